@@ -1,0 +1,24 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** Every size that Assay refuses past. docs/limits.md explains each. */
+export const LIMITS = {
+  requestBytes: 16 * MIB,
+  jsonDepth: 64,
+  subjectBytes: 4 * MIB,
+  metadataBytes: 16 * KIB,
+  metadataKeys: 50,
+  rubricBytes: 1 * MIB,
+  criteria: 500,
+  nesting: 16,
+  keyLength: 100,
+  samples: 9,
+  panel: 5,
+  callsPerEvaluation: 2000,
+  templateBytes: 64 * KIB,
+  renderedPromptBytes: 2 * MIB,
+  modelReplyBytes: 1 * MIB,
+  batchItems: 1_000_000,
+  batchConcurrency: 64,
+  pageSize: 200,
+} as const;

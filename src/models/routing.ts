@@ -1,0 +1,50 @@
+import type { ModelProfile } from "./profile.ts";
+
+/** A model that may answer, and why. Plain data with no key in it, so that a job can store it. */
+export interface Candidate {
+  profile: ModelProfile;
+  /** The default server's models use OPENAI_API_KEY rather than a named secret. */
+  onDefaultServer: boolean;
+  reason: string;
+}
+
+/** The models of one evaluation. Each list is in fail-over order; a pinned model stands alone. */
+export interface Routing {
+  chat: Candidate[];
+  decision: Candidate[];
+  /** In the order of `settings.panel`. */
+  panel: { name: string; candidate: Candidate }[];
+}
+
+/** One HTTP attempt, kept for audit. */
+export interface Exchange {
+  label: string;
+  model: string;
+  /** The body as sent. */
+  request: Record<string, unknown>;
+  /** Null when no answer came. */
+  status: number | null;
+  /** The body as received. */
+  response: unknown;
+  error: string | null;
+  durationMs: number;
+  inputTokens: number;
+  outputTokens: number;
+  cost: number | null;
+}
+
+/** Lets a coordinator keep each call's outcome, so that a resumed job does not pay twice. */
+export interface Journal {
+  read(label: string): string | undefined;
+  write(label: string, entry: string): void;
+}
+
+/** A model's limits, held across isolates. Asked only for a profile that sets one. */
+export interface ModelGates {
+  /** Waits for room. Null when the daily spending cap is reached. */
+  enter(profile: ModelProfile, timeoutMs: number): Promise<GatePass | null>;
+}
+
+export interface GatePass {
+  leave(cost: number): Promise<void>;
+}

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { strict } from "../core/shapes.ts";
+
+export const Answer = strict({
+  key: z.string(),
+  level: z.string().nullish(),
+  value: z.number().nullish(),
+  notApplicable: z.boolean().optional(),
+  rationale: z.string().optional(),
+  quotes: z.array(z.string()).optional(),
+  confidence: z.number().min(0).max(1).optional(),
+}).meta({ id: "Answer" });
+export type Answer = z.infer<typeof Answer>;
+
+export const Outcome = z.enum([
+  "Passed",
+  "BelowThreshold",
+  "GateFailed",
+  "NotApplicableFailure",
+  "Incomplete",
+  "Scored",
+]);
+export type Outcome = z.infer<typeof Outcome>;
+
+export const CriterionResult = z.object({
+  ...Answer.shape,
+  score: z.number().nullable(),
+  weightShare: z.number().nullable(),
+  contribution: z.number().nullable(),
+  gateFailed: z.boolean(),
+  pass: z.boolean().nullable(),
+});
+export type CriterionResult = z.infer<typeof CriterionResult>;
+
+export const Result = z
+  .object({
+    score: z.number().nullable(),
+    displayScore: z.number().nullable(),
+    outcome: Outcome,
+    passed: z.boolean().nullable(),
+    completeness: z.number(),
+    confidence: z.number().nullable(),
+    band: z.string().nullable(),
+    criteria: z.array(CriterionResult).describe("Every node, in tree order."),
+  })
+  .meta({ id: "Result" });
+export type Result = z.infer<typeof Result>;
+
+/** Something that was bent to get a score. The message never quotes the subject. */
+export const Warning = z.object({
+  code: z.string(),
+  message: z.string(),
+  key: z.string().optional(),
+});
+export type Warning = z.infer<typeof Warning>;

@@ -1,0 +1,95 @@
+import { z } from "zod";
+import { strict } from "../core/shapes.ts";
+import { Settings } from "./settings.ts";
+
+// These schemas check shape alone. Ranges and cross-references are checked in validate.ts,
+// so that an unfinished draft can be saved.
+
+export const NotApplicablePolicy = z.enum([
+  "ExcludeAndRedistribute",
+  "CountAsZero",
+  "FailEvaluation",
+  "NotAllowed",
+]);
+export type NotApplicablePolicy = z.infer<typeof NotApplicablePolicy>;
+
+export const LevelsScale = strict({
+  type: z.literal("levels"),
+  levels: z.array(strict({ label: z.string(), value: z.number() })),
+});
+export type LevelsScale = z.infer<typeof LevelsScale>;
+
+export const NumericScale = strict({
+  type: z.literal("numeric"),
+  min: z.number(),
+  max: z.number(),
+  step: z.number().optional(),
+  higherIsBetter: z.boolean().optional(),
+});
+export type NumericScale = z.infer<typeof NumericScale>;
+
+export const Scale = z.discriminatedUnion("type", [LevelsScale, NumericScale]);
+export type Scale = z.infer<typeof Scale>;
+
+const RuleOutcome = z.union([z.string(), z.number()]);
+
+export const Rule = strict({
+  path: z.string().describe("Dotted, into the subject's data."),
+  operator: z.enum([
+    "equals",
+    "notEquals",
+    "in",
+    "notIn",
+    "contains",
+    "exists",
+    "isJson",
+    "lengthBetween",
+    "gte",
+    "lte",
+    "between",
+    "matches",
+  ]),
+  values: z.array(z.unknown()).optional(),
+  levelWhenTrue: RuleOutcome.optional(),
+  levelWhenFalse: RuleOutcome.optional(),
+  notApplicableWhenMissing: z.boolean().optional(),
+});
+export type Rule = z.infer<typeof Rule>;
+
+export const Criterion = strict({
+  key: z.string().describe("Stays the same across versions."),
+  name: z.string(),
+  description: z.string().optional(),
+  weight: z.number().optional(),
+  advisory: z.boolean().optional().describe("Shown, never counted."),
+  gate: strict({ minimum: z.number().optional() }).optional(),
+  rollup: z.enum(["WeightedMean", "Minimum", "Maximum"]).optional(),
+  get criteria() {
+    return z.array(Criterion).optional();
+  },
+  scale: z.string().optional(),
+  notApplicablePolicy: NotApplicablePolicy.optional(),
+  anchors: z.record(z.string(), z.string()).optional(),
+  hints: z.union([z.string(), z.array(z.string())]).optional(),
+  rationaleRequired: z.boolean().optional(),
+  evidenceRequired: z.boolean().optional(),
+  passScore: z.number().optional(),
+  rule: Rule.optional(),
+}).meta({ id: "Criterion" });
+export type Criterion = z.infer<typeof Criterion>;
+
+export const Rubric = strict({
+  key: z.string().optional(),
+  name: z.string(),
+  instructions: z.string().optional(),
+  passThreshold: z.number().optional(),
+  minimumCompleteness: z.number().optional(),
+  notApplicablePolicy: NotApplicablePolicy.optional(),
+  bands: z.array(strict({ label: z.string(), min: z.number(), max: z.number() })).optional(),
+  displayRange: strict({ min: z.number(), max: z.number() }).optional(),
+  scales: z.record(z.string(), Scale),
+  criteria: z.array(Criterion),
+  evaluator: z.string().optional(),
+  settings: Settings.optional(),
+}).meta({ id: "Rubric" });
+export type Rubric = z.infer<typeof Rubric>;

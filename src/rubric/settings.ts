@@ -1,0 +1,25 @@
+import { z } from "zod";
+import { LIMITS } from "../core/limits.ts";
+import { strict } from "../core/shapes.ts";
+
+const Name = z.string().min(1).max(200);
+
+/** How an evaluator is to judge. A rubric may carry defaults; a call overrides them by field. */
+export const Settings = strict({
+  mode: z.enum(["SinglePass", "PerCriterion"]).optional(),
+  samples: z.int().min(1).max(LIMITS.samples).optional(),
+  aggregate: z.enum(["median", "mean"]).optional(),
+  model: Name.optional().describe("A profile, or else a model on the default server. Pins it."),
+  tier: Name.optional().describe("Picks among the profiles of the pinned model."),
+  panel: z.array(Name).min(1).max(LIMITS.panel).optional().describe("Models that each judge."),
+  modelSelection: z.enum(["Auto", "Judge"]).optional(),
+  judge: Name.optional().describe("The judge prompt, as name or name@revision."),
+  systemPrompt: Name.optional().describe("The frame prompt, as name or name@revision."),
+  criterionPrompt: Name.optional().describe("The criterion prompt, as name or name@revision."),
+  agent: Name.optional().describe("The Agent evaluator's judge prompt."),
+  onBadAnswer: z.enum(["fail", "lenient"]).optional(),
+  timeoutMs: z.int().min(1).max(600_000).optional().describe("For each attempt at a model call."),
+  reuse: z.boolean().optional(),
+  extensions: z.record(z.string(), z.unknown()).optional(),
+}).meta({ id: "Settings" });
+export type Settings = z.infer<typeof Settings>;

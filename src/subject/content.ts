@@ -1,0 +1,20 @@
+import { z } from "zod";
+import { strict } from "../core/shapes.ts";
+
+export const SubjectFile = strict({
+  name: z.string().optional(),
+  mediaType: z.string().optional(),
+  text: z.string().optional().describe("The content of a text file."),
+  base64: z.string().optional().describe("The content of an image."),
+});
+export type SubjectFile = z.infer<typeof SubjectFile>;
+
+/** What a judge is shown, whatever shape the subject arrived in. */
+export const Content = z
+  .object({
+    text: z.string().optional(),
+    data: z.unknown().optional(),
+    files: z.array(SubjectFile).optional(),
+  })
+  .meta({ id: "Content" });
+export type Content = z.infer<typeof Content>;
