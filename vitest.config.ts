@@ -14,7 +14,12 @@ export default defineConfig({
             miniflare: { bindings: { MIGRATIONS: await readD1Migrations("migrations") } },
           })),
         ],
-        test: { name: "worker", include: ["test/worker/**/*.test.ts"], ...timeouts },
+        test: {
+          name: "worker",
+          globalSetup: "test/support/global-setup.ts",
+          include: ["test/worker/**/*.test.ts"],
+          ...timeouts,
+        },
       },
       { test: { name: "process", include: ["test/process/**/*.test.ts"], ...timeouts } },
     ],
