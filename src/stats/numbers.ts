@@ -1,0 +1,17 @@
+/** Six decimals, as scores have. Both sides of a comparison with a threshold go through it. */
+export function round(value: number): number {
+  return Math.round((value + Number.EPSILON) * 1e6) / 1e6 + 0;
+}
+
+export function clamp(value: number, low = 0, high = 1): number {
+  return Math.min(high, Math.max(low, value));
+}
+
+/** Whether a score passes. 0.7 − 0.1 reaches 0.6, though as doubles it falls short. */
+export function reaches(score: number, threshold: number): boolean {
+  return round(score) >= round(threshold);
+}
+
+export function varies(values: readonly number[]): boolean {
+  return values.some((value) => Math.abs(value - (values[0] ?? value)) > 1e-12);
+}
