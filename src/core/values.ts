@@ -20,3 +20,22 @@ export function chunks<T>(items: readonly T[], size: number): T[][] {
 export function sleep(milliseconds: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
+
+/** A finite number, given as one or written out in decimal. An empty string is not a number. */
+export function numberFrom(value: unknown): number | undefined {
+  const isDecimal =
+    typeof value === "string" && /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(value.trim());
+  const number = isDecimal ? Number(value) : value;
+  return typeof number === "number" && Number.isFinite(number) ? number : undefined;
+}
+
+/** A name without its case, spaces, hyphens and underscores, for matching it as people type it. */
+export function looseName(name: string): string {
+  return name.toLowerCase().replace(/[\s_-]/g, "");
+}
+
+/** Recurses no further than the limit, so it is safe on any input, a circular one included. */
+export function nestsDeeperThan(value: unknown, limit: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return limit === 0 || Object.values(value).some((item) => nestsDeeperThan(item, limit - 1));
+}

@@ -1,0 +1,73 @@
+import { invalid, type Problem } from "../core/errors.ts";
+import { didYouMean } from "../core/shapes.ts";
+import type { Answer } from "./result.ts";
+import { offScale } from "./scale.ts";
+import type { Rubric } from "./schema.ts";
+import { type Leaf, leaves, nodes } from "./tree.ts";
+
+export function isAnswered(answer: Answer): boolean {
+  return answer.notApplicable === true || answer.level != null || answer.value != null;
+}
+
+function refuse(problems: Problem[]): void {
+  if (problems.length > 0) throw invalid("answer_refused", "An answer", problems);
+}
+
+function keyProblem(rubric: Rubric, key: string, leafKeys: string[]): string {
+  return nodes(rubric.criteria).some((node) => node.key === key)
+    ? `"${key}" is a group. Answer the criteria inside it.`
+    : `The rubric has no criterion "${key}".${didYouMean(key, leafKeys)}`;
+}
+
+function answerProblem(leaf: Leaf, answer: Answer): Problem | undefined {
+  if (answer.notApplicable) {
+    if (leaf.notApplicablePolicy !== "NotAllowed") return undefined;
+    return { path: "notApplicable", message: `"${leaf.key}" may not be marked not applicable.` };
+  }
+  const reason = isAnswered(answer) && offScale(leaf.scale, answer);
+  if (!reason) return undefined;
+  const path = leaf.scale.type === "levels" ? "level" : "value";
+  return { path, message: `"${leaf.key}": ${reason}` };
+}
+
+// Suggesting a near key costs a pass over the rubric, so a flood of bad answers is cut short.
+const MOST_PROBLEMS = 1000;
+
+/** The answers by key, or a refusal that lists each one the rubric cannot take. */
+export function acceptAnswers(rubric: Rubric, answers: readonly Answer[]): Map<string, Answer> {
+  const leafByKey = new Map(leaves(rubric).map((leaf) => [leaf.key, leaf]));
+  const accepted = new Map<string, Answer>();
+  const problems: Problem[] = [];
+  for (const [index, answer] of answers.entries()) {
+    if (problems.length === MOST_PROBLEMS) break;
+    const leaf = leafByKey.get(answer.key);
+    const problem = !leaf
+      ? { path: "key", message: keyProblem(rubric, answer.key, [...leafByKey.keys()]) }
+      : accepted.has(answer.key)
+        ? { path: "key", message: `"${answer.key}" is answered more than once.` }
+        : answerProblem(leaf, answer);
+    if (problem) problems.push({ ...problem, path: `answers[${index}].${problem.path}` });
+    accepted.set(answer.key, answer);
+  }
+  refuse(problems);
+  return accepted;
+}
+
+/** Submission's check for required rationale and evidence. N/A has nothing to quote. */
+export function requireSupport(rubric: Rubric, answers: readonly Answer[]): void {
+  const leafByKey = new Map(leaves(rubric).map((leaf) => [leaf.key, leaf]));
+  const problems: Problem[] = [];
+  for (const [index, answer] of answers.entries()) {
+    const leaf = leafByKey.get(answer.key);
+    if (!leaf || !isAnswered(answer)) continue;
+    if (leaf.rationaleRequired && !answer.rationale?.trim()) {
+      const message = `"${leaf.key}" requires a rationale.`;
+      problems.push({ path: `answers[${index}].rationale`, message });
+    }
+    if (leaf.evidenceRequired && !answer.notApplicable && !answer.quotes?.some((q) => q.trim())) {
+      const message = `"${leaf.key}" requires evidence: at least one quote from the subject.`;
+      problems.push({ path: `answers[${index}].quotes`, message });
+    }
+  }
+  refuse(problems);
+}

@@ -1,0 +1,28 @@
+import { toHex } from "../core/hash.ts";
+import { LIMITS } from "../core/limits.ts";
+import type { Rubric } from "./schema.ts";
+
+/** Lowercase words of any script, joined by hyphens. Empty when the text has no word. */
+export function slug(text: string): string {
+  const words = text
+    .normalize("NFKC")
+    .toLowerCase()
+    .match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu);
+  return [...(words ?? []).join("-")].slice(0, LIMITS.keyLength).join("").replace(/-$/, "");
+}
+
+export function rubricKey({ key, name }: Pick<Rubric, "key" | "name">): string {
+  // A name of symbols alone has no slug, yet two such names must not share a key.
+  const spelledOut = (): string => `rubric-${toHex(new TextEncoder().encode(name))}`;
+  return key ?? (slug(name) || slug(spelledOut()));
+}
+
+/** Why a rubric cannot have this key. It has to work as a ref, and in a URL. */
+export function rubricKeyProblem(key: string): string | undefined {
+  if (key.trim() === "") return "The key is empty. Leave it out to use a slug of the name.";
+  if ([...key].length > LIMITS.keyLength) return `The key is over ${LIMITS.keyLength} characters.`;
+  if (/[@/]/.test(key)) return 'A key cannot contain "@" or "/", which have a meaning in a ref.';
+  if (key.startsWith("inline:")) return 'Keys that start with "inline:" are made by Assay alone.';
+  if (key === "." || key === "..") return "A key needs more than dots, to be usable in a URL.";
+  return undefined;
+}

@@ -1,0 +1,104 @@
+import type { z } from "zod";
+import { invalid, type Problem } from "../core/errors.ts";
+import { problemsOf } from "../core/shapes.ts";
+import { isRecord } from "../core/values.ts";
+import { limitProblem } from "./bounds.ts";
+import { rubricKeyProblem } from "./key.ts";
+import { salvageRubric, salvageShorthand } from "./salvage.ts";
+import { Rubric } from "./schema.ts";
+import { expandShorthand, FlatRubric, isShorthand, shorthandPath } from "./shorthand.ts";
+import { tidy } from "./tidy.ts";
+import { type Validation, validateRubric } from "./validate.ts";
+
+export { rubricKey, slug } from "./key.ts";
+
+interface Reading {
+  /** With shape problems, only the parts that could be read, if any. */
+  rubric?: Rubric;
+  shapeProblems: Problem[];
+  unreadScales?: string[];
+  isFlat?: boolean;
+}
+
+function missingField(issue: z.core.$ZodRawIssue): string | undefined {
+  return issue.input === undefined ? "This field is required." : undefined;
+}
+
+function namingProblems({ key, name }: Record<string, unknown>, keyPath: string): Problem[] {
+  const keyProblem = typeof key === "string" && rubricKeyProblem(key);
+  const isBlank = typeof name === "string" && name.trim() === "";
+  return [
+    ...(keyProblem ? [{ path: keyPath, message: keyProblem }] : []),
+    ...(isBlank ? [{ path: "name", message: "The name is empty." }] : []),
+  ];
+}
+
+function readShorthand(written: Record<string, unknown>): Reading {
+  const input = tidy(FlatRubric, written) as Record<string, unknown>;
+  const { data, error } = FlatRubric.safeParse(input, { error: missingField });
+  const naming = namingProblems({ key: input.id, name: input.name }, "id");
+  return {
+    rubric: expandShorthand(data ?? salvageShorthand(input)),
+    shapeProblems: [...naming, ...(error ? problemsOf(error) : [])],
+    isFlat: true,
+  };
+}
+
+function readFullForm(written: Record<string, unknown>): Reading {
+  const input = tidy(Rubric, written) as Record<string, unknown>;
+  const { data, error } = Rubric.safeParse(input, { error: missingField });
+  return {
+    ...(data ? { rubric: data } : salvageRubric(input)),
+    shapeProblems: [...namingProblems(input, "key"), ...(error ? problemsOf(error) : [])],
+  };
+}
+
+function read(input: unknown): Reading {
+  if (!isRecord(input)) {
+    const message = "A rubric is an object with a name and criteria.";
+    return { shapeProblems: [{ path: "", message }] };
+  }
+  const { $schema: _forEditors, ...written } = input;
+  const pastLimit = limitProblem(written);
+  if (pastLimit) return { shapeProblems: [pastLimit] };
+  return isShorthand(written) ? readShorthand(written) : readFullForm(written);
+}
+
+/** Whether the path, or a field that holds it, is among the paths. */
+function isWithin(path: string, paths: ReadonlySet<string>): boolean {
+  return [...path.matchAll(/[.[]|$/g)].some(({ index }) => paths.has(path.slice(0, index)));
+}
+
+function validate({ rubric, shapeProblems, unreadScales, isFlat }: Reading): Validation {
+  if (!rubric) return { problems: shapeProblems, warnings: [] };
+  const misshapen = new Set(shapeProblems.map((problem) => problem.path));
+  const asWritten = (found: Problem[]): Problem[] =>
+    found
+      .map(({ path, message }) => ({ path: isFlat ? shorthandPath(path) : path, message }))
+      .filter(({ path }) => !isWithin(path, misshapen));
+  const { problems, warnings } = validateRubric(rubric, unreadScales);
+  return { problems: [...shapeProblems, ...asWritten(problems)], warnings: asWritten(warnings) };
+}
+
+function accept(reading: Reading, problems: Problem[]): Rubric {
+  if (reading.rubric && problems.length === 0) return reading.rubric;
+  throw invalid("invalid_rubric", "The rubric", problems);
+}
+
+/** Reads either form into the full one. Only its shape must be right: a draft may be unfinished. */
+export function parseRubric(input: unknown): Rubric {
+  const reading = read(input);
+  return accept(reading, reading.shapeProblems.length > 0 ? validate(reading).problems : []);
+}
+
+/** Reads a rubric that is fit to publish and to score with, or refuses it with every problem. */
+export function parseValidRubric(input: unknown): Rubric {
+  const reading = read(input);
+  return accept(reading, validate(reading).problems);
+}
+
+/** Every problem at once, each with a path into the input as it was written. */
+export function checkRubric(input: unknown): Validation & { valid: boolean } {
+  const validation = validate(read(input));
+  return { valid: validation.problems.length === 0, ...validation };
+}

@@ -1,0 +1,91 @@
+import { isRecord } from "../core/values.ts";
+import type { Content, SubjectFile } from "./content.ts";
+
+/** One labelled piece of what a judge is shown. */
+export interface Section {
+  label: string;
+  /** A string is shown as written, anything else as JSON. */
+  value: unknown;
+  image?: { name: string; url: string };
+}
+
+type Turn = Record<string, unknown> & { role: string };
+
+const CALL_ORDER = ["input", "context", "messages", "reference", "output"];
+
+/** A name from the subject, quoted where it could otherwise break out of its label. */
+function named(name: unknown): string {
+  const isPlain = typeof name === "string" && /^[\p{L}\p{N}_ ./:-]+$/u.test(name);
+  return isPlain ? name : JSON.stringify(name);
+}
+
+function imageSection(label: string, name: string, url: string): Section {
+  return { label, value: "(image)", image: { name, url } };
+}
+
+function partSection(label: string, part: unknown): Section {
+  if (!isRecord(part)) return { label, value: part };
+  if (part.type === "text" && typeof part.text === "string") return { label, value: part.text };
+  const url = isRecord(part.image_url) ? part.image_url.url : undefined;
+  const isEmbedded = typeof url === "string" && url.startsWith("data:image/");
+  return isEmbedded ? imageSection(label, `image in ${label}`, url) : { label, value: part };
+}
+
+function toolCallSection(turn: string, call: unknown): Section {
+  if (!isRecord(call) || !isRecord(call.function)) return { label: `${turn} calls`, value: call };
+  const id = call.id == null ? "" : `, id ${named(call.id)}`;
+  const label = `${turn} calls ${named(call.function.name)}${id}`;
+  return { label, value: call.function.arguments ?? "" };
+}
+
+function turnSections(message: Turn, index: number): Section[] {
+  const { role, name, content, tool_calls, tool_call_id, ...others } = message;
+  const turn = `turn ${index + 1}: ${named(role)}${name == null ? "" : ` ${named(name)}`}`;
+  const label = tool_call_id == null ? turn : `${turn}, result of ${named(tool_call_id)}`;
+  const sections = [
+    ...[content ?? []].flat().map((part) => partSection(label, part)),
+    ...[tool_calls ?? []].flat().map((call) => toolCallSection(turn, call)),
+    ...Object.entries(others)
+      .filter(([, value]) => value != null)
+      .map(([field, value]) => ({ label: `${turn}, ${named(field)}`, value })),
+  ];
+  return sections.length > 0 ? sections : [{ label, value: "" }];
+}
+
+function isConversation(value: unknown): value is Turn[] {
+  const isTurn = (turn: unknown): boolean => isRecord(turn) && typeof turn.role === "string";
+  return Array.isArray(value) && value.length > 0 && value.every(isTurn);
+}
+
+function dataSections(data: unknown): Section[] {
+  if (data == null) return [];
+  if (!isRecord(data)) return [{ label: "data", value: data }];
+  const fields = Object.entries(data).filter(([, value]) => value !== undefined);
+  // One digest, one prompt: a call reads the same in whatever order its fields arrived.
+  if (fields.every(([name]) => CALL_ORDER.includes(name))) {
+    fields.sort(([a], [b]) => CALL_ORDER.indexOf(a) - CALL_ORDER.indexOf(b));
+  }
+  return fields.flatMap(([name, value]) =>
+    name === "messages" && isConversation(value)
+      ? value.flatMap(turnSections)
+      : { label: named(name), value },
+  );
+}
+
+function fileSection(file: SubjectFile, index: number): Section {
+  const name = file.name ?? String(index + 1);
+  const label = `file ${named(name)}`;
+  if (file.base64 === undefined) return { label, value: file.text ?? "" };
+  const url = `data:${file.mediaType};base64,${file.base64.replace(/\s/g, "")}`;
+  return imageSection(label, name, url);
+}
+
+export function sectionsOf({ text, data, files = [] }: Content): Section[] {
+  // An agent run's text is also its data's message, and need not be paid for twice.
+  const isRepeated = isRecord(data) && data.message === text;
+  return [
+    ...(text && !isRepeated ? [{ label: "text", value: text }] : []),
+    ...dataSections(data),
+    ...files.map(fileSection),
+  ];
+}
