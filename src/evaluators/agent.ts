@@ -1,0 +1,88 @@
+import toolInstructions from "../../prompts/parts/agent.mustache";
+import { JudgeFailure } from "../core/errors.ts";
+import type { ChatMessage, ChatReply } from "../models/calls.ts";
+import type { Warning } from "../rubric/result.ts";
+import type { Leaf } from "../rubric/tree.ts";
+import { CALLS_PER_TURN, Desk, note, PAGES_KEPT, TOOLS } from "./agent-tools.ts";
+import { acceptOrRepair, checksFor } from "./ask.ts";
+import type { Evaluator, EvaluatorInput, EvaluatorOutput } from "./contract.ts";
+import { Conversation, tokenBudget } from "./conversation.ts";
+import { modelLeaves, withRuleAnswers } from "./model-leaves.ts";
+import { briefingFor, promptNames } from "./prompting/compose.ts";
+import { render } from "./prompting/render.ts";
+import { userMessage, withExamples } from "./prompting/user-message.ts";
+
+const TURNS = 24;
+const INSTRUCTIONS = render(toolInstructions, {
+  turns: TURNS,
+  pagesKept: PAGES_KEPT,
+  callsPerTurn: CALLS_PER_TURN,
+});
+
+export const agent: Evaluator = {
+  name: "Agent",
+  type: "Agent",
+  aliases: ["AI"],
+  description: "A chat model reads the rubric and pages through the subject with two tools.",
+
+  needs(version, settings) {
+    if (modelLeaves(version).length === 0) return { calls: 0 };
+    const prompts = promptNames({ ...settings, judge: settings.agent ?? settings.judge });
+    return { calls: TURNS, model: "chat", prompts };
+  },
+
+  async evaluate(input) {
+    const leaves = modelLeaves(input.version);
+    return withRuleAnswers(input, leaves.length > 0 ? [await runLoop(input, leaves)] : []);
+  },
+};
+
+async function runLoop(input: EvaluatorInput, leaves: Leaf[]): Promise<EvaluatorOutput> {
+  const desk = new Desk(input);
+  const { system, replySchema } = briefingFor(input, leaves);
+  const opening = { label: "agent", temperature: 0, maxTokens: tokenBudget(leaves.length) };
+  const conversation = new Conversation(input.services, opening);
+  const history: ChatMessage[] = [
+    { role: "system", content: `${system}\n\n${INSTRUCTIONS}` },
+    userMessage(withExamples(desk.open(1), leaves, input), input.content),
+  ];
+
+  for (let turn = 1; turn <= TURNS; turn++) {
+    const last = turn === TURNS;
+    if (last) history.push({ role: "user", content: note("lastTurn") });
+    const messages = desk.inView(history);
+    const reply = await conversation.send(
+      {
+        messages,
+        tools: last ? undefined : TOOLS,
+        // Where a server enforces the schema, no tool can be called, so it waits for the reading.
+        replySchema: last || desk.unreadPages === 0 ? replySchema : undefined,
+      },
+      `turn-${turn}`,
+    );
+    if (reply.toolCalls.length === 0) {
+      const question = { ...checksFor(input), leaves };
+      const output = await acceptOrRepair(reply, conversation, { messages, replySchema }, question);
+      return { ...output, warnings: [...(output.warnings ?? []), ...unreadWarning(desk)] };
+    }
+    history.push(toolRequest(reply), ...desk.answer(reply.toolCalls));
+  }
+  throw new JudgeFailure(
+    "agent_turns_exhausted",
+    `The agent gave no verdict in ${TURNS} turns. Try the LLM evaluator, or another model.`,
+  );
+}
+
+function toolRequest({ text, toolCalls }: ChatReply): ChatMessage {
+  return {
+    role: "assistant",
+    content: text || null,
+    tool_calls: toolCalls.map(({ id, ...call }) => ({ id, type: "function", function: call })),
+  };
+}
+
+function unreadWarning({ unreadPages, pageCount }: Desk): Warning[] {
+  if (unreadPages === 0) return [];
+  const message = `The agent left ${unreadPages} of the subject's ${pageCount} pages unread.`;
+  return [{ code: "subject_partly_read", message }];
+}

@@ -1,0 +1,99 @@
+import repairRequest from "../../prompts/parts/repair.mustache";
+import type { ChatMessage, ChatReply } from "../models/calls.ts";
+import { nodes } from "../rubric/tree.ts";
+import { renderContent } from "../subject/message.ts";
+import { quoteChecker } from "../subject/quotes.ts";
+import type { EvaluatorInput, EvaluatorOutput } from "./contract.ts";
+import type { Conversation, Turn } from "./conversation.ts";
+import { levelsData, scaleData } from "./prompting/data.ts";
+import { render } from "./prompting/render.ts";
+import { type NoVerdict, type ReplyContext, readReply } from "./reply/read.ts";
+import { repeatChecker } from "./reply/repeats.ts";
+import { parseFailure, type Review, review, settle } from "./reply/review.ts";
+
+/** What replies are held against. It is the same for every call of an evaluation. */
+export interface Checks extends Omit<ReplyContext, "leaves"> {
+  isQuote(text: string): boolean;
+  lenient: boolean;
+}
+
+export type Question = Checks & ReplyContext;
+
+/** One model's usable answers to the leaves of one question. */
+export interface Opinion extends EvaluatorOutput {
+  model: string;
+}
+
+const CAUSES: Record<NoVerdict, string> = {
+  unreadable: "it held no verdict in JSON",
+  conflicting: "it held conflicting verdicts",
+};
+
+export function checksFor(
+  input: Pick<EvaluatorInput, "version" | "content" | "settings" | "services">,
+): Checks {
+  const examples = input.services.prompts.judge?.examples ?? [];
+  const shown = [input, ...examples].map(({ content }) => renderContent(content));
+  return {
+    rubricKeys: nodes(input.version.criteria).map((node) => node.key),
+    isRepeat: repeatChecker(shown.join("\n")),
+    isQuote: quoteChecker(input.content),
+    lenient: input.settings.onBadAnswer === "lenient",
+  };
+}
+
+/** Asks for a verdict, and once more if the reply cannot be used as it is. */
+export async function ask(
+  conversation: Conversation,
+  turn: Turn,
+  question: Question,
+): Promise<Opinion> {
+  return acceptOrRepair(await conversation.send(turn), conversation, turn, question);
+}
+
+/** Reads the reply to `turn`. An unusable one gets a single repair request. */
+export async function acceptOrRepair(
+  first: ChatReply,
+  conversation: Conversation,
+  turn: Turn,
+  question: Question,
+): Promise<Opinion> {
+  const check = (reply: ChatReply) => {
+    const verdict = readReply(reply.text, question);
+    const reviews =
+      typeof verdict === "string"
+        ? []
+        : question.leaves.map((leaf) => review(leaf, verdict, question.isQuote));
+    return { verdict, reviews, model: reply.model };
+  };
+
+  let { verdict, reviews, model } = check(first);
+  if (typeof verdict === "string" || reviews.some(({ faults }) => faults.length > 0)) {
+    const noVerdict = typeof verdict === "string" ? verdict : undefined;
+    const messages: ChatMessage[] = [
+      ...turn.messages,
+      // Some servers refuse an empty turn, and others two user turns in a row.
+      { role: "assistant", content: first.text.trim() || "…" },
+      { role: "user", content: repairText(noVerdict, reviews, question) },
+    ];
+    ({ verdict, reviews, model } = check(await conversation.send({ ...turn, messages }, "repair")));
+  }
+  if (typeof verdict === "string") throw parseFailure(CAUSES[verdict]);
+  return { ...settle(verdict, reviews, question.lenient), model };
+}
+
+function repairText(cause: NoVerdict | undefined, reviews: Review[], question: Question): string {
+  return render(repairRequest, {
+    unreadable: cause === "unreadable",
+    conflicting: cause === "conflicting",
+    faults: reviews.flatMap(({ leaf, faults }) =>
+      faults.map((fault) => ({
+        [fault]: true,
+        key: leaf.key,
+        scale: scaleData(leaf.scale),
+        levels: levelsData(leaf),
+      })),
+    ),
+    keys: question.leaves.map((leaf) => leaf.key),
+  });
+}

@@ -1,0 +1,100 @@
+import { AssayError } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
+import type { ChatMessage } from "../models/calls.ts";
+import type { Rubric } from "../rubric/schema.ts";
+import type { Settings } from "../rubric/settings.ts";
+import type { Leaf } from "../rubric/tree.ts";
+import { subjectMessage } from "../subject/message.ts";
+import { ask, checksFor } from "./ask.ts";
+import type { Evaluator } from "./contract.ts";
+import { Conversation, tokenBudget } from "./conversation.ts";
+import { modelLeaves, withRuleAnswers } from "./model-leaves.ts";
+import { briefingFor, promptNames } from "./prompting/compose.ts";
+import { userMessage, withExamples } from "./prompting/user-message.ts";
+import { combineDraws } from "./samples.ts";
+
+/** The leaves that share a call. */
+interface Group {
+  label: string;
+  leaves: Leaf[];
+}
+
+/** One asking of each group: a sample from one model. */
+interface Draw {
+  suffix: string;
+  model?: string;
+  temperature?: number;
+}
+
+export const llm: Evaluator = {
+  name: "LLM",
+  type: "LLM",
+  aliases: ["AIPrompt"],
+  description: "A chat model answers each criterion, with a rationale and verified quotes.",
+
+  needs(version, settings) {
+    const calls = groupsOf(version, settings).length * drawsOf(settings).length;
+    if (calls > LIMITS.callsPerEvaluation) {
+      throw new AssayError(400, {
+        code: "too_many_calls",
+        message: `This would take ${calls} model calls; the limit is ${LIMITS.callsPerEvaluation}.`,
+        hint: 'Use fewer samples, a smaller panel, or mode "SinglePass".',
+      });
+    }
+    return calls === 0 ? { calls } : { calls, model: "chat", prompts: promptNames(settings) };
+  },
+
+  async evaluate(input) {
+    const { version, content, settings, services, nonce } = input;
+    const checks = checksFor(input);
+    const subject = subjectMessage(content, nonce);
+    // Every prompt is composed before the first call, so a template that fails costs nothing.
+    const questions = groupsOf(version, settings).map((group) => {
+      const { system, replySchema } = briefingFor(input, group.leaves);
+      const messages: ChatMessage[] = [
+        { role: "system", content: system },
+        userMessage(withExamples(subject, group.leaves, input), content),
+      ];
+      return { ...group, turn: { messages, replySchema } };
+    });
+    const settled = await Promise.all(
+      questions.map(async ({ label, leaves, turn }) => {
+        const maxTokens = tokenBudget(leaves.length);
+        const draws = drawsOf(settings).map(({ suffix, ...draw }) => {
+          const opening = { ...draw, label: label + suffix, maxTokens };
+          return ask(new Conversation(services, opening), turn, { ...checks, leaves });
+        });
+        return { leaves, draws: await Promise.allSettled(draws) };
+      }),
+    );
+    const outputs = settled.map(({ leaves, draws }) =>
+      combineDraws(leaves, draws, settings.aggregate),
+    );
+    return withRuleAnswers(input, outputs);
+  },
+};
+
+function groupsOf(version: Rubric, settings: Settings): Group[] {
+  const leaves = modelLeaves(version);
+  if (settings.mode === "PerCriterion") {
+    // Encoded, since a key may itself contain "/" and pass for another call's label.
+    const labelOf = (leaf: Leaf): string => `judge:${encodeURIComponent(leaf.key.toWellFormed())}`;
+    return leaves.map((leaf) => ({ label: labelOf(leaf), leaves: [leaf] }));
+  }
+  return leaves.length > 0 ? [{ label: "judge", leaves }] : [];
+}
+
+function drawsOf({ samples = 1, panel }: Settings): Draw[] {
+  const members: Draw[] = panel?.map((model, index) => ({
+    model,
+    suffix: `/panel-${index + 1}`,
+  })) ?? [{ suffix: "" }];
+  if (samples === 1) return members.map((member) => ({ ...member, temperature: 0 }));
+  // At temperature 0 the samples would all be the same, so the provider's default stands.
+  return members.flatMap((member) =>
+    Array.from({ length: samples }, (_, index) => ({
+      ...member,
+      suffix: `${member.suffix}/sample-${index + 1}`,
+    })),
+  );
+}

@@ -1,0 +1,27 @@
+import type { Rubric } from "../rubric/schema.ts";
+import { type Leaf, leaves } from "../rubric/tree.ts";
+import type { EvaluatorInput, EvaluatorOutput } from "./contract.ts";
+import { answerByRules } from "./deterministic.ts";
+
+/** The leaves that are put to a model: those without a rule. */
+export function modelLeaves(version: Rubric): Leaf[] {
+  return leaves(version).filter((leaf) => !leaf.rule);
+}
+
+/** Joins what the model said with the answers of the rule leaves. */
+export function withRuleAnswers(
+  { version, content }: EvaluatorInput,
+  outputs: EvaluatorOutput[],
+): EvaluatorOutput {
+  const ruled = answerByRules(
+    leaves(version).filter((leaf) => leaf.rule),
+    content,
+  );
+  const explanations = new Set(outputs.flatMap((output) => output.explanation ?? []));
+  const warnings = outputs.flatMap((output) => output.warnings ?? []);
+  return {
+    answers: [...ruled, ...outputs.flatMap((output) => output.answers)],
+    explanation: [...explanations].join(" ") || undefined,
+    warnings: [...new Map(warnings.map((warning) => [warning.message, warning])).values()],
+  };
+}

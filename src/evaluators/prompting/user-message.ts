@@ -1,0 +1,44 @@
+import afterExamples from "../../../prompts/parts/after-examples.mustache";
+import exampleHeading from "../../../prompts/parts/example.mustache";
+import type { ChatMessage } from "../../models/calls.ts";
+import type { Leaf } from "../../rubric/tree.ts";
+import type { Content } from "../../subject/content.ts";
+import { fence, imagesOf, renderContent } from "../../subject/message.ts";
+import type { EvaluatorInput } from "../contract.ts";
+import { render } from "./render.ts";
+
+/** Puts the judge prompt's worked examples of these leaves, each fenced, before the subject. */
+export function withExamples(
+  fencedSubject: string,
+  leaves: readonly Leaf[],
+  { services, nonce }: EvaluatorInput,
+): string {
+  const asked = new Set(leaves.map((leaf) => leaf.key));
+  const examples = (services.prompts.judge?.examples ?? [])
+    .map(({ content, answers }) => ({ content, answers: answers.filter((a) => asked.has(a.key)) }))
+    .filter(({ answers }) => answers.length > 0);
+  if (examples.length === 0) return fencedSubject;
+
+  const shown = examples.map(({ content, answers }, index) => {
+    const heading = render(exampleHeading, {
+      number: index + 1,
+      answers: answers.map(({ key, notApplicable, level, value, rationale }) => ({
+        key,
+        notApplicable,
+        answer: notApplicable ? null : (level ?? value),
+        rationale,
+      })),
+    });
+    return `${heading}\n${fence(renderContent(content), nonce, "example")}`;
+  });
+  return [...shown, afterExamples.trim(), fencedSubject].join("\n\n");
+}
+
+/** The user turn: a text, then the subject's images. */
+export function userMessage(text: string, content: Content): ChatMessage {
+  const images = imagesOf(content).map(({ url }) => ({
+    type: "image_url" as const,
+    image_url: { url },
+  }));
+  return { role: "user", content: images.length > 0 ? [{ type: "text", text }, ...images] : text };
+}

@@ -1,0 +1,49 @@
+import { Fields, parseObject } from "./json.ts";
+import { valuesOf } from "./names.ts";
+
+/** An object with `criteria`, as found in a text. */
+export interface Candidate {
+  object: Fields;
+  criteria: Fields[];
+  source: string;
+  complete: boolean;
+}
+
+const BRACE = /\{/g;
+const BRACE_OR_THINK_TAG = /\{|<(\/?)(?:think|thinking|thought|reasoning)>/gi;
+/** A broken object is searched again from the inside. This keeps the whole search linear. */
+const MOST_PASSES = 16;
+
+/** The candidates outside a reply's reasoning. None when the reply is too tangled to search. */
+export function candidatesInReply(text: string): Candidate[] {
+  return scan(text, BRACE_OR_THINK_TAG);
+}
+
+export function candidatesInSubject(text: string): Candidate[] {
+  return scan(text, BRACE);
+}
+
+function scan(text: string, marks: RegExp): Candidate[] {
+  const pattern = new RegExp(marks);
+  let found: Candidate[] = [];
+  let thinking = false;
+  let budget = MOST_PASSES * text.length;
+  for (let mark = pattern.exec(text); mark; mark = pattern.exec(text)) {
+    if (mark[0] !== "{") {
+      const closes = mark[1] === "/";
+      // Some servers put the opening tag in the prompt, so all before a lone close is reasoning.
+      if (closes && !thinking) found = [];
+      thinking = !closes;
+      continue;
+    }
+    const { object, complete, end, reached } = parseObject(text, mark.index);
+    budget -= reached - mark.index;
+    if (budget < 0) return [];
+    if (complete) pattern.lastIndex = end;
+    const criteria = valuesOf(object, "criteria").filter((value) => value instanceof Fields);
+    if (criteria.length > 0 && !thinking) {
+      found.push({ object, criteria, source: text.slice(mark.index, end), complete });
+    }
+  }
+  return found;
+}

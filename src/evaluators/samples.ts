@@ -1,0 +1,83 @@
+import { mean } from "simple-statistics";
+import { JudgeFailure } from "../core/errors.ts";
+import { defined } from "../core/values.ts";
+import type { Warning } from "../rubric/result.ts";
+import { round } from "../rubric/round.ts";
+import { nearestAnswer, scoreAnswer } from "../rubric/scale.ts";
+import type { Settings } from "../rubric/settings.ts";
+import type { Leaf } from "../rubric/tree.ts";
+import type { Opinion } from "./ask.ts";
+import type { EvaluatorAnswer, EvaluatorOutput, Sample } from "./contract.ts";
+import { choiceOf } from "./reply/read.ts";
+
+type Aggregate = Settings["aggregate"];
+type Scored = Sample & { score: number };
+
+/** Makes one set of answers from every draw of a question. At least half must have answered. */
+export function combineDraws(
+  leaves: readonly Leaf[],
+  draws: PromiseSettledResult<Opinion>[],
+  aggregate: Aggregate,
+): EvaluatorOutput {
+  const opinions = draws.flatMap((draw) => (draw.status === "fulfilled" ? [draw.value] : []));
+  const failures = draws.flatMap((draw) => (draw.status === "rejected" ? [draw.reason] : []));
+  for (const failure of failures) if (!(failure instanceof JudgeFailure)) throw failure;
+  if (opinions.length * 2 < draws.length) throw failures[0];
+  if (draws.length === 1 && opinions[0]) return opinions[0];
+
+  const answers = leaves.map((leaf, index) =>
+    combine(leaf, samplesOf(leaf, index, opinions), aggregate),
+  );
+  const warnings = opinions.flatMap((opinion) => opinion.warnings ?? []);
+  if (failures.length > 0) warnings.push(lostWarning(leaves, failures, draws.length));
+  return { answers, explanation: closestTo(answers, opinions)?.explanation, warnings };
+}
+
+function samplesOf(leaf: Leaf, index: number, opinions: Opinion[]): Sample[] {
+  return opinions.map(({ model, answers }) => {
+    const { key: _key, ...answer } = answers[index] ?? { key: leaf.key };
+    const score = answer.notApplicable ? null : scoreAnswer(leaf.scale, answer);
+    return { ...answer, model, score };
+  });
+}
+
+function combine(leaf: Leaf, samples: Sample[], aggregate: Aggregate): EvaluatorAnswer {
+  const scored = samples
+    .filter((sample): sample is Scored => sample.score !== null)
+    .sort((a, b) => a.score - b.score);
+  const scores = scored.map((sample) => sample.score);
+  const summary = {
+    samples: samples.map((sample) => ({ ...sample, score: sample.score && round(sample.score) })),
+    ...(scores.length > 0 && {
+      spread: round(Math.max(...scores) - Math.min(...scores)),
+      mean: round(mean(scores)),
+    }),
+  };
+  const answerLike = (sample?: Sample): EvaluatorAnswer => {
+    const { model: _model, score: _score, ...answer } = sample ?? {};
+    return { key: leaf.key, ...answer, ...summary };
+  };
+
+  if (scored.length * 2 < samples.length) return answerLike(samples.find((s) => s.notApplicable));
+  if (aggregate !== "mean") return answerLike(scored[Math.floor((scored.length - 1) / 2)]);
+  const average = mean(scores);
+  const distance = (sample: Scored): number => round(Math.abs(sample.score - average));
+  const [nearest] = scored.toSorted((a, b) => distance(a) - distance(b));
+  return { ...answerLike(nearest), ...nearestAnswer(leaf.scale, average) };
+}
+
+/** The opinion that made most of the final choices, so that its explanation fits them. */
+function closestTo(answers: EvaluatorAnswer[], opinions: Opinion[]): Opinion | undefined {
+  const matches = (opinion: Opinion): number =>
+    answers.filter((answer, index) => choiceOf(answer) === choiceOf(opinion.answers[index])).length;
+  return opinions.toSorted((a, b) => matches(b) - matches(a))[0];
+}
+
+function lostWarning(leaves: readonly Leaf[], failures: JudgeFailure[], total: number): Warning {
+  const codes = [...new Set(failures.map((failure) => failure.code))].join(", ");
+  return defined({
+    code: "samples_lost",
+    key: leaves.length === 1 ? leaves[0]?.key : undefined,
+    message: `${failures.length} of ${total} samples failed (${codes}); the others decided.`,
+  });
+}
