@@ -1,0 +1,51 @@
+import { asText, scalarsOf, unpacked } from "../json.ts";
+import { plainly, type Turn, toolCall, toolResult, turn } from "../sources/turns.ts";
+import { type Convention, flattenedList } from "./convention.ts";
+import type { Attributes } from "./span.ts";
+
+function turnsOf(message: Attributes): Turn[] {
+  const role = message["message.role"];
+  const content =
+    message["message.content"] ??
+    flattenedList(message, "message.contents").map((part) => ({
+      type: part["message_content.type"],
+      text: part["message_content.text"],
+    }));
+  if (role === "tool") return [toolResult(message["message.tool_call_id"], content)];
+  const calls = flattenedList(message, "message.tool_calls").map((call) =>
+    toolCall(
+      call["tool_call.id"],
+      call["tool_call.function.name"],
+      call["tool_call.function.arguments"],
+    ),
+  );
+  return turn(role, content, calls);
+}
+
+/** Messages come first: beside them, the value is the provider's whole request or reply. */
+function side(attributes: Attributes, name: "input" | "output", role: string): unknown {
+  const turns = flattenedList(attributes, `llm.${name}_messages`).flatMap((message) =>
+    turnsOf({ "message.role": role, ...message }),
+  );
+  if (turns.length > 0) return plainly(turns, role);
+  const value = attributes[`${name}.value`] ?? undefined;
+  return attributes[`${name}.mime_type`] === "application/json" ? unpacked(value) : value;
+}
+
+export const openinference: Convention = {
+  owns: (key) => /^(openinference\.|llm\.|retrieval\.documents\.|(in|out)put\.value$)/.test(key),
+
+  read: (attributes) => ({
+    kind: asText(attributes["openinference.span.kind"]),
+    input: side(attributes, "input", "user"),
+    output: side(attributes, "output", "assistant"),
+    documents: flattenedList(attributes, "retrieval.documents").flatMap(
+      (document) => document["document.content"] ?? [],
+    ),
+    metadata: {
+      model: attributes["llm.model_name"],
+      sessionId: attributes["session.id"],
+      ...scalarsOf(unpacked(attributes.metadata)),
+    },
+  }),
+};

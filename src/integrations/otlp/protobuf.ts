@@ -1,0 +1,89 @@
+import { BinaryReader, BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
+import { toHex } from "../../core/hash.ts";
+import { LIMITS } from "../../core/limits.ts";
+
+interface Field {
+  name: string;
+  read(reader: BinaryReader, depth: number): unknown;
+  repeated?: boolean;
+}
+
+/** The fields that Assay reads, by number. Others are skipped. */
+type Message = Record<number, Field>;
+
+function readMessage(bytes: Uint8Array, message: Message, depth: number): unknown {
+  // Each level of an attribute's value takes three messages.
+  if (depth > 3 * LIMITS.jsonDepth) throw new RangeError("An attribute is nested too deep.");
+  const reader = new BinaryReader(bytes);
+  const fields: Record<string, unknown> = {};
+  while (reader.pos < reader.len) {
+    const [number, wireType] = reader.tag();
+    const field = message[number];
+    if (!field) {
+      reader.skip(wireType, number);
+    } else if (field.repeated) {
+      fields[field.name] ??= [];
+      (fields[field.name] as unknown[]).push(field.read(reader, depth));
+    } else {
+      fields[field.name] = field.read(reader, depth);
+    }
+  }
+  return fields;
+}
+
+const text = (name: string): Field => ({ name, read: (reader) => reader.string() });
+const hex = (name: string): Field => ({ name, read: (reader) => toHex(reader.bytes()) });
+const one = (name: string, message: () => Message): Field => ({
+  name,
+  read: (reader, depth) => readMessage(reader.bytes(), message(), depth + 1),
+});
+const many = (name: string, message: () => Message): Field => ({
+  ...one(name, message),
+  repeated: true,
+});
+
+const VALUE: Message = {
+  1: text("stringValue"),
+  2: { name: "boolValue", read: (reader) => reader.bool() },
+  3: { name: "intValue", read: (reader) => String(reader.int64()) },
+  4: { name: "doubleValue", read: (reader) => reader.double() },
+  5: one("arrayValue", () => LIST),
+  6: one("kvlistValue", () => PAIRS),
+};
+const LIST: Message = { 1: many("values", () => VALUE) };
+const PAIR: Message = { 1: text("key"), 2: one("value", () => VALUE) };
+const PAIRS: Message = { 1: many("values", () => PAIR) };
+const ATTRIBUTES = many("attributes", () => PAIR);
+const EVENT: Message = { 2: text("name"), 3: ATTRIBUTES };
+const SPAN: Message = {
+  1: hex("traceId"),
+  2: hex("spanId"),
+  4: hex("parentSpanId"),
+  5: text("name"),
+  8: { name: "endTimeUnixNano", read: (reader) => String(reader.fixed64()) },
+  9: ATTRIBUTES,
+  11: many("events", () => EVENT),
+};
+const SCOPE_SPANS: Message = { 2: many("spans", () => SPAN) };
+const RESOURCE_SPANS: Message = {
+  1: one("resource", () => ({ 1: ATTRIBUTES })),
+  2: many("scopeSpans", () => SCOPE_SPANS),
+};
+const REQUEST: Message = { 1: many("resourceSpans", () => RESOURCE_SPANS) };
+
+/** Reads an export request into OTLP's JSON form, so that both encodings share what follows. */
+export function readExportRequest(bytes: Uint8Array): unknown {
+  return readMessage(bytes, REQUEST, 0);
+}
+
+export function writePartialSuccess(rejectedSpans: number, errorMessage: string): Uint8Array {
+  return new BinaryWriter()
+    .tag(1, WireType.LengthDelimited)
+    .fork()
+    .tag(1, WireType.Varint)
+    .int64(rejectedSpans)
+    .tag(2, WireType.LengthDelimited)
+    .string(errorMessage)
+    .join()
+    .finish();
+}

@@ -1,0 +1,70 @@
+import { LIMITS } from "../../core/limits.ts";
+import { isRecord } from "../../core/values.ts";
+import { at, listAt, textAt } from "../json.ts";
+
+export type Attributes = Record<string, unknown>;
+
+export interface Span {
+  traceId: string;
+  spanId: string;
+  /** Empty on a root. */
+  parentId: string;
+  name: string;
+  /** In milliseconds. */
+  endedAt: number;
+  /** The span's own, over those of its resource and its GenAI events. */
+  attributes: Attributes;
+}
+
+const RESOURCE_KEYS = ["service.name", "deployment.environment", "deployment.environment.name"];
+
+function plainValue(value: unknown, depth: number): unknown {
+  if (depth > LIMITS.jsonDepth) throw new RangeError("An attribute is nested too deep.");
+  if (isRecord(at(value, "kvlistValue"))) {
+    return attributesOf(listAt(value, "kvlistValue.values"), depth + 1);
+  }
+  if (isRecord(at(value, "arrayValue"))) {
+    return listAt(value, "arrayValue.values").map((item) => plainValue(item, depth + 1));
+  }
+  const number = textAt(value, "intValue") ?? textAt(value, "doubleValue");
+  return number ? Number(number) : (at(value, "stringValue") ?? at(value, "boolValue") ?? null);
+}
+
+function attributesOf(pairs: unknown[], depth = 0): Attributes {
+  return Object.fromEntries(
+    pairs.map((pair) => [textAt(pair, "key") ?? "", plainValue(at(pair, "value"), depth)]),
+  );
+}
+
+function spanOf(span: unknown, resource: Attributes): Span {
+  const id = (name: string): string => textAt(span, name)?.toLowerCase() ?? "";
+  const fromEvents = listAt(span, "events")
+    .filter((event) => textAt(event, "name")?.startsWith("gen_ai."))
+    .flatMap((event) => listAt(event, "attributes"));
+  return {
+    traceId: id("traceId"),
+    spanId: id("spanId"),
+    parentId: id("parentSpanId").replace(/^0+$/, ""),
+    name: textAt(span, "name") ?? "",
+    endedAt: Number(textAt(span, "endTimeUnixNano")) / 1e6 || 0,
+    attributes: { ...resource, ...attributesOf([...fromEvents, ...listAt(span, "attributes")]) },
+  };
+}
+
+/** Flattens an export request, in OTLP's JSON form, into its spans. */
+export function spansOf(request: unknown): Span[] {
+  return listAt(request, "resourceSpans").flatMap((group) => {
+    const resource = attributesOf(
+      listAt(group, "resource.attributes").filter((pair) =>
+        RESOURCE_KEYS.includes(textAt(pair, "key") ?? ""),
+      ),
+    );
+    return listAt(group, "scopeSpans")
+      .flatMap((scope) => listAt(scope, "spans"))
+      .map((span) => spanOf(span, resource));
+  });
+}
+
+export function hasValidIds(span: Span): boolean {
+  return /^[0-9a-f]{32}$/.test(span.traceId) && /^[0-9a-f]{16}$/.test(span.spanId);
+}

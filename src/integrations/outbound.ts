@@ -1,0 +1,46 @@
+import { z } from "zod";
+import { readCapped } from "./bytes.ts";
+import { unpacked } from "./json.ts";
+
+const TIMEOUT_MS = 15_000;
+
+export const HttpUrl = z
+  .url({ protocol: /^https?$/, error: "Give a full address that starts with http:// or https://." })
+  .max(2000)
+  .refine((url) => !/^https?:\/\/[^/?#]*@/i.test(url), "Leave the password out of the address.");
+
+/** A call that got no 2xx. Its message holds no path, query or body, any of which may be secret. */
+export class OutboundError extends Error {
+  /** Null when nothing answered. */
+  readonly status: number | null;
+
+  constructor(message: string, status: number | null) {
+    super(message);
+    this.name = "OutboundError";
+    this.status = status;
+  }
+}
+
+export function urlUnder(base: string, path: string): string {
+  return `${base.replace(/\/+$/, "")}${path}`;
+}
+
+/** Calls an address that an admin set or allowed. A redirect would lead to one that nobody did. */
+export async function callOut(url: string, init: RequestInit = {}): Promise<Response> {
+  const { host } = new URL(url);
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const response = await fetch(url, { ...init, signal, redirect: "manual" }).catch(() => {
+    const cause = signal.aborted ? `gave no answer in ${TIMEOUT_MS / 1000} s` : "was not reached";
+    throw new OutboundError(`${host} ${cause}.`, null);
+  });
+  if (response.ok) return response;
+  await response.body?.cancel();
+  const note = response.status < 400 ? " Redirects are not followed: set the final address." : "";
+  throw new OutboundError(`${host} answered ${response.status}.${note}`, response.status);
+}
+
+/** A reply that is not JSON comes back as its text. */
+export async function fetchJson(url: string, init?: RequestInit): Promise<unknown> {
+  const response = await callOut(url, init);
+  return unpacked(new TextDecoder().decode(await readCapped(response.body, "The fetched content")));
+}

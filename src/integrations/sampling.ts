@@ -1,0 +1,39 @@
+import { z } from "zod";
+import { sha256 } from "../core/hash.ts";
+
+const Scalar = z.union([z.string(), z.number(), z.boolean()]);
+
+export const SampleRate = z.number().min(0).max(1).describe("The share of subjects to judge.");
+
+export const MetadataFilter = z
+  .record(z.string(), z.union([Scalar, z.array(Scalar).min(1)]))
+  .describe("Metadata that a subject must have. A list allows any of its values.");
+export type MetadataFilter = z.infer<typeof MetadataFilter>;
+
+export const DailyCap = z.int().min(0).describe("The most subjects to judge in one UTC day.");
+
+/** Decided by hash, so a retry agrees with the first try and a higher rate only adds subjects. */
+export async function isSampled(
+  rubricId: string,
+  subjectId: string,
+  sampleRate: number,
+): Promise<boolean> {
+  const digest = await sha256(`${rubricId}:${subjectId}`);
+  return Number.parseInt(digest.slice(0, 8), 16) / 2 ** 32 < sampleRate;
+}
+
+/** Values compare as text, since a command line or a query string cannot tell 2 from "2". */
+export function matchesFilter(
+  metadata: Record<string, unknown>,
+  filter: MetadataFilter = {},
+): boolean {
+  return Object.entries(filter).every(([key, allowed]) => {
+    const value = Object.hasOwn(metadata, key) ? Scalar.safeParse(metadata[key]).data : undefined;
+    return value !== undefined && [allowed].flat().map(String).includes(String(value));
+  });
+}
+
+/** The day that a daily cap counts in. */
+export function utcDay(time: number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}

@@ -1,0 +1,41 @@
+import { at, listAt, scalarsOf, textAt } from "../json.ts";
+import type { SourceKind } from "./contract.ts";
+import { headerPart, MINUTE_MS, verifyHmac } from "./signatures.ts";
+import { callSubject, type Turn, toolCall, toolResult, turn } from "./turns.ts";
+
+function turnsOf(entry: unknown): Turn[] {
+  const calls = listAt(entry, "tool_calls").map((call) =>
+    toolCall(at(call, "request_id"), at(call, "tool_name"), at(call, "params_as_json")),
+  );
+  const results = listAt(entry, "tool_results").map((result) =>
+    toolResult(at(result, "request_id"), at(result, "result_value")),
+  );
+  return [...turn(at(entry, "role"), at(entry, "message"), calls), ...results];
+}
+
+export const elevenlabs: SourceKind = {
+  options: [],
+  events: ["post_call_transcription"],
+
+  verify(delivery, secret) {
+    const seconds = headerPart(delivery, "elevenlabs-signature", "t");
+    return verifyHmac(secret, {
+      parts: [`${seconds}.`, delivery.body],
+      signature: headerPart(delivery, "elevenlabs-signature", "v0"),
+      time: { sentAt: Number(seconds) * 1000, windowMs: 30 * MINUTE_MS },
+    });
+  },
+
+  identify(payload) {
+    const type = textAt(payload, "type");
+    const subjectId = textAt(payload, "data.conversation_id");
+    const ids = scalarsOf({ agentId: textAt(payload, "data.agent_id") });
+    return { id: subjectId && `${type}:${subjectId}`, type, subjectId, ids };
+  },
+
+  shape(payload) {
+    const turns = listAt(payload, "data.transcript").flatMap(turnsOf);
+    const subject = callSubject(turns, { list: at(payload, "data.transcript") });
+    return subject && { subject, metadata: scalarsOf({ status: at(payload, "data.status") }) };
+  },
+};

@@ -1,0 +1,105 @@
+import { AssayError } from "../../core/errors.ts";
+import { sha256 } from "../../core/hash.ts";
+import { isRecord } from "../../core/values.ts";
+import { type Scalars, unpacked } from "../json.ts";
+import { type Redact, type Redaction, redactor } from "../redaction.ts";
+import { type Identity, type Shaped, unshapeable } from "./contract.ts";
+import type { KindOptions } from "./options.ts";
+import { SOURCE_KINDS, type SourceKindName } from "./registry.ts";
+
+const LONGEST_ID = 200;
+
+/** What reading a payload needs to know about its source. */
+export interface Reader extends KindOptions {
+  kind: SourceKindName;
+  redact?: Redaction;
+}
+
+/** One event of a delivery, redacted and so fit to be stored. */
+export interface Arrival extends Identity {
+  id: string;
+  /** Absent when the event is of a type that is not judged. */
+  payload?: unknown;
+}
+
+/** An event as a subject. `metadata` is everything that a filter may look at. */
+export interface ShapedArrival extends Shaped {
+  subjectId: string;
+  ids: Scalars;
+}
+
+function shortened(id: string): Promise<string> | string {
+  return id.length <= LONGEST_ID ? id : sha256(id);
+}
+
+/** Fields cannot be found in what is not JSON, so such text is kept only if none is to be hidden. */
+function storable(payload: unknown, reader: Reader, redact: Redact): unknown {
+  if (typeof payload === "string" && reader.redact?.fields?.length) return "";
+  try {
+    return redact(payload);
+  } catch (error) {
+    if (error instanceof AssayError) return "";
+    throw error;
+  }
+}
+
+/** Splits a verified body into events. Whatever it holds, this never refuses it. */
+export function readArrivals(body: string, headers: Headers, reader: Reader): Promise<Arrival[]> {
+  const kind = SOURCE_KINDS[reader.kind];
+  const redact = redactor(reader.redact);
+  const judgedTypes = reader.events ?? kind.events;
+  const whole = unpacked(body);
+  return Promise.all(
+    (kind.split?.(whole) ?? [whole]).map(async (raw) => {
+      const identity = kind.identify(raw, headers, reader);
+      const { type, subjectId } = identity;
+      const ignored = type !== undefined && judgedTypes?.includes(type) === false;
+      const payload = ignored ? undefined : storable(raw, reader, redact);
+      return {
+        ...identity,
+        id: await shortened(
+          identity.id ?? (await sha256(kind.split ? JSON.stringify(payload) : body)),
+        ),
+        type: type?.slice(0, LONGEST_ID),
+        subjectId: subjectId && (await shortened(subjectId)),
+        payload,
+      };
+    }),
+  );
+}
+
+/** Null when there is nothing to judge. Throws `payload_not_shaped` when there should have been. */
+export async function shapeArrival(
+  arrival: Arrival,
+  reader: Reader,
+): Promise<ShapedArrival | null> {
+  const kind = SOURCE_KINDS[reader.kind];
+  if (arrival.payload === undefined) return null;
+  if (!isRecord(arrival.payload) && !Array.isArray(arrival.payload)) {
+    throw unshapeable(
+      "The body is not a JSON object, or is nested too deep.",
+      "Have the sender post JSON.",
+    );
+  }
+  const payload = (await kind.complete?.(arrival.payload, arrival, reader)) ?? arrival.payload;
+  // Again, since content may have been fetched, and the rules may have changed since it was kept.
+  const redact = redactor(reader.redact);
+  const shaped = kind.shape(kind.redact?.(payload, redact) ?? redact(payload), reader);
+  return (
+    shaped && {
+      subject: redact(shaped.subject),
+      metadata: redact(shaped.metadata),
+      subjectId: subjectIdOf(arrival, reader),
+      ids: { ...arrival.ids, ...shaped.ids },
+    }
+  );
+}
+
+/** A mapping that was corrected after the event came can still find its id. */
+export function subjectIdOf(arrival: Arrival, reader: Reader): string {
+  return (
+    arrival.subjectId ??
+    SOURCE_KINDS[reader.kind].identify(arrival.payload, new Headers(), reader).subjectId ??
+    arrival.id
+  );
+}

@@ -1,0 +1,62 @@
+import { defined } from "../../core/values.ts";
+import { at, scalarsOf, textAt } from "../json.ts";
+import { fetchJson } from "../outbound.ts";
+import { type SourceKind, unshapeable } from "./contract.ts";
+import { verifyToken } from "./signatures.ts";
+
+async function follow(link: string | undefined, allowedHosts: string[]): Promise<unknown> {
+  if (link === undefined) return undefined;
+  const host = /^https?:/.test(link) ? URL.parse(link)?.host : undefined;
+  if (allowedHosts.some((allowed) => allowed.toLowerCase() === host)) return fetchJson(link);
+  throw unshapeable(
+    `The run's content is stored at ${host ?? "an unreadable address"}, which this source may not call.`,
+    "If that host is LangSmith's, add it to the source's \"allowedHosts\", then replay.",
+  );
+}
+
+/** The runs that an automation rule matched. */
+export const langsmith: SourceKind = {
+  options: ["allowedHosts"],
+  verify: verifyToken,
+
+  split(payload) {
+    const runs = at(payload, "runs");
+    return Array.isArray(runs) ? runs : [payload];
+  },
+
+  // The rule's id is left out, so that a run which matches two rules is judged once.
+  identify(run) {
+    const runId = textAt(run, "id");
+    return {
+      id: runId,
+      subjectId: runId,
+      ids: scalarsOf({ runId, traceId: at(run, "trace_id"), projectId: at(run, "session_id") }),
+      links: {
+        inputs: textAt(run, "inputs_s3_urls.ROOT.presigned_url"),
+        outputs: textAt(run, "outputs_s3_urls.ROOT.presigned_url"),
+      },
+    };
+  },
+
+  async complete(run, { links }, { allowedHosts = [] }) {
+    return {
+      ...Object(run),
+      inputs: at(run, "inputs") ?? (await follow(links?.inputs, allowedHosts)),
+      outputs: at(run, "outputs") ?? (await follow(links?.outputs, allowedHosts)),
+    };
+  },
+
+  shape(run) {
+    const output = at(run, "outputs") ?? undefined;
+    if (output === undefined) {
+      throw unshapeable("The run has no outputs.", "Filter the rule to runs that succeeded.");
+    }
+    return {
+      subject: defined({ input: at(run, "inputs") ?? undefined, output }),
+      metadata: {
+        ...scalarsOf({ runName: at(run, "name"), runType: at(run, "run_type") }),
+        ...scalarsOf(at(run, "extra.metadata")),
+      },
+    };
+  },
+};

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { strict } from "../../core/shapes.ts";
+import { HttpUrl } from "../outbound.ts";
+
+const Path = z.string().min(1).max(200);
+
+const Mapping = strict({
+  id: Path.optional(),
+  type: Path.optional().describe("The event's type, for `events`."),
+  input: Path.optional(),
+  output: Path.optional(),
+  context: Path.optional(),
+  reference: Path.optional(),
+  messages: Path.optional().describe("A list of turns, in place of `output`."),
+  role: Path.optional().describe("Within each turn. Defaults to `role`."),
+  content: Path.optional().describe("Within each turn. Defaults to `content`."),
+  metadata: z.record(z.string(), Path).optional(),
+})
+  .refine(
+    (mapping) => (mapping.output === undefined) !== (mapping.messages === undefined),
+    "Map either `output` or `messages`.",
+  )
+  .meta({ id: "Mapping", description: "Where each part of the subject is, as dotted paths." });
+export type Mapping = z.infer<typeof Mapping>;
+
+const SpanChoice = strict({
+  name: z.string().min(1).max(200).optional(),
+  kind: z.string().min(1).max(200).optional().describe("Such as AGENT, LLM, invoke_agent or chat."),
+});
+export type SpanChoice = z.infer<typeof SpanChoice>;
+
+/** Settings that only some kinds of source take. Each kind lists its own. */
+export const KindOptions = z.object({
+  events: z.array(z.string().min(1).max(200)).min(1).optional().describe("Event types to judge."),
+  mapping: Mapping.optional(),
+  signatureHeader: z
+    .string()
+    .regex(/^[\w-]{1,100}$/, "Give a header's name, such as X-Signature.")
+    .optional()
+    .describe("The header that holds an HMAC-SHA256 of the body."),
+  baseUrl: HttpUrl.optional().describe("Where responses are fetched from."),
+  allowedHosts: z
+    .array(z.string().regex(/^[\w.-]+(:\d+)?$/, "Give a host alone, such as files.example.com."))
+    .max(20)
+    .optional()
+    .describe("Hosts that a payload may point to for its inputs and outputs."),
+  span: SpanChoice.optional().describe("Which span of a trace is judged."),
+  settleMs: z
+    .int()
+    .min(0)
+    .max(600_000)
+    .optional()
+    .describe("How long a finished trace waits for late spans."),
+});
+export type KindOptions = z.infer<typeof KindOptions> & { apiKey?: string };

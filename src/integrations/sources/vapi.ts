@@ -1,0 +1,49 @@
+import { at, listAt, scalarsOf, textAt } from "../json.ts";
+import type { SourceKind } from "./contract.ts";
+import { MINUTE_MS, verifyHmac, verifyToken } from "./signatures.ts";
+import { callSubject, chatToolCall, type Turn, toolResult, turn } from "./turns.ts";
+
+// Vapi does not state its timestamp's unit. As seconds this is the year 5138, as milliseconds 1973.
+const LARGEST_SECONDS = 1e11;
+
+function turnsOf(entry: unknown): Turn[] {
+  const result = at(entry, "result");
+  if (result !== undefined) return [toolResult(at(entry, "toolCallId"), result)];
+  const calls = listAt(entry, "toolCalls").map(chatToolCall);
+  return turn(calls.length > 0 ? "assistant" : at(entry, "role"), at(entry, "message"), calls);
+}
+
+export const vapi: SourceKind = {
+  options: [],
+  events: ["end-of-call-report"],
+
+  verify(delivery, secret) {
+    const signature = delivery.headers.get("x-signature");
+    if (signature === null) return verifyToken(delivery, secret);
+    const timestamp = delivery.headers.get("x-timestamp") ?? "";
+    const time = Number(timestamp);
+    return verifyHmac(secret, {
+      parts: [`${timestamp}.`, delivery.body],
+      signature,
+      time: { sentAt: time < LARGEST_SECONDS ? time * 1000 : time, windowMs: 5 * MINUTE_MS },
+    });
+  },
+
+  identify(payload) {
+    const type = textAt(payload, "message.type");
+    const subjectId = textAt(payload, "message.call.id");
+    const ids = scalarsOf({ agentId: textAt(payload, "message.call.assistantId") });
+    return { id: subjectId && `${type}:${subjectId}`, type, subjectId, ids };
+  },
+
+  shape(payload) {
+    const artifact = at(payload, "message.artifact");
+    const subject = callSubject(listAt(artifact, "messages").flatMap(turnsOf), {
+      list: at(artifact, "messages"),
+      transcript: at(artifact, "transcript"),
+    });
+    const ended = scalarsOf({ endedReason: at(payload, "message.endedReason") });
+    const own = scalarsOf(at(payload, "message.call.metadata"));
+    return subject && { subject, metadata: { ...ended, ...own } };
+  },
+};
