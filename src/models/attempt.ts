@@ -1,0 +1,116 @@
+import type { Warning } from "../rubric/result.ts";
+import { readSecret, type Secrets, secretNameOf } from "./endpoint.ts";
+import { complaintIn, type Fault, faultOf, OVERSIZED, outage } from "./faults.ts";
+import type { ModelProfile } from "./profile.ts";
+import { blamesTokenCap, type Objection, objectionIn, type Quirk } from "./quirks.ts";
+import type { Candidate, Exchange, ModelGates } from "./routing.ts";
+import { type Delivery, post } from "./transport.ts";
+import { spentOn, truncationWarnings } from "./usage.ts";
+import type { WireCall } from "./wire.ts";
+
+/** Wraps each attempt, and may first wait for a free connection. */
+export type Slot = <T>(send: (fetch: typeof globalThis.fetch) => Promise<T>) => Promise<T>;
+
+/** What reaching a model takes. */
+export interface Line {
+  secrets: Secrets;
+  timeoutMs: number;
+  slot: Slot;
+  gates?: ModelGates;
+}
+
+/** An exchange, with what is needed to rebuild its request in place of the request. */
+export interface AttemptRecord extends Omit<Exchange, "request" | "label"> {
+  quirks: Quirk[];
+}
+
+type Reading<Reply> = { reply: Reply } | { fault: Fault; objection?: Objection };
+
+export type Attempt<Reply> = Reading<Reply> & { record: AttemptRecord; warnings: Warning[] };
+
+function hasLimits(profile: ModelProfile): boolean {
+  const { maxConcurrency, requestsPerMinute, dailySpendCap } = profile;
+  return (maxConcurrency ?? requestsPerMinute ?? dailySpendCap) !== undefined;
+}
+
+/** One HTTP attempt, within the model's limits. Null when its daily spending cap is reached. */
+export async function attempt<Reply>(
+  line: Line,
+  call: WireCall<Reply>,
+  candidate: Candidate,
+  quirks: Quirk[],
+): Promise<Attempt<Reply> | null> {
+  const { profile } = candidate;
+  const pass = hasLimits(profile) ? await line.gates?.enter(profile, line.timeoutMs) : undefined;
+  if (pass === null) return null;
+  let cost = 0;
+  try {
+    const made = await send(line, call, candidate, quirks);
+    cost = made.record.cost ?? 0;
+    return made;
+  } finally {
+    await pass?.leave(cost);
+  }
+}
+
+async function send<Reply>(
+  { secrets, timeoutMs, slot }: Line,
+  call: WireCall<Reply>,
+  candidate: Candidate,
+  quirks: Quirk[],
+): Promise<Attempt<Reply>> {
+  const { profile } = candidate;
+  const { url, body, optional, warnings } = call.prepare(candidate, quirks);
+  const secretName = secretNameOf(candidate);
+  const key = secretName && readSecret(secrets, secretName);
+  const { delivery, durationMs } = await slot(async (fetch) => {
+    const started = Date.now();
+    const delivered = await post(fetch, { url, key, body, timeoutMs });
+    return { delivery: delivered, durationMs: Date.now() - started };
+  });
+
+  const text = delivery.status === null ? null : delivery.text;
+  const response = parsed(text);
+  const reading = interpret(call, candidate, delivery, response, optional);
+  const spent = spentOn(response, profile);
+  const failed = "fault" in reading;
+  const record = {
+    model: profile.id,
+    quirks,
+    status: delivery.status,
+    // Providers echo a key that they turn down, and exchanges are shown to readers.
+    response: failed && key && text ? parsed(text.replaceAll(key, "[key]")) : response,
+    error: failed ? reading.fault.cause : null,
+    durationMs,
+    ...spent,
+  };
+  const cut = truncationWarnings(profile.id, call.promptTokens, spent.inputTokens);
+  return { ...reading, record, warnings: [...warnings, ...cut] };
+}
+
+function parsed(text: string | null): unknown {
+  try {
+    return text === null ? null : JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+function interpret<Reply>(
+  call: WireCall<Reply>,
+  candidate: Candidate,
+  delivery: Delivery,
+  response: unknown,
+  optional: Quirk[],
+): Reading<Reply> {
+  if (delivery.status === null) return { fault: outage(delivery.problem) };
+  const complaint = complaintIn(delivery.status, response);
+  if (!complaint) {
+    return delivery.text === null ? { fault: OVERSIZED } : call.read(response, candidate.profile);
+  }
+  const fault = faultOf(complaint, delivery, candidate);
+  const final =
+    fault.code === "judge_refused" ||
+    (fault.code === "subject_too_large" && !blamesTokenCap(complaint));
+  return { fault, objection: final ? undefined : objectionIn(complaint, optional) };
+}

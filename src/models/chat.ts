@@ -1,0 +1,111 @@
+import { z } from "zod";
+import { defined } from "../core/values.ts";
+import type { ChatMessage, ChatReply, ChatRequest } from "./calls.ts";
+import { routeUrl } from "./endpoint.ts";
+import { type Fault, outage, REFUSAL } from "./faults.ts";
+import type { ModelProfile } from "./profile.ts";
+import type { Quirk } from "./quirks.ts";
+import type { Candidate } from "./routing.ts";
+import { estimateTokens, type Prepared, type WireCall } from "./wire.ts";
+
+const Part = z.object({ type: z.string().optional(), text: z.string().nullish() });
+const ToolCall = z.object({
+  id: z.string().nullish(),
+  function: z.object({ name: z.string(), arguments: z.unknown().optional() }),
+});
+const Choice = z.object({
+  finish_reason: z.string().nullish(),
+  error: z.unknown().optional(),
+  message: z
+    .object({
+      content: z.union([z.string(), z.array(Part)]).nullish(),
+      refusal: z.string().nullish(),
+      tool_calls: z.array(ToolCall).nullish(),
+    })
+    .nullish(),
+});
+const Completion = z.object({ choices: z.array(Choice) });
+
+export function chatCall(request: ChatRequest): WireCall<ChatReply> {
+  return {
+    label: request.label,
+    promptTokens: estimateTokens(request.messages.map((message) => textOf(message.content))),
+    contextTokens: (profile) => profile.contextTokens,
+    prepare: (candidate, quirks) => prepare(request, candidate, quirks),
+    read,
+  };
+}
+
+function textOf(content: string | z.infer<typeof Part>[] | null | undefined, gap = ""): string {
+  if (!Array.isArray(content)) return content ?? "";
+  return content
+    .filter(({ type = "text" }) => type === "text" || type === "output_text")
+    .map(({ text }) => text ?? "")
+    .join(gap);
+}
+
+function hasImage({ content }: ChatMessage): boolean {
+  return Array.isArray(content) && content.some(({ type }) => type === "image_url");
+}
+
+function withoutImages(message: ChatMessage): ChatMessage {
+  return hasImage(message) ? { ...message, content: textOf(message.content, "\n") } : message;
+}
+
+function prepare(request: ChatRequest, candidate: Candidate, quirks: Quirk[]): Prepared {
+  const { profile, onDefaultServer } = candidate;
+  const { messages, replySchema: schema, maxTokens, temperature, tools } = request;
+  const takes = (part: Quirk): boolean => !quirks.includes(part);
+  const capName = (["max_tokens", "max_completion_tokens"] as const).find(takes);
+  const parameters = defined({
+    ...(capName && { [capName]: maxTokens }),
+    temperature: takes("temperature") ? temperature : undefined,
+    response_format:
+      schema && takes("response_format")
+        ? { type: "json_schema", json_schema: { name: "reply", strict: true, schema } }
+        : undefined,
+  });
+  const optional = Object.keys(parameters) as Quirk[];
+
+  // Nothing is known of the default server's model, so it is tried with the images.
+  const sees = onDefaultServer ? takes("images") : profile.capabilities.includes("vision");
+  const images = messages.some(hasImage);
+  if (images && sees && onDefaultServer) optional.push("images");
+  const hidden = images && !sees;
+  const message = `"${profile.id}" judged without the subject's images. Use a model that takes images, in a profile with the vision capability.`;
+  return {
+    url: routeUrl(profile.baseUrl, "/chat/completions"),
+    body: {
+      model: profile.model,
+      messages: hidden ? messages.map(withoutImages) : messages,
+      ...(tools && { tools }),
+      ...parameters,
+    },
+    optional,
+    warnings: hidden ? [{ code: "images_not_shown", message }] : [],
+  };
+}
+
+function read(body: unknown, profile: ModelProfile): { reply: ChatReply } | { fault: Fault } {
+  const choice = Completion.safeParse(body).data?.choices[0];
+  if (!choice) return { fault: outage("an answer that holds no chat completion") };
+  const { finish_reason: finish, message, error } = choice;
+  const refusedInParts =
+    Array.isArray(message?.content) && message.content.some(({ type }) => type === "refusal");
+  if (message?.refusal || refusedInParts || finish === "content_filter" || finish === "refusal") {
+    return { fault: REFUSAL };
+  }
+  if (finish === "error" || error || !message) {
+    return { fault: outage("an error inside a successful answer") };
+  }
+  const toolCalls = (message.tool_calls ?? []).map(({ id, function: called }, index) => ({
+    id: id || `call_${index}`,
+    name: called.name,
+    arguments:
+      typeof called.arguments === "string"
+        ? called.arguments
+        : JSON.stringify(called.arguments ?? {}),
+  }));
+  const text = textOf(message.content);
+  return { reply: { model: profile.id, text, toolCalls, truncated: finish === "length" } };
+}

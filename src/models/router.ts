@@ -1,0 +1,94 @@
+import { AssayError } from "../core/errors.ts";
+import type { Settings } from "../rubric/settings.ts";
+import { defaultServerUrl, readSecret } from "./endpoint.ts";
+import { type Catalog, findNamed, notConfigured, requireNamed, WHERE_TO_SET } from "./named.ts";
+import type { ModelProfile } from "./profile.ts";
+import { merit, ranked } from "./ranking.ts";
+import type { Candidate, Routing } from "./routing.ts";
+
+interface RouteInput extends Catalog {
+  need: "chat" | "decision";
+  settings: Settings;
+  /** The judge prompt's own list, used under `modelSelection: "Judge"`. */
+  judgeModels: string[];
+}
+
+const chats = ({ profile }: Candidate): boolean => profile.protocol === "chat";
+
+/** Chooses the models of one evaluation, or refuses with what to set. */
+export function route(input: RouteInput): Routing {
+  const panel = (input.settings.panel ?? []).map((name) => ({
+    name,
+    candidate: requireNamed(input, name, "Named in settings.panel."),
+  }));
+  const members = panel.map(({ candidate }) => candidate);
+  const candidates = members.length > 0 ? members.slice(0, 1) : choose(input);
+  const chat = candidates.filter(chats);
+  const decision = input.need === "decision" ? candidates.filter((one) => !chats(one)) : [];
+
+  const wantsChat = decision.length === 0;
+  const misfit = (members.length > 0 ? members : candidates).find(
+    (one) => chats(one) !== wantsChat,
+  );
+  if (misfit && (members.length > 0 || chat.length + decision.length === 0)) {
+    throw wrongKind(misfit.profile);
+  }
+  return { chat, decision, panel };
+}
+
+function choose(input: RouteInput): Candidate[] {
+  const { model, tier, modelSelection } = input.settings;
+  if (model !== undefined) return [requireNamed(input, model, "Pinned by settings.model.", tier)];
+  if (modelSelection === "Judge") return fromJudgePrompt(input);
+
+  const deciders = input.profiles.filter(({ protocol }) => protocol !== "chat");
+  if (input.need === "decision" && deciders.length > 0) return byMerit(deciders, "decision models");
+  for (const capability of ["judge", "reasoning"]) {
+    const tagged = input.profiles.filter(
+      (profile) => profile.protocol === "chat" && profile.capabilities.includes(capability),
+    );
+    if (tagged.length > 0) return byMerit(tagged, `profiles tagged ${capability}`);
+  }
+  return [defaultModel(input)];
+}
+
+function byMerit(profiles: ModelProfile[], group: string): Candidate[] {
+  return ranked(profiles).map((profile, index) => ({
+    profile,
+    onDefaultServer: false,
+    reason: `Ranked ${index + 1} of ${profiles.length} among ${group}, with ${merit(profile).toFixed(3)}.`,
+  }));
+}
+
+function fromJudgePrompt(input: RouteInput): Candidate[] {
+  const found = input.judgeModels.flatMap(
+    (name, index) =>
+      findNamed(input, name, `Number ${index + 1} in the judge prompt's models.`) ?? [],
+  );
+  if (found.length > 0) return found;
+  throw notConfigured(
+    input.judgeModels.length === 0
+      ? 'modelSelection is "Judge", but the judge prompt lists no models.'
+      : `None of the judge prompt's models is configured: ${input.judgeModels.join(", ")}.`,
+    "List configured models in the judge prompt, or leave out modelSelection.",
+  );
+}
+
+function defaultModel(catalog: Catalog): Candidate {
+  const name = readSecret(catalog.secrets, "ASSAY_MODEL");
+  if (name !== undefined) return requireNamed(catalog, name, "The default model, ASSAY_MODEL.");
+  throw notConfigured(
+    defaultServerUrl(catalog.secrets)
+      ? "No model is configured. Set ASSAY_MODEL to the name of a model on the server that OPENAI_BASE_URL and OPENAI_API_KEY reach."
+      : "No model is configured. Set OPENAI_BASE_URL, OPENAI_API_KEY and ASSAY_MODEL for any OpenAI-compatible server.",
+    WHERE_TO_SET,
+  );
+}
+
+function wrongKind({ id, protocol }: ModelProfile): AssayError {
+  return new AssayError(400, {
+    code: "model_unsuitable",
+    message: `"${id}" is a ${protocol === "chat" ? "chat" : "decision"} model, which cannot serve here.`,
+    hint: "Decision models serve only the Decision evaluator, and a panel is all of one kind.",
+  });
+}
