@@ -1,6 +1,26 @@
+import assistantReply from "../../rubrics/assistant-reply.yaml";
 import answerQuality from "../../rubrics/builtin-answer-quality.yaml";
 import groundedness from "../../rubrics/builtin-groundedness.yaml";
 import taskCompletion from "../../rubrics/builtin-task-completion.yaml";
+import catalogContract from "../../rubrics/catalog-contract.yaml";
+import duplicateDecision from "../../rubrics/duplicate-decision.yaml";
+import generatedCode from "../../rubrics/generated-code.yaml";
+import pictureFromTheData from "../../rubrics/picture-from-the-data.yaml";
+import queryAnswer from "../../rubrics/query-answer.yaml";
+import researchAnswer from "../../rubrics/research-answer.yaml";
+import schemaProposal from "../../rubrics/schema-proposal.yaml";
 
 /** The YAML of each rubric that a new database holds as Published 1.0.0. */
-export const SHIPPED_RUBRICS: string[] = [answerQuality, taskCompletion, groundedness];
+export const SHIPPED_RUBRICS: string[] = [
+  answerQuality,
+  taskCompletion,
+  groundedness,
+  researchAnswer,
+  assistantReply,
+  queryAnswer,
+  catalogContract,
+  generatedCode,
+  schemaProposal,
+  duplicateDecision,
+  pictureFromTheData,
+];
