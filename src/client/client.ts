@@ -1,0 +1,3 @@
+import { HttpClient } from "./http.ts";
+
+export class AssayClient extends HttpClient {}

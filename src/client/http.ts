@@ -1,0 +1,155 @@
+import { sleep } from "../core/values.ts";
+import { ConnectionError, errorFromReply } from "./errors.ts";
+
+export interface ClientOptions {
+  /** Where Assay is served. Over a service binding, any address will do. */
+  url: string;
+  apiKey: string;
+  /** For a service binding: `(url, init) => env.ASSAY.fetch(url, init)`. */
+  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  /** Further attempts at a request that is safe to repeat. Default 2. */
+  retries?: number;
+}
+
+export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+export type Query = Record<string, string | number | boolean | null | undefined>;
+
+export interface RequestOptions {
+  /** Sent as JSON. */
+  body?: unknown;
+  /** Null and undefined values are left out. */
+  query?: Query;
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+  /** Makes a POST safe to repeat. Evaluations and batches get one by themselves. */
+  idempotencyKey?: string;
+}
+
+export interface Page<Item> {
+  items: Item[];
+  nextCursor: string | null;
+}
+
+const KEYED_ROUTES = ["/v1/evaluations", "/v1/batches"];
+const PASSING_FAULTS = [500, 502, 503, 504];
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 60_000;
+
+/** A path whose values are escaped: route`/v1/rubrics/${ref}/publish`. */
+export function route(parts: TemplateStringsArray, ...values: (string | number)[]): string {
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}
+
+/** Any route of the API, with retries and typed errors. */
+export class HttpClient {
+  readonly url: string;
+  readonly #options: ClientOptions;
+
+  constructor(options: ClientOptions) {
+    this.url = options.url.replace(/\/+$/, "");
+    this.#options = options;
+  }
+
+  /** The JSON of a 2xx reply. Anything else throws an `ApiError`. */
+  request<Reply = unknown>(method: Method, path: string, options?: RequestOptions): Promise<Reply> {
+    return this.#exchange(method, path, options, async (response) => {
+      const text = await response.text();
+      const body = parseJson(text);
+      return text && body === undefined ? errorFromReply(response.status, body) : body;
+    }) as Promise<Reply>;
+  }
+
+  /** A 2xx reply with its body unread, for what is not JSON or is too long to hold. */
+  send(method: Method, path: string, options?: RequestOptions): Promise<Response> {
+    return this.#exchange(method, path, options, async (reply) => reply) as Promise<Response>;
+  }
+
+  /** Every item of a list, fetched a page at a time as it is consumed. */
+  async *paginate<Item>(path: string, query: Query = {}): AsyncGenerator<Item, void> {
+    let cursor = query.cursor;
+    do {
+      const options = { query: { limit: 200, ...query, cursor } };
+      const page = await this.request<Page<Item>>("GET", path, options);
+      yield* page.items;
+      cursor = page.nextCursor;
+    } while (cursor);
+  }
+
+  async #exchange(
+    method: Method,
+    path: string,
+    options: RequestOptions = {},
+    read: (response: Response) => Promise<unknown>,
+  ): Promise<unknown> {
+    const { fetch: send = fetch, retries = 2 } = this.#options;
+    const url = this.url + path + queryString(options.query);
+    const init = this.#describe(method, path, options);
+    const repeatable = method !== "POST" || init.headers.has("Idempotency-Key");
+    for (let attempt = 0; ; attempt += 1) {
+      let response: Response | undefined;
+      let outcome: unknown;
+      try {
+        response = await send(url, init);
+        outcome = response.ok
+          ? await read(response)
+          : errorFromReply(response.status, parseJson(await response.text()));
+      } catch (cause) {
+        options.signal?.throwIfAborted();
+        response = undefined;
+        outcome = this.#unreachable(cause);
+      }
+      if (!(outcome instanceof Error)) return outcome;
+      // A 429 was turned away before anything happened, so any request may follow it.
+      const fault = !response || PASSING_FAULTS.includes(response.status);
+      const pause = pauseBefore(attempt, response);
+      const again = (response?.status === 429 || (fault && repeatable)) && attempt < retries;
+      if (!again || pause > LONGEST_PAUSE_MS) throw outcome;
+      await sleep(pause);
+    }
+  }
+
+  #describe(
+    method: Method,
+    path: string,
+    { body, signal, ...options }: RequestOptions,
+  ): RequestInit & { headers: Headers } {
+    const keyed = method === "POST" && KEYED_ROUTES.includes(path);
+    const key = options.idempotencyKey ?? (keyed ? crypto.randomUUID() : undefined);
+    const headers = new Headers({ Authorization: `Bearer ${this.#options.apiKey}` });
+    if (key !== undefined) headers.set("Idempotency-Key", key);
+    if (body !== undefined) headers.set("Content-Type", "application/json");
+    for (const [name, value] of Object.entries(options.headers ?? {})) headers.set(name, value);
+    return { method, headers, body: JSON.stringify(body), signal, redirect: "manual" };
+  }
+
+  #unreachable(cause: unknown): ConnectionError {
+    const details = {
+      code: "server_unreachable",
+      message: `Cannot reach Assay at ${new URL(this.url).origin}.`,
+      hint: "Check the URL, and that the server is running.",
+    };
+    return new ConnectionError(0, details, undefined, { cause });
+  }
+}
+
+function queryString(query: Query = {}): string {
+  const parameters = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== undefined && value !== null) parameters.set(name, String(value));
+  }
+  const text = parameters.toString();
+  return text && `?${text}`;
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function pauseBefore(attempt: number, response: Response | undefined): number {
+  const asked = Number(response?.headers.get("Retry-After")) * 1000;
+  return asked || FIRST_PAUSE_MS * 2 ** attempt * (1 + Math.random() / 2);
+}
