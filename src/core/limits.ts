@@ -23,5 +23,7 @@ export const LIMITS = {
   modelReplyBytes: 1 * MIB,
   batchItems: 1_000_000,
   batchConcurrency: 64,
+  fileBytes: 256 * MIB,
+  yamlBytes: 4 * MIB,
   pageSize: 200,
 } as const;

@@ -1,0 +1,73 @@
+import { resolve } from "node:path";
+import type { Command } from "commander";
+import { AssayClient } from "../client/client.ts";
+import { EXIT, type ExitCode, usageError } from "./errors.ts";
+import type { Lease } from "./local/leases.ts";
+import { homeFile } from "./paths.ts";
+import { note, printJson, printText } from "./terminal/output.ts";
+
+/** What every command is given. All that it prints through here loses its control characters. */
+export interface Cli {
+  json: boolean;
+  /** The local data folder. */
+  data: string;
+  /** A client for ASSAY_URL, or else for the data folder's server, which is started if need be. */
+  connect(): Promise<AssayClient>;
+  /** Prints `reply` under --json, and otherwise what `render` makes of it. */
+  print(reply: unknown, render: () => string): void;
+  /** A remark on standard error, which keeps standard output fit for a pipe. */
+  note(text: string): void;
+}
+
+/**
+ * Makes a commander action of a handler, which gets the `Cli`, then commander's arguments and
+ * options. It may return an exit code; whatever it throws is reported, and sets one.
+ *
+ *     new Command("retire").argument("<ref>").action(
+ *       action(async (cli, ref: string) => {
+ *         const client = await cli.connect();
+ *         const reply = await client.request("POST", route`/v1/rubrics/${ref}/retire`);
+ *         cli.print(reply, () => `Retired ${ref}.`);
+ *       }),
+ *     );
+ */
+export function action<Args extends unknown[]>(
+  handler: (cli: Cli, ...args: Args) => Promise<ExitCode | undefined> | Promise<void>,
+): (this: Command, ...args: Args) => Promise<void> {
+  return async function (...args) {
+    const { json = false, data } = this.optsWithGlobals<{ json?: boolean; data?: string }>();
+    const folder = data === undefined ? homeFile(".assay") : resolve(data);
+    let lease: Promise<Lease> | undefined;
+    const cli: Cli = {
+      json,
+      data: folder,
+      async connect() {
+        const { ASSAY_URL: url, ASSAY_API_KEY: apiKey } = process.env;
+        if (url) return remoteClient(url, apiKey);
+        lease ??= import("./local/on-demand.ts").then(({ leaseServer }) => leaseServer(folder));
+        const local = await lease;
+        return new AssayClient({ url: local.url, apiKey: apiKey || local.key });
+      },
+      print: (reply, render) => (json ? printJson(reply) : printText(render())),
+      note,
+    };
+    try {
+      process.exitCode = (await handler(cli, ...args)) ?? EXIT.passed;
+    } finally {
+      await (await lease?.catch(() => undefined))?.release();
+    }
+  };
+}
+
+function remoteClient(url: string, apiKey: string | undefined): AssayClient {
+  if (!/^https?:$/.test(URL.parse(url)?.protocol ?? "")) {
+    throw usageError("ASSAY_URL is not an HTTP address.", "Write it as http://127.0.0.1:8787.");
+  }
+  if (!apiKey) {
+    throw usageError(
+      "ASSAY_URL is set, and ASSAY_API_KEY is not.",
+      "Set it to a key of that server, or unset ASSAY_URL to use the local data folder.",
+    );
+  }
+  return new AssayClient({ url, apiKey });
+}

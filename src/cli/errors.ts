@@ -1,0 +1,59 @@
+import { CommanderError } from "commander";
+import { ApiError } from "../client/errors.ts";
+import { AssayError, type ErrorDetails, type Problem } from "../core/errors.ts";
+import { note, printJson } from "./terminal/output.ts";
+import { paint } from "./terminal/text.ts";
+
+export const EXIT = { passed: 0, failed: 1, usage: 2, couldNotJudge: 3 } as const;
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+const PROBLEMS_SHOWN = 50;
+
+/** Wrong usage or input, which exits 2. */
+export function usageError(message: string, hint?: string, problems?: Problem[]): AssayError {
+  return new AssayError(400, { code: "invalid_input", message, hint, problems });
+}
+
+/** Prints whatever a command threw, and gives the exit code that it stands for. */
+export function reportError(error: unknown, json: boolean): ExitCode {
+  if (error instanceof CommanderError) {
+    if (error.exitCode === 0) return EXIT.passed;
+    // Commander has said it on standard error already.
+    if (json) printJson({ error: { code: "invalid_usage", message: error.message } });
+    return EXIT.usage;
+  }
+  const { status, details } = explain(error);
+  if (json) printJson((error instanceof ApiError && error.body) || { error: details });
+  note(describeError(details));
+  const callersFault = status >= 400 && status < 500 && status !== 424 && status !== 429;
+  return callersFault ? EXIT.usage : EXIT.couldNotJudge;
+}
+
+function explain(error: unknown): { status: number; details: ErrorDetails } {
+  if (error instanceof AssayError) return error;
+  if (error instanceof ApiError) {
+    const { status, code, message, hint, problems } = error;
+    return { status, details: { code, message, hint, problems } };
+  }
+  const message = error instanceof Error ? error.message : String(error);
+  // Node's file errors carry the path, which is one that the user chose.
+  if (error instanceof Error && "path" in error) return usageError(message);
+  return { status: 500, details: { code: "unexpected_error", message } };
+}
+
+function describeError({ message, hint, problems = [] }: ErrorDetails): string {
+  return [
+    `${paint("red", "error:")} ${message}`,
+    ...describeProblems(problems),
+    ...(hint ? [`${paint("dim", "hint:")} ${hint}`] : []),
+  ].join("\n");
+}
+
+/** One indented line a problem, up to a screenful. */
+export function describeProblems(problems: readonly Problem[]): string[] {
+  const lines = problems
+    .slice(0, PROBLEMS_SHOWN)
+    .map(({ path, message }) => `  ${path ? `${path}: ` : ""}${message}`);
+  const more = problems.length - lines.length;
+  return more > 0 ? [...lines, `  and ${more} more`] : lines;
+}

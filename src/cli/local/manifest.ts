@@ -1,0 +1,24 @@
+import type { V4WorkerOptions } from "miniflare";
+
+export interface Migration {
+  name: string;
+  statements: string[];
+}
+
+/** dist/manifest.json, which the build derives from wrangler.toml and migrations/. */
+export interface Manifest {
+  main: string;
+  textGlobs: string[];
+  vars: Record<string, unknown>;
+  worker: Pick<
+    V4WorkerOptions,
+    | "name"
+    | "compatibilityDate"
+    | "compatibilityFlags"
+    | "d1Databases"
+    | "r2Buckets"
+    | "durableObjects"
+    | "ratelimits"
+  >;
+  migrations: Migration[];
+}

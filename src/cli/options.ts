@@ -1,0 +1,29 @@
+// Parsers for commander's options: `.option("--samples <n>", "…", integer(1, 9))`.
+import { InvalidArgumentError } from "commander";
+
+export function integer(min: number, max = Number.POSITIVE_INFINITY): (text: string) => number {
+  return (text) => {
+    const value = Number(text);
+    if (/^\d+$/.test(text) && value >= min && value <= max) return value;
+    const range = Number.isFinite(max) ? `from ${min} to ${max}` : `of ${min} or more`;
+    throw new InvalidArgumentError(`Give a whole number ${range}.`);
+  };
+}
+
+export function fraction(text: string): number {
+  const value = Number(text);
+  if (text.trim() !== "" && value >= 0 && value <= 1) return value;
+  throw new InvalidArgumentError("Give a number from 0 to 1, such as 0.8.");
+}
+
+/** A repeatable NAME=VALUE option. */
+export function pairs(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const at = text.indexOf("=");
+  if (at < 1) throw new InvalidArgumentError("Write it as NAME=VALUE.");
+  return { ...earlier, [text.slice(0, at)]: text.slice(at + 1) };
+}
+
+/** A repeatable option that also takes several values with commas between them. */
+export function list(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(",").flatMap((item) => item.trim() || [])];
+}

@@ -1,0 +1,41 @@
+import { oneLine, paint, widthOf } from "./text.ts";
+
+export type Cell = string | number | null | undefined;
+
+const NUMERIC = /^[-+$]?[\d.,]+%?$|^–$|^$/;
+
+/** Aligned columns, with numbers to the right and a dash for a value that is missing. */
+export function table(headers: readonly string[], rows: readonly (readonly Cell[])[]): string {
+  const body = rows.map((row) => headers.map((_, index) => oneLine(String(row[index] ?? "–"))));
+  const columns = headers.map((header, index) => {
+    const cells = body.map((row) => row[index] ?? "");
+    return {
+      width: cells.reduce((widest, cell) => Math.max(widest, widthOf(cell)), widthOf(header)),
+      numeric: cells.every((cell) => NUMERIC.test(cell)),
+    };
+  });
+  const line = (cells: readonly string[]): string =>
+    columns
+      .map(({ width, numeric }, index) => {
+        const cell = cells[index] ?? "";
+        const gap = " ".repeat(Math.max(0, width - widthOf(cell)));
+        return numeric ? gap + cell : cell + gap;
+      })
+      .join("  ")
+      .trimEnd();
+  return [paint("dim", line(headers.map(oneLine))), ...body.map(line)].join("\n");
+}
+
+/** One "Label  value" line for each field that has a value. */
+export function fields(values: Record<string, Cell>): string {
+  const given = Object.entries(values).filter(([, value]) => (value ?? "") !== "");
+  const width = Math.max(...given.map(([label]) => widthOf(label)));
+  return given
+    .map(([label, value]) => `${paint("dim", label.padEnd(width))}  ${oneLine(String(value))}`)
+    .join("\n");
+}
+
+/** A score or other measure to a fixed number of places, or a dash where there is none. */
+export function decimal(value: number | null | undefined, places = 2): string {
+  return value?.toFixed(places) ?? "–";
+}
