@@ -21,7 +21,14 @@ export default defineConfig({
           ...timeouts,
         },
       },
-      { test: { name: "process", include: ["test/process/**/*.test.ts"], ...timeouts } },
+      {
+        test: {
+          name: "process",
+          globalSetup: "test/support/build-first.ts",
+          include: ["test/process/**/*.test.ts"],
+          ...timeouts,
+        },
+      },
     ],
   },
 });

@@ -1,0 +1,50 @@
+import { globSync, readFileSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import {
+  unstable_readConfig as readConfig,
+  unstable_splitSqlQuery as splitSql,
+  type Unstable_Config,
+} from "wrangler";
+import { root } from "../bin/checkout.js";
+import type { Manifest } from "../src/cli/local/manifest.ts";
+
+const WRANGLERS_OWN_TEXT_GLOBS = ["**/*.txt", "**/*.html", "**/*.sql"];
+
+/** What `assay serve` needs of wrangler.toml and migrations/, so that it runs without Wrangler. */
+export function describeWorker(): { manifest: Manifest; inputs: string[] } {
+  const config: Unstable_Config = readConfig({ config: join(root, "wrangler.toml") });
+  const migrations = globSync("migrations/*.sql", { cwd: root }).sort();
+  const textRules = config.rules.filter((rule) => rule.type === "Text");
+  const manifest: Manifest = {
+    main: relative(root, config.main ?? ""),
+    textGlobs: [...WRANGLERS_OWN_TEXT_GLOBS, ...textRules.flatMap((rule) => rule.globs)],
+    vars: config.vars,
+    worker: workerOptions(config),
+    migrations: migrations.map((path) => ({
+      name: basename(path),
+      statements: splitSql(readFileSync(join(root, path), "utf8")),
+    })),
+  };
+  return {
+    manifest,
+    inputs: ["scripts/manifest.ts", "wrangler.toml", "migrations", ...migrations],
+  };
+}
+
+// Local storage is named after its binding, so a data folder outlives a change of resource ids.
+function workerOptions(config: Unstable_Config): Manifest["worker"] {
+  return {
+    name: "assay",
+    compatibilityDate: config.compatibility_date,
+    compatibilityFlags: config.compatibility_flags,
+    d1Databases: config.d1_databases.map(({ binding }) => binding),
+    r2Buckets: config.r2_buckets.map(({ binding }) => binding),
+    durableObjects: Object.fromEntries(
+      config.durable_objects.bindings.map(({ name, class_name }) => [
+        name,
+        { className: class_name, useSQLite: true },
+      ]),
+    ),
+    ratelimits: Object.fromEntries(config.ratelimits.map(({ name, ...limit }) => [name, limit])),
+  };
+}

@@ -1,0 +1,67 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { checkout, cleanEnv, scratchFolder } from "./cli.ts";
+
+/**
+ * Starts the real `assay serve`. Pass an earlier server's `data` to restart on its folder, and
+ * `bin` to run another copy of the executable. Outside Vitest, build first.
+ */
+export async function startServer({
+  data = scratchFolder(),
+  env = {},
+  port = 0,
+  cwd = scratchFolder(),
+  bin = join(checkout, "dist/cli.js"),
+} = {}) {
+  const args = [bin, "serve", "--json", "--port", String(port), "--data", data];
+  // In a process group of its own, so that one signal reaches its tree and nothing else.
+  const child = spawn(process.execPath, args, { cwd, env: cleanEnv(env), detached: true });
+  const exited = once(child, "close");
+  const killTree = () => process.kill(-child.pid, "SIGKILL");
+  process.on("exit", killTree);
+  child.on("exit", () => process.off("exit", killTree));
+
+  let log = "";
+  child.stderr.on("data", (chunk) => {
+    log += chunk;
+  });
+  const [announcement] = await Promise.race([once(child.stdout, "data"), exited]);
+  const url = JSON.parse(String(announcement))?.url;
+  if (!url) throw new Error(`The server did not start: ${await exited.then(() => log)}`);
+  const { key } = JSON.parse(readFileSync(join(data, "server.json"), "utf8"));
+
+  const end = async (signal) => {
+    if (child.exitCode === null && child.signalCode === null) signal();
+    await exited;
+  };
+  return {
+    url,
+    key,
+    data,
+    pid: child.pid,
+    /** All that the server and the Worker have logged. */
+    log: () => log,
+    api: (method, path, body, headers) => callApi({ url, key }, method, path, body, headers),
+    stop: () => end(() => child.kill("SIGTERM")),
+    kill9: () => end(killTree),
+  };
+}
+
+/** A string or bytes go as they are, anything else as JSON. A reply that is not JSON is text. */
+async function callApi({ url, key }, method, path, body, extraHeaders = {}) {
+  const headers = new Headers({ Authorization: `Bearer ${key}` });
+  if (body !== undefined) headers.set("Content-Type", "application/json");
+  for (const [name, value] of Object.entries(extraHeaders)) headers.set(name, value);
+  const raw = typeof body === "string" || body instanceof Uint8Array;
+  const request = { method, headers, body: raw ? body : JSON.stringify(body), redirect: "manual" };
+  const response = await fetch(url + path, request);
+  const text = await response.text();
+  const isJson = text && /^application\/json\b/.test(response.headers.get("Content-Type"));
+  return {
+    status: response.status,
+    body: isJson ? JSON.parse(text) : text,
+    headers: response.headers,
+  };
+}
