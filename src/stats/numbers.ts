@@ -1,6 +1,8 @@
-/** Six decimals, as scores have. Both sides of a comparison with a threshold go through it. */
+import { round as roundScore } from "../rubric/round.ts";
+
+/** As scores are rounded. Figures can be negative, and adding 0 turns −0 into 0. */
 export function round(value: number): number {
-  return Math.round((value + Number.EPSILON) * 1e6) / 1e6 + 0;
+  return roundScore(value) + 0;
 }
 
 export function clamp(value: number, low = 0, high = 1): number {
