@@ -37,6 +37,8 @@ const targets: Record<string, () => Promise<Built>> = {
       entryPoints: { cli: "src/cli/main.ts" },
       platform: "node",
       external: ["miniflare"],
+      // Its default entry is UMD, which cannot be bundled.
+      alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
       minifyWhitespace: true,
       banner: {
         js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);',

@@ -1,5 +1,5 @@
 // Parsers for commander's options: `.option("--samples <n>", "…", integer(1, 9))`.
-import { InvalidArgumentError } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 
 export function integer(min: number, max = Number.POSITIVE_INFINITY): (text: string) => number {
   return (text) => {
@@ -26,4 +26,10 @@ export function pairs(text: string, earlier: Record<string, string> = {}): Recor
 /** A repeatable option that also takes several values with commas between them. */
 export function list(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(",").flatMap((item) => item.trim() || [])];
+}
+
+/** `--column output=Answer`, for `readTable`'s `mapping`. */
+export function columnOption(): Option {
+  const description = "read a column from under another header (repeatable)";
+  return new Option("--column <name=header>", description).argParser(pairs);
 }

@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { LIMITS } from "../../core/limits.ts";
 import { usageError } from "../errors.ts";
 
@@ -13,16 +14,28 @@ export function nameOf(path: string): string {
   return path === "-" ? "standard input" : path;
 }
 
-/** A UTF-8 file, without its byte-order mark. */
+/** A place in a file, as editors and terminals link to it. */
+export function placeIn(name: string, line: number): string {
+  return `${name}:${line}`;
+}
+
+/** UTF-8, or UTF-16 with a byte-order mark. Lines end in \n, whichever system saved the file. */
 export async function readText(path: string, maxBytes: number = LIMITS.fileBytes): Promise<string> {
-  const bytes = await readBytes(path, maxBytes);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
+  const text = decode(await readBytes(path, maxBytes));
+  if (text === undefined || text.includes("\0")) {
     throw usageError(
-      `${nameOf(path)} is not UTF-8 text: it is UTF-16, another encoding, or not text at all.`,
+      `${nameOf(path)} is not UTF-8 text: it has another encoding, or is not text at all.`,
       'Save it with the encoding UTF-8. In a spreadsheet, choose "CSV UTF-8".',
     );
+  }
+  return text.replace(text.includes("\n") ? /\r\r?\n/g : /\r/g, "\n");
+}
+
+function decode(bytes: Buffer): string | undefined {
+  try {
+    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return undefined;
   }
 }
 

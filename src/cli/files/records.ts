@@ -1,0 +1,65 @@
+import { isRecord, looseName } from "../../core/values.ts";
+import type { Grid } from "./columns.ts";
+import { isYamlName, parseDocument, withinDepth } from "./document.ts";
+import { parseJson } from "./json.ts";
+import { syntaxError } from "./syntax.ts";
+
+interface Item {
+  value: unknown;
+  /** Finding a line in a JSON array is slow, and seldom asked for. */
+  line(): number;
+}
+
+/** JSON Lines, or a list in JSON or YAML. The headers are the fields of all its objects. */
+export function parseRecords(text: string, name: string, known: Set<string>): Grid {
+  const isLines = !isYamlName(name) && /^\s*\{.*\}[ \t,]*\n\s*\S/.test(text);
+  const headers: string[] = [];
+  const positions = new Map<string, number>();
+  const positionOf = (field: string): number => {
+    const key = known.has(looseName(field)) ? looseName(field) : field;
+    if (!positions.has(key)) positions.set(key, headers.push(field) - 1);
+    return positions.get(key) ?? 0;
+  };
+  const items = isLines ? itemsOfLines(text, name) : itemsOfList(text, name, known);
+  const records = items.map(({ value, line }) => {
+    if (!isRecord(value)) throw syntaxError(name, line(), "A row must be an object with fields.");
+    const cells: unknown[] = [];
+    for (const [field, cell] of Object.entries(value)) {
+      const position = positionOf(field);
+      if (position in cells) throw syntaxError(name, line(), `"${field}" is given twice.`);
+      cells[position] = cell;
+    }
+    return {
+      cells,
+      get line() {
+        return line();
+      },
+    };
+  });
+  return { headers, records };
+}
+
+function itemsOfLines(text: string, name: string): Item[] {
+  return text.split("\n").flatMap((written, index) => {
+    const json = written.trim().replace(/,$/, "");
+    if (json === "" || json.startsWith("//")) return [];
+    const { value } = withinDepth(name, () => parseJson(json, name, index + 1));
+    return { value, line: () => index + 1 };
+  });
+}
+
+/** The list may be the one list in an object, as in `{"items": […]}`. A lone object is one row. */
+function itemsOfList(text: string, name: string, known: Set<string>): Item[] {
+  const { value, lineOf } = parseDocument(text, name);
+  const itemsAt = (list: unknown[], ...path: string[]): Item[] =>
+    list.map((item, index) => ({ value: item, line: () => lineOf([...path, index]) }));
+  if (Array.isArray(value)) return itemsAt(value);
+  const [list, another] = Object.entries(isRecord(value) ? value : {}).filter(
+    ([field, item]) => Array.isArray(item) && item.every(isRecord) && !known.has(looseName(field)),
+  );
+  const rows = list && !another ? (list[1] as object[]) : undefined;
+  const namesColumn = (row: object): boolean =>
+    Object.keys(row).some((field) => known.has(looseName(field)));
+  const isWrapper = list && rows && (rows.some(namesColumn) || !namesColumn(value as object));
+  return isWrapper ? itemsAt(rows, list[0]) : [{ value, line: () => lineOf([]) }];
+}

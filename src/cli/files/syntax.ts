@@ -1,0 +1,31 @@
+import type { AssayError } from "../../core/errors.ts";
+import { usageError } from "../errors.ts";
+import { placeIn } from "./text.ts";
+
+export type Path = readonly (string | number)[];
+
+/** What parsing YAML or JSON gives. */
+export interface Parsed {
+  value: unknown;
+  /** The line of what is at `path`, or else of the nearest thing that would hold it. */
+  lineOf(path: Path): number;
+}
+
+export function syntaxError(name: string, line: number, cause: string, hint?: string): AssayError {
+  return usageError(`${placeIn(name, line)}: ${cause}`, hint);
+}
+
+/** Turns offsets in `text` into line numbers. The lines are found at the first question. */
+export function lineFinder(text: string): (offset: number) => number {
+  let breaks: number[] | undefined;
+  return (offset) => {
+    breaks ??= Array.from(text.matchAll(/\n/g), ({ index }) => index);
+    let [low, high] = [0, breaks.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((breaks[middle] ?? 0) < offset) low = middle + 1;
+      else high = middle;
+    }
+    return low + 1;
+  };
+}

@@ -1,0 +1,190 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, describe, expect, it } from "vitest";
+import { z } from "zod";
+import { readDocument } from "../../../src/cli/files/document.ts";
+import { readTable } from "../../../src/cli/files/table.ts";
+import { readText } from "../../../src/cli/files/text.ts";
+import { strict } from "../../../src/core/shapes.ts";
+import { scratchFolder } from "../../support/cli.ts";
+
+const folder = scratchFolder();
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function file(name, content) {
+  writeFileSync(join(folder, name), content);
+  return join(folder, name);
+}
+
+/** All that a refusal shows the user. */
+async function refusal(reading) {
+  const { details } = await reading.then(
+    () => expect.unreachable(),
+    (error) => error,
+  );
+  const problems = (details.problems ?? []).map(({ path, message }) => `${path}: ${message}`);
+  return [details.message, ...problems, details.hint].join("\n").replaceAll(`${folder}/`, "");
+}
+
+describe("text", () => {
+  it.each([
+    ["a byte-order mark", "\ufeffcafé\n☕\n"],
+    ["CRLF", "café\r\n☕\r\n"],
+    ["CR", "café\r☕\r"],
+    ["UTF-16LE", Buffer.from("\ufeffcafé\r\n☕\r\n", "utf16le")],
+    ["UTF-16BE", Buffer.from("\ufeffcafé\n☕\n", "utf16le").swap16()],
+  ])("is the same with %s", async (_, content) => {
+    expect(await readText(file("a.txt", content))).toBe("café\n☕\n");
+  });
+
+  it.each(["latin1", "utf16le"])("in unmarked %s is refused, not garbled", async (encoding) => {
+    const path = file("a.txt", Buffer.from(encoding === "latin1" ? "café" : "cafe", encoding));
+    expect(await refusal(readText(path))).toContain("a.txt is not UTF-8");
+  });
+
+  it("is refused past its limit, and when missing", async () => {
+    expect(await refusal(readText(file("a.txt", "x".repeat(2 ** 21)), 2 ** 20))).toContain("1 MiB");
+    expect(await refusal(readText(join(folder, "none")))).toContain("no such file");
+  });
+});
+
+describe("a document", () => {
+  const List = strict({
+    items: z.array(strict({ id: z.string(), weight: z.number().optional() })),
+  });
+  const read = async (name, text) => (await readDocument(file(name, text))).parse(List);
+
+  it.each([
+    ["a.yaml", "---\n# note\nitems:\n  - &a {id: a}\n  - {<<: *a, weight: 2}\n---\n"],
+    ["a.json", '// note\n{"items": [{"id": "a"}, {"id": "a", "weight": 2},]}'],
+    ["a", '{"items": [{"id": "a"}, {"id": "a", "weight": 2}]}'],
+  ])("reads from %s", async (name, text) => {
+    expect(await read(name, text)).toEqual({ items: [{ id: "a" }, { id: "a", weight: 2 }] });
+  });
+
+  it.each([
+    ["a.yaml", "items:\n  - id: a\n    wieght: 1\n  - weight: 2\n"],
+    ["a.json", '{"items": [\n{"id": "a",\n"wieght": 1},\n{"weight": 2}]}'],
+  ])("names the line of each problem in %s", async (name, text) => {
+    const shown = await refusal(read(name, text));
+    expect(shown).toContain(`${name}:3: items[0].wieght: Unknown field`);
+    expect(shown).toContain(`${name}:4: items[1].id:`);
+  });
+
+  const bomb = Array.from(
+    { length: 9 },
+    (_, n) => `k${n + 1}: &a${n + 1} [${`*a${n},`.repeat(9)}]`,
+  );
+  const merges = Array.from(
+    { length: 40 },
+    (_, n) => `k${n + 1}: &a${n + 1} {<<: [*a${n}, *a${n}]}`,
+  );
+  it.each([
+    ["a.yaml:2: Not valid YAML", "a: 1\nb: why: this\n"],
+    ['a.yaml:3: The key "a" is repeated', "a: 1\nb: 2\na: 3\n"],
+    ["a.yaml:2: This alias has no anchor", "a: 1\nb: *bold*\n"],
+    ["a.yaml:2: A second YAML document", "a: 1\n---\nb: 2\n"],
+    ["a.yaml is empty", "# nothing\n"],
+    ["aliases in a.yaml expand past", `k0: &a0 x\n${bomb.join("\n")}`],
+    ["aliases in a.yaml expand past", `k0: &a0 {x: 1}\n${merges.join("\n")}`],
+    ["aliases in a.yaml expand past", `a: &a ${"x".repeat(99_999)}\nb: [${"*a,".repeat(999)}]`],
+    ["aliases in a.yaml expand past", "a: &a [*a]"],
+    ["a.yaml is over the limit of 4 MiB", "- a\n".repeat(2 ** 20 + 1)],
+    ["a.json:2: Not valid JSON: comma expected", '{"a": 1\n"b": 2}'],
+    ["a.json nests deeper", "[".repeat(100_000)],
+  ])("is refused: %s", async (cause, text) => {
+    expect(await refusal(read(/a\.\w+/.exec(cause)[0], text))).toContain(cause);
+  });
+});
+
+describe("a table", () => {
+  const columns = { subjectId: { aliases: ["id"] }, score: { required: true } };
+  const rows = async (name, text, pick, mapping) =>
+    (await readTable(file(name, text), { columns, mapping })).map(pick);
+  const read = (name, text, mapping) =>
+    rows(name, text, (row) => [row.text("subjectId"), row.number("score")], mapping);
+
+  it.each([
+    ["a.csv", "id,score\na,0.5\nb,1\n"],
+    ["a.csv", "Subject ID;SCORE\r\na;0,5\r\nb;1\r\n"],
+    ["a.csv", "sep=;\nid;score\na;50 %\nb;100%"],
+    ["a.csv", 'Scores, March, final\nBy:,us\n\n,,\nid,score,\na,"0,5",\n,,\n\nb,1\n'],
+    ["a.csv", "Score\n\nid, score\na, .5\nid, score\nb, 1.0\n"],
+    ["a.csv", ",id,note,note,score\n0,a,x,y,0.5\n1,b,,,1\n"],
+    ["a.tsv", "subject_id\tscore\na\t0.5\nb\t1\n"],
+    ["a.jsonl", '{"id": "a", "score": 0.5}\n\n{"ID": "b", "Score": "1"}\n'],
+    ["a.json", '{"id": "a", "score": 0.5}\n{"id": "b", "score": 1}\n'],
+    ["a.txt", '[{"id": "a", "score": 0.5},\n{"id": "b", "score": 1}]'],
+    ["a.json", '{"id": "x", "items": [{"id": "a", "score": 0.5}, {"id": "b", "score": 1}]}'],
+    ["a.yaml", "- {id: a, score: 0.5}\n- {id: b, score: 1}\n"],
+  ])("is the same from %s holding %j", async (name, text) => {
+    expect(await read(name, text)).toEqual([
+      ["a", 0.5],
+      ["b", 1],
+    ]);
+  });
+
+  it.each([
+    ["a.csv", 'Title\n\nid,score\n"two\nlines",1\n\nb,1\n', [4, 7]],
+    ["a.csv", "sep=;\nid;score\na;1\n\nb;1", [3, 5]],
+    ["a.jsonl", '\n{"score": 1}\n\n{"score": 1}', [2, 4]],
+    ["a.json", '[\n{"score":\n1},\n{"score": 1}]', [2, 4]],
+  ])("knows the lines of %s holding %j", async (name, text, lines) => {
+    expect(await rows(name, text, (row) => row.line)).toEqual(lines);
+  });
+
+  it.each([
+    [
+      ["1,234", "0,5"],
+      [1.234, 0.5],
+    ],
+    [
+      ["1,234", "0.5"],
+      [1234, 0.5],
+    ],
+    [
+      ["1.234", "2"],
+      [1.234, 2],
+    ],
+    [
+      ["1.234,5", "1 234,5", "57,3%", "−1", " "],
+      [1234.5, 1234.5, 0.573, -1, undefined],
+    ],
+  ])("reads the numbers %j", async (cells, numbers) => {
+    const text = `id;score\n${cells.map((cell) => `a;${cell}`).join("\n")}`;
+    expect(await rows("a.csv", text, (row) => row.number("score"))).toEqual(numbers);
+  });
+
+  it("maps a column by flag, and keeps the other cells", async () => {
+    const text = "id,score,Grade,note,note\na,9,1,x,y\n";
+    const pick = (row) => [row.number("score"), row.rest()];
+    expect(await rows("a.csv", text, pick, { score: "grade" })).toEqual([
+      [1, { score: "9", note: "x", "note 2": "y" }],
+    ]);
+  });
+
+  it("keeps the commas of a lone column", async () => {
+    expect(await read("a.csv", "score\n0,5\n")).toEqual([[undefined, 0.5]]);
+  });
+
+  it.each([
+    ['a.csv:2: "score" is 1,234, which could be 1234 or 1.234', "id;score\na;1,234\n"],
+    ['2 bad rows.\na.csv:2: "score" is "n/a", which is not a number.\na.csv:4', "score\nn/a\n1\n?"],
+    ["a.csv:3: This row has 3 cells", "id,score\na,1\nb,0,5\n"],
+    ["a.csv:2: A quote that starts a cell", 'id,score\n"a,1\nb,1\n'],
+    ['a.csv has two columns named "score"', "score,Score\n1,2\n"],
+    ['a.csv has no column "score". Did you mean "scores"?', "name;scores\na;1\nb;score\nc;1"],
+    ["a.csv has no rows", "id,score\n,\n"],
+    ["a.jsonl:3: Not valid JSON", '{"score": 1}\n\n{"score": \n'],
+    ["a.jsonl:1: Not valid JSON", '{"score": "1\n{"score": 1}\n'],
+    ["a.json:2: A row must be an object", '[{"score": 1},\n7]'],
+    ['a.jsonl:1: "subjectId" has more digits', '{"id": 12345678901234567891, "score": 1}'],
+  ])("is refused: %s", async (cause, text) => {
+    expect(await refusal(read(/a\.(csv|jsonl?)/.exec(cause)[0], text))).toContain(cause);
+  });
+
+  it("takes 150,000 rows", async () => {
+    const all = await read("a.csv", `id;score\n${'"a";0,5\n'.repeat(150_000)}`);
+    expect([all.length, all.at(-1)]).toEqual([150_000, ["a", 0.5]]);
+  });
+});
