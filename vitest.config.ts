@@ -3,10 +3,20 @@ import { defineConfig } from "vitest/config";
 
 const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
 
+/** What the Text rule in wrangler.toml does for the Worker. */
+const textModules = {
+  name: "text-modules",
+  transform: (text, path) =>
+    /\.(mustache|yaml)$/.test(path) ? `export default ${JSON.stringify(text)};` : undefined,
+};
+
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: "unit", include: ["test/unit/**/*.test.ts"], isolate: false, ...timeouts } },
+      {
+        plugins: [textModules],
+        test: { name: "unit", include: ["test/unit/**/*.test.ts"], isolate: false, ...timeouts },
+      },
       {
         plugins: [
           cloudflareTest(async () => ({

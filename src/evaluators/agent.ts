@@ -7,7 +7,7 @@ import { CALLS_PER_TURN, Desk, note, PAGES_KEPT, TOOLS } from "./agent-tools.ts"
 import { acceptOrRepair, checksFor } from "./ask.ts";
 import type { Evaluator, EvaluatorInput, EvaluatorOutput } from "./contract.ts";
 import { Conversation, tokenBudget } from "./conversation.ts";
-import { modelLeaves, withRuleAnswers } from "./model-leaves.ts";
+import { askedOnce, modelLeaves, withRuleAnswers } from "./model-leaves.ts";
 import { briefingFor, promptNames } from "./prompting/compose.ts";
 import { render } from "./prompting/render.ts";
 import { userMessage, withExamples } from "./prompting/user-message.ts";
@@ -33,7 +33,8 @@ export const agent: Evaluator = {
 
   async evaluate(input) {
     const leaves = modelLeaves(input.version);
-    return withRuleAnswers(input, leaves.length > 0 ? [await runLoop(input, leaves)] : []);
+    if (leaves.length === 0) return withRuleAnswers(input, []);
+    return withRuleAnswers(input, [await runLoop(input, leaves), askedOnce(input.settings)]);
   },
 };
 

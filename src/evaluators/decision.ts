@@ -10,7 +10,7 @@ import { imagesOf, subjectMessage } from "../subject/message.ts";
 import { ask, checksFor } from "./ask.ts";
 import type { Evaluator, EvaluatorAnswer, EvaluatorInput, EvaluatorOutput } from "./contract.ts";
 import { Conversation, tokenBudget } from "./conversation.ts";
-import { modelLeaves, withRuleAnswers } from "./model-leaves.ts";
+import { askedOnce, modelLeaves, withRuleAnswers } from "./model-leaves.ts";
 import { composeSystem, promptNames, promptOf } from "./prompting/compose.ts";
 import { levelsData } from "./prompting/data.ts";
 import { userMessage, withExamples } from "./prompting/user-message.ts";
@@ -45,7 +45,7 @@ export const decision: Evaluator = {
     if (leaves.length === 0) return withRuleAnswers(input, []);
     const reply = await input.services.decide?.(decisionRequest(input, leaves));
     const output = reply ? readDecision(reply, leaves, input) : await askChatModel(input, leaves);
-    return withRuleAnswers(input, [output]);
+    return withRuleAnswers(input, [output, askedOnce(input.settings)]);
   },
 };
 

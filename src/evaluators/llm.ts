@@ -6,17 +6,22 @@ import type { Settings } from "../rubric/settings.ts";
 import type { Leaf } from "../rubric/tree.ts";
 import { subjectMessage } from "../subject/message.ts";
 import { ask, checksFor } from "./ask.ts";
-import type { Evaluator } from "./contract.ts";
-import { Conversation, tokenBudget } from "./conversation.ts";
+import type { Evaluator, EvaluatorInput, EvaluatorOutput } from "./contract.ts";
+import { Conversation, type Turn, tokenBudget } from "./conversation.ts";
 import { modelLeaves, withRuleAnswers } from "./model-leaves.ts";
-import { briefingFor, promptNames } from "./prompting/compose.ts";
+import { type Briefing, briefingFor, promptNames } from "./prompting/compose.ts";
 import { userMessage, withExamples } from "./prompting/user-message.ts";
+import type { EntryReader } from "./reply/entry.ts";
 import { combineDraws } from "./samples.ts";
 
 /** The leaves that share a call. */
 interface Group {
   label: string;
   leaves: Leaf[];
+}
+
+interface Question extends Group {
+  turn: Turn;
 }
 
 /** One asking of each group: a sample from one model. */
@@ -45,34 +50,48 @@ export const llm: Evaluator = {
   },
 
   async evaluate(input) {
-    const { version, content, settings, services, nonce } = input;
-    const checks = checksFor(input);
-    const subject = subjectMessage(content, nonce);
-    // Every prompt is composed before the first call, so a template that fails costs nothing.
-    const questions = groupsOf(version, settings).map((group) => {
-      const { system, replySchema } = briefingFor(input, group.leaves);
-      const messages: ChatMessage[] = [
-        { role: "system", content: system },
-        userMessage(withExamples(subject, group.leaves, input), content),
-      ];
-      return { ...group, turn: { messages, replySchema } };
-    });
-    const settled = await Promise.all(
-      questions.map(async ({ label, leaves, turn }) => {
-        const maxTokens = tokenBudget(leaves.length);
-        const draws = drawsOf(settings).map(({ suffix, ...draw }) => {
-          const opening = { ...draw, label: label + suffix, maxTokens };
-          return ask(new Conversation(services, opening), turn, { ...checks, leaves });
-        });
-        return { leaves, draws: await Promise.allSettled(draws) };
-      }),
-    );
-    const outputs = settled.map(({ leaves, draws }) =>
-      combineDraws(leaves, draws, settings.aggregate),
-    );
-    return withRuleAnswers(input, outputs);
+    return withRuleAnswers(input, await askAll(input, questionsFor(input)));
   },
 };
+
+/** Every prompt is composed before the first call, so a template that fails costs nothing. */
+export function questionsFor(
+  input: EvaluatorInput,
+  brief = (leaves: Leaf[]): Briefing => briefingFor(input, leaves),
+): Question[] {
+  const { version, content, settings, nonce } = input;
+  const subject = subjectMessage(content, nonce);
+  return groupsOf(version, settings).map((group) => {
+    const { system, replySchema } = brief(group.leaves);
+    const messages: ChatMessage[] = [
+      { role: "system", content: system },
+      userMessage(withExamples(subject, group.leaves, input), content),
+    ];
+    return { ...group, turn: { messages, replySchema } };
+  });
+}
+
+/** Puts each question to every sample and panel member at once. */
+export async function askAll(
+  input: EvaluatorInput,
+  questions: Question[],
+  readEntry?: EntryReader,
+): Promise<EvaluatorOutput[]> {
+  const { settings, services } = input;
+  const checks = checksFor(input);
+  // All calls end before any failure is thrown, so that none is missing from the record.
+  const settled = await Promise.all(
+    questions.map(async ({ label, leaves, turn }) => {
+      const maxTokens = tokenBudget(leaves.length);
+      const draws = drawsOf(settings).map(({ suffix, ...draw }) => {
+        const opening = { ...draw, label: label + suffix, maxTokens };
+        return ask(new Conversation(services, opening), turn, { ...checks, leaves, readEntry });
+      });
+      return { leaves, draws: await Promise.allSettled(draws) };
+    }),
+  );
+  return settled.map(({ leaves, draws }) => combineDraws(leaves, draws, settings.aggregate));
+}
 
 function groupsOf(version: Rubric, settings: Settings): Group[] {
   const leaves = modelLeaves(version);

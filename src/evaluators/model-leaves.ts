@@ -1,4 +1,5 @@
 import type { Rubric } from "../rubric/schema.ts";
+import type { Settings } from "../rubric/settings.ts";
 import { type Leaf, leaves } from "../rubric/tree.ts";
 import type { EvaluatorInput, EvaluatorOutput } from "./contract.ts";
 import { answerByRules } from "./deterministic.ts";
@@ -22,6 +23,13 @@ export function withRuleAnswers(
   return {
     answers: [...ruled, ...outputs.flatMap((output) => output.answers)],
     explanation: [...explanations].join(" ") || undefined,
-    warnings: [...new Map(warnings.map((warning) => [warning.message, warning])).values()],
+    warnings: [...new Map(warnings.map((warning) => [JSON.stringify(warning), warning])).values()],
   };
+}
+
+/** Only the LLM evaluator asks more than once. A verdict must not seem to have been sampled. */
+export function askedOnce({ samples = 1, panel = [] }: Settings): EvaluatorOutput {
+  if (samples === 1 && panel.length <= 1) return { answers: [] };
+  const message = "One model was asked once: only the LLM evaluator takes samples or a panel.";
+  return { answers: [], warnings: [{ code: "setting_ignored", message }] };
 }

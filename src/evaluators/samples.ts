@@ -25,11 +25,24 @@ export function combineDraws(
   if (opinions.length * 2 < draws.length) throw failures[0];
   if (draws.length === 1 && opinions[0]) return opinions[0];
 
-  const answers = leaves.map((leaf, index) =>
-    combine(leaf, samplesOf(leaf, index, opinions), aggregate),
-  );
-  const warnings = opinions.flatMap((opinion) => opinion.warnings ?? []);
-  if (failures.length > 0) warnings.push(lostWarning(leaves, failures, draws.length));
+  let warnings = opinions.flatMap((opinion) => opinion.warnings ?? []);
+  const answers = leaves.map((leaf, index) => {
+    // The worst answer that `lenient` fills in is no opinion, so it yields to real ones.
+    const isFilledIn = ({ code, key }: Warning): boolean =>
+      code === "answer_missing" && key === leaf.key;
+    const real = opinions.filter((opinion) => !opinion.warnings?.some(isFilledIn));
+    if (real.length === opinions.length || real.length * 2 < draws.length) {
+      return combine(leaf, samplesOf(leaf, index, opinions), aggregate);
+    }
+    const lost = lostWarning(opinions.length - real.length, draws.length, "no answer", leaf.key);
+    warnings = [...warnings.filter((warning) => !isFilledIn(warning)), lost];
+    return combine(leaf, samplesOf(leaf, index, real), aggregate);
+  });
+  if (failures.length > 0) {
+    const codes = [...new Set(failures.map((failure) => failure.code))].join(", ");
+    const key = leaves.length === 1 ? leaves[0]?.key : undefined;
+    warnings.push(lostWarning(failures.length, draws.length, codes, key));
+  }
   return { answers, explanation: closestTo(answers, opinions)?.explanation, warnings };
 }
 
@@ -73,11 +86,7 @@ function closestTo(answers: EvaluatorAnswer[], opinions: Opinion[]): Opinion | u
   return opinions.toSorted((a, b) => matches(b) - matches(a))[0];
 }
 
-function lostWarning(leaves: readonly Leaf[], failures: JudgeFailure[], total: number): Warning {
-  const codes = [...new Set(failures.map((failure) => failure.code))].join(", ");
-  return defined({
-    code: "samples_lost",
-    key: leaves.length === 1 ? leaves[0]?.key : undefined,
-    message: `${failures.length} of ${total} samples failed (${codes}); the others decided.`,
-  });
+function lostWarning(lost: number, total: number, cause: string, key?: string): Warning {
+  const message = `${lost} of ${total} samples failed (${cause}); the others decided.`;
+  return defined({ code: "samples_lost", key, message });
 }

@@ -6,7 +6,7 @@ import { byteLength, isRecord } from "../core/values.ts";
 import type { Rubric } from "../rubric/schema.ts";
 import { leaves } from "../rubric/tree.ts";
 import type { PromptKind } from "./contract.ts";
-import { criteriaData, rubricData } from "./prompting/data.ts";
+import { criteriaData, sharedData } from "./prompting/data.ts";
 import { render } from "./prompting/render.ts";
 
 const DEEPEST_SECTION = 12;
@@ -24,7 +24,10 @@ const PROBE: Rubric = {
 
 function probeView(kind: PromptKind): object {
   const criteria = criteriaData(PROBE, leaves(PROBE));
-  const shared = { rubric: rubricData(PROBE), mode: "SinglePass", subject: { type: "t", id: "i" } };
+  const shared = sharedData(
+    { version: PROBE, settings: {}, subject: { type: "t", id: "i" } },
+    leaves(PROBE),
+  );
   if (kind === "criterion") return { ...shared, criterion: criteria[0] };
   const listed = { ...shared, criteria: criteria.map((leaf) => ({ ...leaf, text: KEY })) };
   return kind === "frame" ? { ...listed, judge: JUDGE } : listed;

@@ -4,7 +4,7 @@ import type { Settings } from "../../rubric/settings.ts";
 import type { Leaf } from "../../rubric/tree.ts";
 import type { EvaluatorInput, Prompt, PromptKind, Services } from "../contract.ts";
 import { replySchema } from "../reply/schema.ts";
-import { criteriaData, rubricData } from "./data.ts";
+import { criteriaData, type Occasion, sharedData } from "./data.ts";
 import { Renderer, render } from "./render.ts";
 
 export type Templates = Record<PromptKind, string>;
@@ -15,19 +15,15 @@ export interface Briefing {
   replySchema: Record<string, unknown>;
 }
 
-interface Occasion extends Pick<EvaluatorInput, "version" | "subject"> {
-  settings: Pick<Settings, "mode">;
-}
-
 /** The criterion template for each leaf, then the judge, then the frame around both. */
 export function composeSystem(
   templates: Templates,
   leaves: readonly Leaf[],
-  { version, subject, settings }: Occasion,
+  occasion: Occasion,
 ): string {
-  const shared = { rubric: rubricData(version), mode: settings.mode ?? "SinglePass", subject };
+  const shared = sharedData(occasion, leaves);
   const parts = new Renderer();
-  const criteria = criteriaData(version, leaves).map((criterion) => ({
+  const criteria = criteriaData(occasion.version, leaves).map((criterion) => ({
     ...criterion,
     text: parts.text(templates.criterion, { ...shared, criterion }),
   }));

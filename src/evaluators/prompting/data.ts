@@ -1,10 +1,22 @@
 import { scoreAnswer } from "../../rubric/scale.ts";
 import type { NotApplicablePolicy, Rubric, Scale } from "../../rubric/schema.ts";
 import { type Leaf, nodes } from "../../rubric/tree.ts";
+import type { EvaluatorInput } from "../contract.ts";
 
 // Absent fields are null rather than left out, or Mustache would take them from an outer section.
 
-export interface RubricData {
+export type Occasion = Pick<EvaluatorInput, "version" | "subject" | "settings">;
+
+/** What every template knows. */
+export interface SharedData {
+  rubric: RubricData;
+  mode: string;
+  subject: Occasion["subject"];
+  /** Whether any leaf of this call may be marked not applicable. */
+  anyMayNotApply: boolean;
+}
+
+interface RubricData {
   instructions: string | null;
   notApplicablePolicy: NotApplicablePolicy;
   passThreshold: number | null;
@@ -41,7 +53,16 @@ type ScaleData = Record<"min" | "max" | "step" | "worst" | "best", number | null
   higherIsBetter: boolean;
 };
 
-export function rubricData(version: Rubric): RubricData {
+export function sharedData(occasion: Occasion, leaves: readonly Leaf[]): SharedData {
+  return {
+    rubric: rubricData(occasion.version),
+    mode: occasion.settings.mode ?? "SinglePass",
+    subject: occasion.subject,
+    anyMayNotApply: leaves.some((leaf) => leaf.notApplicablePolicy !== "NotAllowed"),
+  };
+}
+
+function rubricData(version: Rubric): RubricData {
   return {
     instructions: version.instructions?.trim() || null,
     notApplicablePolicy: version.notApplicablePolicy ?? "ExcludeAndRedistribute",

@@ -1,6 +1,8 @@
 import afterExamples from "../../../prompts/parts/after-examples.mustache";
 import exampleHeading from "../../../prompts/parts/example.mustache";
 import type { ChatMessage } from "../../models/calls.ts";
+import type { Answer } from "../../rubric/result.ts";
+import { isOnScale } from "../../rubric/scale.ts";
 import type { Leaf } from "../../rubric/tree.ts";
 import type { Content } from "../../subject/content.ts";
 import { fence, imagesOf, renderContent } from "../../subject/message.ts";
@@ -13,9 +15,16 @@ export function withExamples(
   leaves: readonly Leaf[],
   { services, nonce }: EvaluatorInput,
 ): string {
-  const asked = new Set(leaves.map((leaf) => leaf.key));
+  const asked = new Map(leaves.map((leaf) => [leaf.key, leaf]));
+  // One judge may serve several rubrics, which may use one key on different scales.
+  const fits = (answer: Answer): boolean => {
+    const leaf = asked.get(answer.key);
+    if (!leaf) return false;
+    if (answer.notApplicable) return leaf.notApplicablePolicy !== "NotAllowed";
+    return isOnScale(leaf.scale, answer);
+  };
   const examples = (services.prompts.judge?.examples ?? [])
-    .map(({ content, answers }) => ({ content, answers: answers.filter((a) => asked.has(a.key)) }))
+    .map(({ content, answers }) => ({ content, answers: answers.filter(fits) }))
     .filter(({ answers }) => answers.length > 0);
   if (examples.length === 0) return fencedSubject;
 

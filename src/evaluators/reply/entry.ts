@@ -1,8 +1,8 @@
-import { defined } from "../../core/values.ts";
+import { defined, numberFrom } from "../../core/values.ts";
 import type { Scale } from "../../rubric/schema.ts";
 import type { Leaf } from "../../rubric/tree.ts";
 import type { EvaluatorAnswer } from "../contract.ts";
-import { type Fields, parseNumber, type Value } from "./json.ts";
+import type { Fields, Value } from "./json.ts";
 import { folded, nameFinder, trimmed, valuesOf } from "./names.ts";
 
 /** Turns one criterion's entry into what the judge said. A number may still be off the scale. */
@@ -37,8 +37,7 @@ function choiceIn(value: Value | undefined, scale: Scale): { level?: string; val
 }
 
 export function numberIn(value: Value | undefined): number | undefined {
-  if (typeof value === "string") return parseNumber(trimmed(value));
-  return typeof value === "number" ? value : undefined;
+  return numberFrom(typeof value === "string" ? trimmed(value) : value);
 }
 
 export function textIn(value: Value | undefined): string | undefined {

@@ -1,3 +1,5 @@
+import { numberFrom } from "../../core/values.ts";
+
 /** A JSON object as written. Repeated fields are all kept, since they may disagree. */
 export class Fields {
   readonly entries: [name: string, value: Value][] = [];
@@ -17,21 +19,18 @@ export interface Parsed {
 const MAX_DEPTH = 32;
 const SPACE = /\s*/y;
 const WORD = /[\p{L}\p{N}_.+-]+/uy;
-const AFTER_STRING = /\s*[,:}\]]/y;
+/** In a value, a quote mark that no punctuation follows is an apostrophe, or was left unescaped. */
+const BEFORE_PUNCTUATION = /\s*[,:}\]]/y;
+/** A name ends at its first quote mark, or a draft cut off in one would swallow what follows. */
+const AT_ONCE = /(?:)/y;
 const ESCAPE = /\\(u[\da-fA-F]{4}|.)/gs;
 const ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t", b: "\b", f: "\f" };
-const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 const LITERALS = new Map<string, Value>([
   ["true", true],
   ["false", false],
   ["null", null],
   ["none", null],
 ]);
-
-/** The finite number that a text spells in decimal. An empty string is not one. */
-export function parseNumber(text: string): number | undefined {
-  return NUMBER.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined;
-}
 
 /**
  * Reads the object that opens at `start`, forgiving trailing commas, single quotes, bare words
@@ -58,7 +57,7 @@ class Parser {
 
   fields(object: Fields, depth: number): boolean {
     const closed = this.sequence("}", () => {
-      const name = this.string() ?? this.match(WORD);
+      const name = this.string(AT_ONCE) ?? this.match(WORD);
       if (name === undefined || !this.take(":")) return false;
       return this.value((value) => object.entries.push([name, value]), depth);
     });
@@ -86,7 +85,7 @@ class Parser {
       keep(items);
       return this.sequence("]", () => this.value((item) => items.push(item), depth + 1));
     }
-    const scalar = this.string() ?? this.bareValue();
+    const scalar = this.string(BEFORE_PUNCTUATION) ?? this.bareValue();
     if (scalar !== undefined) keep(scalar);
     return scalar !== undefined;
   }
@@ -95,18 +94,17 @@ class Parser {
     const word = this.match(WORD);
     if (word === undefined) return undefined;
     const literal = LITERALS.get(word.toLowerCase());
-    return literal === undefined ? (parseNumber(word) ?? word) : literal;
+    return literal === undefined ? (numberFrom(word) ?? word) : literal;
   }
 
-  private string(): string | undefined {
+  private string(ending: RegExp): string | undefined {
     const quote = this.text[this.at];
     if (quote !== '"' && quote !== "'") return undefined;
     const start = ++this.at;
     while (this.at < this.text.length) {
       const character = this.text[this.at++];
       if (character === "\\") this.at++;
-      // A quote mark that no punctuation follows is an apostrophe, or one left unescaped.
-      else if (character === quote && this.sees(AFTER_STRING)) {
+      else if (character === quote && this.sees(ending)) {
         return this.text.slice(start, this.at - 1).replace(ESCAPE, unescaped);
       }
     }

@@ -10,7 +10,8 @@ export interface Candidate {
 }
 
 const BRACE = /\{/g;
-const BRACE_OR_THINK_TAG = /\{|<(\/?)(?:think|thinking|thought|reasoning)>/gi;
+const BRACE_OR_THINK_TAG =
+  /\{|(?:<|\[(?=\/?think\]))(\/?)(think|thinking|thought|reasoning|scratchpad)[>\]]/gi;
 /** A broken object is searched again from the inside. This keeps the whole search linear. */
 const MOST_PASSES = 16;
 
@@ -26,14 +27,15 @@ export function candidatesInSubject(text: string): Candidate[] {
 function scan(text: string, marks: RegExp): Candidate[] {
   const pattern = new RegExp(marks);
   let found: Candidate[] = [];
-  let thinking = false;
+  let openTag: string | undefined;
   let budget = MOST_PASSES * text.length;
   for (let mark = pattern.exec(text); mark; mark = pattern.exec(text)) {
     if (mark[0] !== "{") {
-      const closes = mark[1] === "/";
+      const tag = mark[2]?.toLowerCase();
+      if (mark[1] !== "/") openTag ??= tag;
+      else if (openTag === tag) openTag = undefined;
       // Some servers put the opening tag in the prompt, so all before a lone close is reasoning.
-      if (closes && !thinking) found = [];
-      thinking = !closes;
+      else if (openTag === undefined) found = [];
       continue;
     }
     const { object, complete, end, reached } = parseObject(text, mark.index);
@@ -41,7 +43,7 @@ function scan(text: string, marks: RegExp): Candidate[] {
     if (budget < 0) return [];
     if (complete) pattern.lastIndex = end;
     const criteria = valuesOf(object, "criteria").filter((value) => value instanceof Fields);
-    if (criteria.length > 0 && !thinking) {
+    if (criteria.length > 0 && openTag === undefined) {
       found.push({ object, criteria, source: text.slice(mark.index, end), complete });
     }
   }

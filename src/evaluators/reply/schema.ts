@@ -17,9 +17,7 @@ export function replySchema(leaves: readonly Leaf[]): Schema {
   const criteria = criteriaSchema(leaves, (leaf) => ({
     rationale: STRING,
     ...((roomy || leaf.evidenceRequired) && { quotes: { type: "array", items: STRING } }),
-    ...((roomy || leaf.notApplicablePolicy !== "NotAllowed") && {
-      applicable: { type: "boolean" },
-    }),
+    ...(leaf.notApplicablePolicy !== "NotAllowed" && { applicable: { type: "boolean" } }),
     answer: answerSchema(leaf),
     ...(roomy && { confidence: NUMBER }),
   }));
