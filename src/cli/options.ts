@@ -1,5 +1,6 @@
 // Parsers for commander's options: `.option("--samples <n>", "…", integer(1, 9))`.
 import { InvalidArgumentError, Option } from "commander";
+import { looseName } from "../core/values.ts";
 
 export function integer(min: number, max = Number.POSITIVE_INFINITY): (text: string) => number {
   return (text) => {
@@ -14,6 +15,15 @@ export function fraction(text: string): number {
   const value = Number(text);
   if (text.trim() !== "" && value >= 0 && value <= 1) return value;
   throw new InvalidArgumentError("Give a number from 0 to 1, such as 0.8.");
+}
+
+/** One of `names`, in any case and spelling: per-criterion is PerCriterion. */
+export function choice<Name extends string>(names: readonly Name[]): (text: string) => Name {
+  return (text) => {
+    const name = names.find((known) => looseName(known) === looseName(text));
+    if (name) return name;
+    throw new InvalidArgumentError(`Use one of: ${names.join(", ")}.`);
+  };
 }
 
 /** A repeatable NAME=VALUE option. */

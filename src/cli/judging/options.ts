@@ -1,0 +1,60 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { LIMITS } from "../../core/limits.ts";
+import { defined } from "../../core/values.ts";
+import { Settings } from "../../rubric/settings.ts";
+import { choice, integer, list } from "../options.ts";
+
+export interface JudgeOptions
+  extends Pick<
+    Settings,
+    "model" | "mode" | "samples" | "aggregate" | "panel" | "onBadAnswer" | "reuse"
+  > {
+  evaluator?: string;
+  prompt?: string;
+  framePrompt?: string;
+  criterionPrompt?: string;
+  timeout?: number;
+}
+
+/** Adds the options that say how to judge. `judgeChoice` turns them into a request's fields. */
+export function withJudgeOptions(command: Command): Command {
+  const { mode, aggregate, onBadAnswer } = Settings.shape;
+  return command
+    .optionsGroup("How to judge (the rubric's own settings apply otherwise):")
+    .option("--evaluator <name>", "LLM, Decision, Agent, Deterministic or a custom one")
+    .option("--prompt <name>", "the judge prompt, as name or name@revision")
+    .option("--frame-prompt <name>", "the frame prompt")
+    .option("--criterion-prompt <name>", "the criterion prompt")
+    .option("--model <name>", "a model profile, or a model on the default server")
+    .option("--panel <models>", "several models that each judge, with commas between", list)
+    .option("--mode <mode>", "SinglePass or PerCriterion", choice(mode.unwrap().options))
+    .option("--samples <n>", "how often to ask", integer(1, LIMITS.samples))
+    .option(
+      "--aggregate <method>",
+      "median or mean of the samples",
+      choice(aggregate.unwrap().options),
+    )
+    .option("--on-bad-answer <policy>", "fail or lenient", choice(onBadAnswer.unwrap().options))
+    .option("--timeout <seconds>", "for each attempt at a model call", seconds)
+    .option("--reuse", "take an earlier verdict when everything about it matches")
+    .optionsGroup("Options:");
+}
+
+/** Only what was given, so that it overrides nothing else. */
+export function judgeChoice(options: JudgeOptions): { evaluator?: string; settings?: Settings } {
+  const { evaluator, model, panel, mode, samples, aggregate, onBadAnswer, reuse } = options;
+  const isAgent = /^(agent|ai)$/i.test(evaluator ?? "");
+  const settings = defined<Settings>({
+    ...{ model, panel, mode, samples, aggregate, onBadAnswer, reuse },
+    [isAgent ? "agent" : "judge"]: options.prompt,
+    systemPrompt: options.framePrompt,
+    criterionPrompt: options.criterionPrompt,
+    timeoutMs: options.timeout && Math.ceil(options.timeout * 1000),
+  });
+  return defined({ evaluator, settings: Object.keys(settings).length > 0 ? settings : undefined });
+}
+
+function seconds(text: string): number {
+  if (Number(text) > 0 && Number(text) <= 600) return Number(text);
+  throw new InvalidArgumentError("Give a number of seconds, up to 600.");
+}
