@@ -25,5 +25,7 @@ export const LIMITS = {
   batchConcurrency: 64,
   fileBytes: 256 * MIB,
   yamlBytes: 4 * MIB,
+  calibrationSamples: 200_000,
+  unlabelledScores: 1_000_000,
   pageSize: 200,
 } as const;

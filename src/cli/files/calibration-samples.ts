@@ -1,0 +1,69 @@
+import { InvalidArgumentError } from "commander";
+import type { Sample } from "../../stats/confusion.ts";
+import { usageError } from "../errors.ts";
+import { type Row, readTable } from "./table.ts";
+
+export interface ScaleRange {
+  min: number;
+  max: number;
+}
+
+export interface SampleFileOptions {
+  column?: Record<string, string>;
+  scale?: ScaleRange;
+  judgeScale?: ScaleRange;
+}
+
+interface SampleFile {
+  samples: Sample[];
+  /** The judge's scores for rows that have no label. */
+  unlabelled: number[];
+  /** Rows that the judge gave no score. */
+  unjudged: number;
+}
+
+const COLUMNS = {
+  id: { aliases: ["subjectId"] },
+  expected: { aliases: ["human", "humanScore", "label"], required: true },
+  actual: { aliases: ["judge", "judgeScore"], required: true },
+};
+const UNIT: ScaleRange = { min: 0, max: 1 };
+
+/** Parses an option such as `1-5` or `-2..2`. */
+export function scaleRange(text: string): ScaleRange {
+  const [, min, max] = /^(-?\d+(?:\.\d+)?) *(?:-|\.\.|:|to) *(-?\d+(?:\.\d+)?)$/.exec(text) ?? [];
+  if (Number(min) < Number(max)) return { min: Number(min), max: Number(max) };
+  throw new InvalidArgumentError("Give the lowest and the highest grade, such as 1-5.");
+}
+
+function scoreIn(
+  row: Row<keyof typeof COLUMNS>,
+  column: "expected" | "actual",
+  { min, max }: ScaleRange,
+): number | undefined {
+  const value = row.number(column);
+  if (value === undefined) return undefined;
+  if (value >= min && value <= max) return (value - min) / (max - min);
+  const flag = column === "expected" ? "--scale" : "--scale or --judge-scale";
+  throw usageError(
+    `"${column}" is ${value}, outside ${min} to ${max}. State its scale, such as 1-5, with ${flag}.`,
+  );
+}
+
+/** Reads people's labels beside the judge's scores. A blank cell is missing, never 0. */
+export async function readSamples(path: string, options: SampleFileOptions): Promise<SampleFile> {
+  const { scale = UNIT, judgeScale = scale } = options;
+  const table = await readTable(path, { columns: COLUMNS, mapping: options.column });
+  const rows = table.map((row) => ({
+    id: row.text("id"),
+    expected: scoreIn(row, "expected", scale),
+    actual: scoreIn(row, "actual", judgeScale),
+  }));
+  const file: SampleFile = { samples: [], unlabelled: [], unjudged: 0 };
+  for (const { id, expected, actual } of rows) {
+    if (actual === undefined) file.unjudged += 1;
+    else if (expected === undefined) file.unlabelled.push(actual);
+    else file.samples.push({ id, expected, actual });
+  }
+  return file;
+}
