@@ -2,6 +2,7 @@ import { JudgeFailure } from "../core/errors.ts";
 import { numberFrom } from "../core/values.ts";
 import { compilePattern } from "../rubric/pattern.ts";
 import type { Rule } from "../rubric/schema.ts";
+import { includesText } from "../subject/search.ts";
 import { parseJson } from "./deterministic-paths.ts";
 
 interface Operator {
@@ -17,26 +18,29 @@ const isStructured = (value: unknown): value is Record<string, unknown> =>
  * Equal in type and content; absent equals nothing. It keeps its own stack because JSON inside a
  * string has passed no depth limit.
  */
-function isSame(left: unknown, right: unknown): boolean {
+function isSame(left: unknown, right: unknown, rightSizes = new Map<object, number>()): boolean {
   const pending = [[left, right]];
   for (const [a, b] of pending) {
     if (a === b && a !== undefined) continue;
     if (!isStructured(a) || !isStructured(b) || Array.isArray(a) !== Array.isArray(b)) return false;
     const keys = Object.keys(a);
-    if (keys.length !== Object.keys(b).length) return false;
+    if (!rightSizes.has(b)) rightSizes.set(b, Object.keys(b).length);
+    if (keys.length !== rightSizes.get(b)) return false;
     for (const key of keys) pending.push([a[key], Object.hasOwn(b, key) ? b[key] : undefined]);
   }
   return true;
 }
 
 function isAmong(value: unknown, candidates: unknown[]): boolean {
-  return candidates.some((candidate) => isSame(value, candidate));
+  // A large value is measured once, not once for each candidate.
+  const sizes = new Map<object, number>();
+  return candidates.some((candidate) => isSame(candidate, value, sizes));
 }
 
 function contains(value: unknown, [sought]: unknown[]): boolean {
   if (Array.isArray(value)) return isAmong(sought, value);
   const isWritable = typeof sought === "string" || typeof sought === "number";
-  return typeof value === "string" && isWritable && value.includes(String(sought));
+  return typeof value === "string" && isWritable && includesText(value, String(sought));
 }
 
 /** Elements of an array, or characters of a string, an emoji's two halves counting once. */

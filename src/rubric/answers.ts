@@ -1,5 +1,6 @@
 import { invalid, type Problem } from "../core/errors.ts";
 import { didYouMean } from "../core/shapes.ts";
+import { PROBLEMS_WITH_SUGGESTIONS } from "./findings.ts";
 import type { Answer } from "./result.ts";
 import { offScale } from "./scale.ts";
 import type { Rubric } from "./schema.ts";
@@ -13,8 +14,8 @@ function refuse(problems: Problem[]): void {
   if (problems.length > 0) throw invalid("answer_refused", "An answer", problems);
 }
 
-function keyProblem(rubric: Rubric, key: string, leafKeys: string[]): string {
-  return nodes(rubric.criteria).some((node) => node.key === key)
+function keyProblem(key: string, nodeKeys: ReadonlySet<string>, leafKeys: string[]): string {
+  return nodeKeys.has(key)
     ? `"${key}" is a group. Answer the criteria inside it.`
     : `The rubric has no criterion "${key}".${didYouMean(key, leafKeys)}`;
 }
@@ -30,19 +31,22 @@ function answerProblem(leaf: Leaf, answer: Answer): Problem | undefined {
   return { path, message: `"${leaf.key}": ${reason}` };
 }
 
-// Suggesting a near key costs a pass over the rubric, so a flood of bad answers is cut short.
+// Twice the criteria of the largest rubric: only a flood of bad answers is cut short.
 const MOST_PROBLEMS = 1000;
 
 /** The answers by key, or a refusal that lists each one the rubric cannot take. */
 export function acceptAnswers(rubric: Rubric, answers: readonly Answer[]): Map<string, Answer> {
   const leafByKey = new Map(leaves(rubric).map((leaf) => [leaf.key, leaf]));
+  const nodeKeys = new Set(nodes(rubric.criteria).map((node) => node.key));
+  const leafKeys = [...leafByKey.keys()];
   const accepted = new Map<string, Answer>();
   const problems: Problem[] = [];
   for (const [index, answer] of answers.entries()) {
     if (problems.length === MOST_PROBLEMS) break;
     const leaf = leafByKey.get(answer.key);
+    const suggestible = problems.length < PROBLEMS_WITH_SUGGESTIONS ? leafKeys : [];
     const problem = !leaf
-      ? { path: "key", message: keyProblem(rubric, answer.key, [...leafByKey.keys()]) }
+      ? { path: "key", message: keyProblem(answer.key, nodeKeys, suggestible) }
       : accepted.has(answer.key)
         ? { path: "key", message: `"${answer.key}" is answered more than once.` }
         : answerProblem(leaf, answer);

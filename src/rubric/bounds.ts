@@ -20,10 +20,14 @@ function treeProblem(input: unknown): string | undefined {
 }
 
 function longListProblem(input: Record<string, unknown>): Problem | undefined {
-  const scales = isRecord(input.scales) ? Object.values(input.scales) : [];
+  const named = isRecord(input.scales) ? input.scales : {};
+  const scales = Object.values(named);
   const lengthOf = (list: unknown): number => (Array.isArray(list) ? list.length : 0);
   if (scales.length > LIMITS.criteria) {
     return { path: "scales", message: `There are over ${LIMITS.criteria} scales.` };
+  }
+  if (Object.keys(named).some((name) => [...name].length > LIMITS.keyLength)) {
+    return { path: "scales", message: `A scale's name is over ${LIMITS.keyLength} characters.` };
   }
   if (scales.some((scale) => isRecord(scale) && lengthOf(scale.levels) > LIMITS.levels)) {
     return {

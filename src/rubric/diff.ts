@@ -18,6 +18,7 @@ const DEFAULT_SETTINGS: Settings = {
   mode: "SinglePass",
   samples: 1,
   aggregate: "median",
+  modelSelection: "Auto",
   onBadAnswer: "fail",
   reuse: false,
 };
@@ -35,6 +36,8 @@ function withDefaults(rubric: Rubric): Rubric {
 
 function ownChanges(base: Rubric, draft: Rubric): Change[] {
   const sides: [Rubric, Rubric] = [withDefaults(base), withDefaults(draft)];
+  const [old, now] = sides;
+  if (old.evaluator?.toLowerCase() === now.evaluator?.toLowerCase()) now.evaluator = old.evaluator;
   const minor = ["passThreshold", "minimumCompleteness", "evaluator", "settings"] as const;
   return [
     ...changesIn("rubric", sides, "Major", ["notApplicablePolicy"]),

@@ -6,6 +6,9 @@ export type Path = readonly (string | number)[];
 /** Sums and products of numbers within this stay finite. */
 const LARGEST_NUMBER = 1e100;
 
+/** Suggesting a near name costs a pass over the rubric, so only the first problems get one. */
+export const PROBLEMS_WITH_SUGGESTIONS = 20;
+
 /** Collects what validation finds: problems stop publishing, warnings do not. */
 export class Findings {
   readonly problems: Problem[] = [];

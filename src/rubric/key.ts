@@ -5,6 +5,7 @@ import type { Rubric } from "./schema.ts";
 /** Lowercase words of any script, joined by hyphens. Empty when the text has no word. */
 export function slug(text: string): string {
   const words = text
+    .slice(0, 10 * LIMITS.keyLength) // normalising a long run of accents is quadratic
     .normalize("NFKC")
     .toLowerCase()
     .match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu);

@@ -3,12 +3,12 @@ import { invalid, type Problem } from "../core/errors.ts";
 import { problemsOf } from "../core/shapes.ts";
 import { isRecord } from "../core/values.ts";
 import { limitProblem } from "./bounds.ts";
-import { rubricKeyProblem } from "./key.ts";
 import { salvageRubric, salvageShorthand } from "./salvage.ts";
 import { Rubric } from "./schema.ts";
 import { expandShorthand, FlatRubric, isShorthand, shorthandPath } from "./shorthand.ts";
 import { tidy } from "./tidy.ts";
 import { type Validation, validateRubric } from "./validate.ts";
+import { namingProblems, reservedNameProblems } from "./validate-names.ts";
 
 export { rubricKey, slug } from "./key.ts";
 
@@ -22,15 +22,6 @@ interface Reading {
 
 function missingField(issue: z.core.$ZodRawIssue): string | undefined {
   return issue.input === undefined ? "This field is required." : undefined;
-}
-
-function namingProblems({ key, name }: Record<string, unknown>, keyPath: string): Problem[] {
-  const keyProblem = typeof key === "string" && rubricKeyProblem(key);
-  const isBlank = typeof name === "string" && name.trim() === "";
-  return [
-    ...(keyProblem ? [{ path: keyPath, message: keyProblem }] : []),
-    ...(isBlank ? [{ path: "name", message: "The name is empty." }] : []),
-  ];
 }
 
 function readShorthand(written: Record<string, unknown>): Reading {
@@ -47,9 +38,14 @@ function readShorthand(written: Record<string, unknown>): Reading {
 function readFullForm(written: Record<string, unknown>): Reading {
   const input = tidy(Rubric, written) as Record<string, unknown>;
   const { data, error } = Rubric.safeParse(input, { error: missingField });
+  const reserved = reservedNameProblems(input);
   return {
-    ...(data ? { rubric: data } : salvageRubric(input)),
-    shapeProblems: [...namingProblems(input, "key"), ...(error ? problemsOf(error) : [])],
+    ...(data && reserved.length === 0 ? { rubric: data } : salvageRubric(input)),
+    shapeProblems: [
+      ...namingProblems(input, "key"),
+      ...reserved,
+      ...(error ? problemsOf(error) : []),
+    ],
   };
 }
 
@@ -66,7 +62,9 @@ function read(input: unknown): Reading {
 
 /** Whether the path, or a field that holds it, is among the paths. */
 function isWithin(path: string, paths: ReadonlySet<string>): boolean {
-  return [...path.matchAll(/[.[]|$/g)].some(({ index }) => paths.has(path.slice(0, index)));
+  // A quoted name is one step, whatever dots it holds.
+  const steps = path.matchAll(/\["(?:[^"\\]|\\.)*"\]|[.[]|$/g);
+  return [...steps].some(({ index }) => paths.has(path.slice(0, index)));
 }
 
 function validate({ rubric, shapeProblems, unreadScales, isFlat }: Reading): Validation {

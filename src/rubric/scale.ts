@@ -14,9 +14,16 @@ const STEP_TOLERANCE = 1e-8;
 // Distances that differ by less are a tie that binary fractions have blurred.
 const TIE_TOLERANCE = 1e-9;
 
-function levelProblem(scale: LevelsScale, level: Given["level"]): string | undefined {
-  const labels = scale.levels.map(({ label }) => label);
-  if (level != null && labels.includes(level)) return undefined;
+// Each bad answer or anchor repeats the list, so it has to stay short.
+const LONGEST_LIST_OF_LABELS = 200;
+
+function levelProblem({ levels }: LevelsScale, level: Given["level"]): string | undefined {
+  if (levels.some(({ label }) => label === level)) return undefined;
+  const length = levels.reduce((total, { label }) => total + label.length, 0);
+  if (length > LONGEST_LIST_OF_LABELS) {
+    return `This scale takes the exact label of one of its ${levels.length} levels.`;
+  }
+  const labels = levels.map(({ label }) => label);
   const choices = labels.map((label) => JSON.stringify(label)).join(", ");
   if (level == null) return `This scale takes a level, one of ${choices}.`;
   return `This is not one of the levels ${choices}.${didYouMean(level, labels)}`;

@@ -1,6 +1,6 @@
 import { LIMITS } from "../core/limits.ts";
 import { didYouMean, formatPath } from "../core/shapes.ts";
-import type { Findings, Path } from "./findings.ts";
+import { type Findings, type Path, PROBLEMS_WITH_SUGGESTIONS } from "./findings.ts";
 import { offScale, pointNamed } from "./scale.ts";
 import type { Criterion, NotApplicablePolicy, Rubric, Scale } from "./schema.ts";
 import { nodes, scaleOf } from "./tree.ts";
@@ -85,7 +85,8 @@ function checkScale({ rubric, found, brokenScales }: Walk, at: Path, leaf: Crite
   const scale = scaleOf(rubric, leaf);
   if (scale) checkScalePoints(found, at, leaf, scale);
   else {
-    const advice = didYouMean(leaf.scale, Object.keys(rubric.scales)) || " Add it to scales.";
+    const known = found.problems.length < PROBLEMS_WITH_SUGGESTIONS ? rubric.scales : {};
+    const advice = didYouMean(leaf.scale, Object.keys(known)) || " Add it to scales.";
     found.refuse([...at, "scale"], `There is no scale "${leaf.scale}".${advice}`);
   }
 }

@@ -35,13 +35,26 @@ function checkPath(found: Findings, at: Path, path: string): void {
   }
 }
 
+/** Two slips leave a pattern valid but never matching, so a gate built on it lets all through. */
+function checkPattern(found: Findings, at: Path, source: unknown): void {
+  const pattern = compilePattern(source);
+  if ("problem" in pattern) found.refuse(at, pattern.problem);
+  else if (/^\/.+\/[gimsu]*$/.test(String(source))) {
+    found.warn(at, "The slashes are matched as text. Leave them out; (?i) first ignores case.");
+  } else if (String(source).includes("\b")) {
+    found.warn(
+      at,
+      "\\b in double quotes is a backspace. Write \\\\b, or use single quotes in YAML.",
+    );
+  }
+}
+
 function checkValue(found: Findings, at: Path, { operator }: Rule, value: unknown): void {
   const path = referencedPath(value);
   if (path !== undefined) {
     checkPath(found, [...at, "path"], path);
   } else if (operator === "matches") {
-    const pattern = compilePattern(value);
-    if ("problem" in pattern) found.refuse(at, pattern.problem);
+    checkPattern(found, at, value);
   } else if (OPERANDS[operator].numeric && numberFrom(value) === undefined) {
     found.refuse(at, `A bound of ${operator} must be a number, or {path} for another field.`);
   }

@@ -1,8 +1,17 @@
 import type { Content } from "./content.ts";
 import { renderContent } from "./message.ts";
+import { includesText } from "./search.ts";
 import { sectionsOf } from "./sections.ts";
 
-const squeeze = (text: string): string => text.replace(/[\s\u0085]+/g, "").normalize("NFC");
+function squeeze(text: string): string {
+  return (
+    text
+      .replace(/[\s\u0085]+/g, "")
+      // Normalising is quadratic in a run of accents. Unicode's stream-safe format breaks it up.
+      .replace(/\p{M}{30}/gu, "$&\u034f")
+      .normalize("NFC")
+  );
+}
 
 function stringsIn(value: unknown): string[] {
   if (typeof value === "string") return [value];
@@ -19,6 +28,6 @@ export function quoteChecker(content: Content): (quote: string) => boolean {
   const shown = [renderContent(content), ...nested].map(squeeze).join("\n");
   return (quote) => {
     const sought = squeeze(quote);
-    return sought !== "" && shown.includes(sought);
+    return sought !== "" && includesText(shown, sought);
   };
 }

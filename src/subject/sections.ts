@@ -12,6 +12,7 @@ export interface Section {
 type Turn = Record<string, unknown> & { role: string };
 
 const CALL_ORDER = ["input", "context", "messages", "reference", "output"];
+const LONGEST_TURN_LABEL = 300;
 
 /** A name from the subject, quoted where it could otherwise break out of its label. */
 function named(name: unknown): string {
@@ -38,14 +39,25 @@ function toolCallSection(turn: string, call: unknown): Section {
   return { label, value: call.function.arguments ?? "" };
 }
 
-function turnSections(message: Turn, index: number): Section[] {
-  const { role, name, content, tool_calls, tool_call_id, ...others } = message;
-  const turn = `turn ${index + 1}: ${named(role)}${name == null ? "" : ` ${named(name)}`}`;
+/** A turn's labels. Each part repeats one, so names too long for that are shown once, as fields. */
+function turnLabels(
+  { role, name, tool_call_id }: Turn,
+  index: number,
+): { turn: string; label: string; unlabelled?: object } {
+  const number = `turn ${index + 1}`;
+  const turn = `${number}: ${named(role)}${name == null ? "" : ` ${named(name)}`}`;
   const label = tool_call_id == null ? turn : `${turn}, result of ${named(tool_call_id)}`;
+  if (label.length <= LONGEST_TURN_LABEL) return { turn, label };
+  return { turn: number, label: number, unlabelled: { role, name, tool_call_id } };
+}
+
+function turnSections(message: Turn, index: number): Section[] {
+  const { role: _role, name: _name, tool_call_id: _id, content, tool_calls, ...others } = message;
+  const { turn, label, unlabelled } = turnLabels(message, index);
   const sections = [
     ...[content ?? []].flat().map((part) => partSection(label, part)),
     ...[tool_calls ?? []].flat().map((call) => toolCallSection(turn, call)),
-    ...Object.entries(others)
+    ...Object.entries({ ...unlabelled, ...others })
       .filter(([, value]) => value != null)
       .map(([field, value]) => ({ label: `${turn}, ${named(field)}`, value })),
   ];
