@@ -1,0 +1,53 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { describe, expect, it } from "vitest";
+import { parse } from "yaml";
+import { answerByRules } from "../../../src/evaluators/deterministic.ts";
+import { checkRubric, parseValidRubric } from "../../../src/rubric/parse.ts";
+import { Rule } from "../../../src/rubric/schema.ts";
+import { score } from "../../../src/rubric/score.ts";
+import { leaves } from "../../../src/rubric/tree.ts";
+
+const root = new URL("../../../", import.meta.url);
+const read = (path) => readFileSync(new URL(path, root), "utf8");
+
+describe("docs/rubrics.md", () => {
+  const page = read("docs/rubrics.md");
+  const examples = [...page.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => parse(text));
+  const named = (name) => parseValidRubric(examples.find((example) => example.name === name));
+
+  it("has valid examples, free of warnings, and names every operator", () => {
+    for (const example of examples)
+      expect(checkRubric(example)).toEqual({ valid: true, problems: [], warnings: [] });
+    for (const operator of Rule.shape.operator.options) expect(page).toContain(`\`${operator}\``);
+  });
+
+  it("works its score out rightly", () => {
+    const answers = [
+      { key: "correct", level: "Meets" },
+      { key: "plain", level: "Partial" },
+      { key: "typos", value: 1 },
+    ];
+    expect(page).toContain(`= ${score(named("Policy answer"), answers).score}.`);
+  });
+
+  it("shows a rule that reads JSON output", () => {
+    const data = { output: '{"total": 12.5}', reference: { total: 12.5 } };
+    expect(answerByRules(leaves(named("Extraction")), { data })).toMatchObject([{ value: 1 }]);
+  });
+});
+
+it("docs/library.md lists every shipped rubric with its criteria, and every judge", () => {
+  const rows = read("docs/library.md").split("\n");
+  const rowOf = (name) => rows.find((row) => row.startsWith(`| \`${name}\` |`));
+  for (const file of readdirSync(new URL("rubrics", root))) {
+    const { key, criteria } = parse(read(`rubrics/${file}`));
+    const shown = criteria.map(
+      ({ key, gate, weight }) =>
+        (gate ? `**${key}**` : key) + (file.startsWith("builtin") ? ` (${weight ?? 1})` : ""),
+    );
+    expect(rowOf(key)).toContain(shown.join(", "));
+  }
+  for (const file of readdirSync(new URL("prompts/judges", root))) {
+    expect(rowOf(file.replace(".mustache", "")), file).toBeDefined();
+  }
+});
