@@ -6,11 +6,16 @@ function unreadable(cause: string): { problem: string } {
   return { problem: `The pattern cannot be read (${cause}). ${syntax}` };
 }
 
+/** Translation alters the text between `\Q` and `\E`, so that is escaped beforehand. */
+function expandQuoted(source: string): string {
+  return source.replace(/\\Q(.*?)(?:\\E|$)|\\./gs, (found, quoted?: string) =>
+    quoted === undefined ? found : RE2JS.quote(quoted),
+  );
+}
+
 /** An escape such as `\k` or `\Z`, which translation would silently read as the bare letter. */
 function unknownEscape(source: string): string | undefined {
-  return source
-    .match(/\\Q.*?(?:\\E|$)|\\./gs)
-    ?.find((found) => /^\\[eghijklmoqyCE-ORT-VX-Z89]$/.test(found));
+  return source.match(/\\./gs)?.find((found) => /^\\[eghijklmoqyCE-ORT-VX-Z89]$/.test(found));
 }
 
 /** A `matches` pattern on a linear-time engine, or the reason that it cannot be one. */
@@ -19,10 +24,11 @@ export function compilePattern(source: unknown): RE2JS | { problem: string } {
   if (source.length > LIMITS.patternLength) {
     return { problem: `The pattern is over ${LIMITS.patternLength} characters. Split the rule.` };
   }
-  const unknown = unknownEscape(source);
+  const expanded = expandQuoted(source);
+  const unknown = unknownEscape(expanded);
   if (unknown) return unreadable(`unknown escape ${unknown}`);
   try {
-    const pattern = RE2JS.compile(RE2JS.translateRegExp(source));
+    const pattern = RE2JS.compile(RE2JS.translateRegExp(expanded));
     if (pattern.programSize() <= LIMITS.patternSteps) return pattern;
     const advice = "Lower its counts, or use lengthBetween.";
     return {
