@@ -38,7 +38,7 @@ describe("docs/rubrics.md", () => {
 
 it("docs/library.md lists every shipped rubric with its criteria, and every judge", () => {
   const rows = read("docs/library.md").split("\n");
-  const rowOf = (name) => rows.find((row) => row.startsWith(`| \`${name}\` |`));
+  const rowOf = (name) => rows.find((row) => row.startsWith(`| \`${name}\` `));
   for (const file of readdirSync(new URL("rubrics", root))) {
     const { key, criteria } = parse(read(`rubrics/${file}`));
     const shown = criteria.map(
