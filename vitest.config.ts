@@ -21,7 +21,13 @@ export default defineConfig({
         plugins: [
           cloudflareTest(async () => ({
             wrangler: { configPath: "./wrangler.toml" },
-            miniflare: { bindings: { MIGRATIONS: await readD1Migrations("migrations") } },
+            miniflare: {
+              bindings: {
+                MIGRATIONS: await readD1Migrations("migrations"),
+                ASSAY_ADMIN_KEY: "test-admin-key",
+                ASSAY_ENCRYPTION_KEY: "test-encryption-key",
+              },
+            },
           })),
         ],
         test: {

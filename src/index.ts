@@ -1,8 +1,7 @@
-import { DurableObject } from "cloudflare:workers";
+import { app } from "./http/app.ts";
+import type { Env } from "./jobs/bindings.ts";
 
-export class Coordinator extends DurableObject {}
-export class Relay extends DurableObject {}
+export { Coordinator } from "./jobs/coordinator.ts";
+export { Relay } from "./jobs/relay.ts";
 
-export default {
-  fetch: (): Response => Response.json({ status: "ok" }),
-};
+export default { fetch: app.fetch } satisfies ExportedHandler<Env>;

@@ -1,4 +1,5 @@
 import { JudgeFailure } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
 import type { Warning } from "../rubric/result.ts";
 import { ask, type Outcome } from "./ask.ts";
 import type { Line, Slot } from "./attempt.ts";
@@ -10,8 +11,6 @@ import { journalled } from "./journal.ts";
 import type { Candidate, Exchange, Journal, ModelGates, Routing } from "./routing.ts";
 import { totalUsage, type Usage } from "./usage.ts";
 import type { WireCall } from "./wire.ts";
-
-const DEFAULT_TIMEOUT_MS = 120_000;
 
 export interface SessionOptions {
   routing: Routing;
@@ -47,7 +46,7 @@ const direct: Slot = (send) => send(fetch);
 
 export function openSession(options: SessionOptions): ModelSession {
   const { routing, secrets, gates, journal } = options;
-  const { timeoutMs = DEFAULT_TIMEOUT_MS, slot = direct } = options;
+  const { timeoutMs = LIMITS.defaultTimeoutMs, slot = direct } = options;
   const line: Line = { secrets, timeoutMs, slot, gates };
   /** In the order the calls began, so that a report does not depend on who was quickest. */
   const calls: (Ended | undefined)[] = [];

@@ -1,0 +1,23 @@
+import { and, desc, eq, lt } from "drizzle-orm";
+import type { Batch } from "../../api/batches.ts";
+import type { Page, PageQuery } from "../../api/common.ts";
+import { onlyMadeBy } from "../../core/caller.ts";
+import type { Context } from "../../engine/context.ts";
+import { toPage } from "../../store/paging.ts";
+import { batches } from "../../store/tables/batches.ts";
+import { batchView } from "../../store/views.ts";
+
+export async function listBatches(
+  ctx: Context,
+  { limit, cursor }: PageQuery,
+): Promise<Page<Batch>> {
+  const maker = onlyMadeBy(ctx.caller);
+  const own = maker === undefined ? undefined : eq(batches.createdBy, maker);
+  const rows = await ctx.db
+    .select()
+    .from(batches)
+    .where(and(own, cursor ? lt(batches.id, cursor) : undefined))
+    .orderBy(desc(batches.id))
+    .limit(limit + 1);
+  return toPage(rows, limit, ({ id }) => id, batchView);
+}

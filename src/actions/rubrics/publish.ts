@@ -1,0 +1,73 @@
+import type { PublishRequest, VersionSummary } from "../../api/rubrics.ts";
+import { AssayError } from "../../core/errors.ts";
+import { now } from "../../core/ids.ts";
+import type { Context } from "../../engine/context.ts";
+import {
+  chooseVersion,
+  findRubric,
+  highestNumbered,
+  type Named,
+  requireDraft,
+} from "../../engine/refs.ts";
+import { moveVersion } from "../../engine/version-status.ts";
+import { requireValid } from "../../engine/versions.ts";
+import { diffRubrics } from "../../rubric/diff.ts";
+import type { Rubric } from "../../rubric/schema.ts";
+import { type Bump, higherBump, nextVersion, type VersionNumber } from "../../rubric/semver.ts";
+import { numberOf, type VersionRow, versionBody } from "../../store/rubrics.ts";
+
+export async function publishRubric(
+  ctx: Context,
+  ref: string,
+  { bump: asked }: PublishRequest = {},
+): Promise<VersionSummary> {
+  const named = await findRubric(ctx, ref);
+  const { rubric } = named;
+  if (rubric.inline) {
+    throw new AssayError(409, {
+      code: "rubric_inline",
+      message: "An inline rubric cannot be published.",
+      hint: "Save it under a key with POST /v1/rubrics, and publish that.",
+    });
+  }
+  const version = named.suffix ? await chooseVersion(ctx, named) : requireDraft(named);
+  if (version.major !== null) return moveVersion(ctx, rubric, version, { status: "Published" });
+
+  const body = await versionBody(ctx, version.id);
+  requireValid(body, `The draft of "${rubric.key}"`);
+  const base = highestNumbered(named);
+  const bump = base ? await bumpFrom(ctx, named, base, body, asked) : "Major";
+  const number = nextVersion(base as (VersionRow & VersionNumber) | undefined, bump);
+  return moveVersion(ctx, rubric, version, {
+    status: "Published",
+    ...number,
+    bump,
+    publishedAt: now(),
+  });
+}
+
+async function bumpFrom(
+  ctx: Context,
+  { rubric }: Named,
+  base: VersionRow,
+  draft: Rubric,
+  asked: Bump | undefined,
+): Promise<Bump> {
+  const { bump } = diffRubrics(await versionBody(ctx, base.id), draft);
+  const baseRef = `${rubric.key}@${numberOf(base)}`;
+  if (bump === "None") {
+    throw new AssayError(409, {
+      code: "nothing_to_publish",
+      message: `The draft does not differ from ${baseRef}.`,
+      hint: base.status === "Retired" ? `Publish ${baseRef} to bring it back.` : "Change it first.",
+    });
+  }
+  if (asked && higherBump(asked, bump) !== asked) {
+    throw new AssayError(400, {
+      code: "bump_too_low",
+      message: `The changes since ${baseRef} need a ${bump} bump, and ${asked} is lower.`,
+      hint: `\`assay rubric diff ${rubric.key}\` shows which changes need it.`,
+    });
+  }
+  return asked ?? bump;
+}

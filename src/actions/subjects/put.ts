@@ -1,0 +1,18 @@
+import { z } from "zod";
+import { Label } from "../../api/common.ts";
+import type { StoredSubject } from "../../api/subjects.ts";
+import { parseOrRefuse } from "../../core/shapes.ts";
+import type { Context } from "../../engine/context.ts";
+import { storeSubject } from "../../engine/subjects.ts";
+import { shapeSubject } from "../../subject/shape.ts";
+
+const Name = z.object({ type: Label, id: Label });
+
+export function putSubject(
+  ctx: Context,
+  name: z.infer<typeof Name>,
+  record: unknown,
+): Promise<StoredSubject> {
+  const { type, id } = parseOrRefuse(Name, name, "The subject's name");
+  return storeSubject(ctx, type, id, shapeSubject(type, record));
+}

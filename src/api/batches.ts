@@ -1,0 +1,81 @@
+import { z } from "zod";
+import { LIMITS } from "../core/limits.ts";
+import { strict } from "../core/shapes.ts";
+import { Settings } from "../rubric/settings.ts";
+import { Subject } from "../subject/inline.ts";
+import { Label, Metadata } from "./common.ts";
+import { judgingFields, Purpose, RubricPin, Usage } from "./evaluations.ts";
+
+export const BatchItem = strict({
+  subjectId: Label.optional(),
+  subject: z.unknown().optional(),
+  contextId: Label.optional(),
+  metadata: Metadata.optional(),
+});
+export type BatchItem = z.infer<typeof BatchItem>;
+
+// Each item is checked by itself, so that a bad one fails alone.
+const Items = z
+  .array(z.unknown())
+  .max(
+    LIMITS.itemsPerRequest,
+    `One request takes at most ${LIMITS.itemsPerRequest} items. Declare the total, and add the rest through /items.`,
+  );
+const documentedItems = { items: z.array(BatchItem.extend({ subject: Subject })) };
+
+export const BatchRequest = strict({
+  ...judgingFields,
+  items: Items,
+  total: z
+    .int()
+    .min(1)
+    .max(LIMITS.batchItems)
+    .optional()
+    .describe("The number of items in all, when more will be added through /items."),
+  concurrency: z
+    .int()
+    .min(1)
+    .max(LIMITS.batchConcurrency)
+    .default(20)
+    .describe("Items judged at once."),
+  subjectType: Label.optional(),
+  metadata: Metadata.optional().describe("Given to every item, under its own."),
+  purpose: Purpose.optional(),
+});
+export type BatchRequest = z.infer<typeof BatchRequest>;
+export const BatchBody = BatchRequest.extend(documentedItems);
+
+export const MoreItems = strict({
+  offset: z.int().min(0).describe("The index of the first item. Items already held are skipped."),
+  items: Items,
+});
+export type MoreItems = z.infer<typeof MoreItems>;
+export const MoreItemsBody = MoreItems.extend(documentedItems);
+
+export const Batch = z
+  .object({
+    id: z.string(),
+    status: z.enum(["Running", "Done", "Cancelled"]),
+    total: z.int(),
+    received: z.int().describe("Items held so far; the next offset for /items."),
+    submitted: z.int(),
+    failed: z.int(),
+    concurrency: z.int(),
+    rubric: RubricPin,
+    evaluator: z.object({ name: z.string(), type: z.string(), settings: Settings }),
+    usage: Usage,
+    purpose: Purpose,
+    metadata: z.record(z.string(), z.unknown()),
+    createdAt: z.string(),
+  })
+  .meta({ id: "Batch" });
+export type Batch = z.infer<typeof Batch>;
+
+export const BatchEstimate = z.object({
+  items: z.int(),
+  refused: z.array(z.object({ index: z.int(), message: z.string() })),
+  calls: z.int().describe("Without repairs and retries. For an Agent, the most it may make."),
+  inputTokens: z.int().describe("At about four characters a token."),
+  inputCost: z.number().nullable().describe("Null without a routed model's price."),
+});
+export type BatchEstimate = z.infer<typeof BatchEstimate>;

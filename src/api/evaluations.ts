@@ -1,0 +1,176 @@
+import { z } from "zod";
+import { strict } from "../core/shapes.ts";
+import { EvaluatorConfig } from "../evaluators/select.ts";
+import { CriterionResult, Outcome, Warning } from "../rubric/result.ts";
+import { Settings } from "../rubric/settings.ts";
+import { Subject } from "../subject/inline.ts";
+import { ErrorDetails, Label, Metadata, pageFields, Share, Time } from "./common.ts";
+import { RefOrRubric } from "./rubrics.ts";
+
+export const Status = z.enum([
+  "Pending",
+  "Draft",
+  "Submitted",
+  "Failed",
+  "Superseded",
+  "Withdrawn",
+]);
+export type Status = z.infer<typeof Status>;
+
+export const Purpose = z
+  .enum(["Evaluation", "ProductionSampling", "Test", "SelfCheck", "Experiment"])
+  .describe("Why it was judged. SelfCheck and Experiment stay out of statistics and consensus.");
+export type Purpose = z.infer<typeof Purpose>;
+
+/** The fields of any request that say how to judge. */
+export const judgingFields = {
+  rubric: RefOrRubric,
+  evaluator: z.string().optional().describe("Default: the rubric's own, or LLM."),
+  settings: Settings.optional(),
+  evaluatorConfig: EvaluatorConfig.optional(),
+  passThreshold: Share.optional().describe("Overrides the rubric's."),
+};
+export type Judging = z.infer<z.ZodObject<typeof judgingFields>>;
+
+/** The fields of any request that say what to judge. */
+export const subjectFields = {
+  subject: z.unknown().optional().describe("Without it, the stored record is judged."),
+  subjectType: Label.optional().describe("Default: content."),
+  subjectId: Label.optional().describe("Default: the content's digest."),
+};
+export type SubjectChoice = z.infer<z.ZodObject<typeof subjectFields>>;
+
+export const EvaluationRequest = strict({
+  ...judgingFields,
+  ...subjectFields,
+  contextId: Label.optional().describe("The occasion. It separates consensus cohorts."),
+  metadata: Metadata.optional(),
+  purpose: Purpose.optional(),
+});
+export type EvaluationRequest = z.infer<typeof EvaluationRequest>;
+
+/** As documented. The subject is checked when it is shaped, where its limits apply too. */
+export const EvaluationBody = EvaluationRequest.extend({ subject: Subject.optional() });
+
+const Sample = CriterionResult.pick({
+  level: true,
+  value: true,
+  notApplicable: true,
+  rationale: true,
+  quotes: true,
+  confidence: true,
+  score: true,
+}).extend({ model: z.string() });
+
+export const JudgedCriterion = CriterionResult.extend({
+  samples: z.array(Sample).optional().describe("Every sample, or panel member's answer."),
+  spread: z.number().optional().describe("The highest sample score minus the lowest."),
+  mean: z.number().optional().describe("The samples' mean score, before snapping to the scale."),
+  probabilities: z.record(z.string(), z.number()).optional().describe("By level label."),
+}).meta({ id: "JudgedCriterion" });
+export type JudgedCriterion = z.infer<typeof JudgedCriterion>;
+
+const PromptPin = z.object({ name: z.string(), revision: z.int(), hash: z.string() });
+export const PromptPins = z
+  .object({ frame: PromptPin, judge: PromptPin, criterion: PromptPin })
+  .partial();
+export type PromptPins = z.infer<typeof PromptPins>;
+
+export const RubricPin = z.object({
+  id: z.string(),
+  key: z.string(),
+  versionId: z.string(),
+  version: z.string().nullable().describe("Null for a draft or an inline rubric."),
+});
+export type RubricPin = z.infer<typeof RubricPin>;
+
+export const Usage = z.object({
+  calls: z.int(),
+  inputTokens: z.int(),
+  outputTokens: z.int(),
+  cost: z.number().nullable().describe("Null when a model's price is unknown."),
+});
+
+export const Evaluation = z
+  .object({
+    id: z.string(),
+    status: Status,
+    score: z.number().nullable(),
+    displayScore: z.number().nullable(),
+    outcome: Outcome.nullable(),
+    passed: z.boolean().nullable(),
+    completeness: z.number().nullable(),
+    confidence: z.number().nullable(),
+    band: z.string().nullable(),
+    criteria: z.array(JudgedCriterion).describe("Every node, in tree order."),
+    explanation: z.string().nullable(),
+    warnings: z.array(Warning),
+    error: z.object({ code: z.string(), message: z.string() }).nullable(),
+    unjudged: z.boolean().describe("Scored leniently with an answer missing. It enters no mean."),
+    rubric: RubricPin,
+    passThreshold: z.number().nullable(),
+    subjectType: z.string(),
+    subjectId: z.string(),
+    subjectDigest: z.string().nullable().describe("Null for a batch item with no usable subject."),
+    contextId: z.string().nullable(),
+    evaluator: z.object({ name: z.string(), type: z.string(), settings: Settings }),
+    prompts: PromptPins,
+    fingerprint: z.string().nullable().describe("Of the evaluator, settings, prompts and model."),
+    rater: z.string().nullable().describe("A person, or an evaluator, judge and model."),
+    model: z.string().nullable(),
+    modelReason: z.string().nullable(),
+    usage: Usage,
+    reused: z.boolean(),
+    reusedFrom: z.string().nullable(),
+    purpose: Purpose,
+    agentId: z.string().nullable(),
+    batchId: z.string().nullable(),
+    batchIndex: z.int().nullable(),
+    metadata: z.record(z.string(), z.unknown()),
+    createdAt: z.string(),
+    finishedAt: z.string().nullable(),
+    erasedAt: z.string().nullable(),
+  })
+  .meta({ id: "Evaluation" });
+export type Evaluation = z.infer<typeof Evaluation>;
+
+export const FailedReply = z.object({ error: ErrorDetails, evaluation: Evaluation });
+
+export const historyFields = {
+  rubric: z.string().optional().describe("A ref. Without a suffix, every version."),
+  subjectType: z.string().optional(),
+  subjectId: z.string().optional(),
+  subjectDigest: z.string().optional(),
+  contextId: z.string().optional(),
+  status: Status.optional(),
+  outcome: Outcome.optional(),
+  purpose: Purpose.optional(),
+  evaluator: z.string().optional(),
+  model: z.string().optional(),
+  agentId: z.string().optional(),
+  batch: z.string().optional().describe("A batch's id. Its items then come in input order."),
+  metadata: z.record(z.string(), z.string()).optional().describe("Written as `metadata.KEY=`."),
+  from: Time.optional().describe("Inclusive."),
+  to: Time.optional().describe("Exclusive."),
+};
+export type HistoryFilter = z.infer<z.ZodObject<typeof historyFields>>;
+
+export const HistoryQuery = strict({ ...historyFields, ...pageFields });
+export type HistoryQuery = z.infer<typeof HistoryQuery>;
+
+export const ExportFormat = z.enum(["csv", "jsonl"]);
+export type ExportFormat = z.infer<typeof ExportFormat>;
+
+export const ModelCall = z
+  .object({
+    label: z.string().describe("Which of the evaluation's calls this was an attempt at."),
+    model: z.string(),
+    request: z.record(z.string(), z.unknown()).describe("The body as sent."),
+    status: z.int().nullable().describe("Null when no answer came."),
+    response: z.unknown().describe("The body as received."),
+    error: z.string().nullable(),
+    durationMs: z.number(),
+    ...Usage.omit({ calls: true }).shape,
+  })
+  .meta({ id: "ModelCall" });
+export type ModelCall = z.infer<typeof ModelCall>;

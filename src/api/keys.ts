@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { strict } from "../core/shapes.ts";
+import { Label } from "./common.ts";
+
+export const Scope = z.enum(["read", "evaluate", "review", "admin"]);
+export type Scope = z.infer<typeof Scope>;
+
+export const KeyRequest = strict({
+  name: Label.default("unnamed").describe("Who or what uses it. The audit trail shows this."),
+  scopes: z.array(Scope).min(1),
+});
+export type KeyRequest = z.infer<typeof KeyRequest>;
+
+export const ApiKey = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    prefix: z.string().describe("The key's first characters, to tell it by."),
+    scopes: z.array(Scope),
+    createdAt: z.string(),
+    revokedAt: z.string().nullable(),
+  })
+  .meta({ id: "ApiKey" });
+export type ApiKey = z.infer<typeof ApiKey>;
+
+export const NewApiKey = z.object({
+  ...ApiKey.shape,
+  key: z.string().describe("Shown this once. Only its hash is stored."),
+});
+export type NewApiKey = z.infer<typeof NewApiKey>;

@@ -1,0 +1,108 @@
+import { BatchItem, type BatchRequest } from "../api/batches.ts";
+import { Label } from "../api/common.ts";
+import { maySee } from "../core/caller.ts";
+import { AssayError, invalid, notFound } from "../core/errors.ts";
+import { newId, timeOfId } from "../core/ids.ts";
+import { LIMITS } from "../core/limits.ts";
+import { parseOrRefuse } from "../core/shapes.ts";
+import { isRecord, nestsDeeperThan } from "../core/values.ts";
+import { findBatch, findBatchByKey } from "../store/batches.ts";
+import type { BatchRow } from "../store/tables/batches.ts";
+import { shapeInline } from "../subject/shape.ts";
+import type { Context } from "./context.ts";
+import type { StartOptions } from "./evaluate.ts";
+import { sameRequest } from "./idempotency.ts";
+import type { Item } from "./job.ts";
+import { lighten } from "./job-content.ts";
+import { planEvaluation } from "./plan.ts";
+import { DEFAULT_SUBJECT_TYPE, subjectOf } from "./subjects.ts";
+import { keepVersion } from "./versions.ts";
+
+export async function startBatch(
+  ctx: Context,
+  request: BatchRequest,
+  { idempotency, agentId }: Omit<StartOptions, "wait"> = {},
+): Promise<BatchRow> {
+  const first = idempotency && (await findBatchByKey(ctx, idempotency.idempotencyKey));
+  if (first) return sameRequest(first, idempotency);
+
+  const { items, total = items.length, concurrency } = request;
+  if (total === 0 || total < items.length) {
+    const message = total ? `There are more items than the total of ${total}.` : "There are none.";
+    throw invalid("invalid_request", "The batch", [{ path: "items", message }]);
+  }
+  const { plan, version } = await planEvaluation(ctx, request);
+  await keepVersion(ctx, version);
+  const { subjectType = DEFAULT_SUBJECT_TYPE, purpose = "Evaluation", metadata = {} } = request;
+  const id = newId();
+  const order = {
+    ...{ id, total, concurrency, plan, received: 0, retriesAsked: 0, cancelled: false },
+    ...{ idempotencyKey: null, requestHash: null, ...idempotency },
+    shared: { subjectType, purpose, metadata, agentId: agentId ?? null },
+    createdBy: ctx.caller.id,
+    createdAt: timeOfId(id),
+  };
+  const batch = await ctx.jobs.addItems(order, 0, await prepareItems(ctx, items, 0));
+  return sameRequest(batch, idempotency);
+}
+
+export async function requireBatch(ctx: Context, id: string): Promise<BatchRow> {
+  const batch = await findBatch(ctx, id);
+  if (!batch || !maySee(ctx.caller, batch)) throw notFound("batch", id);
+  return batch;
+}
+
+export function requireNotCancelled({ cancelled }: BatchRow): void {
+  if (!cancelled) return;
+  throw new AssayError(409, {
+    code: "batch_cancelled",
+    message: "This batch was cancelled.",
+    hint: "Start a new batch for the items that are left.",
+  });
+}
+
+/** Shapes items for a coordinator. Content too large for it to keep goes to R2 first. */
+export async function prepareItems(
+  ctx: Context,
+  given: unknown[],
+  offset: number,
+): Promise<Item[]> {
+  const items: Item[] = [];
+  for (const [index, input] of given.entries()) {
+    const item = await shapeItem(input, offset + index);
+    items.push(await lighten(ctx, item, LIMITS.carriedContentBytes));
+  }
+  return items;
+}
+
+/** An item that cannot be judged keeps its place and its id, and will fail alone. */
+export async function shapeItem(input: unknown, index: number): Promise<Item> {
+  try {
+    if (nestsDeeperThan(input, LIMITS.jsonDepth + 1)) {
+      const message = `It nests deeper than the limit of ${LIMITS.jsonDepth} levels.`;
+      throw invalid("invalid_request", "The item", [{ path: "", message }]);
+    }
+    const {
+      subject,
+      subjectId,
+      contextId,
+      metadata = {},
+    } = parseOrRefuse(BatchItem, input, "The item");
+    const { id, digest, content } = await subjectOf(shapeInline(subject), "", subjectId);
+    return { content, occasion: { subjectId: id, subjectDigest: digest, contextId, metadata } };
+  } catch (error) {
+    if (!(error instanceof AssayError)) throw error;
+    const fields = isRecord(input) ? input : {};
+    const subjectId = Label.safeParse(fields.subjectId).data ?? `item-${index}`;
+    const shallow = !nestsDeeperThan(fields.metadata, LIMITS.jsonDepth);
+    const metadata = (shallow && BatchItem.shape.metadata.safeParse(fields.metadata).data) || {};
+    const { code, message } = error.details;
+    return {
+      occasion: { subjectId, subjectDigest: null, metadata },
+      refusal: {
+        code: code === "subject_too_large" ? code : "invalid_subject",
+        message: message.slice(0, 1000),
+      },
+    };
+  }
+}

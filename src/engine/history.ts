@@ -1,0 +1,30 @@
+import type { HistoryFilter } from "../api/evaluations.ts";
+import { maySee, onlyMadeBy } from "../core/caller.ts";
+import { notFound } from "../core/errors.ts";
+import { findEvaluator } from "../evaluators/registry.ts";
+import { findEvaluation } from "../store/evaluations.ts";
+import type { Selection } from "../store/history.ts";
+import type { EvaluationRow } from "../store/tables/evaluations.ts";
+import { requireBatch } from "./batches.ts";
+import type { Context } from "./context.ts";
+import { chooseVersion, findRubric } from "./refs.ts";
+
+export async function requireEvaluation(ctx: Context, id: string): Promise<EvaluationRow> {
+  const row = await findEvaluation(ctx, id);
+  if (!row || !maySee(ctx.caller, row)) throw notFound("evaluation", id);
+  return row;
+}
+
+/** Resolves a filter's names, and narrows it to what the caller may see. */
+export async function selectionOf(ctx: Context, filter: HistoryFilter): Promise<Selection> {
+  const { rubric: ref, evaluator, ...rest } = filter;
+  if (filter.batch) await requireBatch(ctx, filter.batch);
+  const named = ref === undefined ? undefined : await findRubric(ctx, ref);
+  return {
+    ...rest,
+    rubricId: named?.rubric.id,
+    versionId: named?.suffix === undefined ? undefined : (await chooseVersion(ctx, named)).id,
+    evaluator: evaluator && (findEvaluator(evaluator)?.name ?? evaluator),
+    createdBy: onlyMadeBy(ctx.caller),
+  };
+}

@@ -1,0 +1,49 @@
+import type { Plan } from "../evaluators/plan.ts";
+import type { BatchOrder, BatchRow } from "../store/tables/batches.ts";
+import type { EvaluationRow } from "../store/tables/evaluations.ts";
+import type { Content } from "../subject/content.ts";
+
+/** What one evaluation is about, and on whose behalf. */
+export type Occasion = Pick<
+  EvaluationRow,
+  "id" | "subjectType" | "subjectId" | "subjectDigest" | "metadata" | "purpose" | "createdBy"
+> &
+  Partial<
+    Pick<
+      EvaluationRow,
+      "contextId" | "agentId" | "batchId" | "batchIndex" | "idempotencyKey" | "requestHash"
+    >
+  >;
+
+/** One evaluation to be made. Coordinators store it as JSON, so its shape is a stored format. */
+export interface Job {
+  occasion: Occasion;
+  plan: Plan;
+  /** Absent when the content is in R2 already. */
+  content?: Content;
+  /** The size of content that is in R2, where it is known. It bounds how many run at once. */
+  storedBytes?: number;
+  /** A batch item that cannot be judged fails with this. */
+  refusal?: { code: string; message: string };
+  /** The Failed evaluation that this one is a retry of. */
+  replaces?: string;
+}
+
+/** A job within a batch, without what the batch's items share. */
+export interface Item extends Pick<Job, "content" | "storedBytes" | "refusal" | "replaces"> {
+  occasion: Pick<Occasion, "subjectId" | "subjectDigest" | "contextId" | "metadata">;
+}
+
+/** Durable work. Once a call returns, what it accepted is finished even across a crash. */
+export interface Jobs {
+  /**
+   * Gives the finished evaluation, or without `wait` the Pending one. Where the idempotency key
+   * is known already, it gives that key's evaluation and starts nothing.
+   */
+  submit(job: Job, wait: boolean): Promise<EvaluationRow>;
+  /** Opens the batch if it is new, and takes the items that it does not hold yet. */
+  addItems(batch: BatchOrder, offset: number, items: Item[]): Promise<BatchRow>;
+  cancel(batch: BatchOrder): Promise<BatchRow>;
+  /** Judges the failed items again, by the batch's plan as given here. */
+  retry(batch: BatchOrder): Promise<BatchRow>;
+}

@@ -1,0 +1,131 @@
+import { AssayError, JudgeFailure } from "../core/errors.ts";
+import { now } from "../core/ids.ts";
+import { logError } from "../core/log.ts";
+import type { Evaluator, EvaluatorInput } from "../evaluators/contract.ts";
+import { findEvaluator } from "../evaluators/registry.ts";
+import type { Exchange } from "../models/routing.ts";
+import { openSession, type SessionOptions } from "../models/session.ts";
+import { requireSupport } from "../rubric/answers.ts";
+import { findReusable } from "../store/evaluations.ts";
+import { getPayload } from "../store/payloads.ts";
+import { versionBody } from "../store/rubrics.ts";
+import type { EvaluationRow } from "../store/tables/evaluations.ts";
+import { freshNonce } from "../subject/message.ts";
+import type { Context } from "./context.ts";
+import type { Job } from "./job.ts";
+import { firstChoices } from "./plan.ts";
+import { loadPrompts } from "./prompts.ts";
+import { failedRow, pendingRow, submittedRow, unansweredWarnings } from "./rows.ts";
+
+/** A finished evaluation that is yet to be committed. */
+export interface Judged {
+  row: EvaluationRow;
+  exchanges: Exchange[];
+  /** The Failed evaluation that it supersedes. */
+  replaces?: string;
+}
+
+/** What a coordinator lends, so that a job can be resumed and its calls spread out. */
+export type Lent = Pick<SessionOptions, "slot" | "journal"> & { nonce?: string };
+
+/**
+ * Judges one subject and writes nothing. "Could not judge" comes back as a Failed row; only a
+ * fault of storage is thrown, since trying again may mend that.
+ */
+export async function judge(ctx: Context, job: Job, lent: Lent = {}): Promise<Judged> {
+  const { replaces, refusal } = job;
+  const row = pendingRow(job);
+  try {
+    if (refusal) throw new JudgeFailure(refusal.code, refusal.message);
+    const reused = job.plan.evaluator.settings.reuse && (await reuse(ctx, job, row));
+    return { replaces, ...(reused || (await runEvaluator(ctx, job, row, lent))) };
+  } catch (error) {
+    if (error instanceof JudgeFailure)
+      return { replaces, row: failedRow(row, error), exchanges: [] };
+    throw error;
+  }
+}
+
+async function reuse(ctx: Context, { plan }: Job, row: EvaluationRow): Promise<Judged | undefined> {
+  const models = new Set(firstChoices(plan.routing).map(({ profile }) => profile.id));
+  const earlier = await findReusable(ctx, row, [...models].join("+") || null);
+  if (!earlier) return undefined;
+  const { status, score, outcome, passed, results, notes, warnings, rater, model } = earlier;
+  const verdict = { status, score, outcome, passed, results, notes, warnings, rater, model };
+  const reusedFrom = earlier.reusedFrom ?? earlier.id;
+  return { row: { ...row, ...verdict, reusedFrom, finishedAt: now() }, exchanges: [] };
+}
+
+/** Everything that an evaluator is given, but for the models. */
+async function gather(
+  ctx: Context,
+  { occasion, plan, content: given }: Job,
+): Promise<
+  Omit<EvaluatorInput, "services" | "nonce"> & {
+    evaluator: Evaluator;
+    prompts: EvaluatorInput["services"]["prompts"];
+  }
+> {
+  const { name, settings } = plan.evaluator;
+  const evaluator = findEvaluator(name);
+  if (!evaluator) throw new JudgeFailure("unknown_evaluator", `"${name}" is no longer registered.`);
+  const content = given ?? (await getPayload(ctx, occasion.subjectDigest ?? ""));
+  if (!content) throw new JudgeFailure("subject_erased", "The subject was erased before judging.");
+  return {
+    evaluator,
+    settings,
+    content,
+    subject: { type: occasion.subjectType, id: occasion.subjectId },
+    version: await versionBody(ctx, plan.rubric.versionId),
+    prompts: await loadPrompts(ctx, plan.prompts),
+  };
+}
+
+async function runEvaluator(
+  ctx: Context,
+  job: Job,
+  pending: EvaluationRow,
+  { nonce, ...lent }: Lent,
+): Promise<Judged> {
+  const { evaluator, prompts, ...input } = await gather(ctx, job);
+  const session = openSession({
+    ...lent,
+    routing: job.plan.routing,
+    timeoutMs: input.settings.timeoutMs,
+    secrets: ctx.secrets,
+    gates: ctx.gates,
+  });
+  const spent = (): Judged => {
+    const { exchanges, usage, model, modelReason, warnings } = session.report();
+    const rater = [evaluator.name, prompts.judge?.name, model].filter(Boolean).join("/");
+    return { row: { ...pending, ...usage, model, modelReason, warnings, rater }, exchanges };
+  };
+  try {
+    const output = await evaluator.evaluate({
+      ...input,
+      nonce: nonce ?? freshNonce(input.content),
+      services: { ...session.services, prompts },
+    });
+    // The built-in evaluators see to this themselves, and a rule has nothing to quote.
+    if (evaluator.type === "Custom") requireSupport(input.version, output.answers);
+    const warnings = [...(output.warnings ?? []), ...unansweredWarnings(input.version, output)];
+    const { row, exchanges } = spent();
+    return { row: submittedRow(row, input.version, { ...output, warnings }), exchanges };
+  } catch (error) {
+    const { row, exchanges } = spent();
+    return { row: failedRow(row, causeOf(error, pending)), exchanges };
+  }
+}
+
+function causeOf(
+  error: unknown,
+  { id, evaluator }: EvaluationRow,
+): { code: string; message: string } {
+  if (error instanceof JudgeFailure) return error;
+  if (error instanceof AssayError) return error.details;
+  logError("evaluator_failed", error, { evaluationId: id });
+  return {
+    code: "evaluator_error",
+    message: `The ${evaluator} evaluator stopped on an error of its own. The server's log says where.`,
+  };
+}

@@ -1,0 +1,62 @@
+import { type SQLWrapper, sql } from "drizzle-orm";
+import { hashOf, sha256 } from "../core/hash.ts";
+import { now, stableId } from "../core/ids.ts";
+import { SHIPPED_PROMPTS } from "../library/prompts.ts";
+import { SHIPPED_RUBRICS } from "../library/rubrics.ts";
+import { parseValidRubric, rubricKey } from "../rubric/parse.ts";
+import { promptHash } from "../store/prompts.ts";
+import { withRetries } from "../store/retry.ts";
+import type { Store } from "../store/store.ts";
+import { installation, rubrics } from "../store/tables/library.ts";
+
+let shipped: string | undefined;
+
+/** The epoch of the configuration, after storing whatever this release ships and the last did not. */
+export async function readEpoch(store: Store): Promise<string> {
+  shipped ??= await sha256(JSON.stringify([SHIPPED_RUBRICS, SHIPPED_PROMPTS]));
+  const current = await withRetries(() => store.db.select().from(installation).get());
+  if (current?.library === shipped) return current.epoch;
+  await store.transact([
+    ...(await rubricStatements(store)),
+    ...(await promptStatements()),
+    store.db.update(installation).set({ library: shipped }),
+  ]);
+  return (await store.db.select().from(installation).get())?.epoch ?? "";
+}
+
+/** A key that is taken is left alone, so an upgrade never changes a rubric that is in use. */
+async function rubricStatements({ db }: Store): Promise<SQLWrapper[]> {
+  const { parse } = await import("yaml");
+  const statements: SQLWrapper[] = [];
+  for (const text of SHIPPED_RUBRICS) {
+    const body = parseValidRubric(parse(text));
+    const key = rubricKey(body);
+    const [id, hash, createdAt] = [stableId(key), await hashOf(body), now()];
+    statements.push(
+      db
+        .insert(rubrics)
+        .values({ id, key, name: body.name, inline: false, createdAt })
+        .onConflictDoNothing(),
+      sql`INSERT OR IGNORE INTO rubric_versions
+            (id, rubric_id, status, major, minor, patch, bump, hash, created_at, published_at, body)
+          SELECT ${stableId(`${key}@${hash}`)}, id, 'Published', 1, 0, 0, 'Major', ${hash},
+            ${createdAt}, ${createdAt}, ${JSON.stringify(body)}
+          FROM rubrics WHERE id = ${id}`,
+    );
+  }
+  return statements;
+}
+
+/** New wording becomes the next revision, unless a user has overridden that prompt. */
+function promptStatements(): Promise<SQLWrapper[]> {
+  return Promise.all(
+    SHIPPED_PROMPTS.map(async ({ kind, name, template }) => {
+      const hash = await promptHash({ template, models: [], examples: [] });
+      return sql`
+        INSERT INTO prompts (kind, name, revision, hash, shipped, created_at, models, examples, template)
+        SELECT ${kind}, ${name}, count(*) + 1, ${hash}, 1, ${now()}, '[]', '[]', ${template}
+        FROM prompts WHERE kind = ${kind} AND name = ${name}
+        HAVING total(hash = ${hash} OR NOT shipped) = 0`;
+    }),
+  );
+}

@@ -1,0 +1,37 @@
+import { JudgeFailure } from "../core/errors.ts";
+import { findEvaluator } from "../evaluators/registry.ts";
+import type { ChatRequest } from "../models/calls.ts";
+import type { Content } from "../subject/content.ts";
+import { freshNonce } from "../subject/message.ts";
+import type { Context } from "./context.ts";
+import type { Planned } from "./plan.ts";
+import { loadPrompts } from "./prompts.ts";
+
+const NO_ANSWER = new JudgeFailure("rehearsal", "No model is called in a rehearsal.");
+
+/** The chat requests that judging would open with, found by running the evaluator itself. */
+export async function rehearse(
+  ctx: Context,
+  { plan, version }: Planned,
+  subject: { type: string; id: string; content: Content },
+): Promise<ChatRequest[]> {
+  const { content, type, id } = subject;
+  const requests: ChatRequest[] = [];
+  const chat = async (request: ChatRequest): Promise<never> => {
+    requests.push(request);
+    throw NO_ANSWER;
+  };
+  try {
+    await findEvaluator(plan.evaluator.name)?.evaluate({
+      version: version.body,
+      content,
+      subject: { type, id },
+      settings: plan.evaluator.settings,
+      nonce: freshNonce(content),
+      services: { chat, prompts: await loadPrompts(ctx, plan.prompts) },
+    });
+  } catch (error) {
+    if (error !== NO_ANSWER) throw error;
+  }
+  return requests;
+}

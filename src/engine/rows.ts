@@ -1,0 +1,102 @@
+import { now, timeOfId } from "../core/ids.ts";
+import { defined } from "../core/values.ts";
+import type { EvaluatorOutput } from "../evaluators/contract.ts";
+import { isAnswered } from "../rubric/answers.ts";
+import type { Warning } from "../rubric/result.ts";
+import type { Rubric } from "../rubric/schema.ts";
+import { score } from "../rubric/score.ts";
+import { leaves } from "../rubric/tree.ts";
+import type { EvaluationRow } from "../store/tables/evaluations.ts";
+import type { Job } from "./job.ts";
+import { fitted, SHORTENED } from "./stored-verdict.ts";
+
+/** With the verdict itself, these stay within the 2 MB of a D1 row. */
+const MOST_WARNINGS = 1000;
+
+/** An evaluation that has been accepted and not yet judged. */
+export function pendingRow({ occasion, plan }: Pick<Job, "occasion" | "plan">): EvaluationRow {
+  const { rubric, evaluator } = plan;
+  return {
+    contextId: null,
+    agentId: null,
+    batchId: null,
+    batchIndex: null,
+    idempotencyKey: null,
+    requestHash: null,
+    ...defined(occasion),
+    status: "Pending",
+    rubricId: rubric.id,
+    rubricKey: rubric.key,
+    versionId: rubric.versionId,
+    version: rubric.version,
+    major: rubric.version === null ? null : Number.parseInt(rubric.version, 10),
+    evaluator: evaluator.name,
+    evaluatorType: evaluator.type,
+    settings: evaluator.settings,
+    prompts: plan.prompts,
+    fingerprint: plan.fingerprint,
+    passThreshold: plan.passThreshold,
+    rater: null,
+    model: null,
+    modelReason: null,
+    score: null,
+    outcome: null,
+    passed: null,
+    unjudged: false,
+    reusedFrom: null,
+    calls: 0,
+    inputTokens: 0,
+    outputTokens: 0,
+    cost: 0,
+    createdAt: timeOfId(occasion.id),
+    finishedAt: null,
+    erasedAt: null,
+    callsKey: null,
+    callsOffset: null,
+    callsLength: null,
+    warnings: [],
+    error: null,
+    results: null,
+    notes: null,
+  };
+}
+
+export function failedRow(
+  row: EvaluationRow,
+  error: { code: string; message: string },
+): EvaluationRow {
+  const { code, message } = error;
+  return { ...row, status: "Failed", error: { code, message }, finishedAt: now() };
+}
+
+/** Scores the answers, whoever gave them. Throws the scoring function's refusals. */
+export function submittedRow(
+  row: EvaluationRow,
+  rubric: Rubric,
+  { answers, explanation, warnings = [] }: EvaluatorOutput,
+): EvaluationRow {
+  const options = { passThreshold: row.passThreshold ?? undefined };
+  const { score: total, outcome, passed, ...result } = score(rubric, answers, options);
+  const { shortened, ...stored } = fitted(result, explanation);
+  const all = [...row.warnings, ...warnings, ...(shortened ? [SHORTENED] : [])];
+  return {
+    ...row,
+    ...stored,
+    status: "Submitted",
+    score: total,
+    outcome,
+    passed,
+    unjudged: all.some(({ code }) => code === "answer_missing"),
+    warnings: all.slice(0, MOST_WARNINGS),
+    finishedAt: now(),
+  };
+}
+
+export function unansweredWarnings(rubric: Rubric, { answers }: EvaluatorOutput): Warning[] {
+  const answered = new Set(answers.filter(isAnswered).map(({ key }) => key));
+  const keys = leaves(rubric).flatMap(({ key, advisory }) =>
+    advisory || answered.has(key) ? [] : key,
+  );
+  if (keys.length === 0) return [];
+  return [{ code: "criteria_unanswered", message: `Left unanswered: ${keys.join(", ")}.` }];
+}

@@ -1,0 +1,52 @@
+import type { JudgedCriterion } from "../api/evaluations.ts";
+import { byteLength, defined } from "../core/values.ts";
+import type { Warning } from "../rubric/result.ts";
+import type { Notes, Results, Words } from "../store/tables/evaluations.ts";
+
+/** Leaves room for the other columns in the 2 MB of a D1 row. */
+const VERDICT_BYTES = 1_200_000;
+const SHORT_WORDS = 200;
+
+export const SHORTENED: Warning = {
+  code: "notes_shortened",
+  message: "Some samples' or rationales' text is too long to keep here. The raw calls have it all.",
+};
+
+type Stored = { results: Results; notes: Notes };
+
+/**
+ * Parts a verdict's figures from its words, which can be erased. To fit a row it gives up the
+ * samples' words, then the samples, then the ends of long texts, in that order.
+ */
+export function fitted(result: Results, explanation?: string): Stored & { shortened: boolean } {
+  const cut = (text?: string): string | undefined => text?.slice(0, SHORT_WORDS);
+  const steps: ((criterion: JudgedCriterion) => JudgedCriterion)[] = [
+    (one) => ({ ...one, samples: one.samples?.map((sample) => withoutWords(sample)) }),
+    (one) => ({ ...one, samples: undefined }),
+    (one) => ({ ...one, rationale: cut(one.rationale), quotes: undefined }),
+  ];
+  let { criteria } = result;
+  let stored = split(result, explanation);
+  for (const step of steps) {
+    if (byteLength(JSON.stringify(stored)) <= VERDICT_BYTES) break;
+    criteria = criteria.map(step);
+    stored = split({ ...result, criteria }, step === steps.at(-1) ? cut(explanation) : explanation);
+  }
+  return { ...stored, shortened: criteria !== result.criteria };
+}
+
+function withoutWords<T extends Words>(answer: T): T {
+  const { rationale: _rationale, quotes: _quotes, ...figures } = answer;
+  return figures as T;
+}
+
+function split(result: Results, explanation?: string): Stored {
+  const wordsOf = ({ rationale, quotes }: Words): Words => defined({ rationale, quotes });
+  const figures = result.criteria.map((one) =>
+    defined({ ...withoutWords(one), samples: one.samples?.map((sample) => withoutWords(sample)) }),
+  );
+  const words = result.criteria.map((one) =>
+    defined({ ...wordsOf(one), samples: one.samples?.map(wordsOf) }),
+  );
+  return { results: { ...result, criteria: figures }, notes: { explanation, criteria: words } };
+}

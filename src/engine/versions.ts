@@ -1,0 +1,68 @@
+import type { RubricPin } from "../api/evaluations.ts";
+import type { RefOrRubric } from "../api/rubrics.ts";
+import { invalid } from "../core/errors.ts";
+import { hashOf } from "../core/hash.ts";
+import { now, stableId } from "../core/ids.ts";
+import { parseRubric, parseValidRubric } from "../rubric/parse.ts";
+import type { Rubric } from "../rubric/schema.ts";
+import { validateRubric } from "../rubric/validate.ts";
+import { pinOf, versionBody } from "../store/rubrics.ts";
+import type { Store } from "../store/store.ts";
+import { rubrics, rubricVersions } from "../store/tables/library.ts";
+import { chooseVersion, findRubric } from "./refs.ts";
+
+/** A version that is fit to judge against. */
+export interface Version {
+  pin: RubricPin;
+  body: Rubric;
+}
+
+const INLINE = "inline:";
+const HASH_SHOWN = 32;
+
+/** Reads a ref, or checks a whole rubric. It stores nothing: `keepVersion` does that. */
+export async function resolveVersion(store: Store, choice: RefOrRubric): Promise<Version> {
+  if (typeof choice !== "string") {
+    const body = parseValidRubric(choice);
+    const key = INLINE + (await hashOf(body)).slice(0, HASH_SHOWN);
+    const pin = { id: stableId(key), key, versionId: stableId(`${key}@`), version: null };
+    return { pin, body };
+  }
+  const named = await findRubric(store, choice);
+  const version = await chooseVersion(store, named);
+  const body = await versionBody(store, version.id);
+  if (version.major === null) requireValid(body, `The draft of "${named.rubric.key}"`);
+  return { pin: pinOf(named.rubric, version), body };
+}
+
+/** As `resolveVersion`, for what can work on an unfinished draft. */
+export async function readRubric(store: Store, choice: RefOrRubric): Promise<Rubric> {
+  if (typeof choice !== "string") return parseRubric(choice);
+  const version = await chooseVersion(store, await findRubric(store, choice));
+  return versionBody(store, version.id);
+}
+
+export function requireValid(rubric: Rubric, what: string): void {
+  const { problems } = validateRubric(rubric);
+  if (problems.length > 0) throw invalid("invalid_rubric", what, problems);
+}
+
+/** Stores an inline rubric, unpublished, so that its verdicts can be explained. */
+export async function keepVersion(store: Store, { pin, body }: Version): Promise<void> {
+  if (!pin.key.startsWith(INLINE)) return;
+  await store.cached(`kept ${pin.key}`, async () => {
+    const { db } = store;
+    const [hash, createdAt] = [await hashOf(body), now()];
+    await store.transact([
+      db
+        .insert(rubrics)
+        .values({ id: pin.id, key: pin.key, name: body.name, inline: true, createdAt })
+        .onConflictDoNothing(),
+      db
+        .insert(rubricVersions)
+        .values({ id: pin.versionId, rubricId: pin.id, status: "Draft", hash, body, createdAt })
+        .onConflictDoNothing(),
+    ]);
+    return true;
+  });
+}

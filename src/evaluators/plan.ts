@@ -1,0 +1,16 @@
+import type { PromptPins, RubricPin } from "../api/evaluations.ts";
+import type { Routing } from "../models/routing.ts";
+import type { Settings } from "../rubric/settings.ts";
+
+/** How subjects are to be judged, with every choice made. Plain data, so that a job can keep it. */
+export interface Plan {
+  rubric: RubricPin;
+  evaluator: { name: string; type: string; settings: Settings };
+  prompts: PromptPins;
+  routing: Routing;
+  passThreshold: number | null;
+  /** Model calls for one subject, without repairs and retries. */
+  calls: number;
+  /** Equal for two plans that judge alike, whatever their rubrics. */
+  fingerprint: string | null;
+}

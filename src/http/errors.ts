@@ -1,0 +1,22 @@
+import { AssayError } from "../core/errors.ts";
+import { logError } from "../core/log.ts";
+import type { Http } from "./route.ts";
+
+/** What the caller is told of an error. One that Assay did not mean is logged, and not repeated. */
+export function explain(error: unknown, requestId: string): AssayError {
+  if (error instanceof AssayError) return error;
+  logError("request_failed", error, { requestId });
+  return new AssayError(500, {
+    code: "internal_error",
+    message: "The request failed inside Assay or its storage.",
+    hint: "Try again; with an Idempotency-Key that is safe. The server's log has this request's id.",
+  });
+}
+
+/** The one envelope of every failure. */
+export function errorReply(error: unknown, http: Http): Response {
+  const requestId = http.get("requestId");
+  const { status, details } = explain(error, requestId);
+  if (status === 401) http.header("WWW-Authenticate", "Bearer");
+  return http.json({ error: { ...details, requestId } }, status);
+}

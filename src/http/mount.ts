@@ -1,0 +1,60 @@
+import type { Handler, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { authenticate } from "../actions/keys/authenticate.ts";
+import { NOBODY, requireScope } from "../core/caller.ts";
+import { AssayError } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
+import { parseOrRefuse } from "../core/shapes.ts";
+import type { Context } from "../engine/context.ts";
+import { openContext } from "../jobs/bindings.ts";
+import { readJson, readQuery } from "./input.ts";
+import type { AppEnv, Http, Route } from "./route.ts";
+
+export const limitBody = bodyLimit({
+  maxSize: LIMITS.requestBytes,
+  onError() {
+    throw new AssayError(413, {
+      code: "request_too_large",
+      message: `The request is over the limit of ${LIMITS.requestBytes / 2 ** 20} MiB.`,
+      hint: "Send a large batch in parts, as `assay batch` does.",
+    });
+  },
+});
+
+/** The request's context, once its key has been checked against the scopes. */
+export async function admit(http: Http, scopes: Route["scopes"]): Promise<Context> {
+  const ctx = openContext(http.env, http.executionCtx, NOBODY);
+  if (scopes === "public") return ctx;
+  const key = /^Bearer +(.+)$/i.exec(http.req.header("Authorization") ?? "")?.[1];
+  const caller = await authenticate(ctx, key);
+  http.set("callerId", caller.id);
+  requireScope(caller, ...scopes);
+  return { ...ctx, caller };
+}
+
+async function answer(route: Route, http: Http, ctx: Context): Promise<Response> {
+  const query = route.query && parseOrRefuse(route.query, readQuery(http), "The query");
+  const json = route.body && (await readJson(http, { anyDepth: route.itemised }));
+  const body = route.body && parseOrRefuse(route.body, json, "The request");
+  const reply = await route.handle({ ctx, params: http.req.param(), body, query, http });
+  return reply instanceof Response ? reply : http.json(reply, route.status ?? 200);
+}
+
+function handlerOf(route: Route): Handler<AppEnv> {
+  return async (http) => {
+    // The key comes first, so that no body is read for a stranger.
+    const ctx = await admit(http, route.scopes);
+    await limitBody(http, async () => {
+      http.res = await answer(route, http, ctx);
+    });
+    return http.res;
+  };
+}
+
+export function mount(app: Hono<AppEnv>, routes: Route[]): void {
+  // The first match answers, so /v1/evaluations/export must come before /v1/evaluations/{id}.
+  const parameters = ({ path }: Route): number => path.split("{").length;
+  for (const route of routes.toSorted((a, b) => parameters(a) - parameters(b))) {
+    app.on(route.method, route.path.replace(/\{(\w+)\}/g, ":$1"), handlerOf(route));
+  }
+}

@@ -1,0 +1,60 @@
+import type { Context as HonoContext } from "hono";
+import type { z } from "zod";
+import type { Scope } from "../api/keys.ts";
+import type { Context } from "../engine/context.ts";
+import type { Env } from "../jobs/bindings.ts";
+
+export interface AppEnv {
+  Bindings: Env;
+  Variables: { requestId: string; callerId?: string };
+}
+export type Http = HonoContext<AppEnv>;
+
+type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}`
+  ? Record<Name, string> & ParamsOf<Rest>
+  : unknown;
+
+export interface RouteInput<Path, Body, Query> {
+  ctx: Context;
+  params: ParamsOf<Path>;
+  body: Body;
+  query: Query;
+  http: Http;
+}
+
+/** A route's contract and handler. Serving, scope checks and the API description all come from it. */
+export interface Route<
+  Path extends string = string,
+  Body = unknown,
+  Query = unknown,
+  Reply = unknown,
+> {
+  method: "get" | "post" | "put" | "patch" | "delete";
+  /** With parameters in braces: `/v1/rubrics/{ref}`. */
+  path: Path;
+  summary: string;
+  /** Any one of these admits a key, and admin always does. A public route checks callers itself. */
+  scopes: Scope[] | "public";
+  /** The JSON body. Without it the body is left unread, for the handler. */
+  body?: z.ZodType<Body>;
+  /** What the API description shows, where the action checks more than `body` does. */
+  documentedBody?: z.ZodType;
+  /** The body's items fail one by one, so one that nests too deep must not refuse the rest. */
+  itemised?: boolean;
+  query?: z.ZodType<Query>;
+  /** Takes an Idempotency-Key, which the handler reads with `idempotencyOf`. */
+  idempotent?: boolean;
+  status?: 200 | 201 | 202;
+  reply: z.ZodType<Reply>;
+  /** Other answers that the handler gives as a Response, for the API description. */
+  otherReplies?: Record<number, { description: string; schema: z.ZodType }>;
+  handle(
+    input: RouteInput<Path, Body, Query>,
+  ): Promise<NoInfer<Reply> | Response> | NoInfer<Reply> | Response;
+}
+
+export function route<Path extends string, Body, Query, Reply>(
+  definition: Route<Path, Body, Query, Reply>,
+): Route {
+  return definition as unknown as Route;
+}

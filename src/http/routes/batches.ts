@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { addItems } from "../../actions/batches/add-items.ts";
+import { cancelBatch } from "../../actions/batches/cancel.ts";
+import { createBatch } from "../../actions/batches/create.ts";
+import { estimateBatch } from "../../actions/batches/estimate.ts";
+import { getBatch } from "../../actions/batches/get.ts";
+import { listBatches } from "../../actions/batches/list.ts";
+import { retryBatch } from "../../actions/batches/retry.ts";
+import { exportEvaluations } from "../../actions/evaluations/export.ts";
+import { listEvaluations } from "../../actions/evaluations/list.ts";
+import {
+  Batch,
+  BatchBody,
+  BatchEstimate,
+  BatchRequest,
+  MoreItems,
+  MoreItemsBody,
+} from "../../api/batches.ts";
+import { PageQuery, pageFields, pageOf } from "../../api/common.ts";
+import { Evaluation, ExportFormat, historyFields } from "../../api/evaluations.ts";
+import { strict } from "../../core/shapes.ts";
+import { idempotencyOf } from "../input.ts";
+import { download } from "../replies.ts";
+import { route } from "../route.ts";
+
+const { status, outcome } = historyFields;
+
+export const batchRoutes = [
+  route({
+    method: "post",
+    path: "/v1/batches",
+    summary: "Judge many subjects in the background",
+    scopes: ["evaluate"],
+    body: BatchRequest,
+    documentedBody: BatchBody,
+    itemised: true,
+    idempotent: true,
+    status: 202,
+    reply: Batch,
+    async handle({ ctx, body, http }) {
+      const batch = await createBatch(ctx, body, await idempotencyOf(http, ctx, body));
+      http.header("Location", `/v1/batches/${batch.id}`);
+      return batch;
+    },
+  }),
+  route({
+    method: "post",
+    path: "/v1/batches/estimate",
+    summary: "Estimate a batch's calls and tokens, calling no model",
+    scopes: ["read", "evaluate"],
+    body: BatchRequest,
+    documentedBody: BatchBody,
+    itemised: true,
+    reply: BatchEstimate,
+    handle: ({ ctx, body }) => estimateBatch(ctx, body),
+  }),
+  route({
+    method: "post",
+    path: "/v1/batches/{id}/items",
+    summary: "Add the next items to a batch that declared its total",
+    scopes: ["evaluate"],
+    body: MoreItems,
+    documentedBody: MoreItemsBody,
+    itemised: true,
+    status: 202,
+    reply: Batch,
+    handle: ({ ctx, params, body }) => addItems(ctx, params.id, body),
+  }),
+  route({
+    method: "get",
+    path: "/v1/batches",
+    summary: "List batches, newest first",
+    scopes: ["read", "evaluate"],
+    query: PageQuery,
+    reply: pageOf(Batch),
+    handle: ({ ctx, query }) => listBatches(ctx, query),
+  }),
+  route({
+    method: "get",
+    path: "/v1/batches/{id}",
+    summary: "Show a batch's progress",
+    scopes: ["read", "evaluate"],
+    reply: Batch,
+    handle: ({ ctx, params }) => getBatch(ctx, params.id),
+  }),
+  route({
+    method: "get",
+    path: "/v1/batches/{id}/results",
+    summary: "List a batch's finished items, in input order",
+    scopes: ["read", "evaluate"],
+    query: strict({ status, outcome, ...pageFields }),
+    reply: pageOf(Evaluation),
+    handle: ({ ctx, params, query }) => listEvaluations(ctx, { ...query, batch: params.id }),
+  }),
+  route({
+    method: "get",
+    path: "/v1/batches/{id}/export",
+    summary: "Download a batch's results as CSV or JSON Lines",
+    scopes: ["read", "evaluate"],
+    query: strict({ format: ExportFormat.default("csv") }),
+    reply: z.string(),
+    handle: async ({ ctx, params, query: { format } }) =>
+      download("batch", format, await exportEvaluations(ctx, { batch: params.id }, format)),
+  }),
+  route({
+    method: "post",
+    path: "/v1/batches/{id}/cancel",
+    summary: "Drop the items that have not begun",
+    scopes: ["evaluate"],
+    reply: Batch,
+    handle: ({ ctx, params }) => cancelBatch(ctx, params.id),
+  }),
+  route({
+    method: "post",
+    path: "/v1/batches/{id}/retry",
+    summary: "Judge the failed items again",
+    scopes: ["evaluate"],
+    status: 202,
+    reply: Batch,
+    handle: ({ ctx, params }) => retryBatch(ctx, params.id),
+  }),
+];

@@ -1,0 +1,98 @@
+import { z } from "zod";
+import { listCalls } from "../../actions/evaluations/calls.ts";
+import { createEvaluation } from "../../actions/evaluations/create.ts";
+import { exportEvaluations } from "../../actions/evaluations/export.ts";
+import { getEvaluation } from "../../actions/evaluations/get.ts";
+import { listEvaluations } from "../../actions/evaluations/list.ts";
+import { getJudgedSubject } from "../../actions/evaluations/subject.ts";
+import { withdrawEvaluation } from "../../actions/evaluations/withdraw.ts";
+import { PageQuery, pageOf } from "../../api/common.ts";
+import {
+  Evaluation,
+  EvaluationBody,
+  EvaluationRequest,
+  ExportFormat,
+  HistoryQuery,
+  historyFields,
+  ModelCall,
+} from "../../api/evaluations.ts";
+import { SubjectContent } from "../../api/subjects.ts";
+import { strict } from "../../core/shapes.ts";
+import { idempotencyOf, prefersAsync } from "../input.ts";
+import { download, evaluationReply, failedEvaluation } from "../replies.ts";
+import { route } from "../route.ts";
+
+export const evaluationRoutes = [
+  route({
+    method: "post",
+    path: "/v1/evaluations",
+    summary: "Judge a subject against a rubric, and store the verdict",
+    scopes: ["evaluate"],
+    body: EvaluationRequest,
+    documentedBody: EvaluationBody,
+    idempotent: true,
+    status: 201,
+    reply: Evaluation,
+    otherReplies: {
+      202: { description: "Pending, under `Prefer: respond-async`.", schema: Evaluation },
+      ...failedEvaluation,
+    },
+    async handle({ ctx, body, http }) {
+      const idempotency = await idempotencyOf(http, ctx, body);
+      const options = { idempotency, wait: !prefersAsync(http) };
+      return evaluationReply(http, await createEvaluation(ctx, body, options));
+    },
+  }),
+  route({
+    method: "get",
+    path: "/v1/evaluations",
+    summary: "List evaluations, newest first",
+    scopes: ["read", "evaluate"],
+    query: HistoryQuery,
+    reply: pageOf(Evaluation),
+    handle: ({ ctx, query }) => listEvaluations(ctx, query),
+  }),
+  route({
+    method: "get",
+    path: "/v1/evaluations/export",
+    summary: "Download evaluations as CSV or JSON Lines",
+    scopes: ["read", "evaluate"],
+    query: strict({ ...historyFields, format: ExportFormat.default("csv") }),
+    reply: z.string(),
+    handle: async ({ ctx, query: { format, ...filter } }) =>
+      download("evaluations", format, await exportEvaluations(ctx, filter, format)),
+  }),
+  route({
+    method: "get",
+    path: "/v1/evaluations/{id}",
+    summary: "Show an evaluation",
+    scopes: ["read", "evaluate"],
+    reply: Evaluation,
+    handle: ({ ctx, params }) => getEvaluation(ctx, params.id),
+  }),
+  route({
+    method: "get",
+    path: "/v1/evaluations/{id}/calls",
+    summary: "List an evaluation's raw model calls",
+    scopes: ["read", "evaluate"],
+    query: PageQuery,
+    reply: pageOf(ModelCall),
+    handle: ({ ctx, params, query }) => listCalls(ctx, params.id, query),
+  }),
+  route({
+    method: "get",
+    path: "/v1/evaluations/{id}/subject",
+    summary: "Show the content that was judged",
+    scopes: ["read", "evaluate"],
+    reply: SubjectContent,
+    handle: ({ ctx, params }) => getJudgedSubject(ctx, params.id),
+  }),
+  route({
+    method: "post",
+    path: "/v1/evaluations/{id}/withdraw",
+    summary: "Take a verdict out of statistics and consensus, keeping it for audit",
+    scopes: ["admin"],
+    reply: Evaluation,
+    handle: ({ ctx, params }) => withdrawEvaluation(ctx, params.id),
+  }),
+];

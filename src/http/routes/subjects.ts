@@ -1,0 +1,26 @@
+import { z } from "zod";
+import { getSubject } from "../../actions/subjects/get.ts";
+import { putSubject } from "../../actions/subjects/put.ts";
+import { StoredSubject, SubjectContent } from "../../api/subjects.ts";
+import { route } from "../route.ts";
+
+export const subjectRoutes = [
+  route({
+    method: "put",
+    path: "/v1/subjects/{type}/{id}",
+    summary: "Store a record, to be judged by its type and id",
+    scopes: ["evaluate"],
+    body: z.unknown(),
+    documentedBody: z.record(z.string(), z.unknown()),
+    reply: StoredSubject,
+    handle: ({ ctx, params, body }) => putSubject(ctx, params, body),
+  }),
+  route({
+    method: "get",
+    path: "/v1/subjects/{type}/{id}",
+    summary: "Show a subject as a judge sees it",
+    scopes: ["read"],
+    reply: SubjectContent,
+    handle: ({ ctx, params }) => getSubject(ctx, params),
+  }),
+];

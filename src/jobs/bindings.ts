@@ -1,0 +1,28 @@
+import type { Caller } from "../core/caller.ts";
+import type { Context } from "../engine/context.ts";
+import { readEpoch } from "../engine/library.ts";
+import { openStore } from "../store/store.ts";
+import { shardedJobs } from "./shards.ts";
+
+/** The bindings of wrangler.toml, and the Worker's secrets. */
+export type Env = Record<string, unknown> & {
+  DB: D1Database;
+  PAYLOADS: R2Bucket;
+  COORDINATOR: DurableObjectNamespace;
+  RELAY: DurableObjectNamespace;
+};
+
+/** The one place where bindings become the interfaces that the rest of Assay is written to. */
+export function openContext(
+  env: Env,
+  lifetime: Pick<Context, "waitUntil">,
+  caller: Caller,
+): Context {
+  return {
+    ...openStore(env.DB, env.PAYLOADS, readEpoch),
+    caller,
+    secrets: env,
+    jobs: shardedJobs(env.COORDINATOR),
+    waitUntil: (work) => lifetime.waitUntil(work),
+  };
+}

@@ -1,0 +1,94 @@
+import { and, eq, inArray, sql } from "drizzle-orm";
+import { newId } from "../core/ids.ts";
+import { commit } from "../engine/commit.ts";
+import type { Context } from "../engine/context.ts";
+import type { Judged } from "../engine/judge.ts";
+import { callsKey } from "../store/calls.ts";
+import { type EvaluationRow, evaluations } from "../store/tables/evaluations.ts";
+
+const TABLES =
+  "CREATE TABLE IF NOT EXISTS unsure_objects (key TEXT PRIMARY KEY, ids TEXT NOT NULL) WITHOUT ROWID";
+
+const GROUP_SIZE = 100;
+/** How long a verdict that nobody is waiting for may wait for company. */
+const LINGER_MS = 25;
+
+/** "now" has a caller waiting. "alone" has failed before, and must not take a group with it. */
+export type Urgency = "now" | "soon" | "alone";
+
+interface Waiting extends PromiseWithResolvers<EvaluationRow> {
+  judged: Judged;
+  urgency: Urgency;
+}
+
+/** Commits verdicts in groups: one R2 object and one D1 batch for all that are ready. */
+export class Committer {
+  readonly #sql: SqlStorage;
+  readonly #open: () => Context;
+  readonly #queue: Waiting[] = [];
+  #writingKey: string | undefined;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(storage: SqlStorage, open: () => Context) {
+    this.#sql = storage;
+    this.#open = open;
+    storage.exec(TABLES);
+  }
+
+  commit(judged: Judged, urgency: Urgency): Promise<EvaluationRow> {
+    const waiting = { judged, urgency, ...Promise.withResolvers<EvaluationRow>() };
+    if (urgency === "now") this.#queue.unshift(waiting);
+    else this.#queue.push(waiting);
+    this.#schedule();
+    return waiting.promise;
+  }
+
+  #schedule(): void {
+    const [first] = this.#queue;
+    if (!first || this.#writingKey) return;
+    if (first.urgency !== "soon" || this.#queue.length >= GROUP_SIZE) void this.#write();
+    else this.#timer ??= setTimeout(() => this.#write(), LINGER_MS);
+  }
+
+  async #write(): Promise<void> {
+    if (this.#timer) clearTimeout(this.#timer);
+    this.#timer = undefined;
+    const loner = this.#queue.findIndex(({ urgency }) => urgency === "alone");
+    const group = this.#queue.splice(0, Math.min(GROUP_SIZE, loner < 0 ? GROUP_SIZE : loner || 1));
+    const verdicts = group.map(({ judged }) => judged);
+    const key = callsKey(newId());
+    this.#writingKey = key;
+    try {
+      const ids = JSON.stringify(verdicts.map(({ row }) => row.id));
+      this.#sql.exec("INSERT INTO unsure_objects VALUES (?, ?)", key, ids);
+      const rows = await commit(this.#open(), verdicts, { key });
+      this.#sql.exec("DELETE FROM unsure_objects WHERE key = ?", key);
+      for (const [index, row] of rows.entries()) group[index]?.resolve(row);
+    } catch (error) {
+      for (const { reject } of group) reject(error);
+    }
+    this.#writingKey = undefined;
+    this.#schedule();
+  }
+
+  #unsure(): { key: string; ids: string }[] {
+    const query = "SELECT * FROM unsure_objects WHERE key <> ? LIMIT 20";
+    return this.#sql.exec<{ key: string; ids: string }>(query, this.#writingKey ?? "").toArray();
+  }
+
+  hasStrays(): boolean {
+    return this.#unsure().length > 0;
+  }
+
+  /** A commit that was cut off may have left raw calls that no row names, and no erasure would find. */
+  async removeStrays(): Promise<void> {
+    for (const { key, ids } of this.#unsure()) {
+      const { db, bucket } = this.#open();
+      const listed = inArray(evaluations.id, sql`(SELECT value FROM json_each(${ids}))`);
+      if ((await db.$count(evaluations, and(listed, eq(evaluations.callsKey, key)))) === 0) {
+        await bucket.delete(key);
+      }
+      this.#sql.exec("DELETE FROM unsure_objects WHERE key = ?", key);
+    }
+  }
+}

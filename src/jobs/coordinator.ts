@@ -1,0 +1,118 @@
+import { DurableObject } from "cloudflare:workers";
+import { SYSTEM } from "../core/caller.ts";
+import { logError } from "../core/log.ts";
+import type { Context } from "../engine/context.ts";
+import type { Job } from "../engine/job.ts";
+import { pendingRow } from "../engine/rows.ts";
+import { findByIdempotencyKey } from "../store/evaluations.ts";
+import type { BatchOrder, BatchRow } from "../store/tables/batches.ts";
+import type { EvaluationRow } from "../store/tables/evaluations.ts";
+import { BatchBook } from "./batch-book.ts";
+import { type Env, openContext } from "./bindings.ts";
+import { Committer } from "./committer.ts";
+import { Dispatcher, LANES } from "./dispatcher.ts";
+import { Ledger } from "./ledger.ts";
+import { Runner } from "./runner.ts";
+import { Slots } from "./slots.ts";
+import { Turns } from "./turns.ts";
+
+const WATCHDOG_MS = 2000;
+
+/** One shard of durable work. What it has accepted it finishes, whatever happens meanwhile. */
+export class Coordinator extends DurableObject<Env> {
+  readonly #open = (): Context => openContext(this.env, this.ctx, SYSTEM);
+  readonly #ledger = new Ledger(this.ctx.storage.sql);
+  readonly #batches = new BatchBook(this.ctx.storage, this.#ledger);
+  readonly #committer = new Committer(this.ctx.storage.sql, this.#open);
+  readonly #turns = new Turns();
+  readonly #dispatcher: Dispatcher;
+  #armed = false;
+  #tidying = false;
+
+  constructor(state: DurableObjectState, env: Env) {
+    super(state, env);
+    const slots = new Slots((index) => env.RELAY.getByName(`${state.id}/${index}`));
+    const parts = { ledger: this.#ledger, batches: this.#batches, committer: this.#committer };
+    const runner = new Runner({ ...parts, slots, open: this.#open });
+    this.#dispatcher = new Dispatcher({ ...parts, runner }, (work) => state.waitUntil(work));
+  }
+
+  async submit(job: Job, wait: boolean): Promise<EvaluationRow> {
+    const key = job.occasion.idempotencyKey;
+    if (!key) return this.#accept(job, wait);
+    // Wrapped, so that a repeat's turn comes once the first is accepted, not once it is judged.
+    const { outcome } = await this.#turns.take(key, async () => {
+      const held = this.#ledger.withKey(key);
+      if (!held) {
+        const stored = await findByIdempotencyKey(this.#open(), key);
+        return { outcome: stored ?? this.#accept(job, wait) };
+      }
+      const first = pendingRow(JSON.parse(held.body));
+      if (!wait || first.requestHash !== job.occasion.requestHash) return { outcome: first };
+      const outcome = this.#dispatcher.outcomeOf(held.seq);
+      this.#dispatcher.fill(held.lane);
+      return { outcome };
+    });
+    return outcome;
+  }
+
+  async #accept(job: Job, wait: boolean): Promise<EvaluationRow> {
+    const lane = wait ? LANES.waited : LANES.background;
+    const seq = this.#ledger.add(lane, job, job.occasion.idempotencyKey);
+    this.#arm();
+    const outcome = wait && seq !== undefined ? this.#dispatcher.outcomeOf(seq) : pendingRow(job);
+    this.#dispatcher.fill(lane);
+    return outcome;
+  }
+
+  /** Items come as UTF-8 JSON, since objects could double in size and pass the limit of a call. */
+  async addItems(batch: BatchOrder, offset: number, items: Uint8Array): Promise<BatchRow> {
+    const parsed = JSON.parse(new TextDecoder().decode(items));
+    return this.#announce(this.#batches.addItems(batch, offset, parsed));
+  }
+
+  async cancel(batch: BatchOrder): Promise<BatchRow> {
+    return this.#announce(this.#batches.cancel(batch));
+  }
+
+  async retry(batch: BatchOrder): Promise<BatchRow> {
+    this.#arm();
+    return this.#turns.take(batch.id, async () =>
+      this.#announce(await this.#batches.retry(this.#open(), batch)),
+    );
+  }
+
+  async #announce(order: BatchOrder): Promise<BatchRow> {
+    this.#arm();
+    const row = await this.#batches.send(this.#open(), order);
+    this.#dispatcher.fill(order.id);
+    return row;
+  }
+
+  /** No reply leaves the object until this write, and those before it, are on disk. */
+  #arm(): void {
+    if (!this.#armed) void this.ctx.storage.setAlarm(Date.now() + WATCHDOG_MS);
+    this.#armed = true;
+  }
+
+  /** Only a watchdog. Were it to await a job, every other job would wait behind that one. */
+  override async alarm(): Promise<void> {
+    this.#armed = false;
+    const lanes = this.#ledger.lanes();
+    const untidy = this.#batches.unsent().length > 0 || this.#committer.hasStrays();
+    if (lanes.length > 0 || untidy) this.#arm();
+    for (const lane of lanes) this.#dispatcher.fill(lane);
+    if (untidy && !this.#tidying) this.ctx.waitUntil(this.#tidy());
+  }
+
+  async #tidy(): Promise<void> {
+    this.#tidying = true;
+    try {
+      for (const order of this.#batches.unsent()) await this.#announce(order);
+      await this.#committer.removeStrays();
+    } catch (error) {
+      logError("tidying_failed", error);
+    }
+    this.#tidying = false;
+  }
+}

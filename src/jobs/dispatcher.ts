@@ -1,0 +1,91 @@
+import { logError } from "../core/log.ts";
+import type { Job } from "../engine/job.ts";
+import type { EvaluationRow } from "../store/tables/evaluations.ts";
+import type { BatchBook } from "./batch-book.ts";
+import type { Entry, Ledger } from "./ledger.ts";
+import type { Runner } from "./runner.ts";
+
+/** Every other lane is a batch, named by its id. */
+export const LANES = { waited: "waited", background: "background" } as const;
+
+const ROOM: Record<string, number> = { [LANES.waited]: 200, [LANES.background]: 32 };
+/** Bounds on what a lane holds in memory while its commits lag behind its judging. */
+const MOST_UNCOMMITTED = 200;
+const MOST_CHARACTERS = 8_000_000;
+
+interface Load {
+  judging: number;
+  held: number;
+  characters: number;
+}
+
+/** Starts jobs as their lanes have room. Lanes are apart, so no batch holds up anything else. */
+export class Dispatcher {
+  readonly #ledger: Ledger;
+  readonly #batches: BatchBook;
+  readonly #runner: Runner;
+  readonly #keepAlive: (work: Promise<unknown>) => void;
+  readonly #loads = new Map<string, Load>();
+  readonly #awaited = new Map<number, PromiseWithResolvers<EvaluationRow>>();
+
+  constructor(
+    parts: { ledger: Ledger; batches: BatchBook; runner: Runner },
+    keepAlive: (work: Promise<unknown>) => void,
+  ) {
+    this.#ledger = parts.ledger;
+    this.#batches = parts.batches;
+    this.#runner = parts.runner;
+    this.#keepAlive = keepAlive;
+  }
+
+  /** Settles with the job's next attempt. */
+  outcomeOf(seq: number): Promise<EvaluationRow> {
+    const awaited = this.#awaited.get(seq) ?? Promise.withResolvers<EvaluationRow>();
+    this.#awaited.set(seq, awaited);
+    return awaited.promise;
+  }
+
+  fill(lane: string): void {
+    const room = ROOM[lane] ?? this.#batches.concurrencyOf(lane);
+    const load = this.#loads.get(lane) ?? { judging: 0, held: 0, characters: 0 };
+    this.#loads.set(lane, load);
+    while (
+      load.judging < room &&
+      load.held < room + MOST_UNCOMMITTED &&
+      load.characters < MOST_CHARACTERS
+    ) {
+      const entry = this.#ledger.take(lane);
+      if (!entry) break;
+      this.#keepAlive(this.#attempt(entry, load));
+    }
+    if (load.held === 0) this.#loads.delete(lane);
+  }
+
+  async #attempt(entry: Entry, load: Load): Promise<void> {
+    const { seq, lane, body } = entry;
+    const job: Job = lane in ROOM ? JSON.parse(body) : this.#batches.jobOf(lane, body);
+    const characters = body.length + (job.storedBytes ?? 0);
+    load.judging++;
+    load.held++;
+    load.characters += characters;
+    let judging = true;
+    const judged = (): void => {
+      if (judging) load.judging--;
+      judging = false;
+      this.fill(lane);
+    };
+    try {
+      const row = await this.#runner.run(entry, job, lane === LANES.waited, judged);
+      this.#ledger.finish(seq);
+      this.#awaited.get(seq)?.resolve(row);
+    } catch (error) {
+      logError("job_failed", error, { evaluationId: job.occasion.id, attempt: entry.attempts });
+      await this.#runner.putOff(entry);
+      this.#awaited.get(seq)?.reject(new Error("The job has been put off."));
+    }
+    this.#awaited.delete(seq);
+    load.held--;
+    load.characters -= characters;
+    judged();
+  }
+}

@@ -1,0 +1,104 @@
+import { randomHex } from "../core/hash.ts";
+import type { Journal } from "../models/routing.ts";
+
+// A stored format: add to it, and never change what is here.
+const TABLES = `
+  CREATE TABLE IF NOT EXISTS jobs (
+    seq INTEGER PRIMARY KEY,
+    lane TEXT NOT NULL,
+    due_at INTEGER NOT NULL DEFAULT 0,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    nonce TEXT,
+    key TEXT,
+    body TEXT NOT NULL
+  );
+  CREATE INDEX IF NOT EXISTS jobs_by_lane ON jobs (lane, due_at);
+  CREATE UNIQUE INDEX IF NOT EXISTS jobs_by_key ON jobs (key) WHERE key IS NOT NULL;
+  CREATE TABLE IF NOT EXISTS journal (
+    job INTEGER NOT NULL,
+    label TEXT NOT NULL,
+    entry TEXT NOT NULL,
+    PRIMARY KEY (job, label)
+  ) WITHOUT ROWID;`;
+
+/** The due time of a job that is running. */
+const NEVER = Number.MAX_SAFE_INTEGER;
+
+export type Entry = { seq: number; lane: string; attempts: number; nonce: string; body: string };
+
+/** A coordinator's record of the jobs that it has accepted, and of their model replies. */
+export class Ledger {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+    sql.exec(TABLES);
+    // Nothing runs in an object that has just been made, so these were cut off.
+    sql.exec("UPDATE jobs SET due_at = 0 WHERE due_at = ?", NEVER);
+  }
+
+  /** The new job's number, or undefined when its key is taken. */
+  add(lane: string, body: object, key: string | null = null): number | undefined {
+    const insert = "INSERT OR IGNORE INTO jobs (lane, key, body) VALUES (?, ?, ?) RETURNING seq";
+    const [added] = this.#sql.exec<{ seq: number }>(insert, lane, key, JSON.stringify(body));
+    return added?.seq;
+  }
+
+  withKey(key: string): Entry | undefined {
+    return this.#sql.exec<Entry>("SELECT * FROM jobs WHERE key = ?", key).toArray()[0];
+  }
+
+  /** Marks the lane's next job as running. The attempt counts from here, in case it crashes us. */
+  take(lane: string): Entry | undefined {
+    return this.#sql
+      .exec<Entry>(
+        `UPDATE jobs SET due_at = ?, attempts = attempts + 1, nonce = coalesce(nonce, ?)
+         WHERE seq = (SELECT seq FROM jobs WHERE lane = ? AND due_at <= ? ORDER BY due_at, seq LIMIT 1)
+         RETURNING seq, lane, attempts, nonce, body`,
+        NEVER,
+        randomHex(16),
+        lane,
+        Date.now(),
+      )
+      .toArray()[0];
+  }
+
+  putOff(seq: number, delayMs: number, attempts: number): void {
+    const update = "UPDATE jobs SET due_at = ?, attempts = ? WHERE seq = ?";
+    this.#sql.exec(update, Date.now() + delayMs, attempts, seq);
+  }
+
+  finish(seq: number): void {
+    this.#sql.exec("DELETE FROM journal WHERE job = ?", seq);
+    this.#sql.exec("DELETE FROM jobs WHERE seq = ?", seq);
+  }
+
+  /** Jobs that have begun are kept, as their calls may have been paid for. */
+  dropUnstarted(lane: string): void {
+    this.#sql.exec("DELETE FROM jobs WHERE lane = ? AND nonce IS NULL", lane);
+  }
+
+  /** The lanes that hold jobs, found by stepping through the index from one to the next. */
+  lanes(): string[] {
+    const lanes: string[] = [];
+    const next = "SELECT min(lane) AS lane FROM jobs WHERE lane > ?";
+    for (;;) {
+      const { lane } = this.#sql.exec<{ lane: string | null }>(next, lanes.at(-1) ?? "").one();
+      if (lane === null) return lanes;
+      lanes.push(lane);
+    }
+  }
+
+  journalOf(seq: number): Journal {
+    const sql = this.#sql;
+    return {
+      read(label) {
+        const query = "SELECT entry FROM journal WHERE job = ? AND label = ?";
+        return sql.exec<{ entry: string }>(query, seq, label).toArray()[0]?.entry;
+      },
+      write(label, entry) {
+        sql.exec("INSERT OR REPLACE INTO journal VALUES (?, ?, ?)", seq, label, entry);
+      },
+    };
+  }
+}

@@ -1,0 +1,35 @@
+import { DurableObject } from "cloudflare:workers";
+import { LIMITS } from "../core/limits.ts";
+
+const PATIENCE = "Assay-Relay-Patience";
+const UNREACHED = "Assay-Relay-Unreached";
+/** The coordinator's own time-out comes first, so that it is reported as one. */
+const GRACE_MS = 50;
+
+/** Makes model calls for a coordinator, out of an allowance of connections of its own. */
+export class Relay extends DurableObject {
+  override async fetch(request: Request): Promise<Response> {
+    const headers = new Headers(request.headers);
+    // A caller's abort does not reach into an object, so the call is given its own end.
+    const signal = AbortSignal.timeout(Number(headers.get(PATIENCE)) + GRACE_MS);
+    headers.delete(PATIENCE);
+    try {
+      return await fetch(request, { headers, signal, redirect: "manual" });
+    } catch {
+      return new Response(null, { status: 502, headers: { [UNREACHED]: "true" } });
+    }
+  }
+}
+
+export function relayedFetch(
+  relay: Fetcher,
+  timeoutMs: number = LIMITS.defaultTimeoutMs,
+): typeof fetch {
+  return async (url, init) => {
+    const headers = new Headers(init?.headers);
+    headers.set(PATIENCE, String(timeoutMs));
+    const response = await relay.fetch(url, { ...init, headers });
+    if (response.headers.has(UNREACHED)) throw new Error("The connection failed.");
+    return response;
+  };
+}

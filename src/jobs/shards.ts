@@ -1,0 +1,39 @@
+import type { Jobs } from "../engine/job.ts";
+import type { BatchOrder } from "../store/tables/batches.ts";
+import type { Coordinator } from "./coordinator.ts";
+
+/** Batches and idempotency keys are found again by hash, so this cannot change while any is live. */
+const SHARDS = 8;
+
+type Shard = Pick<Coordinator, "submit" | "addItems" | "cancel" | "retry">;
+
+function shardNumber(name: string): number {
+  let hash = 0;
+  for (const character of name) hash = (hash * 31 + (character.codePointAt(0) ?? 0)) % 1_000_003;
+  return hash % SHARDS;
+}
+
+/** Every use of an idempotency key reaches the same coordinator, which lets only the first through. */
+export function shardedJobs(coordinators: DurableObjectNamespace): Jobs {
+  const shard = ({ id, idempotencyKey }: { id: string; idempotencyKey?: string | null }): Shard =>
+    coordinators.getByName(`shard-${shardNumber(idempotencyKey ?? id)}`) as unknown as Shard;
+  return {
+    submit: (job, wait) => shard(job.occasion).submit(job, wait),
+    addItems: (batch, offset, items) =>
+      shard(batch).addItems(
+        orderOf(batch),
+        offset,
+        new TextEncoder().encode(JSON.stringify(items)),
+      ),
+    cancel: (batch) => shard(batch).cancel(orderOf(batch)),
+    retry: (batch) => shard(batch).retry(orderOf(batch)),
+  };
+}
+
+/** Callers pass whole rows, whose counts are D1's alone to keep. */
+function orderOf(batch: BatchOrder): BatchOrder {
+  const { id, total, received, retriesAsked, cancelled, concurrency, shared, plan } = batch;
+  const { idempotencyKey, requestHash, createdBy, createdAt } = batch;
+  const origin = { idempotencyKey, requestHash, createdBy, createdAt };
+  return { id, total, received, retriesAsked, cancelled, concurrency, shared, plan, ...origin };
+}

@@ -1,0 +1,84 @@
+import { and, desc, eq, getTableColumns, isNull, type SQL, sql } from "drizzle-orm";
+import { toSnakeCase } from "drizzle-orm/casing";
+import type { Store } from "./store.ts";
+import { type EvaluationRow, evaluations } from "./tables/evaluations.ts";
+
+const { seq: _seq, ...columns } = getTableColumns(evaluations);
+const FIELDS = Object.keys(columns) as (keyof EvaluationRow)[];
+const NAMES = FIELDS.map(toSnakeCase);
+/** A D1 string holds 2 MB, and a character may take three bytes. */
+const CHARACTERS_PER_STATEMENT = 600_000;
+
+// Rows travel as one JSON parameter, since a statement takes at most 100.
+const INSERT = sql.raw(
+  `INSERT INTO evaluations (${NAMES.join(", ")})
+   SELECT ${NAMES.map((_, index) => `value ->> ${index}`).join(", ")}`,
+);
+const FINISH_OPEN_ROW = sql.raw(
+  `ON CONFLICT (id) DO UPDATE
+   SET ${NAMES.filter((name) => name !== "id").map((name) => `${name} = excluded.${name}`)}
+   WHERE status IN ('Pending', 'Draft') AND excluded.status <> 'Pending'`,
+);
+
+/**
+ * Statements that store evaluations. A Pending or Draft row is overwritten and a finished one is
+ * left as it is, so they can be repeated.
+ */
+export function writeEvaluations(rows: readonly EvaluationRow[]): SQL[] {
+  const groups: string[][] = [];
+  let room = 0;
+  for (const row of rows) {
+    const json = JSON.stringify(FIELDS.map((field) => row[field]));
+    if (json.length > room) {
+      groups.push([]);
+      room = CHARACTERS_PER_STATEMENT;
+    }
+    groups.at(-1)?.push(json);
+    room -= json.length;
+  }
+  return groups.map(
+    (group) => sql`${INSERT} FROM json_each(${`[${group}]`}) WHERE true ${FINISH_OPEN_ROW}`,
+  );
+}
+
+export function findEvaluation({ db }: Store, id: string): Promise<EvaluationRow | undefined> {
+  return db.select(columns).from(evaluations).where(eq(evaluations.id, id)).get();
+}
+
+export function findByIdempotencyKey(
+  { db }: Store,
+  key: string,
+): Promise<EvaluationRow | undefined> {
+  return db.select(columns).from(evaluations).where(eq(evaluations.idempotencyKey, key)).get();
+}
+
+/** Keeps SQLite from choosing this column's index, where another narrows the search far more. */
+export function unindexed(column: SQL | (typeof columns)[keyof typeof columns]): SQL {
+  return sql`+${column}`;
+}
+
+/** The newest whole verdict on the same content, by the same version, judge and model. */
+export function findReusable(
+  { db }: Store,
+  wanted: EvaluationRow,
+  model: string | null,
+): Promise<EvaluationRow | undefined> {
+  return db
+    .select(columns)
+    .from(evaluations)
+    .where(
+      and(
+        sql`${evaluations.subjectDigest} = ${wanted.subjectDigest}`,
+        eq(evaluations.versionId, wanted.versionId),
+        sql`${evaluations.fingerprint} = ${wanted.fingerprint}`,
+        sql`${evaluations.passThreshold} IS ${wanted.passThreshold}`,
+        sql`${unindexed(evaluations.model)} IS ${model}`,
+        eq(unindexed(evaluations.status), "Submitted"),
+        eq(evaluations.unjudged, false),
+        isNull(evaluations.erasedAt),
+      ),
+    )
+    .orderBy(desc(evaluations.id))
+    .limit(1)
+    .get();
+}

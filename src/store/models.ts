@@ -1,0 +1,10 @@
+import type { ModelProfile } from "../models/profile.ts";
+import type { Store } from "./store.ts";
+import { models } from "./tables/library.ts";
+
+export function modelProfiles(store: Store): Promise<ModelProfile[]> {
+  return store.cached("models", async () => {
+    const rows = await store.db.select().from(models).orderBy(models.id);
+    return rows.map(({ profile }) => profile);
+  });
+}

@@ -1,0 +1,32 @@
+import { and, desc, eq, isNotNull, isNull } from "drizzle-orm";
+import { unindexed } from "./evaluations.ts";
+import type { Store } from "./store.ts";
+import { evaluations, subjects } from "./tables/evaluations.ts";
+
+/** The digest of the stored record, or else of what was last judged under this type and id. */
+export async function subjectDigestOf(
+  { db }: Store,
+  type: string,
+  id: string,
+): Promise<string | undefined> {
+  const [stored, judged] = await db.batch([
+    db
+      .select({ digest: subjects.digest })
+      .from(subjects)
+      .where(and(eq(subjects.type, type), eq(subjects.id, id))),
+    db
+      .select({ digest: evaluations.subjectDigest })
+      .from(evaluations)
+      .where(
+        and(
+          eq(evaluations.subjectId, id),
+          eq(unindexed(evaluations.subjectType), type),
+          isNotNull(unindexed(evaluations.subjectDigest)),
+          isNull(evaluations.erasedAt),
+        ),
+      )
+      .orderBy(desc(evaluations.id))
+      .limit(1),
+  ]);
+  return (stored[0] ?? judged[0])?.digest ?? undefined;
+}

@@ -1,0 +1,86 @@
+import { integer, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { Metadata } from "../../api/common.ts";
+import type { JudgedCriterion, PromptPins, Purpose, Status } from "../../api/evaluations.ts";
+import type { Outcome, Result, Warning } from "../../rubric/result.ts";
+import type { Settings } from "../../rubric/settings.ts";
+
+/** A verdict's figures and choices, with no words that could repeat the subject. */
+export interface Results
+  extends Pick<Result, "displayScore" | "completeness" | "confidence" | "band"> {
+  criteria: JudgedCriterion[];
+}
+
+export type Words = Pick<JudgedCriterion, "rationale" | "quotes">;
+
+/** A verdict's words, which erasure removes. `criteria` lines up with that of the results. */
+export interface Notes {
+  explanation?: string;
+  criteria: (Words & { samples?: Words[] })[];
+}
+
+export const evaluations = sqliteTable("evaluations", {
+  /** The order of insertion, never reused. */
+  seq: integer().primaryKey(),
+  id: text().notNull(),
+  status: text().$type<Status>().notNull(),
+  purpose: text().$type<Purpose>().notNull(),
+  rubricId: text().notNull(),
+  rubricKey: text().notNull(),
+  versionId: text().notNull(),
+  /** With `major`, null when the version was not published at the time. */
+  version: text(),
+  major: integer(),
+  subjectType: text().notNull(),
+  subjectId: text().notNull(),
+  subjectDigest: text(),
+  contextId: text(),
+  agentId: text(),
+  evaluator: text().notNull(),
+  evaluatorType: text().notNull(),
+  fingerprint: text(),
+  rater: text(),
+  model: text(),
+  score: real(),
+  outcome: text().$type<Outcome>(),
+  passed: integer({ mode: "boolean" }),
+  unjudged: integer({ mode: "boolean" }).notNull(),
+  reusedFrom: text(),
+  passThreshold: real(),
+  calls: integer().notNull(),
+  inputTokens: integer().notNull(),
+  outputTokens: integer().notNull(),
+  cost: real(),
+  batchId: text(),
+  batchIndex: integer(),
+  idempotencyKey: text(),
+  requestHash: text(),
+  createdBy: text().notNull(),
+  createdAt: text().notNull(),
+  finishedAt: text(),
+  erasedAt: text(),
+  callsKey: text(),
+  callsOffset: integer(),
+  callsLength: integer(),
+  modelReason: text(),
+  settings: text({ mode: "json" }).$type<Settings>().notNull(),
+  prompts: text({ mode: "json" }).$type<PromptPins>().notNull(),
+  warnings: text({ mode: "json" }).$type<Warning[]>().notNull(),
+  error: text({ mode: "json" }).$type<{ code: string; message: string }>(),
+  metadata: text({ mode: "json" }).$type<Metadata>().notNull(),
+  results: text({ mode: "json" }).$type<Results>(),
+  notes: text({ mode: "json" }).$type<Notes>(),
+});
+export type EvaluationRow = Omit<typeof evaluations.$inferSelect, "seq">;
+
+export const evaluationTags = sqliteTable("evaluation_tags", {
+  key: text().notNull(),
+  value: text().notNull(),
+  evaluationId: text().notNull(),
+});
+
+export const subjects = sqliteTable("subjects", {
+  type: text().notNull(),
+  id: text().notNull(),
+  digest: text().notNull(),
+  storedAt: text().notNull(),
+});
