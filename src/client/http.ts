@@ -21,7 +21,7 @@ export interface RequestOptions {
   query?: Query;
   headers?: Record<string, string>;
   signal?: AbortSignal;
-  /** Makes a POST safe to repeat. Evaluations and batches get one by themselves. */
+  /** Makes a POST safe to repeat. Evaluations, batches and comparisons get one by themselves. */
   idempotencyKey?: string;
 }
 
@@ -30,7 +30,7 @@ export interface Page<Item> {
   nextCursor: string | null;
 }
 
-const KEYED_ROUTES = ["/v1/evaluations", "/v1/batches"];
+const KEYED_ROUTES = ["/v1/evaluations", "/v1/batches", "/v1/comparisons"];
 const PASSING_FAULTS = [500, 502, 503, 504];
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 60_000;

@@ -18,10 +18,15 @@ export function withRuleAnswers(
     leaves(version).filter((leaf) => leaf.rule),
     content,
   );
+  return joined([{ answers: ruled }, ...outputs]);
+}
+
+/** One output from several that answer different leaves. */
+export function joined(outputs: EvaluatorOutput[]): EvaluatorOutput {
   const explanations = new Set(outputs.flatMap((output) => output.explanation ?? []));
   const warnings = outputs.flatMap((output) => output.warnings ?? []);
   return {
-    answers: [...ruled, ...outputs.flatMap((output) => output.answers)],
+    answers: outputs.flatMap((output) => output.answers),
     explanation: [...explanations].join(" ") || undefined,
     warnings: [...new Map(warnings.map((warning) => [JSON.stringify(warning), warning])).values()],
   };

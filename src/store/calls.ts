@@ -1,3 +1,4 @@
+import type { Page, PageQuery } from "../api/common.ts";
 import type { Exchange } from "../models/routing.ts";
 import { withRetries } from "./retry.ts";
 import type { Store } from "./store.ts";
@@ -63,4 +64,25 @@ export async function getCalls({ bucket }: Store, place: CallsPlace): Promise<Ex
   if (key === null || offset === null || length === null) return [];
   const object = await bucket.get(key, { range: { offset, length } });
   return object ? unpack(await object.text()) : [];
+}
+
+/** Every call repeats the subject, so a page of large ones ends early. */
+const CHARACTERS_PER_PAGE = 8_000_000;
+
+export async function pageOfCalls(
+  store: Store,
+  place: CallsPlace,
+  { limit, cursor }: PageQuery,
+): Promise<Page<Exchange>> {
+  const calls = await getCalls(store, place);
+  const start = Number(cursor) || 0;
+  const items: Exchange[] = [];
+  let characters = 0;
+  for (const call of calls.slice(start, start + limit)) {
+    if (characters > CHARACTERS_PER_PAGE) break;
+    items.push(call);
+    characters += JSON.stringify(call).length;
+  }
+  const next = start + items.length;
+  return { items, nextCursor: next < calls.length ? String(next) : null };
 }

@@ -1,8 +1,11 @@
 import type { Route } from "../route.ts";
 import { batchRoutes } from "./batches.ts";
+import { comparisonRoutes } from "./comparisons.ts";
 import { evaluationRoutes } from "./evaluations.ts";
+import { evaluatorRoutes } from "./evaluators.ts";
 import { healthRoutes } from "./health.ts";
 import { keyRoutes } from "./keys.ts";
+import { promptRoutes } from "./prompts.ts";
 import { rubricRoutes } from "./rubrics.ts";
 import { subjectRoutes } from "./subjects.ts";
 
@@ -12,5 +15,8 @@ export const routes: Route[] = [
   ...evaluationRoutes,
   ...subjectRoutes,
   ...batchRoutes,
+  ...comparisonRoutes,
+  ...evaluatorRoutes,
+  ...promptRoutes,
   ...keyRoutes,
 ];

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { codesOf, startJudging } from "../../support/judging.ts";
+import { startJudging } from "../../support/judging.ts";
+import { codesOf } from "../../support/recipe.ts";
 import { verdict } from "../../support/scripted-control.ts";
 
 const { judge } = await startJudging();

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { codesOf, recipeRubric, startJudging } from "../../support/judging.ts";
+import { startJudging } from "../../support/judging.ts";
 import { profileOn } from "../../support/models.ts";
+import { codesOf, recipeRubric } from "../../support/recipe.ts";
 import { verdict } from "../../support/scripted-control.ts";
 
 const { judge, server } = await startJudging();

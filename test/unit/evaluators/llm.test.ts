@@ -1,7 +1,8 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { codesOf, RECIPE, recipeRubric, startJudging } from "../../support/judging.ts";
+import { startJudging } from "../../support/judging.ts";
 import { DOWN, providerError } from "../../support/models.ts";
+import { codesOf, RECIPE, recipeRubric } from "../../support/recipe.ts";
 import { verdict } from "../../support/scripted-control.ts";
 
 const { judge } = await startJudging();

@@ -2,8 +2,9 @@ import { describe, expect, it } from "vitest";
 import { checkTemplate } from "../../../src/evaluators/templates.ts";
 import { SHIPPED_PROMPTS } from "../../../src/library/prompts.ts";
 import { parseValidRubric } from "../../../src/rubric/parse.ts";
-import { codesOf, recipeRubric, startJudging } from "../../support/judging.ts";
+import { startJudging } from "../../support/judging.ts";
 import { profileOn } from "../../support/models.ts";
+import { codesOf, recipeRubric } from "../../support/recipe.ts";
 import { verdict } from "../../support/scripted-control.ts";
 
 const { judge, server } = await startJudging();

@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { selectEvaluator } from "../../../src/evaluators/select.ts";
-import { codesOf, recipeRubric, startJudging } from "../../support/judging.ts";
+import { startJudging } from "../../support/judging.ts";
 import { providerError } from "../../support/models.ts";
+import { codesOf, recipeRubric } from "../../support/recipe.ts";
 import { verdict } from "../../support/scripted-control.ts";
 
 const { judge, server } = await startJudging();

@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { createComparison } from "../../actions/comparisons/create.ts";
+import { eraseComparison } from "../../actions/comparisons/erase.ts";
+import { getComparison, getPair, listComparisonCalls } from "../../actions/comparisons/get.ts";
+import { listComparisons } from "../../actions/comparisons/list.ts";
+import { PageQuery, pageOf } from "../../api/common.ts";
+import {
+  Comparison,
+  ComparisonQuery,
+  ComparisonRequest,
+  ComparisonSummary,
+  FailedComparison,
+  Pair,
+} from "../../api/comparisons.ts";
+import { ModelCall } from "../../api/evaluations.ts";
+import { idempotencyOf } from "../input.ts";
+import { route } from "../route.ts";
+
+export const comparisonRoutes = [
+  route({
+    method: "post",
+    path: "/v1/comparisons",
+    summary: "Judge which of two outputs is better, in both orders",
+    scopes: ["evaluate"],
+    body: ComparisonRequest,
+    idempotent: true,
+    status: 201,
+    reply: Comparison,
+    otherReplies: {
+      424: {
+        description: "It could not be judged, and is stored as Failed.",
+        schema: FailedComparison,
+      },
+    },
+    async handle({ ctx, body, http }) {
+      const comparison = await createComparison(ctx, body, await idempotencyOf(http, ctx, body));
+      http.header("Location", `/v1/comparisons/${comparison.id}`);
+      if (!comparison.error) return comparison;
+      const error = { ...comparison.error, requestId: http.get("requestId") };
+      return http.json({ error, comparison }, 424);
+    },
+  }),
+  route({
+    method: "get",
+    path: "/v1/comparisons",
+    summary: "List comparisons, newest first",
+    scopes: ["read", "evaluate"],
+    query: ComparisonQuery,
+    reply: pageOf(ComparisonSummary),
+    handle: ({ ctx, query }) => listComparisons(ctx, query),
+  }),
+  route({
+    method: "get",
+    path: "/v1/comparisons/{id}",
+    summary: "Show a comparison",
+    scopes: ["read", "evaluate"],
+    reply: Comparison,
+    handle: ({ ctx, params }) => getComparison(ctx, params.id),
+  }),
+  route({
+    method: "get",
+    path: "/v1/comparisons/{id}/pair",
+    summary: "Show the outputs that were compared",
+    scopes: ["read", "evaluate"],
+    reply: Pair,
+    handle: ({ ctx, params }) => getPair(ctx, params.id),
+  }),
+  route({
+    method: "get",
+    path: "/v1/comparisons/{id}/calls",
+    summary: "List a comparison's raw model calls",
+    scopes: ["read", "evaluate"],
+    query: PageQuery,
+    reply: pageOf(ModelCall),
+    handle: ({ ctx, params, query }) => listComparisonCalls(ctx, params.id, query),
+  }),
+  route({
+    method: "delete",
+    path: "/v1/comparisons/{id}",
+    summary: "Erase a comparison, with its outputs and raw calls",
+    scopes: ["admin"],
+    reply: z.object({ id: z.string() }),
+    async handle({ ctx, params: { id } }) {
+      await eraseComparison(ctx, id);
+      return { id };
+    },
+  }),
+];

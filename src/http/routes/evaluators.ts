@@ -1,0 +1,14 @@
+import { describeEvaluators } from "../../actions/evaluators/list.ts";
+import { EvaluatorList } from "../../api/evaluators.ts";
+import { route } from "../route.ts";
+
+export const evaluatorRoutes = [
+  route({
+    method: "get",
+    path: "/v1/evaluators",
+    summary: "List the evaluators and content providers, custom ones included",
+    scopes: ["read", "evaluate"],
+    reply: EvaluatorList,
+    handle: describeEvaluators,
+  }),
+];

@@ -1,0 +1,74 @@
+import { listPrompts } from "../../actions/prompts/list.ts";
+import { previewPrompt } from "../../actions/prompts/preview.ts";
+import { listRevisions } from "../../actions/prompts/revisions.ts";
+import { PageQuery, pageOf } from "../../api/common.ts";
+import {
+  Preview,
+  PreviewRequest,
+  PromptKind,
+  PromptQuery,
+  PromptRequest,
+  PromptRevision,
+} from "../../api/prompts.ts";
+import { parseOrRefuse } from "../../core/shapes.ts";
+import { resolvePrompt } from "../../engine/prompts.ts";
+import { savePrompt } from "../../engine/save-prompt.ts";
+import { route } from "../route.ts";
+
+function kindIn({ kind }: { kind: string }): PromptRevision["kind"] {
+  return parseOrRefuse(PromptKind, kind, "The kind of prompt");
+}
+
+export const promptRoutes = [
+  route({
+    method: "get",
+    path: "/v1/prompts",
+    summary: "List the latest revision of each prompt",
+    scopes: ["read"],
+    query: PromptQuery,
+    reply: pageOf(PromptRevision),
+    handle: ({ ctx, query }) => listPrompts(ctx, query),
+  }),
+  route({
+    method: "post",
+    path: "/v1/prompts",
+    summary: "Add a prompt, or its next revision",
+    scopes: ["admin"],
+    body: PromptRequest,
+    status: 201,
+    reply: PromptRevision,
+    otherReplies: {
+      200: { description: "The latest revision says the same already.", schema: PromptRevision },
+    },
+    async handle({ ctx, body, http }) {
+      const { prompt, created } = await savePrompt(ctx, body);
+      return http.json(prompt, created ? 201 : 200);
+    },
+  }),
+  route({
+    method: "post",
+    path: "/v1/prompts/preview",
+    summary: "Show the messages that an evaluation would send, without calling a model",
+    scopes: ["read"],
+    body: PreviewRequest,
+    reply: Preview,
+    handle: ({ ctx, body }) => previewPrompt(ctx, body),
+  }),
+  route({
+    method: "get",
+    path: "/v1/prompts/{kind}/{name}",
+    summary: "Show a prompt, as name or name@revision",
+    scopes: ["read"],
+    reply: PromptRevision,
+    handle: ({ ctx, params }) => resolvePrompt(ctx, kindIn(params), params.name),
+  }),
+  route({
+    method: "get",
+    path: "/v1/prompts/{kind}/{name}/revisions",
+    summary: "List a prompt's revisions, newest first",
+    scopes: ["read"],
+    query: PageQuery,
+    reply: pageOf(PromptRevision),
+    handle: ({ ctx, params, query }) => listRevisions(ctx, kindIn(params), params.name, query),
+  }),
+];

@@ -1,0 +1,62 @@
+import { eq } from "drizzle-orm";
+import type { Comparison, Pair } from "../api/comparisons.ts";
+import { type Caller, maySee } from "../core/caller.ts";
+import { notFound } from "../core/errors.ts";
+import type { Exchange } from "../models/routing.ts";
+import { putCalls } from "./calls.ts";
+import { withRetries } from "./retry.ts";
+import type { Store } from "./store.ts";
+import { type ComparisonRow, comparisonKeys, comparisons } from "./tables/comparisons.ts";
+
+type Reader = Store & { caller: Caller };
+
+export interface Judged {
+  comparison: Comparison;
+  pair: Pair;
+  exchanges: Exchange[];
+}
+
+type Kept = Omit<Judged, "exchanges">;
+
+export function objectKeys(id: string): { record: string; calls: string } {
+  return { record: `comparisons/${id}`, calls: `comparisons/${id}.calls` };
+}
+
+/** R2 first, then one batch that also settles the comparison's idempotency key. */
+export async function storeComparison(
+  store: Reader,
+  { exchanges, ...record }: Judged,
+): Promise<void> {
+  const { db, bucket, caller } = store;
+  const { orders: _orders, criteria: _criteria, ...summary } = record.comparison;
+  const { id, rubric } = summary;
+  const keys = objectKeys(id);
+  const [[place]] = await Promise.all([
+    putCalls(store, keys.calls, [exchanges]),
+    withRetries(() => bucket.put(keys.record, JSON.stringify(record))),
+  ]);
+  const row = { id, rubricId: rubric.id, createdBy: caller.id, summary, ...place };
+  await withRetries(() =>
+    store.transact([
+      db.insert(comparisons).values(row).onConflictDoNothing(),
+      db.update(comparisonKeys).set({ heldUntil: null }).where(eq(comparisonKeys.comparisonId, id)),
+    ]),
+  );
+}
+
+/** Another key's comparison is as good as absent to a caller without `read`. */
+export async function requireComparison(
+  { db, caller }: Reader,
+  id: string,
+): Promise<ComparisonRow> {
+  const row = await db.select().from(comparisons).where(eq(comparisons.id, id)).get();
+  if (!row || !maySee(caller, row)) throw notFound("comparison", id);
+  return row;
+}
+
+export async function readComparison(store: Reader, id: string): Promise<Kept> {
+  await requireComparison(store, id);
+  const object = await withRetries(() => store.bucket.get(objectKeys(id).record));
+  if (!object) throw notFound("comparison", id);
+  return object.json<Kept>();
+}
