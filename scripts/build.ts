@@ -46,7 +46,10 @@ const targets: Record<string, () => Promise<Built>> = {
     }),
   client: () =>
     bundle({
-      entryPoints: { "client/index": "src/client/index.ts" },
+      entryPoints: {
+        "client/index": "src/client/index.ts",
+        "client/vitest": "src/client/vitest.ts",
+      },
       platform: "neutral",
       packages: "external",
       splitting: true,

@@ -1,3 +1,35 @@
-import { HttpClient } from "./http.ts";
+import type { Subject } from "../subject/inline.ts";
+import { Batches } from "./batches.ts";
+import type { CriterionKey, RubricDefinition } from "./define-rubric.ts";
+import { type EvaluationInput, Evaluations } from "./evaluations.ts";
+import { type CallOptions, HttpClient } from "./http.ts";
+import { Keys, Subjects } from "./records.ts";
+import { Rubrics } from "./rubrics.ts";
+import { type Verdict, verdictOf } from "./verdict.ts";
 
-export class AssayClient extends HttpClient {}
+export type JudgeOptions = Omit<EvaluationInput, "rubric" | "subject"> & CallOptions;
+
+/**
+ * Assay's API, for Workers, Node and browsers. `request` and `paginate` reach any other route.
+ *
+ *     const assay = new AssayClient({ url, apiKey });
+ *     const verdict = await assay.judge({ input, output }, "builtin:answer-quality");
+ */
+export class AssayClient extends HttpClient {
+  readonly rubrics = new Rubrics(this);
+  readonly evaluations = new Evaluations(this);
+  readonly batches = new Batches(this);
+  readonly subjects = new Subjects(this);
+  readonly keys = new Keys(this);
+
+  /** Judges and stores. A string is an `output`. Throws a `JudgeError` when it could not judge. */
+  async judge<const R extends string | RubricDefinition>(
+    subject: Subject | string,
+    rubric: R,
+    { signal, idempotencyKey, ...options }: JudgeOptions = {},
+  ): Promise<Verdict<CriterionKey<R>>> {
+    const shaped = typeof subject === "string" ? { output: subject } : subject;
+    const request = { ...options, rubric, subject: shaped };
+    return verdictOf(await this.evaluations.create(request, { signal, idempotencyKey }));
+  }
+}

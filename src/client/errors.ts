@@ -1,3 +1,4 @@
+import type { Evaluation } from "../api/evaluations.ts";
 import type { ErrorDetails, Problem } from "../core/errors.ts";
 
 /** Every error that the client throws for a request. */
@@ -51,6 +52,8 @@ export class RateLimitError extends ApiError {
 /** 424: the subject could not be judged. That is not a low score. */
 export class JudgeError extends ApiError {
   override name = "JudgeError";
+  /** The stored Failed evaluation. */
+  readonly evaluation = (this.body as { evaluation?: Evaluation } | undefined)?.evaluation;
 }
 
 /** The judge's reply could not be read, even after a request to repair it. */

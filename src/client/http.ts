@@ -1,3 +1,4 @@
+import type { Page } from "../api/common.ts";
 import { sleep } from "../core/values.ts";
 import { ConnectionError, errorFromReply } from "./errors.ts";
 
@@ -25,10 +26,9 @@ export interface RequestOptions {
   idempotencyKey?: string;
 }
 
-export interface Page<Item> {
-  items: Item[];
-  nextCursor: string | null;
-}
+export type CallOptions = Pick<RequestOptions, "signal" | "idempotencyKey">;
+
+export type { Page };
 
 const KEYED_ROUTES = ["/v1/evaluations", "/v1/batches", "/v1/comparisons"];
 const PASSING_FAULTS = [500, 502, 503, 504];

@@ -1,3 +1,41 @@
-export { AssayClient } from "./client.ts";
-export * from "./errors.ts";
+export type { Batch, BatchEstimate } from "../api/batches.ts";
+export type { Evaluation, HistoryFilter, JudgedCriterion, ModelCall } from "../api/evaluations.ts";
+export type { ApiKey, Scope } from "../api/keys.ts";
+export type { RubricSummary, RubricVersion, VersionSummary } from "../api/rubrics.ts";
+export { AssayError, type Problem } from "../core/errors.ts";
+export { type Diff, diffRubrics } from "../rubric/diff.ts";
+export { checkRubric } from "../rubric/parse.ts";
+export type { Answer, Outcome, Result } from "../rubric/result.ts";
+export type { Rubric } from "../rubric/schema.ts";
+export { score } from "../rubric/score.ts";
+export type { Settings } from "../rubric/settings.ts";
+export { raterAgreement } from "../stats/agreement.ts";
+export { calibrate } from "../stats/calibration.ts";
+export type { CalibrationReport } from "../stats/calibration-report.ts";
+export { consensus } from "../stats/consensus.ts";
+export { compareRuns } from "../stats/gate.ts";
+export { type Figure, meanFigure, shareFigure } from "../stats/intervals.ts";
+export { winRate } from "../stats/win-rate.ts";
+export type { Subject } from "../subject/inline.ts";
+export type { BatchInput, BatchItemInput } from "./batches.ts";
+export { AssayClient, type JudgeOptions } from "./client.ts";
+export {
+  type CriterionKey,
+  type DefinedRubric,
+  defineRubric,
+  type RubricDefinition,
+} from "./define-rubric.ts";
+export {
+  ApiError,
+  AuthError,
+  ConflictError,
+  ConnectionError,
+  InvalidRequestError,
+  JudgeError,
+  JudgeParseError,
+  NotFoundError,
+  RateLimitError,
+} from "./errors.ts";
+export type { EvaluationInput } from "./evaluations.ts";
 export { type ClientOptions, type Page, type Query, type RequestOptions, route } from "./http.ts";
+export type { Verdict } from "./verdict.ts";

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { checkout, cleanEnv, scratchFolder } from "./cli.ts";
+import { startScriptedModel } from "./scripted-model.ts";
 
 /**
  * Starts the real `assay serve`. Pass an earlier server's `data` to restart on its folder, and
@@ -64,4 +65,12 @@ async function callApi({ url, key }, method, path, body, extraHeaders = {}) {
     body: isJson ? JSON.parse(text) : text,
     headers: response.headers,
   };
+}
+
+/** A server whose default model, "judge", is scripted. `stop` ends both. */
+export async function startJudgingServer(options = {}) {
+  const model = await startScriptedModel();
+  const env = { OPENAI_BASE_URL: model.url, OPENAI_API_KEY: "unused", ASSAY_MODEL: "judge" };
+  const server = await startServer({ ...options, env: { ...env, ...options.env } });
+  return { ...server, model, stop: () => server.stop().then(model.close) };
 }

@@ -1,0 +1,120 @@
+import type { Batch, BatchEstimate, BatchItem, BatchRequest } from "../api/batches.ts";
+import type { Evaluation, ExportFormat } from "../api/evaluations.ts";
+import { LIMITS } from "../core/limits.ts";
+import { byteLength } from "../core/values.ts";
+import type { Subject } from "../subject/inline.ts";
+import type { RubricDefinition } from "./define-rubric.ts";
+import { type CallOptions, route } from "./http.ts";
+import { poll, Resource } from "./resource.ts";
+
+export type BatchItemInput = BatchItem & { subject: Subject };
+
+export interface BatchInput
+  extends Omit<BatchRequest, "rubric" | "items" | "total" | "concurrency"> {
+  rubric: string | RubricDefinition;
+  items: readonly BatchItemInput[];
+  concurrency?: number;
+}
+
+export interface BatchOptions extends CallOptions {
+  onProgress?(batch: Batch): void;
+}
+
+/** Small enough that judging starts while the rest is being sent. */
+const PART = { items: 1000, bytes: LIMITS.requestBytes / 4 };
+
+export class Batches extends Resource {
+  /**
+   * Sends any number of items, in as many requests as it takes. Called again with the same
+   * `idempotencyKey`, it goes on from where it was interrupted.
+   */
+  async create({ items, ...rest }: BatchInput, options: BatchOptions = {}): Promise<Batch> {
+    const { onProgress, idempotencyKey, signal } = options;
+    const body = { ...rest, items: partAt(items, 0), total: items.length };
+    let batch = await this.http.request<Batch>("POST", "/v1/batches", {
+      body,
+      idempotencyKey,
+      signal,
+    });
+    onProgress?.(batch);
+    while (batch.received < items.length && batch.status !== "Cancelled") {
+      const offset = batch.received;
+      batch = await this.http.request("POST", route`/v1/batches/${batch.id}/items`, {
+        body: { offset, items: partAt(items, offset) },
+        // The offset makes it safe to repeat, and a key is how the client is told so.
+        idempotencyKey: `${batch.id}:${offset}`,
+        signal,
+      });
+      onProgress?.(batch);
+    }
+    return batch;
+  }
+
+  /** What `create` would take, with no model call. */
+  async estimate({ items, ...rest }: BatchInput): Promise<BatchEstimate> {
+    const sum: BatchEstimate = { items: 0, refused: [], calls: 0, inputTokens: 0, inputCost: 0 };
+    for (let offset = 0; offset < items.length; ) {
+      const body = { ...rest, items: partAt(items, offset) };
+      const part = await this.http.request<BatchEstimate>("POST", "/v1/batches/estimate", { body });
+      sum.items += part.items;
+      sum.refused.push(...part.refused.map((item) => ({ ...item, index: item.index + offset })));
+      sum.calls += part.calls;
+      sum.inputTokens += part.inputTokens;
+      sum.inputCost =
+        sum.inputCost === null || part.inputCost === null ? null : sum.inputCost + part.inputCost;
+      offset += body.items.length;
+    }
+    return sum;
+  }
+
+  list(): AsyncGenerator<Batch, void> {
+    return this.http.paginate("/v1/batches");
+  }
+
+  get(id: string): Promise<Batch> {
+    return this.http.request("GET", route`/v1/batches/${id}`);
+  }
+
+  /** The batch once it is Done or Cancelled. */
+  wait(
+    id: string,
+    { onProgress, signal }: Omit<BatchOptions, "idempotencyKey"> = {},
+  ): Promise<Batch> {
+    const look = async (): Promise<Batch> => {
+      const batch = await this.get(id);
+      onProgress?.(batch);
+      return batch;
+    };
+    return poll(look, ({ status }) => status !== "Running", signal);
+  }
+
+  cancel(id: string): Promise<Batch> {
+    return this.http.request("POST", route`/v1/batches/${id}/cancel`);
+  }
+
+  /** Judges the Failed items again, and only those. */
+  retry(id: string): Promise<Batch> {
+    return this.http.request("POST", route`/v1/batches/${id}/retry`);
+  }
+
+  /** In input order. */
+  results(id: string): AsyncGenerator<Evaluation, void> {
+    return this.http.paginate(route`/v1/batches/${id}/results`);
+  }
+
+  /** The results as a file, in a reply whose body is yet to be read. */
+  export(id: string, format: ExportFormat): Promise<Response> {
+    return this.http.send("GET", route`/v1/batches/${id}/export`, { query: { format } });
+  }
+}
+
+function partAt(items: readonly BatchItemInput[], offset: number): BatchItemInput[] {
+  const part: BatchItemInput[] = [];
+  let bytes = 0;
+  for (const item of items.slice(offset, offset + PART.items)) {
+    bytes += byteLength(JSON.stringify(item));
+    if (bytes > PART.bytes && part.length > 0) break;
+    part.push(item);
+  }
+  return part;
+}

@@ -1,0 +1,55 @@
+import type {
+  Evaluation,
+  EvaluationRequest,
+  HistoryFilter,
+  ModelCall,
+} from "../api/evaluations.ts";
+import type { Subject } from "../subject/inline.ts";
+import type { RubricDefinition } from "./define-rubric.ts";
+import { type CallOptions, type Page, type Query, route } from "./http.ts";
+import { poll, Resource } from "./resource.ts";
+
+export interface EvaluationInput extends Omit<EvaluationRequest, "rubric" | "subject"> {
+  rubric: string | RubricDefinition;
+  subject?: Subject;
+}
+
+export function historyQuery({ metadata = {}, ...filter }: HistoryFilter): Query {
+  const tags = Object.entries(metadata).map(([key, value]) => [`metadata.${key}`, value]);
+  return { ...filter, ...Object.fromEntries(tags) };
+}
+
+export class Evaluations extends Resource {
+  /** Waits for the verdict. Throws a `JudgeError` when it could not judge. */
+  create(body: EvaluationInput, options?: CallOptions): Promise<Evaluation> {
+    return this.http.request("POST", "/v1/evaluations", { ...options, body });
+  }
+
+  /** Returns once the work is safely accepted, usually as Pending. */
+  start(body: EvaluationInput, options?: CallOptions): Promise<Evaluation> {
+    const headers = { Prefer: "respond-async" };
+    return this.http.request("POST", "/v1/evaluations", { ...options, body, headers });
+  }
+
+  get(id: string): Promise<Evaluation> {
+    return this.http.request("GET", route`/v1/evaluations/${id}`);
+  }
+
+  /** The evaluation once it is no longer Pending, which includes Failed. */
+  wait(id: string, { signal }: { signal?: AbortSignal } = {}): Promise<Evaluation> {
+    return poll(
+      () => this.get(id),
+      ({ status }) => status !== "Pending",
+      signal,
+    );
+  }
+
+  list(filter: HistoryFilter = {}): AsyncGenerator<Evaluation, void> {
+    return this.http.paginate("/v1/evaluations", historyQuery(filter));
+  }
+
+  /** The raw exchanges with the model. */
+  calls(id: string): Promise<Page<ModelCall>> {
+    return this.http.request("GET", route`/v1/evaluations/${id}/calls`);
+  }
+}

@@ -1,0 +1,34 @@
+import type { ApiKey, KeyRequest, NewApiKey } from "../api/keys.ts";
+import type { StoredSubject, SubjectContent } from "../api/subjects.ts";
+import { route } from "./http.ts";
+import { Resource } from "./resource.ts";
+
+export class Subjects extends Resource {
+  put(type: string, id: string, record: unknown): Promise<StoredSubject> {
+    return this.http.request("PUT", route`/v1/subjects/${type}/${id}`, { body: record });
+  }
+
+  /** The record as a judge is shown it. */
+  get(type: string, id: string): Promise<SubjectContent> {
+    return this.http.request("GET", route`/v1/subjects/${type}/${id}`);
+  }
+
+  /** Removes its content, model calls, quotes and rationales. The scores stay. */
+  erase(type: string, id: string): Promise<unknown> {
+    return this.http.request("DELETE", route`/v1/subjects/${type}/${id}`);
+  }
+}
+
+export class Keys extends Resource {
+  list(): AsyncGenerator<ApiKey, void> {
+    return this.http.paginate("/v1/keys");
+  }
+
+  create(body: KeyRequest): Promise<NewApiKey> {
+    return this.http.request("POST", "/v1/keys", { body });
+  }
+
+  revoke(id: string): Promise<ApiKey> {
+    return this.http.request("DELETE", route`/v1/keys/${id}`);
+  }
+}

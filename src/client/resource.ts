@@ -1,0 +1,27 @@
+import { sleep } from "../core/values.ts";
+import type { HttpClient } from "./http.ts";
+
+const FIRST_POLL_MS = 50;
+const SLOWEST_POLL_MS = 1000;
+
+/** The routes of one noun. */
+export class Resource {
+  protected readonly http: HttpClient;
+
+  constructor(http: HttpClient) {
+    this.http = http;
+  }
+}
+
+export async function poll<State>(
+  look: () => Promise<State>,
+  isFinal: (state: State) => boolean,
+  signal?: AbortSignal,
+): Promise<State> {
+  for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 1.5, SLOWEST_POLL_MS)) {
+    signal?.throwIfAborted();
+    const state = await look();
+    if (isFinal(state)) return state;
+    await sleep(pause);
+  }
+}

@@ -1,0 +1,136 @@
+import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import {
+  AssayClient,
+  AuthError,
+  ConnectionError,
+  defineRubric,
+  InvalidRequestError,
+  JudgeError,
+  JudgeParseError,
+  NotFoundError,
+} from "../../src/client/index.ts";
+import "../../src/client/vitest.ts";
+import { verdict } from "../support/scripted-control.ts";
+import { startJudgingServer } from "../support/server.ts";
+
+const polite = defineRubric({
+  name: "Polite",
+  criteria: [
+    { id: "tone", description: "Courteous." },
+    { id: "clear", description: "Easy to follow." },
+  ],
+});
+
+let server;
+let client;
+const clientWith = (options) =>
+  new AssayClient({ url: server.url, apiKey: server.key, ...options });
+
+beforeAll(async () => {
+  server = await startJudgingServer();
+  client = clientWith();
+  server.model.script("judge", [
+    {
+      when: "Get lost",
+      ...verdict({ tone: { answer: 0, rationale: "It is an insult." }, clear: 5 }),
+    },
+    { when: "Garbled", content: "No verdict." },
+    { when: "Halved", ...verdict({ tone: 0 }) },
+    verdict({ tone: 5, clear: 4 }),
+  ]);
+});
+afterAll(() => server.stop());
+
+describe("the client", () => {
+  it("judges against a rubric defined in code, which is checked at once", async () => {
+    const { score, passed, byKey } = await client.judge("Good morning", polite);
+    expect([score, passed, byKey.clear.value]).toEqual([0.9, true, 4]);
+    expect(() => defineRubric({ name: "Empty", criteria: [] })).toThrow("at least one criterion");
+  });
+
+  it("throws an error of its own kind for each cause", async () => {
+    const unread = await client.judge("Garbled", polite).catch((error) => error);
+    expect(unread).toBeInstanceOf(JudgeParseError);
+    expect(unread.evaluation).toMatchObject({ status: "Failed", score: null });
+    await expect(client.judge("Hi", "no/such rubric")).rejects.toBeInstanceOf(NotFoundError);
+    await expect(client.judge({}, polite)).rejects.toBeInstanceOf(InvalidRequestError);
+    await expect(clientWith({ apiKey: "wrong" }).judge("Hi", polite)).rejects.toBeInstanceOf(
+      AuthError,
+    );
+    const offline = clientWith({
+      retries: 0,
+      fetch: () => Promise.reject(new TypeError("offline")),
+    });
+    await expect(offline.judge("Hi", polite)).rejects.toBeInstanceOf(ConnectionError);
+  });
+
+  it("asks again when a reply is lost, and the model is called once", async () => {
+    let attempts = 0;
+    const lossy = clientWith({
+      async fetch(url, init) {
+        const response = await fetch(url, init);
+        if (++attempts === 1) throw new TypeError("connection lost");
+        return response;
+      },
+    });
+    expect((await lossy.judge("Once", polite, { settings: { model: "counted" } })).status).toBe(
+      "Submitted",
+    );
+    expect([attempts, server.model.requests("counted").length]).toEqual([2, 1]);
+  });
+
+  it("starts an evaluation and waits for it", async () => {
+    const { id } = await client.evaluations.start({ rubric: polite, subject: { output: "Later" } });
+    expect((await client.evaluations.wait(id)).score).toBe(0.9);
+    expect((await client.evaluations.calls(id)).items).toHaveLength(1);
+  });
+
+  it("sends a long batch in parts, goes on after an interruption, and pages its results", async () => {
+    const rule = { path: "output", operator: "exists", levelWhenTrue: 1, levelWhenFalse: 0 };
+    const rubric = defineRubric({
+      name: "Present",
+      evaluator: "Deterministic",
+      scales: { bit: { type: "numeric", min: 0, max: 1 } },
+      criteria: [{ key: "present", name: "Present", scale: "bit", rule }],
+    });
+    const items = Array.from({ length: 1010 }, (_, n) => ({
+      subjectId: `row-${n}`,
+      subject: { output: "Same" },
+    }));
+    const interrupt = new AbortController();
+    const options = {
+      idempotencyKey: "long",
+      signal: interrupt.signal,
+      onProgress: () => interrupt.abort(),
+    };
+    await expect(client.batches.create({ rubric, items }, options)).rejects.toThrow("aborted");
+
+    const { id } = await client.batches.create({ rubric, items }, { idempotencyKey: "long" });
+    expect(await client.batches.wait(id)).toMatchObject({ status: "Done", submitted: 1010 });
+    const results = await Array.fromAsync(client.batches.results(id), ({ subjectId }) => subjectId);
+    expect(results).toEqual(items.map(({ subjectId }) => subjectId));
+    expect(await Array.fromAsync(client.batches.list())).toHaveLength(1);
+    expect((await client.batches.estimate({ rubric: polite, items })).calls).toBe(1010);
+  });
+});
+
+describe("toPassRubric", () => {
+  it("passes and fails with the verdict, and prints the rationales", async () => {
+    vi.stubEnv("ASSAY_URL", server.url).stubEnv("ASSAY_API_KEY", server.key);
+    await expect("Good morning").toPassRubric(polite);
+    await expect({ output: "Get lost" }).not.toPassRubric(polite);
+    await expect(expect("Get lost").toPassRubric(polite)).rejects.toThrow(
+      /BelowThreshold: score 0.5, threshold 0.6\n {2}tone: 0 \(0\) It is an insult\./,
+    );
+    vi.unstubAllEnvs();
+  });
+
+  it.each(["Garbled", "Halved"])(
+    "never takes %s, which was not judged, for a failure",
+    async (output) => {
+      await expect(expect(output).not.toPassRubric(polite, { client })).rejects.toBeInstanceOf(
+        JudgeError,
+      );
+    },
+  );
+});
