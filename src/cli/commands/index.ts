@@ -3,5 +3,11 @@ import type { Command } from "commander";
 /** One line a command or group, in the order of the help. Only the one that is run is loaded. */
 export const commands: Record<string, () => Promise<{ default: Command }>> = {
   serve: () => import("./serve.ts"),
+  rubric: () => import("./rubric.ts"),
+  evaluate: () => import("./evaluate.ts"),
+  batch: () => import("./batch.ts"),
+  history: () => import("./history.ts"),
+  subject: () => import("./subject.ts"),
+  keys: () => import("./keys.ts"),
   calibrate: () => import("./calibrate.ts"),
 };

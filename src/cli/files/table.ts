@@ -26,6 +26,8 @@ export interface Table<Name extends string> {
   name: string;
   headers: string[];
   has(column: Name): boolean;
+  /** The header that a column is read from. */
+  headerOf(column: Name): string | undefined;
   /** Reads every row. What `read` refuses with `usageError` is gathered into one error, by line. */
   map<Item>(read: (row: Row<Name>, index: number) => Item): Item[];
 }
@@ -57,6 +59,7 @@ export async function readTable<Name extends string>(
     name,
     headers: grid.headers,
     has: (column) => positions.has(column),
+    headerOf: (column) => grid.headers[positions.get(column) ?? -1],
     map(read) {
       const problems: Problem[] = [];
       let bad = 0;

@@ -39,3 +39,8 @@ export function fields(values: Record<string, Cell>): string {
 export function decimal(value: number | null | undefined, places = 2): string {
   return value?.toFixed(places) ?? "–";
 }
+
+/** An ISO 8601 time to the minute, or a dash where there is none. */
+export function minute(time: string | null): string {
+  return time?.slice(0, 16).replace("T", " ") ?? "–";
+}

@@ -1,0 +1,94 @@
+import type { Batch, BatchEstimate } from "../../api/batches.ts";
+import type { Evaluation } from "../../api/evaluations.ts";
+import { whyUnjudged } from "../../client/verdict.ts";
+import type { Problem } from "../../core/errors.ts";
+import { meanFigure, shareFigure } from "../../stats/intervals.ts";
+import { EXIT, type ExitCode } from "../errors.ts";
+import { describeUsage, dollars, exitCodeOf, rubricLabel } from "../judging/verdict.ts";
+import { figure, percent, sections } from "../reports/figures.ts";
+import { decimal, fields, minute, table } from "../terminal/table.ts";
+import { count, oneLine } from "../terminal/text.ts";
+
+const ITEMS_NAMED = 10;
+
+export interface Tally {
+  scores: number[];
+  passed: number;
+  notPassed: number;
+  unjudged: number;
+  /** The first few that did not pass, and the first few that could not be judged. */
+  named: Problem[];
+  exitCode: ExitCode;
+}
+
+export async function tally(
+  results: AsyncIterable<Evaluation>,
+  placeOf?: (index: number) => string,
+): Promise<Tally> {
+  const sum: Tally = { scores: [], passed: 0, notPassed: 0, unjudged: 0, named: [], exitCode: 0 };
+  for await (const evaluation of results) {
+    const { score, passed, outcome, subjectId, batchIndex } = evaluation;
+    const name = (message: string): unknown =>
+      sum.named.push({ path: placeOf?.(batchIndex ?? 0) ?? subjectId, message });
+    sum.exitCode = Math.max(sum.exitCode, exitCodeOf(evaluation)) as ExitCode;
+    const unjudged = whyUnjudged(evaluation);
+    if (unjudged) {
+      if (sum.unjudged++ < ITEMS_NAMED) name(`Could not judge. ${unjudged}`);
+      continue;
+    }
+    if (score !== null) sum.scores.push(score);
+    if (passed) sum.passed += 1;
+    if (passed === false && sum.notPassed++ < ITEMS_NAMED)
+      name(`${outcome}, score ${decimal(score)}`);
+  }
+  return sum;
+}
+
+/** A batch that was cancelled did not judge all that it was given. */
+export function batchExitCode(batch: Batch, { exitCode }: Tally): ExitCode {
+  return batch.status === "Cancelled" ? EXIT.couldNotJudge : exitCode;
+}
+
+export function describeBatch(batch: Batch, results?: Tally): string {
+  const { id, status, total, submitted, failed } = batch;
+  const decided = results ? results.passed + results.notPassed : 0;
+  const summary = fields({
+    Batch: `${id}, ${status}`,
+    Rubric: rubricLabel(batch.rubric),
+    Judged: `${submitted + failed - (results?.unjudged ?? failed)} of ${count(total, "item")}`,
+    "Could not judge": (results?.unjudged ?? failed) || null,
+    Passed:
+      results && decided
+        ? `${results.passed} of ${decided}, ${figure(shareFigure(results.passed, decided), percent)}`
+        : null,
+    "Mean score": results?.scores.length ? figure(meanFigure(results.scores)) : null,
+    Usage: describeUsage(batch.usage),
+  });
+  return sections(
+    results?.named.map(({ path, message }) => oneLine(`${path}: ${message}`)).join("\n"),
+    summary,
+    failed > 0 && status === "Done" && `To judge those that failed again: assay batch retry ${id}`,
+  );
+}
+
+export function describeEstimate({ items, calls, inputTokens, inputCost }: BatchEstimate): string {
+  const summary = fields({
+    Items: items.toLocaleString("en"),
+    "Model calls": `${calls.toLocaleString("en")}, before any repair or retry`,
+    "Input tokens": `about ${inputTokens.toLocaleString("en")}`,
+    "Input cost":
+      inputCost === null ? "unknown, as the model has no price" : `about ${dollars(inputCost)}`,
+  });
+  return `${summary}\n\nNothing was judged.`;
+}
+
+export function describeBatches(batches: readonly Batch[]): string {
+  if (batches.length === 0) return "There are no batches.";
+  return table(
+    ["Batch", "Started (UTC)", "Rubric", "Status", "Items", "Judged", "Could not judge"],
+    batches.map(({ id, createdAt, rubric, status, total, submitted, failed }) => [
+      ...[id, minute(createdAt), rubricLabel(rubric), status],
+      ...[total, submitted, failed],
+    ]),
+  );
+}

@@ -1,0 +1,165 @@
+import { resolve } from "node:path";
+import { Command } from "commander";
+import type { Batch } from "../../api/batches.ts";
+import type { BatchInput } from "../../client/batches.ts";
+import type { Page } from "../../client/http.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { action, type Cli } from "../action.ts";
+import { bookmarkFor } from "../batches/bookmark.ts";
+import { type ExportOptions, exportResults, withExportOptions } from "../batches/export.ts";
+import { follow } from "../batches/follow.ts";
+import { type ItemOptions, readItems } from "../batches/items.ts";
+import {
+  batchExitCode,
+  describeBatch,
+  describeBatches,
+  describeEstimate,
+  tally,
+} from "../batches/report.ts";
+import { EXIT, type ExitCode, usageError } from "../errors.ts";
+import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
+import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
+import { columnOption, fraction, integer, pairs } from "../options.ts";
+
+interface RunOptions extends JudgeOptions, ItemOptions, ExportOptions {
+  rubric: string;
+  threshold?: number;
+  concurrency?: number;
+  entity?: string;
+  metadata?: Record<string, string>;
+  dryRun?: boolean;
+  restart?: boolean;
+}
+
+const batch = new Command("batch")
+  .description("Judge every row of a file")
+  .usage("<file> --rubric <ref|file> [options]");
+
+withJudgeOptions(withExportOptions(batch.command("run", { isDefault: true })))
+  .description("Judge a file's rows; `assay batch FILE` is the same")
+  .argument("<file>", "CSV, TSV, JSON Lines or JSON")
+  .addOption(rubricOption().makeOptionMandatory())
+  .addOption(columnOption())
+  .option("--no-extra-columns", "do not keep the other columns as metadata")
+  .option("--skip-bad-rows", "judge the good rows of a file that has bad ones")
+  .option("--threshold <score>", "the score that passes, in place of the rubric's", fraction)
+  .option(
+    "--concurrency <n>",
+    "rows judged at once (default: 20)",
+    integer(1, LIMITS.batchConcurrency),
+  )
+  .option("--entity <type>", "the subjects' type")
+  .option("--metadata <name=value>", "a tag for every row (repeatable)", pairs)
+  .option("--dry-run", "estimate the calls and tokens, and judge nothing")
+  .option("--restart", "start anew, even if this batch was interrupted")
+  .action(action(run));
+
+batch
+  .command("list")
+  .description("List the newest batches")
+  .action(
+    action(async (cli) => {
+      const page = await (await cli.connect()).request<Page<Batch>>("GET", "/v1/batches");
+      cli.print(page, () => describeBatches(page.items));
+    }),
+  );
+
+function batchCommand(name: string, description: string): Command {
+  return batch.command(name).description(description).argument("<id>");
+}
+
+withExportOptions(batchCommand("status", "Show how far a batch is"))
+  .option("--wait", "follow it to its end")
+  .action(action(status));
+withExportOptions(batchCommand("retry", "Judge again the items that could not be judged")).action(
+  action(async (cli, id: string, options: ExportOptions) => {
+    await (await cli.connect()).batches.retry(id);
+    return status(cli, id, { ...options, wait: true });
+  }),
+);
+batchCommand("cancel", "Stop a batch, keeping the verdicts so far").action(
+  action(async (cli, id: string) => {
+    const cancelled = await (await cli.connect()).batches.cancel(id);
+    cli.print(cancelled, () => describeBatch(cancelled));
+  }),
+);
+withExportOptions(batchCommand("export", "Write a batch's results, in input order")).action(
+  action(async (cli, id: string, options: ExportOptions) =>
+    exportResults(await cli.connect(), id, options),
+  ),
+);
+
+export default batch;
+
+async function run(cli: Cli, file: string, options: RunOptions): Promise<ExitCode> {
+  if (options.out && resolve(options.out) === resolve(file)) {
+    throw usageError("--out names the file that is being judged.", "Choose another name.");
+  }
+  const rubric = await readRubricArgument(options.rubric);
+  const { items, placeOf } = await readItems(file, options, cli.note);
+  const { threshold: passThreshold, entity: subjectType, concurrency, metadata } = options;
+  const request: BatchInput = {
+    rubric,
+    items,
+    passThreshold,
+    subjectType,
+    concurrency,
+    metadata,
+    ...judgeChoice(options),
+  };
+  const { batches } = await cli.connect();
+  if (options.dryRun) {
+    const estimate = await batches.estimate(request);
+    cli.print(estimate, () => describeEstimate(estimate));
+    return EXIT.passed;
+  }
+  const bookmark = await bookmarkFor(cli.data, request, options.restart);
+  const ended = await follow(cli, "The same command picks up from here.", async (onProgress) => {
+    if (bookmark.isResumed) cli.note("Picking up the earlier run. To start anew, add --restart.");
+    const { idempotencyKey } = bookmark;
+    const { id } = await batches.create(request, { idempotencyKey, onProgress });
+    return batches.wait(id, { onProgress });
+  });
+  const exitCode = await conclude(cli, ended, options, placeOf);
+  bookmark.remove();
+  return exitCode;
+}
+
+async function status(
+  cli: Cli,
+  id: string,
+  options: ExportOptions & { wait?: boolean },
+): Promise<ExitCode> {
+  const { batches } = await cli.connect();
+  const now = await batches.get(id);
+  if (!options.wait) {
+    await conclude(cli, now, options);
+    return EXIT.passed;
+  }
+  if (now.status === "Running" && now.received < now.total) {
+    throw usageError(
+      `This batch holds ${now.received} of its ${now.total} items, and waits for the rest.`,
+      "Run the command that started it again.",
+    );
+  }
+  const howToGoOn = `To follow it again: assay batch status ${id} --wait.`;
+  return conclude(
+    cli,
+    await follow(cli, howToGoOn, (onProgress) => batches.wait(id, { onProgress })),
+    options,
+  );
+}
+
+async function conclude(
+  cli: Cli,
+  state: Batch,
+  options: ExportOptions,
+  placeOf?: (index: number) => string,
+): Promise<ExitCode> {
+  const client = await cli.connect();
+  if (options.out) await exportResults(client, state.id, options);
+  const results =
+    state.status === "Running" ? undefined : await tally(client.batches.results(state.id), placeOf);
+  cli.print(state, () => describeBatch(state, results));
+  return results ? batchExitCode(state, results) : EXIT.passed;
+}

@@ -1,0 +1,66 @@
+import { Command } from "commander";
+import { JudgeError } from "../../client/errors.ts";
+import { action, type Cli } from "../action.ts";
+import { EXIT, type ExitCode, usageError } from "../errors.ts";
+import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
+import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
+import {
+  namesContent,
+  readSubject,
+  type SubjectOptions,
+  withSubjectOptions,
+} from "../judging/subject-options.ts";
+import { describeVerdict, exitCodeOf } from "../judging/verdict.ts";
+import { fraction, pairs } from "../options.ts";
+
+interface Options extends JudgeOptions, SubjectOptions {
+  rubric: string;
+  entity?: string;
+  record?: string;
+  threshold?: number;
+  contextId?: string;
+  metadata?: Record<string, string>;
+}
+
+/** Made anew for each place that it has in the command tree. */
+export function evaluateCommand(): Command {
+  const command = new Command("evaluate")
+    .description("Judge one subject against a rubric, and store the verdict")
+    .argument("[file]", "the same as --subject")
+    .addOption(rubricOption().makeOptionMandatory())
+    .option("--threshold <score>", "the score that passes, in place of the rubric's", fraction)
+    .option("--entity <type>", "the subject's type")
+    .option("--record <id>", "the subject's id; with no content given, the stored record is judged")
+    .option("--context-id <id>", "the occasion, which separates consensus cohorts")
+    .option("--metadata <name=value>", "a tag to filter history by (repeatable)", pairs);
+  return withJudgeOptions(withSubjectOptions(command)).action(action(evaluate));
+}
+
+async function evaluate(cli: Cli, file: string | undefined, options: Options): Promise<ExitCode> {
+  if (file && options.subject) throw usageError("Give one subject file, not two.");
+  const given = { ...options, subject: file ?? options.subject };
+  const isStored = options.record !== undefined && !namesContent(given);
+  const request = {
+    rubric: await readRubricArgument(options.rubric),
+    subject: isStored ? undefined : await readSubject(given),
+    subjectType: options.entity,
+    subjectId: options.record,
+    contextId: options.contextId,
+    metadata: options.metadata,
+    passThreshold: options.threshold,
+    ...judgeChoice(options),
+  };
+  const client = await cli.connect();
+  try {
+    const evaluation = await client.evaluations.create(request);
+    cli.print(evaluation, () => describeVerdict(evaluation));
+    return exitCodeOf(evaluation);
+  } catch (error) {
+    if (!(error instanceof JudgeError && error.evaluation)) throw error;
+    const { body, evaluation } = error;
+    cli.print(body, () => describeVerdict(evaluation));
+    return EXIT.couldNotJudge;
+  }
+}
+
+export default evaluateCommand();

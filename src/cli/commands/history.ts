@@ -1,0 +1,87 @@
+import { Command } from "commander";
+import { type Evaluation, type HistoryFilter, Status } from "../../api/evaluations.ts";
+import { historyQuery } from "../../client/evaluations.ts";
+import type { Page } from "../../client/http.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { Outcome } from "../../rubric/result.ts";
+import { action, type Cli } from "../action.ts";
+import { usageError } from "../errors.ts";
+import { describeVerdict, outcomeOf, rubricLabel } from "../judging/verdict.ts";
+import { choice, integer, pairs } from "../options.ts";
+import { printJson } from "../terminal/output.ts";
+import { decimal, minute, table } from "../terminal/table.ts";
+
+interface Options extends HistoryFilter {
+  entity?: string;
+  record?: string;
+  limit: number;
+  cursor?: string;
+  calls?: boolean;
+}
+
+export default new Command("history")
+  .description("List stored evaluations, newest first, or show one")
+  .argument("[id]", "an evaluation to show in full")
+  .option("--calls", "with an id: its raw model exchanges, as JSON")
+  .option("-r, --rubric <ref>", "every version of it, unless one is named")
+  .option("--entity <type>", "the subject's type")
+  .option("--record <id>", "the subject's id")
+  .option("--status <status>", Status.options.join(", "), choice(Status.options))
+  .option("--outcome <outcome>", Outcome.options.join(", "), choice(Outcome.options))
+  .option("--evaluator <name>", "the evaluator that judged")
+  .option("--model <name>", "the model that answered")
+  .option("--batch <id>", "a batch's items, in input order")
+  .option("--metadata <name=value>", "a tag (repeatable)", pairs)
+  .option("--from <time>", "from this date or time, such as 2026-03-01")
+  .option("--to <time>", "before this date or time")
+  .option("--limit <n>", "how many to list", integer(1), 20)
+  .option("--cursor <cursor>", "go on from an earlier list")
+  .action(
+    action(async (cli, id: string | undefined, { calls, ...options }: Options) => {
+      if (id === undefined && calls) throw usageError("--calls needs an evaluation's id.");
+      if (id === undefined) return list(cli, options);
+      const { evaluations } = await cli.connect();
+      if (calls) return printJson(await evaluations.calls(id));
+      const evaluation = await evaluations.get(id);
+      cli.print(evaluation, () => describeVerdict(evaluation));
+    }),
+  );
+
+async function list(
+  cli: Cli,
+  { entity, record, limit, cursor, ...filter }: Options,
+): Promise<void> {
+  const client = await cli.connect();
+  const query = historyQuery({ ...filter, subjectType: entity, subjectId: record });
+  const all: Page<Evaluation> = { items: [], nextCursor: cursor ?? null };
+  do {
+    const size = Math.min(limit - all.items.length, LIMITS.pageSize);
+    const page = await client.request<Page<Evaluation>>("GET", "/v1/evaluations", {
+      query: { ...query, limit: size, cursor: all.nextCursor },
+    });
+    all.items.push(...page.items);
+    all.nextCursor = page.nextCursor;
+  } while (all.nextCursor && all.items.length < limit);
+  cli.print(all, () => (all.items.length > 0 ? historyTable(all.items) : "No evaluations match."));
+  if (all.nextCursor && !cli.json) cli.note(`There are more: add --cursor ${all.nextCursor}`);
+}
+
+function historyTable(evaluations: Evaluation[]): string {
+  return table(
+    ["Evaluation", "Time (UTC)", "Rubric", "Subject", "Score", "Outcome", "Judged by"],
+    evaluations.map((evaluation) => {
+      const { id, createdAt, rubric, subjectId, subjectDigest, model, evaluator } = evaluation;
+      const subject = subjectId === subjectDigest ? subjectId.slice(0, 12) : subjectId;
+      const score = decimal(evaluation.unjudged ? null : evaluation.score);
+      return [
+        id,
+        minute(createdAt),
+        rubricLabel(rubric),
+        subject,
+        score,
+        outcomeOf(evaluation),
+        model ?? evaluator.name,
+      ];
+    }),
+  );
+}

@@ -1,0 +1,167 @@
+import { Command } from "commander";
+import { stringify } from "yaml";
+import type { DiffQuery, PublishRequest } from "../../api/rubrics.ts";
+import { AssayError, type Problem } from "../../core/errors.ts";
+import { checkRubric, parseRubric } from "../../rubric/parse.ts";
+import { Rubric } from "../../rubric/schema.ts";
+import { action, type Cli } from "../action.ts";
+import { describeProblems, EXIT, type ExitCode } from "../errors.ts";
+import { type Document, readDocument } from "../files/document.ts";
+import { isRubricFile, readRubricFile } from "../judging/rubric-argument.ts";
+import { rubricLabel } from "../judging/verdict.ts";
+import { choice } from "../options.ts";
+import {
+  describeDiff,
+  describeRubric,
+  describeRubrics,
+  describeVersions,
+} from "../rubrics/describe.ts";
+import { diffArguments } from "../rubrics/diff.ts";
+import { type Publication, publishRubric } from "../rubrics/publish.ts";
+import { count, paint } from "../terminal/text.ts";
+import { evaluateCommand } from "./evaluate.ts";
+
+const rubric = new Command("rubric").description("Check, publish and inspect rubrics");
+
+rubric.command("list").description("List the rubrics").action(action(list));
+rubric
+  .command("show")
+  .description("Show a version of a rubric")
+  .argument("<ref>")
+  .option("--versions", "list its versions instead")
+  .option("--yaml", "print it as a file to edit and publish")
+  .action(action(show));
+rubric
+  .command("diff")
+  .description("Show what changed, and the version bump that it takes")
+  .argument("<ref|file>", "alone: a file against what is published, or a rubric's newest change")
+  .argument("[ref|file]", "the newer of the two")
+  .option("--from <version>", "the older version")
+  .option("--to <version>", "the newer version, or draft")
+  .action(action(diff));
+rubric
+  .command("validate")
+  .description("Check rubric files, with no server")
+  .argument("<files...>")
+  .action(action(validate));
+rubric
+  .command("create")
+  .description("Save a file as its rubric's draft, finished or not")
+  .argument("<file>")
+  .action(action(create));
+rubric
+  .command("publish")
+  .description("Publish a file, a rubric's draft, or a retired version")
+  .argument("<ref|file>")
+  .option(
+    "--bump <size>",
+    "Patch, Minor or Major, to raise the computed bump",
+    choice(["Patch", "Minor", "Major"]),
+  )
+  .action(action(publish));
+rubric
+  .command("retire")
+  .description("Retire a version; its evaluations stay valid")
+  .argument("<ref>")
+  .action(action(retire));
+rubric.addCommand(evaluateCommand());
+
+export default rubric;
+
+async function list(cli: Cli): Promise<void> {
+  const items = await Array.fromAsync((await cli.connect()).rubrics.list());
+  cli.print({ items, nextCursor: null }, () => describeRubrics(items));
+}
+
+async function show(
+  cli: Cli,
+  ref: string,
+  options: { versions?: boolean; yaml?: boolean },
+): Promise<void> {
+  const { rubrics } = await cli.connect();
+  if (options.versions) {
+    const items = await Array.fromAsync(rubrics.versions(ref));
+    return cli.print({ items, nextCursor: null }, () => describeVersions(items));
+  }
+  const version = await rubrics.get(ref);
+  cli.print(version, () =>
+    options.yaml ? stringify(Rubric.strip().parse(version)).trimEnd() : describeRubric(version),
+  );
+}
+
+async function diff(
+  cli: Cli,
+  first: string,
+  second: string | undefined,
+  query: DiffQuery,
+): Promise<void> {
+  const changes = await diffArguments(cli, first, second, query);
+  cli.print(changes, () => describeDiff(changes));
+}
+
+async function validate(cli: Cli, files: string[]): Promise<ExitCode> {
+  const checks = await Promise.all(
+    files.map(async (file) => {
+      const document = await readDocument(file);
+      const check = checkRubric(document.value);
+      const { valid, problems, warnings } = check;
+      const verdict = valid
+        ? paint("green", "is valid.")
+        : paint("red", `has ${count(problems.length, "problem")}:`);
+      const lines = [`${document.name} ${verdict}`, ...findings(document, problems, warnings)];
+      return { file, check, text: lines.join("\n") };
+    }),
+  );
+  const valid = checks.every(({ check }) => check.valid);
+  const several = { valid, items: checks.map(({ file, check }) => ({ file, ...check })) };
+  cli.print(files.length > 1 ? several : checks[0]?.check, () =>
+    checks.map(({ text }) => text).join("\n"),
+  );
+  return valid ? EXIT.passed : EXIT.usage;
+}
+
+async function create(cli: Cli, file: string): Promise<void> {
+  const document = await readDocument(file);
+  const draft = await (await cli.connect()).rubrics.create(draftIn(document));
+  const { problems, warnings } = checkRubric(document.value);
+  const next =
+    problems.length > 0
+      ? "Before it can be published, fix:"
+      : `Publish it with: assay rubric publish ${draft.key}`;
+  cli.print(draft, () =>
+    [`Saved ${draft.key}@draft. ${next}`, ...findings(document, problems, warnings)].join("\n"),
+  );
+}
+
+async function publish(cli: Cli, argument: string, request: PublishRequest): Promise<void> {
+  const file = isRubricFile(argument) && (await readRubricFile(argument));
+  const client = await cli.connect();
+  const published: Publication = file
+    ? await publishRubric(client, file, request)
+    : await client.rubrics.publish(argument, request);
+  const label = rubricLabel(published);
+  cli.print(published, () =>
+    published.alreadyPublished ? `${label} is already published.` : `Published ${label}.`,
+  );
+}
+
+async function retire(cli: Cli, ref: string): Promise<void> {
+  const retired = await (await cli.connect()).rubrics.retire(ref);
+  cli.print(retired, () => `Retired ${rubricLabel(retired)}.`);
+}
+
+function draftIn(document: Document): Rubric {
+  try {
+    return parseRubric(document.value);
+  } catch (error) {
+    throw error instanceof AssayError ? document.refuse(error.details.problems ?? []) : error;
+  }
+}
+
+function findings(document: Document, problems: Problem[], warnings: Problem[]): string[] {
+  const cautions = warnings.map(({ path, message }) => ({
+    path,
+    message: `${paint("yellow", "warning:")} ${message}`,
+  }));
+  return describeProblems(document.locate([...problems, ...cautions]));
+}

@@ -1,0 +1,40 @@
+import { Command } from "commander";
+import { renderContent } from "../../subject/message.ts";
+import { action } from "../action.ts";
+import { readDocument } from "../files/document.ts";
+
+const subject = new Command("subject").description("Store, show and erase records to be judged");
+
+function recordCommand(name: string, description: string): Command {
+  return subject
+    .command(name)
+    .description(description)
+    .argument("<type>", "such as ticket or agent-run")
+    .argument("<id>");
+}
+
+recordCommand("put", "Store a record, in place of any with that type and id")
+  .argument("[file]", "JSON or YAML; - is standard input", "-")
+  .action(
+    action(async (cli, type: string, id: string, file: string) => {
+      const { value } = await readDocument(file);
+      const stored = await (await cli.connect()).subjects.put(type, id, value);
+      cli.print(stored, () => `Stored ${type}/${id}, digest ${stored.digest}.`);
+    }),
+  );
+
+recordCommand("show", "Show a record as a judge sees it").action(
+  action(async (cli, type: string, id: string) => {
+    const content = await (await cli.connect()).subjects.get(type, id);
+    cli.print(content, () => renderContent(content));
+  }),
+);
+
+recordCommand("erase", "Erase a subject's content, model calls, quotes and rationales").action(
+  action(async (cli, type: string, id: string) => {
+    const reply = await (await cli.connect()).subjects.erase(type, id);
+    cli.print(reply, () => `Erased ${type}/${id}. Its scores are kept.`);
+  }),
+);
+
+export default subject;

@@ -1,0 +1,125 @@
+import { basename, extname } from "node:path";
+import type { Command } from "commander";
+import { LIMITS } from "../../core/limits.ts";
+import { defined, isRecord } from "../../core/values.ts";
+import type { SubjectFile } from "../../subject/content.ts";
+import { Subject } from "../../subject/inline.ts";
+import { usageError } from "../errors.ts";
+import { isYamlName, parseDocument } from "../files/document.ts";
+import { nameOf, readBytes, readText } from "../files/text.ts";
+
+const FIELDS = ["input", "output", "context", "reference"] as const;
+type Field = (typeof FIELDS)[number];
+
+export type SubjectOptions = Partial<Record<Field | `${Field}File`, string>> & {
+  subject?: string;
+  attach?: string[];
+};
+
+const MEANINGS: Record<Field, string> = {
+  input: "what was asked",
+  output: "what is judged",
+  context: "what the output was to draw on",
+  reference: "a known good answer",
+};
+const IMAGE_TYPES: Record<string, string> = {
+  ".png": "image/png",
+  ".jpg": "image/jpeg",
+  ".jpeg": "image/jpeg",
+  ".gif": "image/gif",
+  ".webp": "image/webp",
+};
+
+/** Adds the options that say what to judge. `readSubject` reads them. */
+export function withSubjectOptions(command: Command): Command {
+  command
+    .optionsGroup("What to judge (- is standard input):")
+    .option("--subject <file>", "a subject in JSON or YAML, or plain text that is the output");
+  for (const field of FIELDS) {
+    command.option(`--${field} <text>`, MEANINGS[field]);
+    command.option(`--${field}-file <file>`, "the same, from a file");
+  }
+  return command
+    .option(
+      "--attach <file>",
+      "an image or text file (repeatable)",
+      (path, earlier: string[] = []) => [...earlier, path],
+    )
+    .optionsGroup("Options:");
+}
+
+export function namesContent(options: SubjectOptions): boolean {
+  const flags = FIELDS.flatMap((field) => [options[field], options[`${field}File`]]);
+  return [options.subject, options.attach, ...flags].some((given) => given !== undefined);
+}
+
+/** The flags over the file. Standard input is read when they leave nothing to judge. */
+export async function readSubject(options: SubjectOptions): Promise<Subject> {
+  const flags: Subject = {};
+  for (const field of FIELDS) {
+    const [text, path] = [options[field], options[`${field}File`]];
+    if (text !== undefined && path)
+      throw usageError(`Give --${field} or --${field}-file, not both.`);
+    flags[field] = path ? plainText(await readText(path, LIMITS.requestBytes)) : text;
+  }
+  const files = await Promise.all((options.attach ?? []).map(readAttachment));
+  const isEnough = flags.output !== undefined || files.length > 0;
+  const path = options.subject ?? (isEnough ? undefined : "-");
+  const subject = { ...(path ? await readSubjectFile(path) : {}), ...defined(flags) };
+  if (files.length === 0) return subject;
+  // Files go only with the {text, data, files} shape, where a call's fields are the data.
+  const { text, data, files: held = [], ...call } = subject;
+  return defined({
+    text,
+    data: Object.keys(call).length > 0 ? call : data,
+    files: [...held, ...files],
+  });
+}
+
+async function readSubjectFile(path: string): Promise<Subject> {
+  const text = path === "-" && process.stdin.isTTY ? "" : await readText(path, LIMITS.requestBytes);
+  if (path === "-" && text === "") {
+    throw usageError(
+      "There is nothing to judge.",
+      "Give --output TEXT, a file, standard input, or --entity TYPE --record ID.",
+    );
+  }
+  const isDocument = isYamlName(path) || extname(path).toLowerCase() === ".json";
+  if (!isDocument && !looksLikeSubject(text)) return { output: plainText(text) };
+  const document = parseDocument(text, nameOf(path));
+  const { value } = document;
+  if (
+    isRecord(value) &&
+    Object.keys(value).every((field) => FIELDS.some((name) => name === field))
+  ) {
+    // A flag may yet give the output.
+    return value;
+  }
+  return document.parse(Subject);
+}
+
+/** A subject with a mistake in it counts, so that it is refused. Other JSON is an output. */
+function looksLikeSubject(text: string): boolean {
+  try {
+    const value = JSON.parse(text);
+    const isMeant = isRecord(value) && ("output" in value || "messages" in value);
+    return isMeant || (Object.keys(value).length > 0 && Subject.safeParse(value).success);
+  } catch {
+    return /^\s*\{\s*"(input|output|context|reference|messages)"\s*:/.test(text);
+  }
+}
+
+/** Without the newline that editors and `echo` end a file with. */
+function plainText(text: string): string {
+  return text.replace(/\n$/, "");
+}
+
+async function readAttachment(path: string): Promise<SubjectFile> {
+  const [name, mediaType] = [basename(path), IMAGE_TYPES[extname(path).toLowerCase()]];
+  if (!mediaType) return { name, text: await readText(path, LIMITS.subjectBytes) };
+  return {
+    name,
+    mediaType,
+    base64: (await readBytes(path, LIMITS.subjectBytes)).toString("base64"),
+  };
+}

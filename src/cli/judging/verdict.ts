@@ -1,0 +1,109 @@
+import type { Evaluation, JudgedCriterion, RubricPin } from "../../api/evaluations.ts";
+import { answerOf, whyUnjudged } from "../../client/verdict.ts";
+import { EXIT, type ExitCode } from "../errors.ts";
+import { sections } from "../reports/figures.ts";
+import { decimal, fields, table } from "../terminal/table.ts";
+import { count, paint, type Style, wrap } from "../terminal/text.ts";
+
+const STYLE_OF_EXIT: Record<number, Style> = { 0: "green", 1: "red", 3: "yellow" };
+
+/** A score with no threshold to miss is not a failure. */
+export function exitCodeOf(evaluation: Evaluation): ExitCode {
+  if (whyUnjudged(evaluation)) return EXIT.couldNotJudge;
+  return evaluation.passed === false ? EXIT.failed : EXIT.passed;
+}
+
+/** In one coloured word: the outcome, or the status where there is none that counts. */
+export function outcomeOf(evaluation: Evaluation): string {
+  const { status, outcome, unjudged } = evaluation;
+  const word = status !== "Submitted" ? status : unjudged ? "Unjudged" : (outcome ?? status);
+  return paint(STYLE_OF_EXIT[exitCodeOf(evaluation)] ?? "plain", word);
+}
+
+export function rubricLabel({ key, version }: Pick<RubricPin, "key" | "version">): string {
+  return key.startsWith("inline:") ? key.slice(0, 15) : `${key}@${version ?? "draft"}`;
+}
+
+export function describeUsage({
+  calls,
+  inputTokens,
+  outputTokens,
+  cost,
+}: Evaluation["usage"]): string {
+  if (calls === 0) return "";
+  const tokens = `${inputTokens.toLocaleString("en")} tokens in, ${outputTokens.toLocaleString("en")} out`;
+  return [count(calls, "call"), tokens, ...(cost === null ? [] : [dollars(cost)])].join(", ");
+}
+
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(amount < 1 ? 4 : 2)}`;
+}
+
+/** An evaluation for a terminal: the outcome, each criterion with its rationale, the provenance. */
+export function describeVerdict(evaluation: Evaluation): string {
+  const { criteria, explanation, warnings, evaluator, model, reusedFrom } = evaluation;
+  return sections(
+    headline(evaluation),
+    criteria.length > 0 && criteriaTable(criteria),
+    explanation && wrap(explanation),
+    warnings
+      .map(({ code, message }) => `${paint("yellow", "warning:")} ${message} (${code})`)
+      .join("\n"),
+    fields({
+      Rubric: rubricLabel(evaluation.rubric),
+      "Judged by": model ? `${evaluator.name}, ${model}` : (evaluation.rater ?? evaluator.name),
+      Usage: describeUsage(evaluation.usage),
+      "Reused from": reusedFrom,
+      Evaluation: evaluation.id,
+    }),
+  );
+}
+
+function headline(evaluation: Evaluation): string {
+  const { score, passThreshold, band, error, completeness } = evaluation;
+  const unjudged = whyUnjudged(evaluation);
+  if (unjudged) {
+    return `${paint("yellow", "Could not judge")}${error ? ` (${error.code})` : ""}\n${wrap(unjudged)}`;
+  }
+  const details = [
+    `score ${precise(score)}`,
+    passThreshold !== null && `threshold ${precise(passThreshold)}`,
+    band,
+    completeness !== null && completeness < 1 && `${Math.floor(completeness * 100)}% answered`,
+  ];
+  return `${outcomeOf(evaluation)}  ${details.filter(Boolean).join(", ")}`;
+}
+
+/** In full, since 0.699 rounded would look as if it reached 0.70. */
+function precise(value: number | null): string {
+  return value === null || Number(decimal(value)) === value ? decimal(value) : String(value);
+}
+
+function criteriaTable(criteria: readonly JudgedCriterion[]): string {
+  const rows = criteria.map((criterion) => [
+    criterion.key,
+    answerOf(criterion),
+    decimal(criterion.score),
+    criterion.weightShare === null ? null : `${Math.round(criterion.weightShare * 100)}%`,
+    remarksOn(criterion),
+  ]);
+  const [header, ...lines] = table(["Criterion", "Answer", "Score", "Weight", ""], rows).split(
+    "\n",
+  );
+  const explained = criteria.flatMap(({ rationale, quotes = [] }, index) => [
+    lines[index],
+    rationale && wrap(rationale, "    "),
+    ...quotes.map((quote) => paint("dim", wrap(quote, "    > "))),
+  ]);
+  return [header, ...explained].filter(Boolean).join("\n");
+}
+
+function remarksOn({ gateFailed, pass, spread }: JudgedCriterion): string {
+  return [
+    gateFailed && paint("red", "gate failed"),
+    pass === false && paint("red", "below its pass score"),
+    spread && `samples differ by ${decimal(spread)}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}

@@ -1,0 +1,97 @@
+import type { RubricSummary, RubricVersion, VersionSummary } from "../../api/rubrics.ts";
+import type { Diff } from "../../rubric/diff.ts";
+import type { Criterion, Scale } from "../../rubric/schema.ts";
+import { sections } from "../reports/figures.ts";
+import { fields, minute, table } from "../terminal/table.ts";
+import { paint, wrap } from "../terminal/text.ts";
+
+const LONGEST_VALUE = 60;
+
+export function describeRubrics(rubrics: readonly RubricSummary[]): string {
+  return table(
+    ["Key", "Name", "Version", "Status"],
+    rubrics.map(({ key, name, version, status, hasDraft }) => [
+      ...[key, name, version],
+      hasDraft && status !== "Draft" ? `${status}, with a draft` : status,
+    ]),
+  );
+}
+
+export function describeVersions(versions: readonly VersionSummary[]): string {
+  return table(
+    ["Version", "Status", "Bump", "Published (UTC)", "Version id"],
+    versions.map((one) => [
+      one.version,
+      one.status,
+      one.bump,
+      minute(one.publishedAt),
+      one.versionId,
+    ]),
+  );
+}
+
+export function describeRubric(rubric: RubricVersion): string {
+  const { name, key, version, status, instructions, scales, settings } = rubric;
+  return sections(
+    paint("bold", name),
+    fields({
+      Key: key,
+      Version: version ? `${version}, ${status}` : status,
+      Threshold: rubric.passThreshold,
+      Evaluator: rubric.evaluator,
+      Settings: settings && JSON.stringify(settings),
+    }),
+    instructions && wrap(instructions),
+    rubric.criteria.flatMap((node) => describeNode(node, "")).join("\n"),
+    table(
+      ["Scale", "Answers"],
+      Object.entries(scales).map(([id, scale]) => [id, describeScale(scale)]),
+    ),
+  );
+}
+
+function describeNode(node: Criterion, indent: string): string[] {
+  const { key, name, description, weight = 1, gate, rule, criteria = [], anchors = {} } = node;
+  const traits = [
+    node.advisory ? "advisory" : `weight ${weight}`,
+    gate && `gate at ${gate.minimum}`,
+    node.passScore !== undefined && `passes at ${node.passScore}`,
+    node.scale ? `scale ${node.scale}` : (node.rollup ?? "WeightedMean"),
+    rule && `rule: ${rule.path} ${rule.operator}`,
+  ].filter(Boolean);
+  const prose = [
+    name !== key && name,
+    description,
+    ...Object.entries(anchors).map((anchor) => anchor.join(": ")),
+  ];
+  return [
+    `${indent}${paint("bold", key)}  ${paint("dim", traits.join(", "))}`,
+    ...prose.flatMap((text) => (text ? wrap(text, `${indent}    `) : [])),
+    ...criteria.flatMap((child) => describeNode(child, `${indent}  `)),
+  ];
+}
+
+function describeScale(scale: Scale): string {
+  if (scale.type === "levels")
+    return scale.levels.map(({ label, value }) => `${label} ${value}`).join(", ");
+  const step = scale.step ? ` in steps of ${scale.step}` : "";
+  return `${scale.min} to ${scale.max}${step}${scale.higherIsBetter === false ? ", lower is better" : ""}`;
+}
+
+export function describeDiff({ bump, changes }: Diff): string {
+  if (changes.length === 0) return "No changes.";
+  const rows = changes.map((change) => [
+    change.bump,
+    change.path,
+    change.property,
+    brief(change.old),
+    brief(change.new),
+  ]);
+  return `${table(["Bump", "Where", "What", "Old", "New"], rows)}\n\nThis is a ${bump} change.`;
+}
+
+function brief(value: unknown): string | null {
+  if (value === null) return null;
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text;
+}
