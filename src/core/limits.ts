@@ -35,5 +35,7 @@ export const LIMITS = {
   yamlBytes: 4 * MIB,
   calibrationSamples: 200_000,
   unlabelledScores: 1_000_000,
+  statisticsGroups: 200,
+  periodDays: 366,
   pageSize: 200,
 } as const;

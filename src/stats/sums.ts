@@ -1,3 +1,5 @@
+import { sumSimple } from "simple-statistics";
+
 /**
  * All that an interval needs to know of some scores, in a form that SQL can compute. Repeats of one
  * subject are one cluster; with `total` and `size` for a cluster's sum and count, the last three
@@ -10,7 +12,12 @@ export interface Sums {
   totalSquares: number;
   totalsBySize: number;
   sizeSquares: number;
+  /** Set when the clusters are pools of subjects: about how many subjects they are worth. */
+  subjects?: number;
 }
+
+/** How many pools a long history's subjects are hashed into. */
+export const POOLS = 64;
 
 export const NO_SUMS: Readonly<Sums> = {
   n: 0,
@@ -36,14 +43,35 @@ export function sumsOf(values: readonly number[]): Sums {
   return values.reduce((sums, value) => addCluster(sums, value, 1), { ...NO_SUMS });
 }
 
+export interface Cluster {
+  size: number;
+  total: number;
+}
+
+/** Each cluster is the repeats of one subject. */
+export function subjectSums(clusters: Iterable<Cluster>): Sums {
+  const sums = { ...NO_SUMS };
+  for (const { total, size } of clusters) if (size > 0) addCluster(sums, total, size);
+  return sums;
+}
+
 /** Each inner list holds the repeats of one subject. */
 export function clusteredSums(clusters: Iterable<readonly number[]>): Sums {
-  const sums = { ...NO_SUMS };
-  for (const values of clusters) {
-    const total = values.reduce((sum, value) => sum + value, 0);
-    if (values.length > 0) addCluster(sums, total, values.length);
-  }
-  return sums;
+  return subjectSums(
+    Array.from(clusters, (values) => ({ size: values.length, total: sumSimple(values) })),
+  );
+}
+
+/**
+ * Sums over pools, into which subjects fall by their digest. A subject's repeats share a pool, so
+ * pools are independent clusters; and unlike subjects, a fixed few can be added up across days.
+ */
+export function pooledSums(pools: Iterable<Cluster>): Sums {
+  const sums = subjectSums(pools);
+  const { n, sizeSquares } = sums;
+  // Pools are as uneven as their subjects' repeats make them, which estimates the sum of size².
+  const repeats = (sizeSquares - n ** 2 / POOLS) / (1 - 1 / POOLS);
+  return n === 0 ? sums : { ...sums, subjects: n ** 2 / Math.max(n, repeats) };
 }
 
 /** The cluster-robust variance of the mean; the usual s²/n when nothing repeats. */
@@ -58,6 +86,6 @@ export function varianceOfMean(sums: Sums): number {
 }
 
 /** How many independent subjects the scores are worth if repeats tell nothing new. */
-export function effectiveSubjects({ n, sizeSquares }: Sums): number {
-  return (n * n) / sizeSquares;
+export function effectiveSubjects({ n, sizeSquares, subjects }: Sums): number {
+  return subjects ?? (n * n) / sizeSquares;
 }

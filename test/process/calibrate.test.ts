@@ -53,4 +53,10 @@ describe("assay calibrate FILE", () => {
       bias: -0.125,
     });
   });
+
+  it("asks for the judge's scale when its scores fit two", async () => {
+    const { code, stderr } = await calibrate(csv(["4,0.9", "0,0.1"]), "--scale", "0-4");
+    expect(code).toBe(2);
+    expect(stderr).toContain("--judge-scale");
+  });
 });

@@ -9,5 +9,10 @@ export const commands: Record<string, () => Promise<{ default: Command }>> = {
   history: () => import("./history.ts"),
   subject: () => import("./subject.ts"),
   keys: () => import("./keys.ts"),
+  stats: () => import("./stats.ts"),
+  drift: () => import("./drift.ts"),
+  consensus: () => import("./consensus.ts"),
+  agreement: () => import("./agreement.ts"),
+  diagnose: () => import("./diagnose.ts"),
   calibrate: () => import("./calibrate.ts"),
 };

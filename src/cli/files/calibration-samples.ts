@@ -59,6 +59,16 @@ export async function readSamples(path: string, options: SampleFileOptions): Pro
     expected: scoreIn(row, "expected", scale),
     actual: scoreIn(row, "actual", judgeScale),
   }));
+  // Judges often score from 0 to 1 beside people's grades, and 0-4 would take those in silence.
+  const fitsUnit = rows.every(
+    ({ actual = 0 }) => scale.min + actual * (scale.max - scale.min) < 1.001,
+  );
+  if (!options.judgeScale && scale.max > 1 && fitsUnit) {
+    throw usageError(
+      `No "actual" in ${table.name} is above 1, so its scale could be 0-1 or ${scale.min}-${scale.max}.`,
+      "Say which with --judge-scale.",
+    );
+  }
   const file: SampleFile = { samples: [], unlabelled: [], unjudged: 0 };
   for (const { id, expected, actual } of rows) {
     if (actual === undefined) file.unjudged += 1;

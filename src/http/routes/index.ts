@@ -7,6 +7,7 @@ import { healthRoutes } from "./health.ts";
 import { keyRoutes } from "./keys.ts";
 import { promptRoutes } from "./prompts.ts";
 import { rubricRoutes } from "./rubrics.ts";
+import { statisticsRoutes } from "./statistics.ts";
 import { subjectRoutes } from "./subjects.ts";
 
 export const routes: Route[] = [
@@ -15,6 +16,7 @@ export const routes: Route[] = [
   ...evaluationRoutes,
   ...subjectRoutes,
   ...batchRoutes,
+  ...statisticsRoutes,
   ...comparisonRoutes,
   ...evaluatorRoutes,
   ...promptRoutes,

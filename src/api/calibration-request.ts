@@ -2,7 +2,7 @@ import { z } from "zod";
 import { LIMITS } from "../core/limits.ts";
 import { strict } from "../core/shapes.ts";
 
-const OFF_SCALE = "Scores run from 0 to 1. Rescale it: (value − min) / (max − min).";
+export const OFF_SCALE = "A score runs from 0 to 1.";
 const Score = z.number().min(0, OFF_SCALE).max(1, OFF_SCALE);
 
 export const CalibrationRequest = strict({
@@ -22,4 +22,3 @@ export const CalibrationRequest = strict({
     .optional()
     .describe("The judge's scores for the rest of the traffic, for the corrected estimate."),
 }).meta({ id: "CalibrationRequest" });
-export type CalibrationRequest = z.infer<typeof CalibrationRequest>;

@@ -1,0 +1,20 @@
+import type { ConsensusQuery, SubjectConsensus } from "../../api/statistics.ts";
+import { findCohort } from "../../engine/cohorts.ts";
+import type { Context } from "../../engine/context.ts";
+import { consensus } from "../../stats/consensus.ts";
+import { subjectRatings } from "../../store/statistics/ratings.ts";
+
+export async function subjectConsensus(
+  ctx: Context,
+  query: ConsensusQuery,
+): Promise<SubjectConsensus> {
+  const { rubric, cohort } = await findCohort(ctx, query.rubric);
+  const { ratings, subjectDigest, failed } = await subjectRatings(ctx, cohort, query);
+  return {
+    ...consensus(ratings, query.method),
+    rubric,
+    subjectDigest,
+    failed,
+    raters: ratings.map(({ rater, score, evaluationId }) => ({ rater, score, evaluationId })),
+  };
+}

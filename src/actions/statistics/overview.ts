@@ -1,0 +1,57 @@
+import type { Overview, OverviewQuery } from "../../api/statistics.ts";
+import { lastDays } from "../../core/periods.ts";
+import { cohortOf } from "../../engine/cohorts.ts";
+import type { Context } from "../../engine/context.ts";
+import { nodes } from "../../rubric/tree.ts";
+import { DRIFT_DAYS, DRIFT_THRESHOLD, rubricDrift } from "../../stats/drift.ts";
+import { summarise } from "../../stats/summary.ts";
+import { toPage } from "../../store/paging.ts";
+import { versionsOf } from "../../store/rubrics.ts";
+import { rubricsUsedSince } from "../../store/statistics/active-rubrics.ts";
+import { readTallies } from "../../store/statistics/tallies.ts";
+
+/** How each rubric in use has fared lately, on its latest major version. */
+export async function overview(ctx: Context, query: OverviewQuery): Promise<Overview> {
+  const period = lastDays(query.days);
+  const used = await rubricsUsedSince(ctx, period.from, query);
+  const { items: shown, nextCursor } = toPage(
+    used,
+    query.limit,
+    ({ key }) => key,
+    (row) => row,
+  );
+  const versions = Map.groupBy(
+    await versionsOf(
+      ctx,
+      shown.map(({ id }) => id),
+    ),
+    ({ rubricId }) => rubricId,
+  );
+  const studied = await Promise.all(
+    shown.map((rubric) =>
+      cohortOf(ctx, { rubric, versions: versions.get(rubric.id) ?? [] }, period),
+    ),
+  );
+  const tallies = await readTallies(
+    ctx,
+    studied.flatMap(({ cohort }) => [
+      { cohort },
+      { cohort, groupBy: "day" },
+      { cohort: { ...cohort, ...lastDays(DRIFT_DAYS, DRIFT_DAYS) }, criteria: true },
+      { cohort: { ...cohort, ...lastDays(DRIFT_DAYS) }, criteria: true },
+    ]),
+  );
+  const items = studied.map(({ rubric, body }) => {
+    const [whole, days = [], previous, current] = tallies.splice(0, 4);
+    const keys = nodes(body.criteria).map(({ key }) => key);
+    return {
+      rubric,
+      ...summarise(whole?.get(null)),
+      days: Array.from(days, ([day, tally]) => ({ day: day ?? "", ...summarise(tally) })).sort(
+        (a, b) => a.day.localeCompare(b.day),
+      ),
+      drift: rubricDrift(previous?.get(null), current?.get(null), keys, DRIFT_THRESHOLD),
+    };
+  });
+  return { ...period, items, nextCursor };
+}

@@ -1,0 +1,118 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { Rating } from "../../stats/consensus.ts";
+import type { Store } from "../store.ts";
+import { belongs, type Cohort, IS_JUDGED, rowsOf } from "./cohort.ts";
+
+export interface StoredRating extends Rating {
+  evaluationId: string;
+  rater: string;
+  subject: string;
+  criteria: { key: string; score: number | null; notApplicable: boolean }[];
+}
+
+export interface SubjectRef {
+  subjectType: string;
+  subjectId: string;
+  contextId?: string;
+  subjectDigest?: string;
+}
+
+export type RaterKind = "all" | "human" | "automated";
+
+const IS_HUMAN = sql.raw("e.evaluator = 'Human'");
+const RATER = sql.raw("coalesce(e.rater, e.evaluator)");
+const SUBJECT = sql.raw("json_array(e.subject_digest, e.context_id)");
+const IS_SCORED = sql`${IS_JUDGED} AND e.score IS NOT NULL`;
+
+/** The ratings of the evaluations whose ids a query gives. */
+async function ratingsOf({ db }: Store, ids: SQL): Promise<StoredRating[]> {
+  type Row = Omit<StoredRating, "human" | "criteria"> & { human: number; criteria: string };
+  const rows = await db.all<Row>(sql`
+    SELECT e.id AS evaluationId, ${RATER} AS rater, ${SUBJECT} AS subject, e.score,
+      ${IS_HUMAN} AS human,
+      (SELECT json_group_array(json_array(value ->> 'key', value ->> 'score', value ->> 'notApplicable'))
+        FROM json_each(e.results, '$.criteria')) AS criteria
+    FROM evaluations AS e WHERE e.id IN (${ids}) ORDER BY e.id`);
+  return rows.map((row) => ({
+    ...row,
+    human: row.human === 1,
+    criteria: (JSON.parse(row.criteria) as [string, number | null, number | null][]).map(
+      ([key, score, skipped]) => ({ key, score, notApplicable: skipped === 1 }),
+    ),
+  }));
+}
+
+/** Each rater's latest verdict on one subject: by default, on the content that was judged last. */
+export async function subjectRatings(
+  store: Store,
+  cohort: Cohort,
+  { subjectType, subjectId, contextId, subjectDigest }: SubjectRef,
+): Promise<{ subjectDigest: string | null; failed: number; ratings: StoredRating[] }> {
+  const ofSubject = sql`evaluations AS e INDEXED BY evaluations_by_subject
+    WHERE e.subject_id = ${subjectId} AND e.subject_type = ${subjectType}
+      AND e.context_id IS ${contextId ?? null} AND ${belongs(cohort)}`;
+  const latest = sql`(SELECT e.subject_digest FROM ${ofSubject}
+    AND e.status IN ('Submitted', 'Failed') ORDER BY e.id DESC LIMIT 1)`;
+  const ofContent = sql`${ofSubject} AND e.subject_digest = ${subjectDigest ?? latest}`;
+  const [counts, ratings] = await Promise.all([
+    store.db.get<{ subjectDigest: string | null; failed: number }>(sql`
+      SELECT max(e.subject_digest) AS subjectDigest,
+        count(*) FILTER (WHERE e.status = 'Failed' OR (e.status = 'Submitted' AND e.unjudged)) AS failed
+      FROM ${ofContent}`),
+    ratingsOf(store, sql`SELECT max(e.id) FROM ${ofContent} AND ${IS_SCORED} GROUP BY ${RATER}`),
+  ]);
+  return { ...counts, ratings };
+}
+
+/**
+ * Each rater's latest verdict on the subjects that have several raters. The subjects are those of
+ * the `recent` newest verdicts, and of as many by people, which traffic would otherwise bury.
+ */
+export function sharedRatings(
+  store: Store,
+  cohort: Cohort,
+  raters: RaterKind,
+  recent: number,
+): Promise<StoredRating[]> {
+  const ofKind = { all: sql`true`, human: IS_HUMAN, automated: sql`NOT ${IS_HUMAN}` }[raters];
+  const newest = (rows: SQL): SQL =>
+    sql`SELECT * FROM (SELECT e.subject_digest FROM ${rows} ORDER BY e.id DESC LIMIT ${recent})`;
+  const byPeople = sql`evaluations AS e INDEXED BY evaluations_by_evaluator
+    WHERE ${IS_HUMAN} AND e.evaluator <> 'LLM' AND ${belongs(cohort)}`;
+  return ratingsOf(
+    store,
+    sql`SELECT id FROM (
+      SELECT max(e.id) AS id, count(*) OVER (PARTITION BY ${SUBJECT}) AS raters
+      FROM evaluations AS e INDEXED BY evaluations_by_digest
+      WHERE e.subject_digest IN (${newest(rowsOf(cohort))} UNION ${newest(byPeople)})
+        AND ${belongs(cohort)} AND ${IS_SCORED} AND ${ofKind}
+      GROUP BY ${SUBJECT}, ${RATER}
+    ) WHERE raters > 1`,
+  );
+}
+
+/** The newest verdicts, without reused ones. Those with no overall score are among them. */
+export function recentRatings(
+  store: Store,
+  cohort: Cohort,
+  limit: number,
+): Promise<StoredRating[]> {
+  return ratingsOf(
+    store,
+    sql`SELECT e.id FROM ${rowsOf(cohort)} AND ${IS_JUDGED} AND e.reused_from IS NULL
+      ORDER BY e.id DESC LIMIT ${limit}`,
+  );
+}
+
+/** How many of a cohort's `limit` newest evaluations could not be judged. */
+export async function recentFailures(
+  { db }: Store,
+  cohort: Cohort,
+  limit: number,
+): Promise<number> {
+  const { failed } = await db.get<{ failed: number }>(sql`
+    SELECT count(*) AS failed
+    FROM (SELECT e.status, e.unjudged FROM ${rowsOf(cohort)} ORDER BY e.id DESC LIMIT ${limit})
+    WHERE status = 'Failed' OR (status = 'Submitted' AND unjudged)`);
+  return failed;
+}

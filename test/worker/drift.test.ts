@@ -1,0 +1,114 @@
+import { describe, expect, it } from "vitest";
+import { ago, publishedKey, record, twoScoreRubric } from "../support/history.ts";
+import { api, ok, publish } from "../support/worker.ts";
+
+/** Forty verdicts round 0.8, changed by `fields`. */
+const week = (daysAgo, fields = (_index, _usual) => ({})) =>
+  Array.from({ length: 40 }, (_, index) => {
+    const usual = 0.7 + (index % 5) * 0.05;
+    return { daysAgo, accuracy: usual, tone: usual, ...fields(index, usual) };
+  });
+const lower = (usual) => ({ accuracy: usual - 0.3, tone: usual - 0.3 });
+const drift = (key, query = "") => ok("GET", `/v1/rubrics/${key}/drift?${query}`);
+
+async function driftOf(verdicts, query?) {
+  const key = await publishedKey();
+  await record(key, verdicts);
+  return drift(key, query);
+}
+
+describe("drift", () => {
+  it("is quiet on an unchanged week, an outage, a rise, and without a previous week", async () => {
+    const outage = week(1, (i) => (i % 2 ? { status: "Failed" } : { accuracy: 0, unjudged: true }));
+    expect(await driftOf([...week(8), ...week(1), ...outage])).toMatchObject({
+      alert: false,
+      cause: null,
+      current: { count: 40, failed: 40 },
+      message: "No drop beyond noise.",
+    });
+    expect((await driftOf([...week(8, (_, usual) => lower(usual)), ...week(1)])).alert).toBe(false);
+    expect(await driftOf(week(1))).toMatchObject({ alert: false, score: { drop: null } });
+  });
+
+  it("names the criterion and the slice that fell, with examples", async () => {
+    const metadata = (i) => ({ language: i % 2 ? "de" : "en", request: crypto.randomUUID() });
+    const report = await driftOf([
+      ...week(8, (i) => ({ metadata: metadata(i) })),
+      ...week(1, (i) => ({ metadata: metadata(i), ...(i % 2 && { tone: 0.1 }) })),
+    ]);
+    expect(report).toMatchObject({
+      alert: true,
+      focus: "tone",
+      cause: "subjects",
+      judgeChanges: [],
+      criteria: [
+        { key: "tone", drop: 0.35, alert: true },
+        { key: "accuracy", alert: false },
+      ],
+      slices: [
+        { key: "language", value: "de", drop: 0.7, alert: true },
+        { value: "en", alert: false },
+      ],
+    });
+    const example = await ok("GET", `/v1/evaluations/${report.examples[0].evaluationId}`);
+    expect(example.metadata.language).toBe("de");
+  });
+
+  it("blames the judge when the same subjects score lower", async () => {
+    const report = await driftOf([
+      ...week(8, (i) => ({ subject: `${i}` })),
+      ...week(1, (i, usual) => ({ subject: `${i}`, model: "second", ...lower(usual) })),
+    ]);
+    expect(report).toMatchObject({ cause: "judge", judgeChanges: ["model"] });
+  });
+
+  it("blames the subjects when an unchanged judge sees the drop too", async () => {
+    const current = week(1, (i, usual) => ({ model: i % 2 ? "first" : "second", ...lower(usual) }));
+    expect(await driftOf([...week(8), ...current])).toMatchObject({
+      cause: "subjects",
+      judgeChanges: ["model"],
+    });
+  });
+
+  it("does not guess when version, prompt and subjects all changed", async () => {
+    const rubric = twoScoreRubric();
+    const { key } = await publish(rubric);
+    await record(key, week(8));
+    await publish({ ...rubric, instructions: "Be strict." });
+    const prompts = { judge: { name: "default", revision: 9, hash: "new" } };
+    await record(
+      key,
+      week(1, (_, usual) => ({ prompts, ...lower(usual) })),
+    );
+    expect(await drift(key)).toMatchObject({
+      cause: "unclear",
+      judgeChanges: ["version", "prompts"],
+    });
+  });
+
+  it("compares two releases, one agent, or periods that are given", async () => {
+    const key = await publishedKey();
+    await record(key, [
+      ...week(30, () => ({ metadata: { release: 1 }, agentId: "bot" })),
+      ...week(20, (_, usual) => ({ metadata: { release: 2 }, agentId: "bot", ...lower(usual) })),
+      ...week(20, () => ({ agentId: "other" })),
+    ]);
+    expect((await drift(key, "key=release&previous=1&current=2")).score).toMatchObject({
+      drop: 0.3,
+      alert: true,
+    });
+    expect((await drift(key, "key=release&previous=1&current=2&threshold=0.4")).alert).toBe(false);
+    const periods = `from=${ago(20)}&to=${ago(10)}`;
+    expect((await drift(key, `${periods}&agentId=bot`)).score.drop).toBe(0.3);
+    expect((await drift(key, periods)).score.drop).toBe(0.15);
+  });
+
+  it.each([
+    "key=release&current=2",
+    "days=7&from=2026-01-01",
+    "from=2026-01-01&to=2026-01-08&previousTo=2026-01-03",
+  ])("refuses %s", async (query) => {
+    const { status } = await api("GET", `/v1/rubrics/${await publishedKey()}/drift?${query}`);
+    expect(status).toBe(400);
+  });
+});
