@@ -6,7 +6,9 @@ import { ErrorDetails, Metadata, pageFields } from "./common.ts";
 import { PromptPins, RubricPin, Usage } from "./evaluations.ts";
 import { RefOrRubric } from "./rubrics.ts";
 
-const Output = z.unknown().refine((output) => output != null, "Give the output to compare.");
+const Output = z
+  .unknown()
+  .refine((output): boolean => output != null, "Give the output to compare.");
 
 export const Pair = z
   .object({

@@ -14,5 +14,8 @@ export const commands: Record<string, () => Promise<{ default: Command }>> = {
   consensus: () => import("./consensus.ts"),
   agreement: () => import("./agreement.ts"),
   diagnose: () => import("./diagnose.ts"),
+  compare: () => import("./compare.ts"),
+  prompt: () => import("./prompt/index.ts"),
+  evaluators: () => import("./evaluators.ts"),
   calibrate: () => import("./calibrate.ts"),
 };

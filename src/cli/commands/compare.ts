@@ -1,0 +1,91 @@
+import { Command } from "commander";
+import type { Comparison } from "../../api/comparisons.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { action, type Cli } from "../action.ts";
+import { comparePairs, type NamedPair } from "../comparing/compare-pairs.ts";
+import { readPairs } from "../comparing/pairs-file.ts";
+import { describeComparison, describePairs } from "../comparing/report.ts";
+import { EXIT, type ExitCode, usageError } from "../errors.ts";
+import { readText } from "../files/text.ts";
+import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
+import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
+import { choice, columnOption, integer } from "../options.ts";
+import { progressBar } from "../terminal/progress.ts";
+
+const PAIR_OPTIONS = ["input", "context", "reference", "a", "b", "aFile", "bFile"] as const;
+const NOT_FOR_PAIRS = ["evaluator", "framePrompt", "criterionPrompt", "onBadAnswer", "reuse"];
+
+interface Options extends JudgeOptions, Partial<Record<(typeof PAIR_OPTIONS)[number], string>> {
+  rubric: string;
+  column?: Record<string, string>;
+  concurrency?: number;
+  mustWin?: "a" | "b";
+}
+
+const compare = new Command("compare")
+  .description("Say which of two outputs is better, judging them in both orders")
+  .argument("[file]", "pairs, with the columns a and b, and any of id, input, context, reference")
+  .addOption(rubricOption().makeOptionMandatory())
+  .option("--input <text>", "what the two outputs answer")
+  .option("--context <text>", "what they were to draw on")
+  .option("--reference <text>", "a known good answer")
+  .option("-a, --a <text>", "one output")
+  .option("-b, --b <text>", "the other")
+  .option("--a-file <path>", "read a from a file")
+  .option("--b-file <path>", "read b from a file")
+  .addOption(columnOption())
+  .option("--concurrency <n>", "pairs at once (default: 8)", integer(1, LIMITS.batchConcurrency))
+  .option("--must-win <side>", "exit 1 unless a, or b, is the better", choice(["a", "b"]))
+  .action(
+    action(async (cli, file: string | undefined, options: Options) => {
+      if (file === undefined) return compareOne(cli, options);
+      if (PAIR_OPTIONS.some((name) => options[name] !== undefined)) {
+        throw usageError("Give a file of pairs, or one pair in options, but not both.");
+      }
+      return compareMany(cli, await readPairs(file, options.column), options);
+    }),
+  );
+for (const option of withJudgeOptions(new Command()).options) {
+  if (!NOT_FOR_PAIRS.includes(option.attributeName())) compare.addOption(option);
+}
+export default compare;
+
+async function outputOf(side: "a" | "b", options: Options): Promise<string> {
+  const [text, path] = [options[side], options[`${side}File`]];
+  if (text !== undefined && path === undefined) return text;
+  if (text === undefined && path !== undefined) return readText(path);
+  throw usageError(`Give either --${side} or --${side}-file.`, "Or name a file of pairs.");
+}
+
+async function compareOne(cli: Cli, options: Options): Promise<ExitCode> {
+  const { input, context, reference } = options;
+  const body = {
+    ...{ input, context, reference },
+    a: await outputOf("a", options),
+    b: await outputOf("b", options),
+    rubric: await readRubricArgument(options.rubric),
+    settings: judgeChoice(options).settings,
+  };
+  const client = await cli.connect();
+  const comparison = await client.request<Comparison>("POST", "/v1/comparisons", { body });
+  cli.print(comparison, () => describeComparison(comparison));
+  return exitFor(comparison.winner, options);
+}
+
+async function compareMany(cli: Cli, pairs: NamedPair[], options: Options): Promise<ExitCode> {
+  const rubric = await readRubricArgument(options.rubric);
+  const client = await cli.connect();
+  const bar = progressBar(pairs.length);
+  const report = await comparePairs(client, pairs, {
+    rubric,
+    settings: judgeChoice(options).settings,
+    concurrency: options.concurrency,
+    onProgress: (done, failed) => bar.update(done, failed > 0 ? `${failed} failed` : undefined),
+  }).finally(bar.stop);
+  cli.print(report, () => describePairs(report));
+  return report.failed > 0 ? EXIT.couldNotJudge : exitFor(report.better, options);
+}
+
+function exitFor(better: string | null, { mustWin }: Options): ExitCode {
+  return mustWin === undefined || better === mustWin ? EXIT.passed : EXIT.failed;
+}

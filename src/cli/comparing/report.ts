@@ -1,0 +1,68 @@
+import type { Comparison } from "../../api/comparisons.ts";
+import { figure, percent, sections } from "../reports/figures.ts";
+import { fields, table } from "../terminal/table.ts";
+import { count, paint, wrap } from "../terminal/text.ts";
+import type { PairsReport } from "./compare-pairs.ts";
+
+const FAILURES_SHOWN = 10;
+
+function verdictText({ winner, consistent }: Pick<Comparison, "winner" | "consistent">): string {
+  return consistent === false ? "tie (changed with the order)" : (winner ?? "–");
+}
+
+export function describeComparison(comparison: Comparison): string {
+  const { id, criteria, warnings, model, rubric } = comparison;
+  const rows = criteria.map((node) => {
+    const { ab, ba } = node.orders;
+    return [node.key, ab.winner, ba.winner, verdictText(node)];
+  });
+  const reasons = criteria.flatMap(({ key, orders: { ab, ba } }) =>
+    ab.rationale || ba.rationale
+      ? [
+          key,
+          ...(ab.rationale ? [wrap(`With a first: ${ab.rationale}`, "  ")] : []),
+          ...(ba.rationale ? [wrap(`With b first: ${ba.rationale}`, "  ")] : []),
+        ]
+      : [],
+  );
+  return sections(
+    paint("bold", `Winner: ${verdictText(comparison)}`),
+    table(["Criterion", "a first", "b first", "Winner"], rows),
+    reasons.join("\n"),
+    warnings.map(({ message }) => `${paint("yellow", "warning:")} ${message}`).join("\n"),
+    fields({
+      Rubric: [rubric.key, rubric.version].filter(Boolean).join("@"),
+      Model: model,
+      Id: id,
+    }),
+  );
+}
+
+export function describePairs(report: PairsReport): string {
+  const { n, a, b, ties, better, failed, criteria, pairs } = report;
+  const finding = better ? `${better} is better` : "Neither is clearly better";
+  const rates = [
+    paint("bold", `${finding}, over ${count(n, "pair")}.`),
+    fields({
+      Wins: `a ${a}, b ${b}, ties ${ties}`,
+      "Win rate of a": figure(report.winRate, percent),
+      "Changed with the order": figure(report.flipRate, percent),
+    }),
+    table(
+      ["Criterion", "a", "b", "Ties", "Win rate of a", "Changed with the order"],
+      criteria.map((row) => [
+        ...[row.key, row.a, row.b, row.ties],
+        ...[row.winRate, row.flipRate].map((rate) => figure(rate, percent)),
+      ]),
+    ),
+    paint("dim", "A tie counts half. Ranges are 95% intervals."),
+  ];
+  const failures = [
+    paint("red", `${count(failed, "pair")} could not be judged, and count in no rate:`),
+    ...pairs
+      .flatMap(({ id, error }) => (error ? `  ${id}: ${error.message}` : []))
+      .slice(0, FAILURES_SHOWN),
+    ...(failed > FAILURES_SHOWN ? [`  and ${failed - FAILURES_SHOWN} more`] : []),
+  ];
+  return sections(n > 0 && sections(...rates), failed > 0 && failures.join("\n"));
+}
