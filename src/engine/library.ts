@@ -1,6 +1,7 @@
 import { type SQLWrapper, sql } from "drizzle-orm";
 import { hashOf, sha256 } from "../core/hash.ts";
 import { now, stableId } from "../core/ids.ts";
+import { SHIPPED_JUDGES } from "../library/judges.ts";
 import { SHIPPED_PROMPTS } from "../library/prompts.ts";
 import { SHIPPED_RUBRICS } from "../library/rubrics.ts";
 import { parseValidRubric, rubricKey } from "../rubric/parse.ts";
@@ -9,16 +10,22 @@ import { withRetries } from "../store/retry.ts";
 import type { Store } from "../store/store.ts";
 import { installation, rubrics } from "../store/tables/library.ts";
 
+const SHIPPED_AGENTS = SHIPPED_JUDGES.map(({ name, rubric }) => ({
+  name,
+  link: { purpose: "Evaluation", rubric, settings: { judge: name }, default: true },
+}));
+
 let shipped: string | undefined;
 
 /** The epoch of the configuration, after storing whatever this release ships and the last did not. */
 export async function readEpoch(store: Store): Promise<string> {
-  shipped ??= await sha256(JSON.stringify([SHIPPED_RUBRICS, SHIPPED_PROMPTS]));
+  shipped ??= await sha256(JSON.stringify([SHIPPED_RUBRICS, SHIPPED_PROMPTS, SHIPPED_AGENTS]));
   const current = await withRetries(() => store.db.select().from(installation).get());
   if (current?.library === shipped) return current.epoch;
   await store.transact([
     ...(await rubricStatements(store)),
     ...(await promptStatements()),
+    ...agentStatements(),
     store.db.update(installation).set({ library: shipped }),
   ]);
   return (await store.db.select().from(installation).get())?.epoch ?? "";
@@ -58,5 +65,15 @@ function promptStatements(): Promise<SQLWrapper[]> {
         FROM prompts WHERE kind = ${kind} AND name = ${name}
         HAVING total(hash = ${hash} OR NOT shipped) = 0`;
     }),
+  );
+}
+
+/** A name that is taken is left alone, as a rubric's key is. */
+function agentStatements(): SQLWrapper[] {
+  return SHIPPED_AGENTS.map(
+    ({ name, link }) => sql`
+      INSERT OR IGNORE INTO agents (name, description, updated_at, links)
+      SELECT ${name}, '', ${now()}, json_array(json_set(${JSON.stringify(link)}, '$.rubricId', id))
+      FROM rubrics WHERE key = ${link.rubric}`,
   );
 }

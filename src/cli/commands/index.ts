@@ -17,5 +17,6 @@ export const commands: Record<string, () => Promise<{ default: Command }>> = {
   compare: () => import("./compare.ts"),
   prompt: () => import("./prompt/index.ts"),
   evaluators: () => import("./evaluators.ts"),
+  agents: () => import("./agents.ts"),
   calibrate: () => import("./calibrate.ts"),
 };

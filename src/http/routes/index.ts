@@ -1,4 +1,5 @@
 import type { Route } from "../route.ts";
+import { agentRoutes } from "./agents.ts";
 import { batchRoutes } from "./batches.ts";
 import { comparisonRoutes } from "./comparisons.ts";
 import { evaluationRoutes } from "./evaluations.ts";
@@ -20,5 +21,6 @@ export const routes: Route[] = [
   ...comparisonRoutes,
   ...evaluatorRoutes,
   ...promptRoutes,
+  ...agentRoutes,
   ...keyRoutes,
 ];
