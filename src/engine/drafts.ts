@@ -2,12 +2,13 @@ import { and, eq, ne, sql } from "drizzle-orm";
 import type { SavedDraft } from "../api/rubrics.ts";
 import { hashOf } from "../core/hash.ts";
 import { newId, now } from "../core/ids.ts";
-import { checkRubric, parseRubric, rubricKey } from "../rubric/parse.ts";
+import { parseRubric, rubricKey } from "../rubric/parse.ts";
 import { audited } from "../store/audit.ts";
 import { summaryOf } from "../store/rubrics.ts";
 import { rubrics, rubricVersions } from "../store/tables/library.ts";
 import type { Context } from "./context.ts";
 import { chooseVersion, findRubric } from "./refs.ts";
+import { checkHere } from "./versions.ts";
 
 /**
  * Makes this the open draft of its key. The draft that it replaces
@@ -43,7 +44,7 @@ export async function storeDraft(ctx: Context, input: unknown): Promise<SavedDra
   ctx.changed();
   const [saved] = (open?.results ?? []) as [{ id: string; rubric_id: string }];
   const named = await findRubric(ctx, saved.rubric_id);
-  const { problems, warnings } = checkRubric(input);
+  const { problems, warnings } = checkHere(input);
   const summary = summaryOf(named.rubric, await chooseVersion(ctx, named, saved.id));
   return { ...summary, problems, warnings };
 }

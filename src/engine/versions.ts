@@ -1,9 +1,12 @@
 import type { RubricPin } from "../api/evaluations.ts";
-import type { RefOrRubric } from "../api/rubrics.ts";
-import { invalid } from "../core/errors.ts";
+import type { RefOrRubric, RubricCheck } from "../api/rubrics.ts";
+import { invalid, type Problem } from "../core/errors.ts";
 import { hashOf } from "../core/hash.ts";
 import { now, stableId } from "../core/ids.ts";
-import { parseRubric, parseValidRubric } from "../rubric/parse.ts";
+import { didYouMean } from "../core/shapes.ts";
+import { isRecord } from "../core/values.ts";
+import { findEvaluator, listEvaluators, namesOf } from "../evaluators/registry.ts";
+import { checkRubric, parseRubric, parseValidRubric } from "../rubric/parse.ts";
 import type { Rubric } from "../rubric/schema.ts";
 import { validateRubric } from "../rubric/validate.ts";
 import { pinOf, versionBody } from "../store/rubrics.ts";
@@ -43,8 +46,21 @@ export async function readRubric(store: Store, choice: RefOrRubric): Promise<Rub
 }
 
 export function requireValid(rubric: Rubric, what: string): void {
-  const { problems } = validateRubric(rubric);
+  const problems = [...validateRubric(rubric).problems, ...evaluatorProblems(rubric)];
   if (problems.length > 0) throw invalid("invalid_rubric", what, problems);
+}
+
+/** Every problem of a rubric as written, including those that only this installation can see. */
+export function checkHere(input: unknown): RubricCheck {
+  const { problems: found, warnings } = checkRubric(input);
+  const problems = [...found, ...(isRecord(input) ? evaluatorProblems(input) : [])];
+  return { valid: problems.length === 0, problems, warnings };
+}
+
+function evaluatorProblems({ evaluator: name }: { evaluator?: unknown }): Problem[] {
+  if (typeof name !== "string" || findEvaluator(name)) return [];
+  const near = didYouMean(name, listEvaluators().flatMap(namesOf));
+  return [{ path: "evaluator", message: `There is no such evaluator.${near}` }];
 }
 
 /** Stores an inline rubric, unpublished, so that its verdicts can be explained. */

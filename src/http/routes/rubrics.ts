@@ -8,6 +8,7 @@ import { publishRubric } from "../../actions/rubrics/publish.ts";
 import { retireRubric } from "../../actions/rubrics/retire.ts";
 import { saveDraft } from "../../actions/rubrics/save-draft.ts";
 import { scoreAnswers } from "../../actions/rubrics/score.ts";
+import { validateDraft } from "../../actions/rubrics/validate.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import {
   DiffQuery,
@@ -22,7 +23,6 @@ import {
   VersionSummary,
 } from "../../api/rubrics.ts";
 import { Diff } from "../../rubric/diff.ts";
-import { checkRubric } from "../../rubric/parse.ts";
 import { Result } from "../../rubric/result.ts";
 import { route } from "../route.ts";
 
@@ -106,7 +106,7 @@ export const rubricRoutes = [
     body: z.unknown(),
     documentedBody: RubricBody,
     reply: RubricCheck,
-    handle: ({ body }) => checkRubric(body),
+    handle: ({ body }) => validateDraft(body),
   }),
   route({
     method: "post",
