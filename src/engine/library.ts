@@ -16,6 +16,12 @@ const SHIPPED_AGENTS = SHIPPED_JUDGES.map(({ name, rubric }) => ({
 }));
 
 let shipped: string | undefined;
+let stocked = false;
+
+/** For the requests that read the library's tables directly, and so never ask for the epoch. */
+export async function requireLibrary(store: Store): Promise<void> {
+  if (!stocked) stocked = await store.cached("library", async () => true);
+}
 
 /** The epoch of the configuration, after storing whatever this release ships and the last did not. */
 export async function readEpoch(store: Store): Promise<string> {

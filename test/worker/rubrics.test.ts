@@ -59,7 +59,7 @@ describe("versions", () => {
       from: { version: "1.1.0" },
     });
     expect((await ok("GET", `${path}/diff?from=1.0.0&to=1.0.1`)).changes).toEqual([
-      { path: "rubric", property: "instructions", old: null, new: "Be fair.", bump: "Patch" },
+      { path: "rubric", property: "instructions", old: "", new: "Be fair.", bump: "Patch" },
     ]);
   });
 

@@ -3,6 +3,7 @@ import { ADMIN, type Caller } from "../../core/caller.ts";
 import { AssayError } from "../../core/errors.ts";
 import { sha256 } from "../../core/hash.ts";
 import type { Context } from "../../engine/context.ts";
+import { requireLibrary } from "../../engine/library.ts";
 import { readSecret } from "../../models/endpoint.ts";
 import { apiKeys } from "../../store/tables/library.ts";
 
@@ -22,6 +23,7 @@ export async function authenticate(ctx: Context, key: string | undefined): Promi
   }
   if (!key) refuse("key_missing", "This needs an API key.");
   const hash = await sha256(key.trim());
+  await requireLibrary(ctx);
   if (hash === (await sha256(adminKey))) return ADMIN;
   const row = await ctx.cached(`key ${hash}`, () =>
     ctx.db.select().from(apiKeys).where(eq(apiKeys.hash, hash)).get(),
