@@ -2,6 +2,7 @@ import { app } from "./http/app.ts";
 import type { Env } from "./jobs/bindings.ts";
 
 export { Coordinator } from "./jobs/coordinator.ts";
+export { ModelGate } from "./jobs/gate.ts";
 export { Relay } from "./jobs/relay.ts";
 
 export default { fetch: app.fetch } satisfies ExportedHandler<Env>;

@@ -9,7 +9,7 @@ export interface Context extends Store {
   caller: Caller;
   secrets: Secrets;
   jobs: Jobs;
-  gates?: ModelGates;
+  gates: ModelGates;
   /** Lets work go on after the reply is sent, or the caller has left. */
   waitUntil(work: Promise<unknown>): void;
 }

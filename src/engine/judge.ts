@@ -26,7 +26,7 @@ export interface Judged {
 }
 
 /** What a coordinator lends, so that a job can be resumed and its calls spread out. */
-export type Lent = Pick<SessionOptions, "slot" | "journal"> & { nonce?: string };
+export type Lent = Pick<SessionOptions, "slot" | "journal" | "background"> & { nonce?: string };
 
 /**
  * Judges one subject and writes nothing. "Could not judge" comes back as a Failed row; only a

@@ -2,6 +2,7 @@ import type { Caller } from "../core/caller.ts";
 import type { Context } from "../engine/context.ts";
 import { readEpoch } from "../engine/library.ts";
 import { openStore } from "../store/store.ts";
+import { type GateStub, gateClient } from "./gate-client.ts";
 import { shardedJobs } from "./shards.ts";
 
 /** The bindings of wrangler.toml, and the Worker's secrets. */
@@ -10,6 +11,7 @@ export type Env = Record<string, unknown> & {
   PAYLOADS: R2Bucket;
   COORDINATOR: DurableObjectNamespace;
   RELAY: DurableObjectNamespace;
+  MODEL_GATE: DurableObjectNamespace;
 };
 
 /** The one place where bindings become the interfaces that the rest of Assay is written to. */
@@ -18,11 +20,13 @@ export function openContext(
   lifetime: Pick<Context, "waitUntil">,
   caller: Caller,
 ): Context {
+  const waitUntil: Context["waitUntil"] = (work) => lifetime.waitUntil(work);
   return {
     ...openStore(env.DB, env.PAYLOADS, readEpoch),
     caller,
     secrets: env,
     jobs: shardedJobs(env.COORDINATOR),
-    waitUntil: (work) => lifetime.waitUntil(work),
+    gates: gateClient((model) => env.MODEL_GATE.getByName(model) as unknown as GateStub, waitUntil),
+    waitUntil,
   };
 }

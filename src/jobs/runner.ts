@@ -8,6 +8,7 @@ import { failedRow, pendingRow } from "../engine/rows.ts";
 import { findEvaluation } from "../store/evaluations.ts";
 import type { EvaluationRow } from "../store/tables/evaluations.ts";
 import type { Committer } from "./committer.ts";
+import { CurrentLimits } from "./current-limits.ts";
 import type { Entry, Ledger } from "./ledger.ts";
 import type { Slots } from "./slots.ts";
 
@@ -27,6 +28,7 @@ export interface Tools {
 /** Takes one attempt at a job, from its ledger entry to its committed row. */
 export class Runner {
   readonly #tools: Tools;
+  readonly #limits = new CurrentLimits();
   readonly #payloadWrites = pLimit(PAYLOAD_WRITES_AT_ONCE);
 
   constructor(tools: Tools) {
@@ -40,10 +42,11 @@ export class Runner {
     const resumed = entry.attempts > 1;
     const stored = resumed ? await findEvaluation(ctx, job.occasion.id) : undefined;
     if (stored && stored.status !== "Pending") return stored;
+    const current = urgent && !resumed ? job : await this.#limits.applyTo(ctx, job);
     const verdict =
       entry.attempts > MOST_ATTEMPTS
         ? await givenUp(ctx, job)
-        : await this.#judge(ctx, entry, job, urgent);
+        : await this.#judge(ctx, entry, current, urgent);
     judged();
     return committer.commit(verdict, resumed ? "alone" : urgent ? "now" : "soon");
   }
@@ -53,7 +56,7 @@ export class Runner {
     const characters = body.length + (job.storedBytes ?? 0);
     const slot = slots.lend(urgent, characters, job.plan.evaluator.settings.timeoutMs);
     return alongsideStoring(
-      judge(ctx, job, { nonce, slot, journal: ledger.journalOf(seq) }),
+      judge(ctx, job, { nonce, slot, journal: ledger.journalOf(seq), background: !urgent }),
       this.#payloadWrites(() => storeContent(ctx, job)),
     );
   }

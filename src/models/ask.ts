@@ -5,7 +5,7 @@ import { failedRecently, noteAnswer, noteOutage } from "./availability.ts";
 import { readSecret } from "./endpoint.ts";
 import type { Fault } from "./faults.ts";
 import { knownQuirks, type Objection, rememberQuirk } from "./quirks.ts";
-import type { Candidate } from "./routing.ts";
+import type { Candidate, GateRefusal } from "./routing.ts";
 import type { WireCall } from "./wire.ts";
 
 const ATTEMPTS = 3;
@@ -91,10 +91,17 @@ function obstacle<Reply>(
   return undefined;
 }
 
-const CAP_REACHED: Setback = {
-  code: "spend_cap_reached",
-  cause: "its daily spending cap is reached. Raise dailySpendCap, or wait for midnight UTC",
-  next: true,
+const TURNED_AWAY: Record<GateRefusal, Setback> = {
+  capReached: {
+    code: "spend_cap_reached",
+    cause: "its daily spending cap is reached. Raise dailySpendCap, or wait for midnight UTC",
+    next: true,
+  },
+  unreachable: {
+    code: "model_unavailable",
+    cause: "Assay could not check its limits, so it was not called. Try again later",
+    next: true,
+  },
 };
 
 async function askOne<Reply>(
@@ -109,7 +116,7 @@ async function askOne<Reply>(
   for (let outages = 0; ; ) {
     const quirks = [...knownQuirks(profile), ...objections.map(({ quirk }) => quirk)];
     const made = await attempt(line, call, candidate, quirks);
-    if (!made) return CAP_REACHED;
+    if (typeof made === "string") return TURNED_AWAY[made];
     attempts.push(made.record);
     if ("reply" in made) {
       noteAnswer(profile);

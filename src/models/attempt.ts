@@ -1,11 +1,12 @@
+import { sleep } from "../core/values.ts";
 import type { Warning } from "../rubric/result.ts";
 import { readSecret, type Secrets, secretNameOf } from "./endpoint.ts";
 import { complaintIn, type Fault, faultOf, OVERSIZED, outage } from "./faults.ts";
-import type { ModelProfile } from "./profile.ts";
+import { limitsOf } from "./profile.ts";
 import { blamesTokenCap, type Objection, objectionIn, type Quirk } from "./quirks.ts";
-import type { Candidate, Exchange, ModelGates } from "./routing.ts";
+import type { Candidate, Exchange, GateRefusal, ModelGates } from "./routing.ts";
 import { type Delivery, post } from "./transport.ts";
-import { spentOn, truncationWarnings } from "./usage.ts";
+import { costOf, spentOn, truncationWarnings } from "./usage.ts";
 import type { WireCall } from "./wire.ts";
 
 /** Wraps each attempt, and may first wait for a free connection. */
@@ -17,6 +18,8 @@ export interface Line {
   timeoutMs: number;
   slot: Slot;
   gates?: ModelGates;
+  /** Nobody is waiting for the result, so others go first at a gate. */
+  background?: boolean;
 }
 
 /** An exchange, with what is needed to rebuild its request in place of the request. */
@@ -28,28 +31,34 @@ type Reading<Reply> = { reply: Reply } | { fault: Fault; objection?: Objection }
 
 export type Attempt<Reply> = Reading<Reply> & { record: AttemptRecord; warnings: Warning[] };
 
-function hasLimits(profile: ModelProfile): boolean {
-  const { maxConcurrency, requestsPerMinute, dailySpendCap } = profile;
-  return (maxConcurrency ?? requestsPerMinute ?? dailySpendCap) !== undefined;
-}
+/** A call that timed out is still open at the provider until its relay has hung up. */
+const HANG_UP_MS = 150;
 
-/** One HTTP attempt, within the model's limits. Null when its daily spending cap is reached. */
+/** One HTTP attempt, within the model's limits. */
 export async function attempt<Reply>(
   line: Line,
   call: WireCall<Reply>,
   candidate: Candidate,
   quirks: Quirk[],
-): Promise<Attempt<Reply> | null> {
+): Promise<Attempt<Reply> | GateRefusal> {
   const { profile } = candidate;
-  const pass = hasLimits(profile) ? await line.gates?.enter(profile, line.timeoutMs) : undefined;
-  if (pass === null) return null;
+  const { gates, background = false } = line;
+  const limits = limitsOf(profile);
+  const unlimited = Object.values(limits).every((limit) => limit === undefined);
+  if (unlimited || !gates) return send(line, call, candidate, quirks);
+
+  const mostCost = costOf(profile, call.promptTokens, call.replyTokens);
+  const pass = await gates.enter(profile.id, { limits, background, mostCost });
+  if (typeof pass === "string") return pass;
   let cost = 0;
   try {
     const made = await send(line, call, candidate, quirks);
-    cost = made.record.cost ?? 0;
+    // A provider that reports no usage must not be a way round the cap.
+    cost = made.record.cost ?? ("reply" in made ? mostCost : 0);
+    if (made.record.status === null) await sleep(HANG_UP_MS);
     return made;
   } finally {
-    await pass?.leave(cost);
+    pass.leave(cost);
   }
 }
 

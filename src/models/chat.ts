@@ -30,6 +30,7 @@ export function chatCall(request: ChatRequest): WireCall<ChatReply> {
   return {
     label: request.label,
     promptTokens: estimateTokens(request.messages.map((message) => textOf(message.content))),
+    replyTokens: request.maxTokens,
     contextTokens: (profile) => profile.contextTokens,
     prepare: (candidate, quirks) => prepare(request, candidate, quirks),
     read,

@@ -42,6 +42,7 @@ export function decisionCalls(request: DecisionRequest): WireCall<DecisionReply>
   return chunks(request.questions, QUESTIONS_PER_CALL).map((questions, part) => ({
     label: part === 0 ? request.label : `${request.label}/${part + 1}`,
     promptTokens: estimateTokens([request.state, ...questions.map((one) => one.instructions)]),
+    replyTokens: 0,
     contextTokens: ({ contextTokens, protocol }) =>
       contextTokens ?? (protocol === "systemOne" ? SYSTEM_ONE_CONTEXT : undefined),
     prepare: ({ profile }) => ({

@@ -2,18 +2,43 @@ import { z } from "zod";
 import { strict } from "../core/shapes.ts";
 
 const Share = z.number().min(0).max(1);
+const Name = z
+  .string()
+  .trim()
+  .min(1)
+  .max(200)
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "It cannot hold control characters.");
+
+/** Profiles are shown to readers and stored with jobs, so a key must not ride along in the URL. */
+function holdsNoKey(text: string): boolean {
+  const url = URL.parse(text);
+  const names = [...(url?.searchParams.keys() ?? [])];
+  return !url?.username && !url?.password && !names.some((name) => /key|token|secret/i.test(name));
+}
 
 export const ModelProfile = strict({
-  id: z.string().min(1).max(200).describe("The name that settings and evaluations use."),
-  model: z.string().min(1).describe("The provider's name for the model."),
-  baseUrl: z.url({ protocol: /^https?$/ }),
+  id: Name.regex(/[^.]/, "It cannot be dots alone.").describe(
+    "The name that settings and evaluations use.",
+  ),
+  model: Name.describe("The provider's name for the model."),
+  baseUrl: z
+    .url({ protocol: /^https?$/, error: "Give a URL such as http://127.0.0.1:11434/v1." })
+    .max(2000)
+    .refine(holdsNoKey, "It cannot hold a key. Keep that in a secret, named by secretName."),
   protocol: z.enum(["chat", "systemOne", "openaiDecisions"]).default("chat"),
   secretName: z
     .string()
-    .regex(/^ASSAY_SECRET_\w+$/, "Name a Worker secret that starts with ASSAY_SECRET_.")
+    .regex(
+      /^ASSAY_SECRET_\w{1,100}$/,
+      "Give the name of a Worker secret that starts with ASSAY_SECRET_, not the key itself.",
+    )
     .optional(),
-  capabilities: z.array(z.string()).default(["judge"]).describe("judge, reasoning, vision."),
-  tier: z.string().optional(),
+  capabilities: z
+    .array(Name.toLowerCase())
+    .max(20)
+    .default(["judge"])
+    .describe("judge, reasoning, vision."),
+  tier: Name.optional(),
   structuredOutput: Share.default(0.5),
   reasoning: Share.default(0.5),
   inputPrice: z.number().nonnegative().optional().describe("For a million tokens."),
@@ -21,6 +46,25 @@ export const ModelProfile = strict({
   contextTokens: z.int().positive().optional(),
   maxConcurrency: z.int().positive().optional(),
   requestsPerMinute: z.int().positive().optional(),
-  dailySpendCap: z.number().nonnegative().optional(),
-}).meta({ id: "ModelProfile" });
+  dailySpendCap: z.number().nonnegative().optional().describe("In the currency of the prices."),
+})
+  .refine(
+    ({ dailySpendCap, inputPrice, outputPrice }) =>
+      dailySpendCap === undefined || (inputPrice ?? outputPrice) !== undefined,
+    {
+      path: ["dailySpendCap"],
+      error: "Spending is counted by inputPrice and outputPrice: set them.",
+    },
+  )
+  .meta({ id: "ModelProfile" });
 export type ModelProfile = z.infer<typeof ModelProfile>;
+
+export type ModelLimits = Pick<
+  ModelProfile,
+  "maxConcurrency" | "requestsPerMinute" | "dailySpendCap"
+>;
+
+export function limitsOf(profile: ModelProfile): ModelLimits {
+  const { maxConcurrency, requestsPerMinute, dailySpendCap } = profile;
+  return { maxConcurrency, requestsPerMinute, dailySpendCap };
+}

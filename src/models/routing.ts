@@ -1,4 +1,4 @@
-import type { ModelProfile } from "./profile.ts";
+import type { ModelLimits, ModelProfile } from "./profile.ts";
 
 /** A model that may answer, and why. Plain data with no key in it, so that a job can store it. */
 export interface Candidate {
@@ -41,10 +41,21 @@ export interface Journal {
 
 /** A model's limits, held across isolates. Asked only for a profile that sets one. */
 export interface ModelGates {
-  /** Waits for room. Null when the daily spending cap is reached. */
-  enter(profile: ModelProfile, timeoutMs: number): Promise<GatePass | null>;
+  /** Waits for room, and never throws. */
+  enter(model: string, request: GateRequest): Promise<GatePass | GateRefusal>;
+  spentToday(model: string): Promise<number>;
 }
 
+export interface GateRequest {
+  limits: ModelLimits;
+  /** Nobody is waiting for this call. */
+  background: boolean;
+  /** Held against the spending cap until the real cost is known. */
+  mostCost: number;
+}
+
+export type GateRefusal = "capReached" | "unreachable";
+
 export interface GatePass {
-  leave(cost: number): Promise<void>;
+  leave(cost: number): void;
 }

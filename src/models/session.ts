@@ -20,6 +20,7 @@ export interface SessionOptions {
   slot?: Slot;
   journal?: Journal;
   gates?: ModelGates;
+  background?: boolean;
 }
 
 export interface SessionReport {
@@ -45,9 +46,9 @@ interface Ended {
 const direct: Slot = (send) => send(fetch);
 
 export function openSession(options: SessionOptions): ModelSession {
-  const { routing, secrets, gates, journal } = options;
+  const { routing, secrets, gates, journal, background } = options;
   const { timeoutMs = LIMITS.defaultTimeoutMs, slot = direct } = options;
-  const line: Line = { secrets, timeoutMs, slot, gates };
+  const line: Line = { secrets, timeoutMs, slot, gates, background };
   /** In the order the calls began, so that a report does not depend on who was quickest. */
   const calls: (Ended | undefined)[] = [];
 

@@ -23,17 +23,21 @@ const ReportedOrWrapped = z.union([
   z.object({ result: Reported }).transform(({ result }) => result),
 ]);
 
+export function costOf(profile: ModelProfile, inputTokens: number, outputTokens: number): number {
+  const { inputPrice = 0, outputPrice = 0 } = profile;
+  return (inputTokens * inputPrice + outputTokens * outputPrice) / 1e6;
+}
+
 /** What one attempt used. The cost is unknown without a price, or without the provider's count. */
 export function spentOn(body: unknown, profile: ModelProfile): Spent {
   const usage = ReportedOrWrapped.safeParse(body).data?.usage;
   const input = usage?.prompt_tokens ?? usage?.input_tokens;
   const outputTokens = usage?.completion_tokens ?? usage?.output_tokens ?? 0;
-  const { inputPrice, outputPrice } = profile;
-  const known = input !== undefined && (inputPrice ?? outputPrice) !== undefined;
+  const known = input !== undefined && (profile.inputPrice ?? profile.outputPrice) !== undefined;
   return {
     inputTokens: input ?? 0,
     outputTokens,
-    cost: known ? (input * (inputPrice ?? 0) + outputTokens * (outputPrice ?? 0)) / 1e6 : null,
+    cost: known ? costOf(profile, input, outputTokens) : null,
   };
 }
 

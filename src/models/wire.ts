@@ -17,6 +17,8 @@ export interface WireCall<Reply> {
   label: string;
   /** An estimate of the prompt's length. */
   promptTokens: number;
+  /** The most that the reply may hold. */
+  replyTokens: number;
   contextTokens(profile: ModelProfile): number | undefined;
   /** Pure, so that a resumed job can rebuild what was sent. */
   prepare(candidate: Candidate, quirks: Quirk[]): Prepared;

@@ -6,6 +6,7 @@ import { evaluationRoutes } from "./evaluations.ts";
 import { evaluatorRoutes } from "./evaluators.ts";
 import { healthRoutes } from "./health.ts";
 import { keyRoutes } from "./keys.ts";
+import { modelRoutes } from "./models.ts";
 import { promptRoutes } from "./prompts.ts";
 import { rubricRoutes } from "./rubrics.ts";
 import { statisticsRoutes } from "./statistics.ts";
@@ -21,6 +22,7 @@ export const routes: Route[] = [
   ...comparisonRoutes,
   ...evaluatorRoutes,
   ...promptRoutes,
+  ...modelRoutes,
   ...agentRoutes,
   ...keyRoutes,
 ];

@@ -161,9 +161,9 @@ describe("waiting for room", () => {
     const { primary, profiles } = pair([DOWN], { maxConcurrency: 1 });
     const events = [];
     const gates = {
-      async enter({ id }) {
+      async enter(id) {
         events.push(id);
-        return { leave: async () => events.push("left") };
+        return { leave: () => events.push("left") };
       },
     };
     await chat(sessionOf({ profiles, gates }));
@@ -172,7 +172,7 @@ describe("waiting for room", () => {
 
   it("moves on from a model whose spending cap is reached, or says so", async () => {
     const { primary, backup, profiles } = pair([{}], { dailySpendCap: 1, inputPrice: 1 });
-    const gates = { enter: async () => null };
+    const gates = { enter: async () => "capReached" };
     expect((await chat(sessionOf({ profiles, gates }))).model).toBe(backup);
     const pinned = sessionOf({ profiles, gates, settings: { model: primary } });
     await expect(chat(pinned)).rejects.toMatchObject({ code: "spend_cap_reached" });

@@ -1,0 +1,46 @@
+import { getModel } from "../../actions/models/get.ts";
+import { listModels } from "../../actions/models/list.ts";
+import { removeModel } from "../../actions/models/remove.ts";
+import { saveModel } from "../../actions/models/save.ts";
+import { PageQuery, pageOf } from "../../api/common.ts";
+import { Model } from "../../api/models.ts";
+import { ModelProfile } from "../../models/profile.ts";
+import { route } from "../route.ts";
+
+export const modelRoutes = [
+  route({
+    method: "post",
+    path: "/v1/models",
+    summary: "Add a model profile, or replace the one with its id",
+    scopes: ["admin"],
+    body: ModelProfile,
+    status: 201,
+    reply: Model,
+    handle: ({ ctx, body }) => saveModel(ctx, body),
+  }),
+  route({
+    method: "get",
+    path: "/v1/models",
+    summary: "List model profiles",
+    scopes: ["read"],
+    query: PageQuery,
+    reply: pageOf(Model),
+    handle: ({ ctx, query }) => listModels(ctx, query),
+  }),
+  route({
+    method: "get",
+    path: "/v1/models/{id}",
+    summary: "Show a model profile",
+    scopes: ["read"],
+    reply: Model,
+    handle: ({ ctx, params }) => getModel(ctx, params.id),
+  }),
+  route({
+    method: "delete",
+    path: "/v1/models/{id}",
+    summary: "Remove a model profile",
+    scopes: ["admin"],
+    reply: Model,
+    handle: ({ ctx, params }) => removeModel(ctx, params.id),
+  }),
+];

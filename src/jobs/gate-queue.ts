@@ -1,0 +1,110 @@
+import type { GateRequest } from "../models/routing.ts";
+import type { GateBook } from "./gate-book.ts";
+
+/** One call's request for a pass. Asking again with the same ticket keeps its place. */
+export interface Ticket extends GateRequest {
+  id: string;
+  since: number;
+}
+
+export type Admission = "admitted" | "capReached" | "askAgain";
+
+interface Waiter {
+  ticket: Ticket;
+  until: number;
+  answer(admission: Admission): void;
+}
+
+const MINUTE_MS = 60_000;
+/** A waiter has to ask again this often, so that one who died drops out of the queue. */
+const LONGEST_WAIT_MS = 10_000;
+/** Callers who are waiting go first, but background work gets a pass after this many of theirs. */
+const URGENT_IN_A_ROW = 4;
+/** How far paced calls may catch up after a pause, which also makes up for late timers. */
+const CATCH_UP_MS = 1000;
+
+/** Hands out one model's passes as its limits allow. */
+export class GateQueue {
+  readonly #book: GateBook;
+  #waiters: Waiter[] = [];
+  #urgentInARow = 0;
+  #pacedUntil = 0;
+  #timer?: ReturnType<typeof setTimeout>;
+
+  constructor(book: GateBook) {
+    this.#book = book;
+  }
+
+  async enter(ticket: Ticket): Promise<Admission> {
+    // The answer to an earlier request with this ticket may have been lost.
+    if (this.#book.renew(ticket.id)) return "admitted";
+    this.#dismiss("askAgain", (waiter) => waiter.ticket.id === ticket.id);
+    return new Promise((answer) => {
+      const place = this.#waiters.findLastIndex((waiter) => waiter.ticket.since <= ticket.since);
+      this.#waiters.splice(place + 1, 0, { ticket, answer, until: Date.now() + LONGEST_WAIT_MS });
+      this.#advance();
+    });
+  }
+
+  leave(id: string, cost: number): void {
+    this.#book.release(id, cost);
+    this.#advance();
+  }
+
+  #advance(): void {
+    if (this.#timer) clearTimeout(this.#timer);
+    this.#book.expire();
+    const spent = this.#book.spentToday();
+    this.#dismiss("capReached", ({ ticket }) => spent >= (ticket.limits.dailySpendCap ?? Infinity));
+    const next = this.#admitAll(spent);
+    this.#dismiss("askAgain", ({ until }) => until <= Date.now());
+    if (this.#waiters.length === 0) return;
+    const wake = this.#waiters.reduce((first, { until }) => Math.min(first, until), next);
+    this.#timer = setTimeout(() => this.#advance(), Math.ceil(wake - Date.now()));
+  }
+
+  /** Admits all who fit, and gives the time at which another may. */
+  #admitAll(spent: number): number {
+    for (;;) {
+      const order = this.#urgentInARow < URGENT_IN_A_ROW ? [false, true] : [true, false];
+      const heads = order
+        .flatMap((lane) => this.#waiters.find(({ ticket }) => ticket.background === lane) ?? [])
+        .map(({ ticket }) => ({ ticket, readyAt: this.#readyAt(ticket, spent) }));
+      const ready = heads.find(({ readyAt }) => readyAt <= Date.now());
+      if (!ready) return Math.min(...heads.map(({ readyAt }) => readyAt));
+      this.#admit(ready.ticket);
+    }
+  }
+
+  #readyAt({ limits, background }: Ticket, spent: number): number {
+    const { maxConcurrency = Infinity, dailySpendCap = Infinity, requestsPerMinute } = limits;
+    const { calls, reserved, firstExpiry } = this.#book.held();
+    // Calls in flight may use up the cap, so the next one waits to learn what they cost.
+    if (calls >= maxConcurrency || spent + reserved >= dailySpendCap)
+      return firstExpiry ?? Infinity;
+    if (requestsPerMinute === undefined) return 0;
+    const windowOpens = (this.#book.startedAt(requestsPerMinute) ?? -Infinity) + MINUTE_MS;
+    return Math.max(windowOpens, background ? this.#pacedUntil : 0);
+  }
+
+  #admit(ticket: Ticket): void {
+    const { requestsPerMinute } = ticket.limits;
+    this.#book.grant(ticket.id, ticket.mostCost);
+    this.#urgentInARow = ticket.background ? 0 : this.#urgentInARow + 1;
+    if (requestsPerMinute !== undefined) {
+      this.#book.noteStart(requestsPerMinute);
+      // Were a batch to take a minute's calls at once, a caller would wait out that minute.
+      const from = Math.max(this.#pacedUntil, Date.now() - CATCH_UP_MS);
+      if (ticket.background) this.#pacedUntil = from + MINUTE_MS / requestsPerMinute;
+    }
+    this.#dismiss("admitted", (waiter) => waiter.ticket === ticket);
+  }
+
+  #dismiss(admission: Admission, concerns: (waiter: Waiter) => boolean): void {
+    this.#waiters = this.#waiters.filter((waiter) => {
+      const leaves = concerns(waiter);
+      if (leaves) waiter.answer(admission);
+      return !leaves;
+    });
+  }
+}
