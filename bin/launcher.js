@@ -1,6 +1,7 @@
 // Every entry point comes through here. It runs before anything is installed, and on a Node too
 // old for the rest of the project, so bin/ is plain JavaScript with no dependencies.
 import { spawn } from "node:child_process";
+import module from "node:module";
 import { constants } from "node:os";
 import { delimiter, dirname } from "node:path";
 import { isCheckout, needsInstall, staleTargets } from "./checkout.js";
@@ -14,6 +15,7 @@ export async function launch(main) {
     const node = findNode();
     if (node !== process.execPath) return handOver(node, process.argv.slice(1), { tied: true });
     endWithParent();
+    module.enableCompileCache();
     if (isCheckout && (needsInstall() || staleTargets().length > 0)) {
       const { setUp } = await import("../scripts/set-up.ts");
       await setUp();

@@ -101,12 +101,18 @@ describe("assay batch", () => {
     expect(server.model.requests("resumed")).toHaveLength(20);
   });
 
-  it("shows and cancels a batch that is running", async () => {
-    const { release } = await interrupted("cancelled");
+  it("has nothing to pick up after a batch was refused", async () => {
+    expect((await batch("ten.csv -r unknown")).code).toBe(2);
+    expect((await batch("ten.csv -r unknown")).stderr).not.toContain("Picking up");
+  });
+
+  it("shows and cancels a running batch, after which the command starts anew", async () => {
+    const { line, release } = await interrupted("cancelled");
     const [{ id }] = JSON.parse((await batch("list --json")).stdout).items;
     expect((await batch(`status ${id}`)).stdout).toContain(`${id}, Running`);
     expect((await batch(`cancel ${id}`)).stdout).toContain(`${id}, Cancelled`);
     release();
     expect((await batch(`status ${id} --wait`)).code).toBe(3);
+    expect((await batch(line)).stdout).toMatch(/Judged +10 of 10 items/);
   });
 });

@@ -5,7 +5,6 @@ import type { BatchInput } from "../../client/batches.ts";
 import type { Page } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { action, type Cli } from "../action.ts";
-import { bookmarkFor } from "../batches/bookmark.ts";
 import { type ExportOptions, exportResults, withExportOptions } from "../batches/export.ts";
 import { follow } from "../batches/follow.ts";
 import { type ItemOptions, readItems } from "../batches/items.ts";
@@ -16,6 +15,7 @@ import {
   describeEstimate,
   tally,
 } from "../batches/report.ts";
+import { bookmarkFor, startOrResume } from "../batches/resume.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
 import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
@@ -35,7 +35,7 @@ const batch = new Command("batch")
   .description("Judge every row of a file")
   .usage("<file> --rubric <ref|file> [options]");
 
-withJudgeOptions(withExportOptions(batch.command("run", { isDefault: true })))
+const runCommand = withJudgeOptions(withExportOptions(batch.command("run", { isDefault: true })))
   .description("Judge a file's rows; `assay batch FILE` is the same")
   .argument("<file>", "CSV, TSV, JSON Lines or JSON")
   .addOption(rubricOption().makeOptionMandatory())
@@ -53,6 +53,7 @@ withJudgeOptions(withExportOptions(batch.command("run", { isDefault: true })))
   .option("--dry-run", "estimate the calls and tokens, and judge nothing")
   .option("--restart", "start anew, even if this batch was interrupted")
   .action(action(run));
+batch.addHelpText("after", () => `\n${runCommand.helpInformation()}`);
 
 batch
   .command("list")
@@ -113,11 +114,10 @@ async function run(cli: Cli, file: string, options: RunOptions): Promise<ExitCod
     cli.print(estimate, () => describeEstimate(estimate));
     return EXIT.passed;
   }
-  const bookmark = await bookmarkFor(cli.data, request, options.restart);
+  const bookmark = await bookmarkFor(cli.data, request);
+  if (options.restart) bookmark.remove();
   const ended = await follow(cli, "The same command picks up from here.", async (onProgress) => {
-    if (bookmark.isResumed) cli.note("Picking up the earlier run. To start anew, add --restart.");
-    const { idempotencyKey } = bookmark;
-    const { id } = await batches.create(request, { idempotencyKey, onProgress });
+    const { id } = await startOrResume(cli, request, bookmark, onProgress);
     return batches.wait(id, { onProgress });
   });
   const exitCode = await conclude(cli, ended, options, placeOf);

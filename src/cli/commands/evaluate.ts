@@ -50,15 +50,16 @@ async function evaluate(cli: Cli, file: string | undefined, options: Options): P
     passThreshold: options.threshold,
     ...judgeChoice(options),
   };
+  const rubricFile = typeof request.rubric === "string" ? undefined : options.rubric;
   const client = await cli.connect();
   try {
     const evaluation = await client.evaluations.create(request);
-    cli.print(evaluation, () => describeVerdict(evaluation));
+    cli.print(evaluation, () => describeVerdict(evaluation, rubricFile));
     return exitCodeOf(evaluation);
   } catch (error) {
     if (!(error instanceof JudgeError && error.evaluation)) throw error;
     const { body, evaluation } = error;
-    cli.print(body, () => describeVerdict(evaluation));
+    cli.print(body, () => describeVerdict(evaluation, rubricFile));
     return EXIT.couldNotJudge;
   }
 }

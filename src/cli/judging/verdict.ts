@@ -40,7 +40,7 @@ export function dollars(amount: number): string {
 }
 
 /** An evaluation for a terminal: the outcome, each criterion with its rationale, the provenance. */
-export function describeVerdict(evaluation: Evaluation): string {
+export function describeVerdict(evaluation: Evaluation, rubricFile?: string): string {
   const { criteria, explanation, warnings, evaluator, model, reusedFrom } = evaluation;
   return sections(
     headline(evaluation),
@@ -50,7 +50,7 @@ export function describeVerdict(evaluation: Evaluation): string {
       .map(({ code, message }) => `${paint("yellow", "warning:")} ${message} (${code})`)
       .join("\n"),
     fields({
-      Rubric: rubricLabel(evaluation.rubric),
+      Rubric: rubricFile ?? rubricLabel(evaluation.rubric),
       "Judged by": model ? `${evaluator.name}, ${model}` : (evaluation.rater ?? evaluator.name),
       Usage: describeUsage(evaluation.usage),
       "Reused from": reusedFrom,
