@@ -48,10 +48,25 @@ export function parseDelimited(source: string, name: string, known: Set<string>)
         const hint = `A cell that holds ${JSON.stringify(layout.separator)} needs "quotes" right around it.`;
         throw syntaxError(name, line, cause, hint);
       }
-      records.push({ line, cells: isPadded ? data.map((cell) => cell.trim()) : data });
+      records.push({ line, cells: isPadded ? data.map(unpadded) : data });
     },
   });
-  return { headers: header.map((cell) => cell.trim()), records };
+  const last = records.at(-1);
+  if (last && records.length > 1 && isSummary(last.cells as string[])) {
+    const cause = `"${last.cells[0]}" looks like a summary of the rows above it.`;
+    throw syntaxError(name, last.line, cause, "Remove the row, or give it another name.");
+  }
+  return { headers: header.map(unpadded), records };
+}
+
+/** A space before its opening quote has hidden from the parser that the cell is quoted. */
+function unpadded(cell: string): string {
+  return /^ +"(.*)" *$/s.exec(cell)?.[1]?.replaceAll('""', '"') ?? cell.trim();
+}
+
+function isSummary([label = "", ...figures]: string[]): boolean {
+  const isLabel = /^((grand )?total|sum|average|mean):?$/i.test(label.trim());
+  return isLabel && filled(figures) > 0 && figures.every((cell) => /^[-\d\s.,%]*$/.test(cell));
 }
 
 /** The separator and row that give the most known headers; then the widest; then the first. */
@@ -60,7 +75,7 @@ function findLayout(text: string, separators: string[], known: Set<string>): Lay
     const config = { delimiter: separator, newline: "\n", preview: ROWS_ABOVE_HEADER } as const;
     let widestAbove = 0;
     return Papa.parse<string[]>(text, config).data.flatMap((header, skip) => {
-      const recognised = new Set(header.map(looseName)).intersection(known).size;
+      const recognised = new Set(header.map(unpadded).map(looseName)).intersection(known).size;
       // Below a row of several cells, one familiar word is more likely data than a header.
       const plausible = widestAbove === 0 || recognised > (widestAbove > 1 ? 1 : 0);
       const couldFollowTitle = widestAbove === 1 && filled(header) > 1;

@@ -6,7 +6,7 @@ import { problemsOf } from "../../core/shapes.ts";
 import { nestsDeeperThan } from "../../core/values.ts";
 import { usageError } from "../errors.ts";
 import { parseJson } from "./json.ts";
-import type { Parsed, Path } from "./syntax.ts";
+import { type Parsed, type Path, unfenced } from "./syntax.ts";
 import { nameOf, placeIn, readText } from "./text.ts";
 import { parseYaml } from "./yaml.ts";
 
@@ -34,7 +34,7 @@ export function isYamlName(name: string): boolean {
 }
 
 export function parseDocument(text: string, name: string): Document {
-  const { value, lineOf } = parseEither(text, name);
+  const { value, lineOf } = parseEither(unfenced(text), name);
   const locate: Document["locate"] = (problems) =>
     problems.map(({ path, message }) => {
       const place = placeIn(name, lineOf(stepsOf(path)));
@@ -58,7 +58,8 @@ export function parseDocument(text: string, name: string): Document {
 
 function parseEither(text: string, name: string): Parsed {
   const isJson = /^\.jsonc?$/i.test(extname(name)) || (!isYamlName(name) && /^\s*[[{]/.test(text));
-  const parsed = withinDepth(name, () => (isJson ? parseJson : parseYaml)(text, name));
+  const parse = isJson && text.trim() ? parseJson : parseYaml;
+  const parsed = withinDepth(name, () => parse(text, name));
   if (parsed.value === undefined) throw usageError(`${name} is empty.`);
   return parsed;
 }

@@ -12,7 +12,9 @@ interface Item {
 
 /** JSON Lines, or a list in JSON or YAML. The headers are the fields of all its objects. */
 export function parseRecords(text: string, name: string, known: Set<string>): Grid {
-  const isLines = !isYamlName(name) && /^\s*\{.*\}[ \t,]*\n\s*\S/.test(text);
+  const isLines = /\.(jsonl|ndjson)$/i.test(name)
+    ? !/^\s*(\[|\{\s*\n)/.test(text)
+    : !isYamlName(name) && /^\s*\{.*\}[ \t,]*\n\s*\S/.test(text);
   const headers: string[] = [];
   const positions = new Map<string, number>();
   const positionOf = (field: string): number => {
@@ -42,7 +44,7 @@ export function parseRecords(text: string, name: string, known: Set<string>): Gr
 function itemsOfLines(text: string, name: string): Item[] {
   return text.split("\n").flatMap((written, index) => {
     const json = written.trim().replace(/,$/, "");
-    if (json === "" || json.startsWith("//")) return [];
+    if (/^($|#|\/\/)/.test(json)) return [];
     const { value } = withinDepth(name, () => parseJson(json, name, index + 1));
     return { value, line: () => index + 1 };
   });

@@ -29,3 +29,11 @@ export function lineFinder(text: string): (offset: number) => number {
     return low + 1;
   };
 }
+
+/** Data copied from a chat or a page, without the code fence around it. Lines keep their numbers. */
+export function unfenced(text: string): string {
+  const opening = /^(\s*)```\w*\n/.exec(text);
+  const trimmed = text.trimEnd();
+  if (!opening || !trimmed.endsWith("\n```")) return text;
+  return `${opening[1]}\n${trimmed.slice(opening[0].length, -3)}`;
+}

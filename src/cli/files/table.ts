@@ -7,6 +7,7 @@ import { parseDelimited } from "./delimited.ts";
 import { isYamlName } from "./document.ts";
 import { numberReader } from "./numbers.ts";
 import { parseRecords } from "./records.ts";
+import { unfenced } from "./syntax.ts";
 import { nameOf, placeIn, readText } from "./text.ts";
 
 export interface Row<Name extends string> {
@@ -49,7 +50,7 @@ export async function readTable<Name extends string>(
   options: TableOptions<Name>,
 ): Promise<Table<Name>> {
   const name = nameOf(path);
-  const text = await readText(path);
+  const text = unfenced(await readText(path));
   const parse = holdsRecords(text, name) ? parseRecords : parseDelimited;
   const grid = text.trim() ? parse(text, name, knownHeaders(options)) : undefined;
   if (!grid?.records.length) throw usageError(`${name} has no rows.`);

@@ -24,11 +24,12 @@ export async function readText(path: string, maxBytes: number = LIMITS.fileBytes
   const text = decode(await readBytes(path, maxBytes));
   if (text === undefined || text.includes("\0")) {
     throw usageError(
-      `${nameOf(path)} is not UTF-8 text: it has another encoding, or is not text at all.`,
+      `${nameOf(path)} is not UTF-8 text: it has another encoding, or holds NUL bytes.`,
       'Save it with the encoding UTF-8. In a spreadsheet, choose "CSV UTF-8".',
     );
   }
-  return text.replace(text.includes("\n") ? /\r\r?\n/g : /\r/g, "\n");
+  // A lone CR ends lines only where the first line ends so. Elsewhere it is part of the text.
+  return text.replace(/^[^\r\n]*\r+[^\r\n]/.test(text) ? /\r\n?/g : /\r\r?\n/g, "\n");
 }
 
 function decode(bytes: Buffer): string | undefined {

@@ -16,6 +16,7 @@ import { lineFinder, type Parsed, type Path, syntaxError } from "./syntax.ts";
 const MOST_ALIAS_USES = 10_000;
 const QUOTING_HINT =
   'Check the indentation. Text that holds ": " or starts with a symbol needs quotes.';
+const SPACING_HINT = "It has no-break spaces, as text copied from a page does. Use plain ones.";
 
 export function parseYaml(text: string, name: string): Parsed {
   if (byteLength(text) > LIMITS.yamlBytes) {
@@ -36,7 +37,8 @@ export function parseYaml(text: string, name: string): Parsed {
   const [error] = documents.flatMap(({ errors }) => errors);
   if (error) {
     const cause = `Not valid YAML: ${error.message}.`;
-    throw syntaxError(name, lineAt(error.pos[0]), cause, QUOTING_HINT);
+    const hint = /[:\n-]\u00a0/.test(text) ? SPACING_HINT : QUOTING_HINT;
+    throw syntaxError(name, lineAt(error.pos[0]), cause, hint);
   }
   const [document, second] = documents.filter(
     ({ contents }) => contents && !(isScalar(contents) && contents.value === null),
