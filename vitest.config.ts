@@ -24,6 +24,7 @@ export default defineConfig({
             miniflare: {
               bindings: {
                 MIGRATIONS: await readD1Migrations("migrations"),
+                ASSAY_LOG: "errors",
                 ASSAY_ADMIN_KEY: "test-admin-key",
                 ASSAY_ENCRYPTION_KEY: "test-encryption-key",
               },

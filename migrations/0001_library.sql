@@ -91,6 +91,7 @@ CREATE TABLE api_keys (
   hash TEXT NOT NULL UNIQUE,
   prefix TEXT NOT NULL,
   scopes TEXT NOT NULL,
+  requests_per_minute INTEGER,
   created_at TEXT NOT NULL,
   revoked_at TEXT
 );

@@ -5,20 +5,15 @@ import { join } from "node:path";
 import { root } from "../bin/checkout.js";
 import { handOver } from "../bin/launcher.js";
 import { workerSettings } from "../src/cli/local/settings.ts";
+import { QUIET, wrangler } from "./wrangler.ts";
 
-Object.assign(process.env, {
-  WRANGLER_SEND_METRICS: "false",
-  WRANGLER_SEND_ERROR_REPORTS: "false",
-  WRANGLER_HIDE_BANNER: "true",
-  WRANGLER_NO_SKILLS_UPDATE_PROMPTS: "true",
-  DO_NOT_TRACK: "1",
+Object.assign(process.env, QUIET, {
   CLOUDFLARE_CF_FETCH_ENABLED: "false",
   // The explorer reads storage with no authentication.
   X_LOCAL_EXPLORER: "false",
   X_LOCAL_OBSERVABILITY: "false",
 });
 
-const wrangler = join(root, "node_modules", "wrangler", "bin", "wrangler.js");
 const folder = join(root, ".wrangler");
 const envFile = join(folder, "dev.env");
 const settings = Object.entries(await workerSettings(folder));

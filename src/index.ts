@@ -3,6 +3,7 @@ import type { Env } from "./jobs/bindings.ts";
 
 export { Coordinator } from "./jobs/coordinator.ts";
 export { ModelGate } from "./jobs/gate.ts";
+export { KeyMeter } from "./jobs/key-meter.ts";
 export { Relay } from "./jobs/relay.ts";
 
 export default { fetch: app.fetch } satisfies ExportedHandler<Env>;

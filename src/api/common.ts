@@ -49,6 +49,7 @@ export const ErrorDetails = z.object({
   message: z.string(),
   hint: z.string().optional(),
   problems: z.array(z.object({ path: z.string(), message: z.string() })).optional(),
+  retryAfterSeconds: z.int().optional(),
   requestId: z.string().optional(),
 });
 

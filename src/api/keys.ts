@@ -8,6 +8,7 @@ export type Scope = z.infer<typeof Scope>;
 export const KeyRequest = strict({
   name: Label.default("unnamed").describe("Who or what uses it. The audit trail shows this."),
   scopes: z.array(Scope).min(1),
+  requestsPerMinute: z.int().positive().optional().describe("Default: ASSAY_RATE_LIMIT, or none."),
 });
 export type KeyRequest = z.infer<typeof KeyRequest>;
 
@@ -17,6 +18,7 @@ export const ApiKey = z
     name: z.string(),
     prefix: z.string().describe("The key's first characters, to tell it by."),
     scopes: z.array(Scope),
+    requestsPerMinute: z.int().nullable(),
     createdAt: z.string(),
     revokedAt: z.string().nullable(),
   })

@@ -11,6 +11,7 @@ export interface ErrorDetails {
   message: string;
   hint?: string;
   problems?: Problem[];
+  retryAfterSeconds?: number;
 }
 
 /** A refusal that the caller can act on. Its words are shown to users, so they hold no secret. */

@@ -10,6 +10,8 @@ export interface Context extends Store {
   secrets: Secrets;
   jobs: Jobs;
   gates: ModelGates;
+  /** Counts a request against a key's limit. Gives 0, or the milliseconds to wait. */
+  meter(keyId: string, perMinute: number): Promise<number>;
   /** Lets work go on after the reply is sent, or the caller has left. */
   waitUntil(work: Promise<unknown>): void;
 }

@@ -3,12 +3,13 @@ import { requestId } from "hono/request-id";
 import { AssayError } from "../core/errors.ts";
 import { errorReply } from "./errors.ts";
 import { mount } from "./mount.ts";
+import { logRequest } from "./request-log.ts";
 import type { AppEnv } from "./route.ts";
 import { routes } from "./routes/index.ts";
 
 export const app = new Hono<AppEnv>();
 
-app.use(requestId());
+app.use(requestId(), logRequest);
 mount(app, routes);
 app.get("/openapi.json", async (http) => {
   const { describeApi } = await import("./openapi.ts");

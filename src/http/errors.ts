@@ -18,5 +18,6 @@ export function errorReply(error: unknown, http: Http): Response {
   const requestId = http.get("requestId");
   const { status, details } = explain(error, requestId);
   if (status === 401) http.header("WWW-Authenticate", "Bearer");
+  if (details.retryAfterSeconds) http.header("Retry-After", String(details.retryAfterSeconds));
   return http.json({ error: { ...details, requestId } }, status);
 }

@@ -3,6 +3,7 @@ import type { Context } from "../engine/context.ts";
 import { readEpoch } from "../engine/library.ts";
 import { openStore } from "../store/store.ts";
 import { type GateStub, gateClient } from "./gate-client.ts";
+import type { KeyMeter } from "./key-meter.ts";
 import { shardedJobs } from "./shards.ts";
 
 /** The bindings of wrangler.toml, and the Worker's secrets. */
@@ -12,6 +13,7 @@ export type Env = Record<string, unknown> & {
   COORDINATOR: DurableObjectNamespace;
   RELAY: DurableObjectNamespace;
   MODEL_GATE: DurableObjectNamespace;
+  KEY_METER: DurableObjectNamespace<KeyMeter>;
 };
 
 /** The one place where bindings become the interfaces that the rest of Assay is written to. */
@@ -27,6 +29,7 @@ export function openContext(
     secrets: env,
     jobs: shardedJobs(env.COORDINATOR),
     gates: gateClient((model) => env.MODEL_GATE.getByName(model) as unknown as GateStub, waitUntil),
+    meter: (keyId, perMinute) => env.KEY_METER.getByName(keyId).take(perMinute),
     waitUntil,
   };
 }

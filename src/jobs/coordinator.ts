@@ -82,6 +82,9 @@ export class Coordinator extends DurableObject<Env> {
     );
   }
 
+  /** Answering at all shows that the object can start and read its storage. */
+  async ping(): Promise<void> {}
+
   async #announce(order: BatchOrder): Promise<BatchRow> {
     this.#arm();
     const row = await this.#batches.send(this.#open(), order);

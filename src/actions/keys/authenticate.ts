@@ -4,6 +4,7 @@ import { AssayError } from "../../core/errors.ts";
 import { sha256 } from "../../core/hash.ts";
 import type { Context } from "../../engine/context.ts";
 import { requireLibrary } from "../../engine/library.ts";
+import { meterRequest } from "../../engine/rate-limit.ts";
 import { readSecret } from "../../models/endpoint.ts";
 import { apiKeys } from "../../store/tables/library.ts";
 
@@ -30,5 +31,6 @@ export async function authenticate(ctx: Context, key: string | undefined): Promi
   );
   if (!row) refuse("key_unknown", "This API key is not known here.");
   if (row.revokedAt) refuse("key_revoked", "This API key has been revoked.");
+  await meterRequest(ctx, row);
   return { id: row.id, name: row.name, scopes: row.scopes };
 }

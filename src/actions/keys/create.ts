@@ -10,7 +10,14 @@ const PREFIX_LENGTH = 12;
 export async function createKey(ctx: Context, request: KeyRequest): Promise<NewApiKey> {
   const key = `assay_${randomHex(32)}`;
   const prefix = key.slice(0, PREFIX_LENGTH);
-  const made = { id: newId(), ...request, prefix, createdAt: now(), revokedAt: null };
+  const made = {
+    id: newId(),
+    ...request,
+    requestsPerMinute: request.requestsPerMinute ?? null,
+    prefix,
+    createdAt: now(),
+    revokedAt: null,
+  };
   await ctx.transact([
     ctx.db.insert(apiKeys).values({ ...made, hash: await sha256(key) }),
     audited(ctx, "key.create", made.id, request),

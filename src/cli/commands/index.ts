@@ -19,4 +19,5 @@ export const commands: Record<string, () => Promise<{ default: Command }>> = {
   evaluators: () => import("./evaluators.ts"),
   agents: () => import("./agents.ts"),
   calibrate: () => import("./calibrate.ts"),
+  "audit-trail": () => import("./audit-trail.ts"),
 };

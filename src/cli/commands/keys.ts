@@ -1,7 +1,7 @@
 import { Command } from "commander";
-import { Scope } from "../../api/keys.ts";
+import { type KeyRequest, Scope } from "../../api/keys.ts";
 import { action } from "../action.ts";
-import { choice, list } from "../options.ts";
+import { choice, integer, list } from "../options.ts";
 import { minute, table } from "../terminal/table.ts";
 
 const keys = new Command("keys").description("Make, list and revoke API keys");
@@ -33,9 +33,10 @@ keys
     `any of ${Scope.options.join(", ")}`,
     (text, earlier?: Scope[]) => list(text, earlier).map(choice(Scope.options)),
   )
+  .option("--requests-per-minute <n>", "past this, it is answered with 429", integer(1))
   .action(
-    action(async (cli, name: string, { scopes }: { scopes: Scope[] }) => {
-      const made = await (await cli.connect()).keys.create({ name, scopes });
+    action(async (cli, name: string, options: Omit<KeyRequest, "name">) => {
+      const made = await (await cli.connect()).keys.create({ name, ...options });
       cli.print(made, () => made.key);
       if (!cli.json) cli.note(`Made key ${made.id}. Keep it now: it is not shown again.`);
     }),

@@ -4,16 +4,16 @@ import { batchRoutes } from "./batches.ts";
 import { comparisonRoutes } from "./comparisons.ts";
 import { evaluationRoutes } from "./evaluations.ts";
 import { evaluatorRoutes } from "./evaluators.ts";
-import { healthRoutes } from "./health.ts";
 import { keyRoutes } from "./keys.ts";
 import { modelRoutes } from "./models.ts";
 import { promptRoutes } from "./prompts.ts";
 import { rubricRoutes } from "./rubrics.ts";
+import { serviceRoutes } from "./service.ts";
 import { statisticsRoutes } from "./statistics.ts";
 import { subjectRoutes } from "./subjects.ts";
 
 export const routes: Route[] = [
-  ...healthRoutes,
+  ...serviceRoutes,
   ...rubricRoutes,
   ...evaluationRoutes,
   ...subjectRoutes,

@@ -61,6 +61,7 @@ export const apiKeys = sqliteTable("api_keys", {
   hash: text().notNull(),
   prefix: text().notNull(),
   scopes: text({ mode: "json" }).$type<Scope[]>().notNull(),
+  requestsPerMinute: integer(),
   createdAt: text().notNull(),
   revokedAt: text(),
 });

@@ -1,0 +1,29 @@
+import { listAuditTrail } from "../../actions/service/audit-trail.ts";
+import { checkHealth } from "../../actions/service/health.ts";
+import { pageOf } from "../../api/common.ts";
+import { AuditEvent, AuditQuery, Health } from "../../api/service.ts";
+import { route } from "../route.ts";
+
+export const serviceRoutes = [
+  route({
+    method: "get",
+    path: "/health",
+    summary: "Check the bindings and the schema",
+    scopes: "public",
+    reply: Health,
+    otherReplies: { 503: { description: "A check failed.", schema: Health } },
+    async handle({ ctx, http }) {
+      const health = await checkHealth(ctx);
+      return http.json(health, health.status === "ok" ? 200 : 503);
+    },
+  }),
+  route({
+    method: "get",
+    path: "/v1/audit-trail",
+    summary: "List who published, erased or changed what, newest first",
+    scopes: ["admin"],
+    query: AuditQuery,
+    reply: pageOf(AuditEvent),
+    handle: ({ ctx, query }) => listAuditTrail(ctx, query),
+  }),
+];

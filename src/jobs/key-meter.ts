@@ -1,0 +1,17 @@
+import { DurableObject } from "cloudflare:workers";
+
+const MINUTE_MS = 60_000;
+
+/** One key's allowance, shared by every isolate. A minute's worth may be spent at once. */
+export class KeyMeter extends DurableObject {
+  /** Zero when the request may go ahead, and otherwise the milliseconds until one may. */
+  take(perMinute: number): number {
+    const now = Date.now();
+    const paidUntil = Math.max(now, this.ctx.storage.kv.get<number>("paidUntil") ?? 0);
+    const next = paidUntil + MINUTE_MS / perMinute;
+    const wait = Math.round(next - now - MINUTE_MS);
+    if (wait > 0) return wait;
+    this.ctx.storage.kv.put("paidUntil", next);
+    return 0;
+  }
+}
