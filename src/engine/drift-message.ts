@@ -10,9 +10,14 @@ const CAUSES: Record<Cause, string> = {
   unclear: "Judge some earlier subjects again to tell a stricter judge from worse subjects.",
 };
 
-function headline({ alert, score, criteria, focus, previous, current }: Finding): string {
+function headline(finding: Finding): string {
+  const { alert, score, criteria, slices, focus, previous, current } = finding;
   if (previous.count === 0) return "There are no previous verdicts to compare with.";
   if (current.count === 0) return "There are no current verdicts to compare.";
+  const slice = slices.find((one) => one.alert);
+  if (!alert && slice) {
+    return `No drop beyond noise overall, but there is one where ${slice.key} is "${slice.value}".`;
+  }
   if (!alert) return score.interval ? "No drop beyond noise." : "Too few subjects to tell.";
   const drift = criteria.find(({ key }) => key === focus) ?? score;
   const [before, after] = [drift.previous, drift.current].map(({ value }) => value?.toFixed(3));

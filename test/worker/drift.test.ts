@@ -54,6 +54,16 @@ describe("drift", () => {
     expect(example.metadata.language).toBe("de");
   });
 
+  it("mentions a slice that fell while the whole held, without an alert", async () => {
+    const metadata = (i) => ({ plan: i < 10 ? "free" : "paid" });
+    const current = (i, usual) => (i < 10 ? lower(usual) : { accuracy: 0.9, tone: 0.9 });
+    const { alert, message } = await driftOf([
+      ...week(8, (i) => ({ metadata: metadata(i) })),
+      ...week(1, (i, usual) => ({ metadata: metadata(i), ...current(i, usual) })),
+    ]);
+    expect([alert, message]).toEqual([false, expect.stringContaining('plan is "free"')]);
+  });
+
   it("blames the judge when the same subjects score lower", async () => {
     const report = await driftOf([
       ...week(8, (i) => ({ subject: `${i}` })),

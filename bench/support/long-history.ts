@@ -1,0 +1,52 @@
+import { createHash } from "node:crypto";
+import { globSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { mean } from "simple-statistics";
+import { v7 } from "uuid";
+import { seededRandom } from "../../src/stats/random.ts";
+import { noisyScore } from "./simulation.ts";
+
+const DAY_MS = 86_400_000;
+
+/**
+ * Fills a stopped server's database with `count` variations of its one evaluation, spread evenly
+ * over the last `days`. Two models judge each subject, `subject-N`.
+ */
+export function fillHistory(data: string, count: number, days: number): void {
+  const files = globSync(join(data, "storage/d1/**/*.sqlite"));
+  const db = new DatabaseSync(files.find((file) => !file.endsWith("metadata.sqlite")) ?? "");
+  const { seq: _seq, ...template } = db.prepare("SELECT * FROM evaluations").get() ?? {};
+  const columns = Object.keys(template);
+  const insert = db.prepare(
+    `INSERT INTO evaluations (${columns}) VALUES (${columns.map((name) => `:${name}`)})`,
+  );
+  const results = JSON.parse(String(template.results));
+  const random = seededRandom("history");
+  const start = Date.now() - days * DAY_MS;
+  db.exec("PRAGMA cache_size = -400000; PRAGMA synchronous = OFF; BEGIN");
+  for (let index = 0; index < count; index++) {
+    const msecs = Math.floor(start + (index / count) * days * DAY_MS);
+    const [subject, model] = [`subject-${index >> 1}`, `model-${index % 2}`];
+    const criteria: { score: number }[] = results.criteria.map((criterion: object) => ({
+      ...criterion,
+      score: noisyScore(0.7, 4, random),
+    }));
+    const score = mean(criteria.map((criterion) => criterion.score));
+    insert.run({
+      ...template,
+      id: v7({ msecs }),
+      created_at: new Date(msecs).toISOString(),
+      subject_id: subject,
+      subject_digest: createHash("sha256").update(subject).digest("hex"),
+      model,
+      rater: model,
+      score,
+      passed: Number(score >= 0.6),
+      metadata: JSON.stringify({ release: Math.floor((index / count) * 50) }),
+      results: JSON.stringify({ ...results, criteria }),
+    });
+  }
+  db.exec("COMMIT");
+  db.close();
+}
