@@ -7,7 +7,7 @@ import { EXIT, type ExitCode } from "../errors.ts";
 import { describeUsage, dollars, exitCodeOf, rubricLabel } from "../judging/verdict.ts";
 import { figure, percent, sections } from "../reports/figures.ts";
 import { decimal, fields, minute, table } from "../terminal/table.ts";
-import { count, oneLine } from "../terminal/text.ts";
+import { oneLine } from "../terminal/text.ts";
 
 const ITEMS_NAMED = 10;
 
@@ -55,7 +55,7 @@ export function describeBatch(batch: Batch, results?: Tally): string {
   const summary = fields({
     Batch: `${id}, ${status}`,
     Rubric: rubricLabel(batch.rubric),
-    Judged: `${submitted + failed - (results?.unjudged ?? failed)} of ${count(total, "item")}`,
+    Judged: `${submitted + failed - (results?.unjudged ?? failed)} of ${total} items`,
     "Could not judge": (results?.unjudged ?? failed) || null,
     Passed:
       results && decided
