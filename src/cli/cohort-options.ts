@@ -15,7 +15,7 @@ export function withCohortOptions(command: Command): Command {
     .option("--from <date>", "from this UTC date or time, such as 2026-03-01")
     .option("--to <date>", "up to, and leaving out, this date or time")
     .option("--agent <id>", "only this agent's evaluations")
-    .option("--metadata <key=value>", "only those with this metadata (repeatable)", pairs);
+    .option("--metadata <name=value>", "only those with this metadata (repeatable)", pairs);
 }
 
 export function cohortQuery({ from, to, agent, metadata = {} }: CohortOptions): Query {

@@ -41,8 +41,12 @@ it("exits 1 on drift, 0 without, and 3 with nothing to compare", async () => {
 });
 
 it("prints consensus, agreement and diagnostics", async () => {
-  expect((await assay("consensus reply-1 --rubric polite")).stdout).toMatch(/Consensus +1\.000/);
-  expect((await assay("consensus nobody --rubric polite")).stdout).toContain("Nobody has scored");
+  expect((await assay("consensus --record reply-1 --rubric polite")).stdout).toMatch(
+    /Consensus +1\.000/,
+  );
+  expect((await assay("consensus --record nobody --rubric polite")).stdout).toContain(
+    "Nobody has scored",
+  );
   expect((await assay("agreement polite")).stdout).toContain("withheld until there are 20");
   expect((await assay("diagnose polite")).stdout).toMatch(/polite +40 +0\.750/);
 });

@@ -13,7 +13,7 @@ export function describeConsensus(consensus: SubjectConsensus): string {
   const { rubric, method, humanMean, aiMean, raters, criteria } = consensus;
   if (raters.length === 0) {
     return sections(
-      `Nobody has scored this subject on ${cohortName(rubric)}. Check its id, --type and --context.`,
+      `Nobody has scored this subject on ${cohortName(rubric)}. Check --record, --entity and --context-id.`,
       leftOut(consensus.failed),
     );
   }
