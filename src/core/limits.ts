@@ -37,5 +37,10 @@ export const LIMITS = {
   unlabelledScores: 1_000_000,
   statisticsGroups: 200,
   periodDays: 366,
+  reviewBytes: 512 * KIB,
+  reviewExplanationLength: 20_000,
+  labelsPerRequest: 200,
+  subjectsPerLane: 500,
+  reviewsRead: 20_000,
   pageSize: 200,
 } as const;

@@ -9,12 +9,13 @@ import {
   type Named,
   requireDraft,
 } from "../../engine/refs.ts";
+import { requeueStranded } from "../../engine/review/queue.ts";
 import { moveVersion } from "../../engine/version-status.ts";
 import { requireValid } from "../../engine/versions.ts";
 import { diffRubrics } from "../../rubric/diff.ts";
 import type { Rubric } from "../../rubric/schema.ts";
 import { type Bump, higherBump, nextVersion, type VersionNumber } from "../../rubric/semver.ts";
-import { numberOf, type VersionRow, versionBody } from "../../store/rubrics.ts";
+import { numberOf, pinOf, type VersionRow, versionBody } from "../../store/rubrics.ts";
 
 export async function publishRubric(
   ctx: Context,
@@ -38,12 +39,15 @@ export async function publishRubric(
   const base = highestNumbered(named);
   const bump = base ? await bumpFrom(ctx, named, base, body, asked) : "Major";
   const number = nextVersion(base as (VersionRow & VersionNumber) | undefined, bump);
-  return moveVersion(ctx, rubric, version, {
+  const published = await moveVersion(ctx, rubric, version, {
     status: "Published",
     ...number,
     bump,
     publishedAt: now(),
   });
+  if (base)
+    ctx.waitUntil(requeueStranded(ctx, { pin: pinOf(rubric, { ...version, ...number }), body }));
+  return published;
 }
 
 async function bumpFrom(

@@ -7,10 +7,12 @@ import { evaluatorRoutes } from "./evaluators.ts";
 import { keyRoutes } from "./keys.ts";
 import { modelRoutes } from "./models.ts";
 import { promptRoutes } from "./prompts.ts";
+import { reviewRoutes } from "./reviews.ts";
 import { rubricRoutes } from "./rubrics.ts";
 import { serviceRoutes } from "./service.ts";
 import { statisticsRoutes } from "./statistics.ts";
 import { subjectRoutes } from "./subjects.ts";
+import { taskRoutes } from "./tasks.ts";
 
 export const routes: Route[] = [
   ...serviceRoutes,
@@ -24,5 +26,7 @@ export const routes: Route[] = [
   ...promptRoutes,
   ...modelRoutes,
   ...agentRoutes,
+  ...taskRoutes,
+  ...reviewRoutes,
   ...keyRoutes,
 ];

@@ -1,0 +1,20 @@
+import { and, eq } from "drizzle-orm";
+import type { Assignment, Task } from "../../api/tasks.ts";
+import type { Context } from "../../engine/context.ts";
+import { refuseTask } from "../../engine/review/tasks.ts";
+import { tasks } from "../../store/tables/tasks.ts";
+import { isWaiting, taskView } from "../../store/tasks.ts";
+
+/** Gives the task to one person, or with null to anyone. Any claim or skip on it ends. */
+export async function assignTask(
+  ctx: Context,
+  id: string,
+  { assignee }: Assignment,
+): Promise<Task> {
+  const [task] = await ctx.db
+    .update(tasks)
+    .set({ assignee, status: "Open", reviewer: null, claimedUntil: null, skips: [] })
+    .where(and(eq(tasks.id, id), isWaiting))
+    .returning();
+  return task ? taskView(task) : refuseTask(ctx, id);
+}

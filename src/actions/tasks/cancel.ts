@@ -1,0 +1,19 @@
+import { and, eq } from "drizzle-orm";
+import type { Task } from "../../api/tasks.ts";
+import type { Context } from "../../engine/context.ts";
+import { refuseTask, requireTask } from "../../engine/review/tasks.ts";
+import { audited } from "../../store/audit.ts";
+import { unindexed } from "../../store/evaluations.ts";
+import { evaluations } from "../../store/tables/evaluations.ts";
+import { taskView } from "../../store/tasks.ts";
+
+/** Removes a task that is not done, with its Draft and any half-done answers. */
+export async function cancelTask(ctx: Context, id: string): Promise<Task> {
+  const task = await requireTask(ctx, id);
+  const isDraft = eq(unindexed(evaluations.status), "Draft");
+  const [removed] = await ctx.transact([
+    ctx.db.delete(evaluations).where(and(eq(evaluations.id, task.evaluationId), isDraft)),
+    audited(ctx, "task.cancel", id, {}, { onlyIfChanged: true }),
+  ]);
+  return removed?.meta.changes ? taskView(task) : refuseTask(ctx, id);
+}

@@ -1,0 +1,19 @@
+import type { Task, TaskRequest } from "../../api/tasks.ts";
+import type { Context } from "../../engine/context.ts";
+import { reason } from "../../engine/review/queue.ts";
+import { newTask, writeTasks } from "../../engine/review/tasks.ts";
+import { resolveSubject } from "../../engine/subjects.ts";
+import { resolveVersion } from "../../engine/versions.ts";
+import { putPayload } from "../../store/payloads.ts";
+import { taskView } from "../../store/tasks.ts";
+
+/** Starts a Human evaluation: a Draft and a task. Nothing is scored. */
+export async function openTask(ctx: Context, request: TaskRequest): Promise<Task> {
+  const version = await resolveVersion(ctx, request.rubric);
+  const subject = await resolveSubject(ctx, request);
+  if (subject.content) await putPayload(ctx, subject.digest, subject.content);
+  const reasons = [reason("requested")];
+  const opened = newTask(ctx, version, { ...request, subject, lane: "requested", reasons });
+  await ctx.transact(writeTasks([opened]));
+  return taskView(opened.task);
+}

@@ -1,0 +1,64 @@
+import { carrier } from "../../rubric/carry.ts";
+import type { Answer } from "../../rubric/result.ts";
+import type { Rubric } from "../../rubric/schema.ts";
+import { leaves } from "../../rubric/tree.ts";
+import { type ReviewRow, readReviews } from "../../store/labels.ts";
+import { versionBody } from "../../store/rubrics.ts";
+import type { Store } from "../../store/store.ts";
+import type { Version } from "../versions.ts";
+
+/** One person's answers about one subject, restated for a version. */
+export interface PersonLabels {
+  /** Their newest review. */
+  review: ReviewRow;
+  answers: Answer[];
+}
+
+export interface LabelledSubject {
+  digest: string;
+  /** Whoever reviewed it last comes first. */
+  people: PersonLabels[];
+  /** Criteria that were answered, but only in a way that this version cannot take. */
+  stranded: string[];
+}
+
+type Restate = (row: { versionId: string; answers: Answer[] }) => Answer[];
+
+/** Restates the answers of these evaluations, whatever their versions, for one rubric. */
+export async function restater(
+  store: Store,
+  rows: readonly { versionId: string }[],
+  rubric: Rubric,
+): Promise<Restate> {
+  const carriers = new Map<string, ReturnType<typeof carrier>>();
+  for (const id of new Set(rows.map(({ versionId }) => versionId))) {
+    carriers.set(id, carrier(await versionBody(store, id), rubric));
+  }
+  return ({ versionId, answers }) => carriers.get(versionId)?.(answers) ?? [];
+}
+
+/** Each person's newest usable answer to each criterion, by subject digest. */
+export async function readLabels(
+  store: Store,
+  { pin, body }: Version,
+): Promise<Map<string, LabelledSubject>> {
+  const reviews = await readReviews(store, pin.id);
+  const restate = await restater(store, reviews, body);
+  const keys = new Set(leaves(body).map(({ key }) => key));
+  const subjects = new Map<string, LabelledSubject>();
+  for (const [digest, all] of Map.groupBy(reviews, (review) => review.digest)) {
+    const people = [...Map.groupBy(all, ({ rater }) => rater.toLowerCase()).values()].map((own) => {
+      const oldestFirst = own.toReversed().flatMap(restate);
+      const newest = new Map(oldestFirst.map((answer) => [answer.key, answer]));
+      return { review: own[0] as ReviewRow, answers: [...newest.values()] };
+    });
+    const usable = keysOf(people);
+    const stranded = [...keysOf(all)].filter((key) => keys.has(key) && !usable.has(key));
+    subjects.set(digest, { digest, people, stranded });
+  }
+  return subjects;
+}
+
+function keysOf(rows: readonly { answers: Answer[] }[]): Set<string> {
+  return new Set(rows.flatMap(({ answers }) => answers.map(({ key }) => key)));
+}

@@ -1,0 +1,127 @@
+import type { SQLWrapper } from "drizzle-orm";
+import { sum } from "simple-statistics";
+import type { Lane, QueueRequest, Reason } from "../../api/tasks.ts";
+import { sha256 } from "../../core/hash.ts";
+import { now } from "../../core/ids.ts";
+import { LIMITS } from "../../core/limits.ts";
+import {
+  type Doubt,
+  drawSubjects,
+  type Judged,
+  readDoubts,
+  recordDraws,
+  waitingSubjects,
+} from "../../store/queue.ts";
+import { taskAnswers } from "../../store/tables/tasks.ts";
+import { insertRows } from "../../store/tasks.ts";
+import type { Context } from "../context.ts";
+import type { Version } from "../versions.ts";
+import { type LabelledSubject, readLabels } from "./labels.ts";
+import { type NewTask, newTask, type Opening, writeTasks } from "./tasks.ts";
+
+// These say that the judge was unsure, and never of what or in which direction.
+const MESSAGES: Record<Reason["code"], string> = {
+  random_sample: "Drawn at random from everything that was judged.",
+  judges_split: "The judge's samples, or the members of its panel, disagreed.",
+  low_confidence: "The judge reported low confidence.",
+  near_threshold: "The verdict could have gone either way.",
+  has_warnings: "The verdict came with warnings.",
+  scale_changed: "A criterion's scale has changed since this was labelled.",
+  requested: "Someone asked for a person's verdict.",
+};
+
+export function reason(code: Reason["code"]): Reason {
+  return { code, message: MESSAGES[code] };
+}
+
+function openingOf({ contextId, ...judged }: Judged, lane: Lane, reasons: Reason[]): Opening {
+  const { type, id, digest } = judged;
+  return { subject: { type, id, digest }, contextId: contextId ?? undefined, lane, reasons };
+}
+
+/** Tasks for labels that a version cannot take, with the answers that still hold filled in. */
+function relabelling(
+  ctx: Context,
+  version: Version,
+  labels: LabelledSubject[],
+): { opened: NewTask[]; prefills: SQLWrapper[] } {
+  const asked = labels
+    .filter(({ stranded, people }) => stranded.length > 0 && !people[0]?.review.erasedAt)
+    .slice(0, LIMITS.subjectsPerLane)
+    .flatMap(({ digest, stranded: keys, people }) => {
+      const review = people[0]?.review;
+      if (!review) return [];
+      const { subjectType: type, subjectId: id, contextId } = review;
+      const reasons = [{ ...reason("scale_changed"), keys }];
+      const opening = openingOf({ type, id, digest, contextId }, "requested", reasons);
+      return { people, ...newTask(ctx, version, opening) };
+    });
+  const saved = asked.flatMap(({ task, people }) =>
+    people.map(({ review, answers }) => ({
+      ...{ taskId: task.id, subjectDigest: task.subjectDigest, savedAt: now() },
+      ...{ savedBy: review.createdBy, reviewer: review.rater, answers, explanation: null },
+    })),
+  );
+  return { opened: asked, prefills: insertRows(taskAnswers, saved) };
+}
+
+async function uncertainOpenings(
+  ctx: Context,
+  rubricId: string,
+  isPicked: (digest: string) => boolean,
+): Promise<Opening[]> {
+  const oldestFirst = (await readDoubts(ctx, rubricId)).reverse();
+  const newest = new Map(oldestFirst.map((verdict) => [verdict.digest, verdict]));
+  return [...newest.values()]
+    .map((verdict) => ({ verdict, weight: sum(Object.values(verdict.doubts)) }))
+    .filter(({ verdict, weight }) => weight > 0 && !isPicked(verdict.digest))
+    .sort((a, b) => b.weight - a.weight)
+    .map(({ verdict }) => {
+      const codes = (Object.keys(verdict.doubts) as Doubt[]).filter((code) => verdict.doubts[code]);
+      return openingOf(verdict, "uncertain", codes.map(reason));
+    });
+}
+
+/** Opens tasks in both lanes, and for labels that the version has stranded. */
+export async function addToQueue(
+  ctx: Context,
+  version: Version,
+  { random, uncertain, reviewers, seed = version.pin.key }: QueueRequest,
+): Promise<NewTask[]> {
+  const rubricId = version.pin.id;
+  const labels = await readLabels(ctx, version);
+  const waiting = await waitingSubjects(ctx, rubricId);
+  const idle = [...labels.values()].filter(({ digest }) => !waiting.has(digest));
+  const again = relabelling(ctx, version, idle);
+  const isPicked = (digest: string): boolean => labels.has(digest) || waiting.has(digest);
+
+  // A subject that was picked before is drawn like any other: passing over it would bias the draw.
+  const drawn = await drawSubjects(ctx, rubricId, await sha256(seed), random);
+  const draws = drawn.map(({ digest }) => ({
+    subjectDigest: digest,
+    alreadyPicked: isPicked(digest),
+  }));
+  const sampled = drawn
+    .filter(({ digest }) => !isPicked(digest))
+    .map((subject) => openingOf(subject, "random", [reason("random_sample")]));
+  for (const { digest } of drawn) waiting.add(digest);
+  const doubted = uncertain > 0 ? await uncertainOpenings(ctx, rubricId, isPicked) : [];
+
+  const fresh = interleave(sampled, doubted.slice(0, uncertain)).flatMap((opening) =>
+    Array.from({ length: reviewers }, () => newTask(ctx, version, opening)),
+  );
+  const opened = [...again.opened, ...fresh];
+  await ctx.transact([recordDraws(rubricId, draws), ...writeTasks(opened), ...again.prefills]);
+  return opened;
+}
+
+/** Puts back in the queue what a newly published version has stranded. */
+export async function requeueStranded(ctx: Context, version: Version): Promise<void> {
+  await addToQueue(ctx, version, { random: 0, uncertain: 0, reviewers: 1 });
+}
+
+/** So that a reviewer who stops early has worked on both lanes. */
+function interleave<T>(first: T[], second: T[]): T[] {
+  const placed = (items: T[]): [number, T][] => items.map((item, at) => [at / items.length, item]);
+  return [...placed(first), ...placed(second)].sort(([a], [b]) => a - b).map(([, item]) => item);
+}

@@ -1,0 +1,114 @@
+import { and, desc, eq, isNull, type SQL, sql } from "drizzle-orm";
+import type { Reason } from "../api/tasks.ts";
+import { byDigest, isJudges, isScored } from "./labels.ts";
+import type { Store } from "./store.ts";
+import { evaluations as e } from "./tables/evaluations.ts";
+import { randomDraws, tasks } from "./tables/tasks.ts";
+import { isWaiting } from "./tasks.ts";
+
+const NEWEST_SEARCHED = 10_000;
+const WIDE_SPREAD = 0.25;
+const LOW_CONFIDENCE = 0.6;
+const NEAR_THRESHOLD = 0.1;
+
+export interface Judged {
+  type: string;
+  id: string;
+  digest: string;
+  contextId: string | null;
+}
+
+const subject = {
+  type: e.subjectType,
+  id: e.subjectId,
+  digest: sql<string>`${e.subjectDigest}`,
+  contextId: e.contextId,
+};
+const isReviewable = and(isJudges, isScored, isNull(e.erasedAt));
+
+/** Judged subjects not drawn before, in order of digest from `start` and round again. */
+export async function drawSubjects(
+  { db }: Store,
+  rubricId: string,
+  start: string,
+  count: number,
+): Promise<Judged[]> {
+  const isNew = sql`${e.subjectDigest} NOT IN
+    (SELECT subject_digest FROM random_draws WHERE rubric_id = ${rubricId})`;
+  const read = (range: SQL, limit: number): Promise<Judged[]> =>
+    db
+      .select(subject)
+      .from(e)
+      .where(and(range, byDigest(rubricId), isReviewable, isNew))
+      .groupBy(e.subjectDigest)
+      .orderBy(e.subjectDigest)
+      .limit(limit);
+  const after = await read(sql`${e.subjectDigest} >= ${start}`, count);
+  return [...after, ...(await read(sql`${e.subjectDigest} < ${start}`, count - after.length))];
+}
+
+export type Doubt = Extract<
+  Reason["code"],
+  "judges_split" | "low_confidence" | "near_threshold" | "has_warnings"
+>;
+
+/** The newest verdicts, each with how strongly it shows each kind of doubt: 0, or from 1 to 2. */
+export function readDoubts(
+  { db }: Store,
+  rubricId: string,
+): Promise<(Judged & { doubts: Record<Doubt, number> })[]> {
+  const nodes = sql`json_each(${e.results}, '$.criteria')`;
+  const gap = sql`round(abs(${e.score} - ${e.passThreshold}), 6)`;
+  const strength = (value: SQL): SQL<number> => sql`coalesce(${value}, 0)`;
+  return db
+    .select({
+      ...subject,
+      doubts: {
+        judges_split: strength(sql`(SELECT 1 + max(value ->> 'spread') FROM ${nodes}
+          WHERE value ->> 'spread' >= ${WIDE_SPREAD})`),
+        low_confidence: strength(sql`(SELECT 2 - min(value ->> 'confidence') FROM ${nodes}
+          WHERE value ->> 'confidence' < ${LOW_CONFIDENCE})`),
+        near_threshold: strength(
+          sql`iif(${gap} <= ${NEAR_THRESHOLD}, 2 - ${gap} / ${NEAR_THRESHOLD}, 0)`,
+        ),
+        has_warnings: strength(sql`${e.warnings} <> '[]'`),
+      },
+    })
+    .from(e)
+    .where(
+      and(eq(e.rubricId, rubricId), isJudges, isNull(e.erasedAt), sql`+${e.status} = 'Submitted'`),
+    )
+    .orderBy(desc(e.id))
+    .limit(NEWEST_SEARCHED);
+}
+
+/** The subjects that have a task which is not done. */
+export async function waitingSubjects(
+  { db }: Store,
+  rubricId: string,
+  narrowed?: SQL,
+): Promise<Set<string>> {
+  const rows = await db
+    .select({ digest: tasks.subjectDigest })
+    .from(tasks)
+    .where(and(eq(tasks.rubricId, rubricId), isWaiting, narrowed));
+  return new Set(rows.map(({ digest }) => digest));
+}
+
+export type Draw = Pick<typeof randomDraws.$inferSelect, "subjectDigest" | "alreadyPicked">;
+
+export function recordDraws(rubricId: string, draws: Draw[]): SQL {
+  return sql`
+    INSERT INTO random_draws (rubric_id, subject_digest, already_picked)
+    SELECT ${rubricId}, value ->> 'subjectDigest', value ->> 'alreadyPicked'
+    FROM json_each(${JSON.stringify(draws)}) WHERE true ON CONFLICT DO NOTHING`;
+}
+
+/** In the order of drawing. */
+export function readDraws({ db }: Store, rubricId: string): Promise<Draw[]> {
+  return db
+    .select()
+    .from(randomDraws)
+    .where(eq(randomDraws.rubricId, rubricId))
+    .orderBy(randomDraws.seq);
+}

@@ -1,0 +1,76 @@
+import { and, eq, getTableColumns, type SQL, sql } from "drizzle-orm";
+import { toSnakeCase } from "drizzle-orm/casing";
+import type { SQLiteTable } from "drizzle-orm/sqlite-core";
+import type { Lane, Queue, Task, TaskStatus } from "../api/tasks.ts";
+import { now } from "../core/ids.ts";
+import { chunks } from "../core/values.ts";
+import type { Store } from "./store.ts";
+import { type TaskRow, tasks } from "./tables/tasks.ts";
+
+const ROWS_PER_STATEMENT = 20;
+
+/** Literal, so that SQLite can use the index of waiting tasks. */
+export const isWaiting = sql`${tasks.status} <> 'Done'`;
+
+/** Statements that insert rows as JSON parameters, and can be repeated. */
+export function insertRows<Table extends SQLiteTable>(
+  table: Table,
+  rows: Table["$inferSelect"][],
+): SQL[] {
+  const fields = Object.keys(getTableColumns(table));
+  const names = sql.raw(fields.map(toSnakeCase).join(", "));
+  const values = sql.raw(fields.map((field) => `value ->> '${field}'`).join(", "));
+  return chunks(rows, ROWS_PER_STATEMENT).map(
+    (group) => sql`
+      INSERT INTO ${table} (${names}) SELECT ${values} FROM json_each(${JSON.stringify(group)})
+      WHERE true ON CONFLICT DO NOTHING`,
+  );
+}
+
+export function findTask({ db }: Store, id: string): Promise<TaskRow | undefined> {
+  return db.select().from(tasks).where(eq(tasks.id, id)).get();
+}
+
+function isHeld(): SQL {
+  return sql`coalesce(${tasks.claimedUntil} > ${now()}, false)`;
+}
+
+export function hasStatus(status: TaskStatus): SQL | undefined {
+  if (status === "Done") return eq(tasks.status, status);
+  if (status === "Claimed") return and(isWaiting, isHeld());
+  return and(isWaiting, eq(tasks.status, status), sql`NOT ${isHeld()}`);
+}
+
+/** Not done, and neither assigned to nor held by someone else. */
+export function isFreeFor(reviewer: string): SQL {
+  return sql`${isWaiting} AND (${tasks.assignee} IS NULL OR ${tasks.assignee} = ${reviewer})
+    AND (NOT ${isHeld()} OR ${tasks.reviewer} = ${reviewer})`;
+}
+
+export async function countTasks({ db }: Store, rubricId: string): Promise<Queue> {
+  const counts = await db
+    .select({ status: tasks.status, lane: tasks.lane, count: sql<number>`count(*)` })
+    .from(tasks)
+    .where(eq(tasks.rubricId, rubricId))
+    .groupBy(tasks.status, tasks.lane);
+  const total = (status: TaskRow["status"], lane?: Lane): number =>
+    counts
+      .filter((row) => row.status === status && row.lane === (lane ?? row.lane))
+      .reduce((sum, { count }) => sum + count, 0);
+  return {
+    waiting: {
+      random: total("Open", "random"),
+      uncertain: total("Open", "uncertain"),
+      requested: total("Open", "requested"),
+    },
+    skipped: total("Skipped"),
+    done: total("Done"),
+  };
+}
+
+export function taskView(row: TaskRow): Task {
+  const { rubricId: _rubricId, submittedBy: _submittedBy, ...task } = row;
+  if (row.status === "Done") return task;
+  if ((row.claimedUntil ?? "") > now()) return { ...task, status: "Claimed" };
+  return { ...task, reviewer: null, claimedUntil: null };
+}
