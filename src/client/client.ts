@@ -1,3 +1,4 @@
+import type { Comparison, ComparisonRequest, Pair } from "../api/comparisons.ts";
 import type { Subject } from "../subject/inline.ts";
 import { Batches } from "./batches.ts";
 import type { CriterionKey, RubricDefinition } from "./define-rubric.ts";
@@ -8,6 +9,8 @@ import { Rubrics } from "./rubrics.ts";
 import { type Verdict, verdictOf } from "./verdict.ts";
 
 export type JudgeOptions = Omit<EvaluationInput, "rubric" | "subject"> & CallOptions;
+export type CompareOptions = Pick<ComparisonRequest, "settings" | "metadata"> &
+  Pick<CallOptions, "signal">;
 
 /**
  * Assay's API, for Workers, Node and browsers. `request` and `paginate` reach any other route.
@@ -31,5 +34,15 @@ export class AssayClient extends HttpClient {
     const shaped = typeof subject === "string" ? { output: subject } : subject;
     const request = { ...options, rubric, subject: shaped };
     return verdictOf(await this.evaluations.create(request, { signal, idempotencyKey }));
+  }
+
+  /** Which of two outputs is better, judged in both orders. */
+  compare(
+    pair: Pair,
+    rubric: string | RubricDefinition,
+    { signal, ...options }: CompareOptions = {},
+  ): Promise<Comparison> {
+    const body = { ...pair, ...options, rubric };
+    return this.request("POST", "/v1/comparisons", { body, signal });
   }
 }

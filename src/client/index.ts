@@ -1,4 +1,5 @@
 export type { Batch, BatchEstimate } from "../api/batches.ts";
+export type { Comparison, Pair } from "../api/comparisons.ts";
 export type { Evaluation, HistoryFilter, JudgedCriterion, ModelCall } from "../api/evaluations.ts";
 export type { ApiKey, Scope } from "../api/keys.ts";
 export type { RubricSummary, RubricVersion, VersionSummary } from "../api/rubrics.ts";
@@ -18,7 +19,7 @@ export { type Figure, meanFigure, shareFigure } from "../stats/intervals.ts";
 export { winRate } from "../stats/win-rate.ts";
 export type { Subject } from "../subject/inline.ts";
 export type { BatchInput, BatchItemInput } from "./batches.ts";
-export { AssayClient, type JudgeOptions } from "./client.ts";
+export { AssayClient, type CompareOptions, type JudgeOptions } from "./client.ts";
 export {
   type CriterionKey,
   type DefinedRubric,

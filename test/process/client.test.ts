@@ -79,6 +79,17 @@ describe("the client", () => {
     expect([attempts, server.model.requests("counted").length]).toEqual([2, 1]);
   });
 
+  it("compares two outputs in both orders", async () => {
+    server.model.script("biased", [verdict({ tone: "First", clear: "First" })]);
+    const options = { settings: { model: "biased" } };
+    const comparison = await client.compare(
+      { input: "Hi?", a: "Hello", b: "Hey" },
+      polite,
+      options,
+    );
+    expect(comparison).toMatchObject({ winner: "tie", consistent: false });
+  });
+
   it("starts an evaluation and waits for it", async () => {
     const { id } = await client.evaluations.start({ rubric: polite, subject: { output: "Later" } });
     expect((await client.evaluations.wait(id)).score).toBe(0.9);
