@@ -16,6 +16,7 @@ const linkFields = {
   settings: judgingFields.settings,
   passThreshold: judgingFields.passThreshold,
   default: z.boolean().optional().describe("The Evaluation link that tests fall back on."),
+  maxRetries: z.int().min(0).max(20).optional().describe("Of a self-check. Default: 2."),
   sampleRate: SampleRate.optional().describe("A sampling link judges nothing without one."),
   filter: MetadataFilter.optional(),
   dailyCap: DailyCap.optional(),

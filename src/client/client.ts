@@ -1,9 +1,10 @@
 import type { Comparison, ComparisonRequest, Pair } from "../api/comparisons.ts";
+import type { SelfCheck, SelfCheckBody } from "../api/self-check.ts";
 import type { Subject } from "../subject/inline.ts";
 import { Batches } from "./batches.ts";
 import type { CriterionKey, RubricDefinition } from "./define-rubric.ts";
 import { type EvaluationInput, Evaluations } from "./evaluations.ts";
-import { type CallOptions, HttpClient } from "./http.ts";
+import { type CallOptions, HttpClient, route } from "./http.ts";
 import { Keys, Subjects } from "./records.ts";
 import { Rubrics } from "./rubrics.ts";
 import { type Verdict, verdictOf } from "./verdict.ts";
@@ -44,5 +45,12 @@ export class AssayClient extends HttpClient {
   ): Promise<Comparison> {
     const body = { ...pair, ...options, rubric };
     return this.request("POST", "/v1/comparisons", { body, signal });
+  }
+
+  /** Judges an agent's draft answer. "Could not check" is a decision, and is not thrown. */
+  selfCheck(agent: string, body: SelfCheckBody, options: CallOptions = {}): Promise<SelfCheck> {
+    const { signal, idempotencyKey = crypto.randomUUID() } = options;
+    const path = route`/v1/agents/${agent}/self-check`;
+    return this.request("POST", path, { body, signal, idempotencyKey });
   }
 }

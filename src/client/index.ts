@@ -3,6 +3,7 @@ export type { Comparison, Pair } from "../api/comparisons.ts";
 export type { Evaluation, HistoryFilter, JudgedCriterion, ModelCall } from "../api/evaluations.ts";
 export type { ApiKey, Scope } from "../api/keys.ts";
 export type { RubricSummary, RubricVersion, VersionSummary } from "../api/rubrics.ts";
+export type { SelfCheck } from "../api/self-check.ts";
 export { AssayError, type Problem } from "../core/errors.ts";
 export { type Diff, diffRubrics } from "../rubric/diff.ts";
 export { checkRubric } from "../rubric/parse.ts";

@@ -46,6 +46,9 @@ function linkProblems(link: AgentLink, earlier: AgentLink[]): Problem[] {
   } else if (link.default && earlier.some((one) => one.default)) {
     report("default", "Another link is the default already.");
   }
+  if (link.maxRetries !== undefined && link.purpose !== "SelfCheck") {
+    report("maxRetries", "It needs the purpose SelfCheck.");
+  }
   for (const field of link.purpose === "ProductionSampling" ? [] : SAMPLING_FIELDS) {
     if (link[field] !== undefined) report(field, "It needs the purpose ProductionSampling.");
   }

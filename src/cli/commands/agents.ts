@@ -13,7 +13,7 @@ import { fields, table } from "../terminal/table.ts";
 
 interface LinkOptions
   extends JudgeOptions,
-    Pick<AgentLink, "purpose" | "default" | "sampleRate" | "filter" | "dailyCap"> {
+    Pick<AgentLink, "purpose" | "default" | "maxRetries" | "sampleRate" | "filter" | "dailyCap"> {
   threshold?: number;
 }
 
@@ -55,6 +55,7 @@ withJudgeOptions(agents.command("link <name> <rubric>"))
   .option("--purpose <purpose>", LinkPurpose.options.join(", "), purpose, "Evaluation")
   .option("--default", "make it the link that tests fall back on")
   .option("--threshold <score>", "overrides the rubric's pass threshold", fraction)
+  .option("--max-retries <n>", "further drafts that a self-check allows (default: 2)", integer(0))
   .option("--sample-rate <share>", "the share of runs to judge, from 0 to 1", fraction)
   .option("--filter <key=value>", "metadata that a sampled run must have (repeatable)", pairs)
   .option("--daily-cap <n>", "the most runs to judge in one UTC day", integer(0))
@@ -65,12 +66,19 @@ withJudgeOptions(agents.command("link <name> <rubric>"))
         if (error instanceof ApiError && error.status === 404) return undefined;
         throw error;
       });
-      const { purpose, threshold: passThreshold, sampleRate, filter, dailyCap } = options;
+      const {
+        purpose,
+        threshold: passThreshold,
+        maxRetries,
+        sampleRate,
+        filter,
+        dailyCap,
+      } = options;
       const others = await linksWithout(client, agent?.links ?? [], rubric, purpose);
       const link = { purpose, rubric, ...judgeChoice(options), passThreshold };
       const links = [
         ...others.map((other) => (options.default ? { ...other, default: undefined } : other)),
-        { ...link, default: options.default, sampleRate, filter, dailyCap },
+        { ...link, default: options.default, maxRetries, sampleRate, filter, dailyCap },
       ];
       await save(cli, { name, description: agent?.description ?? "", links });
     }),

@@ -17,7 +17,10 @@ export const commands: Record<string, () => Promise<{ default: Command }>> = {
   compare: () => import("./compare.ts"),
   prompt: () => import("./prompt/index.ts"),
   evaluators: () => import("./evaluators.ts"),
+  models: () => import("./models.ts"),
+  doctor: () => import("./doctor.ts"),
   agents: () => import("./agents.ts"),
+  "self-check": () => import("./self-check.ts"),
   calibrate: () => import("./calibrate.ts"),
   "audit-trail": () => import("./audit-trail.ts"),
 };

@@ -9,6 +9,7 @@ import { modelRoutes } from "./models.ts";
 import { promptRoutes } from "./prompts.ts";
 import { reviewRoutes } from "./reviews.ts";
 import { rubricRoutes } from "./rubrics.ts";
+import { selfCheckRoutes } from "./self-check.ts";
 import { serviceRoutes } from "./service.ts";
 import { statisticsRoutes } from "./statistics.ts";
 import { subjectRoutes } from "./subjects.ts";
@@ -26,6 +27,7 @@ export const routes: Route[] = [
   ...promptRoutes,
   ...modelRoutes,
   ...agentRoutes,
+  ...selfCheckRoutes,
   ...taskRoutes,
   ...reviewRoutes,
   ...keyRoutes,

@@ -1,9 +1,10 @@
+import { doctor } from "../../actions/models/doctor.ts";
 import { getModel } from "../../actions/models/get.ts";
 import { listModels } from "../../actions/models/list.ts";
 import { removeModel } from "../../actions/models/remove.ts";
 import { saveModel } from "../../actions/models/save.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
-import { Model } from "../../api/models.ts";
+import { DoctorReport, DoctorRequest, Model } from "../../api/models.ts";
 import { ModelProfile } from "../../models/profile.ts";
 import { route } from "../route.ts";
 
@@ -42,5 +43,14 @@ export const modelRoutes = [
     scopes: ["admin"],
     reply: Model,
     handle: ({ ctx, params }) => removeModel(ctx, params.id),
+  }),
+  route({
+    method: "post",
+    path: "/v1/doctor",
+    summary: "Check the configuration, and each model with one small call",
+    scopes: ["admin"],
+    body: DoctorRequest,
+    reply: DoctorReport,
+    handle: ({ ctx, body }) => doctor(ctx, body),
   }),
 ];

@@ -1,0 +1,51 @@
+import type { Model } from "../../api/models.ts";
+import { dollars } from "../judging/verdict.ts";
+import { fields, table } from "../terminal/table.ts";
+import { paint } from "../terminal/text.ts";
+
+export function modelTable(models: Model[]): string {
+  return table(
+    ["Id", "Model", "Server", "Capabilities", "Secret", "Limits"],
+    models.map((model) => [
+      model.id,
+      model.model,
+      new URL(model.baseUrl).host,
+      model.capabilities.join(","),
+      secretOf(model),
+      limitsOf(model) || undefined,
+    ]),
+  );
+}
+
+export function describeModel(model: Model): string {
+  const { inputPrice, outputPrice } = model;
+  const prices = `$${inputPrice ?? 0} in, $${outputPrice ?? 0} out, for a million tokens`;
+  return fields({
+    Id: model.id,
+    Model: model.model,
+    "Base URL": model.baseUrl,
+    Protocol: model.protocol,
+    Secret: secretOf(model),
+    Capabilities: model.capabilities.join(", "),
+    Tier: model.tier,
+    "Structured output": model.structuredOutput,
+    Reasoning: model.reasoning,
+    "Context tokens": model.contextTokens,
+    Prices: (inputPrice ?? outputPrice) === undefined ? undefined : prices,
+    Limits: limitsOf(model),
+  });
+}
+
+function secretOf({ secretName, secretSet }: Model): string | undefined {
+  return secretSet === false ? `${secretName} ${paint("red", "(not set)")}` : secretName;
+}
+
+function limitsOf({ maxConcurrency, requestsPerMinute, dailySpendCap, spentToday }: Model): string {
+  return [
+    maxConcurrency && `${maxConcurrency} at once`,
+    requestsPerMinute && `${requestsPerMinute} a minute`,
+    dailySpendCap !== undefined && `${dollars(spentToday ?? 0)} of ${dollars(dailySpendCap)} today`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}

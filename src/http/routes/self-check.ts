@@ -1,0 +1,20 @@
+import { selfCheck } from "../../actions/agents/self-check.ts";
+import { SelfCheck, SelfCheckBody, SelfCheckRequest } from "../../api/self-check.ts";
+import { idempotencyOf } from "../input.ts";
+import { route } from "../route.ts";
+
+export const selfCheckRoutes = [
+  route({
+    method: "post",
+    path: "/v1/agents/{name}/self-check",
+    summary: "Judge an agent's draft answer, and say whether to send it or try again",
+    scopes: ["evaluate"],
+    body: SelfCheckRequest,
+    documentedBody: SelfCheckBody,
+    idempotent: true,
+    status: 201,
+    reply: SelfCheck,
+    handle: async ({ ctx, params, body, http }) =>
+      selfCheck(ctx, params.name, body, await idempotencyOf(http, ctx, body)),
+  }),
+];
