@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { strict } from "../core/shapes.ts";
-import { EvaluatorConfig } from "../evaluators/select.ts";
 import { CriterionResult, Outcome, Warning } from "../rubric/result.ts";
 import { Settings } from "../rubric/settings.ts";
 import { Subject } from "../subject/inline.ts";
@@ -21,6 +20,13 @@ export const Purpose = z
   .enum(["Evaluation", "ProductionSampling", "Test", "SelfCheck", "Experiment"])
   .describe("Why it was judged. SelfCheck and Experiment stay out of statistics and consensus.");
 export type Purpose = z.infer<typeof Purpose>;
+
+export const EvaluatorConfig = strict({
+  name: z.string().optional(),
+  type: z.string().optional().describe("Used when there is no name."),
+  settings: Settings.optional(),
+}).meta({ id: "EvaluatorConfig" });
+export type EvaluatorConfig = z.infer<typeof EvaluatorConfig>;
 
 /** The fields of any request that say how to judge. */
 export const judgingFields = {

@@ -1,19 +1,12 @@
-import { z } from "zod";
+import type { EvaluatorConfig } from "../api/evaluations.ts";
 import { AssayError } from "../core/errors.ts";
-import { didYouMean, strict } from "../core/shapes.ts";
+import { didYouMean } from "../core/shapes.ts";
 import { defined } from "../core/values.ts";
 import type { Rubric } from "../rubric/schema.ts";
-import { Settings } from "../rubric/settings.ts";
+import type { Settings } from "../rubric/settings.ts";
 import type { Evaluator } from "./contract.ts";
 import { refuseHuman } from "./human.ts";
 import { findEvaluator, listEvaluators, namesOf } from "./registry.ts";
-
-export const EvaluatorConfig = strict({
-  name: z.string().optional(),
-  type: z.string().optional().describe("Used when there is no name."),
-  settings: Settings.optional(),
-}).meta({ id: "EvaluatorConfig" });
-export type EvaluatorConfig = z.infer<typeof EvaluatorConfig>;
 
 export interface EvaluatorChoice {
   evaluator?: string;

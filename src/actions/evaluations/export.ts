@@ -2,12 +2,12 @@ import type { Evaluation, ExportFormat, HistoryFilter } from "../../api/evaluati
 import { requireBatch } from "../../engine/batches.ts";
 import type { Context } from "../../engine/context.ts";
 import { selectionOf } from "../../engine/history.ts";
+import { csvOf } from "../../engine/history-csv.ts";
 import { findRubric } from "../../engine/refs.ts";
 import { nodes } from "../../rubric/tree.ts";
 import { historyCursor, readHistory, type Selection } from "../../store/history.ts";
 import { versionBody } from "../../store/rubrics.ts";
 import { evaluationView } from "../../store/views.ts";
-import { csvOf } from "./csv.ts";
 
 // One request may make 1,000 queries and hold 128 MB, so pages are sized by the rows seen so far.
 const FIRST_PAGE = 20;

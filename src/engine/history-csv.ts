@@ -1,5 +1,5 @@
 import Papa from "papaparse";
-import type { Evaluation } from "../../api/evaluations.ts";
+import type { Evaluation } from "../api/evaluations.ts";
 
 const COLUMNS: Record<string, (evaluation: Evaluation) => unknown> = {
   subjectId: (one) => one.subjectId,
