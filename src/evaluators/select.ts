@@ -25,11 +25,11 @@ export function selectEvaluator(
   if (evaluator.type === "Human") refuseHuman();
   return {
     evaluator,
-    settings: override(override(rubric.settings, config?.settings), call.settings),
+    settings: overrideSettings(overrideSettings(rubric.settings, config?.settings), call.settings),
   };
 }
 
-function override(base: Settings = {}, over: Settings = {}): Settings {
+export function overrideSettings(base: Settings = {}, over: Settings = {}): Settings {
   // Model, tier and panel make one choice: a tier left over from another model would mislead.
   const { model: _model, tier: _tier, panel: _panel, ...withoutModels } = base;
   return { ...(over.model || over.panel ? withoutModels : base), ...defined(over) };

@@ -9,11 +9,14 @@ import { modelRoutes } from "./models.ts";
 import { promptRoutes } from "./prompts.ts";
 import { reviewRoutes } from "./reviews.ts";
 import { rubricRoutes } from "./rubrics.ts";
+import { runRoutes } from "./runs.ts";
 import { selfCheckRoutes } from "./self-check.ts";
 import { serviceRoutes } from "./service.ts";
 import { statisticsRoutes } from "./statistics.ts";
 import { subjectRoutes } from "./subjects.ts";
+import { suiteRoutes } from "./suites.ts";
 import { taskRoutes } from "./tasks.ts";
+import { testRoutes } from "./tests.ts";
 
 export const routes: Route[] = [
   ...serviceRoutes,
@@ -27,6 +30,9 @@ export const routes: Route[] = [
   ...promptRoutes,
   ...modelRoutes,
   ...agentRoutes,
+  ...testRoutes,
+  ...suiteRoutes,
+  ...runRoutes,
   ...selfCheckRoutes,
   ...taskRoutes,
   ...reviewRoutes,

@@ -1,0 +1,39 @@
+import { and, desc, eq, lt } from "drizzle-orm";
+import type { Page } from "../../api/common.ts";
+import type { Run, RunQuery } from "../../api/runs.ts";
+import { onlyMadeBy } from "../../core/caller.ts";
+import type { Context } from "../../engine/context.ts";
+import { currentView, runView } from "../../engine/runs/view.ts";
+import { toPage } from "../../store/paging.ts";
+import { batchesOf } from "../../store/runs.ts";
+import { runs } from "../../store/tables/suites.ts";
+
+/** Newest first. */
+export async function listRuns(ctx: Context, query: RunQuery): Promise<Page<Run>> {
+  const { name, limit, cursor } = query;
+  const maker = onlyMadeBy(ctx.caller);
+  const rows = await ctx.db
+    .select()
+    .from(runs)
+    .where(
+      and(
+        name ? eq(runs.name, name) : undefined,
+        maker ? eq(runs.createdBy, maker) : undefined,
+        cursor ? lt(runs.id, cursor) : undefined,
+      ),
+    )
+    .orderBy(desc(runs.id))
+    .limit(limit + 1);
+  const page = toPage(
+    rows,
+    limit,
+    ({ id }) => id,
+    (row) => row,
+  );
+  const batches = await batchesOf(ctx, page.items);
+  const items: Run[] = [];
+  for (const run of page.items) {
+    items.push(run.result ? runView(run, batches) : await currentView(ctx, run, batches));
+  }
+  return { ...page, items };
+}

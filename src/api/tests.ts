@@ -1,0 +1,123 @@
+import { z } from "zod";
+import { LIMITS } from "../core/limits.ts";
+import { strict } from "../core/shapes.ts";
+import { Gate } from "../stats/run-gate.ts";
+import { Subject } from "../subject/inline.ts";
+import { Label, pageFields } from "./common.ts";
+import { judgingFields } from "./evaluations.ts";
+import { RefOrRubric, SavedDraft } from "./rubrics.ts";
+
+/** How to judge, where it is to differ from the rubric's own defaults. */
+export const choiceFields = {
+  evaluator: judgingFields.evaluator,
+  settings: judgingFields.settings,
+  passThreshold: judgingFields.passThreshold,
+};
+export type Choice = z.infer<z.ZodObject<typeof choiceFields>>;
+
+const Statement = z.string().trim().min(1).max(10_000);
+
+export const InlineJudge = strict({
+  criteria: z
+    .array(
+      z.union(
+        [Statement, strict({ description: Statement, weight: z.number().min(0).optional() })],
+        {
+          error: "A criterion is a sentence, or {description, weight}.",
+        },
+      ),
+    )
+    .max(LIMITS.criteria)
+    .describe("Each is answered Met or Not met."),
+  strict: z.boolean().optional().describe("Every criterion must be Met."),
+  ...choiceFields,
+});
+export type InlineJudge = z.infer<typeof InlineJudge>;
+
+export const Oracle = z
+  .discriminatedUnion("type", [
+    strict({
+      type: z.literal("rubric"),
+      config: strict({ rubric: RefOrRubric.optional(), ...choiceFields }),
+    }),
+    strict({ type: z.literal("llm-judge"), config: InlineJudge }),
+  ])
+  .meta({ id: "Oracle" });
+export type Oracle = z.infer<typeof Oracle>;
+
+const sharedFields = {
+  name: Label,
+  description: z.string().max(2000).optional(),
+  rubric: RefOrRubric.optional(),
+  agent: Label.optional().describe("Its default link judges when nothing else names a rubric."),
+};
+
+const caseFields = {
+  ...sharedFields,
+  critical: z.boolean().optional().describe("Its failure fails the run, whatever the gate says."),
+  oracles: z
+    .array(Oracle)
+    .refine(
+      (oracles) => new Set(oracles.map(({ type }) => type)).size === oracles.length,
+      "Give at most one oracle of each type.",
+    )
+    .optional(),
+  inputDigest: Label.optional().describe(
+    "A case is compared with a baseline's only when these are equal. Default: made from the case.",
+  ),
+};
+/** A case without its input and output. */
+export type CaseDefinition = z.infer<z.ZodObject<typeof caseFields>>;
+
+export const TestCase = strict({ ...caseFields, ...Subject.shape }).meta({ id: "TestCase" });
+export type TestCase = z.infer<typeof TestCase>;
+
+export const suiteFields = { ...sharedFields, ...choiceFields };
+export type SuiteDefinition = z.infer<z.ZodObject<typeof suiteFields>>;
+
+export interface WholeSuite extends SuiteDefinition {
+  cases?: TestCase[];
+  suites?: WholeSuite[];
+}
+export const WholeSuite: z.ZodType<WholeSuite> = strict({
+  ...suiteFields,
+  cases: z.array(TestCase).max(LIMITS.runCases).optional(),
+  get suites(): z.ZodOptional<z.ZodArray<z.ZodType<WholeSuite>>> {
+    return z.array(WholeSuite).optional();
+  },
+}).meta({ id: "WholeSuite" });
+
+// `updatedAt` is accepted and ignored, so that a reply can be edited and sent back.
+export const TestRequest = strict({
+  ...TestCase.shape,
+  suite: Label.nullish(),
+  updatedAt: z.string().optional(),
+});
+export type TestRequest = z.infer<typeof TestRequest>;
+
+export const TestSummary = z
+  .object({ ...caseFields, suite: z.string().nullable(), updatedAt: z.string() })
+  .meta({ id: "TestSummary" });
+export type TestSummary = z.infer<typeof TestSummary>;
+
+export const Test = z.object({ ...TestSummary.shape, ...Subject.shape }).meta({ id: "Test" });
+export type Test = z.infer<typeof Test>;
+
+export const TestQuery = strict({ suite: z.string().optional(), ...pageFields });
+export type TestQuery = z.infer<typeof TestQuery>;
+
+export const Promotion = z.object({ test: TestSummary, rubric: SavedDraft });
+export type Promotion = z.infer<typeof Promotion>;
+
+export const SuiteRequest = strict({
+  ...suiteFields,
+  parent: Label.nullish(),
+  gate: Gate.optional(),
+  updatedAt: z.string().optional(),
+});
+export type SuiteRequest = z.infer<typeof SuiteRequest>;
+
+export const Suite = z
+  .object({ ...SuiteRequest.shape, parent: z.string().nullable(), updatedAt: z.string() })
+  .meta({ id: "Suite" });
+export type Suite = z.infer<typeof Suite>;

@@ -1,0 +1,61 @@
+import type { Marks, RunVerdict } from "../../api/runs.ts";
+import { type CaseVerdict, compareRuns, type RunComparison } from "../../stats/gate.ts";
+import { applyGate, type RunResult } from "../../stats/run-gate.ts";
+import { verdictsIn } from "../../store/runs.ts";
+import type { Store } from "../../store/store.ts";
+import type { RunCaseRow, RunRow } from "../../store/tables/suites.ts";
+
+export interface JudgedCase extends RunCaseRow {
+  verdicts: RunVerdict[];
+  /** The baseline's verdicts: its own, or those of judging its outputs again. */
+  baseline: Marks[];
+}
+
+const counts = ({ score, passed }: Marks): boolean => score !== null || passed !== null;
+
+/** Adds to some of a run's cases the verdicts that they have so far. */
+export async function withVerdicts(
+  store: Store,
+  run: RunRow,
+  cases: RunCaseRow[],
+): Promise<JudgedCase[]> {
+  const names = cases.length < run.cases ? cases.map(({ name }) => name) : undefined;
+  const [current, again] = await Promise.all(
+    (["batchId", "baselineBatchId"] as const).map((side) =>
+      verdictsIn(
+        store,
+        run.judgings.flatMap((judging) => judging[side] ?? []),
+        names,
+      ),
+    ),
+  );
+  return cases.map((one) => ({
+    ...one,
+    verdicts: current?.get(one.name) ?? [],
+    baseline: again?.get(one.name) ?? one.baseline,
+  }));
+}
+
+export function compareCases(run: RunRow, cases: readonly JudgedCase[]): RunComparison {
+  const scored = (all: Marks[]): CaseVerdict[] =>
+    all.flatMap(({ score, ...rest }) => (score === null ? [] : { ...rest, score }));
+  const pairs = cases.map(({ name, baseline, verdicts }) => ({
+    id: name,
+    baseline: scored(baseline),
+    current: scored(verdicts),
+  }));
+  return compareRuns(pairs, run.gate.tolerance);
+}
+
+export function resultOf(run: RunRow, cases: readonly JudgedCase[]): RunResult {
+  // Counted from what is missing, so that a verdict which is gone can never help a run pass.
+  const gated = cases.map(({ name, critical, verdicts }) => {
+    const counted = verdicts.filter(counts);
+    return { name, critical, verdicts: counted, unjudged: run.repeats - counted.length };
+  });
+  if (!run.baseline) return applyGate(gated, run.gate);
+  const unjudged = cases
+    .filter(({ rejudged }) => rejudged > 0)
+    .reduce((sum, { rejudged, baseline }) => sum + rejudged - baseline.filter(counts).length, 0);
+  return applyGate(gated, run.gate, { comparison: compareCases(run, cases), unjudged });
+}

@@ -1,0 +1,68 @@
+import { eq } from "drizzle-orm";
+import type { Batch } from "../../api/batches.ts";
+import type { Run } from "../../api/runs.ts";
+import { maySee } from "../../core/caller.ts";
+import { notFound } from "../../core/errors.ts";
+import { batchesOf, batchIdsOf, casesOf, findRun } from "../../store/runs.ts";
+import type { Store } from "../../store/store.ts";
+import type { BatchRow } from "../../store/tables/batches.ts";
+import { type RunRow, runs } from "../../store/tables/suites.ts";
+import { batchView } from "../../store/views.ts";
+import type { Context } from "../context.ts";
+import { resultOf, withVerdicts } from "./results.ts";
+
+type Progress = Pick<Run, "status" | "total" | "received" | "submitted" | "failed" | "usage">;
+
+export async function requireRun(ctx: Context, id: string): Promise<RunRow> {
+  const run = await findRun(ctx, id);
+  if (run && maySee(ctx.caller, run)) return run;
+  throw notFound("run", id.slice(0, 200), "`assay test runs` shows what there is.");
+}
+
+export function progressOf(run: RunRow, rows: Map<string, BatchRow>): Progress {
+  const batches = batchIdsOf(run)
+    .flatMap((id) => rows.get(id) ?? [])
+    .map(batchView);
+  const sum = (of: (batch: Batch) => number): number =>
+    batches.reduce((total, batch) => total + of(batch), 0);
+  const statuses = batches.map(({ status }) => status);
+  return {
+    status: (["Cancelled", "Running"] as const).find((one) => statuses.includes(one)) ?? "Done",
+    total: sum(({ total }) => total),
+    received: sum(({ received }) => received),
+    submitted: sum(({ submitted }) => submitted),
+    failed: sum(({ failed }) => failed),
+    usage: {
+      calls: sum(({ usage }) => usage.calls),
+      inputTokens: sum(({ usage }) => usage.inputTokens),
+      outputTokens: sum(({ usage }) => usage.outputTokens),
+      cost: batches.some(({ usage }) => usage.cost === null)
+        ? null
+        : sum(({ usage }) => usage.cost ?? 0),
+    },
+  };
+}
+
+/** With its result as that was last worked out. */
+export function runView(run: RunRow, batches: Map<string, BatchRow>): Run {
+  const { id, name, cases, repeats, gate, baseline, judgings, warnings, metadata, createdAt } = run;
+  const progress = progressOf(run, batches);
+  const result = progress.status === "Done" ? run.result : null;
+  const details = { gate, baseline, judgings, warnings, metadata, createdAt };
+  return { id, name, cases, repeats, ...progress, result, ...details };
+}
+
+/** Works a finished run's result out afresh, since a retry or a withdrawal can change it. */
+export async function currentView(
+  store: Store,
+  run: RunRow,
+  known?: Map<string, BatchRow>,
+): Promise<Run> {
+  const view = runView(run, known ?? (await batchesOf(store, [run])));
+  if (view.status !== "Done") return view;
+  const result = resultOf(run, await withVerdicts(store, run, await casesOf(store, run.id)));
+  if (JSON.stringify(result) !== JSON.stringify(run.result)) {
+    await store.db.update(runs).set({ result }).where(eq(runs.id, run.id));
+  }
+  return { ...view, result };
+}

@@ -1,0 +1,166 @@
+import { z } from "zod";
+import { strict } from "../core/shapes.ts";
+import type { Change, RunComparison } from "./gate.ts";
+import { Figure, meanFromSums, rateFromSums } from "./intervals.ts";
+import { round } from "./numbers.ts";
+import { clusteredSums } from "./sums.ts";
+
+const Share = z.number().min(0).max(1, "Give a share from 0 to 1, such as 0.8.");
+
+export const Gate = strict({
+  minPassRate: Share.optional().describe("The least share of verdicts that must pass."),
+  minMeanScore: Share.optional().describe("The least mean score."),
+  maxUnjudged: z.int().min(0).optional().describe("Outputs that may go unjudged. Default 0."),
+  compare: z
+    .enum(["score", "passRate"])
+    .optional()
+    .describe("What must not regress from the baseline. Default: score."),
+  tolerance: Share.optional().describe("A drop from the baseline to put up with. Default 0."),
+}).meta({ id: "Gate", description: "With no minimum and no baseline, every case must pass." });
+export type Gate = z.infer<typeof Gate>;
+
+const Outcome = z.enum(["Passed", "Failed", "Unjudged"]);
+
+const Check = z.object({
+  name: z.enum(["judged", "critical", "everyCase", "passRate", "meanScore", "baseline"]),
+  outcome: Outcome,
+  message: z.string(),
+});
+export type Check = z.infer<typeof Check>;
+
+export const RunResult = z
+  .object({
+    outcome: Outcome.describe("Unjudged, if any check is, comes before Failed."),
+    checks: z.array(Check),
+    meanScore: Figure,
+    passRate: Figure,
+    unjudged: z.int().describe("Outputs with no verdict that counts. They are in no figure."),
+  })
+  .meta({ id: "RunResult" });
+export type RunResult = z.infer<typeof RunResult>;
+
+export interface GatedCase {
+  name: string;
+  critical: boolean;
+  /** The verdicts that count, of all its repeats. */
+  verdicts: readonly { score: number | null; passed: boolean | null }[];
+  unjudged: number;
+}
+
+export interface BaselineEvidence {
+  comparison: RunComparison;
+  /** The baseline's outputs that were to be judged again, and could not be. */
+  unjudged: number;
+}
+
+const NAMES_SHOWN = 5;
+
+const fails = ({ verdicts }: GatedCase): boolean => verdicts.some(({ passed }) => passed === false);
+
+/** Says whether a finished run passes, and why. */
+export function applyGate(
+  cases: readonly GatedCase[],
+  gate: Gate,
+  baseline?: BaselineEvidence,
+): RunResult {
+  const scores = cases.map(({ verdicts }) => verdicts.flatMap(({ score }) => score ?? []));
+  const passes = cases.map(({ verdicts }) =>
+    verdicts.flatMap(({ passed }) => (passed === null ? [] : Number(passed))),
+  );
+  const meanScore = meanFromSums(clusteredSums(scores.filter(({ length }) => length > 0)));
+  const passRate = rateFromSums(clusteredSums(passes.filter(({ length }) => length > 0)));
+  const unjudged = cases.reduce((sum, one) => sum + one.unjudged, 0);
+  const { minPassRate, minMeanScore } = gate;
+  const hasRule = minPassRate !== undefined || minMeanScore !== undefined || baseline;
+  const checks = [
+    judgedCheck(meanScore.n, unjudged, gate),
+    criticalCheck(cases.filter(({ critical }) => critical)),
+    ...(meanScore.n === 0
+      ? []
+      : [
+          !hasRule && passRate.n > 0 && everyCaseCheck(cases),
+          minPassRate !== undefined && minimumCheck("passRate", passRate, minPassRate),
+          minMeanScore !== undefined && minimumCheck("meanScore", meanScore, minMeanScore),
+          baseline && baselineCheck(baseline, gate),
+        ]),
+  ].filter((check): check is Check => Boolean(check));
+  const outcomes = checks.map((check) => check.outcome);
+  const outcome = (["Unjudged", "Failed"] as const).find((one) => outcomes.includes(one));
+  return { outcome: outcome ?? "Passed", checks, meanScore, passRate, unjudged };
+}
+
+function named(cases: readonly GatedCase[]): string {
+  const names = cases.slice(0, NAMES_SHOWN).map(({ name }) => name);
+  const more = cases.length - names.length;
+  return `${names.join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
+}
+
+function judgedCheck(scored: number, unjudged: number, { maxUnjudged = 0 }: Gate): Check {
+  const name = "judged";
+  if (scored === 0) return { name, outcome: "Unjudged", message: "Nothing was scored." };
+  if (unjudged === 0) return { name, outcome: "Passed", message: "Every output was judged." };
+  const outcome = unjudged > maxUnjudged ? "Unjudged" : "Passed";
+  return { name, outcome, message: `${unjudged} could not be judged (allowed: ${maxUnjudged}).` };
+}
+
+function criticalCheck(cases: readonly GatedCase[]): Check | undefined {
+  if (cases.length === 0) return undefined;
+  const name = "critical";
+  const failed = cases.filter(fails);
+  if (failed.length > 0) {
+    return { name, outcome: "Failed", message: `Critical, and failed: ${named(failed)}.` };
+  }
+  // No allowance covers these: a critical case has to be seen to pass.
+  const unknown = cases.filter(
+    ({ unjudged, verdicts }) => unjudged > 0 || verdicts.some(({ passed }) => passed === null),
+  );
+  if (unknown.length === 0)
+    return { name, outcome: "Passed", message: "Every critical case passed." };
+  const message = `Critical, and not judged against a pass threshold: ${named(unknown)}.`;
+  return { name, outcome: "Unjudged", message };
+}
+
+function everyCaseCheck(cases: readonly GatedCase[]): Check {
+  const name = "everyCase";
+  const failed = cases.filter(fails);
+  if (failed.length === 0) return { name, outcome: "Passed", message: "No case failed." };
+  return { name, outcome: "Failed", message: `Every case must pass. Failed: ${named(failed)}.` };
+}
+
+function minimumCheck(name: "passRate" | "meanScore", { value }: Figure, minimum: number): Check {
+  if (value === null) {
+    const message = "There is no pass rate, as the rubric has no pass threshold.";
+    return { name, outcome: "Unjudged", message };
+  }
+  const reached = value >= round(minimum);
+  const what = name === "passRate" ? "pass rate" : "mean score";
+  return {
+    name,
+    outcome: reached ? "Passed" : "Failed",
+    message: `The ${what} ${value} ${reached ? "reaches" : "is below"} the minimum of ${minimum}.`,
+  };
+}
+
+const FINDINGS: Record<Change["verdict"], string> = {
+  regression: "has regressed from the baseline",
+  improvement: "has improved on the baseline",
+  unchanged: "is within noise or tolerance of the baseline",
+  inconclusive: "has too few cases behind it to tell a change from noise",
+};
+
+function baselineCheck({ comparison, unjudged }: BaselineEvidence, gate: Gate): Check {
+  const name = "baseline";
+  const { compare = "score", maxUnjudged = 0 } = gate;
+  const { n, verdict } = comparison[compare];
+  const what = compare === "score" ? "mean score" : "pass rate";
+  if (unjudged > maxUnjudged) {
+    const message = `${unjudged} of the baseline's outputs could not be judged again (allowed: ${maxUnjudged}).`;
+    return { name, outcome: "Unjudged", message };
+  }
+  if (n === 0) {
+    const message = `No case has a ${what} in both this run and the baseline.`;
+    return { name, outcome: "Unjudged", message };
+  }
+  const outcome = verdict === "regression" ? "Failed" : "Passed";
+  return { name, outcome, message: `The ${what} ${FINDINGS[verdict]}.` };
+}

@@ -1,0 +1,117 @@
+import { and, eq, gte, type SQL, sql } from "drizzle-orm";
+import type { Marks, RunVerdict } from "../api/runs.ts";
+import { unindexed } from "./evaluations.ts";
+import type { Store } from "./store.ts";
+import { type BatchRow, batches } from "./tables/batches.ts";
+import { evaluations } from "./tables/evaluations.ts";
+import { type RunCaseRow, type RunRow, runCases, runs } from "./tables/suites.ts";
+
+/** A D1 string holds 2 MB, and a character may take three bytes. */
+const CHARACTERS_PER_STATEMENT = 600_000;
+
+const listOf = (values: readonly string[]): SQL =>
+  sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`;
+
+export function findRun({ db }: Store, id: string): Promise<RunRow | undefined> {
+  return db.select().from(runs).where(eq(runs.id, id)).get();
+}
+
+export function findRunByKey({ db }: Store, key: string): Promise<RunRow | undefined> {
+  return db.select().from(runs).where(eq(runs.idempotencyKey, key)).get();
+}
+
+/** Stores nothing when another run has the idempotency key. */
+export async function insertRun(store: Store, run: RunRow, cases: RunCaseRow[]): Promise<void> {
+  const groups: string[][] = [];
+  let room = 0;
+  for (const one of cases) {
+    const json = JSON.stringify(one);
+    if (json.length > room) {
+      groups.push([]);
+      room = CHARACTERS_PER_STATEMENT;
+    }
+    groups.at(-1)?.push(json);
+    room -= json.length;
+  }
+  await store.transact([
+    store.db.insert(runs).values(run).onConflictDoNothing(),
+    ...groups.map(
+      (group) => sql`
+        INSERT INTO run_cases (run_id, position, name, suite, critical, input_digest,
+          rubric_source, judging, rejudged, baseline)
+        SELECT runs.id, value ->> 'position', value ->> 'name', value ->> 'suite',
+          value ->> 'critical', value ->> 'inputDigest', value ->> 'rubricSource',
+          value ->> 'judging', value ->> 'rejudged', value ->> 'baseline'
+        FROM runs, json_each(${`[${group}]`}) WHERE runs.id = ${run.id}`,
+    ),
+  ]);
+}
+
+export function casesOf({ db }: Store, runId: string, from = 0, limit = -1): Promise<RunCaseRow[]> {
+  return db
+    .select()
+    .from(runCases)
+    .where(and(eq(runCases.runId, runId), gte(runCases.position, from)))
+    .orderBy(runCases.position)
+    .limit(limit);
+}
+
+export function batchIdsOf({ judgings }: RunRow): string[] {
+  return judgings.flatMap(({ batchId, baselineBatchId }) =>
+    baselineBatchId ? [batchId, baselineBatchId] : batchId,
+  );
+}
+
+export async function batchesOf({ db }: Store, of: RunRow[]): Promise<Map<string, BatchRow>> {
+  const wanted = sql`${batches.id} IN ${listOf(of.flatMap(batchIdsOf))}`;
+  return new Map((await db.select().from(batches).where(wanted)).map((row) => [row.id, row]));
+}
+
+/** The verdicts in these batches, by case. One that does not count has an error and no marks. */
+export async function verdictsIn(
+  { db }: Store,
+  batchIds: string[],
+  names?: string[],
+): Promise<Map<string, RunVerdict[]>> {
+  const e = evaluations;
+  const rows = await db
+    .select({
+      ...{ evaluationId: e.id, name: e.contextId, status: e.status, unjudged: e.unjudged },
+      ...{ score: e.score, passed: e.passed, outcome: e.outcome, error: e.error },
+      subjectDigest: sql<string | null>`iif(erased_at IS NULL, subject_digest, NULL)`,
+      criteria: sql<string>`(
+        SELECT json_group_array(json_object('key', value ->> 'key', 'score', value ->> 'score'))
+        FROM json_each(results, '$.criteria'))`,
+    })
+    .from(e)
+    .where(
+      and(
+        sql`${e.batchId} IN ${listOf(batchIds)} AND ${e.status} <> 'Superseded'`,
+        names && sql`${unindexed(e.contextId)} IN ${listOf(names)}`,
+      ),
+    )
+    .orderBy(e.batchId, e.batchIndex);
+  const byCase = new Map<string, RunVerdict[]>();
+  for (const { name, status, unjudged, ...row } of rows) {
+    const error = row.error ?? whyNotCounted(status, unjudged, row);
+    const marks: Partial<Marks> & Pick<Marks, "criteria"> = error
+      ? { score: null, passed: null, criteria: [] }
+      : { criteria: JSON.parse(row.criteria) };
+    byCase.set(name ?? "", [...(byCase.get(name ?? "") ?? []), { ...row, ...marks, error }]);
+  }
+  return byCase;
+}
+
+function whyNotCounted(
+  status: string,
+  unjudged: boolean,
+  { score, outcome }: Pick<RunVerdict, "score" | "outcome">,
+): RunVerdict["error"] {
+  if (status !== "Submitted") {
+    return { code: "not_submitted", message: `The evaluation is ${status}.` };
+  }
+  if (unjudged)
+    return { code: "answer_missing", message: "The judge left a criterion unanswered." };
+  if (score !== null || outcome !== "Incomplete") return null;
+  return { code: "nothing_scored", message: "No criterion was scored." };
+}
