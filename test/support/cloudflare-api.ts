@@ -5,6 +5,8 @@ import { buffer } from "node:stream/consumers";
 
 const DATABASE_ID = "11111111-2222-4333-8444-555555555555";
 const absent = (code) => Object.assign(new Error("It does not exist."), { code });
+/** The API takes a D1 binding's `database_id`, and lists it as `id`. */
+const asListed = (binding) => ({ ...binding, id: binding.database_id });
 
 export async function startCloudflareApi() {
   const account = { databases: [], buckets: [], migrations: [], uploads: [], secrets: {} };
@@ -54,7 +56,10 @@ export async function startCloudflareApi() {
       () => requireWorker(Object.keys(account.secrets).map((name) => ({ name }))),
     ],
     [/^GET workers\/subdomain$/, () => ({ subdomain: "example" })],
-    [/^GET .+\/settings$/, () => requireWorker({ bindings: account.uploads.at(-1)?.bindings })],
+    [
+      /^GET .+\/settings$/,
+      () => requireWorker({ bindings: account.uploads.at(-1)?.bindings.map(asListed) }),
+    ],
     [/^GET .+\/deployments$/, () => requireWorker({ deployments: [] })],
     [
       /^GET workers\/services\//,
