@@ -7,7 +7,8 @@ export const Label = z
   .string()
   .min(1)
   .max(LIMITS.labelLength)
-  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "It cannot hold control characters.");
+  // Not `.regex`, which would put into JSON schemas a pattern that many validators cannot read.
+  .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), "It cannot hold control characters.");
 
 export const Metadata = z
   .record(z.string(), z.unknown())

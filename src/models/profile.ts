@@ -7,7 +7,7 @@ const Name = z
   .trim()
   .min(1)
   .max(200)
-  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "It cannot hold control characters.");
+  .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), "It cannot hold control characters.");
 
 /** Profiles are shown to readers and stored with jobs, so a key must not ride along in the URL. */
 function holdsNoKey(text: string): boolean {

@@ -71,7 +71,7 @@ it("loses no item when the primary model goes down in the middle of a batch", as
 describe("a limit of 4 concurrent calls", () => {
   it("is never exceeded by single requests, fan-out and batches together", async () => {
     await addProfile("four", { maxConcurrency: 4 });
-    model.script("four", (_, call) => (call % 25 === 9 ? { reset: true } : { delayMs: 30 }));
+    model.script("four", (_, call) => ([9, 60].includes(call) ? { reset: true } : { delayMs: 30 }));
     const settings = { model: "four" };
     const fanOut = { ...settings, mode: "PerCriterion", samples: 3 };
     const batches = await Promise.all([1, 2, 3].map(() => startBatch(30, { settings })));

@@ -5,6 +5,7 @@ import { comparisonRoutes } from "./comparisons.ts";
 import { evaluationRoutes } from "./evaluations.ts";
 import { evaluatorRoutes } from "./evaluators.ts";
 import { keyRoutes } from "./keys.ts";
+import { mcpRoutes } from "./mcp.ts";
 import { modelRoutes } from "./models.ts";
 import { promptRoutes } from "./prompts.ts";
 import { reviewRoutes } from "./reviews.ts";
@@ -37,4 +38,5 @@ export const routes: Route[] = [
   ...taskRoutes,
   ...reviewRoutes,
   ...keyRoutes,
+  ...mcpRoutes,
 ];

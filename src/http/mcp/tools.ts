@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { createEvaluation } from "../../actions/evaluations/create.ts";
+import { submitReview } from "../../actions/reviews/submit.ts";
+import { getRubric } from "../../actions/rubrics/get.ts";
+import { saveDraft } from "../../actions/rubrics/save-draft.ts";
+import { subjectConsensus } from "../../actions/statistics/consensus.ts";
+import { getSubject } from "../../actions/subjects/get.ts";
+import { Label } from "../../api/common.ts";
+import { EvaluationBody, EvaluationRequest } from "../../api/evaluations.ts";
+import type { Scope } from "../../api/keys.ts";
+import { ReviewRequest } from "../../api/reviews.ts";
+import { RubricBody } from "../../api/rubrics.ts";
+import { ConsensusQuery } from "../../api/statistics.ts";
+import { strict } from "../../core/shapes.ts";
+import type { Context } from "../../engine/context.ts";
+
+export interface Tool<Input = unknown> {
+  /** Its description is the section of this name in prompts/parts/mcp-tools.mustache. */
+  name: string;
+  title: string;
+  /** That of the route which does the same. */
+  scope: Scope;
+  input: z.ZodType<Input>;
+  /** What clients are shown, where the action checks more than `input` does. */
+  documentedInput?: z.ZodType;
+  /** A reply with an `error` is reported as one. */
+  run(ctx: Context, input: Input): Promise<Record<string, unknown>>;
+}
+
+const tool = <Input>(definition: Tool<Input>): Tool => definition;
+
+export const tools: Tool[] = [
+  tool({
+    name: "evaluate_record_against_rubric",
+    title: "Evaluate Record Against Rubric",
+    scope: "evaluate",
+    input: EvaluationRequest,
+    documentedInput: EvaluationBody,
+    run: createEvaluation,
+  }),
+  tool({
+    name: "get_rubric",
+    title: "Get Rubric",
+    scope: "read",
+    input: strict({ rubric: z.string().min(1) }),
+    run: (ctx, { rubric }) => getRubric(ctx, rubric),
+  }),
+  tool({
+    name: "get_rubric_subject",
+    title: "Get Rubric Subject",
+    scope: "read",
+    input: strict({ subjectType: Label.default("content"), subjectId: Label }),
+    run: (ctx, { subjectType, subjectId }) => getSubject(ctx, { type: subjectType, id: subjectId }),
+  }),
+  tool({
+    name: "get_rubric_consensus",
+    title: "Get Rubric Consensus",
+    scope: "read",
+    input: ConsensusQuery,
+    run: subjectConsensus,
+  }),
+  tool({
+    name: "create_rubric_draft",
+    title: "Create Rubric Draft",
+    scope: "admin",
+    input: strict({ rubric: z.record(z.string(), z.unknown()) }),
+    documentedInput: strict({ rubric: RubricBody }),
+    run: (ctx, { rubric }) => saveDraft(ctx, rubric),
+  }),
+  tool({
+    name: "submit_human_rubric",
+    title: "Submit Human Rubric",
+    scope: "review",
+    input: ReviewRequest,
+    run: submitReview,
+  }),
+];
