@@ -47,5 +47,7 @@ export const LIMITS = {
   labelsPerRequest: 200,
   subjectsPerLane: 500,
   reviewsRead: 20_000,
+  pairsShown: 1000,
+  alignCandidates: 10,
   pageSize: 200,
 } as const;

@@ -5,7 +5,6 @@ import { leaves } from "../../rubric/tree.ts";
 import { type ReviewRow, readReviews } from "../../store/labels.ts";
 import { versionBody } from "../../store/rubrics.ts";
 import type { Store } from "../../store/store.ts";
-import type { Version } from "../versions.ts";
 
 /** One person's answers about one subject, restated for a version. */
 export interface PersonLabels {
@@ -14,9 +13,9 @@ export interface PersonLabels {
   answers: Answer[];
 }
 
-export interface LabelledSubject {
+export interface SubjectLabels {
   digest: string;
-  /** Whoever reviewed it last comes first. */
+  newest: ReviewRow;
   people: PersonLabels[];
   /** Criteria that were answered, but only in a way that this version cannot take. */
   stranded: string[];
@@ -40,12 +39,13 @@ export async function restater(
 /** Each person's newest usable answer to each criterion, by subject digest. */
 export async function readLabels(
   store: Store,
-  { pin, body }: Version,
-): Promise<Map<string, LabelledSubject>> {
-  const reviews = await readReviews(store, pin.id);
+  rubricId: string,
+  body: Rubric,
+): Promise<Map<string, SubjectLabels>> {
+  const reviews = await readReviews(store, rubricId);
   const restate = await restater(store, reviews, body);
   const keys = new Set(leaves(body).map(({ key }) => key));
-  const subjects = new Map<string, LabelledSubject>();
+  const subjects = new Map<string, SubjectLabels>();
   for (const [digest, all] of Map.groupBy(reviews, (review) => review.digest)) {
     const people = [...Map.groupBy(all, ({ rater }) => rater.toLowerCase()).values()].map((own) => {
       const oldestFirst = own.toReversed().flatMap(restate);
@@ -54,7 +54,7 @@ export async function readLabels(
     });
     const usable = keysOf(people);
     const stranded = [...keysOf(all)].filter((key) => keys.has(key) && !usable.has(key));
-    subjects.set(digest, { digest, people, stranded });
+    subjects.set(digest, { digest, newest: all[0] as ReviewRow, people, stranded });
   }
   return subjects;
 }

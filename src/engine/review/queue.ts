@@ -16,7 +16,7 @@ import { taskAnswers } from "../../store/tables/tasks.ts";
 import { insertRows } from "../../store/tasks.ts";
 import type { Context } from "../context.ts";
 import type { Version } from "../versions.ts";
-import { type LabelledSubject, readLabels } from "./labels.ts";
+import { readLabels, type SubjectLabels } from "./labels.ts";
 import { type NewTask, newTask, type Opening, writeTasks } from "./tasks.ts";
 
 // These say that the judge was unsure, and never of what or in which direction.
@@ -43,15 +43,13 @@ function openingOf({ contextId, ...judged }: Judged, lane: Lane, reasons: Reason
 function relabelling(
   ctx: Context,
   version: Version,
-  labels: LabelledSubject[],
+  labels: SubjectLabels[],
 ): { opened: NewTask[]; prefills: SQLWrapper[] } {
   const asked = labels
-    .filter(({ stranded, people }) => stranded.length > 0 && !people[0]?.review.erasedAt)
+    .filter(({ stranded, newest }) => stranded.length > 0 && !newest.erasedAt)
     .slice(0, LIMITS.subjectsPerLane)
-    .flatMap(({ digest, stranded: keys, people }) => {
-      const review = people[0]?.review;
-      if (!review) return [];
-      const { subjectType: type, subjectId: id, contextId } = review;
+    .map(({ digest, stranded: keys, newest, people }) => {
+      const { subjectType: type, subjectId: id, contextId } = newest;
       const reasons = [{ ...reason("scale_changed"), keys }];
       const opening = openingOf({ type, id, digest, contextId }, "requested", reasons);
       return { people, ...newTask(ctx, version, opening) };
@@ -89,7 +87,7 @@ export async function addToQueue(
   { random, uncertain, reviewers, seed = version.pin.key }: QueueRequest,
 ): Promise<NewTask[]> {
   const rubricId = version.pin.id;
-  const labels = await readLabels(ctx, version);
+  const labels = await readLabels(ctx, rubricId, version.body);
   const waiting = await waitingSubjects(ctx, rubricId);
   const idle = [...labels.values()].filter(({ digest }) => !waiting.has(digest));
   const again = relabelling(ctx, version, idle);

@@ -1,6 +1,7 @@
 import type { Route } from "../route.ts";
 import { agentRoutes } from "./agents.ts";
 import { batchRoutes } from "./batches.ts";
+import { calibrationRoutes } from "./calibration.ts";
 import { comparisonRoutes } from "./comparisons.ts";
 import { evaluationRoutes } from "./evaluations.ts";
 import { evaluatorRoutes } from "./evaluators.ts";
@@ -37,6 +38,7 @@ export const routes: Route[] = [
   ...selfCheckRoutes,
   ...taskRoutes,
   ...reviewRoutes,
+  ...calibrationRoutes,
   ...keyRoutes,
   ...mcpRoutes,
 ];

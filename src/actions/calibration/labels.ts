@@ -1,0 +1,34 @@
+import type { LabelledSubject } from "../../api/calibration.ts";
+import type { Page, PageQuery } from "../../api/common.ts";
+import type { Context } from "../../engine/context.ts";
+import { readLabels, type SubjectLabels } from "../../engine/review/labels.ts";
+import { resolveVersion } from "../../engine/versions.ts";
+import { toPage } from "../../store/paging.ts";
+
+/** People's labels, restated for a version. In order of digest, so any page is a fair sample. */
+export async function listLabels(
+  ctx: Context,
+  ref: string,
+  { limit, cursor = "" }: PageQuery,
+): Promise<Page<LabelledSubject>> {
+  const { pin, body } = await resolveVersion(ctx, ref);
+  const rest = [...(await readLabels(ctx, pin.id, body)).values()]
+    .filter(({ digest }) => digest > cursor)
+    .sort((a, b) => (a.digest < b.digest ? -1 : 1));
+  return toPage(rest, limit, ({ digest }) => digest, view);
+}
+
+function view({ digest, newest, people, stranded }: SubjectLabels): LabelledSubject {
+  return {
+    subjectType: newest.subjectType,
+    subjectId: newest.subjectId,
+    subjectDigest: digest,
+    erased: newest.erasedAt !== null,
+    reviews: people.map(({ review, answers }) => ({
+      evaluationId: review.id,
+      reviewer: review.rater,
+      answers,
+    })),
+    stranded,
+  };
+}

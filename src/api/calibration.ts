@@ -1,0 +1,120 @@
+import { z } from "zod";
+import { LIMITS } from "../core/limits.ts";
+import { strict } from "../core/shapes.ts";
+import { Answer } from "../rubric/result.ts";
+import { RaterAgreement } from "../stats/agreement.ts";
+import { AgreementChange } from "../stats/agreement-change.ts";
+import { CalibrationReport } from "../stats/calibration-report.ts";
+import { Figure } from "../stats/intervals.ts";
+import { Share } from "./common.ts";
+import { PromptPins, RubricPin, Usage } from "./evaluations.ts";
+
+export const StoredCalibrationQuery = strict({
+  threshold: z.string().min(1).pipe(z.coerce.number()).pipe(Share).optional(),
+  fingerprint: z.string().optional().describe("Report on this judge configuration."),
+  model: z.string().optional().describe("Report on a configuration with this model."),
+  judge: z.string().optional().describe("The same, by judge prompt: name or name@revision."),
+});
+export type StoredCalibrationQuery = z.infer<typeof StoredCalibrationQuery>;
+
+export const Pair = z
+  .object({
+    subjectType: z.string(),
+    subjectId: z.string(),
+    subjectDigest: z.string(),
+    expected: z.number().describe("The mean of people's scores."),
+    actual: z.number().describe("The judge's score."),
+    evaluationId: z.string().describe("The judge's evaluation."),
+    reviewIds: z
+      .array(z.string())
+      .describe("People's evaluations, the nearest to their mean first."),
+  })
+  .meta({ id: "CalibrationPair" });
+export type Pair = z.infer<typeof Pair>;
+
+const Measures = CalibrationReport.pick({
+  n: true,
+  bias: true,
+  mae: true,
+  correlation: true,
+  spearman: true,
+  kendall: true,
+  agreement: true,
+  kappa: true,
+  failureRecall: true,
+  failurePrecision: true,
+  intervals: true,
+});
+
+export const JudgeCalibration = Measures.extend({
+  evaluator: z.string(),
+  model: z.string().nullable(),
+  prompts: PromptPins,
+  fingerprint: z.string().nullable(),
+  failed: z.int().describe("Evaluations of labelled subjects that could not be judged."),
+  examples: z.int().describe("Labelled subjects left out as this judge's own examples."),
+}).meta({ id: "JudgeCalibration" });
+export type JudgeCalibration = z.infer<typeof JudgeCalibration>;
+
+export const PeopleAgreement = RaterAgreement.extend({
+  agreement: Figure.describe("How often two people agree on pass or fail."),
+}).meta({ id: "PeopleAgreement", description: "The most to expect of a judge." });
+export type PeopleAgreement = z.infer<typeof PeopleAgreement>;
+
+export const StoredCalibration = CalibrationReport.extend({
+  rubric: RubricPin,
+  judge: JudgeCalibration.nullable().describe("The configuration that the report is about."),
+  judges: z.array(JudgeCalibration).describe("Every one that judged a labelled subject."),
+  failed: z.int(),
+  labels: z.object({
+    subjects: z.int().describe("Subjects that people have labelled."),
+    random: z.int().describe("Pairs that enter the corrected estimate."),
+    notJudged: z.int().describe("Left out: this judge has no usable verdict on them."),
+    partial: z.int().describe("Left out of the overall figures: criteria are unlabelled."),
+    stranded: z.int().describe("Subjects with a label on a scale that has since changed."),
+    rescored: z.int().describe("Pairs whose verdict was given under another major version."),
+  }),
+  people: PeopleAgreement,
+  criteria: z.array(
+    CalibrationReport.extend({ key: z.string(), name: z.string(), people: PeopleAgreement }),
+  ),
+  pairs: z.array(Pair).describe(`The ${LIMITS.pairsShown} widest gaps; \`points\` has them all.`),
+}).meta({
+  id: "StoredCalibration",
+  description: "A disagreement's `id` is that of the judge's evaluation.",
+});
+export type StoredCalibration = z.infer<typeof StoredCalibration>;
+
+export const LabelledSubject = z
+  .object({
+    subjectType: z.string(),
+    subjectId: z.string(),
+    subjectDigest: z.string(),
+    erased: z.boolean(),
+    reviews: z.array(
+      z.object({ evaluationId: z.string(), reviewer: z.string(), answers: z.array(Answer) }),
+    ),
+    stranded: z.array(z.string()).describe("Criteria labelled only on a scale that has changed."),
+  })
+  .meta({ id: "LabelledSubject" });
+export type LabelledSubject = z.infer<typeof LabelledSubject>;
+
+export const AlignmentRequest = strict({
+  baseline: z.string().describe("A batch in which the present judge judged labelled subjects."),
+  candidates: z.array(z.string()).max(LIMITS.alignCandidates).describe("A batch for each."),
+});
+export type AlignmentRequest = z.infer<typeof AlignmentRequest>;
+
+const Contender = JudgeCalibration.extend({ batchId: z.string(), rubric: RubricPin, usage: Usage });
+
+export const Alignment = z
+  .object({
+    baseline: Contender.extend({
+      mistakes: z.array(Pair).describe("Where it and people part on pass or fail, widest first."),
+    }),
+    candidates: z
+      .array(Contender.extend({ paired: AgreementChange }))
+      .describe("The greatest gain first. Cases fixed and broken are named by subject id."),
+  })
+  .meta({ id: "Alignment" });
+export type Alignment = z.infer<typeof Alignment>;
