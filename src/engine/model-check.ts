@@ -79,7 +79,7 @@ function doubtsAbout(
   return [
     outage && `An attempt failed first: ${outage.error}.`,
     reply?.truncated &&
-      `It did not finish within ${MAX_TOKENS} tokens, so verdicts may be cut off. Have it reason less, or use another model.`,
+      `It did not finish within ${MAX_TOKENS} tokens, so verdicts may be cut off. Have it reason less through the profile's parameters, or use another model.`,
     reply?.truncated === false &&
       !followsSchema(reply.text) &&
       "It does not hold to a JSON schema. It can still judge, but more replies will need repair: prefer a server with structured output.",

@@ -66,7 +66,9 @@ async function fingerprintOf(plan: Omit<Plan, "fingerprint">): Promise<string> {
     settings: [mode ?? "SinglePass", samples ?? 1, aggregate ?? "median", onBadAnswer ?? "fail"],
     extensions,
     prompts: Object.values(plan.prompts).map((pin) => pin.hash),
-    models: firstChoices(plan.routing).map(({ profile }) => [profile.id, profile.model]),
+    models: firstChoices(plan.routing).map(({ profile }) =>
+      [profile.id, profile.model, profile.parameters].filter(Boolean),
+    ),
   });
   return hash.slice(0, FINGERPRINT_LENGTH);
 }

@@ -74,7 +74,7 @@ async function send<Reply>(
   const key = secretName && readSecret(secrets, secretName);
   const { delivery, durationMs } = await slot(async (fetch) => {
     const started = Date.now();
-    const delivered = await post(fetch, { url, key, body, timeoutMs });
+    const delivered = await post(fetch, { url, key, headers: profile.headers, body, timeoutMs });
     return { delivery: delivered, durationMs: Date.now() - started };
   });
 

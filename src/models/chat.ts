@@ -81,6 +81,7 @@ function prepare(request: ChatRequest, candidate: Candidate, quirks: Quirk[]): P
       messages: hidden ? messages.map(withoutImages) : messages,
       ...(tools && { tools }),
       ...parameters,
+      ...profile.parameters,
     },
     optional,
     warnings: hidden ? [{ code: "images_not_shown", message }] : [],

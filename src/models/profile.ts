@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { strict } from "../core/shapes.ts";
+import { BaseUrl, ExtraHeaders, ExtraParameters } from "./request-fields.ts";
 
 const Share = z.number().min(0).max(1);
 const Name = z
@@ -9,22 +10,12 @@ const Name = z
   .max(200)
   .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), "It cannot hold control characters.");
 
-/** Profiles are shown to readers and stored with jobs, so a key must not ride along in the URL. */
-function holdsNoKey(text: string): boolean {
-  const url = URL.parse(text);
-  const names = [...(url?.searchParams.keys() ?? [])];
-  return !url?.username && !url?.password && !names.some((name) => /key|token|secret/i.test(name));
-}
-
 export const ModelProfile = strict({
   id: Name.regex(/[^.]/, "It cannot be dots alone.").describe(
     "The name that settings and evaluations use.",
   ),
   model: Name.describe("The provider's name for the model."),
-  baseUrl: z
-    .url({ protocol: /^https?$/, error: "Give a URL such as http://127.0.0.1:11434/v1." })
-    .max(2000)
-    .refine(holdsNoKey, "It cannot hold a key. Keep that in a secret, named by secretName."),
+  baseUrl: BaseUrl,
   protocol: z.enum(["chat", "systemOne", "openaiDecisions"]).default("chat"),
   secretName: z
     .string()
@@ -33,6 +24,10 @@ export const ModelProfile = strict({
       "Give the name of a Worker secret that starts with ASSAY_SECRET_, not the key itself.",
     )
     .optional(),
+  headers: ExtraHeaders.optional().describe("Sent with every call, such as cf-aig-gateway-id."),
+  parameters: ExtraParameters.optional().describe(
+    "Added to every chat call: reasoning_effort, say.",
+  ),
   capabilities: z
     .array(Name.toLowerCase())
     .max(20)

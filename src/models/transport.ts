@@ -6,6 +6,7 @@ type Fetch = typeof globalThis.fetch;
 export interface Outgoing {
   url: string;
   key: string | undefined;
+  headers?: Record<string, string>;
   body: Record<string, unknown>;
   timeoutMs: number;
 }
@@ -71,7 +72,7 @@ export async function post(fetch: Fetch, outgoing: Outgoing): Promise<Delivery> 
       .post(url, {
         body,
         timeout: timeoutMs,
-        headers: { Authorization: key === undefined ? null : `Bearer ${key}` },
+        headers: { ...outgoing.headers, Authorization: key === undefined ? null : `Bearer ${key}` },
         fetchOptions: { carrier } as object,
       })
       .asResponse();

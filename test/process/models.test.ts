@@ -142,12 +142,14 @@ describe("the command line", () => {
 
   it("adds, changes, checks and removes a profile", async () => {
     const added = await assay(
-      `models add team --base-url ${model.url} --secret-name ASSAY_SECRET_TEAM --max-concurrency 4 --input-price $2.50`,
+      `models add team --base-url ${model.url} --secret-name ASSAY_SECRET_TEAM --max-concurrency 4 --input-price $2.50 --headers X-Team=blue --parameters {"seed":7}`,
     );
     expect(added).toMatchObject({ code: 0, stdout: expect.stringContaining("4 at once") });
     const healthy = await assay("doctor team");
     expect(healthy).toMatchObject({ code: 0, stdout: expect.stringMatching(/Ok +Model team/) });
-    expect(model.requests("team")[0].headers.authorization).toBe("Bearer sk-team");
+    expect(model.requests("team")).toMatchObject([
+      { headers: { authorization: "Bearer sk-team", "x-team": "blue" }, body: { seed: 7 } },
+    ]);
 
     const changed = await assay(
       "models set team --secret-name ASSAY_SECRET_OTHER --daily-spend-cap 10 --unset max-concurrency",

@@ -58,6 +58,18 @@ describe("a model profile", () => {
     expect((await api("DELETE", `/v1/models/${name}`, undefined, { key })).status).toBe(403);
   });
 
+  it("sends its headers and parameters, and other parameters make another judge", async () => {
+    const { name, body, requests } = await profile({ headers: { "cf-aig-gateway-id": "default" } });
+    const before = await judge(name);
+    await ok("POST", "/v1/models", { ...body, parameters: { reasoning_effort: "low" } });
+    const after = await judge(name);
+    expect((await requests())[1]).toMatchObject({
+      headers: { "cf-aig-gateway-id": "default" },
+      body: { reasoning_effort: "low" },
+    });
+    expect(after.body.fingerprint).not.toBe(before.body.fingerprint);
+  });
+
   it("says whether its secret is set, and never what it is", async () => {
     const { name, saved } = await profile({ secretName: "ASSAY_SECRET_TEAM" });
     const set = { env: { ASSAY_SECRET_TEAM: "sk-private" } };
@@ -72,6 +84,10 @@ describe("a model profile", () => {
     [{ apiKey: "sk-private" }, 'Unknown field "apiKey"'],
     [{ baseUrl: modelUrl.replace("//", "//me:sk-private@") }, "cannot hold a key"],
     [{ baseUrl: `${modelUrl}?api-key=sk-private` }, "cannot hold a key"],
+    [{ headers: { "X-Api-Key": "sk-private" } }, "cannot hold a key"],
+    [{ headers: { "X-Team": "a\r\nb" } }, "one line"],
+    [{ headers: { "X Team": "a" } }, "letters, digits and hyphens"],
+    [{ parameters: { stream: true } }, "Assay sets this itself"],
     [{ baseUrl: "my model server" }, "Give a URL"],
     [{ dailySpendCap: 5 }, "inputPrice"],
     [{ maxConcurency: 4 }, 'Did you mean "maxConcurrency"'],

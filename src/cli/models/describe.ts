@@ -26,6 +26,8 @@ export function describeModel(model: Model): string {
     "Base URL": model.baseUrl,
     Protocol: model.protocol,
     Secret: secretOf(model),
+    Headers: model.headers && JSON.stringify(model.headers),
+    Parameters: model.parameters && JSON.stringify(model.parameters),
     Capabilities: model.capabilities.join(", "),
     Tier: model.tier,
     "Structured output": model.structuredOutput,

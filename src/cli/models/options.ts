@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { numberFrom } from "../../core/values.ts";
 import { ModelProfile } from "../../models/profile.ts";
-import { choice, fraction, integer, list } from "../options.ts";
+import { choice, fraction, integer, list, pairs } from "../options.ts";
 
 export type ProfileOptions = Partial<Omit<ModelProfile, "id">>;
 
@@ -15,6 +15,8 @@ export function withProfileOptions(command: Command): Command {
     .option("--model <name>", "the provider's name for the model (default: the id)")
     .option("--secret-name <name>", "the Worker secret that holds the key: ASSAY_SECRET_…")
     .option("--protocol <name>", `${protocols.join(", ")} (default: chat)`, choice(protocols))
+    .option("--headers <name=value>", "a header for every call (repeatable)", pairs)
+    .option("--parameters <json>", "further fields for every chat call, as a JSON object", object)
     .option("--context-tokens <n>", "the size of its context", integer(1))
     .optionsGroup("Routing:")
     .option("--capabilities <names>", "any of judge, reasoning, vision (default: judge)", list)
@@ -28,6 +30,14 @@ export function withProfileOptions(command: Command): Command {
     .option("--requests-per-minute <n>", "the most calls in any minute", integer(1))
     .option("--daily-spend-cap <amount>", "the most to spend in one UTC day", amount)
     .optionsGroup("Options:");
+}
+
+function object(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError(`Write it as '{"reasoning_effort": "low"}'.`);
+  }
 }
 
 function amount(text: string): number {
