@@ -1,10 +1,10 @@
 import type { Check } from "../api/models.ts";
 import { AssayError } from "../core/errors.ts";
-import { logError } from "../core/log.ts";
 import { readSecret } from "../models/endpoint.ts";
 import type { Catalog } from "../models/named.ts";
 import { route } from "../models/router.ts";
 import type { Context } from "./context.ts";
+import { OK, probeParts } from "./health.ts";
 
 const SHORTEST_KEY = 24;
 
@@ -25,22 +25,11 @@ export async function configurationChecks(ctx: Context, catalog: Catalog): Promi
   }));
 }
 
-/** D1 has answered already, when the profiles were read. */
-async function storage({ bucket, gates }: Context): Promise<Finding> {
-  const probes = {
-    "The R2 bucket PAYLOADS": () => bucket.head("probe"),
-    "The Durable Object MODEL_GATE": () => gates.spentToday("probe"),
-  };
-  for (const [name, probe] of Object.entries(probes)) {
-    try {
-      await probe();
-    } catch (error) {
-      logError("probe_failed", error);
-      const message = `${name} does not answer. Check its binding in wrangler.toml, and deploy again.`;
-      return { status: "Problem", message };
-    }
-  }
-  return { status: "Ok", message: "D1, R2 and Durable Objects answer." };
+async function storage(ctx: Context): Promise<Finding> {
+  const faults = Object.values(await probeParts(ctx)).filter((result) => result !== OK);
+  return faults.length > 0
+    ? { status: "Problem", message: faults.join(" ") }
+    : { status: "Ok", message: "D1, R2 and Durable Objects answer." };
 }
 
 function secret({ secrets }: Context, name: string, use = ""): Finding {

@@ -1,40 +1,10 @@
-import { sql } from "drizzle-orm";
 import type { Health } from "../../api/service.ts";
 import type { Context } from "../../engine/context.ts";
-import { readSecret } from "../../models/endpoint.ts";
-import { appliedMigrations, LATEST_MIGRATION } from "../../store/schema-version.ts";
-
-const OK = "ok";
-
-/** Each check's test, and what to do when it throws or gives false. */
-const CHECKS: Record<string, [(ctx: Context) => Promise<unknown>, string]> = {
-  database: [({ db }) => db.run(sql`SELECT 1`), "D1 does not answer. Check the DB binding."],
-  schema: [
-    async (ctx) => (await appliedMigrations(ctx)).includes(LATEST_MIGRATION),
-    "The database is behind this code. Run `npm run deploy`, which applies migrations.",
-  ],
-  payloads: [
-    ({ bucket }) => bucket.head("probe"),
-    "R2 does not answer. Check the PAYLOADS binding.",
-  ],
-  coordinator: [
-    ({ jobs }) => jobs.ping(),
-    "Durable Objects do not answer. Check the COORDINATOR binding.",
-  ],
-  adminKey: [
-    async ({ secrets }) => readSecret(secrets, "ASSAY_ADMIN_KEY") !== undefined,
-    "Set the secret ASSAY_ADMIN_KEY.",
-  ],
-};
+import { OK, probeParts } from "../../engine/health.ts";
 
 /** Anyone may ask, so it says which part fails and never how. */
 export async function checkHealth(ctx: Context): Promise<Health> {
-  const results = await Promise.all(
-    Object.entries(CHECKS).map(async ([name, [test, advice]]) => {
-      const result = await Promise.try(test, ctx).catch(() => false);
-      return [name, result === false ? advice : OK] as const;
-    }),
-  );
-  const status = results.every(([, result]) => result === OK) ? "ok" : "failing";
-  return { status, checks: Object.fromEntries(results) };
+  const checks = await probeParts(ctx);
+  const status = Object.values(checks).every((result) => result === OK) ? "ok" : "failing";
+  return { status, checks };
 }
