@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { strict } from "../core/shapes.ts";
-import { DailyCap, MetadataFilter, SampleRate } from "../integrations/sampling.ts";
 import { Label } from "./common.ts";
 import { judgingFields, Purpose } from "./evaluations.ts";
+import { DailyCap, MetadataFilter, SampleRate } from "./sampling.ts";
 
 const MOST_LINKS = 20;
 

@@ -49,5 +49,10 @@ export const LIMITS = {
   reviewsRead: 20_000,
   pairsShown: 1000,
   alignCandidates: 10,
+  sourceRubrics: 10,
+  traceBytes: 16 * MIB,
+  deliveryDays: 7,
+  failedDeliveryDays: 30,
+  catchUpDays: 7,
   pageSize: 200,
 } as const;

@@ -3,12 +3,14 @@ import type { Secrets } from "../models/endpoint.ts";
 import type { ModelGates } from "../models/routing.ts";
 import type { Store } from "../store/store.ts";
 import type { Jobs } from "./job.ts";
+import type { Traffic } from "./traffic/ports.ts";
 
 /** All that an action may reach, made for one request or one piece of background work. */
 export interface Context extends Store {
   caller: Caller;
   secrets: Secrets;
   jobs: Jobs;
+  traffic: Traffic;
   gates: ModelGates;
   /** Counts a request against a key's limit. Gives 0, or the milliseconds to wait. */
   meter(keyId: string, perMinute: number): Promise<number>;

@@ -7,6 +7,7 @@ import { LIMITS } from "../core/limits.ts";
 import { parseOrRefuse } from "../core/shapes.ts";
 import type { Context } from "../engine/context.ts";
 import { openContext } from "../jobs/bindings.ts";
+import { explain } from "./errors.ts";
 import { readJson, readQuery } from "./input.ts";
 import type { AppEnv, Http, Route } from "./route.ts";
 
@@ -42,12 +43,17 @@ async function answer(route: Route, http: Http, ctx: Context): Promise<Response>
 
 function handlerOf(route: Route): Handler<AppEnv> {
   return async (http) => {
-    // The key comes first, so that no body is read for a stranger.
-    const ctx = await admit(http, route.scopes);
-    await limitBody(http, async () => {
-      http.res = await answer(route, http, ctx);
-    });
-    return http.res;
+    try {
+      // The key comes first, so that no body is read for a stranger.
+      const ctx = await admit(http, route.scopes);
+      await limitBody(http, async () => {
+        http.res = await answer(route, http, ctx);
+      });
+      return http.res;
+    } catch (error) {
+      if (!route.faultStatus || error instanceof AssayError) throw error;
+      throw new AssayError(route.faultStatus, explain(error, http.get("requestId")).details);
+    }
   };
 }
 

@@ -45,6 +45,8 @@ export interface Route<
   /** Takes an Idempotency-Key, which the handler reads with `idempotencyOf`. */
   idempotent?: boolean;
   status?: 200 | 201 | 202;
+  /** For a fault of Assay's own, where senders would drop their data on the usual 500. */
+  faultStatus?: 503;
   reply: z.ZodType<Reply>;
   /** Other answers that the handler gives as a Response, for the API description. */
   otherReplies?: Record<number, { description: string; schema: z.ZodType }>;

@@ -1,13 +1,7 @@
-import { z } from "zod";
 import { readCapped } from "./bytes.ts";
 import { unpacked } from "./json.ts";
 
 const TIMEOUT_MS = 15_000;
-
-export const HttpUrl = z
-  .url({ protocol: /^https?$/, error: "Give a full address that starts with http:// or https://." })
-  .max(2000)
-  .refine((url) => !/^https?:\/\/[^/?#]*@/i.test(url), "Leave the password out of the address.");
 
 /** A call that got no 2xx. Its message holds no path, query or body, any of which may be secret. */
 export class OutboundError extends Error {
@@ -19,6 +13,11 @@ export class OutboundError extends Error {
     this.name = "OutboundError";
     this.status = status;
   }
+
+  /** Whether the same call might succeed later, with nothing changed on our side. */
+  get mayPass(): boolean {
+    return this.status === null || this.status >= 500 || [408, 429].includes(this.status);
+  }
 }
 
 export function urlUnder(base: string, path: string): string {
@@ -26,7 +25,7 @@ export function urlUnder(base: string, path: string): string {
 }
 
 /** Calls an address that an admin set or allowed. A redirect would lead to one that nobody did. */
-export async function callOut(url: string, init: RequestInit = {}): Promise<Response> {
+async function callOut(url: string, init: RequestInit = {}): Promise<Response> {
   const { host } = new URL(url);
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const response = await fetch(url, { ...init, signal, redirect: "manual" }).catch(() => {
@@ -43,4 +42,17 @@ export async function callOut(url: string, init: RequestInit = {}): Promise<Resp
 export async function fetchJson(url: string, init?: RequestInit): Promise<unknown> {
   const response = await callOut(url, init);
   return unpacked(new TextDecoder().decode(await readCapped(response.body, "The fetched content")));
+}
+
+export async function postJson(
+  url: string,
+  body: string,
+  headers: Record<string, string>,
+): Promise<void> {
+  const init = {
+    method: "POST",
+    body,
+    headers: { "content-type": "application/json", ...headers },
+  };
+  await (await callOut(url, init)).body?.cancel();
 }

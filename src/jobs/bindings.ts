@@ -5,6 +5,7 @@ import { openStore } from "../store/store.ts";
 import { type GateStub, gateClient } from "./gate-client.ts";
 import type { KeyMeter } from "./key-meter.ts";
 import { shardedJobs } from "./shards.ts";
+import { durableTraffic } from "./traffic.ts";
 
 /** The bindings of wrangler.toml, and the Worker's secrets. */
 export type Env = Record<string, unknown> & {
@@ -12,6 +13,9 @@ export type Env = Record<string, unknown> & {
   PAYLOADS: R2Bucket;
   COORDINATOR: DurableObjectNamespace;
   RELAY: DurableObjectNamespace;
+  INBOX: DurableObjectNamespace;
+  COURIER: DurableObjectNamespace;
+  SCHEDULER: DurableObjectNamespace;
   MODEL_GATE: DurableObjectNamespace;
   KEY_METER: DurableObjectNamespace<KeyMeter>;
 };
@@ -28,6 +32,7 @@ export function openContext(
     caller,
     secrets: env,
     jobs: shardedJobs(env.COORDINATOR),
+    traffic: durableTraffic(env),
     gates: gateClient((model) => env.MODEL_GATE.getByName(model) as unknown as GateStub, waitUntil),
     meter: (keyId, perMinute) => env.KEY_METER.getByName(keyId).take(perMinute),
     waitUntil,

@@ -14,11 +14,14 @@ import { rubricRoutes } from "./rubrics.ts";
 import { runRoutes } from "./runs.ts";
 import { selfCheckRoutes } from "./self-check.ts";
 import { serviceRoutes } from "./service.ts";
+import { sinkRoutes } from "./sinks.ts";
+import { sourceRoutes } from "./sources.ts";
 import { statisticsRoutes } from "./statistics.ts";
 import { subjectRoutes } from "./subjects.ts";
 import { suiteRoutes } from "./suites.ts";
 import { taskRoutes } from "./tasks.ts";
 import { testRoutes } from "./tests.ts";
+import { trafficRoutes } from "./traffic.ts";
 
 export const routes: Route[] = [
   ...serviceRoutes,
@@ -41,4 +44,7 @@ export const routes: Route[] = [
   ...calibrationRoutes,
   ...keyRoutes,
   ...mcpRoutes,
+  ...sourceRoutes,
+  ...trafficRoutes,
+  ...sinkRoutes,
 ];

@@ -1,8 +1,8 @@
+import type { SpanChoice } from "../../api/source-options.ts";
 import { defined } from "../../core/values.ts";
 import { scalarsOf } from "../json.ts";
 import type { Redact } from "../redaction.ts";
 import { type Shaped, unshapeable } from "../sources/contract.ts";
-import type { SpanChoice } from "../sources/options.ts";
 import type { Reading } from "./convention.ts";
 import { genai } from "./genai.ts";
 import { openinference } from "./openinference.ts";

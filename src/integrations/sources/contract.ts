@@ -1,7 +1,7 @@
+import type { KindOptions } from "../../api/source-options.ts";
 import { AssayError } from "../../core/errors.ts";
 import type { Scalars } from "../json.ts";
 import type { Redact } from "../redaction.ts";
-import type { KindOptions } from "./options.ts";
 
 /** A request as it arrived, before anything in it is believed. */
 export interface Delivery {

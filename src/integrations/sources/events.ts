@@ -1,13 +1,15 @@
+import { Label } from "../../api/common.ts";
+import type { KindOptions, Redaction } from "../../api/source-options.ts";
+import type { SourceKindName } from "../../api/sources.ts";
 import { AssayError } from "../../core/errors.ts";
 import { sha256 } from "../../core/hash.ts";
 import { isRecord } from "../../core/values.ts";
 import { type Scalars, unpacked } from "../json.ts";
-import { type Redact, type Redaction, redactor } from "../redaction.ts";
+import { type Redact, redactor } from "../redaction.ts";
 import { type Identity, type Shaped, unshapeable } from "./contract.ts";
-import type { KindOptions } from "./options.ts";
-import { SOURCE_KINDS, type SourceKindName } from "./registry.ts";
+import { SOURCE_KINDS } from "./registry.ts";
 
-const LONGEST_ID = 200;
+const LONGEST_TYPE = 200;
 
 /** What reading a payload needs to know about its source. */
 export interface Reader extends KindOptions {
@@ -28,8 +30,9 @@ export interface ShapedArrival extends Shaped {
   ids: Scalars;
 }
 
-function shortened(id: string): Promise<string> | string {
-  return id.length <= LONGEST_ID ? id : sha256(id);
+/** A digest stands in for an id that is too long, or holds control characters. */
+function usable(id: string): Promise<string> | string {
+  return Label.safeParse(id).success ? id : sha256(id);
 }
 
 /** Fields cannot be found in what is not JSON, so such text is kept only if none is to be hidden. */
@@ -57,11 +60,11 @@ export function readArrivals(body: string, headers: Headers, reader: Reader): Pr
       const payload = ignored ? undefined : storable(raw, reader, redact);
       return {
         ...identity,
-        id: await shortened(
+        id: await usable(
           identity.id ?? (await sha256(kind.split ? JSON.stringify(payload) : body)),
         ),
-        type: type?.slice(0, LONGEST_ID),
-        subjectId: subjectId && (await shortened(subjectId)),
+        type: type?.slice(0, LONGEST_TYPE),
+        subjectId: subjectId && (await usable(subjectId)),
         payload,
       };
     }),
@@ -89,17 +92,17 @@ export async function shapeArrival(
     shaped && {
       subject: redact(shaped.subject),
       metadata: redact(shaped.metadata),
-      subjectId: subjectIdOf(arrival, reader),
+      subjectId: await subjectIdOf(arrival, reader),
       ids: { ...arrival.ids, ...shaped.ids },
     }
   );
 }
 
 /** A mapping that was corrected after the event came can still find its id. */
-export function subjectIdOf(arrival: Arrival, reader: Reader): string {
-  return (
+export async function subjectIdOf(arrival: Arrival, reader: Reader): Promise<string> {
+  return usable(
     arrival.subjectId ??
-    SOURCE_KINDS[reader.kind].identify(arrival.payload, new Headers(), reader).subjectId ??
-    arrival.id
+      SOURCE_KINDS[reader.kind].identify(arrival.payload, new Headers(), reader).subjectId ??
+      arrival.id,
   );
 }

@@ -1,7 +1,7 @@
+import type { Mapping } from "../../api/source-options.ts";
 import { defined } from "../../core/values.ts";
 import { at, listAt, scalarsOf, textAt } from "../json.ts";
 import { type SourceKind, unshapeable } from "./contract.ts";
-import type { Mapping } from "./options.ts";
 import { standardHeader, verifyHmac, verifyStandard, verifyToken } from "./signatures.ts";
 import { chatTurn } from "./turns.ts";
 
@@ -10,16 +10,12 @@ function mapped(payload: unknown, path: string | undefined): unknown {
 }
 
 function subjectIn(payload: unknown, mapping: Mapping): Record<string, unknown> {
-  const output = mapped(payload, mapping.output);
-  if (output !== undefined) {
-    const [input, context, reference] = [mapping.input, mapping.context, mapping.reference].map(
-      (path) => mapped(payload, path),
-    );
-    return defined({ input, output, context, reference });
-  }
+  const paths = [mapping.input, mapping.output, mapping.context, mapping.reference];
+  const [input, output, context, reference] = paths.map((path) => mapped(payload, path));
+  if (output !== undefined) return defined({ input, output, context, reference });
   const listed = mapping.messages === undefined ? [] : listAt(payload, mapping.messages);
   const messages = listed.flatMap((message) => chatTurn(message, mapping.role, mapping.content));
-  if (messages.length > 0) return { messages };
+  if (messages.length > 0) return defined({ messages, context, reference });
   throw unshapeable(
     mapping.output === undefined
       ? `The payload has no turns with "${mapping.content ?? "content"}" at "${mapping.messages}".`

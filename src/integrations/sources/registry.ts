@@ -1,3 +1,4 @@
+import type { SourceKindName } from "../../api/sources.ts";
 import type { SourceKind } from "./contract.ts";
 import { elevenlabs } from "./elevenlabs.ts";
 import { generic } from "./generic.ts";
@@ -8,7 +9,7 @@ import { retell } from "./retell.ts";
 import { standard } from "./standard.ts";
 import { vapi } from "./vapi.ts";
 
-export const SOURCE_KINDS = {
+export const SOURCE_KINDS: Record<SourceKindName, SourceKind> = {
   standard,
   svix: standard,
   openai,
@@ -18,6 +19,4 @@ export const SOURCE_KINDS = {
   vapi,
   generic,
   otlp,
-} satisfies Record<string, SourceKind>;
-
-export type SourceKindName = keyof typeof SOURCE_KINDS;
+};

@@ -13,7 +13,7 @@ function subjectIn(data: unknown): Record<string, unknown> {
   ].map((name) => at(data, name) ?? undefined);
   if (output !== undefined)
     return defined({ input: input ?? messages, output, context, reference });
-  if (listAt(data, "messages").length > 0) return { messages };
+  if (listAt(data, "messages").length > 0) return defined({ messages, context, reference });
   throw unshapeable(
     "The message has neither data.output nor a list in data.messages.",
     'Send one of them, list the types to judge in "events", or use a generic source with a mapping.',

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import { Redaction, redactor } from "../../../src/integrations/redaction.ts";
+import { Redaction } from "../../../src/api/source-options.ts";
+import { redactor } from "../../../src/integrations/redaction.ts";
 
 const MARK = "[redacted]";
 

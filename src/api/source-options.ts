@@ -1,6 +1,36 @@
+import { RE2JS } from "re2js";
 import { z } from "zod";
-import { strict } from "../../core/shapes.ts";
-import { HttpUrl } from "../outbound.ts";
+import { strict } from "../core/shapes.ts";
+
+export const HttpUrl = z
+  .url({ protocol: /^https?$/, error: "Give a full address that starts with http:// or https://." })
+  .max(2000)
+  .refine((url) => !/^https?:\/\/[^/?#]*@/i.test(url), "Leave the password out of the address.");
+
+const Pattern = z
+  .string()
+  .max(1000)
+  .superRefine((pattern, context) => {
+    try {
+      if (RE2JS.compile(pattern).matches("")) {
+        context.addIssue("This pattern matches empty text. Use + in place of *.");
+      }
+    } catch (error) {
+      context.addIssue(
+        `${(error as Error).message}. Patterns use RE2 syntax: no backreferences or lookaround.`,
+      );
+    }
+  });
+
+export const Redaction = strict({
+  fields: z
+    .array(z.string().min(1).max(200))
+    .max(100)
+    .optional()
+    .describe("Names or dotted paths, matched at any depth and in any case. * is any one name."),
+  patterns: z.array(Pattern).max(50).optional().describe("Replaced in every text and number."),
+}).meta({ id: "Redaction" });
+export type Redaction = z.infer<typeof Redaction>;
 
 const Path = z.string().min(1).max(200);
 

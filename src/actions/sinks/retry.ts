@@ -1,0 +1,22 @@
+import { and, inArray, sql } from "drizzle-orm";
+import type { Requeue, Requeued } from "../../api/integrations.ts";
+import type { Context } from "../../engine/context.ts";
+import { deliveriesOf, requireSink } from "../../store/sinks.ts";
+import { sinkDeliveries } from "../../store/tables/traffic.ts";
+
+/** Sends now what has been given up, or is waiting out its back-off. */
+export async function retryDeliveries(
+  ctx: Context,
+  name: string,
+  { ids }: Requeue,
+): Promise<Requeued> {
+  const { id } = await requireSink(ctx, name);
+  const listed =
+    ids && inArray(sinkDeliveries.id, sql`(SELECT value FROM json_each(${JSON.stringify(ids)}))`);
+  const { meta } = await ctx.db
+    .update(sinkDeliveries)
+    .set({ status: "Pending", attempts: 0, dueAt: 0 })
+    .where(and(deliveriesOf(id, "Pending", "Failed"), listed));
+  await ctx.traffic.wakeCourier(id);
+  return { queued: meta.changes };
+}

@@ -1,0 +1,54 @@
+import type { SourceTrial } from "../../api/sources.ts";
+import type { Context } from "../../engine/context.ts";
+import { traceParcels, unpack } from "../../engine/traffic/parcels.ts";
+import { readerOf } from "../../engine/traffic/sources.ts";
+import { reasonFor, triage } from "../../engine/traffic/triage.ts";
+import { spansOf } from "../../integrations/otlp/span.ts";
+import { type Arrival, readArrivals } from "../../integrations/sources/events.ts";
+import { requireSource } from "../../store/sources.ts";
+import type { SourceRow } from "../../store/tables/traffic.ts";
+import { shapeInline } from "../../subject/shape.ts";
+
+type Item = SourceTrial["items"][number];
+
+async function arrivalsIn(ctx: Context, source: SourceRow, payload: unknown): Promise<Arrival[]> {
+  if (source.kind !== "otlp") {
+    return readArrivals(JSON.stringify(payload), new Headers(), await readerOf(ctx, source));
+  }
+  return traceParcels(source, spansOf(payload)).map(({ id, parts }) =>
+    unpack(source.kind, id, Object.values(parts)),
+  );
+}
+
+async function tryArrival(ctx: Context, source: SourceRow, arrival: Arrival): Promise<Item> {
+  const event = {
+    id: arrival.id,
+    type: arrival.type ?? null,
+    subjectId: arrival.subjectId ?? null,
+  };
+  try {
+    const found = await triage(ctx, source, arrival, { shapeAlways: true });
+    const { status, subjectId = event.subjectId, subject = null, metadata } = found;
+    if (subject) shapeInline(subject);
+    const rubrics = found.rubrics.map(({ ref }) => ref);
+    return { ...event, subjectId, status, subject, metadata, rubrics, error: null };
+  } catch (fault) {
+    const error = reasonFor(fault);
+    if (!error) throw fault;
+    return { ...event, status: "Failed", subject: null, metadata: {}, rubrics: [], error };
+  }
+}
+
+/** Shows the subjects that a payload would give. It needs no signature, and stores nothing. */
+export async function trySource(
+  ctx: Context,
+  name: string,
+  payload: unknown,
+): Promise<SourceTrial> {
+  const source = await requireSource(ctx, name);
+  const items: Item[] = [];
+  for (const arrival of await arrivalsIn(ctx, source, payload)) {
+    items.push(await tryArrival(ctx, source, arrival));
+  }
+  return { items };
+}

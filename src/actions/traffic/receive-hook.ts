@@ -1,0 +1,58 @@
+import { LRUCache } from "lru-cache";
+import type { Receipt } from "../../api/sources.ts";
+import { AssayError } from "../../core/errors.ts";
+import type { Context } from "../../engine/context.ts";
+import { openSecrets } from "../../engine/traffic/configuration.ts";
+import { eventParcel } from "../../engine/traffic/parcels.ts";
+import type { Delivery, Verification } from "../../integrations/sources/contract.ts";
+import { readArrivals } from "../../integrations/sources/events.ts";
+import { SOURCE_KINDS } from "../../integrations/sources/registry.ts";
+import { requireSource } from "../../store/sources.ts";
+import type { SourceRow } from "../../store/tables/traffic.ts";
+
+const REFUSALS = {
+  invalid: {
+    code: "signature_invalid",
+    message: "The delivery's signature or secret is missing or wrong.",
+    hint: "Check that the platform and the source have the same secret, and that nothing on the way rewrites the body.",
+  },
+  stale: {
+    code: "timestamp_stale",
+    message: "The delivery's timestamp is too far from now.",
+    hint: "Sign each attempt afresh, and check the sender's clock.",
+  },
+};
+
+// Anyone can be refused, so refusals must not be able to crowd a source's inbox.
+const recentlyRefused = new LRUCache<string, true>({ max: 1000, ttl: 10_000 });
+
+async function verify(ctx: Context, source: SourceRow, delivery: Delivery): Promise<Verification> {
+  const { secret, previousSecret } = await openSecrets(ctx, source);
+  const results = await Promise.all(
+    [secret, previousSecret].map(
+      (one) => one && SOURCE_KINDS[source.kind].verify?.(delivery, one, source.config),
+    ),
+  );
+  return results.includes("valid") ? "valid" : results.includes("stale") ? "stale" : "invalid";
+}
+
+/** Verifies, redacts and stores. Shaping, fetching and judging all come after the reply. */
+export async function receiveHook(ctx: Context, name: string, request: Request): Promise<Receipt> {
+  const source = await requireSource(ctx, name);
+  const inbox = ctx.traffic.inbox(source.id);
+  const { headers } = request;
+  const body = await request.bytes();
+  const verification = await verify(ctx, source, { url: new URL(request.url), headers, body });
+  if (verification !== "valid") {
+    const refusal = REFUSALS[verification];
+    if (!recentlyRefused.has(source.id)) {
+      recentlyRefused.set(source.id, true);
+      ctx.waitUntil(inbox.noteRefusal(refusal.message));
+    }
+    throw new AssayError(401, refusal);
+  }
+  const reader = { ...source.config, kind: source.kind };
+  const arrivals = await readArrivals(new TextDecoder().decode(body), headers, reader);
+  const { received, duplicates } = await inbox.accept(source.id, arrivals.map(eventParcel));
+  return { received, duplicates };
+}

@@ -1,0 +1,52 @@
+// What sources and sinks have in common.
+import { z } from "zod";
+import { strict } from "../core/shapes.ts";
+
+export const IntegrationName = z
+  .string()
+  .regex(
+    /^[A-Za-z0-9][\w.-]{0,99}$/,
+    "Use up to 100 letters, digits, dots, hyphens or underscores.",
+  );
+
+export const Secret = z
+  .string()
+  .trim()
+  .min(1)
+  .max(1000)
+  .regex(/^[ -~]*$/, "A secret is one line of ASCII.")
+  .describe("Stored encrypted, and never returned.");
+
+export const Rotation = strict({
+  secret: Secret,
+  graceHours: z.number().min(0).max(720).default(24).describe("How long the old secret holds."),
+});
+export type Rotation = z.infer<typeof Rotation>;
+
+export const Changes = z
+  .record(z.string(), z.unknown())
+  .describe("Any fields but name and kind. Each replaces its old value, and null removes it.");
+export type Changes = z.infer<typeof Changes>;
+
+export const LastError = z.object({ message: z.string(), at: z.string() });
+export type LastError = z.infer<typeof LastError>;
+
+export const integrationFields = {
+  id: z.string(),
+  name: z.string(),
+  previousSecretUntil: z.string().nullable().describe("Set while a rotation is under way."),
+  lastError: LastError.nullable(),
+  createdAt: z.string(),
+  updatedAt: z.string(),
+};
+
+export const Requeue = strict({
+  ids: z.array(z.string()).min(1).max(1000).optional().describe("Default: all that can be."),
+});
+export type Requeue = z.infer<typeof Requeue>;
+
+export const Requeued = z.object({ queued: z.int() });
+export type Requeued = z.infer<typeof Requeued>;
+
+export const Removed = z.object({ id: z.string(), deleted: z.literal(true) });
+export type Removed = z.infer<typeof Removed>;

@@ -1,0 +1,59 @@
+import type { DeliveryError, DeliveryStatus } from "../../api/sources.ts";
+import { AssayError } from "../../core/errors.ts";
+import type { Arrival } from "../../integrations/sources/events.ts";
+import type { SourceRow } from "../../store/tables/traffic.ts";
+import { shapeInline } from "../../subject/shape.ts";
+import type { Context } from "../context.ts";
+import { type StartOptions, startEvaluation } from "../evaluate.ts";
+import { type Planned, planEvaluation } from "../plan.ts";
+import { DEFAULT_SUBJECT_TYPE, subjectOf } from "../subjects.ts";
+import { reasonFor, triage } from "./triage.ts";
+
+export interface Handled {
+  status: DeliveryStatus;
+  subjectId?: string;
+  evaluationIds?: string[];
+  error?: DeliveryError;
+}
+
+/** How sampled traffic is started: in the background, and once for each key whatever it carries. */
+export function onceInBackground(
+  idempotencyKey: string,
+): StartOptions & { purpose: "ProductionSampling" } {
+  const idempotency = { idempotencyKey, requestHash: "sampled" };
+  return { wait: false, purpose: "ProductionSampling", idempotency };
+}
+
+/**
+ * Starts an event's evaluations. It can be repeated, and starts each only once. A rubric that
+ * cannot be used does not hold up the others.
+ */
+export async function judgeArrival(
+  ctx: Context,
+  source: SourceRow,
+  arrival: Arrival,
+  takePlaceUnderCap: () => boolean,
+): Promise<Handled> {
+  const { status, subjectId, metadata, ...chosen } = await triage(ctx, source, arrival);
+  if (status !== "Sampled") return { status, subjectId };
+  const { subjectType = DEFAULT_SUBJECT_TYPE, agentId } = source.config;
+  const subject = await subjectOf(shapeInline(chosen.subject), subjectType, subjectId);
+  const plans: Planned[] = [];
+  let error: DeliveryError | undefined;
+  for (const { ref } of chosen.rubrics) {
+    try {
+      plans.push(await planEvaluation(ctx, { ...source.config, rubric: ref }));
+    } catch (refusal) {
+      if (!(refusal instanceof AssayError)) throw refusal;
+      error ??= reasonFor(refusal);
+    }
+  }
+  if (plans.length > 0 && !takePlaceUnderCap()) return { status: "Capped", subjectId };
+  const evaluationIds: string[] = [];
+  for (const planned of plans) {
+    const once = onceInBackground(`source:${source.id}:${planned.plan.rubric.id}:${arrival.id}`);
+    const { id } = await startEvaluation(ctx, planned, subject, { ...once, metadata, agentId });
+    evaluationIds.push(id);
+  }
+  return { status: error ? "Failed" : "Sampled", subjectId, evaluationIds, error };
+}

@@ -1,0 +1,40 @@
+import type { SourceKindName } from "../../api/sources.ts";
+import type { Span } from "../../integrations/otlp/span.ts";
+import { redactSpan, trimmed } from "../../integrations/otlp/trace.ts";
+import { redactor } from "../../integrations/redaction.ts";
+import type { Arrival } from "../../integrations/sources/events.ts";
+import type { SourceRow } from "../../store/tables/traffic.ts";
+import type { Parcel } from "./ports.ts";
+
+/** Twice the five seconds for which OpenTelemetry's SDKs hold spans back. */
+const SETTLE_MS = 10_000;
+
+const encode = (value: unknown): Uint8Array => new TextEncoder().encode(JSON.stringify(value));
+
+export function eventParcel(arrival: Arrival): Parcel {
+  const { id, type, subjectId, payload } = arrival;
+  return { id, type, subjectId, parts: payload === undefined ? {} : { event: encode(arrival) } };
+}
+
+/** One parcel for each trace that the spans belong to. */
+export function traceParcels({ config }: SourceRow, spans: Span[]): Parcel[] {
+  const redact = redactor(config.redact);
+  return [...Map.groupBy(spans, (span) => span.traceId)].map(([id, own]) => ({
+    id,
+    subjectId: id,
+    parts: Object.fromEntries(
+      own.map((span) => [span.spanId, encode(redactSpan(trimmed(span), redact))]),
+    ),
+    trace: {
+      rooted: own.some((span) => span.parentId === ""),
+      settleMs: config.settleMs ?? SETTLE_MS,
+    },
+  }));
+}
+
+/** The event or trace that a delivery's parts make up. */
+export function unpack(kind: SourceKindName, id: string, parts: Uint8Array[]): Arrival {
+  const values = parts.map((part) => JSON.parse(new TextDecoder().decode(part)));
+  if (values.length === 0) return { id };
+  return kind === "otlp" ? { id, subjectId: id, ids: { traceId: id }, payload: values } : values[0];
+}

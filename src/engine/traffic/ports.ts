@@ -1,0 +1,35 @@
+import type { Page } from "../../api/common.ts";
+import type { Receipt, Source, SourceDelivery, SourceDeliveryQuery } from "../../api/sources.ts";
+
+/** A webhook's event, or some of a trace's spans, redacted and ready to be stored. */
+export interface Parcel {
+  id: string;
+  type?: string;
+  subjectId?: string;
+  /** UTF-8 JSON by name: the whole event, or each span. None when there is nothing to judge. */
+  parts: Record<string, Uint8Array>;
+  /** For a trace, which may grow: whether its root has come, and how long it then waits. */
+  trace?: { rooted: boolean; settleMs: number };
+}
+
+/** Where one source's deliveries wait. What it has accepted it finishes, even across a crash. */
+export interface SourceInbox {
+  accept(sourceId: string, parcels: Parcel[]): Promise<Receipt>;
+  noteRefusal(message: string): Promise<void>;
+  summary(): Promise<Pick<Source, "counts" | "lastReceivedAt" | "lastError">>;
+  list(query: SourceDeliveryQuery): Promise<Page<SourceDelivery>>;
+  read(id: string): Promise<{ delivery: SourceDelivery; parts: Uint8Array[] } | undefined>;
+  /** Queues Failed deliveries again, and gives how many. */
+  replay(ids?: string[]): Promise<number>;
+  /** Deletes a delivery with its payload, and says whether there was one. */
+  discard(id: string): Promise<boolean>;
+  empty(): Promise<void>;
+}
+
+export interface Traffic {
+  inbox(sourceId: string): SourceInbox;
+  /** Has a sink's courier look for work now, and keep looking for as long as the sink is enabled. */
+  wakeCourier(sinkId: string): Promise<void>;
+  /** Makes sure that the daily chores are scheduled. */
+  scheduleChores(): Promise<void>;
+}

@@ -1,0 +1,80 @@
+import type { Metadata } from "../../api/common.ts";
+import type { DeliveryError, DeliveryStatus } from "../../api/sources.ts";
+import { AssayError } from "../../core/errors.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { byteLength } from "../../core/values.ts";
+import type { Scalars } from "../../integrations/json.ts";
+import { OutboundError } from "../../integrations/outbound.ts";
+import { isSampled, matchesFilter } from "../../integrations/sampling.ts";
+import {
+  type Arrival,
+  type ShapedArrival,
+  shapeArrival,
+  subjectIdOf,
+} from "../../integrations/sources/events.ts";
+import type { SourceRow } from "../../store/tables/traffic.ts";
+import type { Context } from "../context.ts";
+import { findRubric } from "../refs.ts";
+import { readerOf } from "./sources.ts";
+
+export interface Triage {
+  status: Extract<DeliveryStatus, "Ignored" | "Unsampled" | "Filtered" | "Sampled">;
+  subjectId?: string;
+  subject?: ShapedArrival["subject"];
+  metadata: Metadata;
+  /** The rubrics that it is sampled for. */
+  rubrics: { ref: string; id: string }[];
+}
+
+/** Assay's own entries, then as many of the platform's as an evaluation has room for. */
+function fitted(own: Scalars, theirs: Scalars): Metadata {
+  const metadata: Metadata = {};
+  for (const [key, value] of [...Object.entries(own), ...Object.entries(theirs)]) {
+    if (Object.keys(metadata).length === LIMITS.metadataKeys) break;
+    const size = byteLength(JSON.stringify({ ...metadata, [key]: value }));
+    if (!Object.hasOwn(metadata, key) && size <= LIMITS.metadataBytes) metadata[key] = value;
+  }
+  return metadata;
+}
+
+/**
+ * Decides what becomes of an event, and stores nothing. What is not sampled is not shaped, which
+ * may take a fetch, unless `shapeAlways` asks.
+ */
+export async function triage(
+  ctx: Context,
+  source: SourceRow,
+  arrival: Arrival,
+  { shapeAlways = false } = {},
+): Promise<Triage> {
+  const nothing = { metadata: {}, rubrics: [] };
+  if (arrival.payload === undefined) return { status: "Ignored", ...nothing };
+  const { config } = source;
+  const reader = await readerOf(ctx, source);
+  const subjectId = await subjectIdOf(arrival, reader);
+  const rubrics: Triage["rubrics"] = [];
+  for (const ref of config.rubrics) {
+    const { id } = (await findRubric(ctx, ref)).rubric;
+    if (await isSampled(id, subjectId, config.sampleRate)) rubrics.push({ ref, id });
+  }
+  if (rubrics.length === 0 && !shapeAlways) return { status: "Unsampled", subjectId, ...nothing };
+  const shaped = await shapeArrival(arrival, reader);
+  if (!shaped) return { status: "Ignored", subjectId, ...nothing };
+  const own = { source: source.name, ...shaped.ids };
+  const found = { subjectId, subject: shaped.subject, metadata: fitted(own, shaped.metadata) };
+  if (rubrics.length === 0) return { status: "Unsampled", ...found, rubrics };
+  return matchesFilter({ ...shaped.metadata, ...own }, config.filter)
+    ? { status: "Sampled", ...found, rubrics }
+    : { status: "Filtered", ...found, rubrics: [] };
+}
+
+/** The reason to show for a refusal. Undefined for a fault inside Assay or its storage. */
+export function reasonFor(error: unknown): DeliveryError | undefined {
+  if (error instanceof OutboundError) {
+    const hint = "Check the source's key and address, then replay.";
+    return { code: "fetch_failed", message: `The content was not fetched: ${error.message}`, hint };
+  }
+  if (!(error instanceof AssayError)) return undefined;
+  const { code, message, hint } = error.details;
+  return { code, message, hint };
+}

@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { createSource } from "../../actions/sources/create.ts";
+import { deleteSource } from "../../actions/sources/delete.ts";
+import { deleteSourceDelivery } from "../../actions/sources/delete-delivery.ts";
+import { getSource } from "../../actions/sources/get.ts";
+import { getSourceDelivery } from "../../actions/sources/get-delivery.ts";
+import { listSources } from "../../actions/sources/list.ts";
+import { listSourceDeliveries } from "../../actions/sources/list-deliveries.ts";
+import { replayDeliveries } from "../../actions/sources/replay.ts";
+import { rotateSource } from "../../actions/sources/rotate.ts";
+import { trySource } from "../../actions/sources/try.ts";
+import { updateSource } from "../../actions/sources/update.ts";
+import { PageQuery, pageOf } from "../../api/common.ts";
+import { Changes, Removed, Requeue, Requeued, Rotation } from "../../api/integrations.ts";
+import {
+  KeptDelivery,
+  Source,
+  SourceDelivery,
+  SourceDeliveryQuery,
+  SourceRequest,
+  SourceTrial,
+} from "../../api/sources.ts";
+import { route } from "../route.ts";
+
+export const sourceRoutes = [
+  route({
+    method: "post",
+    path: "/v1/sources",
+    summary: "Add a source",
+    scopes: ["admin"],
+    body: SourceRequest,
+    status: 201,
+    reply: Source,
+    handle: ({ ctx, body }) => createSource(ctx, body),
+  }),
+  route({
+    method: "get",
+    path: "/v1/sources",
+    summary: "List sources",
+    scopes: ["admin"],
+    query: PageQuery,
+    reply: pageOf(Source),
+    handle: ({ ctx, query }) => listSources(ctx, query),
+  }),
+  route({
+    method: "get",
+    path: "/v1/sources/{name}",
+    summary: "Show a source",
+    scopes: ["admin"],
+    reply: Source,
+    handle: ({ ctx, params }) => getSource(ctx, params.name),
+  }),
+  route({
+    method: "patch",
+    path: "/v1/sources/{name}",
+    summary: "Change a source",
+    scopes: ["admin"],
+    body: Changes,
+    reply: Source,
+    handle: ({ ctx, params, body }) => updateSource(ctx, params.name, body),
+  }),
+  route({
+    method: "delete",
+    path: "/v1/sources/{name}",
+    summary: "Delete a source and its deliveries",
+    scopes: ["admin"],
+    reply: Removed,
+    handle: ({ ctx, params }) => deleteSource(ctx, params.name),
+  }),
+  route({
+    method: "post",
+    path: "/v1/sources/{name}/rotate",
+    summary: "Give a source a new secret, and keep the old one for a while",
+    scopes: ["admin"],
+    body: Rotation,
+    reply: Source,
+    handle: ({ ctx, params, body }) => rotateSource(ctx, params.name, body),
+  }),
+  route({
+    method: "get",
+    path: "/v1/sources/{name}/deliveries",
+    summary: "List a source's recent deliveries",
+    scopes: ["admin"],
+    query: SourceDeliveryQuery,
+    reply: pageOf(SourceDelivery),
+    handle: ({ ctx, params, query }) => listSourceDeliveries(ctx, params.name, query),
+  }),
+  route({
+    method: "get",
+    path: "/v1/sources/{name}/deliveries/{id}",
+    summary: "Show a delivery, with its payload while that is kept",
+    scopes: ["admin"],
+    reply: KeptDelivery,
+    handle: ({ ctx, params }) => getSourceDelivery(ctx, params.name, params.id),
+  }),
+  route({
+    method: "delete",
+    path: "/v1/sources/{name}/deliveries/{id}",
+    summary: "Delete a delivery and its payload",
+    scopes: ["admin"],
+    reply: Removed,
+    handle: ({ ctx, params }) => deleteSourceDelivery(ctx, params.name, params.id),
+  }),
+  route({
+    method: "post",
+    path: "/v1/sources/{name}/replay",
+    summary: "Handle Failed deliveries again",
+    scopes: ["admin"],
+    body: Requeue,
+    reply: Requeued,
+    handle: ({ ctx, params, body }) => replayDeliveries(ctx, params.name, body),
+  }),
+  route({
+    method: "post",
+    path: "/v1/sources/{name}/test",
+    summary: "Show the subjects that a payload would give, and store nothing",
+    scopes: ["admin"],
+    body: z.unknown(),
+    reply: SourceTrial,
+    handle: ({ ctx, params, body }) => trySource(ctx, params.name, body),
+  }),
+];

@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { receiveHook } from "../../actions/traffic/receive-hook.ts";
+import { receiveSpans } from "../../actions/traffic/receive-spans.ts";
+import { storeAgentRun } from "../../actions/traffic/store-agent-run.ts";
+import { AgentRunRequest, StoredAgentRun } from "../../api/agent-runs.ts";
+import { Receipt } from "../../api/sources.ts";
+import { exportReply, readSpans } from "../../integrations/otlp/transport.ts";
+import { route } from "../route.ts";
+
+const ExportReply = z.object({
+  partialSuccess: z.object({ rejectedSpans: z.string(), errorMessage: z.string() }).optional(),
+});
+
+export const trafficRoutes = [
+  route({
+    method: "post",
+    path: "/v1/hooks/{name}",
+    summary: "Receive a source's signed delivery",
+    scopes: "public",
+    documentedBody: z.unknown().describe("Whatever the platform sends."),
+    faultStatus: 503,
+    reply: Receipt,
+    handle: ({ ctx, params, http }) => receiveHook(ctx, params.name, http.req.raw),
+  }),
+  route({
+    method: "post",
+    path: "/v1/traces",
+    summary: "Receive OpenTelemetry spans, as OTLP in JSON or protobuf",
+    scopes: ["evaluate"],
+    query: z.object({
+      source: z.string().optional().describe("Or X-Assay-Source. Default: every otlp source."),
+    }),
+    documentedBody: z.object({ resourceSpans: z.array(z.unknown()) }),
+    faultStatus: 503,
+    reply: ExportReply,
+    async handle({ ctx, query, http }) {
+      const source = query.source ?? http.req.header("X-Assay-Source");
+      const rejection = await receiveSpans(ctx, await readSpans(http.req.raw), source);
+      return exportReply(http.req.raw, rejection);
+    },
+  }),
+  route({
+    method: "post",
+    path: "/v1/agents/{name}/runs",
+    summary: "Store an agent's run, and judge it as its sampling links say",
+    scopes: ["evaluate"],
+    body: AgentRunRequest,
+    status: 202,
+    reply: StoredAgentRun,
+    handle: ({ ctx, params, body }) => storeAgentRun(ctx, params.name, body),
+  }),
+];

@@ -1,0 +1,22 @@
+import type { SinkEvent, SinkOptions } from "../../api/sinks.ts";
+import type { Secrets } from "../secrets.ts";
+
+export interface Message {
+  /** The same on every attempt. */
+  id: string;
+  type: SinkEvent;
+  timestamp: string;
+  /** An evaluation, a batch or a drift report, as the API shows them. */
+  data: object;
+}
+
+export interface SinkKind {
+  options: readonly (keyof SinkOptions)[];
+  required?: readonly (keyof SinkOptions)[];
+  /** Set where the sink takes scores: the metadata key that says what to attach one to. */
+  targetKey?: string;
+  /** Why this text cannot be a secret of this kind. */
+  checkSecret?(secret: string): string | undefined;
+  /** Throws an `OutboundError` unless the receiver has it. A repeat must do no harm. */
+  send(message: Message, options: SinkOptions & Secrets): Promise<void>;
+}

@@ -1,0 +1,58 @@
+import { and, eq, gte, isNotNull, isNull } from "drizzle-orm";
+import { idAtTime } from "../../core/ids.ts";
+import { lastDays } from "../../core/periods.ts";
+import type { Context } from "../../engine/context.ts";
+import { findDrift } from "../../engine/drift.ts";
+import { unindexed } from "../../store/evaluations.ts";
+import { driftEvent } from "../../store/sinks.ts";
+import { rubricsUsedSince } from "../../store/statistics/active-rubrics.ts";
+import { evaluations } from "../../store/tables/evaluations.ts";
+import { sinks } from "../../store/tables/traffic.ts";
+import type { Chore } from "./chore.ts";
+
+const PERIOD_DAYS = 7;
+const MOST_AGENTS = 50;
+
+async function anySinkListens({ db }: Context): Promise<boolean> {
+  const webhooks = await db
+    .select()
+    .from(sinks)
+    .where(and(eq(sinks.enabled, true), isNull(sinks.targetKey)));
+  return webhooks.some(({ config }) => config.events?.includes("drift.found") ?? true);
+}
+
+async function agentsJudged({ db }: Context, rubricId: string, from: string): Promise<string[]> {
+  const { agentId, id } = evaluations;
+  const rows = await db
+    .selectDistinct({ agentId })
+    .from(evaluations)
+    .where(
+      and(
+        eq(evaluations.rubricId, rubricId),
+        gte(id, idAtTime(from)),
+        isNotNull(unindexed(agentId)),
+      ),
+    )
+    .limit(MOST_AGENTS);
+  return rows.flatMap((row) => row.agentId ?? []);
+}
+
+/** Compares this week with the last for one rubric, as a whole and for each agent, and tells sinks. */
+export const announceDrift: Chore = async (ctx, cursor) => {
+  if (!(await anySinkListens(ctx))) return null;
+  const { from } = lastDays(PERIOD_DAYS);
+  const [rubric] = await rubricsUsedSince(ctx, from, { limit: 0, cursor });
+  if (!rubric) return null;
+  for (const agentId of [undefined, ...(await agentsJudged(ctx, rubric.id, from))]) {
+    // Examples are left out, since they may quote subjects, which erasure would not find here.
+    const { examples: _examples, ...report } = await findDrift(ctx, rubric.id, {
+      agentId,
+      days: PERIOD_DAYS,
+    });
+    if (!report.alert) continue;
+    // The name is free again once its delivery is pruned, so a lasting drop is told weekly.
+    const name = [`${rubric.key}@${report.rubric.major ?? "draft"}`, report.focus, agentId];
+    await ctx.transact([driftEvent(name.map((part) => part ?? "*").join("/"), rubric.key, report)]);
+  }
+  return rubric.key;
+};

@@ -1,0 +1,173 @@
+import type { Page } from "../../api/common.ts";
+import {
+  type DeliveryError,
+  type DeliveryStatus,
+  SourceCounts,
+  type SourceDelivery,
+  type SourceDeliveryQuery,
+} from "../../api/sources.ts";
+import { now } from "../../core/ids.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { addDays } from "../../core/periods.ts";
+import type { Handled } from "../../engine/traffic/judge-arrival.ts";
+import type { Parcel } from "../../engine/traffic/ports.ts";
+import { utcDay } from "../../integrations/sampling.ts";
+import { toPage } from "../../store/paging.ts";
+import { addPart } from "./pieces.ts";
+import { type DeliveryRow, deliveryView, INBOX_TABLES } from "./tables.ts";
+
+/** A root ends last, so a trace without one is likely still running. Or its root goes elsewhere. */
+const ROOTLESS_WAIT_MS = 300_000;
+const EXPIRED_AT_ONCE = 5000;
+/** Late spans may give these something to judge. Any other trace has been decided. */
+const STILL_OPEN: DeliveryStatus[] = ["Waiting", "Ignored", "Filtered", "Failed"];
+
+/** On the hour, so that one alarm clears many. */
+function expiryOf(status: DeliveryStatus): number {
+  const days = status === "Failed" ? LIMITS.failedDeliveryDays : LIMITS.deliveryDays;
+  return new Date(addDays(now(), days)).setUTCMinutes(60, 0, 0);
+}
+
+/** An inbox's record of its deliveries. Every method is synchronous, and so atomic. */
+export class DeliveryBook {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+    sql.exec(INBOX_TABLES);
+  }
+
+  #rows(query: string, ...values: SqlStorageValue[]): DeliveryRow[] {
+    return this.#sql.exec<DeliveryRow>(query, ...values).toArray();
+  }
+
+  #count(name: string): void {
+    this.#sql.exec("INSERT INTO counts VALUES (?, 1) ON CONFLICT DO UPDATE SET n = n + 1", name);
+  }
+
+  find(id: string): DeliveryRow | undefined {
+    return this.#rows("SELECT * FROM deliveries WHERE id = ?", id)[0];
+  }
+
+  /** Says whether the parcel brought anything new. */
+  add(parcel: Parcel): boolean {
+    const known = this.find(parcel.id);
+    const open = !known || (parcel.trace && STILL_OPEN.includes(known.status));
+    const added = open && (this.#addParts(known ?? this.#insert(parcel), parcel) || !known);
+    if (!added) this.#count("duplicates");
+    return Boolean(added);
+  }
+
+  #insert({ id, type, subjectId }: Parcel): DeliveryRow {
+    const insert = `INSERT INTO deliveries (id, type, subject_id, status, due_at, received_at)
+      VALUES (?, ?, ?, 'Ignored', ?, ?) RETURNING *`;
+    const values = [id, type ?? null, subjectId ?? null, expiryOf("Ignored"), now()];
+    return this.#sql.exec<DeliveryRow>(insert, ...values).one();
+  }
+
+  #addParts(row: DeliveryRow, { parts, trace }: Parcel): boolean {
+    let { bytes } = row;
+    for (const [name, part] of Object.entries(parts)) {
+      // Past the limit a trace stops growing, and fails rather than be judged in part.
+      if (bytes <= LIMITS.traceBytes && addPart(this.#sql, row.seq, name, part)) {
+        bytes += part.length;
+      }
+    }
+    if (bytes === row.bytes) return false;
+    const rooted = row.rooted === 1 || trace?.rooted === true;
+    const wait = trace ? Math.max(trace.settleMs, rooted ? 0 : ROOTLESS_WAIT_MS) : 0;
+    this.#sql.exec(
+      `UPDATE deliveries SET status = 'Waiting', error = NULL, attempts = 0, due_at = ?, bytes = ?,
+         rooted = ? WHERE seq = ?`,
+      ...[Date.now() + wait, bytes, Number(rooted), row.seq],
+    );
+    return true;
+  }
+
+  due(limit: number): string[] {
+    const query = `SELECT id FROM deliveries WHERE (status = 'Waiting') = 1 AND due_at <= ?
+      ORDER BY due_at LIMIT ?`;
+    return this.#rows(query, Date.now(), limit).map(({ id }) => id);
+  }
+
+  /** The attempt counts from here, in case it crashes us. Undefined if it is no longer due. */
+  take(id: string): DeliveryRow | undefined {
+    const update = `UPDATE deliveries SET attempts = attempts + 1
+      WHERE id = ? AND status = 'Waiting' AND due_at <= ? RETURNING *`;
+    return this.#rows(update, id, Date.now())[0];
+  }
+
+  /** A trace that grew during its attempt stays Waiting, unless its evaluations have begun. */
+  settle(row: DeliveryRow, { status, subjectId, evaluationIds = [], error }: Handled): void {
+    const ids = new Set([...JSON.parse(row.evaluation_ids), ...evaluationIds]);
+    this.#sql.exec(
+      `UPDATE deliveries SET status = ?1, due_at = ?2, subject_id = coalesce(?3, subject_id),
+         evaluation_ids = ?4, error = ?5, bytes = iif(?1 = 'Failed', bytes, 0)
+       WHERE seq = ?6 AND (bytes = ?7 OR ?1 = 'Sampled')`,
+      ...[status, expiryOf(status), subjectId ?? null, JSON.stringify([...ids])],
+      ...[error ? JSON.stringify(error) : null, row.seq, row.bytes],
+    );
+  }
+
+  putOff({ seq }: DeliveryRow, delayMs: number, error: DeliveryError): void {
+    const update = "UPDATE deliveries SET due_at = max(due_at, ?), error = ? WHERE seq = ?";
+    this.#sql.exec(update, Date.now() + delayMs, JSON.stringify(error), seq);
+  }
+
+  /** A delivery takes its place once, however often it is attempted. */
+  takePlace({ seq, capped_on }: DeliveryRow, dailyCap = Number.POSITIVE_INFINITY): boolean {
+    if (capped_on !== null) return true;
+    const day = utcDay(Date.now());
+    const [taken] = this.#sql.exec<{ n: number }>("SELECT n FROM counts WHERE name = ?", day);
+    if ((taken?.n ?? 0) >= dailyCap) return false;
+    // Days sort before the named counts.
+    if (!taken) this.#sql.exec("DELETE FROM counts WHERE name < ?", day);
+    this.#count(day);
+    this.#sql.exec("UPDATE deliveries SET capped_on = ? WHERE seq = ?", day, seq);
+    return true;
+  }
+
+  replay(ids?: string[]): number {
+    const before = this.counts().failed;
+    this.#sql.exec(
+      `UPDATE deliveries SET status = 'Waiting', due_at = ?1, attempts = 0, error = NULL
+       WHERE status = 'Failed' AND (?2 IS NULL OR id IN (SELECT value FROM json_each(?2)))`,
+      Date.now(),
+      ids ? JSON.stringify(ids) : null,
+    );
+    return before - this.counts().failed;
+  }
+
+  remove(id: string): boolean {
+    return this.#rows("DELETE FROM deliveries WHERE id = ? RETURNING seq", id).length > 0;
+  }
+
+  removeExpired(): void {
+    const expired = `SELECT seq FROM deliveries WHERE (status = 'Waiting') = 0 AND due_at <= ? LIMIT ?`;
+    this.#sql.exec(`DELETE FROM deliveries WHERE seq IN (${expired})`, Date.now(), EXPIRED_AT_ONCE);
+  }
+
+  /** When there is next something to judge or to delete. */
+  nextDue(): number | null {
+    const first = "SELECT min(due_at) AS at FROM deliveries WHERE (status = 'Waiting') =";
+    const query = `SELECT min(at) AS at FROM (${first} 1 UNION ALL ${first} 0)`;
+    return this.#sql.exec<{ at: number | null }>(query).one().at;
+  }
+
+  counts(): SourceCounts {
+    const found = new Map(this.#sql.exec("SELECT name, n FROM counts").raw<[string, number]>());
+    const names = Object.keys(SourceCounts.shape);
+    return SourceCounts.parse(
+      Object.fromEntries(names.map((name) => [name, found.get(name) ?? 0])),
+    );
+  }
+
+  list({ status, limit, cursor }: SourceDeliveryQuery): Page<SourceDelivery> {
+    const rows = this.#rows(
+      `SELECT * FROM deliveries WHERE ${status ? "status = ?1" : "?1 IS NULL"} AND seq < ?2
+       ORDER BY seq DESC LIMIT ?3`,
+      ...[status ?? null, Number(cursor) || Number.MAX_SAFE_INTEGER, limit + 1],
+    );
+    return toPage(rows, limit, ({ seq }) => seq, deliveryView);
+  }
+}

@@ -1,0 +1,120 @@
+import { DurableObject } from "cloudflare:workers";
+import pLimit from "p-limit";
+import type { Page } from "../../api/common.ts";
+import type { LastError } from "../../api/integrations.ts";
+import type { Receipt, SourceDelivery, SourceDeliveryQuery } from "../../api/sources.ts";
+import { SYSTEM } from "../../core/caller.ts";
+import { now } from "../../core/ids.ts";
+import { logError } from "../../core/log.ts";
+import type { Parcel, SourceInbox } from "../../engine/traffic/ports.ts";
+import { findSource } from "../../store/sources.ts";
+import { type Env, openContext } from "../bindings.ts";
+import { attemptDelivery } from "./attempt.ts";
+import { DeliveryBook } from "./book.ts";
+import { readParts } from "./pieces.ts";
+import { deliveryView } from "./tables.ts";
+
+/** With every rubric of a source, a round stays within an invocation's 1,000 queries. */
+const ROUND_SIZE = 40;
+/** An object may have six connections waiting for headers. */
+const AT_ONCE = 5;
+const WATCHDOG_MS = 2000;
+
+/** One source's deliveries: stored and acknowledged here, then shaped and handed to coordinators. */
+export class Inbox extends DurableObject<Env> implements SourceInbox {
+  #book = new DeliveryBook(this.ctx.storage.sql);
+  readonly #kv = this.ctx.storage.kv;
+  #alarmAt: number | undefined;
+  #working = false;
+
+  async accept(sourceId: string, parcels: Parcel[]): Promise<Receipt> {
+    const received = this.ctx.storage.transactionSync(() => {
+      this.#kv.put("last", { sourceId, receivedAt: now() });
+      return parcels.filter((parcel) => this.#book.add(parcel)).length;
+    });
+    this.#arm();
+    return { received, duplicates: parcels.length - received };
+  }
+
+  #last(): { sourceId: string; receivedAt: string } | undefined {
+    return this.#kv.get("last");
+  }
+
+  async noteRefusal(message: string): Promise<void> {
+    this.#kv.put<LastError>("error", { message, at: now() });
+  }
+
+  async summary(): ReturnType<SourceInbox["summary"]> {
+    return {
+      counts: this.#book.counts(),
+      lastReceivedAt: this.#last()?.receivedAt ?? null,
+      lastError: this.#kv.get<LastError>("error") ?? null,
+    };
+  }
+
+  async list(query: SourceDeliveryQuery): Promise<Page<SourceDelivery>> {
+    return this.#book.list(query);
+  }
+
+  async read(id: string): ReturnType<SourceInbox["read"]> {
+    const row = this.#book.find(id);
+    return (
+      row && { delivery: deliveryView(row), parts: await readParts(this.ctx.storage.sql, row.seq) }
+    );
+  }
+
+  async replay(ids?: string[]): Promise<number> {
+    const queued = this.#book.replay(ids);
+    this.#arm();
+    return queued;
+  }
+
+  async discard(id: string): Promise<boolean> {
+    return this.#book.remove(id);
+  }
+
+  async empty(): Promise<void> {
+    await this.ctx.storage.deleteAll();
+    this.#book = new DeliveryBook(this.ctx.storage.sql);
+  }
+
+  /** No reply leaves the object until this write, and those before it, are on disk. */
+  #arm(notBefore = Date.now()): void {
+    const due = this.#book.nextDue();
+    if (this.#working || due === null) return;
+    const at = Math.max(due, notBefore);
+    if (this.#alarmAt !== undefined && this.#alarmAt <= at) return;
+    this.#alarmAt = at;
+    void this.ctx.storage.setAlarm(at);
+  }
+
+  /** It never waits for a model: coordinators do. */
+  override async alarm(): Promise<void> {
+    this.#working = true;
+    let pause = 0;
+    try {
+      await this.ctx.storage.setAlarm(Date.now() + WATCHDOG_MS);
+      this.#book.removeExpired();
+      await this.#round();
+    } catch (error) {
+      logError("inbox_failed", error);
+      pause = WATCHDOG_MS;
+    }
+    this.#working = false;
+    this.#alarmAt = undefined;
+    this.#arm(Date.now() + pause);
+  }
+
+  async #round(): Promise<void> {
+    const ctx = openContext(this.env, this.ctx, SYSTEM);
+    const source = await findSource(ctx, "id", this.#last()?.sourceId ?? "");
+    if (!source) return this.empty();
+    await pLimit(AT_ONCE).map(this.#book.due(ROUND_SIZE), async (id) => {
+      const row = this.#book.take(id);
+      if (!row) return;
+      const parts = (): Promise<Uint8Array[]> => readParts(this.ctx.storage.sql, row.seq);
+      const error = await attemptDelivery(ctx, this.#book, source, row, parts);
+      if (error) await this.noteRefusal(error.message);
+    });
+  }
+}

@@ -1,0 +1,84 @@
+import type { DeliveryStatus, SourceDelivery } from "../../api/sources.ts";
+
+/** A stored format: add to it, and never change what is here. */
+export const INBOX_TABLES = `
+  CREATE TABLE IF NOT EXISTS deliveries (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    type TEXT,
+    subject_id TEXT,
+    status TEXT NOT NULL,
+    -- While it is Waiting, its next attempt. After that, when it is deleted.
+    due_at INTEGER NOT NULL,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    -- Of its parts. It grows with a trace, which shows that spans came during an attempt.
+    bytes INTEGER NOT NULL DEFAULT 0,
+    rooted INTEGER NOT NULL DEFAULT 0,
+    -- The day whose cap it counts against.
+    capped_on TEXT,
+    received_at TEXT NOT NULL,
+    evaluation_ids TEXT NOT NULL DEFAULT '[]',
+    error TEXT
+  );
+  CREATE INDEX IF NOT EXISTS deliveries_due ON deliveries (status = 'Waiting', due_at);
+  CREATE INDEX IF NOT EXISTS deliveries_by_status ON deliveries (status);
+
+  -- The only subject text here. A part is cut into pieces, since a row holds 2 MB.
+  CREATE TABLE IF NOT EXISTS pieces (
+    delivery INTEGER NOT NULL,
+    part TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    bytes BLOB NOT NULL,
+    PRIMARY KEY (delivery, part, position)
+  );
+
+  CREATE TABLE IF NOT EXISTS counts (name TEXT PRIMARY KEY, n INTEGER NOT NULL) WITHOUT ROWID;
+
+  CREATE TRIGGER IF NOT EXISTS delivery_added AFTER INSERT ON deliveries
+  BEGIN
+    INSERT INTO counts VALUES ('received', 1), (lower(NEW.status), 1)
+    ON CONFLICT DO UPDATE SET n = n + excluded.n;
+  END;
+
+  CREATE TRIGGER IF NOT EXISTS delivery_moved AFTER UPDATE OF status ON deliveries
+  WHEN OLD.status <> NEW.status
+  BEGIN
+    INSERT INTO counts VALUES (lower(OLD.status), -1), (lower(NEW.status), 1)
+    ON CONFLICT DO UPDATE SET n = n + excluded.n;
+    DELETE FROM pieces WHERE delivery = NEW.seq AND NEW.status NOT IN ('Waiting', 'Failed');
+  END;
+
+  CREATE TRIGGER IF NOT EXISTS delivery_removed AFTER DELETE ON deliveries
+  WHEN OLD.status IN ('Waiting', 'Failed')
+  BEGIN
+    INSERT INTO counts VALUES (lower(OLD.status), -1), ('discarded', 1)
+    ON CONFLICT DO UPDATE SET n = n + excluded.n;
+    DELETE FROM pieces WHERE delivery = OLD.seq;
+  END;`;
+
+export type DeliveryRow = {
+  seq: number;
+  id: string;
+  type: string | null;
+  subject_id: string | null;
+  status: DeliveryStatus;
+  attempts: number;
+  bytes: number;
+  rooted: number;
+  capped_on: string | null;
+  received_at: string;
+  evaluation_ids: string;
+  error: string | null;
+};
+
+export function deliveryView(row: DeliveryRow): SourceDelivery {
+  return {
+    id: row.id,
+    type: row.type,
+    subjectId: row.subject_id,
+    status: row.status,
+    error: JSON.parse(row.error ?? "null"),
+    evaluationIds: JSON.parse(row.evaluation_ids),
+    receivedAt: row.received_at,
+  };
+}

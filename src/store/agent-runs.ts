@@ -1,0 +1,75 @@
+import { and, eq, gt, gte, inArray, lt, notInArray, sql } from "drizzle-orm";
+import { agentRun } from "../subject/providers/agent-run.ts";
+import { unindexed } from "./evaluations.ts";
+import type { Store } from "./store.ts";
+import { type EvaluationRow, evaluations, subjects } from "./tables/evaluations.ts";
+import { type AgentRunRow, agentRuns, samplingPlaces } from "./tables/traffic.ts";
+
+type Place = typeof samplingPlaces.$inferSelect;
+
+/** Takes one of a day's places, unless all are taken. Asking again gives the same place. */
+export async function takePlace(
+  store: Store,
+  { day, link, key }: Place,
+  cap: number,
+): Promise<boolean> {
+  const ofTheDay = sql`FROM sampling_places WHERE day = ${day} AND link = ${link}`;
+  const [, held] = await store.transact([
+    sql`INSERT OR IGNORE INTO sampling_places
+        SELECT ${day}, ${link}, ${key} WHERE (SELECT count(*) ${ofTheDay}) < ${cap}`,
+    sql`SELECT 1 ${ofTheDay} AND key = ${key}`,
+  ]);
+  return held?.results.length === 1;
+}
+
+/** Runs stored since a time, oldest first. One whose subject has been erased is left out. */
+export function runsSince(
+  { db }: Store,
+  since: string,
+  afterSeq: number,
+  limit: number,
+): Promise<{ run: AgentRunRow; digest: string }[]> {
+  return db
+    .select({ run: agentRuns, digest: subjects.digest })
+    .from(agentRuns)
+    .crossJoin(subjects)
+    .where(
+      and(
+        gt(agentRuns.seq, afterSeq),
+        gte(sql`+${agentRuns.storedAt}`, since),
+        eq(subjects.type, agentRun.type),
+        eq(subjects.id, agentRuns.id),
+      ),
+    )
+    .orderBy(agentRuns.seq)
+    .limit(limit);
+}
+
+/** The evaluations of these runs, self-checks and experiments aside. */
+export function evaluationsOfRuns(
+  { db }: Store,
+  runIds: string[],
+): Promise<Pick<EvaluationRow, "subjectId" | "rubricId" | "status" | "error">[]> {
+  const { subjectId, rubricId, status, error } = evaluations;
+  return db
+    .select({ subjectId, rubricId, status, error })
+    .from(evaluations)
+    .where(
+      and(
+        inArray(subjectId, sql`(SELECT value FROM json_each(${JSON.stringify(runIds)}))`),
+        eq(unindexed(evaluations.subjectType), agentRun.type),
+        notInArray(evaluations.purpose, ["SelfCheck", "Experiment"]),
+      ),
+    );
+}
+
+/** Forgets whose runs the older ones were, and says whether more are left. Their subjects stay. */
+export async function pruneRuns({ db }: Store, before: string, limit: number): Promise<boolean> {
+  const { seq, storedAt } = agentRuns;
+  const old = db.select({ seq }).from(agentRuns).where(lt(storedAt, before)).limit(limit);
+  const [runs] = await db.batch([
+    db.delete(agentRuns).where(inArray(seq, old)),
+    db.delete(samplingPlaces).where(lt(samplingPlaces.day, before)),
+  ]);
+  return runs.meta.changes === limit;
+}

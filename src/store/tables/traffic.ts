@@ -1,0 +1,69 @@
+import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { Metadata } from "../../api/common.ts";
+import type { LastError } from "../../api/integrations.ts";
+import type { SinkConfig, SinkDeliveryStatus, SinkEvent, SinkKindName } from "../../api/sinks.ts";
+import type { SourceConfig, SourceKindName } from "../../api/sources.ts";
+
+export const sources = sqliteTable("sources", {
+  id: text().primaryKey(),
+  name: text().notNull(),
+  kind: text().$type<SourceKindName>().notNull(),
+  config: text({ mode: "json" }).$type<SourceConfig>().notNull(),
+  /** Sealed. */
+  secrets: text(),
+  previousSecretUntil: text(),
+  createdAt: text().notNull(),
+  updatedAt: text().notNull(),
+});
+export type SourceRow = typeof sources.$inferSelect;
+
+export const agentRuns = sqliteTable("agent_runs", {
+  seq: integer().primaryKey(),
+  id: text().notNull(),
+  agentId: text().notNull(),
+  createdBy: text().notNull(),
+  storedAt: text().notNull(),
+  metadata: text({ mode: "json" }).$type<Metadata>().notNull(),
+});
+export type AgentRunRow = typeof agentRuns.$inferSelect;
+
+export const samplingPlaces = sqliteTable("sampling_places", {
+  day: text().notNull(),
+  link: text().notNull(),
+  key: text().notNull(),
+});
+
+export const sinks = sqliteTable("sinks", {
+  id: text().primaryKey(),
+  name: text().notNull(),
+  kind: text().$type<SinkKindName>().notNull(),
+  enabled: integer({ mode: "boolean" }).notNull(),
+  targetKey: text(),
+  config: text({ mode: "json" }).$type<SinkConfig>().notNull(),
+  /** Sealed. */
+  secrets: text(),
+  previousSecretUntil: text(),
+  lastDeliveredAt: text(),
+  lastError: text({ mode: "json" }).$type<LastError>(),
+  createdAt: text().notNull(),
+  updatedAt: text().notNull(),
+});
+export type SinkRow = typeof sinks.$inferSelect;
+
+export const sinkDeliveries = sqliteTable("sink_deliveries", {
+  seq: integer().primaryKey(),
+  id: text().notNull(),
+  sinkId: text().notNull(),
+  type: text().$type<SinkEvent>().notNull(),
+  about: text().notNull(),
+  status: text().$type<SinkDeliveryStatus>().notNull(),
+  attempts: integer().notNull(),
+  /** In milliseconds: the next attempt, or once it is settled, when that was. */
+  dueAt: integer().notNull(),
+  error: text(),
+  createdAt: text().notNull(),
+  attemptedAt: text(),
+  /** For an event with no record of its own. */
+  data: text({ mode: "json" }).$type<object>(),
+});
+export type SinkDeliveryRow = typeof sinkDeliveries.$inferSelect;
