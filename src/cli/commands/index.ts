@@ -8,6 +8,8 @@ export const commands: Record<string, () => Promise<{ default: Command }>> = {
   batch: () => import("./batch.ts"),
   history: () => import("./history.ts"),
   subject: () => import("./subject.ts"),
+  sources: () => import("./sources.ts"),
+  sinks: () => import("./sinks.ts"),
   keys: () => import("./keys.ts"),
   stats: () => import("./stats.ts"),
   drift: () => import("./drift.ts"),

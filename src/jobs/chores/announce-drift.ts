@@ -51,8 +51,9 @@ export const announceDrift: Chore = async (ctx, cursor) => {
     });
     if (!report.alert) continue;
     // The name is free again once its delivery is pruned, so a lasting drop is told weekly.
-    const name = [`${rubric.key}@${report.rubric.major ?? "draft"}`, report.focus, agentId];
-    await ctx.transact([driftEvent(name.map((part) => part ?? "*").join("/"), rubric.key, report)]);
+    const whole = `${rubric.key}@${report.rubric.major ?? "draft"}`;
+    const name = agentId === undefined ? whole : `${whole}/${agentId}`;
+    await ctx.transact([driftEvent(name, rubric.key, report)]);
   }
   return rubric.key;
 };

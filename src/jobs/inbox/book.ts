@@ -73,7 +73,7 @@ export class DeliveryBook {
         bytes += part.length;
       }
     }
-    if (bytes === row.bytes) return false;
+    if (bytes === row.bytes && !(trace?.rooted && !row.rooted)) return false;
     const rooted = row.rooted === 1 || trace?.rooted === true;
     const wait = trace ? Math.max(trace.settleMs, rooted ? 0 : ROOTLESS_WAIT_MS) : 0;
     this.#sql.exec(

@@ -1,0 +1,120 @@
+import { describe, expect, it } from "vitest";
+import { randomHex } from "../../src/core/hash.ts";
+import { makeSource, subjectOf } from "../support/sources.ts";
+import { api, keyWith, ok } from "../support/worker.ts";
+
+const headers = { "Content-Type": "application/json" };
+const spanId = (n) => String(n).padStart(16, "0");
+const exportOf = (...spans) => ({ resourceSpans: [{ scopeSpans: [{ spans }] }] });
+const send = (source, spans, options = {}) =>
+  api("POST", `/v1/traces?source=${source?.name ?? ""}`, exportOf(...spans), {
+    headers,
+    ...options,
+  });
+const traceSource = (fields) =>
+  makeSource({ kind: "otlp", secret: undefined, settleMs: 0, ...fields });
+
+function newTrace() {
+  const traceId = randomHex(16);
+  const span = (id, parent, attributes = {}) => ({
+    traceId,
+    spanId: spanId(id),
+    parentSpanId: parent && spanId(parent),
+    name: `span ${id}`,
+    attributes: Object.entries(attributes).map(([key, stringValue]) => ({
+      key,
+      value: { stringValue },
+    })),
+  });
+  const step = (kind, fields) => ({ "openinference.span.kind": kind, ...fields });
+  return {
+    traceId,
+    root: span(1, undefined, { "url.path": "/chat" }),
+    agent: span(2, 1, step("AGENT", { "input.value": "Tea?", "output.value": "Yes please, Ada." })),
+    search: span(3, 2, step("RETRIEVER", { "retrieval.documents.0.document.content": "Menu" })),
+    model: span(4, 2, step("LLM", { "output.value": "A draft." })),
+  };
+}
+
+describe("/v1/traces", () => {
+  it("tells the exporter when no source takes traces", async () => {
+    const { status, body } = await send(undefined, [newTrace().root]);
+    expect([status, body.partialSuccess.rejectedSpans]).toEqual([200, "1"]);
+    expect(body.partialSuccess.errorMessage).toContain("assay sources create");
+  });
+
+  it("waits for the root, judges the trace once, and redacts it", async () => {
+    const source = await traceSource({ redact: { patterns: ["Ada"] } });
+    const { traceId, root, agent, search, model } = newTrace();
+    for (const spans of [[model], [search, model], [agent]]) await send(source, spans);
+    const waiting = await ok("GET", `${source.path}/deliveries/${traceId}`);
+    expect([waiting.status, waiting.payload.length]).toEqual(["Waiting", 3]);
+    expect(JSON.stringify(waiting)).not.toContain("Ada");
+    expect((await send(source, [root])).body).toEqual({});
+    const [evaluation] = await source.evaluations(1);
+    expect(evaluation).toMatchObject({
+      subjectId: traceId,
+      metadata: { traceId, spanId: spanId(2) },
+    });
+    expect((await subjectOf(evaluation)).data).toEqual({
+      input: "Tea?",
+      output: "Yes please, [redacted].",
+      context: ["Menu"],
+    });
+    await source.settled({ sampled: 1 });
+    await send(source, [root, agent]);
+    await source.settled({ received: 1, sampled: 1, duplicates: 1 });
+  });
+
+  it("judges a trace whose answer comes long after its root", async () => {
+    const source = await traceSource();
+    const { root, agent } = newTrace();
+    await send(source, [root]);
+    await source.settled({ ignored: 1 });
+    await send(source, [agent]);
+    await source.settled({ ignored: 0, sampled: 1 });
+  });
+
+  it("gives spans to every otlp source unless one is named, each with its own span", async () => {
+    const sources = [await traceSource({ span: { kind: "LLM" } }), await traceSource()];
+    const { traceId: _, ...spans } = newTrace();
+    const reply = await send(undefined, [...Object.values(spans), { traceId: "short" }]);
+    expect(reply.body.partialSuccess.rejectedSpans).toBe("1");
+    const judged = await Promise.all(sources.map((source) => source.evaluations(1)));
+    expect(judged.map(([one]) => one.metadata.spanName)).toEqual(["span 4", "span 2"]);
+    const trial = await ok("POST", `${sources[0].path}/test`, exportOf(...Object.values(spans)));
+    expect(trial.items).toMatchObject([{ status: "Sampled", subject: { output: "A draft." } }]);
+  });
+
+  it("fails a trace that is over the limit, rather than judge a part of it", async () => {
+    const source = await traceSource();
+    const { root, agent } = newTrace();
+    const bulk = [{ key: "input.value", value: { stringValue: "x".repeat(9e6) } }];
+    for (const id of [5, 6])
+      await send(source, [{ ...agent, spanId: spanId(id), attributes: bulk }]);
+    await send(source, [agent, root]);
+    await source.settled({ failed: 1 });
+    expect(await source.deliveries()).toMatchObject([{ error: { code: "trace_too_large" } }]);
+  });
+
+  it("needs a key that may evaluate, and no hook takes its place", async () => {
+    const source = await traceSource();
+    const statuses = [
+      await send(source, [], { key: null }),
+      await send(source, [], { key: await keyWith("read") }),
+      await api("POST", `/v1/hooks/${source.name}`, {}),
+      await send(await makeSource(), []),
+      await send(source, [], { key: await keyWith("evaluate") }),
+    ].map(({ status }) => status);
+    expect(statuses).toEqual([401, 403, 401, 400, 200]);
+  });
+
+  it.each(["DB", "INBOX"])("answers 503, which exporters retry, when %s fails", async (binding) => {
+    const source = await traceSource();
+    const fail = () => {
+      throw new Error("Storage is down.");
+    };
+    const env = { [binding]: { prepare: fail, batch: fail, getByName: fail } };
+    expect((await send(source, [newTrace().root], { env })).status).toBe(503);
+  });
+});
