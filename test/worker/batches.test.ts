@@ -97,20 +97,6 @@ describe("a batch", () => {
     expect((await api("POST", "/v1/batches", { ...request, total: 8 }, options)).status).toBe(409);
   });
 
-  it("does not hold up a caller who is waiting", async () => {
-    const { id, request } = await started(itemsOf(100), [{ hang: true }], {
-      concurrency: 64,
-      settings: { model: (await scripted({ hang: true })).name, samples: 9 },
-    });
-    const settings = { model: (await scripted({})).name, samples: 3 };
-    // Enough callers that some share the batch's coordinator.
-    const callers = itemsOf(40).map((item) =>
-      ok("POST", "/v1/evaluations", { rubric: request.rubric, ...item, settings }),
-    );
-    for (const one of await Promise.all(callers)) expect(one.status).toBe("Submitted");
-    expect(await ok("POST", `/v1/batches/${id}/cancel`)).toMatchObject({ submitted: 0 });
-  });
-
   it("exports CSV in which text stays text, and JSON Lines", async () => {
     const items = [{ subjectId: "=1+1", subject: { output: "no" } }, ...itemsOf(60)];
     const { id } = await ok("POST", "/v1/batches", { rubric: ruleRubric(), items });
@@ -145,5 +131,20 @@ describe("a batch", () => {
     const empty = await api("POST", "/v1/batches", { rubric: ruleRubric(), items: [] });
     const unknown = await api("POST", "/v1/batches", { rubric: "absent", items: itemsOf(1) });
     expect([empty.status, unknown.status]).toEqual([400, 404]);
+  });
+
+  // Last, since its calls never end, and would hold up a later batch on the same coordinator.
+  it("does not hold up a caller who is waiting", async () => {
+    const { id, request } = await started(itemsOf(100), [{ hang: true }], {
+      concurrency: 64,
+      settings: { model: (await scripted({ hang: true })).name, samples: 9 },
+    });
+    const settings = { model: (await scripted({})).name, samples: 3 };
+    // Enough callers that some share the batch's coordinator.
+    const callers = itemsOf(40).map((item) =>
+      ok("POST", "/v1/evaluations", { rubric: request.rubric, ...item, settings }),
+    );
+    for (const one of await Promise.all(callers)) expect(one.status).toBe("Submitted");
+    expect(await ok("POST", `/v1/batches/${id}/cancel`)).toMatchObject({ submitted: 0 });
   });
 });
