@@ -25,7 +25,7 @@ function tidyChoice(choices: readonly unknown[], value: unknown): unknown {
 function tidyUnion(schema: z.ZodUnion, value: unknown): unknown {
   if (!isRecord(value) && schema.safeParse(value).success) return value;
   const isMeant = (option: Schema, tidied: unknown): boolean =>
-    option instanceof z.ZodObject
+    option instanceof z.ZodObject && option.shape.type
       ? isRecord(tidied) && z.safeParse(option.shape.type, tidied.type).success
       : z.safeParse(option, tidied).success;
   for (const option of schema.options) {

@@ -8,7 +8,7 @@ import { usageError } from "../errors.ts";
 import { type Row, readTable, type Table } from "../files/table.ts";
 import { placeIn } from "../files/text.ts";
 
-const COLUMNS = {
+export const ITEM_COLUMNS = {
   id: { aliases: ["subjectId", "caseId"] },
   input: { aliases: ["question", "prompt", "query", "instruction", "userInput"] },
   output: { aliases: ["actualOutput", "response", "completion", "answer", "reply", "actual"] },
@@ -21,7 +21,7 @@ const COLUMNS = {
   contextId: {},
   metadata: {},
 };
-type Name = keyof typeof COLUMNS;
+type Name = keyof typeof ITEM_COLUMNS;
 
 /** The columns of each shape of subject. A file has the first shape whose first column it has. */
 const SHAPES: Name[][] = [
@@ -51,7 +51,7 @@ export async function readItems(
   options: ItemOptions,
   note: (text: string) => void,
 ): Promise<BatchFile> {
-  const table = await readTable(path, { columns: COLUMNS, mapping: options.column });
+  const table = await readTable(path, { columns: ITEM_COLUMNS, mapping: options.column });
   const shapes = SHAPES.filter(([first]) => first && table.has(first));
   if (shapes.length === 0) {
     throw usageError(

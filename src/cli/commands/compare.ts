@@ -4,6 +4,7 @@ import { LIMITS } from "../../core/limits.ts";
 import { action, type Cli } from "../action.ts";
 import { comparePairs, type NamedPair } from "../comparing/compare-pairs.ts";
 import { readPairs } from "../comparing/pairs-file.ts";
+import { pairsOfRuns } from "../comparing/pairs-of-runs.ts";
 import { describeComparison, describePairs } from "../comparing/report.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { readText } from "../files/text.ts";
@@ -11,12 +12,13 @@ import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/opt
 import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
 import { choice, columnOption, integer } from "../options.ts";
 import { progressBar } from "../terminal/progress.ts";
+import { count } from "../terminal/text.ts";
 
 const PAIR_OPTIONS = ["input", "context", "reference", "a", "b", "aFile", "bFile"] as const;
 const NOT_FOR_PAIRS = ["evaluator", "framePrompt", "criterionPrompt", "onBadAnswer", "reuse"];
 
 interface Options extends JudgeOptions, Partial<Record<(typeof PAIR_OPTIONS)[number], string>> {
-  rubric: string;
+  rubric?: string;
   column?: Record<string, string>;
   concurrency?: number;
   mustWin?: "a" | "b";
@@ -24,8 +26,12 @@ interface Options extends JudgeOptions, Partial<Record<(typeof PAIR_OPTIONS)[num
 
 const compare = new Command("compare")
   .description("Say which of two outputs is better, judging them in both orders")
-  .argument("[file]", "pairs, with the columns a and b, and any of id, input, context, reference")
-  .addOption(rubricOption().makeOptionMandatory())
+  .argument(
+    "[file|run]",
+    "pairs, with the columns a and b, and any of id, input, context, reference",
+  )
+  .argument("[run]", "with two runs, the first one's outputs are a and this one's are b")
+  .addOption(rubricOption())
   .option("--input <text>", "what the two outputs answer")
   .option("--context <text>", "what they were to draw on")
   .option("--reference <text>", "a known good answer")
@@ -37,18 +43,28 @@ const compare = new Command("compare")
   .option("--concurrency <n>", "pairs at once (default: 8)", integer(1, LIMITS.batchConcurrency))
   .option("--must-win <side>", "exit 1 unless a, or b, is the better", choice(["a", "b"]))
   .action(
-    action(async (cli, file: string | undefined, options: Options) => {
+    action(async (cli, file: string | undefined, run: string | undefined, options: Options) => {
       if (file === undefined) return compareOne(cli, options);
       if (PAIR_OPTIONS.some((name) => options[name] !== undefined)) {
-        throw usageError("Give a file of pairs, or one pair in options, but not both.");
+        throw usageError("Give a file of pairs or two runs, or one pair in options, but not both.");
       }
-      return compareMany(cli, await readPairs(file, options.column), options);
+      if (run === undefined)
+        return compareMany(cli, await readPairs(file, options.column), options);
+      const { pairs, leftOut, rubric } = await pairsOfRuns(await cli.connect(), file, run);
+      if (leftOut > 0)
+        cli.note(`Left out ${count(leftOut, "case")} without an output to the same input in both.`);
+      return compareMany(cli, pairs, { rubric, ...options });
     }),
   );
 for (const option of withJudgeOptions(new Command()).options) {
   if (!NOT_FOR_PAIRS.includes(option.attributeName())) compare.addOption(option);
 }
 export default compare;
+
+function rubricOf({ rubric }: Options): ReturnType<typeof readRubricArgument> {
+  if (rubric === undefined) throw usageError("There is no rubric to compare by.", "Give --rubric.");
+  return readRubricArgument(rubric);
+}
 
 async function outputOf(side: "a" | "b", options: Options): Promise<string> {
   const [text, path] = [options[side], options[`${side}File`]];
@@ -63,7 +79,7 @@ async function compareOne(cli: Cli, options: Options): Promise<ExitCode> {
     ...{ input, context, reference },
     a: await outputOf("a", options),
     b: await outputOf("b", options),
-    rubric: await readRubricArgument(options.rubric),
+    rubric: await rubricOf(options),
     settings: judgeChoice(options).settings,
   };
   const client = await cli.connect();
@@ -73,7 +89,7 @@ async function compareOne(cli: Cli, options: Options): Promise<ExitCode> {
 }
 
 async function compareMany(cli: Cli, pairs: NamedPair[], options: Options): Promise<ExitCode> {
-  const rubric = await readRubricArgument(options.rubric);
+  const rubric = await rubricOf(options);
   const client = await cli.connect();
   const bar = progressBar(pairs.length);
   const report = await comparePairs(client, pairs, {

@@ -6,6 +6,8 @@ export const commands: Record<string, () => Promise<{ default: Command }>> = {
   rubric: () => import("./rubric.ts"),
   evaluate: () => import("./evaluate.ts"),
   batch: () => import("./batch.ts"),
+  init: () => import("./init.ts"),
+  test: () => import("./test/index.ts"),
   history: () => import("./history.ts"),
   subject: () => import("./subject.ts"),
   sources: () => import("./sources.ts"),

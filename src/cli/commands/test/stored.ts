@@ -1,0 +1,114 @@
+import { Command } from "commander";
+import pLimit from "p-limit";
+import type { Promotion, Suite, TestSummary } from "../../../api/tests.ts";
+import type { AssayClient } from "../../../client/client.ts";
+import { route } from "../../../client/http.ts";
+import { action } from "../../action.ts";
+import { usageError } from "../../errors.ts";
+import { sections } from "../../reports/figures.ts";
+import { casesIn, type LoadedSuite, loadSuite } from "../../suites/load.ts";
+import { definitionOf } from "../../suites/prompt-files.ts";
+import { table } from "../../terminal/table.ts";
+import { count } from "../../terminal/text.ts";
+
+const SAVES_AT_ONCE = 8;
+
+export const save = new Command("save")
+  .description("Store a file's suites and cases, replacing those of the same names")
+  .argument("<file>")
+  .option("--parent <suite>", "the stored suite to put it in")
+  .action(
+    action(async (cli, file: string, { parent }: { parent?: string }) => {
+      const suite = await loadSuite(file, cli.note);
+      const suites = namesIn(suite);
+      const repeated = suites.find((name, index) => suites.indexOf(name) < index);
+      if (repeated)
+        throw usageError(`Two suites are named "${repeated}".`, "Give each a name of its own.");
+      await store(await cli.connect(), suite, parent);
+      const cases = casesIn(suite);
+      const tests = cases.map(({ test }) => test.name);
+      cli.print(
+        { suites, tests },
+        () => `Stored ${count(tests.length, "test")} in ${suites.join(", ")}.`,
+      );
+      if (cases.some(({ target }) => target) || suite.baseline || suite.repeats) {
+        cli.note("A target, a baseline and repeats are not stored. Give them as options of a run.");
+      }
+    }),
+  );
+
+function namesIn({ definition, suites }: LoadedSuite): string[] {
+  return [definition.name, ...suites.flatMap(namesIn)];
+}
+
+async function store(client: AssayClient, suite: LoadedSuite, parent?: string): Promise<void> {
+  const { name } = suite.definition;
+  const body = { ...(await definitionOf(client, suite)), gate: suite.gate, parent };
+  await client.request("POST", "/v1/suites", { body });
+  await pLimit(SAVES_AT_ONCE).map(suite.cases, ({ test }) =>
+    client.request("POST", "/v1/tests", { body: { ...test, suite: name } }),
+  );
+  for (const inner of suite.suites) await store(client, inner, name);
+}
+
+export const list = new Command("list")
+  .description("List stored suites and tests")
+  .argument("[suite]", "only what is directly in this suite")
+  .action(
+    action(async (cli, suite: string | undefined) => {
+      const client = await cli.connect();
+      const tests = await Array.fromAsync(client.paginate<TestSummary>("/v1/tests", { suite }));
+      const all = await Array.fromAsync(client.paginate<Suite>("/v1/suites"));
+      const suites = all.filter(({ parent }) => suite === undefined || parent === suite);
+      const row = (
+        { name, rubric, agent }: Suite | TestSummary,
+        within: string | null,
+      ): (string | null | undefined)[] => [name, within, rubric && String(rubric), agent];
+      const shown = sections(
+        suites.length > 0 &&
+          table(
+            ["Suite", "In", "Rubric", "Agent"],
+            suites.map((one) => row(one, one.parent)),
+          ),
+        tests.length > 0 &&
+          table(
+            ["Test", "In", "Rubric", "Agent"],
+            tests.map((one) => row(one, one.suite)),
+          ),
+      );
+      cli.print(
+        { suites, tests },
+        () => shown || "Nothing is stored. `assay test save FILE` stores a suite.",
+      );
+    }),
+  );
+
+export const promoteCriteria = new Command("promote-criteria")
+  .description("Turn a stored test's inline criteria into a Draft rubric, and link it")
+  .argument("<test>")
+  .action(
+    action(async (cli, name: string) => {
+      const client = await cli.connect();
+      const reply = await client.request<Promotion>(
+        "POST",
+        route`/v1/tests/${name}/promote-criteria`,
+      );
+      const { key } = reply.rubric;
+      cli.print(
+        reply,
+        () =>
+          `Linked the Draft ${key}. The test runs again once that is published: assay rubric publish ${key}`,
+      );
+    }),
+  );
+
+export const remove = new Command("delete")
+  .description("Delete a stored test, keeping its runs")
+  .argument("<name>")
+  .option("--suite", "delete the empty suite of that name instead")
+  .action(
+    action(async (cli, name: string, { suite }: { suite?: boolean }) => {
+      const path = suite ? route`/v1/suites/${name}` : route`/v1/tests/${name}`;
+      cli.print(await (await cli.connect()).request("DELETE", path), () => `Deleted ${name}.`);
+    }),
+  );

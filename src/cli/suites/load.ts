@@ -1,0 +1,158 @@
+import { realpath } from "node:fs/promises";
+import { basename, extname } from "node:path";
+import type { RefOrRubric } from "../../api/rubrics.ts";
+import type { SuiteDefinition, TestCase } from "../../api/tests.ts";
+import { hashOf } from "../../core/hash.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { isRecord } from "../../core/values.ts";
+import { inputDigestOf, subjectIn } from "../../subject/case.ts";
+import { usageError } from "../errors.ts";
+import { readDocument } from "../files/document.ts";
+import { readText } from "../files/text.ts";
+import { type PlacedCase, readCaseFile } from "./case-files.ts";
+import { FileCase, SuiteFile, type Target } from "./schema.ts";
+import { Source } from "./source.ts";
+
+export interface PlacedTarget extends Target {
+  /** Where a command runs. */
+  folder: string;
+}
+
+export interface LoadedCase {
+  test: TestCase;
+  /** Its file and line. */
+  place: string;
+  target?: PlacedTarget;
+}
+
+export interface LoadedSuite extends Pick<SuiteFile, "gate" | "repeats" | "baseline" | "target"> {
+  definition: SuiteDefinition;
+  /** The text of each prompt file, by its kind. */
+  prompts: Record<string, string>;
+  cases: LoadedCase[];
+  suites: LoadedSuite[];
+}
+
+interface Around {
+  note(text: string): void;
+  target?: PlacedTarget;
+  /** The files that this suite is inside. */
+  within: string[];
+  /** Where each case's name was first used. */
+  names: Map<string, string>;
+}
+
+const OF_A_WHOLE_RUN = ["gate", "repeats", "baseline"] as const;
+
+export function isSuiteFile(argument: string): boolean {
+  return /\.(ya?ml|jsonc?)$/i.test(argument);
+}
+
+export function casesIn({ cases, suites }: LoadedSuite): LoadedCase[] {
+  return [...cases, ...suites.flatMap(casesIn)];
+}
+
+/** Reads a suite file and every file that it names. An error names its file and line. */
+export function loadSuite(path: string, note: Around["note"]): Promise<LoadedSuite> {
+  return loadFile(path, { note, within: [], names: new Map() });
+}
+
+async function loadFile(path: string, around: Around): Promise<LoadedSuite> {
+  const document = await readDocument(path);
+  const real = await realpath(path);
+  if (around.within.includes(real)) throw usageError(`${path} includes itself.`);
+  const source = new Source(document);
+  if (!isRecord(document.value))
+    throw source.refuse("A suite has fields, such as rubric and cases.");
+  const file = source.parse(SuiteFile, document.value);
+  const name = file.name ?? basename(path, extname(path));
+  return load({ ...file, name }, source, { ...around, within: [...around.within, real] });
+}
+
+async function load(
+  file: SuiteFile & { name: string },
+  source: Source,
+  outer: Around,
+): Promise<LoadedSuite> {
+  const { name, description, agent, evaluator, settings, passThreshold, gate, repeats } = file;
+  const target = file.target ? { ...file.target, folder: source.folder } : outer.target;
+  const around = { ...outer, target };
+  const rubric = await source.at("rubric").rubric(file.rubric);
+  const prompts: LoadedSuite["prompts"] = {};
+  for (const [kind, path] of Object.entries(file.prompts ?? {})) {
+    prompts[kind] = await source
+      .at("prompts", kind)
+      .read(path, (found) => readText(found, LIMITS.requestBytes));
+  }
+  const cases: LoadedCase[] = [];
+  for (const [index, entry] of (file.cases ?? []).entries()) {
+    const at = source.at("cases", index);
+    const placed =
+      typeof entry === "string"
+        ? await at.read(entry, (found) => readCaseFile(found, file.columns, around.note))
+        : [{ given: at.parse(FileCase, entry), place: at.place }];
+    if (around.names.size + placed.length > LIMITS.runCases) {
+      throw at.refuse(`The suite is over the limit of ${LIMITS.runCases} cases. Split it.`);
+    }
+    const rubrics = new Map<unknown, RefOrRubric | undefined>();
+    for (const one of placed) cases.push(await loadCase(one, at, around, rubrics));
+  }
+  const suites: LoadedSuite[] = [];
+  for (const [index, entry] of (file.suites ?? []).entries()) {
+    suites.push(await loadInner(entry, source.at("suites", index), around));
+  }
+  return {
+    definition: { name, description, rubric, agent, evaluator, settings, passThreshold },
+    ...{ prompts, cases, suites, gate, repeats, target },
+    baseline: file.baseline && source.file(file.baseline),
+  };
+}
+
+async function loadInner(entry: unknown, at: Source, around: Around): Promise<LoadedSuite> {
+  if (typeof entry === "string") return at.read(entry, (path) => loadFile(path, around));
+  const { name, ...inner } = at.parse(SuiteFile, entry);
+  if (name === undefined) throw at.refuse("A suite inside another needs a name.");
+  const stray = OF_A_WHOLE_RUN.find((field) => inner[field] !== undefined);
+  if (stray)
+    throw at.at(stray).refuse("This holds for a whole run. Move it to the top of the file.");
+  return load({ ...inner, name }, at, around);
+}
+
+async function loadCase(
+  { given, place }: PlacedCase,
+  at: Source,
+  { names, target }: Around,
+  rubrics: Map<unknown, RefOrRubric | undefined>,
+): Promise<LoadedCase> {
+  const rubricAt = async (where: Source, ref?: RefOrRubric): Promise<RefOrRubric | undefined> => {
+    if (!rubrics.has(ref)) rubrics.set(ref, await where.rubric(ref));
+    return rubrics.get(ref);
+  };
+  const oracles = structuredClone(given.oracles);
+  for (const [index, { type, config }] of (oracles ?? []).entries()) {
+    if (type !== "rubric") continue;
+    config.rubric = await rubricAt(at.at("oracles", index, "config", "rubric"), config.rubric);
+  }
+  const inputDigest = await inputDigestOf(subjectIn(given));
+  const name = given.name ?? (await nameFor(given, inputDigest, names));
+  const first = names.get(name);
+  if (first) {
+    throw usageError(`${place}: A case at ${first} is named "${name}" too.`, "Rename one of them.");
+  }
+  names.set(name, place);
+  const rubric = await rubricAt(at.at("rubric"), given.rubric);
+  return { test: { ...given, name, inputDigest, rubric, oracles }, place, target };
+}
+
+/** From the input and not the position, so that adding a row leaves the rest paired with a baseline. */
+async function nameFor(
+  given: FileCase,
+  inputDigest: string,
+  names: Around["names"],
+): Promise<string> {
+  const asked = (given.input ?? given.messages) !== undefined;
+  const stem = `case-${(asked ? inputDigest : await hashOf(subjectIn(given))).slice(0, 8)}`;
+  let name = stem;
+  for (let nth = 2; names.has(name); nth++) name = `${stem}-${nth}`;
+  return name;
+}

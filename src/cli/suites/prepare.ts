@@ -1,0 +1,119 @@
+import { existsSync } from "node:fs";
+import { validate as isId } from "uuid";
+import type { WholeSuite } from "../../api/tests.ts";
+import type { AssayClient } from "../../client/client.ts";
+import { didYouMean } from "../../core/shapes.ts";
+import { defined } from "../../core/values.ts";
+import type { Cli } from "../action.ts";
+import { usageError } from "../errors.ts";
+import { judgeChoice } from "../judging/options.ts";
+import { readRubricArgument } from "../judging/rubric-argument.ts";
+import { readBaseline } from "./baseline-file.ts";
+import type { Execution } from "./execute.ts";
+import { casesIn, type LoadedSuite, loadSuite } from "./load.ts";
+import { type RunOptions, targetFrom } from "./options.ts";
+import { outputsOfFile, outputsOfStored } from "./outputs.ts";
+import { definitionOf } from "./prompt-files.ts";
+
+/** A file, one case of a file, a stored suite or a stored test. */
+export interface Selection {
+  file?: string;
+  suite?: string;
+  test?: string;
+}
+
+export interface Prepared extends Execution {
+  client: AssayClient;
+  /** Where the run is to be saved as a baseline. */
+  saveTo?: string;
+}
+
+/** Reads and checks all that a run needs. Files come first, so that a slip starts no server. */
+export async function prepareRun(
+  cli: Cli,
+  { file, ...stored }: Selection,
+  options: RunOptions,
+): Promise<Prepared> {
+  const whole = file === undefined ? undefined : await loadSuite(file, cli.note);
+  const suite = whole && stored.test !== undefined ? onlyCase(whole, stored.test) : whole;
+  const target = targetFrom(options);
+  const cases = suite && casesIn(suite);
+  const ofFile =
+    cases &&
+    (await outputsOfFile(
+      cases.map((one) => ({
+        ...one,
+        target: options.recorded ? undefined : (target ?? one.target),
+      })),
+    ));
+  const { baseline, baselineRun, saveTo } = await baselineChoice(options, suite?.baseline);
+  const { minPassRate, minMeanScore, maxUnjudged, compare, tolerance } = options;
+  const request = {
+    rubric: options.rubric === undefined ? undefined : await readRubricArgument(options.rubric),
+    ...judgeChoice(options),
+    passThreshold: options.threshold,
+    repeats: options.repeats ?? suite?.repeats,
+    gate: {
+      ...suite?.gate,
+      ...defined({ minPassRate, minMeanScore, maxUnjudged, compare, tolerance }),
+    },
+    ...{ baselineRun, concurrency: options.concurrency, metadata: options.meta },
+  };
+  const client = await cli.connect();
+  const what = suite ? { definition: await wholeSuite(client, suite) } : stored;
+  const outputs = ofFile ?? (target && (await outputsOfStored(client, target)));
+  return { client, request: { ...what, ...request }, outputs, baseline, saveTo };
+}
+
+async function baselineChoice(
+  { baseline: flag, saveBaseline }: RunOptions,
+  own: string | undefined,
+): Promise<Pick<Prepared, "baseline" | "saveTo"> & { baselineRun?: string }> {
+  const baselineRun = flag && isId(flag) ? flag : undefined;
+  const named = (!baselineRun && flag) || own;
+  const saveTo = saveBaseline === true ? named : saveBaseline;
+  if (saveBaseline && !saveTo) {
+    throw usageError(
+      "There is nowhere to save the baseline.",
+      "Give --save-baseline FILE, or set `baseline` in the suite.",
+    );
+  }
+  const isFirst = named !== undefined && named === saveTo && !existsSync(named);
+  const path = flag === false || baselineRun || isFirst ? undefined : named;
+  return {
+    baselineRun,
+    saveTo,
+    baseline: path === undefined ? undefined : await readBaseline(path),
+  };
+}
+
+/** The gate and the baseline are about the suite as a whole, so one case runs without them. */
+function onlyCase(suite: LoadedSuite, name: string): LoadedSuite {
+  const names = casesIn(suite).map(({ test }) => test.name);
+  if (!names.includes(name)) {
+    throw usageError(`The suite has no case "${name}".${didYouMean(name, names)}`);
+  }
+  const narrowed = (from: LoadedSuite): LoadedSuite => ({
+    ...from,
+    cases: from.cases.filter(({ test }) => test.name === name),
+    suites: from.suites.map(narrowed),
+  });
+  return { ...narrowed(suite), gate: undefined, baseline: undefined };
+}
+
+/** Without inputs and outputs, which follow in parts. */
+async function wholeSuite(client: AssayClient, suite: LoadedSuite): Promise<WholeSuite> {
+  const suites: WholeSuite[] = [];
+  for (const inner of suite.suites) suites.push(await wholeSuite(client, inner));
+  const cases = suite.cases.map(
+    ({ test: { name, rubric, agent, critical, oracles, inputDigest } }) => ({
+      name,
+      rubric,
+      agent,
+      critical,
+      oracles,
+      inputDigest,
+    }),
+  );
+  return { ...(await definitionOf(client, suite)), cases, suites };
+}

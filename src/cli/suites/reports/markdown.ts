@@ -1,0 +1,81 @@
+import { sections } from "../../reports/figures.ts";
+import { oneLine, printable } from "../../terminal/text.ts";
+import {
+  caseDetails,
+  changeGrid,
+  DETECTABLE,
+  type Grid,
+  headline,
+  movedGrid,
+  type Report,
+  summaryOf,
+  troubled,
+} from "./report.ts";
+
+// These keep a report within the 65,536 characters of a comment on GitHub.
+const SHOWN = 20;
+const REASONS_SHOWN = 4;
+const LONGEST_TEXT = 300;
+const ROOM_FOR_CASES = 25_000;
+
+const MARKS = { Passed: "✅", Failed: "❌", Unjudged: "⚠️" };
+
+/** Text that cannot become markup, a link, an image, a table cell or a mention. */
+function text(given: string | null): string {
+  const plain = printable(oneLine(given ?? ""));
+  const escaped = plain
+    .replace(/[&<>\\`*_[\]|~$]/g, (mark) => `&#${mark.charCodeAt(0)};`)
+    // A host finds these after it has decoded entities, so they are parted instead.
+    .replace(/(?<=@|(?<!&)#|:(?=\/\/)|\bwww(?=\.))/gi, "&#8203;");
+  if (escaped.length <= LONGEST_TEXT) return escaped;
+  return `${escaped
+    .slice(0, LONGEST_TEXT)
+    .replace(/&#?\d*$/, "")
+    .toWellFormed()}…`;
+}
+
+function grid({ headers, rows }: Grid): string | false {
+  const line = (cells: Grid["rows"][number]): string => `| ${cells.map(text).join(" | ")} |`;
+  const lines = [headers, headers.map(() => "---"), ...rows.slice(0, SHOWN)].map(line);
+  return (
+    rows.length > 0 &&
+    sections(lines.join("\n"), rows.length > SHOWN && `And ${rows.length - SHOWN} more.`)
+  );
+}
+
+function caseList(report: Report): string | false {
+  const cases = troubled(report);
+  const entries: string[] = [];
+  let room = ROOM_FOR_CASES;
+  for (const one of cases.slice(0, SHOWN)) {
+    const details = [one.status, caseDetails(one)].filter(Boolean).join(", ");
+    // Led by a word of ours, so that a reason cannot open a list or a heading.
+    const reasons = one.reasons.slice(0, REASONS_SHOWN).map((reason) => `  - Why: ${text(reason)}`);
+    const entry = [`- Case **${text(one.name.trim())}**: ${details}`, ...reasons].join("\n");
+    room -= entry.length;
+    if (room < 0) break;
+    entries.push(entry);
+  }
+  const more = cases.length - entries.length;
+  return (
+    cases.length > 0 &&
+    sections("### Cases to look at", entries.join("\n"), more > 0 && `And ${more} more.`)
+  );
+}
+
+export function markdownReport(report: Report): string {
+  const { comparison, result, warnings } = report;
+  const [changes, moved] = comparison
+    ? [changeGrid(comparison), movedGrid(comparison)].map(grid)
+    : [];
+  const summary = Object.entries(summaryOf(report)).filter(([, value]) => value);
+  const body = sections(
+    `## ${MARKS[result?.outcome ?? "Unjudged"]} ${headline(report)}: ${text(report.name)}`,
+    result?.checks.map(({ outcome, message }) => `- ${MARKS[outcome]} ${text(message)}`).join("\n"),
+    grid({ headers: ["", ""], rows: summary }),
+    warnings.map((warning) => `- Warning: ${text(warning)}`).join("\n"),
+    changes && sections("### Against the baseline", changes, DETECTABLE, moved),
+    caseList(report),
+  );
+  return `${body}\n`;
+}

@@ -1,0 +1,151 @@
+import pLimit from "p-limit";
+import type { Run, RunCase, RunComparisonReply } from "../../../api/runs.ts";
+import type { AssayClient } from "../../../client/client.ts";
+import { route } from "../../../client/http.ts";
+import { answerOf } from "../../../client/verdict.ts";
+import type { Change } from "../../../stats/gate.ts";
+import { rubricLabel } from "../../judging/verdict.ts";
+import { figure, percent, range, score, signed } from "../../reports/figures.ts";
+import { count } from "../../terminal/text.ts";
+import { getCases, READS_AT_ONCE } from "../runs.ts";
+
+const CASES_EXPLAINED = 200;
+
+export interface CaseReport extends RunCase {
+  /** Why it failed, or could not be judged. */
+  reasons: string[];
+}
+
+/** All that any report says. `--json` prints it. */
+export interface Report extends Run {
+  results: CaseReport[];
+  comparison: RunComparisonReply | null;
+}
+
+export interface Grid {
+  headers: string[];
+  rows: (string | null)[][];
+}
+
+export async function reportOn(client: AssayClient, run: Run): Promise<Report> {
+  const cases = await getCases(client, run.id);
+  const failed = cases.filter(({ status }) => status === "Failed");
+  const explained = new Set(failed.toSorted(worstFirst).slice(0, CASES_EXPLAINED));
+  const results = await pLimit(READS_AT_ONCE).map(cases, async (one) => {
+    const errors = one.verdicts.flatMap(({ error }) =>
+      error ? `${error.message} (${error.code})` : [],
+    );
+    const shortfalls = explained.has(one) ? await shortfallsOf(client, one) : [];
+    return { ...one, reasons: [...shortfalls, ...new Set(errors)] };
+  });
+  const comparison =
+    run.baseline &&
+    (await client.request<RunComparisonReply>("GET", route`/v1/runs/${run.id}/comparison`));
+  return { ...run, results, comparison };
+}
+
+async function shortfallsOf(client: AssayClient, { verdicts }: RunCase): Promise<string[]> {
+  const failure = verdicts.find(({ passed }) => passed === false);
+  const { criteria } = await client.evaluations.get(failure?.evaluationId ?? "");
+  return criteria
+    .filter((one) => one.gateFailed || (answerOf(one) !== "" && (one.score ?? 0) < 1))
+    .map((one) => {
+      const answer = `${answerOf(one) || score(one.score)}${one.gateFailed ? ", gate failed" : ""}`;
+      return `${one.key}: ${answer}${one.rationale ? `. ${one.rationale}` : ""}`;
+    });
+}
+
+function worstFirst(a: RunCase, b: RunCase): number {
+  return Number(b.critical) - Number(a.critical) || (a.score ?? -1) - (b.score ?? -1);
+}
+
+/** The cases that failed or could not be judged. */
+export function troubled({ results }: Report): CaseReport[] {
+  return results
+    .filter(({ status }) => status === "Failed" || status === "Unjudged")
+    .sort(worstFirst);
+}
+
+export function headline({ result, status, received, total }: Run): string {
+  if (result) return result.outcome === "Unjudged" ? "Could not judge" : result.outcome;
+  return status === "Running" && received < total ? "Waiting for outputs" : status;
+}
+
+/** "critical, score 0.500, 1 of 3 repeats passed". */
+export function caseDetails({ critical, score: mean, verdicts }: RunCase): string {
+  const passes = verdicts.filter(({ passed }) => passed).length;
+  return [
+    critical && "critical",
+    mean !== null && `score ${score(mean)}`,
+    verdicts.length > 1 && `${passes} of ${verdicts.length} repeats passed`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+export function summaryOf(report: Report): Record<string, string | null> {
+  const { result, results, repeats, baseline, judgings } = report;
+  const tally = Array.from(
+    Map.groupBy(results, ({ status }) => status),
+    ([status, { length }]) => `${length} ${status.toLowerCase()}`,
+  );
+  const rubrics = new Set(
+    judgings.map(({ rubric, sources }) => `${rubricLabel(rubric)} (from: ${sources.join(", ")})`),
+  );
+  const again = baseline?.rejudged
+    ? `, with ${count(baseline.rejudged, "case")} judged again because the rubric or judge has changed`
+    : "";
+  return {
+    Cases: `${tally.join(", ")}${repeats > 1 ? `, with ${repeats} repeats each` : ""}`,
+    "Pass rate": result?.passRate.n ? figure(result.passRate, percent) : null,
+    "Mean score": result?.meanScore.n ? figure(result.meanScore) : null,
+    Rubric: rubrics.size > 3 ? count(rubrics.size, "rubric") : [...rubrics].join("; "),
+    Baseline: baseline && `${baseline.runId ?? baseline.name}${again}`,
+    Run: report.id,
+  };
+}
+
+/** The change from the baseline: overall, then for each criterion that moved. */
+export function changeGrid({ score: mean, passRate, criteria }: RunComparisonReply): Grid {
+  const measures: [string, Change][] = [
+    ["Mean score", mean],
+    ["Pass rate", passRate],
+    ...criteria.flatMap((one): [string, Change][] => (one.difference ? [[one.key, one]] : [])),
+  ];
+  const rows = measures
+    .filter(([, { n }]) => n > 0)
+    .map(([name, change]) => [
+      ...[name, String(change.n), score(change.baseline), score(change.current)],
+      ...[signed(change.difference), range(change.interval, signed), score(change.detectable)],
+      change.verdict === "unchanged" ? "no clear change" : change.verdict,
+    ]);
+  return {
+    headers: [
+      "Measure",
+      "Cases",
+      "Baseline",
+      "Now",
+      "Change",
+      "95% interval",
+      "Detectable",
+      "Verdict",
+    ],
+    rows,
+  };
+}
+
+export function movedGrid({ moved }: RunComparisonReply): Grid {
+  return {
+    headers: ["Case", "Baseline", "Now", "Change", ""],
+    rows: moved.map((one) => [
+      one.id,
+      score(one.baseline),
+      score(one.current),
+      signed(one.difference),
+      one.flipped ?? "",
+    ]),
+  };
+}
+
+export const DETECTABLE =
+  "Detectable is the smallest true change that these cases would show four times in five.";

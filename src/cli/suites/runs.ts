@@ -1,0 +1,23 @@
+// What the commands read of a run.
+import type { Run, RunCase } from "../../api/runs.ts";
+import type { SubjectContent } from "../../api/subjects.ts";
+import type { AssayClient } from "../../client/client.ts";
+import { route } from "../../client/http.ts";
+import { subjectFrom } from "../../subject/case.ts";
+import type { Subject } from "../../subject/inline.ts";
+
+export const READS_AT_ONCE = 8;
+
+export function getRun(client: AssayClient, id: string): Promise<Run> {
+  return client.request("GET", route`/v1/runs/${id}`);
+}
+
+export function getCases(client: AssayClient, id: string): Promise<RunCase[]> {
+  return Array.fromAsync(client.paginate<RunCase>(route`/v1/runs/${id}/cases`));
+}
+
+/** The subject as it was judged. */
+export async function getSubject(client: AssayClient, evaluationId: string): Promise<Subject> {
+  const path = route`/v1/evaluations/${evaluationId}/subject`;
+  return subjectFrom(await client.request<SubjectContent>("GET", path));
+}
