@@ -27,7 +27,12 @@ export async function startCloudflareApi() {
     for (const { type, name, text } of metadata.bindings) {
       if (type === "secret_text") account.secrets[name] = text;
     }
-    return { id: "assay", deployment_id: "0".repeat(32), startup_time_ms: 1 };
+    return {
+      id: "assay",
+      deployment_id: "0".repeat(32),
+      startup_time_ms: 1,
+      resources: { script: {} },
+    };
   }
 
   function query({ sql }) {
@@ -50,7 +55,7 @@ export async function startCloudflareApi() {
       /^GET workers\/scripts$/,
       () => (account.uploads.length > 0 ? [{ id: "assay", migration_tag: "v1" }] : []),
     ],
-    [/^PUT workers\/scripts\/assay$/, upload],
+    [/^PUT workers\/scripts\/assay$|^POST workers\/scripts\/assay\/versions$/, upload],
     [
       /^GET .+\/secrets$/,
       () => requireWorker(Object.keys(account.secrets).map((name) => ({ name }))),
