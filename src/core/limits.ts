@@ -5,9 +5,13 @@ const MIB = 1024 * KIB;
 export const LIMITS = {
   requestBytes: 16 * MIB,
   jsonDepth: 64,
+  jsonValues: 2_000_000,
+  problemsShown: 100,
   subjectBytes: 4 * MIB,
   metadataBytes: 16 * KIB,
   metadataKeys: 50,
+  extensionsBytes: 64 * KIB,
+  verdictBytes: 1_800_000,
   rubricBytes: 1 * MIB,
   criteria: 500,
   nesting: 16,

@@ -18,15 +18,19 @@ import { planEvaluation } from "./plan.ts";
 import { DEFAULT_SUBJECT_TYPE, subjectOf } from "./subjects.ts";
 import { keepVersion } from "./versions.ts";
 
+/** A call to a Durable Object carries 32 MiB, and a character may take three bytes. */
+const CHARACTERS_PER_PART = 6_000_000;
+
 export async function startBatch(
   ctx: Context,
   request: BatchRequest,
   { idempotency, agentId }: Omit<StartOptions, "wait"> = {},
 ): Promise<BatchRow> {
   const first = idempotency && (await findBatchByKey(ctx, idempotency.idempotencyKey));
-  if (first) return sameRequest(first, idempotency);
-
   const { items, total = items.length, concurrency } = request;
+  // The first request may have died between two parts of its items.
+  if (first) return feedRest(ctx, sameRequest(first, idempotency), 0, items);
+
   if (total === 0 || total < items.length) {
     const message = total ? `There are more items than the total of ${total}.` : "There are none.";
     throw invalid("invalid_request", "The batch", [{ path: "items", message }]);
@@ -42,8 +46,38 @@ export async function startBatch(
     createdBy: ctx.caller.id,
     createdAt: timeOfId(id),
   };
-  const batch = await ctx.jobs.addItems(order, 0, await prepareItems(ctx, items, 0));
-  return sameRequest(batch, idempotency);
+  const batch = await ctx.jobs.addItems(order, 0, await nextPart(ctx, items, 0, 0));
+  return feedRest(ctx, sameRequest(batch, idempotency), 0, items);
+}
+
+/** Hands over those of the items from `offset` on that the batch lacks, unless that leaves a gap. */
+export async function feedRest(
+  ctx: Context,
+  batch: BatchRow,
+  offset: number,
+  given: unknown[],
+): Promise<BatchRow> {
+  const next = Math.max(offset, batch.received);
+  if (batch.cancelled || next >= offset + given.length) return batch;
+  const after = await ctx.jobs.addItems(batch, next, await nextPart(ctx, given, offset, next));
+  return after.received > next ? feedRest(ctx, after, offset, given) : after;
+}
+
+/** Prepares items from the batch's index `next` on, until they would fill one call. */
+async function nextPart(
+  ctx: Context,
+  given: unknown[],
+  offset: number,
+  next: number,
+): Promise<Item[]> {
+  const part: Item[] = [];
+  let room = CHARACTERS_PER_PART;
+  for (let index = next; index < offset + given.length && room > 0; index++) {
+    const item = await prepareItem(ctx, given[index - offset], index);
+    room -= JSON.stringify(item).length;
+    part.push(item);
+  }
+  return part;
 }
 
 export async function requireBatch(ctx: Context, id: string): Promise<BatchRow> {
@@ -61,18 +95,9 @@ export function requireNotCancelled({ cancelled }: BatchRow): void {
   });
 }
 
-/** Shapes items for a coordinator. Content too large for it to keep goes to R2 first. */
-export async function prepareItems(
-  ctx: Context,
-  given: unknown[],
-  offset: number,
-): Promise<Item[]> {
-  const items: Item[] = [];
-  for (const [index, input] of given.entries()) {
-    const item = await shapeItem(input, offset + index);
-    items.push(await lighten(ctx, item, LIMITS.carriedContentBytes));
-  }
-  return items;
+/** Shapes an item for a coordinator. Content too large for it to keep goes to R2 first. */
+export async function prepareItem(ctx: Context, input: unknown, index: number): Promise<Item> {
+  return lighten(ctx, await shapeItem(input, index), LIMITS.carriedContentBytes);
 }
 
 /** An item that cannot be judged keeps its place and its id, and will fail alone. */

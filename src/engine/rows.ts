@@ -1,5 +1,7 @@
+import { AssayError } from "../core/errors.ts";
 import { now, timeOfId } from "../core/ids.ts";
-import { defined } from "../core/values.ts";
+import { LIMITS } from "../core/limits.ts";
+import { byteLength, defined } from "../core/values.ts";
 import type { EvaluatorOutput } from "../evaluators/contract.ts";
 import { isAnswered } from "../rubric/answers.ts";
 import type { Warning } from "../rubric/result.ts";
@@ -12,6 +14,7 @@ import { fitted, SHORTENED } from "./stored-verdict.ts";
 
 /** With the verdict itself, these stay within the 2 MB of a D1 row. */
 const MOST_WARNINGS = 1000;
+const LONGEST_ERROR = 4000;
 
 /** An evaluation that has been accepted and not yet judged. */
 export function pendingRow({ occasion, plan }: Pick<Job, "occasion" | "plan">): EvaluationRow {
@@ -65,8 +68,8 @@ export function failedRow(
   row: EvaluationRow,
   error: { code: string; message: string },
 ): EvaluationRow {
-  const { code, message } = error;
-  return { ...row, status: "Failed", error: { code, message }, finishedAt: now() };
+  const kept = { code: error.code, message: error.message.slice(0, LONGEST_ERROR) };
+  return { ...row, status: "Failed", error: kept, finishedAt: now() };
 }
 
 /** Scores the answers, whoever gave them. Throws the scoring function's refusals. */
@@ -79,6 +82,8 @@ export function submittedRow(
   const { score: total, outcome, passed, ...result } = score(rubric, answers, options);
   const { shortened, ...stored } = fitted(result, explanation);
   const all = [...row.warnings, ...warnings, ...(shortened ? [SHORTENED] : [])];
+  const kept = all.slice(0, MOST_WARNINGS);
+  requireStorable([stored, kept]);
   return {
     ...row,
     ...stored,
@@ -87,9 +92,19 @@ export function submittedRow(
     outcome,
     passed,
     unjudged: all.some(({ code }) => code === "answer_missing"),
-    warnings: all.slice(0, MOST_WARNINGS),
+    warnings: kept,
     finishedAt: now(),
   };
+}
+
+/** A row that D1 refuses would be tried for ever, and its paid-for calls never shown. */
+function requireStorable(verdict: object): void {
+  const json = JSON.stringify(verdict);
+  if (json.length * 3 <= LIMITS.verdictBytes || byteLength(json) <= LIMITS.verdictBytes) return;
+  throw new AssayError(413, {
+    code: "verdict_too_large",
+    message: `Even without its words, the verdict is over the limit of ${LIMITS.verdictBytes} bytes. Shorten the rubric's level labels, or split the rubric.`,
+  });
 }
 
 export function unansweredWarnings(rubric: Rubric, { answers }: EvaluatorOutput): Warning[] {

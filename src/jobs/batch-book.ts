@@ -57,9 +57,12 @@ export class BatchBook {
     return this.#save({ ...this.#current(given), cancelled: true });
   }
 
-  /** Queues each failed item once, however often it is asked. */
-  async retry(ctx: Context, given: BatchOrder): Promise<BatchOrder> {
+  /** Queues each failed item once, however often it is asked. `arm` goes with every change. */
+  async retry(ctx: Context, given: BatchOrder, arm: () => void): Promise<BatchOrder> {
     this.#save({ ...this.#current(given), plan: given.plan });
+    arm();
+    // Taken first: a retry that ends while D1 is being read would still be listed as failed.
+    const underWay = this.#ledger.keysIn(given.id);
     for (let after = -1; ; ) {
       const failed = await failedItems(ctx, given.id, after, RETRIES_READ_AT_ONCE);
       const order = this.#current(given);
@@ -67,10 +70,14 @@ export class BatchBook {
       let { retriesAsked } = order;
       for (const { id: replaces, batchIndex, ...occasion } of failed) {
         after = batchIndex ?? after;
+        const key = `retry ${replaces}`;
+        if (underWay.has(key)) continue;
         const item: StoredItem = { id: newId(), index: after, occasion, replaces };
-        if (this.#ledger.add(order.id, item, `retry ${replaces}`) !== undefined) retriesAsked++;
+        this.#ledger.add(order.id, item, key);
+        retriesAsked++;
       }
       this.#save({ ...order, retriesAsked });
+      arm();
     }
   }
 

@@ -76,10 +76,10 @@ export class Coordinator extends DurableObject<Env> {
   }
 
   async retry(batch: BatchOrder): Promise<BatchRow> {
-    this.#arm();
-    return this.#turns.take(batch.id, async () =>
-      this.#announce(await this.#batches.retry(this.#open(), batch)),
-    );
+    return this.#turns.take(batch.id, async () => {
+      const order = await this.#batches.retry(this.#open(), batch, () => this.#arm());
+      return this.#announce(order);
+    });
   }
 
   /** Answering at all shows that the object can start and read its storage. */
@@ -101,21 +101,26 @@ export class Coordinator extends DurableObject<Env> {
   /** Only a watchdog. Were it to await a job, every other job would wait behind that one. */
   override async alarm(): Promise<void> {
     this.#armed = false;
-    const lanes = this.#ledger.lanes();
-    const untidy = this.#batches.unsent().length > 0 || this.#committer.hasStrays();
-    if (lanes.length > 0 || untidy) this.#arm();
-    for (const lane of lanes) this.#dispatcher.fill(lane);
-    if (untidy && !this.#tidying) this.ctx.waitUntil(this.#tidy());
+    try {
+      const lanes = this.#ledger.lanes();
+      const untidy = this.#batches.unsent().length > 0 || this.#committer.hasStrays();
+      if (lanes.length > 0 || untidy) this.#arm();
+      for (const lane of lanes) this.#dispatcher.fill(lane);
+      if (untidy && !this.#tidying) this.ctx.waitUntil(this.#tidy());
+    } catch (error) {
+      // An alarm that throws is tried six more times, and then never again.
+      logError("watchdog_failed", error);
+      this.#arm();
+    }
   }
 
   async #tidy(): Promise<void> {
+    const unsent = this.#batches.unsent();
+    const report = (error: unknown): void => logError("tidying_failed", error);
     this.#tidying = true;
-    try {
-      for (const order of this.#batches.unsent()) await this.#announce(order);
-      await this.#committer.removeStrays();
-    } catch (error) {
-      logError("tidying_failed", error);
-    }
+    // Each by itself, so that an order which D1 keeps refusing holds up no other.
+    for (const order of unsent) await this.#announce(order).catch(report);
+    await this.#committer.removeStrays().catch(report);
     this.#tidying = false;
   }
 }

@@ -3,7 +3,7 @@ import type { Job } from "../engine/job.ts";
 import type { EvaluationRow } from "../store/tables/evaluations.ts";
 import type { BatchBook } from "./batch-book.ts";
 import type { Entry, Ledger } from "./ledger.ts";
-import type { Runner } from "./runner.ts";
+import { isUnweighed, type Progress, type Runner } from "./runner.ts";
 
 /** Every other lane is a batch, named by its id. */
 export const LANES = { waited: "waited", background: "background" } as const;
@@ -12,6 +12,8 @@ const ROOM: Record<string, number> = { [LANES.waited]: 200, [LANES.background]: 
 /** Bounds on what a lane holds in memory while its commits lag behind its judging. */
 const MOST_UNCOMMITTED = 200;
 const MOST_CHARACTERS = 8_000_000;
+/** What a stored subject counts for until it has been read, so that only a few are read at once. */
+const UNWEIGHED_BYTES = 1_600_000;
 
 interface Load {
   judging: number;
@@ -63,29 +65,40 @@ export class Dispatcher {
 
   async #attempt(entry: Entry, load: Load): Promise<void> {
     const { seq, lane, body } = entry;
-    const job: Job = lane in ROOM ? JSON.parse(body) : this.#batches.jobOf(lane, body);
-    const characters = body.length + (job.storedBytes ?? 0);
+    let characters = 0;
+    let judging = true;
+    const weigh = (contentBytes: number): void => {
+      load.characters += body.length + contentBytes - characters;
+      characters = body.length + contentBytes;
+    };
+    const progress: Progress = {
+      loaded: (contentBytes) => {
+        weigh(contentBytes);
+        this.fill(lane);
+      },
+      judged: () => {
+        if (judging) load.judging--;
+        judging = false;
+        this.fill(lane);
+      },
+    };
     load.judging++;
     load.held++;
-    load.characters += characters;
-    let judging = true;
-    const judged = (): void => {
-      if (judging) load.judging--;
-      judging = false;
-      this.fill(lane);
-    };
+    let job: Job | undefined;
     try {
-      const row = await this.#runner.run(entry, job, lane === LANES.waited, judged);
+      job = lane in ROOM ? (JSON.parse(body) as Job) : this.#batches.jobOf(lane, body);
+      weigh(isUnweighed(job) ? UNWEIGHED_BYTES : (job.storedBytes ?? 0));
+      const row = await this.#runner.run(entry, job, lane === LANES.waited, progress);
       this.#ledger.finish(seq);
       this.#awaited.get(seq)?.resolve(row);
     } catch (error) {
-      logError("job_failed", error, { evaluationId: job.occasion.id, attempt: entry.attempts });
+      logError("job_failed", error, { evaluationId: job?.occasion.id, attempt: entry.attempts });
       await this.#runner.putOff(entry);
       this.#awaited.get(seq)?.reject(new Error("The job has been put off."));
     }
     this.#awaited.delete(seq);
     load.held--;
     load.characters -= characters;
-    judged();
+    progress.judged();
   }
 }

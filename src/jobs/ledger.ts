@@ -89,7 +89,13 @@ export class Ledger {
     }
   }
 
-  journalOf(seq: number): Journal {
+  /** The keys of a lane's jobs. */
+  keysIn(lane: string): Set<string> {
+    const query = "SELECT key FROM jobs WHERE lane = ? AND key IS NOT NULL";
+    return new Set([...this.#sql.exec<{ key: string }>(query, lane)].map(({ key }) => key));
+  }
+
+  journalOf({ seq, nonce }: Pick<Entry, "seq" | "nonce">): Journal {
     const sql = this.#sql;
     return {
       read(label) {
@@ -97,7 +103,10 @@ export class Ledger {
         return sql.exec<{ entry: string }>(query, seq, label).toArray()[0]?.entry;
       },
       write(label, entry) {
-        sql.exec("INSERT OR REPLACE INTO journal VALUES (?, ?, ?)", seq, label, entry);
+        // A finished job's number is used again, and a late reply must not answer for that job.
+        const insert = `INSERT OR REPLACE INTO journal
+          SELECT seq, ?, ? FROM jobs WHERE seq = ? AND nonce = ?`;
+        sql.exec(insert, label, entry, seq, nonce);
       },
     };
   }

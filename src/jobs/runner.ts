@@ -6,6 +6,7 @@ import { alongsideStoring, storeContent } from "../engine/job-content.ts";
 import { type Judged, judge } from "../engine/judge.ts";
 import { failedRow, pendingRow } from "../engine/rows.ts";
 import { findEvaluation } from "../store/evaluations.ts";
+import { getPayload } from "../store/payloads.ts";
 import type { EvaluationRow } from "../store/tables/evaluations.ts";
 import type { Committer } from "./committer.ts";
 import { CurrentLimits } from "./current-limits.ts";
@@ -25,6 +26,18 @@ export interface Tools {
   open(): Context;
 }
 
+/** What an attempt tells its lane, so that the lane can start more. */
+export interface Progress {
+  loaded(contentBytes: number): void;
+  /** The models are done with. */
+  judged(): void;
+}
+
+/** Whether its content is in R2, at a size that nobody has noted: a stored record, or a retry. */
+export function isUnweighed({ content, storedBytes, refusal }: Job): boolean {
+  return !content && !refusal && storedBytes === undefined;
+}
+
 /** Takes one attempt at a job, from its ledger entry to its committed row. */
 export class Runner {
   readonly #tools: Tools;
@@ -35,8 +48,8 @@ export class Runner {
     this.#tools = tools;
   }
 
-  /** Calls `judged` when the models are done with. If it throws, the job will be tried again. */
-  async run(entry: Entry, job: Job, urgent: boolean, judged: () => void): Promise<EvaluationRow> {
+  /** If it throws, the job will be tried again. */
+  async run(entry: Entry, job: Job, urgent: boolean, progress: Progress): Promise<EvaluationRow> {
     const { committer, open } = this.#tools;
     const ctx = open();
     const resumed = entry.attempts > 1;
@@ -46,17 +59,25 @@ export class Runner {
     const verdict =
       entry.attempts > MOST_ATTEMPTS
         ? await givenUp(ctx, job)
-        : await this.#judge(ctx, entry, current, urgent);
-    judged();
+        : await this.#judge(ctx, entry, current, urgent, progress);
+    progress.judged();
     return committer.commit(verdict, resumed ? "alone" : urgent ? "now" : "soon");
   }
 
-  #judge(ctx: Context, { seq, nonce, body }: Entry, job: Job, urgent: boolean): Promise<Judged> {
+  async #judge(
+    ctx: Context,
+    entry: Entry,
+    job: Job,
+    urgent: boolean,
+    progress: Progress,
+  ): Promise<Judged> {
     const { ledger, slots } = this.#tools;
-    const characters = body.length + (job.storedBytes ?? 0);
+    const loaded = isUnweighed(job) ? await load(ctx, job, progress) : job;
+    const characters = entry.body.length + (loaded.storedBytes ?? 0);
     const slot = slots.lend(urgent, characters, job.plan.evaluator.settings.timeoutMs);
+    const journal = ledger.journalOf(entry);
     return alongsideStoring(
-      judge(ctx, job, { nonce, slot, journal: ledger.journalOf(seq), background: !urgent }),
+      judge(ctx, loaded, { nonce: entry.nonce, slot, journal, background: !urgent }),
       this.#payloadWrites(() => storeContent(ctx, job)),
     );
   }
@@ -69,6 +90,13 @@ export class Runner {
     const delayMs = Math.min(LONGEST_DELAY_MS, 250 * 2 ** attempts);
     this.#tools.ledger.putOff(seq, delayMs, outage ? Math.max(1, attempts - 1) : attempts);
   }
+}
+
+async function load(ctx: Context, job: Job, progress: Progress): Promise<Job> {
+  const content = await getPayload(ctx, job.occasion.subjectDigest ?? "");
+  const storedBytes = content ? JSON.stringify(content).length : 0;
+  progress.loaded(storedBytes);
+  return { ...job, content, storedBytes };
 }
 
 async function givenUp(ctx: Context, job: Job): Promise<Judged> {

@@ -1,4 +1,5 @@
-import { sleep } from "../core/values.ts";
+import { LIMITS } from "../core/limits.ts";
+import { nestsDeeperThan, sleep } from "../core/values.ts";
 import type { Warning } from "../rubric/result.ts";
 import { readSecret, type Secrets, secretNameOf } from "./endpoint.ts";
 import { complaintIn, type Fault, faultOf, OVERSIZED, outage } from "./faults.ts";
@@ -99,7 +100,9 @@ async function send<Reply>(
 
 function parsed(text: string | null): unknown {
   try {
-    return text === null ? null : JSON.parse(text);
+    const value: unknown = text === null ? null : JSON.parse(text);
+    // Writing it out again would overflow the stack, and take a whole commit group with it.
+    return nestsDeeperThan(value, LIMITS.jsonDepth) ? text : value;
   } catch {
     return text;
   }

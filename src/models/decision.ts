@@ -1,3 +1,4 @@
+import { sum } from "simple-statistics";
 import { z } from "zod";
 import { JudgeFailure } from "../core/errors.ts";
 import { chunks, isRecord } from "../core/values.ts";
@@ -95,7 +96,8 @@ function readProbabilities(body: unknown, asked: Question[]): (number[] | null)[
     const answer = Answer.safeParse(answerTo(answers, index)).data;
     if (!answer) return answer;
     const probabilities = levels.map((_, level) => answer[level] ?? 0);
-    return probabilities.some((probability) => probability > 0) ? probabilities : undefined;
+    // Most of the weight lying off the scale, or nowhere, says nothing about the levels on it.
+    return sum(probabilities) > 0.5 ? probabilities : undefined;
   });
   return read.every((answer) => answer !== undefined) ? read : undefined;
 }
@@ -103,7 +105,7 @@ function readProbabilities(body: unknown, asked: Question[]): (number[] | null)[
 function answerTo(answers: unknown, index: number): unknown {
   if (isRecord(answers)) return answers[idOf(index)];
   if (!Array.isArray(answers)) return undefined;
-  return (
-    answers.find((answer) => isRecord(answer) && answer.name === idOf(index)) ?? answers[index]
-  );
+  // Order decides only where nothing is named: another question's answer is no answer.
+  const named = answers.filter((answer) => isRecord(answer) && typeof answer.name === "string");
+  return named.length > 0 ? named.find(({ name }) => name === idOf(index)) : answers[index];
 }

@@ -69,7 +69,10 @@ export function openSession(options: SessionOptions): ModelSession {
 
   async function decide(request: DecisionRequest): Promise<DecisionReply> {
     const candidates = candidatesFor(request.model, routing.decision);
-    const parts = await Promise.all(decisionCalls(request).map((call) => run(call, candidates)));
+    const asked = decisionCalls(request).map((call) => run(call, candidates));
+    // All end before any failure is thrown, so that none is missing from the record.
+    await Promise.allSettled(asked);
+    const parts = await Promise.all(asked);
     return {
       model: distinct(parts.map(({ model }) => model)).join("+"),
       probabilities: parts.flatMap(({ probabilities }) => probabilities),

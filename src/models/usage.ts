@@ -9,7 +9,8 @@ export interface Usage extends Spent {
   calls: number;
 }
 
-const Count = z.number().nonnegative().optional().catch(undefined);
+/** A count that no call could reach is no count, and would overflow the totals. */
+const Count = z.int().min(0).max(1e9).optional().catch(undefined);
 const Reported = z.object({
   usage: z.object({
     prompt_tokens: Count,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { LIMITS } from "../core/limits.ts";
 import { strict } from "../core/shapes.ts";
+import { byteLength } from "../core/values.ts";
 
 const Name = z.string().min(1).max(200);
 
@@ -20,6 +21,12 @@ export const Settings = strict({
   onBadAnswer: z.enum(["fail", "lenient"]).optional(),
   timeoutMs: z.int().min(1).max(600_000).optional().describe("For each attempt at a model call."),
   reuse: z.boolean().optional(),
-  extensions: z.record(z.string(), z.unknown()).optional(),
+  extensions: z
+    .record(z.string(), z.unknown())
+    .refine(
+      (extensions) => byteLength(JSON.stringify(extensions)) <= LIMITS.extensionsBytes,
+      `It is over the limit of ${LIMITS.extensionsBytes} bytes.`,
+    )
+    .optional(),
 }).meta({ id: "Settings" });
 export type Settings = z.infer<typeof Settings>;

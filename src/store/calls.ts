@@ -1,6 +1,6 @@
 import type { Page, PageQuery } from "../api/common.ts";
 import type { Exchange } from "../models/routing.ts";
-import { withRetries } from "./retry.ts";
+import { putOnce } from "./objects.ts";
 import type { Store } from "./store.ts";
 import type { EvaluationRow } from "./tables/evaluations.ts";
 
@@ -42,7 +42,7 @@ export function callsKey(name: string): string {
 
 /** Writes the calls of several evaluations as one object, and says where each one's are. */
 export async function putCalls(
-  { bucket }: Store,
+  store: Store,
   key: string,
   lists: Exchange[][],
 ): Promise<CallsPlace[]> {
@@ -55,7 +55,7 @@ export async function putCalls(
     end += part.length;
     return { callsKey: key, callsOffset: end - part.length, callsLength: part.length };
   });
-  if (parts.length > 0) await withRetries(() => bucket.put(key, new Blob(parts)));
+  if (parts.length > 0) await putOnce(store, key, new Blob(parts));
   return places;
 }
 

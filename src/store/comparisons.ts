@@ -4,6 +4,7 @@ import { type Caller, maySee } from "../core/caller.ts";
 import { notFound } from "../core/errors.ts";
 import type { Exchange } from "../models/routing.ts";
 import { putCalls } from "./calls.ts";
+import { putOnce } from "./objects.ts";
 import { withRetries } from "./retry.ts";
 import type { Store } from "./store.ts";
 import { type ComparisonRow, comparisonKeys, comparisons } from "./tables/comparisons.ts";
@@ -27,13 +28,13 @@ export async function storeComparison(
   store: Reader,
   { exchanges, ...record }: Judged,
 ): Promise<void> {
-  const { db, bucket, caller } = store;
+  const { db, caller } = store;
   const { orders: _orders, criteria: _criteria, ...summary } = record.comparison;
   const { id, rubric } = summary;
   const keys = objectKeys(id);
   const [[place]] = await Promise.all([
     putCalls(store, keys.calls, [exchanges]),
-    withRetries(() => bucket.put(keys.record, JSON.stringify(record))),
+    putOnce(store, keys.record, JSON.stringify(record)),
   ]);
   const row = { id, rubricId: rubric.id, createdBy: caller.id, summary, ...place };
   await withRetries(() =>

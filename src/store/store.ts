@@ -18,7 +18,12 @@ const casing = "snake_case";
 const dialect = new SQLiteAsyncDialect({ casing });
 const databases = new WeakMap<D1Database, DrizzleD1Database>();
 // Values, never promises: a promise dies with the request that made it.
-const cache = new LRUCache<string, { value: unknown }>({ max: 2000 });
+const cache = new LRUCache<string, { value: unknown }>({
+  max: 2000,
+  // In characters of JSON. A rubric may be a megabyte, and each epoch keeps a copy of its own.
+  maxSize: 8_000_000,
+  sizeCalculation: (entry) => JSON.stringify(entry).length,
+});
 
 /** One request's view of storage. `readEpoch` runs at most once, on the first cached read. */
 export function openStore(

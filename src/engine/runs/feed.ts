@@ -2,7 +2,7 @@ import type { RunOutput, Side } from "../../api/runs.ts";
 import { AssayError } from "../../core/errors.ts";
 import { batchesOf } from "../../store/runs.ts";
 import type { RunCaseRow, RunRow } from "../../store/tables/suites.ts";
-import { prepareItems, requireNotCancelled } from "../batches.ts";
+import { prepareItem, requireNotCancelled } from "../batches.ts";
 import type { Context } from "../context.ts";
 import type { Item } from "../job.ts";
 
@@ -48,7 +48,7 @@ export async function feedRun(
     if (!batch) throw new Error("A run names a batch that is not stored.");
     const first = own[0]?.index ?? 0;
     const items: Item[] = [];
-    for (const { of, output } of own) items.push(...(await itemsOf(ctx, run, of, output)));
+    for (const { of, output } of own) items.push(await itemOf(ctx, run, of, output));
     const after = await ctx.jobs.addItems(batch, first, items);
     requireNotCancelled(after);
     if (after.received >= first + items.length) continue;
@@ -60,22 +60,22 @@ export async function feedRun(
   }
 }
 
-async function itemsOf(
+async function itemOf(
   ctx: Context,
   run: RunRow,
   { name, position }: RunCaseRow,
   { subject, error, digest }: Output,
-): Promise<Item[]> {
+): Promise<Item> {
   const about = { subjectId: `${run.id}:${position}`, contextId: name, metadata: { run: run.id } };
   if (subject !== undefined) {
-    const items = await prepareItems(ctx, [{ ...about, subject }], position);
+    const item = await prepareItem(ctx, { ...about, subject }, position);
     // A refused item keeps its case too.
-    return items.map((item) => ({ ...item, occasion: { ...item.occasion, ...about } }));
+    return { ...item, occasion: { ...item.occasion, ...about } };
   }
   const occasion = { ...about, subjectDigest: digest ?? null };
-  if (digest) return [{ occasion }];
+  if (digest) return { occasion };
   const refusal = error
     ? { code: "target_failed", message: error }
     : { code: "subject_not_found", message: "The content of this test has been erased." };
-  return [{ occasion, refusal }];
+  return { occasion, refusal };
 }

@@ -78,3 +78,16 @@ describe("a decision call", () => {
     expect(model.requests()).toEqual([]);
   });
 });
+
+it.each([
+  ["another question's answer", [{ name: "q1", probabilities: { 1: 1 } }]],
+  [
+    "weight that lies off the scale",
+    [{ probabilities: { 0: 0.01, 7: 0.99 } }, { probabilities: { 1: 1 } }],
+  ],
+])("never takes %s for an answer", async (_, answers) => {
+  const asked = [question("a"), question("b")];
+  const body = { answers: [answers[0], answers.at(-1)] };
+  const model = decider("openaiDecisions", [{ status: 200, body, headers: {} }]);
+  await expect(model.decide(asked)).rejects.toMatchObject({ code: "model_unavailable" });
+});
