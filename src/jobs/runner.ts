@@ -74,7 +74,7 @@ export class Runner {
     const { ledger, slots } = this.#tools;
     const loaded = isUnweighed(job) ? await load(ctx, job, progress) : job;
     const characters = entry.body.length + (loaded.storedBytes ?? 0);
-    const slot = slots.lend(urgent, characters, job.plan.evaluator.settings.timeoutMs);
+    const slot = slots.lend(entry.lane, urgent, characters, job.plan.evaluator.settings.timeoutMs);
     const journal = ledger.journalOf(entry);
     return alongsideStoring(
       judge(ctx, loaded, { nonce: entry.nonce, slot, journal, background: !urgent }),

@@ -4,33 +4,48 @@ import { relayedFetch } from "./relay.ts";
 /** Cloudflare lets an object have six connections waiting for headers. */
 const CALLS_PER_RELAY = 5;
 const RELAYS = 40;
-/** Kept free for callers who are waiting, however much background work there is. */
-const RESERVED_CALLS = 50;
 /** Each call holds a copy of its subject, and an isolate has 128 MB. */
-const MOST_CHARACTERS_IN_FLIGHT = 16_000_000;
+const MOST_CHARACTERS = 16_000_000;
+/**
+ * A background lane may hold this many times what it leaves free: two thirds when it is alone.
+ * So a lane whose model hangs always leaves room for the next, and for callers who are waiting.
+ */
+const HELD_TO_FREE = 2;
+
+interface Held {
+  calls: number;
+  characters: number;
+}
+
+interface Lane extends Held {
+  urgent: boolean;
+  queue: { characters: number; admit(relay: number): void }[];
+}
 
 /** Spreads a coordinator's model calls over its own relays, filling the lowest first. */
 export class Slots {
   readonly #relay: (index: number) => Fetcher;
-  readonly #calls: number[] = Array(RELAYS).fill(0);
-  readonly #queues = { urgent: [] as Waiter[], patient: [] as Waiter[] };
-  #inFlight = 0;
-  #characters = 0;
+  readonly #callsByRelay: number[] = Array(RELAYS).fill(0);
+  readonly #lanes = new Map<string, Lane>();
+  readonly #free: Held = { calls: RELAYS * CALLS_PER_RELAY, characters: MOST_CHARACTERS };
 
   constructor(relay: (index: number) => Fetcher) {
     this.#relay = relay;
   }
 
-  lend(urgent: boolean, characters: number, timeoutMs: number | undefined): Slot {
+  lend(name: string, urgent: boolean, characters: number, timeoutMs: number | undefined): Slot {
     return async (send) => {
+      const lane = this.#lanes.get(name) ?? { urgent, calls: 0, characters: 0, queue: [] };
+      this.#lanes.set(name, lane);
       const index = await new Promise<number>((admit) => {
-        this.#queues[urgent ? "urgent" : "patient"].push({ characters, admit });
+        lane.queue.push({ characters, admit });
         this.#admit();
       });
       try {
         return await send(relayedFetch(this.#relay(index), timeoutMs));
       } finally {
-        this.#count(index, -1, characters);
+        this.#count(lane, index, -1, characters);
+        if (lane.calls === 0 && lane.queue.length === 0) this.#lanes.delete(name);
         this.#admit();
       }
     };
@@ -38,26 +53,32 @@ export class Slots {
 
   #admit(): void {
     for (;;) {
-      const { urgent, patient } = this.#queues;
-      const queue = urgent.length > 0 ? urgent : patient;
-      const room = RELAYS * CALLS_PER_RELAY - (queue === urgent ? 0 : RESERVED_CALLS);
-      if (this.#inFlight >= room || this.#characters > MOST_CHARACTERS_IN_FLIGHT) return;
-      const waiter = queue.shift();
-      if (!waiter) return;
-      const index = this.#calls.findIndex((calls) => calls < CALLS_PER_RELAY);
-      this.#count(index, 1, waiter.characters);
-      waiter.admit(index);
+      const [lane] = [...this.#lanes.values()]
+        .filter((one) => this.#hasRoom(one))
+        .sort((a, b) => Number(b.urgent) - Number(a.urgent) || a.calls - b.calls);
+      const next = lane?.queue.shift();
+      if (!lane || !next) return;
+      const index = this.#callsByRelay.findIndex((calls) => calls < CALLS_PER_RELAY);
+      this.#count(lane, index, 1, next.characters);
+      next.admit(index);
     }
   }
 
-  #count(index: number, calls: 1 | -1, characters: number): void {
-    this.#calls[index] = (this.#calls[index] ?? 0) + calls;
-    this.#inFlight += calls;
-    this.#characters += calls * characters;
+  #hasRoom({ urgent, calls, characters, queue: [next] }: Lane): boolean {
+    const free = this.#free;
+    if (!next) return false;
+    if (urgent) return free.calls > 0 && free.characters > 0;
+    return (
+      calls < HELD_TO_FREE * (free.calls - 1) &&
+      characters < HELD_TO_FREE * (free.characters - next.characters)
+    );
   }
-}
 
-interface Waiter {
-  characters: number;
-  admit(relay: number): void;
+  #count(lane: Lane, index: number, calls: 1 | -1, characters: number): void {
+    this.#callsByRelay[index] = (this.#callsByRelay[index] ?? 0) + calls;
+    lane.calls += calls;
+    lane.characters += calls * characters;
+    this.#free.calls -= calls;
+    this.#free.characters -= calls * characters;
+  }
 }

@@ -79,10 +79,27 @@ describe("a coordinator's slots", () => {
         return new Response();
       },
     }));
-    const slot = slots.lend(true, 1000, undefined);
+    const slot = slots.lend("waited", true, 1000, undefined);
     await Promise.all(
       Array.from({ length: 2000 }, () => slot((send) => send("http://model.test"))),
     );
     expect([most, widest]).toEqual([5, 200]);
   });
+
+  it.each([1000, 2_000_000])(
+    "leave room beside batches whose model hangs, at %d characters a call",
+    async (size) => {
+      const slots = new Slots(() => ({}));
+      for (const batch of ["first", "second"]) {
+        const slot = slots.lend(batch, false, size, undefined);
+        for (let call = 0; call < 500; call++) void slot(() => new Promise(() => {}));
+      }
+      for (const [lane, urgent] of [
+        ["third", false],
+        ["waited", true],
+      ]) {
+        expect(await slots.lend(lane, urgent, 1000, undefined)(async () => lane)).toBe(lane);
+      }
+    },
+  );
 });
