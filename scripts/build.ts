@@ -1,5 +1,5 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, extname, join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { type BuildOptions, build as esbuild } from "esbuild";
 import { modifiedAt, root } from "../bin/checkout.js";
 import type { Manifest } from "../src/cli/local/manifest.ts";
@@ -84,7 +84,7 @@ async function bundle(options: BuildOptions): Promise<Built> {
     bundle: true,
     format: "esm",
     target: "es2024",
-    loader: Object.fromEntries(textGlobs.map((glob) => [extname(glob), "text"])),
+    loader: Object.fromEntries(textGlobs.map((glob) => [glob.replace(/^.*\*/, ""), "text"])),
     logLevel: "silent",
     metafile: true,
     write: false,

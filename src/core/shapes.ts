@@ -38,6 +38,12 @@ export function formatPath(path: readonly PropertyKey[]): string {
   return z.core.toDotPath(path);
 }
 
+/** The reverse of `formatPath`. */
+export function parsePath(path: string): (string | number)[] {
+  const steps = path.matchAll(/\[(\d+|"(?:[^"\\]|\\.)*")\]|[^.[]+/g);
+  return Array.from(steps, ([name, bracketed]) => (bracketed ? JSON.parse(bracketed) : name));
+}
+
 export function problemsOf(error: z.ZodError): Problem[] {
   return error.issues.flatMap((issue) => {
     if (issue.code !== "unrecognized_keys") {

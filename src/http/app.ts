@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { requestId } from "hono/request-id";
-import { AssayError } from "../core/errors.ts";
-import { errorReply } from "./errors.ts";
+import { matchedRoutes } from "hono/route";
+import { errorReply, refuseRoute } from "./errors.ts";
 import { mount } from "./mount.ts";
 import { logRequest } from "./request-log.ts";
 import type { AppEnv } from "./route.ts";
@@ -9,6 +9,14 @@ import { routes } from "./routes/index.ts";
 
 export const app = new Hono<AppEnv>();
 
+// What is not the API's is for the pages, which an isolate loads only when someone asks for one.
+app.use(async (http, next) => {
+  const isApi =
+    http.req.path.startsWith("/v1/") || matchedRoutes(http).some(({ path }) => path !== "/*");
+  if (isApi) return next();
+  const { ui } = await import("../ui/app.tsx");
+  return ui.fetch(http.req.raw, http.env, http.executionCtx);
+});
 app.use(requestId(), logRequest);
 mount(app, routes);
 app.get("/openapi.json", async (http) => {
@@ -17,8 +25,4 @@ app.get("/openapi.json", async (http) => {
 });
 
 app.onError(errorReply);
-app.notFound((http) => {
-  const message = `There is no route ${http.req.method} ${http.req.path.slice(0, 200)}.`;
-  const hint = "/docs and /openapi.json list the routes.";
-  return errorReply(new AssayError(404, { code: "route_not_found", message, hint }), http);
-});
+app.notFound(refuseRoute);

@@ -21,3 +21,9 @@ export function errorReply(error: unknown, http: Http): Response {
   if (details.retryAfterSeconds) http.header("Retry-After", String(details.retryAfterSeconds));
   return http.json({ error: { ...details, requestId } }, status);
 }
+
+export function refuseRoute(http: Http): Response {
+  const message = `There is no route ${http.req.method} ${http.req.path.slice(0, 200)}.`;
+  const hint = "/docs and /openapi.json list the routes.";
+  return errorReply(new AssayError(404, { code: "route_not_found", message, hint }), http);
+}

@@ -1,11 +1,15 @@
 /** Past this length, `String.includes` can take the product of both lengths on repetitive text. */
 const LONGEST_NATIVE_SEARCH = 200;
 
-/** `text.includes(sought)` in linear time (Knuth-Morris-Pratt), for when a subject supplies both. */
 export function includesText(text: string, sought: string): boolean {
-  if (sought.length <= LONGEST_NATIVE_SEARCH) return text.includes(sought);
+  return indexOfText(text, sought) >= 0;
+}
+
+/** `text.indexOf(sought)` in linear time (Knuth-Morris-Pratt), for when a subject supplies both. */
+export function indexOfText(text: string, sought: string): number {
+  if (sought.length <= LONGEST_NATIVE_SEARCH) return text.indexOf(sought);
   const start = text.indexOf(sought.slice(0, LONGEST_NATIVE_SEARCH));
-  if (start < 0) return false;
+  if (start < 0) return -1;
   const fallback = new Uint32Array(sought.length + 1);
   const extend = (matched: number, code: number): number => {
     let length = matched;
@@ -17,7 +21,7 @@ export function includesText(text: string, sought: string): boolean {
   }
   for (let i = start, matched = 0; i < text.length; i++) {
     matched = extend(matched, text.charCodeAt(i));
-    if (matched === sought.length) return true;
+    if (matched === sought.length) return i + 1 - matched;
   }
-  return false;
+  return -1;
 }

@@ -3,6 +3,8 @@ import type { Command } from "commander";
 /** One line a command or group, in the order of the help. Only the one that is run is loaded. */
 export const commands: Record<string, () => Promise<{ default: Command }>> = {
   serve: () => import("./serve.ts"),
+  demo: () => import("./demo.ts"),
+  "sign-in": () => import("./sign-in.ts"),
   rubric: () => import("./rubric.ts"),
   evaluate: () => import("./evaluate.ts"),
   batch: () => import("./batch.ts"),

@@ -2,11 +2,11 @@ import { extname } from "node:path";
 import type { z } from "zod";
 import type { AssayError, Problem } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { problemsOf } from "../../core/shapes.ts";
+import { parsePath, problemsOf } from "../../core/shapes.ts";
 import { nestsDeeperThan } from "../../core/values.ts";
 import { usageError } from "../errors.ts";
 import { parseJson } from "./json.ts";
-import { type Parsed, type Path, unfenced } from "./syntax.ts";
+import { type Parsed, unfenced } from "./syntax.ts";
 import { nameOf, placeIn, readText } from "./text.ts";
 import { parseYaml } from "./yaml.ts";
 
@@ -37,7 +37,7 @@ export function parseDocument(text: string, name: string): Document {
   const { value, lineOf } = parseEither(unfenced(text), name);
   const locate: Document["locate"] = (problems) =>
     problems.map(({ path, message }) => {
-      const place = placeIn(name, lineOf(stepsOf(path)));
+      const place = placeIn(name, lineOf(parsePath(path)));
       return { path: path ? `${place}: ${path}` : place, message };
     });
   const refuse: Document["refuse"] = (problems) =>
@@ -73,10 +73,4 @@ export function withinDepth(name: string, parse: () => Parsed): Parsed {
     if (!(error instanceof RangeError)) throw error;
   }
   throw usageError(`${name} nests deeper than the limit of ${LIMITS.jsonDepth} levels.`);
-}
-
-/** The reverse of `formatPath`. */
-function stepsOf(path: string): Path {
-  const steps = path.matchAll(/\[(\d+|"(?:[^"\\]|\\.)*")\]|[^.[]+/g);
-  return Array.from(steps, ([name, bracketed]) => (bracketed ? JSON.parse(bracketed) : name));
 }

@@ -21,11 +21,15 @@ export interface LocalServer {
   stop(): Promise<void>;
 }
 
-/** Serves the built Worker on a data folder. Null when another process is serving that folder. */
+/**
+ * Serves the built Worker on a data folder. Null when another process is serving that folder.
+ * `wrapper` is the text of a module to run in its place, which imports it as ./worker.js.
+ */
 export async function startLocalServer(
   folder: string,
   port: number,
   log: LogLine,
+  wrapper?: string,
 ): Promise<LocalServer | null> {
   makeDataFolder(folder);
   const unlock = lock(join(folder, "lock"), FOLDER_WAIT_MS);
@@ -38,7 +42,12 @@ export async function startLocalServer(
   const worker = {
     ...manifest.worker,
     modulesRoot: packageFile("dist"),
-    modules: [{ type: "ESModule", path: packageFile("dist/worker.js") }],
+    modules: [
+      ...(wrapper
+        ? [{ type: "ESModule", path: packageFile("dist/main.js"), contents: wrapper }]
+        : []),
+      { type: "ESModule", path: packageFile("dist/worker.js") },
+    ],
     bindings: { ...manifest.vars, ...settings },
     // Straight to the Worker: Miniflare's usual port passes every request through one of its own.
     unsafeDirectSockets: [{ host: HOST, port }],

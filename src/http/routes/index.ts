@@ -14,6 +14,7 @@ import { rubricRoutes } from "./rubrics.ts";
 import { runRoutes } from "./runs.ts";
 import { selfCheckRoutes } from "./self-check.ts";
 import { serviceRoutes } from "./service.ts";
+import { sessionRoutes } from "./sessions.ts";
 import { sinkRoutes } from "./sinks.ts";
 import { sourceRoutes } from "./sources.ts";
 import { statisticsRoutes } from "./statistics.ts";
@@ -43,6 +44,7 @@ export const routes: Route[] = [
   ...reviewRoutes,
   ...calibrationRoutes,
   ...keyRoutes,
+  ...sessionRoutes,
   ...mcpRoutes,
   ...sourceRoutes,
   ...trafficRoutes,

@@ -1,0 +1,68 @@
+// The rubric editor: checks as you type, leads from a problem to its place, guards unsaved work.
+const PAUSE_MS = 300;
+
+const editor = () => document.getElementById("editor");
+const field = (name) => editor().querySelector(`[name="${CSS.escape(name)}"]`);
+
+let isUnsaved = false;
+let pause;
+
+document.addEventListener("input", ({ target }) => {
+  if (!target.closest("#draft")) return;
+  isUnsaved = true;
+  clearTimeout(pause);
+  pause = setTimeout(() => {
+    const detail = { url: "/editor/check", outlet: document.getElementById("check") };
+    editor().dispatchEvent(new CustomEvent("assay:check", { bubbles: true, detail }));
+  }, PAUSE_MS);
+});
+
+// Another scale has other answers to describe, so the form is drawn again.
+document.addEventListener("change", ({ target }) => {
+  if (!target.name.endsWith(".scale")) return;
+  const redraw = Object.assign(document.createElement("button"), { hidden: true });
+  redraw.setAttribute("formaction", "/editor");
+  editor().append(redraw);
+  redraw.click();
+});
+
+function selectLine(source, line) {
+  const lines = source.value.split("\n");
+  const start = lines.slice(0, line - 1).reduce((length, text) => length + text.length + 1, 0);
+  source.focus();
+  source.setSelectionRange(start, start + lines[line - 1].length);
+  source.scrollTop = (source.scrollHeight * (line - 5)) / lines.length;
+}
+
+/** The field that a path names, or else the first one in the nearest thing that holds it. */
+function nearestField(path) {
+  const within = `#draft [name^="${CSS.escape(path)}"]:not([type=hidden])`;
+  const holder = path.replace(/(\.[^.[]*|\[[^[]*)$/, "");
+  return field(path) ?? editor().querySelector(within) ?? (holder !== path && nearestField(holder));
+}
+
+document.addEventListener("click", ({ target }) => {
+  const { path, line } = target.dataset;
+  if (path === undefined) return;
+  if (field("source")) return selectLine(field("source"), Number(line ?? 1));
+  const place = nearestField(path);
+  if (!place) return;
+  place.closest("details")?.setAttribute("open", "");
+  place.focus();
+});
+
+document.addEventListener("assay:shown", ({ target }) => {
+  if (target.matches("main") && editor().dataset.focus) field(editor().dataset.focus)?.focus();
+  for (const marked of editor().querySelectorAll("[aria-invalid]")) marked.ariaInvalid = null;
+  for (const problem of editor().querySelectorAll("#check .bad [data-path]")) {
+    field(problem.dataset.path)?.setAttribute("aria-invalid", "true");
+  }
+});
+
+document.addEventListener("assay:sent", ({ detail: { location, main } }) => {
+  if (location || main) clearTimeout(pause);
+  if (location) isUnsaved = false;
+  else if (main) isUnsaved = true;
+});
+
+addEventListener("beforeunload", (event) => isUnsaved && event.preventDefault());

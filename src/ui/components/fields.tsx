@@ -1,0 +1,92 @@
+import type { FC, PropsWithChildren } from "hono/jsx";
+import type { JSX } from "hono/jsx/jsx-runtime";
+
+interface Labelled {
+  label: string;
+  name: string;
+  hint?: string;
+}
+
+const Field: FC<PropsWithChildren<Omit<Labelled, "name">>> = ({ label, hint, children }) => (
+  // biome-ignore lint/a11y/noLabelWithoutControl: the control is among the children.
+  <label class="field">
+    <span>
+      {label} {hint && <small>{hint}</small>}
+    </span>
+    {children}
+  </label>
+);
+
+export const Input: FC<Labelled & JSX.IntrinsicElements["input"]> = ({ label, hint, ...input }) => (
+  <Field label={label} hint={hint}>
+    <input autocomplete="off" {...input} />
+  </Field>
+);
+
+type TextAreaProps = Labelled & JSX.IntrinsicElements["textarea"] & { text?: string };
+
+export const TextArea: FC<TextAreaProps> = ({ label, hint, text = "", ...area }) => (
+  <Field label={label} hint={hint}>
+    {/* A parser drops the first line break of a textarea. */}
+    <textarea rows={2} {...area}>{`\n${text}`}</textarea>
+  </Field>
+);
+
+export type Option = string | [value: string, label: string];
+
+export const Select: FC<Labelled & { options: readonly Option[]; value?: string | null }> = ({
+  label,
+  hint,
+  name,
+  options,
+  value,
+}) => {
+  const pairs = options.map((option) => (typeof option === "string" ? [option, option] : option));
+  // A value from the address that is not on offer still has to survive the form.
+  if (value && !pairs.some(([offered]) => offered === value)) pairs.push([value, value]);
+  return (
+    <Field label={label} hint={hint}>
+      <select name={name}>
+        {pairs.map(([offered, text]) => (
+          <option value={offered} selected={offered === value}>
+            {text}
+          </option>
+        ))}
+      </select>
+    </Field>
+  );
+};
+
+export const Check: FC<Labelled & { value?: string; checked?: boolean }> = ({
+  label,
+  hint,
+  ...input
+}) => (
+  <label class="check">
+    <input type="checkbox" {...input} />
+    <span>
+      {label} {hint && <small>{hint}</small>}
+    </span>
+  </label>
+);
+
+/** A button that posts to an address, after a question if `confirm` holds one. */
+export const Post: FC<PropsWithChildren<{ to: string; confirm?: string; class?: string }>> = ({
+  to,
+  confirm,
+  children,
+  ...button
+}) => (
+  <form method="post" action={to} data-confirm={confirm} class="inline">
+    <button type="submit" {...button}>
+      {children}
+    </button>
+  </form>
+);
+
+/** Where the script puts what a form's target answers, a refusal included. */
+export const Outlet: FC<PropsWithChildren<{ id?: string }>> = ({ id, children }) => (
+  <div id={id} class="outlet" aria-live="polite">
+    {children}
+  </div>
+);

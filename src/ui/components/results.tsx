@@ -1,0 +1,138 @@
+import type { FC } from "hono/jsx";
+import type { Evaluation, JudgedCriterion } from "../../api/evaluations.ts";
+import type { Answer } from "../../rubric/result.ts";
+import type { Criterion } from "../../rubric/schema.ts";
+import { decimal, percent } from "../format.ts";
+import { Badge, Notice, Prose, type Tone } from "./notices.tsx";
+import { quoteAnchor } from "./subject.tsx";
+import { Score } from "./verdict.tsx";
+
+export function quotesOf({ criteria }: Evaluation): string[] {
+  return [...new Set(criteria.flatMap(({ quotes = [] }) => quotes))];
+}
+
+export function answerText({ notApplicable, level, value }: Omit<Answer, "key">): string {
+  return notApplicable ? "Not applicable" : String(level ?? value ?? "Unanswered");
+}
+
+const Samples: FC<{ result: JudgedCriterion }> = ({ result }) => {
+  const { samples = [], spread, mean } = result;
+  if (samples.length < 2) return null;
+  return (
+    <details>
+      <summary>
+        {samples.length} samples: {samples.map(answerText).join(", ")}.{" "}
+        {spread ? <Badge tone="warn">Spread {decimal(spread)}</Badge> : "No spread"}
+      </summary>
+      <ol class="samples">
+        {samples.map((sample) => (
+          <li>
+            <strong>{answerText(sample)}</strong> <span class="muted">{sample.model}</span>
+            <p class="text">{sample.rationale}</p>
+          </li>
+        ))}
+      </ol>
+      <p class="muted">Mean of the samples: {decimal(mean)}</p>
+    </details>
+  );
+};
+
+interface TreeProps {
+  nodes: Criterion[];
+  results: Map<string, JudgedCriterion>;
+  quotes: string[];
+  /** Criteria that scored 0 only because the judge gave no answer. */
+  missing: Set<string | undefined>;
+}
+
+const Node: FC<Omit<TreeProps, "nodes"> & { node: Criterion }> = ({ node, ...tree }) => {
+  const result = tree.results.get(node.key);
+  if (!result) return null;
+  const { score, gateFailed, pass, weightShare, confidence, rationale, quotes = [] } = result;
+  const isMissing = tree.missing.has(node.key);
+  const tone: Tone = gateFailed || pass === false ? "bad" : "info";
+  const notes = [
+    node.advisory ? "Advisory" : weightShare !== null && `${percent(weightShare)} of the weight`,
+    node.gate && `gate at ${decimal(node.gate.minimum)}`,
+    pass === false && `under its pass score of ${decimal(node.passScore)}`,
+    confidence !== undefined && `${percent(confidence)} confident`,
+  ];
+  return (
+    <li>
+      <div class="node">
+        <div>
+          <h3>{node.name}</h3> {gateFailed && <Badge tone="bad">Gate failed</Badge>}
+          <p class="note">{notes.filter(Boolean).join(" · ")}</p>
+        </div>
+        {isMissing && <Badge tone="unjudged">Could not judge</Badge>}
+        {!node.criteria && !isMissing && <span class="answer">{answerText(result)}</span>}
+        <Score value={isMissing ? null : score} tone={tone} mark={node.gate?.minimum} />
+      </div>
+      {rationale && <p class="text">{rationale}</p>}
+      {quotes.map((quote) => (
+        <a class="quote" href={`#${quoteAnchor(tree.quotes.indexOf(quote))}`}>
+          {quote}
+        </a>
+      ))}
+      <Samples result={result} />
+      {node.criteria && <Tree {...tree} nodes={node.criteria} />}
+    </li>
+  );
+};
+
+const Tree: FC<TreeProps> = ({ nodes, ...tree }) => (
+  <ol class="tree">
+    {nodes.map((node) => (
+      <Node {...tree} node={node} />
+    ))}
+  </ol>
+);
+
+/** Each criterion's answer. Without the rubric's `criteria`, they are listed by key. */
+export const Results: FC<{ evaluation: Evaluation; criteria?: Criterion[] }> = ({
+  evaluation,
+  criteria = evaluation.criteria.map(({ key }) => ({ key, name: key })),
+}) => {
+  const missing = evaluation.warnings.filter(({ code }) => code === "answer_missing");
+  return (
+    <Tree
+      nodes={criteria}
+      results={new Map(evaluation.criteria.map((result) => [result.key, result]))}
+      quotes={quotesOf(evaluation)}
+      missing={new Set(missing.map(({ key }) => key))}
+    />
+  );
+};
+
+/** Why there is no score, or what was bent to get one. */
+export const Caveats: FC<{ evaluation: Evaluation }> = ({ evaluation }) => {
+  const { error, unjudged, warnings } = evaluation;
+  return (
+    <>
+      {error && (
+        <Notice tone="unjudged" title="Could not judge.">
+          <Prose text={error.message} /> <code>{error.code}</code>
+          <p>This says nothing of the subject. It has no score and enters no mean.</p>
+        </Notice>
+      )}
+      {unjudged && (
+        <Notice tone="unjudged" title="Partly unjudged.">
+          The judge left criteria unanswered, and the lenient setting counted them as 0. This
+          verdict enters no mean.
+        </Notice>
+      )}
+      {warnings.length > 0 && (
+        <Notice tone="warn" title="Warnings">
+          <ul>
+            {warnings.map(({ code, message, key }) => (
+              <li>
+                {key && `${key}: `}
+                {message} <code>{code}</code>
+              </li>
+            ))}
+          </ul>
+        </Notice>
+      )}
+    </>
+  );
+};

@@ -1,0 +1,62 @@
+import type { FC } from "hono/jsx";
+import { AssayError } from "../../core/errors.ts";
+import { defined } from "../../core/values.ts";
+import type { Form } from "../form.ts";
+import { TextArea } from "./fields.tsx";
+
+export const SubjectFields: FC = () => (
+  <>
+    <TextArea label="Input" name="input" hint="What was asked" />
+    <TextArea label="Output" name="output" hint="What is judged" rows={4} />
+    <details>
+      <summary>Context, a reference or a conversation</summary>
+      <div class="stack">
+        <TextArea label="Context" name="context" hint="What the output was to draw on" />
+        <TextArea label="Reference" name="reference" hint="A known good answer" />
+        <TextArea
+          label="Whole subject as JSON"
+          name="subject"
+          hint="In place of the fields above"
+          class="mono"
+          placeholder='{"messages": [{"role": "user", "content": "…"}]}'
+        />
+      </div>
+    </details>
+  </>
+);
+
+/** Rules reach into fields, so a pasted JSON object is kept as one. */
+function textOrJson(text: string): unknown {
+  if (!/^\s*[[{]/.test(text)) return text || undefined;
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Undefined when every field was left empty. */
+export function subjectFrom(form: Form): unknown {
+  const whole = form.json("subject", "The subject");
+  const given = defined({
+    input: textOrJson(form.text("input")),
+    output: form.text("output") || undefined,
+    context: textOrJson(form.text("context")),
+    reference: form.text("reference") || undefined,
+  });
+  if (Object.keys(given).length === 0) return whole;
+  if (whole === undefined) return given;
+  throw new AssayError(400, {
+    code: "two_subjects",
+    message: "Both the fields and a whole subject are filled in.",
+    hint: "Empty one or the other.",
+  });
+}
+
+export function refuseNoSubject(): never {
+  throw new AssayError(400, {
+    code: "subject_missing",
+    message: "There is nothing to judge.",
+    hint: "Paste the output that should be judged.",
+  });
+}

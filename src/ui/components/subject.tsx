@@ -1,0 +1,81 @@
+import type { Child, FC } from "hono/jsx";
+import { isRecord } from "../../core/values.ts";
+import type { Content } from "../../subject/content.ts";
+import { type Section, sectionsOf } from "../../subject/sections.ts";
+import { asText } from "../format.ts";
+import { findQuotes, type Span } from "../quote-spans.ts";
+
+export const quoteAnchor = (quote: number): string => `quote-${quote + 1}`;
+
+/** The text, cut wherever a quote starts or ends, since quotes may overlap. */
+function marked(text: string, spans: Span[], anchors: Set<Span>): Child[] {
+  const edges = [0, text.length, ...spans.flatMap(({ start, end }) => [start, end])];
+  const cuts = [...new Set(edges)].sort((a, b) => a - b);
+  return cuts.slice(0, -1).map((from, index) => {
+    const piece = text.slice(from, cuts[index + 1]);
+    const over = spans.filter(({ start, end }) => start <= from && from < end);
+    if (over.length === 0) return piece;
+    return over
+      .filter((span) => span.start === from && anchors.has(span))
+      .reduce<Child>(
+        (inner, { quote }) => <span id={quoteAnchor(quote)}>{inner}</span>,
+        <mark>{piece}</mark>,
+      );
+  });
+}
+
+interface Passage {
+  name?: string;
+  text: string;
+  spans: Span[];
+  isJson?: boolean;
+}
+
+/** A flat object reads better as fields, unless a quote takes in its JSON punctuation. */
+function passagesOf(value: unknown, quotes: string[]): Passage[] {
+  const passage = (text: string): Passage => ({ text, spans: findQuotes(text, quotes) });
+  const whole = { ...passage(asText(value)), isJson: typeof value !== "string" };
+  const entries = isRecord(value) ? Object.entries(value) : [];
+  if (entries.length === 0 || entries.some(([, item]) => typeof item === "object")) return [whole];
+  const fields = entries.map(([name, item]) => ({ name, ...passage(asText(item)) }));
+  const shown = new Set(fields.flatMap(({ spans }) => spans.map(({ quote }) => quote)));
+  return whole.spans.every(({ quote }) => shown.has(quote)) ? fields : [whole];
+}
+
+function kindOf({ label }: Section): string {
+  const role = /^turn \d+: (user|assistant|system|developer|tool)\b/.exec(label)?.[1];
+  if (label.startsWith("turn ")) return `part turn ${role ?? ""}`;
+  return label === "output" || label === "text" ? "part judged" : "part";
+}
+
+/** The subject as the judge was shown it, a conversation as turns, with `quotes` highlighted. */
+export const SubjectView: FC<{ content: Content; quotes?: string[] }> = ({
+  content,
+  quotes = [],
+}) => {
+  const parts = sectionsOf(content).map((section) => ({
+    section,
+    passages: section.image ? [] : passagesOf(section.value, quotes),
+  }));
+  // What is judged comes last, so a quote that stands in several places links to the last.
+  const spans = parts.flatMap(({ passages }) => passages.flatMap((passage) => passage.spans));
+  const anchors = new Set(new Map(spans.map((span) => [span.quote, span])).values());
+  return (
+    <div class="subject">
+      {parts.map(({ section, passages }) => (
+        <div class={kindOf(section)}>
+          <h3>{section.label}</h3>
+          {section.image && <img src={section.image.url} alt={section.image.name} />}
+          {passages.map(({ name, text, spans, isJson }) => (
+            <div class="passage">
+              {name !== undefined && <span class="name">{name}</span>}
+              <div class={isJson ? "text mono" : "text"} dir="auto">
+                {marked(text, spans, anchors)}
+              </div>
+            </div>
+          ))}
+        </div>
+      ))}
+    </div>
+  );
+};

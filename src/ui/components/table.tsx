@@ -1,0 +1,63 @@
+import type { Child, FC } from "hono/jsx";
+import type { JSX } from "hono/jsx/jsx-runtime";
+import { withQuery } from "../links.ts";
+
+export interface Column<Row> {
+  head: string;
+  cell(row: Row): Child;
+  /** `number` aligns right, `wide` is left out on a phone, `fill` takes the spare width. */
+  class?: string;
+}
+
+interface Props<Row> {
+  label: string;
+  rows: readonly Row[];
+  columns: (Column<Row> | false)[];
+}
+
+export function Table<Row>({ label, rows, columns }: Props<Row>): JSX.Element {
+  const shown = columns.filter((column) => column !== false);
+  return (
+    <section class="table" aria-label={`${label} table`} tabindex={0}>
+      <table>
+        <thead>
+          <tr>
+            {shown.map((column) => (
+              <th scope="col" class={column.class}>
+                {column.head || <span class="unseen">Actions</span>}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr>
+              {shown.map((column) => (
+                <td class={column.class}>{column.cell(row)}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </section>
+  );
+}
+
+export const Pager: FC<{ url: URL; next: string | null }> = ({ url, next }) => {
+  const isLater = url.searchParams.has("cursor");
+  if (!next && !isLater) return null;
+  return (
+    <nav class="row end" aria-label="Pages">
+      {isLater && (
+        <a class="button" href={withQuery(url, { cursor: null })}>
+          First page
+        </a>
+      )}
+      {next && (
+        <a class="button" rel="next" href={withQuery(url, { cursor: next })}>
+          Next page
+        </a>
+      )}
+    </nav>
+  );
+};

@@ -1,0 +1,48 @@
+import type { Child } from "hono/jsx";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type { z } from "zod";
+import { parseOrRefuse } from "../core/shapes.ts";
+import type { Context } from "../engine/context.ts";
+import { readQuery } from "../http/input.ts";
+import type { Http, Route, RouteInput } from "../http/route.ts";
+import type { ScriptName } from "./assets.ts";
+import type { Form } from "./form.ts";
+
+export interface View {
+  title: string;
+  body: Child;
+  status?: ContentfulStatusCode;
+  script?: ScriptName;
+  /** Belongs inside the page that asked for it. It gets a page of its own only without script. */
+  part?: boolean;
+}
+
+export interface PageInput<Path = string> {
+  ctx: Context;
+  params: RouteInput<Path, unknown, unknown>["params"];
+  url: URL;
+  form: Form;
+  http: Http;
+}
+
+/** A page or a form's target. As with a route, its scopes are checked before it runs. */
+export interface PageRoute<Path extends string = string> {
+  method?: "post";
+  path: Path;
+  scopes: Route["scopes"];
+  handle(input: PageInput<Path>): Promise<View | Response> | View | Response;
+}
+
+export function page<Path extends string>(definition: PageRoute<Path>): PageRoute {
+  return definition as unknown as PageRoute;
+}
+
+/** The query as the API would read it, less the page's own parameters. */
+export function queryOf<Schema extends z.ZodType>(
+  http: Http,
+  schema: Schema,
+  ...own: string[]
+): z.output<Schema> {
+  const given = Object.entries(readQuery(http)).filter(([name]) => !own.includes(name));
+  return parseOrRefuse(schema, Object.fromEntries(given), "The address");
+}

@@ -1,0 +1,156 @@
+import type { FC } from "hono/jsx";
+import { cancelBatch } from "../../actions/batches/cancel.ts";
+import { getBatch } from "../../actions/batches/get.ts";
+import { listBatches } from "../../actions/batches/list.ts";
+import { retryBatch } from "../../actions/batches/retry.ts";
+import { listEvaluations } from "../../actions/evaluations/list.ts";
+import type { Batch } from "../../api/batches.ts";
+import { PageQuery } from "../../api/common.ts";
+import { may } from "../../core/caller.ts";
+import { Progress } from "../charts/progress.tsx";
+import { EvaluationTable, pinName } from "../components/evaluation-table.tsx";
+import { Stats, Time } from "../components/facts.tsx";
+import { Post } from "../components/fields.tsx";
+import { Card, Heading } from "../components/layout.tsx";
+import { Badge, Empty } from "../components/notices.tsx";
+import { Pager, Table } from "../components/table.tsx";
+import { count, money, plural } from "../format.ts";
+import { at, withQuery } from "../links.ts";
+import { page, queryOf } from "../page.ts";
+import { goTo } from "../respond.tsx";
+
+const State: FC<{ batch: Batch }> = ({ batch: { status } }) => (
+  <Badge tone={status === "Running" ? "info" : "plain"}>{status}</Badge>
+);
+
+const BatchProgress: FC<{ batch: Batch }> = ({ batch }) => (
+  <Progress total={batch.total} parts={{ info: batch.submitted, unjudged: batch.failed }} />
+);
+
+const BatchTable: FC<{ batches: Batch[] }> = ({ batches }) => (
+  <Table
+    label="Batches"
+    rows={batches}
+    columns={[
+      {
+        head: "Rubric",
+        cell: ({ id, rubric }) => (
+          <a class="clip main" href={at`/batches/${id}`}>
+            {pinName(rubric)}
+          </a>
+        ),
+      },
+      { head: "Status", cell: (batch) => <State batch={batch} /> },
+      { head: "Progress", class: "wide fill", cell: (batch) => <BatchProgress batch={batch} /> },
+      {
+        head: "Judged",
+        class: "number",
+        cell: ({ submitted, total }) => `${count(submitted)} of ${count(total)}`,
+      },
+      { head: "Could not judge", class: "wide number", cell: ({ failed }) => count(failed) },
+      { head: "Started", class: "wide number", cell: ({ createdAt }) => <Time at={createdAt} /> },
+    ]}
+  />
+);
+
+const BatchActions: FC<{ batch: Batch }> = ({ batch: { id, status, failed } }) => (
+  <>
+    {status === "Running" && (
+      <Post to={at`/batches/${id}/cancel`} confirm="Cancel the items that have not begun?">
+        Cancel
+      </Post>
+    )}
+    {status === "Done" && failed > 0 && (
+      <Post to={at`/batches/${id}/retry`}>Retry {plural(failed, "item")}</Post>
+    )}
+  </>
+);
+
+export const batchPages = [
+  page({
+    path: "/batches",
+    scopes: ["read", "evaluate"],
+    async handle({ ctx, url, http }) {
+      const { items, nextCursor } = await listBatches(ctx, queryOf(http, PageQuery));
+      const isLive = items.some(({ status }) => status === "Running");
+      const body = (
+        <div class="stack" data-refresh={isLive ? "" : undefined}>
+          <Heading title="Batches" />
+          <Card>
+            {items.length > 0 ? (
+              <BatchTable batches={items} />
+            ) : (
+              <Empty title="No batches yet">
+                Judge a whole file with <code>assay batch FILE --rubric KEY</code>, and watch it
+                here.
+              </Empty>
+            )}
+          </Card>
+          <Pager url={url} next={nextCursor} />
+        </div>
+      );
+      return { title: "Batches", body };
+    },
+  }),
+  page({
+    path: "/batches/{id}",
+    scopes: ["read", "evaluate"],
+    async handle({ ctx, params: { id }, url, http }) {
+      const batch = await getBatch(ctx, id);
+      const results = await listEvaluations(ctx, { ...queryOf(http, PageQuery), batch: id });
+      const { total, submitted, failed, status, usage } = batch;
+      const title = `Batch of ${plural(total, "item")}`;
+      const lead = (
+        <>
+          {pinName(batch.rubric)} · {batch.evaluator.name} · <Time at={batch.createdAt} />
+        </>
+      );
+      const failures = withQuery("/evaluations", { batch: id, status: "Failed" });
+      const stats = [
+        { name: "Judged", value: count(submitted) },
+        {
+          name: "Could not judge",
+          value: count(failed),
+          note: failed > 0 && <a href={failures}>See why</a>,
+        },
+        {
+          name: status === "Cancelled" ? "Not run" : "Waiting",
+          value: count(total - submitted - failed),
+        },
+        { name: "Cost", value: money(usage.cost), note: plural(usage.calls, "model call") },
+      ];
+      const body = (
+        <div class="stack" data-refresh={status === "Running" ? "" : undefined}>
+          <Heading title={title} lead={lead} under={["Batches", "/batches"]}>
+            <a class="button" href={withQuery("/evaluations/export", { batch: id })}>
+              Export CSV
+            </a>
+            {may(ctx.caller, "evaluate") && <BatchActions batch={batch} />}
+          </Heading>
+          <Card title="Progress" aside={<State batch={batch} />}>
+            <BatchProgress batch={batch} />
+            <Stats stats={stats} />
+          </Card>
+          {results.items.length > 0 && (
+            <Card>
+              <EvaluationTable evaluations={results.items} oneRubric />
+            </Card>
+          )}
+          <Pager url={url} next={results.nextCursor} />
+        </div>
+      );
+      return { title, body };
+    },
+  }),
+  ...Object.entries({ cancel: cancelBatch, retry: retryBatch }).map(([verb, act]) =>
+    page({
+      method: "post",
+      path: `/batches/{id}/${verb as "cancel" | "retry"}`,
+      scopes: ["evaluate"],
+      async handle({ ctx, params: { id }, http }) {
+        await act(ctx, id);
+        return goTo(http, at`/batches/${id}`);
+      },
+    }),
+  ),
+];

@@ -1,0 +1,95 @@
+import type { FC } from "hono/jsx";
+import type { CalibrationReport } from "../../../stats/calibration-report.ts";
+import type { Estimate } from "../../../stats/estimate.ts";
+import type { Stat } from "../../components/facts.tsx";
+import { Stats } from "../../components/facts.tsx";
+import { Card } from "../../components/layout.tsx";
+import { Empty } from "../../components/notices.tsx";
+import { count, decimal, type Format, percent, plural, range, signed } from "../../format.ts";
+
+type Props = { report: CalibrationReport };
+
+export function measureStats(report: CalibrationReport): Stat[] {
+  const stat = (name: string, measure: keyof typeof report.intervals, format: Format): Stat => ({
+    name,
+    value: format(report[measure]),
+    note: range(report.intervals[measure], format),
+  });
+  return [
+    stat("Agreement on pass or fail", "agreement", percent),
+    stat("Failures caught", "failureRecall", percent),
+    stat("Kappa", "kappa", decimal),
+    stat("Correlation", "correlation", decimal),
+    stat("Bias (+ is lenient)", "bias", signed),
+  ];
+}
+
+const Cell: FC<{ n: number; tone: string; name: string }> = ({ n, tone, name }) => (
+  <td class={n > 0 ? tone : "plain"}>
+    <span class="figure">{count(n)}</span>
+    <p class="note">{name}</p>
+  </td>
+);
+
+export const ConfusionCard: FC<Props> = ({ report: { confusion, threshold } }) => (
+  <Card title="Pass or fail" aside={`At ${decimal(threshold)}`}>
+    <table class="matrix">
+      <tr>
+        <td />
+        <th scope="col">People fail</th>
+        <th scope="col">People pass</th>
+      </tr>
+      <tr>
+        <th scope="row">Judge passes</th>
+        <Cell n={confusion.fp} tone="bad" name="missed failures" />
+        <Cell n={confusion.tp} tone="info" name="both pass" />
+      </tr>
+      <tr>
+        <th scope="row">Judge fails</th>
+        <Cell n={confusion.tn} tone="info" name="both fail" />
+        <Cell n={confusion.fn} tone="bad" name="false alarms" />
+      </tr>
+    </table>
+  </Card>
+);
+
+export function adviceOn({ adjustment, threshold }: CalibrationReport): string {
+  if (adjustment.method === "none") return `No cutoff is shown to beat ${decimal(threshold)}.`;
+  const gain = `${percent(adjustment.agreement)} (${range(adjustment.interval, percent)})`;
+  return `Passing from ${decimal(adjustment.threshold)} would agree ${gain}, on labels held out.`;
+}
+
+function corrected(name: string, figure: Estimate["passRate"], format: Format): Stat {
+  const note = (
+    <>
+      {range(figure, format)}
+      <br />
+      The judge alone says {format(figure.judgeOnly.mean)}
+    </>
+  );
+  return { name, value: format(figure.mean), note };
+}
+
+export const EstimateCard: FC<Props> = ({ report: { estimate } }) => (
+  <Card title="What people would say of all traffic">
+    {estimate ? (
+      <>
+        <Stats
+          stats={[
+            corrected("Corrected pass rate", estimate.passRate, percent),
+            corrected("Corrected mean score", estimate, decimal),
+          ]}
+        />
+        <p class="muted">
+          {plural(estimate.labelled, "random label")} correct the judge's scores on{" "}
+          {plural(estimate.unlabelled, "other subject")}. About{" "}
+          {count(estimate.passRate.moreLabelsToHalve)} more would halve the pass rate's interval.
+        </p>
+      </>
+    ) : (
+      <Empty title="No estimate yet">
+        It needs labels on subjects drawn at random, and judged traffic that has none.
+      </Empty>
+    )}
+  </Card>
+);

@@ -1,0 +1,106 @@
+import type { FC } from "hono/jsx";
+import { storedCalibration } from "../../../actions/calibration/stored.ts";
+import { type StoredCalibration, StoredCalibrationQuery } from "../../../api/calibration.ts";
+import { may } from "../../../core/caller.ts";
+import { notFound } from "../../../core/errors.ts";
+import { Scatter, ThresholdCurves } from "../../charts/calibration.tsx";
+import { Stats } from "../../components/facts.tsx";
+import { Card } from "../../components/layout.tsx";
+import { Empty, Notice } from "../../components/notices.tsx";
+import { count, percent, plural, range } from "../../format.ts";
+import { withQuery } from "../../links.ts";
+import { page, queryOf } from "../../page.ts";
+import { openRubric, rubricView } from "../rubrics/frame.tsx";
+import { Assessment } from "./assessment.tsx";
+import { adviceOn, ConfusionCard, EstimateCard, measureStats } from "./cards.tsx";
+import { ByCriterion, ByJudge, Disagreements, judgeName } from "./tables.tsx";
+
+/** Labels that the figures do not rest on, which a reader would otherwise miss. */
+function leftOut({ labels, failed }: StoredCalibration): string[] {
+  const reasons: [number, string][] = [
+    [labels.notJudged, "with no verdict from this judge"],
+    [labels.partial, "labelled only in part"],
+    [labels.stranded, "labelled on a scale that has changed"],
+  ];
+  const subjects = reasons.flatMap(([n, why]) =>
+    n ? `Left out: ${plural(n, "subject")} ${why}.` : [],
+  );
+  return failed ? [...subjects, `${count(failed)} could not be judged.`] : subjects;
+}
+
+interface Props {
+  whole: StoredCalibration;
+  criterion?: StoredCalibration["criteria"][number];
+  url: URL;
+  queue?: string;
+}
+
+const Report: FC<Props> = ({ whole, criterion, url, queue }) => {
+  const report = criterion ?? whole;
+  const people = report.people.agreement;
+  const judge = whole.judge ? judgeName(whole.judge) : "The judge";
+  const title = (
+    <>
+      {`${judge} against people${criterion ? `: ${criterion.name}` : ""}`}{" "}
+      <Assessment of={report} />
+    </>
+  );
+  const notes = [
+    `From ${plural(report.n, "labelled subject")}, with 95% intervals.`,
+    people.n > 0 &&
+      `Two people agree ${percent(people.value)} of the time (${range(people.interval, percent)}).`,
+    ...leftOut(whole),
+  ];
+  const back = <a href={withQuery(url, { criterion: null })}>Back to the whole rubric</a>;
+  return (
+    <>
+      {report.statements.length > 0 && (
+        <Notice tone="warn">{report.statements.map(({ message }) => message).join(" ")}</Notice>
+      )}
+      <Card title={title} aside={criterion ? back : queue && <a href={queue}>Label more</a>}>
+        <Stats stats={measureStats(report)} />
+        <p class="note">{notes.filter(Boolean).join(" ")}</p>
+      </Card>
+      {report.n > 0 && (
+        <div class="split even">
+          <Card title="Score by score">
+            <Scatter report={report} />
+          </Card>
+          <Card title="Across thresholds" aside={adviceOn(report)}>
+            <ThresholdCurves report={report} />
+          </Card>
+          <ConfusionCard report={report} />
+          <EstimateCard report={report} />
+        </div>
+      )}
+      <ByCriterion whole={whole} url={url} />
+      {whole.judges.length > 1 && <ByJudge whole={whole} url={url} />}
+      {report.disagreements.length > 0 && <Disagreements whole={whole} report={report} />}
+    </>
+  );
+};
+
+export const calibrationPage = page({
+  path: "/rubrics/{key}/calibration",
+  scopes: ["read"],
+  async handle({ ctx, params: { key }, url, http }) {
+    const opened = await openRubric(ctx, key);
+    const query = queryOf(http, StoredCalibrationQuery, "criterion");
+    const whole = await storedCalibration(ctx, `${key}@${opened.rubric.versionId}`, query);
+    const chosen = url.searchParams.get("criterion");
+    const criterion = whole.criteria.find((one) => one.key === chosen);
+    if (chosen && !criterion) throw notFound("criterion", chosen);
+    const queue = may(ctx.caller, "review") ? withQuery("/review", { rubric: key }) : undefined;
+    const content = whole.criteria.some(({ n }) => n > 0) ? (
+      <Report whole={whole} criterion={criterion} url={url} queue={queue} />
+    ) : (
+      <Card>
+        <Empty title="Nothing is known of this judge yet">
+          Calibration compares its verdicts with people's on the same subjects.{" "}
+          {leftOut(whole).join(" ")} {queue && <a href={queue}>Label some</a>}
+        </Empty>
+      </Card>
+    );
+    return rubricView(ctx, opened, "Calibration", content);
+  },
+});

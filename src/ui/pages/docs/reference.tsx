@@ -1,0 +1,145 @@
+import type { FC } from "hono/jsx";
+import { routes } from "../../../http/routes/index.ts";
+import { Code } from "../../components/facts.tsx";
+import { Card, Heading } from "../../components/layout.tsx";
+import { Prose } from "../../components/notices.tsx";
+import { words } from "../../format.ts";
+import { page } from "../../page.ts";
+import { type Shape, ShapeView, shapeAnchor } from "./shapes.tsx";
+
+interface Payload {
+  description?: string;
+  content?: Record<string, { schema: Shape }>;
+}
+
+interface Operation {
+  summary: string;
+  tags: string[];
+  security: { key: string[] }[];
+  parameters?: { name: string; in: string; required?: boolean; schema: Shape }[];
+  requestBody?: Payload;
+  responses: Record<string, Payload>;
+}
+
+interface Description {
+  info: { version: string };
+  paths: Record<string, Record<string, Operation>>;
+  components: { schemas: Record<string, Shape> };
+}
+
+const Body: FC<{ title: string; of?: Payload }> = ({ title, of }) => {
+  const [media] = Object.values(of?.content ?? {});
+  if (!media) return null;
+  return (
+    <div>
+      <h3 class="label">{title}</h3>
+      <ShapeView shape={media.schema} />
+    </div>
+  );
+};
+
+function parametersIn(place: string, { parameters = [] }: Operation): Payload {
+  const found = parameters.filter((parameter) => parameter.in === place);
+  const schema = {
+    properties: Object.fromEntries(found.map((one) => [one.name, one.schema])),
+    required: found.filter((one) => one.required).map(({ name }) => name),
+  };
+  return found.length > 0 ? { content: { [place]: { schema } } } : {};
+}
+
+const Entry: FC<{ method: string; path: string; operation: Operation }> = ({
+  method,
+  path,
+  operation,
+}) => {
+  const scopes = operation.security.flatMap(({ key }) => key);
+  const { default: _error, ...replies } = operation.responses;
+  return (
+    <details class="operation">
+      <summary>
+        <span class={`method ${method}`}>{method.toUpperCase()}</span>
+        <span class="mono">{path}</span>
+        <span class="muted">
+          <Prose text={operation.summary} />
+        </span>
+      </summary>
+      <div class="stack tight">
+        <p>{scopes.length > 0 ? `Scope: ${scopes.join(" or ")}` : "Needs no key."}</p>
+        <Body title="Query" of={parametersIn("query", operation)} />
+        <Body title="Headers" of={parametersIn("header", operation)} />
+        <Body title="Body" of={operation.requestBody} />
+        {Object.entries(replies).map(([status, reply]) => {
+          const note = reply.description === operation.summary ? "" : `: ${reply.description}`;
+          return <Body title={`Reply ${status}${note}`} of={reply} />;
+        })}
+      </div>
+    </details>
+  );
+};
+
+const example = (origin: string): string => `curl ${origin}/v1/evaluations \\
+  -H "Authorization: Bearer $ASSAY_API_KEY" \\
+  -d '{"rubric": "builtin:answer-quality", "subject": {"input": "2 + 2?", "output": "4"}}'`;
+
+export const referencePage = page({
+  path: "/docs",
+  scopes: "public",
+  async handle({ url }) {
+    const { describeApi } = await import("../../../http/openapi.ts");
+    const { info, paths, components } = describeApi(routes) as unknown as Description;
+    const entries = Object.entries(paths).flatMap(([path, methods]) =>
+      Object.entries(methods).map(([method, operation]) => ({ method, path, operation })),
+    );
+    const groups = [...Map.groupBy(entries, ({ operation }) => operation.tags[0] ?? "")];
+    const shapes = Object.entries(components.schemas).sort(([a], [b]) => a.localeCompare(b));
+    const body = (
+      <>
+        <Heading title="API reference" lead={`Assay ${info.version}`}>
+          <a class="button" href="/openapi.json">
+            OpenAPI
+          </a>
+        </Heading>
+        <div class="reference">
+          <nav class="pinned" aria-label="Routes">
+            {groups.map(([tag]) => (
+              <a href={`#${tag}`}>{words(tag)}</a>
+            ))}
+            <a href="#shapes">Shapes</a>
+          </nav>
+          <div class="stack">
+            <Card>
+              <p>
+                Send a key as <code>Authorization: Bearer KEY</code>. The admin scope is admitted
+                everywhere. Scores run from 0 to 1, times are ISO 8601 in UTC, and every refusal is
+                an <a href={`#${shapeAnchor("Error")}`}>Error</a>.
+              </p>
+              <Code value={example(url.origin)} />
+            </Card>
+            {groups.map(([tag, group]) => (
+              <Card title={<span id={tag}>{words(tag)}</span>}>
+                <div>
+                  {group.map((entry) => (
+                    <Entry {...entry} />
+                  ))}
+                </div>
+              </Card>
+            ))}
+            <Card title={<span id="shapes">Shapes</span>}>
+              <div>
+                {shapes.map(([name, shape]) => (
+                  <details class="operation">
+                    <summary class="mono">{name}</summary>
+                    <div id={shapeAnchor(name)}>
+                      <ShapeView shape={shape} />
+                    </div>
+                  </details>
+                ))}
+              </div>
+            </Card>
+          </div>
+        </div>
+      </>
+    );
+    return { title: "API reference", body };
+  },
+});

@@ -1,0 +1,54 @@
+import { isNode, LineCounter, parseDocument } from "yaml";
+import type { RubricVersion } from "../../../api/rubrics.ts";
+import { AssayError, invalid } from "../../../core/errors.ts";
+import { LIMITS } from "../../../core/limits.ts";
+import { parsePath } from "../../../core/shapes.ts";
+import { byteLength, defined } from "../../../core/values.ts";
+import { parseRubric } from "../../../rubric/parse.ts";
+import { Rubric } from "../../../rubric/schema.ts";
+import type { Form } from "../../form.ts";
+import { readFields } from "./read-fields.ts";
+
+/** What the editor holds, which need not be a valid rubric yet. */
+export interface Draft {
+  value: unknown;
+  /** In YAML, the line of what a problem's path names. */
+  lineOf?(path: string): number;
+}
+
+/** A version without its ids and dates. */
+export function bodyOf(version: RubricVersion): Rubric {
+  const fields = Rubric.keyof().options.map((field) => [field, version[field]]);
+  return defined(Object.fromEntries(fields));
+}
+
+function refuseYaml(message: string): never {
+  throw invalid("invalid_yaml", "The YAML", [{ path: "", message }]);
+}
+
+function readYaml(source: string): Draft {
+  if (byteLength(source) > LIMITS.rubricBytes) {
+    const message = `The rubric is over the limit of ${LIMITS.rubricBytes / 2 ** 20} MiB.`;
+    throw new AssayError(413, { code: "rubric_too_large", message });
+  }
+  const lineCounter = new LineCounter();
+  const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;
+  const document = parseDocument(source, { lineCounter, merge: true, prettyErrors: false });
+  const [error] = document.errors;
+  if (error) refuseYaml(`Line ${lineAt(error.pos[0])}: ${error.message}.`);
+  const lineOf = (path: string): number => {
+    const steps = parsePath(path);
+    const along = steps.map((_, depth) => document.getIn(steps.slice(0, depth + 1), true));
+    return lineAt(along.findLast(isNode)?.range?.[0]);
+  };
+  try {
+    return { value: document.toJS(), lineOf };
+  } catch (cause) {
+    return refuseYaml(`${(cause as Error).message}.`);
+  }
+}
+
+export function draftFrom(form: Form): Draft {
+  if (form.has("source")) return readYaml(form.text("source"));
+  return { value: readFields(form, parseRubric(form.json("base", "The rubric"))) };
+}

@@ -1,0 +1,139 @@
+import { stringify } from "yaml";
+import { listEvaluations } from "../../../actions/evaluations/list.ts";
+import { getRubric } from "../../../actions/rubrics/get.ts";
+import { listVersions } from "../../../actions/rubrics/list-versions.ts";
+import { saveDraft } from "../../../actions/rubrics/save-draft.ts";
+import { AssayError } from "../../../core/errors.ts";
+import type { Context } from "../../../engine/context.ts";
+import { parseRubric, rubricKey } from "../../../rubric/parse.ts";
+import type { Rubric } from "../../../rubric/schema.ts";
+import { Outlet, TextArea } from "../../components/fields.tsx";
+import { Card, Heading } from "../../components/layout.tsx";
+import { at, withQuery } from "../../links.ts";
+import { unlessMissing } from "../../optional.ts";
+import { page, type View } from "../../page.ts";
+import { goTo } from "../../respond.tsx";
+import { checkOf } from "./check.tsx";
+import { bodyOf, draftFrom } from "./draft.ts";
+import { Command, RubricFields } from "./fields.tsx";
+import { rearrange, STARTER } from "./rearrange.ts";
+import { Trial } from "./trial.tsx";
+
+const PAST_SUBJECTS = 20;
+
+interface State {
+  rubric: Rubric;
+  /** The key of the rubric being edited. A new one has none. */
+  editing?: string;
+  asYaml: boolean;
+  focus?: string;
+}
+
+async function editorView(ctx: Context, { rubric, editing, asYaml, focus }: State): Promise<View> {
+  const past = await listEvaluations(ctx, { rubric: editing, limit: PAST_SUBJECTS });
+  const title = editing ? `Edit ${rubric.name}` : "New rubric";
+  const body = (
+    <form class="stack" method="post" action="/editor/save" id="editor" data-focus={focus}>
+      {editing && <input type="hidden" name="editing" value={editing} />}
+      <Heading
+        title={title}
+        under={editing ? [rubric.name, at`/rubrics/${editing}`] : ["Rubrics", "/rubrics"]}
+      />
+      <div class="toolbar row">
+        <button type="submit" data-outlet="check">
+          Save draft
+        </button>
+        <button type="submit" class="primary" name="then" value="publish" data-outlet="check">
+          Review and publish…
+        </button>
+        <Command run={asYaml ? "form" : "yaml"} class="quiet push">
+          {asYaml ? "Edit as a form" : "Edit as YAML"}
+        </Command>
+      </div>
+      <div class="split editor">
+        <div class="stack" id="draft">
+          {asYaml ? (
+            <TextArea
+              label="Rubric"
+              hint="YAML or JSON, in the full form or the flat shorthand"
+              name="source"
+              text={stringify(rubric, { lineWidth: 0, aliasDuplicateObjects: false })}
+              class="mono source"
+              spellcheck={false}
+            />
+          ) : (
+            <RubricFields rubric={rubric} isNew={!editing} />
+          )}
+        </div>
+        <div class="stack pinned">
+          <Outlet id="check">{await checkOf(ctx, { value: rubric }, editing)}</Outlet>
+          <Card title="Try it">
+            <Trial past={past.items} />
+          </Card>
+          <Outlet id="trial" />
+        </div>
+      </div>
+    </form>
+  );
+  return { title, body, script: "editor.js" };
+}
+
+/** Saving replaces a key's open draft, which must not happen to a rubric that was not opened. */
+async function requireOwnKey(ctx: Context, key: string, editing?: string): Promise<void> {
+  const other = key !== editing && (await unlessMissing(listVersions(ctx, key, { limit: 1 })));
+  if (!other || other.items[0]?.key !== key) return;
+  throw new AssayError(409, {
+    code: "rubric_key_taken",
+    message: `Another rubric has the key "${key}".`,
+    hint: "Give this one a different key.",
+  });
+}
+
+export const editorPages = [
+  page({
+    path: "/editor",
+    scopes: ["admin"],
+    async handle({ ctx, http }) {
+      const { rubric: ref, as } = http.req.query();
+      const asYaml = as === "yaml";
+      if (!ref) return editorView(ctx, { rubric: STARTER, asYaml });
+      const [newest] = (await listVersions(ctx, ref, { limit: 1 })).items;
+      const version = await getRubric(ctx, newest ? `${newest.id}@${newest.versionId}` : ref);
+      return editorView(ctx, { rubric: bodyOf(version), editing: version.key, asYaml });
+    },
+  }),
+  page({
+    method: "post",
+    path: "/editor",
+    scopes: ["admin"],
+    handle({ ctx, form }) {
+      const rubric = parseRubric(draftFrom(form).value);
+      const command = form.text("run");
+      const focus = rearrange(rubric, command);
+      const editing = form.optional("editing");
+      return editorView(ctx, { rubric, editing, asYaml: command === "yaml", focus });
+    },
+  }),
+  page({
+    method: "post",
+    path: "/editor/check",
+    scopes: ["admin"],
+    async handle({ ctx, form }) {
+      const body = await checkOf(ctx, draftFrom(form), form.optional("editing"));
+      return { title: "Check", body, part: true };
+    },
+  }),
+  page({
+    method: "post",
+    path: "/editor/save",
+    scopes: ["admin"],
+    async handle({ ctx, form, http }) {
+      const { value } = draftFrom(form);
+      await requireOwnKey(ctx, rubricKey(parseRubric(value)), form.optional("editing"));
+      const { key } = await saveDraft(ctx, value);
+      if (form.has("then")) return goTo(http, at`/rubrics/${key}/publish`);
+      const as = form.has("source") ? "yaml" : null;
+      return goTo(http, withQuery("/editor", { rubric: key, as }), "saved");
+    },
+  }),
+];

@@ -1,0 +1,202 @@
+import type { FC, PropsWithChildren } from "hono/jsx";
+import type { Criterion, Rubric, Scale } from "../../../rubric/schema.ts";
+import { scaleOf } from "../../../rubric/tree.ts";
+import { automatedEvaluators } from "../../choices.ts";
+import { Check, Input, type Option, Select, TextArea } from "../../components/fields.tsx";
+import { Card } from "../../components/layout.tsx";
+import { anchorOf, describeRule } from "../../components/rubric-tree.tsx";
+import { scalePath } from "./read-fields.ts";
+
+const ROLLUPS: Option[] = [["", "Weighted mean"], "Minimum", "Maximum"];
+
+/** A button that has the editor drawn again, after `rearrange` or a change of mode. */
+export const Command: FC<PropsWithChildren<{ run: string; class?: string }>> = ({
+  run,
+  ...button
+}) => (
+  <button type="submit" formaction="/editor" formnovalidate name="run" value={run} {...button} />
+);
+
+const Decimal: FC<{ label: string; name: string; value?: number; placeholder?: string }> = (
+  input,
+) => <Input type="number" step="any" {...input} />;
+
+interface NodeProps {
+  rubric: Rubric;
+  node: Criterion;
+  path: string;
+}
+
+const LeafFields: FC<NodeProps> = ({ rubric, node, path }) => {
+  const scale = scaleOf(rubric, node);
+  const ends = scale?.type === "numeric" ? [scale.min, scale.max].map(String) : [];
+  const points = scale?.type === "levels" ? scale.levels.map(({ label }) => label) : ends;
+  const anchored = [...new Set([...points, ...Object.keys(node.anchors ?? {})])];
+  return (
+    <>
+      {node.rule && (
+        <p class="note">
+          Rule, edited in YAML: <code>{describeRule(node.rule)}</code>
+        </p>
+      )}
+      <details open={!node.rule && !node.anchors}>
+        <summary>What each answer means</summary>
+        <div class="stack tight">
+          {anchored.map((label, index) => (
+            <>
+              <input type="hidden" name={`${path}.anchored`} value={label} />
+              <TextArea
+                label={label || "Unnamed level"}
+                name={`${path}.anchors.${index}`}
+                text={anchorOf(node, label)}
+                rows={1}
+              />
+            </>
+          ))}
+        </div>
+      </details>
+    </>
+  );
+};
+
+const NodeFields: FC<NodeProps> = ({ rubric, node, path }) => {
+  const flag = (label: string, field: "advisory" | "rationaleRequired" | "evidenceRequired") => (
+    <Check label={label} name={`${path}.${field}`} checked={node[field]} />
+  );
+  return (
+    <fieldset class="stack tight">
+      <legend class="unseen">{node.name || "New criterion"}</legend>
+      <Input
+        label={node.criteria ? "Group" : "Criterion"}
+        name={`${path}.name`}
+        value={node.name}
+      />
+      <TextArea label="Description" name={`${path}.description`} text={node.description} rows={1} />
+      <div class="fields">
+        <Input label="Key" name={`${path}.key`} value={node.key} placeholder="From the name" />
+        {node.criteria ? (
+          <Select label="Rollup" name={`${path}.rollup`} options={ROLLUPS} value={node.rollup} />
+        ) : (
+          <Select
+            label="Scale"
+            name={`${path}.scale`}
+            options={Object.keys(rubric.scales)}
+            value={node.scale}
+          />
+        )}
+        <Decimal label="Weight" name={`${path}.weight`} value={node.weight} placeholder="1" />
+        <Decimal
+          label="Gate at"
+          name={`${path}.gate.minimum`}
+          value={node.gate?.minimum}
+          placeholder="No gate"
+        />
+      </div>
+      {!node.criteria && <LeafFields rubric={rubric} node={node} path={path} />}
+      <div class="row">
+        {flag("Advisory", "advisory")}
+        {!node.criteria && flag("Needs a rationale", "rationaleRequired")}
+        {!node.criteria && flag("Needs evidence", "evidenceRequired")}
+        <span class="row push">
+          {!path.endsWith("[0]") && (
+            <Command run={`raise ${path}`} class="quiet">
+              Move up
+            </Command>
+          )}
+          <Command run={`remove ${path}`} class="quiet">
+            Remove
+          </Command>
+        </span>
+      </div>
+      {node.criteria && <List rubric={rubric} nodes={node.criteria} path={`${path}.criteria`} />}
+    </fieldset>
+  );
+};
+
+const List: FC<{ rubric: Rubric; nodes: Criterion[]; path: string }> = ({
+  rubric,
+  nodes,
+  path,
+}) => (
+  <ol class="tree">
+    {nodes.map((node, index) => (
+      <li>
+        <NodeFields rubric={rubric} node={node} path={`${path}[${index}]`} />
+      </li>
+    ))}
+    <li class="row">
+      <Command run={`add ${path}`}>Add a criterion</Command>
+      <Command run={`group ${path}`} class="quiet">
+        Add a group
+      </Command>
+    </li>
+  </ol>
+);
+
+const ScaleFields: FC<{ scale: Scale; path: string }> = ({ scale, path }) =>
+  scale.type === "numeric" ? (
+    <div class="fields">
+      <Decimal label="From" name={`${path}.min`} value={scale.min} />
+      <Decimal label="To" name={`${path}.max`} value={scale.max} />
+      <Decimal label="Step" name={`${path}.step`} value={scale.step} placeholder="Any" />
+    </div>
+  ) : (
+    <div class="stack tight">
+      {scale.levels.map(({ label, value }, index) => (
+        <div class="fields">
+          <Input label="Level" name={`${path}.levels[${index}].label`} value={label} />
+          <Decimal label="Scores" name={`${path}.levels[${index}].value`} value={value} />
+          <Command run={`remove ${path}.levels[${index}]`} class="quiet">
+            Remove
+          </Command>
+        </div>
+      ))}
+      <div class="row">
+        <Command run={`level ${path}.levels`}>Add a level</Command>
+      </div>
+    </div>
+  );
+
+export const RubricFields: FC<{ rubric: Rubric; isNew: boolean }> = ({ rubric, isNew }) => (
+  <>
+    <input type="hidden" name="base" value={JSON.stringify(rubric)} />
+    <Card>
+      <Input label="Name" name="name" value={rubric.name} />
+      <div class="fields">
+        <Input
+          label="Key"
+          name="key"
+          value={rubric.key}
+          readonly={!isNew}
+          placeholder="From the name"
+        />
+        <Decimal
+          label="Passes at"
+          name="passThreshold"
+          value={rubric.passThreshold}
+          placeholder="0 to 1"
+        />
+        <Select
+          label="Evaluator"
+          name="evaluator"
+          options={[["", "Default (LLM)"], ...automatedEvaluators()]}
+          value={rubric.evaluator}
+        />
+      </div>
+      <TextArea
+        label="Instructions"
+        hint="For every judge and reviewer"
+        name="instructions"
+        text={rubric.instructions}
+      />
+    </Card>
+    <Card title="Criteria">
+      <List rubric={rubric} nodes={rubric.criteria} path="criteria" />
+    </Card>
+    {Object.entries(rubric.scales).map(([name, scale]) => (
+      <Card title={`Scale: ${name}`}>
+        <ScaleFields scale={scale} path={scalePath(name)} />
+      </Card>
+    ))}
+  </>
+);

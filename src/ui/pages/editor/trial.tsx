@@ -1,0 +1,102 @@
+import type { FC } from "hono/jsx";
+import { createEvaluation } from "../../../actions/evaluations/create.ts";
+import { getJudgedSubject } from "../../../actions/evaluations/subject.ts";
+import { previewPrompt } from "../../../actions/prompts/preview.ts";
+import type { Evaluation, EvaluationRequest } from "../../../api/evaluations.ts";
+import type { Context } from "../../../engine/context.ts";
+import { parseValidRubric } from "../../../rubric/parse.ts";
+import type { Rubric } from "../../../rubric/schema.ts";
+import { type Option, Select } from "../../components/fields.tsx";
+import { Card } from "../../components/layout.tsx";
+import { Messages } from "../../components/messages.tsx";
+import { Notice } from "../../components/notices.tsx";
+import { Caveats, quotesOf } from "../../components/results.tsx";
+import { SubjectView } from "../../components/subject.tsx";
+import { refuseNoSubject, SubjectFields, subjectFrom } from "../../components/subject-fields.tsx";
+import type { Form } from "../../form.ts";
+import { clip, decimal, plural, subjectName } from "../../format.ts";
+import { page } from "../../page.ts";
+import { VerdictCard } from "../evaluations/verdict-card.tsx";
+import { draftFrom } from "./draft.ts";
+
+export const Trial: FC<{ past: Evaluation[] }> = ({ past }) => {
+  const usable = past.filter(({ subjectDigest, erasedAt }) => subjectDigest && !erasedAt);
+  const options = [...Map.groupBy(usable, ({ subjectDigest }) => subjectDigest).values()].map(
+    (verdicts): Option => {
+      const { id, subjectId, score } = verdicts[0] as Evaluation;
+      const scored = score === null ? "no score" : `scored ${decimal(score)}`;
+      return [id, `${clip(subjectName(subjectId))}, ${scored}`];
+    },
+  );
+  return (
+    <div class="stack tight trial">
+      {options.length > 0 && (
+        <Select label="Subject" name="past" options={[["", "Paste one below"], ...options]} />
+      )}
+      <div class="stack tight pasted">
+        <SubjectFields />
+      </div>
+      <div class="row">
+        <button type="submit" formaction="/editor/try" data-outlet="trial">
+          Try the draft
+        </button>
+        <button type="submit" formaction="/editor/preview" data-outlet="trial" class="quiet">
+          Preview the prompt
+        </button>
+      </div>
+    </div>
+  );
+};
+
+/** The draft goes inline and as an Experiment, so nothing is saved and no statistic moves. */
+async function trialOf(ctx: Context, form: Form): Promise<EvaluationRequest & { rubric: Rubric }> {
+  const rubric = parseValidRubric(draftFrom(form).value);
+  const past = form.optional("past");
+  if (!past) return { rubric, purpose: "Experiment", subject: subjectFrom(form) };
+  const { text, data, files } = await getJudgedSubject(ctx, past);
+  return { rubric, purpose: "Experiment", subject: { text, data, files } };
+}
+
+export const trialPages = [
+  page({
+    method: "post",
+    path: "/editor/try",
+    scopes: ["admin"],
+    async handle({ ctx, form }) {
+      const request = await trialOf(ctx, form);
+      if (request.subject === undefined) refuseNoSubject();
+      const evaluation = await createEvaluation(ctx, request);
+      const content = await getJudgedSubject(ctx, evaluation.id);
+      const body = (
+        <div class="stack">
+          <Caveats evaluation={evaluation} />
+          <VerdictCard evaluation={evaluation} criteria={request.rubric.criteria} />
+          <Card title="Subject">
+            <SubjectView content={content} quotes={quotesOf(evaluation)} />
+          </Card>
+        </div>
+      );
+      return { title: "Trial", body, part: true };
+    },
+  }),
+  page({
+    method: "post",
+    path: "/editor/preview",
+    scopes: ["admin"],
+    async handle({ ctx, form }) {
+      const { calls, messages, evaluator } = await previewPrompt(ctx, await trialOf(ctx, form));
+      const body =
+        calls.length === 0 ? (
+          <Notice tone="info">With this rubric, {evaluator} sends no prompt.</Notice>
+        ) : (
+          <Card
+            title="Prompt"
+            aside={calls.length > 1 && `First of ${plural(calls.length, "call")}`}
+          >
+            <Messages messages={messages} />
+          </Card>
+        );
+      return { title: "Prompt", body, part: true };
+    },
+  }),
+];

@@ -1,0 +1,148 @@
+import type { FC } from "hono/jsx";
+import { exportEvaluations } from "../../../actions/evaluations/export.ts";
+import { listEvaluations } from "../../../actions/evaluations/list.ts";
+import { ExportFormat, HistoryQuery, historyFields, Status } from "../../../api/evaluations.ts";
+import type { RubricSummary } from "../../../api/rubrics.ts";
+import { may } from "../../../core/caller.ts";
+import { strict } from "../../../core/shapes.ts";
+import { listEvaluators } from "../../../evaluators/registry.ts";
+import { download } from "../../../http/replies.ts";
+import { Outcome } from "../../../rubric/result.ts";
+import { rubricChoices } from "../../choices.ts";
+import { EvaluationTable } from "../../components/evaluation-table.tsx";
+import { Input, type Option, Select } from "../../components/fields.tsx";
+import { Card, Heading } from "../../components/layout.tsx";
+import { Empty } from "../../components/notices.tsx";
+import { RubricField } from "../../components/rubric-field.tsx";
+import { Pager } from "../../components/table.tsx";
+import { clip, words } from "../../format.ts";
+import { withQuery } from "../../links.ts";
+import { page, queryOf } from "../../page.ts";
+
+const ANY: Option = ["", "Any"];
+const OUTCOMES = Outcome.options.map((outcome): Option => [outcome, words(outcome)]);
+const STATUSES = Status.options.map(
+  (status): Option => [status, status === "Failed" ? "Could not judge" : status],
+);
+const IN_SIGHT = ["rubric", "outcome", "status", "evaluator", "limit", "cursor"];
+const ExportQuery = strict({ ...historyFields, format: ExportFormat.default("csv") });
+
+/** The form's address made fit to share: no empty fields, and the tag as the API spells it. */
+function tidied({ searchParams }: URL): string {
+  const { tag, tagValue, ...rest } = Object.fromEntries(searchParams);
+  const given = { ...rest, ...(tag && { [`metadata.${tag.trim()}`]: tagValue }) };
+  const filled = Object.entries(given).map(([name, value]) => [name, value?.trim() || null]);
+  return withQuery("/evaluations", Object.fromEntries(filled));
+}
+
+const Filters: FC<{ url: URL; rubrics: RubricSummary[] }> = ({ url, rubrics }) => {
+  const given = Object.fromEntries(url.searchParams);
+  const others = Object.entries(given).filter(([name]) => !IN_SIGHT.includes(name));
+  const evaluators = listEvaluators().map(({ name }) => name);
+  return (
+    <form class="stack tight" action="/evaluations" aria-label="Filters">
+      {others.map(([name, value]) => (
+        <input type="hidden" name={name} value={value} />
+      ))}
+      <div class="fields">
+        <RubricField rubrics={rubrics} value={given.rubric} none="Any" />
+        <Select label="Outcome" name="outcome" options={[ANY, ...OUTCOMES]} value={given.outcome} />
+        <Select label="Status" name="status" options={[ANY, ...STATUSES]} value={given.status} />
+        <Select
+          label="Evaluator"
+          name="evaluator"
+          options={[ANY, ...evaluators]}
+          value={given.evaluator}
+        />
+        <button type="submit">Filter</button>
+      </div>
+      <details>
+        <summary>Metadata, subject, model and dates</summary>
+        <div class="fields">
+          <Input label="Metadata key" name="tag" />
+          <Input label="Metadata value" name="tagValue" />
+          <Input label="Subject id" name="subjectId" value={given.subjectId} />
+          <Input label="Model" name="model" value={given.model} />
+          <Input label="From" hint="UTC" name="from" type="date" value={given.from} />
+          <Input label="Before" hint="UTC" name="to" type="date" value={given.to} />
+        </div>
+      </details>
+      {others.length > 0 && (
+        <div class="row">
+          {others.map(([name, value]) => (
+            <a class="chip" href={withQuery(url, { [name]: null, cursor: null })} title="Remove">
+              {clip(`${name.replace(/^metadata\./, "")}: ${value}`)} ×
+            </a>
+          ))}
+        </div>
+      )}
+    </form>
+  );
+};
+
+/** Later fields win, but an empty one must not wipe a time that a date box could not show. */
+function withoutBlanks(url: URL): URL {
+  const kept = [...url.searchParams].filter(([, value]) => value !== "");
+  return new URL(`?${new URLSearchParams(kept)}`, url);
+}
+
+export const listPages = [
+  page({
+    path: "/evaluations",
+    scopes: ["read", "evaluate"],
+    async handle({ ctx, url, http }) {
+      if (url.searchParams.has("tag")) return http.redirect(tidied(withoutBlanks(url)));
+      const [{ items, nextCursor }, rubrics] = await Promise.all([
+        listEvaluations(ctx, queryOf(http, HistoryQuery)),
+        rubricChoices(ctx),
+      ]);
+      const exportAs = (format: ExportFormat): string =>
+        withQuery(`/evaluations/export${url.search}`, { format, cursor: null, limit: null });
+      const body = (
+        <>
+          <Heading title="Evaluations">
+            {items.length > 0 && (
+              <>
+                <a class="button" href={exportAs("csv")}>
+                  Export CSV
+                </a>
+                <a class="button" href={exportAs("jsonl")}>
+                  JSON Lines
+                </a>
+              </>
+            )}
+            {may(ctx.caller, "evaluate") && (
+              <a class="button primary" href="/evaluate">
+                Evaluate
+              </a>
+            )}
+          </Heading>
+          <Filters url={url} rubrics={rubrics} />
+          <Card>
+            {items.length > 0 && <EvaluationTable evaluations={items} />}
+            {items.length === 0 && url.search !== "" && (
+              <Empty title="Nothing matches">
+                <a href="/evaluations">Clear the filters</a>
+              </Empty>
+            )}
+            {items.length === 0 && url.search === "" && (
+              <Empty title="No evaluations yet">
+                Every verdict is kept here, whether it came from a page, a command or the API.
+              </Empty>
+            )}
+          </Card>
+          <Pager url={url} next={nextCursor} />
+        </>
+      );
+      return { title: "Evaluations", body };
+    },
+  }),
+  page({
+    path: "/evaluations/export",
+    scopes: ["read", "evaluate"],
+    async handle({ ctx, http }) {
+      const { format, ...filter } = queryOf(http, ExportQuery);
+      return download("evaluations", format, await exportEvaluations(ctx, filter, format));
+    },
+  }),
+];

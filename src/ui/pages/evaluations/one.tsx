@@ -1,0 +1,107 @@
+import { getEvaluation } from "../../../actions/evaluations/get.ts";
+import { listEvaluations } from "../../../actions/evaluations/list.ts";
+import { getJudgedSubject } from "../../../actions/evaluations/subject.ts";
+import { withdrawEvaluation } from "../../../actions/evaluations/withdraw.ts";
+import { getRubric } from "../../../actions/rubrics/get.ts";
+import type { Evaluation } from "../../../api/evaluations.ts";
+import { may } from "../../../core/caller.ts";
+import type { Context } from "../../../engine/context.ts";
+import { EvaluationTable, pinName } from "../../components/evaluation-table.tsx";
+import { Time } from "../../components/facts.tsx";
+import { Post } from "../../components/fields.tsx";
+import { Card, Heading } from "../../components/layout.tsx";
+import { Empty, Notice } from "../../components/notices.tsx";
+import { Caveats, quotesOf } from "../../components/results.tsx";
+import { SubjectView } from "../../components/subject.tsx";
+import { subjectName } from "../../format.ts";
+import { at, withQuery } from "../../links.ts";
+import { unlessMissing } from "../../optional.ts";
+import { page } from "../../page.ts";
+import { goTo } from "../../respond.tsx";
+import { Provenance } from "./provenance.tsx";
+import { VerdictCard } from "./verdict-card.tsx";
+
+const OTHERS_SHOWN = 10;
+const WITHDRAW = "Withdraw this verdict? It is kept for audit, and leaves all statistics for good.";
+
+async function othersOn(ctx: Context, { id, subjectDigest }: Evaluation): Promise<Evaluation[]> {
+  if (!subjectDigest) return [];
+  const { items } = await listEvaluations(ctx, { subjectDigest, limit: OTHERS_SHOWN });
+  return items.filter((other) => other.id !== id);
+}
+
+export const evaluationPages = [
+  page({
+    path: "/evaluations/{id}",
+    scopes: ["read", "evaluate"],
+    async handle({ ctx, params: { id } }) {
+      const evaluation = await getEvaluation(ctx, id);
+      const { rubric: pin, status, usage } = evaluation;
+      const [content, rubric, others] = await Promise.all([
+        unlessMissing(getJudgedSubject(ctx, id)),
+        may(ctx.caller, "read") ? getRubric(ctx, `${pin.id}@${pin.versionId}`) : undefined,
+        othersOn(ctx, evaluation),
+      ]);
+      const title = subjectName(evaluation.subjectId);
+      const rubricPage = withQuery(at`/rubrics/${pin.key}`, { version: pin.versionId });
+      const lead = (
+        <>
+          {rubric ? (
+            <a href={rubricPage}>{`${rubric.name} ${pin.version ?? "(unpublished)"}`}</a>
+          ) : (
+            pinName(pin)
+          )}{" "}
+          · {evaluation.model ?? evaluation.evaluator.name} · <Time at={evaluation.createdAt} />
+        </>
+      );
+      const body = (
+        <div class="stack" data-refresh={status === "Pending" ? "" : undefined}>
+          <Heading title={title} lead={lead} under={["Evaluations", "/evaluations"]}>
+            {usage.calls > 0 && (
+              <a class="button" href={at`/evaluations/${id}/calls`}>
+                Prompt and reply
+              </a>
+            )}
+            {status === "Submitted" && may(ctx.caller, "admin") && (
+              <Post to={at`/evaluations/${id}/withdraw`} confirm={WITHDRAW}>
+                Withdraw
+              </Post>
+            )}
+          </Heading>
+          {status === "Pending" && <Notice tone="info">It is being judged.</Notice>}
+          <Caveats evaluation={evaluation} />
+          <div class="split verdict-first">
+            <div class="pinned">
+              <Card title="Subject">
+                {content ? (
+                  <SubjectView content={content} quotes={quotesOf(evaluation)} />
+                ) : (
+                  <Empty title={evaluation.subjectDigest ? "Erased" : "No usable subject"} />
+                )}
+              </Card>
+            </div>
+            <VerdictCard evaluation={evaluation} criteria={rubric?.criteria} />
+          </div>
+          {others.length > 0 && (
+            <Card title="Other verdicts on this subject">
+              <EvaluationTable evaluations={others} />
+            </Card>
+          )}
+          <Card title="How it was judged">
+            <Provenance evaluation={evaluation} />
+          </Card>
+        </div>
+      );
+      return { title, body };
+    },
+  }),
+  page({
+    method: "post",
+    path: "/evaluations/{id}/withdraw",
+    scopes: ["admin"],
+    async handle({ ctx, params: { id }, http }) {
+      await withdrawEvaluation(ctx, id);
+      return goTo(http, at`/evaluations/${id}`, "withdrawn");
+    },
+  }),
+];

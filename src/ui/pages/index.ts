@@ -1,0 +1,41 @@
+import type { PageRoute } from "../page.ts";
+import { batchPages } from "./batches.tsx";
+import { briefPage } from "./calibration/brief.tsx";
+import { calibrationPage } from "./calibration/report.tsx";
+import { referencePage } from "./docs/reference.tsx";
+import { editorPages } from "./editor/editor.tsx";
+import { trialPages } from "./editor/trial.tsx";
+import { callsPage } from "./evaluations/calls.tsx";
+import { listPages } from "./evaluations/list.tsx";
+import { evaluatePages } from "./evaluations/new.tsx";
+import { evaluationPages } from "./evaluations/one.tsx";
+import { overviewPage } from "./overview.tsx";
+import { queuePages } from "./review/queue.tsx";
+import { stepPages } from "./review/steps.ts";
+import { taskPage } from "./review/task.tsx";
+import { changePage } from "./rubrics/change.tsx";
+import { criteriaPage } from "./rubrics/criteria.tsx";
+import { rubricListPage } from "./rubrics/list.tsx";
+import { publishPages } from "./rubrics/publish.tsx";
+import { trendPage } from "./rubrics/trend.tsx";
+import { versionPages } from "./rubrics/versions.tsx";
+import { runListPage } from "./runs/list.tsx";
+import { runPages } from "./runs/one.tsx";
+import { keyPages } from "./settings/keys.tsx";
+import { modelPages } from "./settings/models.tsx";
+import { sinkDetailPages } from "./settings/sink.tsx";
+import { sinkPages } from "./settings/sinks.tsx";
+import { sourceDetailPages } from "./settings/source.tsx";
+import { sourcePages } from "./settings/sources.tsx";
+import { signInPages } from "./sign-in.tsx";
+
+/** The first match answers, so /evaluations/export comes before /evaluations/{id}. */
+export const pages: PageRoute[] = [
+  [signInPages, overviewPage, referencePage],
+  [listPages, evaluationPages, callsPage, evaluatePages],
+  [rubricListPage, criteriaPage, trendPage, changePage, versionPages, publishPages],
+  [editorPages, trialPages],
+  [queuePages, taskPage, stepPages, calibrationPage, briefPage],
+  [runListPage, runPages, batchPages],
+  [modelPages, keyPages, sourcePages, sourceDetailPages, sinkPages, sinkDetailPages],
+].flat(2);

@@ -1,0 +1,125 @@
+import type { FC } from "hono/jsx";
+import { listEvaluations } from "../../actions/evaluations/list.ts";
+import { overview } from "../../actions/statistics/overview.ts";
+import { type Overview, OverviewQuery, type RubricOverview } from "../../api/statistics.ts";
+import { may } from "../../core/caller.ts";
+import type { Context } from "../../engine/context.ts";
+import { DayCharts } from "../charts/days.tsx";
+import { Stats } from "../components/facts.tsx";
+import { Card, Heading, homeOf } from "../components/layout.tsx";
+import { Badge, Empty } from "../components/notices.tsx";
+import { Periods, summaryStats } from "../components/summary.tsx";
+import { Pager } from "../components/table.tsx";
+import { clip, decimal, signed } from "../format.ts";
+import { at } from "../links.ts";
+import { page, queryOf } from "../page.ts";
+
+const RUBRICS_PER_PAGE = 10;
+
+const DriftBadge: FC<{ drift: RubricOverview["drift"] }> = ({
+  drift: { alert, score, criteria },
+}) => {
+  const worst = criteria.find((criterion) => criterion.alert);
+  if (worst) {
+    return <Badge tone="bad">{`Drift: ${clip(worst.key, 28)} fell ${decimal(worst.drop)}`}</Badge>;
+  }
+  if (alert) return <Badge tone="bad">Drift: the score fell {decimal(score.drop)}</Badge>;
+  if (score.drop === null || !score.interval) return <Badge>Too early to tell drift</Badge>;
+  return <Badge>No drift: {signed(-score.drop)} this week</Badge>;
+};
+
+const RubricCard: FC<{ item: RubricOverview; period: Overview }> = ({ item, period }) => {
+  const home = at`/rubrics/${item.rubric.key}`;
+  const title = (
+    <>
+      <a href={`${home}/trend`}>{item.rubric.name}</a>{" "}
+      <span class="version">{item.rubric.version ?? "draft"}</span>
+    </>
+  );
+  const drift = (
+    <a class="bare" href={`${home}/change`}>
+      <DriftBadge drift={item.drift} />
+    </a>
+  );
+  // Calibration reads every label, so the page does not wait for it.
+  const trust = (
+    <div data-load={`${home}/calibration/brief`}>
+      <a class="note" href={`${home}/calibration`}>
+        See the calibration
+      </a>
+    </div>
+  );
+  return (
+    <Card title={title} aside={drift}>
+      <Stats stats={[...summaryStats(item), { name: "Judge agrees with people", value: trust }]} />
+      <DayCharts series={{ ...period, days: item.days }} />
+    </Card>
+  );
+};
+
+const FirstSteps: FC<{ ctx: Context }> = ({ ctx: { caller } }) => (
+  <>
+    <Heading title="Welcome to Assay" lead="Nothing has been judged yet. Here is how to begin." />
+    <div class="steps">
+      <Card title="1. Say what good looks like">
+        <p class="muted">Write a rubric of your own, or start from one of those that ship.</p>
+        <a class="button" href="/rubrics">
+          See the rubrics
+        </a>
+      </Card>
+      <Card title="2. Connect a model">
+        <p class="muted">Any OpenAI-compatible server can judge. Rules and people need none.</p>
+        {may(caller, "admin") && (
+          <a class="button" href="/settings/models">
+            Add a model
+          </a>
+        )}
+      </Card>
+      <Card title="3. Judge something">
+        <p class="muted">Paste an output and read its verdict, criterion by criterion.</p>
+        {may(caller, "evaluate") && (
+          <a class="button primary" href="/evaluate">
+            Evaluate
+          </a>
+        )}
+      </Card>
+    </div>
+    <p class="muted">
+      To see every page with sample data first, run <code>assay demo</code>.
+    </p>
+  </>
+);
+
+export const overviewPage = page({
+  path: "/",
+  scopes: ["read", "evaluate", "review"],
+  async handle({ ctx, url, http }) {
+    if (!may(ctx.caller, "read")) return http.redirect(homeOf(ctx.caller));
+    const query = { ...queryOf(http, OverviewQuery), limit: RUBRICS_PER_PAGE };
+    const period = await overview(ctx, query);
+    const isQuiet = period.items.length === 0;
+    if (isQuiet && (await listEvaluations(ctx, { limit: 1 })).items.length === 0) {
+      return { title: "Overview", body: <FirstSteps ctx={ctx} /> };
+    }
+    const body = (
+      <>
+        <Heading title="Overview" lead="Ranges and shaded bands are 95% intervals. Days are UTC.">
+          <Periods url={url} days={query.days} />
+        </Heading>
+        {isQuiet && (
+          <Card>
+            <Empty title="No rubric was used in this period">
+              Earlier verdicts, trials and inline rubrics are under{" "}
+              <a href="/evaluations">Evaluations</a>.
+            </Empty>
+          </Card>
+        )}
+        {period.items.map((item) => (
+          <RubricCard item={item} period={period} />
+        ))}
+        <Pager url={url} next={period.nextCursor} />
+      </>
+    );
+    return { title: "Overview", body };
+  },
+});

@@ -1,0 +1,155 @@
+import type { FC } from "hono/jsx";
+import { fillQueue } from "../../../actions/tasks/fill-queue.ts";
+import { listTasks } from "../../../actions/tasks/list.ts";
+import type { RubricSummary } from "../../../api/rubrics.ts";
+import { QueueRequest, type Task, TaskQuery, type TaskStatus } from "../../../api/tasks.ts";
+import { AssayError } from "../../../core/errors.ts";
+import { parseOrRefuse } from "../../../core/shapes.ts";
+import { rubricChoices } from "../../choices.ts";
+import { pinName } from "../../components/evaluation-table.tsx";
+import { Time } from "../../components/facts.tsx";
+import { Input, Outlet } from "../../components/fields.tsx";
+import { Card, Heading, Tabs } from "../../components/layout.tsx";
+import { Empty } from "../../components/notices.tsx";
+import { RubricField } from "../../components/rubric-field.tsx";
+import { Pager, Table } from "../../components/table.tsx";
+import { subjectName } from "../../format.ts";
+import { at, withQuery } from "../../links.ts";
+import { page, queryOf } from "../../page.ts";
+import { goTo } from "../../respond.tsx";
+import { reviewerOf } from "./reviewer.ts";
+
+const STATUS_NAMES: Record<TaskStatus, string> = {
+  Open: "Waiting",
+  Claimed: "Begun",
+  Skipped: "Skipped",
+  Done: "Done",
+};
+
+const TaskTable: FC<{ tasks: Task[] }> = ({ tasks }) => (
+  <Table
+    label="Tasks"
+    rows={tasks}
+    columns={[
+      {
+        head: "Subject",
+        cell: ({ id, subjectId }) => (
+          <a class="clip main" href={at`/review/${id}`}>
+            {subjectName(subjectId)}
+          </a>
+        ),
+      },
+      { head: "Rubric", cell: ({ rubric }) => <span class="clip">{pinName(rubric)}</span> },
+      {
+        head: "Why",
+        class: "wide fill",
+        cell: ({ reasons, skips }) => (
+          <span class="clip muted">{skips.at(-1)?.note ?? reasons[0]?.message}</span>
+        ),
+      },
+      tasks.some((task) => task.reviewer ?? task.assignee) && {
+        head: "Reviewer",
+        cell: (task) => <span class="clip">{task.reviewer ?? task.assignee}</span>,
+      },
+      { head: "Added", class: "wide number", cell: ({ createdAt }) => <Time at={createdAt} /> },
+    ]}
+  />
+);
+
+const FillForm: FC<{ rubrics: RubricSummary[]; rubric?: string }> = ({ rubrics, rubric }) => (
+  <form class="stack tight" method="post" action="/review/fill">
+    <RubricField rubrics={rubrics} value={rubric} />
+    <div class="fields">
+      <Input label="At random" name="random" type="number" min="0" value="20" required />
+      <Input label="Judge unsure" name="uncertain" type="number" min="0" value="10" required />
+    </div>
+    <p class="note">
+      Random subjects measure the judge fairly. Those that it was unsure of find its faults sooner.
+    </p>
+    <Outlet />
+    <button type="submit">Add to the queue</button>
+  </form>
+);
+
+export const queuePages = [
+  page({
+    path: "/review",
+    scopes: ["review"],
+    async handle(input) {
+      const { ctx, url, http } = input;
+      const { status = "Open", ...query } = queryOf(http, TaskQuery);
+      const [{ items, nextCursor }, rubrics] = await Promise.all([
+        listTasks(ctx, { ...query, status }),
+        rubricChoices(ctx),
+      ]);
+      const tabs = Object.entries(STATUS_NAMES).map(([value, name]): [string, string] => [
+        name,
+        withQuery(url, { status: value, cursor: null }),
+      ]);
+      const body = (
+        <>
+          <Heading
+            title="Review"
+            lead="Score subjects yourself, to learn how far to trust the judge."
+          />
+          <Tabs label="Tasks" tabs={tabs} active={STATUS_NAMES[status]} />
+          <div class="split major verdict-first">
+            <div class="stack">
+              <Card>
+                {items.length > 0 ? (
+                  <TaskTable tasks={items} />
+                ) : (
+                  <Empty title={`Nothing is ${STATUS_NAMES[status].toLowerCase()}`}>
+                    {status === "Open" && "Add subjects that have been judged to the queue."}
+                  </Empty>
+                )}
+              </Card>
+              <Pager url={url} next={nextCursor} />
+            </div>
+            <div class="stack">
+              <Card>
+                <form class="stack tight" method="post" action="/review/next">
+                  <Input label="Reviewing as" name="reviewer" value={reviewerOf(input)} required />
+                  <RubricField rubrics={rubrics} value={query.rubric} none="Any" />
+                  <Outlet />
+                  <button type="submit" class="primary" data-key="n">
+                    Start reviewing <kbd>N</kbd>
+                  </button>
+                </form>
+              </Card>
+              <Card>
+                <details open={items.length === 0 && status === "Open"}>
+                  <summary>Add subjects to the queue</summary>
+                  <FillForm rubrics={rubrics} rubric={query.rubric ?? items[0]?.rubric.key} />
+                </details>
+              </Card>
+            </div>
+          </div>
+        </>
+      );
+      return { title: "Review", body, script: "review.js" };
+    },
+  }),
+  page({
+    method: "post",
+    path: "/review/fill",
+    scopes: ["review"],
+    async handle({ ctx, form, http }) {
+      const typed = { random: form.number("random"), uncertain: form.number("uncertain") };
+      const rubric = form.text("rubric");
+      const { added } = await fillQueue(
+        ctx,
+        rubric,
+        parseOrRefuse(QueueRequest, typed, "The form"),
+      );
+      if (added.random + added.uncertain > 0) {
+        return goTo(http, withQuery("/review", { rubric }), "queued");
+      }
+      throw new AssayError(409, {
+        code: "nothing_to_queue",
+        message: "No subject was added.",
+        hint: "Those judged with this rubric are waiting or labelled already, or there are none.",
+      });
+    },
+  }),
+];

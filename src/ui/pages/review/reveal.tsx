@@ -1,0 +1,66 @@
+import type { FC } from "hono/jsx";
+import type { Evaluation } from "../../../api/evaluations.ts";
+import type { TaskDetail } from "../../../api/tasks.ts";
+import { leaves } from "../../../rubric/tree.ts";
+import { Card } from "../../components/layout.tsx";
+import { Badge, Empty } from "../../components/notices.tsx";
+import { answerText } from "../../components/results.tsx";
+import { Score, toneOf, Verdict } from "../../components/verdict.tsx";
+
+function raterName({ evaluator, rater, model }: Evaluation): string {
+  return evaluator.type === "Human" ? (rater ?? "") : `Judge (${model ?? evaluator.name})`;
+}
+
+/** The review beside the other verdicts, each rater's newest, once it has been submitted. */
+export const Reveal: FC<{ task: TaskDetail }> = ({ task: { review, others, rubricBody } }) => {
+  if (!review)
+    return (
+      <Card>
+        <Empty title="Someone else has reviewed this" />
+      </Card>
+    );
+  const newest = [...Map.groupBy(others ?? [], raterName).values()].flatMap(([one]) => one ?? []);
+  const verdicts = [review, ...newest];
+  return (
+    <Card title={newest.length > 0 ? "Beside the other verdicts" : "No one else has judged this"}>
+      <dl class="raters">
+        {verdicts.map((one) => (
+          <div>
+            <dt>{raterName(one)}</dt>
+            <dd class="row">
+              <Score value={one.score} tone={toneOf(one)} mark={one.passThreshold} />
+              <Verdict of={one} />
+            </dd>
+          </div>
+        ))}
+      </dl>
+      <ol class="tree">
+        {leaves(rubricBody).map(({ key, name }) => {
+          const answers = verdicts.flatMap((verdict) => {
+            const answer = verdict.criteria.find((criterion) => criterion.key === key);
+            return answer ? { rater: raterName(verdict), answer } : [];
+          });
+          const scores = new Set(answers.flatMap(({ answer }) => answer.score ?? []));
+          return (
+            <li>
+              <h3>
+                {name} {scores.size > 1 && <Badge tone="warn">Differs</Badge>}
+              </h3>
+              <dl class="raters">
+                {answers.map(({ rater, answer }) => (
+                  <div>
+                    <dt>{rater}</dt>
+                    <dd>
+                      {answerText(answer)}
+                      {answer.rationale && <p class="text note">{answer.rationale}</p>}
+                    </dd>
+                  </div>
+                ))}
+              </dl>
+            </li>
+          );
+        })}
+      </ol>
+    </Card>
+  );
+};

@@ -1,0 +1,142 @@
+import type { Child, FC } from "hono/jsx";
+import { findDrift } from "../../../actions/statistics/drift.ts";
+import { DriftQuery, type DriftReport } from "../../../api/drift.ts";
+import { nodes } from "../../../rubric/tree.ts";
+import type { Drift } from "../../../stats/drift.ts";
+import { type Difference, Differences } from "../../components/differences.tsx";
+import { Stats } from "../../components/facts.tsx";
+import { Card } from "../../components/layout.tsx";
+import { Notice } from "../../components/notices.tsx";
+import { summaryStats } from "../../components/summary.tsx";
+import { Table } from "../../components/table.tsx";
+import { Score } from "../../components/verdict.tsx";
+import { count, day, percent, subjectName } from "../../format.ts";
+import { at, withQuery } from "../../links.ts";
+import { page, queryOf } from "../../page.ts";
+import { ChangeForms } from "./change-form.tsx";
+import { openRubric, rubricView } from "./frame.tsx";
+
+type Side = DriftReport["current"];
+
+function differenceOf(
+  name: Child,
+  { previous, current, drop, interval, alert }: Drift,
+): Difference {
+  const rose = interval !== null && interval.high < 0;
+  const [tone, finding] = alert
+    ? (["bad", "Fell"] as const)
+    : rose
+      ? (["good", "Rose"] as const)
+      : [];
+  return {
+    name,
+    before: previous.value,
+    after: current.value,
+    change: drop && -drop,
+    interval: interval && { low: -interval.high, high: -interval.low },
+    tone: tone ?? "plain",
+    finding,
+    basis: `${count(previous.n)} and ${count(current.n)}`,
+  };
+}
+
+function sideName({ key }: DriftReport, { from, to, value }: Side): string {
+  if (key !== null) return `${key} ${value}`;
+  return `${day(from ?? 0)} to ${day(Date.parse(to ?? "") - 1)}`;
+}
+
+const SideCard: FC<{ report: DriftReport; side: Side; name: string }> = ({
+  report,
+  side,
+  name,
+}) => {
+  const judges = side.judges.map(
+    (one) => `${one.model ?? one.evaluator}, ${one.version ?? "draft"}`,
+  );
+  return (
+    <Card title={`${name}: ${sideName(report, side)}`}>
+      <Stats stats={summaryStats(side).slice(0, 3)} />
+      {judges.length > 0 && <p class="note">Judged by {[...new Set(judges)].join("; ")}</p>}
+    </Card>
+  );
+};
+
+const Slices: FC<{ report: DriftReport; focus: string }> = ({ report, focus }) => {
+  const { rubric, key, current } = report;
+  const later = { rubric: rubric.key, from: current.from, to: current.to };
+  const release = key === null ? {} : { [`metadata.${key}`]: current.value };
+  const rows = report.slices.map((slice) => {
+    const filter = { ...later, ...release, [`metadata.${slice.key}`]: slice.value };
+    const name = <a href={withQuery("/evaluations", filter)}>{`${slice.key}: ${slice.value}`}</a>;
+    const basis = `${percent(slice.share.previous)} and ${percent(slice.share.current)} of traffic`;
+    return { ...differenceOf(name, slice), basis };
+  });
+  return (
+    <Card title="By metadata" aside={focus}>
+      <Differences of="Slice" rows={rows} />
+    </Card>
+  );
+};
+
+const Examples: FC<{ report: DriftReport; focus: string }> = ({ report, focus }) => (
+  <Card title="Lowest of the later verdicts" aside={focus}>
+    <Table
+      label="Examples"
+      rows={report.examples}
+      columns={[
+        {
+          head: "Subject",
+          class: "fill",
+          cell: ({ evaluationId, subjectId }) => (
+            <a class="clip main" href={at`/evaluations/${evaluationId}`}>
+              {subjectName(subjectId)}
+            </a>
+          ),
+        },
+        { head: "Score", cell: ({ score }) => <Score value={score} /> },
+      ]}
+    />
+  </Card>
+);
+
+export const changePage = page({
+  path: "/rubrics/{key}/change",
+  scopes: ["read"],
+  async handle({ ctx, params: { key }, url, http }) {
+    const opened = await openRubric(ctx, key);
+    const report = await findDrift(ctx, key, queryOf(http, DriftQuery));
+    const { previous, current } = report;
+    const names = new Map(nodes(opened.rubric.criteria).map((node) => [node.key, node.name]));
+    const nameOf = (criterion: string): string => names.get(criterion) ?? criterion;
+    const focus = report.focus === null ? "Overall score" : nameOf(report.focus);
+    // "The last week" would mean another week by the time that the link was opened.
+    const dates = { previousFrom: previous.from, previousTo: previous.to, to: current.to };
+    const lasting = withQuery(url, report.key ? {} : { ...dates, from: current.from, days: null });
+    const rows = [
+      differenceOf(<strong>Overall score</strong>, report.score),
+      ...report.criteria.map((drift) => differenceOf(nameOf(drift.key), drift)),
+    ];
+    return rubricView(
+      ctx,
+      opened,
+      "Change",
+      <>
+        <Notice tone={report.alert ? "bad" : "plain"}>
+          {report.message} <a href={lasting}>Link to this comparison</a>
+        </Notice>
+        <ChangeForms report={report} />
+        <div class="split even">
+          <SideCard report={report} side={previous} name="Before" />
+          <SideCard report={report} side={current} name="After" />
+        </div>
+        {previous.count + current.count > 0 && (
+          <Card title="By criterion">
+            <Differences of="Criterion" rows={rows} />
+          </Card>
+        )}
+        {report.slices.length > 0 && <Slices report={report} focus={focus} />}
+        {report.examples.length > 0 && <Examples report={report} focus={focus} />}
+      </>,
+    );
+  },
+});

@@ -1,0 +1,71 @@
+import type { FC } from "hono/jsx";
+import { listRuns } from "../../../actions/runs/list.ts";
+import { type Run, RunQuery } from "../../../api/runs.ts";
+import { Time } from "../../components/facts.tsx";
+import { Card, Heading } from "../../components/layout.tsx";
+import { Empty } from "../../components/notices.tsx";
+import { Pager, Table } from "../../components/table.tsx";
+import { count, decimal, percent } from "../../format.ts";
+import { at } from "../../links.ts";
+import { page, queryOf } from "../../page.ts";
+import { RunProgress, StateBadge } from "./outcome.tsx";
+
+const RunTable: FC<{ runs: Run[] }> = ({ runs }) => (
+  <Table
+    label="Runs"
+    rows={runs}
+    columns={[
+      {
+        head: "Suite",
+        cell: ({ id, name }) => (
+          <a class="clip main" href={at`/runs/${id}`}>
+            {name}
+          </a>
+        ),
+      },
+      { head: "Result", cell: (run) => <StateBadge state={run.result?.outcome ?? run.status} /> },
+      {
+        head: "Why",
+        class: "wide fill",
+        cell: (run) => {
+          if (run.status === "Running") return <RunProgress run={run} />;
+          const check = run.result?.checks.find(({ outcome }) => outcome !== "Passed");
+          return <span class="clip muted">{check?.message}</span>;
+        },
+      },
+      { head: "Pass rate", class: "number", cell: ({ result }) => percent(result?.passRate.value) },
+      {
+        head: "Mean",
+        class: "wide number",
+        cell: ({ result }) => decimal(result?.meanScore.value),
+      },
+      { head: "Cases", class: "wide number", cell: ({ cases }) => count(cases) },
+      { head: "Started", class: "wide number", cell: ({ createdAt }) => <Time at={createdAt} /> },
+    ]}
+  />
+);
+
+export const runListPage = page({
+  path: "/runs",
+  scopes: ["read", "evaluate"],
+  async handle({ ctx, url, http }) {
+    const { items, nextCursor } = await listRuns(ctx, queryOf(http, RunQuery));
+    const isLive = items.some(({ status }) => status === "Running");
+    const body = (
+      <div class="stack" data-refresh={isLive ? "" : undefined}>
+        <Heading title="Test runs" />
+        <Card>
+          {items.length > 0 ? (
+            <RunTable runs={items} />
+          ) : (
+            <Empty title="No runs yet">
+              Run a suite with <code>assay test</code>, and compare it with its baseline here.
+            </Empty>
+          )}
+        </Card>
+        <Pager url={url} next={nextCursor} />
+      </div>
+    );
+    return { title: "Test runs", body };
+  },
+});

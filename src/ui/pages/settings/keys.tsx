@@ -1,0 +1,117 @@
+import type { FC } from "hono/jsx";
+import { createKey } from "../../../actions/keys/create.ts";
+import { listKeys } from "../../../actions/keys/list.ts";
+import { revokeKey } from "../../../actions/keys/revoke.ts";
+import { PageQuery } from "../../../api/common.ts";
+import { type ApiKey, KeyRequest, type NewApiKey, type Scope } from "../../../api/keys.ts";
+import { AssayError } from "../../../core/errors.ts";
+import { parseOrRefuse } from "../../../core/shapes.ts";
+import { Code, Time } from "../../components/facts.tsx";
+import { Check, Input, Outlet, Post } from "../../components/fields.tsx";
+import { Card } from "../../components/layout.tsx";
+import { Badge, Empty, Notice } from "../../components/notices.tsx";
+import { Pager, Table } from "../../components/table.tsx";
+import { at } from "../../links.ts";
+import { type PageInput, page, queryOf, type View } from "../../page.ts";
+import { goTo } from "../../respond.tsx";
+import { settingsView } from "./frame.tsx";
+
+const SCOPES: Record<Scope, string> = {
+  read: "See rubrics, evaluations and statistics",
+  evaluate: "Judge subjects, and see its own results",
+  review: "Work through the review queue",
+  admin: "Everything",
+};
+
+const KeyTable: FC<{ keys: ApiKey[] }> = ({ keys }) => (
+  <Table
+    label="Keys"
+    rows={keys}
+    columns={[
+      { head: "Name", cell: ({ name }) => <strong class="clip">{name}</strong> },
+      { head: "Key", class: "wide", cell: ({ prefix }) => <code>{prefix}…</code> },
+      { head: "Scopes", class: "fill", cell: ({ scopes }) => scopes.join(", ") },
+      { head: "Made", class: "wide number", cell: ({ createdAt }) => <Time at={createdAt} /> },
+      {
+        head: "",
+        class: "number",
+        cell: ({ id, name, revokedAt }) =>
+          revokedAt ? (
+            <Badge>Revoked</Badge>
+          ) : (
+            <Post to={at`/settings/keys/${id}/revoke`} confirm={`Revoke the key of ${name}?`}>
+              Revoke
+            </Post>
+          ),
+      },
+    ]}
+  />
+);
+
+async function keysView({ ctx, url, http }: PageInput, made?: NewApiKey): Promise<View> {
+  const { items, nextCursor } = await listKeys(ctx, queryOf(http, PageQuery));
+  return settingsView(
+    "Keys",
+    <div class="split major">
+      <div class="stack">
+        {made && (
+          <Notice tone="good" title={`The key for ${made.name}.`}>
+            Copy it now: it is not shown again.
+            <Code value={made.key} />
+          </Notice>
+        )}
+        <Card>
+          {items.length > 0 ? (
+            <KeyTable keys={items} />
+          ) : (
+            <Empty title="No keys but the admin key">
+              Give each person and program a key of their own, so that one can be revoked alone.
+            </Empty>
+          )}
+        </Card>
+        <Pager url={url} next={nextCursor} />
+      </div>
+      <Card title="New key">
+        <form class="stack tight" method="post" action="/settings/keys">
+          <Input label="Name" hint="Who or what will use it" name="name" required />
+          <fieldset class="stack tight">
+            <legend>Scopes</legend>
+            {Object.entries(SCOPES).map(([scope, hint]) => (
+              <Check label={scope} hint={hint} name="scopes" value={scope} />
+            ))}
+          </fieldset>
+          <Outlet />
+          <button type="submit" class="primary">
+            Make the key
+          </button>
+        </form>
+      </Card>
+    </div>,
+  );
+}
+
+export const keyPages = [
+  page({ path: "/settings/keys", scopes: ["admin"], handle: (input) => keysView(input) }),
+  page({
+    method: "post",
+    path: "/settings/keys",
+    scopes: ["admin"],
+    async handle(input) {
+      const typed = { name: input.form.optional("name"), scopes: input.form.all("scopes") };
+      if (typed.scopes.length === 0) {
+        throw new AssayError(400, { code: "invalid_request", message: "Tick at least one scope." });
+      }
+      const request = parseOrRefuse(KeyRequest, typed, "The key");
+      return keysView(input, await createKey(input.ctx, request));
+    },
+  }),
+  page({
+    method: "post",
+    path: "/settings/keys/{id}/revoke",
+    scopes: ["admin"],
+    async handle({ ctx, params, http }) {
+      await revokeKey(ctx, params.id);
+      return goTo(http, "/settings/keys", "revoked");
+    },
+  }),
+];

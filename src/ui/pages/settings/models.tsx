@@ -1,0 +1,196 @@
+import type { FC } from "hono/jsx";
+import { doctor } from "../../../actions/models/doctor.ts";
+import { getModel } from "../../../actions/models/get.ts";
+import { listModels } from "../../../actions/models/list.ts";
+import { removeModel } from "../../../actions/models/remove.ts";
+import { saveModel } from "../../../actions/models/save.ts";
+import { PageQuery } from "../../../api/common.ts";
+import type { Model } from "../../../api/models.ts";
+import { parseOrRefuse } from "../../../core/shapes.ts";
+import { readSecret } from "../../../models/endpoint.ts";
+import { ModelProfile } from "../../../models/profile.ts";
+import { Input, Outlet, Post } from "../../components/fields.tsx";
+import { Card } from "../../components/layout.tsx";
+import { Badge, Empty, Notice, Prose } from "../../components/notices.tsx";
+import { Pager, Table } from "../../components/table.tsx";
+import { money, NONE } from "../../format.ts";
+import { at, withQuery } from "../../links.ts";
+import { unlessMissing } from "../../optional.ts";
+import { page, queryOf } from "../../page.ts";
+import { goTo } from "../../respond.tsx";
+import { settingsView } from "./frame.tsx";
+
+const HOME = "/settings/models";
+const TONES = { Ok: "good", Warning: "warn", Problem: "bad" } as const;
+
+const ModelTable: FC<{ models: Model[] }> = ({ models }) => (
+  <Table
+    label="Models"
+    rows={models}
+    columns={[
+      {
+        head: "Profile",
+        cell: ({ id }) => (
+          <a class="clip main" href={withQuery(HOME, { edit: id })}>
+            {id}
+          </a>
+        ),
+      },
+      {
+        head: "Model",
+        class: "fill",
+        cell: ({ model, secretSet }) =>
+          secretSet === false ? (
+            <Badge tone="bad">Its secret is not set</Badge>
+          ) : (
+            <span class="clip">{model}</span>
+          ),
+      },
+      {
+        head: "Spent today",
+        class: "wide number",
+        cell: ({ spentToday, dailySpendCap }) =>
+          spentToday === null ? NONE : `${money(spentToday)} of ${money(dailySpendCap)}`,
+      },
+      {
+        head: "",
+        cell: ({ id }) => (
+          <Post to={at`/settings/models/${id}/remove`} confirm={`Remove ${id}?`}>
+            Remove
+          </Post>
+        ),
+      },
+    ]}
+  />
+);
+
+const ModelForm: FC<{ model?: Model }> = ({ model }) => (
+  <form class="stack tight" method="post" action={HOME}>
+    <Input label="Profile name" name="id" value={model?.id} readonly={Boolean(model)} required />
+    <Input
+      label="Model"
+      hint="The provider's name for it"
+      name="model"
+      value={model?.model}
+      required
+    />
+    <Input
+      label="Base URL"
+      name="baseUrl"
+      type="url"
+      value={model?.baseUrl}
+      placeholder="http://127.0.0.1:11434/v1"
+      required
+    />
+    <Input
+      label="Secret"
+      hint="Its name, never the key itself"
+      name="secretName"
+      value={model?.secretName}
+      placeholder="ASSAY_SECRET_…"
+    />
+    <div class="fields">
+      <Input label="Price in" hint="per million" name="inputPrice" value={model?.inputPrice} />
+      <Input label="Price out" hint="per million" name="outputPrice" value={model?.outputPrice} />
+    </div>
+    <Input label="Daily spending cap" name="dailySpendCap" value={model?.dailySpendCap} />
+    <Outlet />
+    <button type="submit" class="primary">
+      Save
+    </button>
+  </form>
+);
+
+export const modelPages = [
+  page({
+    path: HOME,
+    scopes: ["admin"],
+    async handle({ ctx, url, http }) {
+      const { items, nextCursor } = await listModels(ctx, queryOf(http, PageQuery));
+      const edited = items.find(({ id }) => id === url.searchParams.get("edit"));
+      const fallback = readSecret(ctx.secrets, "ASSAY_MODEL");
+      return settingsView(
+        "Models",
+        <div class="split major">
+          <div class="stack">
+            <Card>
+              {items.length > 0 ? (
+                <ModelTable models={items} />
+              ) : (
+                <Empty title="No model profiles">
+                  {fallback
+                    ? "Add one to use another model."
+                    : "Only rules and people can judge until you add one."}
+                </Empty>
+              )}
+            </Card>
+            <Pager url={url} next={nextCursor} />
+            <form class="stack tight" method="post" action={`${HOME}/check`}>
+              <div class="row">
+                <button type="submit">Check the models</button>
+                <span class="muted">
+                  One small call to each. {fallback && `The default model is ${fallback}.`}
+                </span>
+              </div>
+              <Outlet />
+            </form>
+          </div>
+          <Card
+            title={edited ? "Edit the profile" : "New profile"}
+            aside={edited && <a href={HOME}>Cancel</a>}
+          >
+            <ModelForm model={edited} />
+          </Card>
+        </div>,
+      );
+    },
+  }),
+  page({
+    method: "post",
+    path: HOME,
+    scopes: ["admin"],
+    async handle({ ctx, form, http }) {
+      // The form has the common fields, and must not lose the others.
+      const existing = await unlessMissing(getModel(ctx, form.text("id").trim()));
+      const kept = ModelProfile.keyof().options.map((field) => [field, existing?.[field]]);
+      const texts = ["id", "model", "baseUrl", "secretName"].map((name) => [
+        name,
+        form.optional(name),
+      ]);
+      const prices = ["inputPrice", "outputPrice", "dailySpendCap"].map((name) => [
+        name,
+        form.number(name),
+      ]);
+      const typed = Object.fromEntries([...kept, ...texts, ...prices]);
+      await saveModel(ctx, parseOrRefuse(ModelProfile, typed, "The profile"));
+      return goTo(http, HOME, "saved");
+    },
+  }),
+  page({
+    method: "post",
+    path: "/settings/models/{id}/remove",
+    scopes: ["admin"],
+    async handle({ ctx, params, http }) {
+      await removeModel(ctx, params.id);
+      return goTo(http, HOME, "removed");
+    },
+  }),
+  page({
+    method: "post",
+    path: `${HOME}/check`,
+    scopes: ["admin"],
+    async handle({ ctx }) {
+      const { checks } = await doctor(ctx, {});
+      const body = (
+        <div class="stack tight">
+          {checks.map(({ name, status, message }) => (
+            <Notice tone={TONES[status]} title={name}>
+              <Prose text={message} />
+            </Notice>
+          ))}
+        </div>
+      );
+      return { title: "Model check", body, part: true };
+    },
+  }),
+];

@@ -1,0 +1,110 @@
+import type { FC } from "hono/jsx";
+import { createSink } from "../../../actions/sinks/create.ts";
+import { deleteSink } from "../../../actions/sinks/delete.ts";
+import { listSinks } from "../../../actions/sinks/list.ts";
+import { PageQuery } from "../../../api/common.ts";
+import { type Sink, SinkKindName, SinkRequest } from "../../../api/sinks.ts";
+import { parseOrRefuse } from "../../../core/shapes.ts";
+import { Input, Outlet, Select } from "../../components/fields.tsx";
+import { Card } from "../../components/layout.tsx";
+import { Badge, Empty } from "../../components/notices.tsx";
+import { Pager, Table } from "../../components/table.tsx";
+import { count } from "../../format.ts";
+import { at } from "../../links.ts";
+import { page, queryOf } from "../../page.ts";
+import { goTo } from "../../respond.tsx";
+import { settingsView } from "./frame.tsx";
+
+const SinkTable: FC<{ sinks: Sink[] }> = ({ sinks }) => (
+  <Table
+    label="Sinks"
+    rows={sinks}
+    columns={[
+      {
+        head: "Name",
+        cell: ({ name }) => (
+          <a class="clip main" href={at`/settings/sinks/${name}`}>
+            {name}
+          </a>
+        ),
+      },
+      { head: "Kind", cell: ({ kind, enabled }) => [kind, " ", !enabled && <Badge>Paused</Badge>] },
+      {
+        head: "Last error",
+        class: "wide fill",
+        cell: ({ lastError }) => <span class="clip muted">{lastError?.message}</span>,
+      },
+      { head: "Pending", class: "number", cell: ({ counts }) => count(counts.pending) },
+      { head: "Failed", class: "number", cell: ({ counts }) => count(counts.failed) },
+    ]}
+  />
+);
+
+const SinkForm: FC = () => (
+  <form class="stack tight" method="post" action="/settings/sinks">
+    <Input label="Name" name="name" required />
+    <Select label="Kind" name="kind" options={SinkKindName.options} />
+    <Input label="URL" hint="A webhook's, or the platform's" name="url" type="url" />
+    <Input
+      label="Secret"
+      hint="To sign with, or the platform's key"
+      name="secret"
+      type="password"
+      required
+    />
+    <Input label="Public key" hint="For langfuse" name="publicKey" />
+    <Outlet />
+    <button type="submit" class="primary">
+      Add the sink
+    </button>
+  </form>
+);
+
+export const sinkPages = [
+  page({
+    path: "/settings/sinks",
+    scopes: ["admin"],
+    async handle({ ctx, url, http }) {
+      const { items, nextCursor } = await listSinks(ctx, queryOf(http, PageQuery));
+      return settingsView(
+        "Sinks",
+        <div class="split major">
+          <div class="stack">
+            <Card>
+              {items.length > 0 ? (
+                <SinkTable sinks={items} />
+              ) : (
+                <Empty title="No sinks">
+                  A sink sends verdicts and drift alerts on: to a webhook, Langfuse or LangSmith.
+                </Empty>
+              )}
+            </Card>
+            <Pager url={url} next={nextCursor} />
+          </div>
+          <Card title="New sink">
+            <SinkForm />
+          </Card>
+        </div>,
+      );
+    },
+  }),
+  page({
+    method: "post",
+    path: "/settings/sinks",
+    scopes: ["admin"],
+    async handle({ ctx, form, http }) {
+      const typed = form.pick("name", "kind", "url", "secret", "publicKey");
+      const { name } = await createSink(ctx, parseOrRefuse(SinkRequest, typed, "The sink"));
+      return goTo(http, at`/settings/sinks/${name}`, "saved");
+    },
+  }),
+  page({
+    method: "post",
+    path: "/settings/sinks/{name}/remove",
+    scopes: ["admin"],
+    async handle({ ctx, params, http }) {
+      await deleteSink(ctx, params.name);
+      return goTo(http, "/settings/sinks", "removed");
+    },
+  }),
+];

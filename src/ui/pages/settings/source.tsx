@@ -1,0 +1,119 @@
+import type { FC } from "hono/jsx";
+import { getSource } from "../../../actions/sources/get.ts";
+import { listSourceDeliveries } from "../../../actions/sources/list-deliveries.ts";
+import { replayDeliveries } from "../../../actions/sources/replay.ts";
+import {
+  type DeliveryStatus,
+  type SourceDelivery,
+  SourceDeliveryQuery,
+} from "../../../api/sources.ts";
+import { Stats, Time } from "../../components/facts.tsx";
+import { Post } from "../../components/fields.tsx";
+import { Card, Heading } from "../../components/layout.tsx";
+import { Badge, Empty, type Tone } from "../../components/notices.tsx";
+import { Pager, Table } from "../../components/table.tsx";
+import { count, percent } from "../../format.ts";
+import { at } from "../../links.ts";
+import { page, queryOf } from "../../page.ts";
+import { goTo } from "../../respond.tsx";
+import { DeliveryFilter, LastErrorNotice } from "./deliveries.tsx";
+
+const TONES: Partial<Record<DeliveryStatus, Tone>> = {
+  Sampled: "good",
+  Failed: "bad",
+  Waiting: "info",
+};
+
+const Deliveries: FC<{ deliveries: SourceDelivery[] }> = ({ deliveries }) => (
+  <Table
+    label="Deliveries"
+    rows={deliveries}
+    columns={[
+      {
+        head: "Event",
+        cell: ({ id, subjectId, evaluationIds: [evaluation] }) =>
+          evaluation ? (
+            <a class="clip main" href={at`/evaluations/${evaluation}`}>
+              {subjectId ?? id}
+            </a>
+          ) : (
+            <span class="clip">{id}</span>
+          ),
+      },
+      { head: "Status", cell: ({ status }) => <Badge tone={TONES[status]}>{status}</Badge> },
+      {
+        head: "Error",
+        class: "fill wrap muted",
+        cell: ({ error }) => [error?.message, " ", error?.hint],
+      },
+      {
+        head: "Received",
+        class: "wide number",
+        cell: ({ receivedAt }) => <Time at={receivedAt} />,
+      },
+    ]}
+  />
+);
+
+export const sourceDetailPages = [
+  page({
+    path: "/settings/sources/{name}",
+    scopes: ["admin"],
+    async handle({ ctx, params: { name }, url, http }) {
+      const { kind, path, rubrics, sampleRate, counts, lastError } = await getSource(ctx, name);
+      const query = queryOf(http, SourceDeliveryQuery);
+      const { items, nextCursor } = await listSourceDeliveries(ctx, name, query);
+      const passedOver = counts.unsampled + counts.filtered + counts.capped + counts.ignored;
+      const stats = [
+        {
+          name: "Received",
+          value: count(counts.received),
+          note: `${count(counts.duplicates)} more were repeats`,
+        },
+        { name: "Sampled", value: count(counts.sampled), note: `${count(counts.waiting)} waiting` },
+        {
+          name: "Passed over",
+          value: count(passedOver),
+          note: `${count(counts.capped)} by the daily cap`,
+        },
+        { name: "Failed", value: count(counts.failed), note: "Kept for replay" },
+      ];
+      const lead = (
+        <>
+          {kind} · judges {percent(sampleRate)} with {rubrics.join(", ")} ·{" "}
+          <code>{url.origin + path}</code>
+        </>
+      );
+      const body = (
+        <>
+          <Heading title={name} lead={lead} under={["Sources", "/settings/sources"]}>
+            {counts.failed > 0 && (
+              <Post to={at`/settings/sources/${name}/replay`}>Replay the failed</Post>
+            )}
+            <Post to={at`/settings/sources/${name}/remove`} confirm={`Remove ${name}?`}>
+              Remove
+            </Post>
+          </Heading>
+          <LastErrorNotice error={lastError} />
+          <Card>
+            <Stats stats={stats} />
+          </Card>
+          <Card title="Recent deliveries" aside={<DeliveryFilter url={url} />}>
+            {items.length > 0 ? <Deliveries deliveries={items} /> : <Empty title="None" />}
+          </Card>
+          <Pager url={url} next={nextCursor} />
+        </>
+      );
+      return { title: name, body };
+    },
+  }),
+  page({
+    method: "post",
+    path: "/settings/sources/{name}/replay",
+    scopes: ["admin"],
+    async handle({ ctx, params: { name }, http }) {
+      await replayDeliveries(ctx, name, {});
+      return goTo(http, at`/settings/sources/${name}`, "requeued");
+    },
+  }),
+];

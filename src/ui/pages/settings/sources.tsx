@@ -1,0 +1,120 @@
+import type { FC } from "hono/jsx";
+import { createSource } from "../../../actions/sources/create.ts";
+import { deleteSource } from "../../../actions/sources/delete.ts";
+import { listSources } from "../../../actions/sources/list.ts";
+import { PageQuery } from "../../../api/common.ts";
+import type { RubricSummary } from "../../../api/rubrics.ts";
+import { type Source, SourceKindName, SourceRequest } from "../../../api/sources.ts";
+import { parseOrRefuse } from "../../../core/shapes.ts";
+import { rubricChoices } from "../../choices.ts";
+import { Input, Outlet, Select } from "../../components/fields.tsx";
+import { Card } from "../../components/layout.tsx";
+import { Empty } from "../../components/notices.tsx";
+import { RubricField } from "../../components/rubric-field.tsx";
+import { Pager, Table } from "../../components/table.tsx";
+import { count } from "../../format.ts";
+import { at } from "../../links.ts";
+import { page, queryOf } from "../../page.ts";
+import { goTo } from "../../respond.tsx";
+import { settingsView } from "./frame.tsx";
+
+const SourceTable: FC<{ sources: Source[] }> = ({ sources }) => (
+  <Table
+    label="Sources"
+    rows={sources}
+    columns={[
+      {
+        head: "Name",
+        cell: ({ name }) => (
+          <a class="clip main" href={at`/settings/sources/${name}`}>
+            {name}
+          </a>
+        ),
+      },
+      { head: "Kind", cell: ({ kind }) => kind },
+      {
+        head: "Last error",
+        class: "wide fill",
+        cell: ({ lastError }) => <span class="clip muted">{lastError?.message}</span>,
+      },
+      { head: "Received", class: "number", cell: ({ counts }) => count(counts.received) },
+      { head: "Failed", class: "number", cell: ({ counts }) => count(counts.failed) },
+    ]}
+  />
+);
+
+const SourceForm: FC<{ rubrics: RubricSummary[] }> = ({ rubrics }) => (
+  <form class="stack tight" method="post" action="/settings/sources">
+    <Input label="Name" name="name" required />
+    <div class="fields">
+      <Select label="Kind" name="kind" options={SourceKindName.options} />
+      <Input label="Share to judge" name="sampleRate" placeholder="1" inputmode="decimal" />
+    </div>
+    <RubricField rubrics={rubrics} />
+    <Input label="Signing secret" hint="None for otlp" name="secret" type="password" />
+    <details>
+      <summary>More settings</summary>
+      <div class="stack tight">
+        <Input label="API key" hint="For openai" name="apiKey" type="password" />
+        <Input label="Other fields" hint="JSON, as in the API" name="others" class="mono" />
+      </div>
+    </details>
+    <Outlet />
+    <button type="submit" class="primary">
+      Add the source
+    </button>
+  </form>
+);
+
+export const sourcePages = [
+  page({
+    path: "/settings/sources",
+    scopes: ["admin"],
+    async handle({ ctx, url, http }) {
+      const { items, nextCursor } = await listSources(ctx, queryOf(http, PageQuery));
+      return settingsView(
+        "Sources",
+        <div class="split major">
+          <div class="stack">
+            <Card>
+              {items.length > 0 ? (
+                <SourceTable sources={items} />
+              ) : (
+                <Empty title="No sources">
+                  A source judges live traffic as it arrives, by webhook or as traces.
+                </Empty>
+              )}
+            </Card>
+            <Pager url={url} next={nextCursor} />
+          </div>
+          <Card title="New source">
+            <SourceForm rubrics={await rubricChoices(ctx)} />
+          </Card>
+        </div>,
+      );
+    },
+  }),
+  page({
+    method: "post",
+    path: "/settings/sources",
+    scopes: ["admin"],
+    async handle({ ctx, form, http }) {
+      const typed = {
+        ...form.pick("name", "kind", "rubric", "secret", "apiKey"),
+        sampleRate: form.number("sampleRate"),
+        ...Object(form.json("others", "The box of other fields")),
+      };
+      const { name } = await createSource(ctx, parseOrRefuse(SourceRequest, typed, "The source"));
+      return goTo(http, at`/settings/sources/${name}`, "saved");
+    },
+  }),
+  page({
+    method: "post",
+    path: "/settings/sources/{name}/remove",
+    scopes: ["admin"],
+    async handle({ ctx, params, http }) {
+      await deleteSource(ctx, params.name);
+      return goTo(http, "/settings/sources", "removed");
+    },
+  }),
+];

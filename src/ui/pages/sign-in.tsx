@@ -1,0 +1,99 @@
+import { authenticate } from "../../actions/keys/authenticate.ts";
+import { endSession } from "../../actions/sessions/end.ts";
+import { redeemSignInLink } from "../../actions/sessions/redeem-link.ts";
+import { startSession } from "../../actions/sessions/start.ts";
+import { type Caller, NOBODY } from "../../core/caller.ts";
+import { AssayError } from "../../core/errors.ts";
+import { Input } from "../components/fields.tsx";
+import { Card, homeOf } from "../components/layout.tsx";
+import { Refusal } from "../components/notices.tsx";
+import { type PageInput, page, type View } from "../page.ts";
+import { goTo } from "../respond.tsx";
+import { forgetSession, keepSession, sessionToken } from "../session.ts";
+
+function signInView(next: string, refusal?: AssayError): View {
+  // The API's own hint is about headers.
+  const isAboutKey = refusal?.details.code.startsWith("key_");
+  const hint = isAboutKey ? "Check it, or ask an admin for another." : refusal?.details.hint;
+  const body = (
+    <div class="narrow stack">
+      <h1>Sign in</h1>
+      {refusal && <Refusal details={{ ...refusal.details, hint }} />}
+      <Card>
+        <form class="stack" method="post" action="/sign-in" data-plain>
+          <input type="hidden" name="next" value={next} />
+          <Input
+            label="API key"
+            name="key"
+            type="password"
+            autocomplete="current-password"
+            required
+            autofocus
+          />
+          <button type="submit" class="primary">
+            Sign in
+          </button>
+        </form>
+      </Card>
+      <p class="muted">
+        An admin can make you a key under Settings. On your own machine, <code>assay sign-in</code>{" "}
+        prints a link that needs none.
+      </p>
+    </div>
+  );
+  return { title: "Sign in", body, status: refusal?.status };
+}
+
+/** Only ever a page of this site, whatever the address asked for. */
+function destination(next: string, url: URL, caller: Caller): string {
+  const target = URL.parse(next, url.origin);
+  const isOwn = target?.origin === url.origin && /^\/[^/]/.test(target.pathname);
+  return isOwn ? target.pathname + target.search : homeOf(caller);
+}
+
+async function signIn(
+  { ctx, url, http }: PageInput,
+  next: string,
+  identify: () => Promise<Caller>,
+): Promise<View | Response> {
+  try {
+    const caller = await identify();
+    keepSession(http, await startSession({ ...ctx, caller }));
+    return goTo(http, destination(next, url, caller));
+  } catch (error) {
+    if (!(error instanceof AssayError)) throw error;
+    // Whoever opens their link a second time is signed in already.
+    const isRepeat = error.details.code === "link_spent" && ctx.caller !== NOBODY;
+    return isRepeat ? goTo(http, destination(next, url, ctx.caller)) : signInView(next, error);
+  }
+}
+
+export const signInPages = [
+  page({
+    path: "/sign-in",
+    scopes: "public",
+    handle(input) {
+      const { token, next = "" } = input.http.req.query();
+      // A HEAD request is a link checker's, and must not spend the link.
+      if (!token || input.http.req.raw.method === "HEAD") return signInView(next);
+      return signIn(input, next, () => redeemSignInLink(input.ctx, token));
+    },
+  }),
+  page({
+    method: "post",
+    path: "/sign-in",
+    scopes: "public",
+    handle: (input) =>
+      signIn(input, input.form.text("next"), () => authenticate(input.ctx, input.form.text("key"))),
+  }),
+  page({
+    method: "post",
+    path: "/sign-out",
+    scopes: "public",
+    async handle({ ctx, http }) {
+      await endSession(ctx, sessionToken(http) ?? "");
+      forgetSession(http);
+      return goTo(http, "/sign-in");
+    },
+  }),
+];

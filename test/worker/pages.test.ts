@@ -1,0 +1,196 @@
+import { env } from "cloudflare:workers";
+import { describe, expect, it } from "vitest";
+import { pages } from "../../src/ui/pages/index.ts";
+import { ADMIN_KEY, api, keyWith, ok, publish } from "../support/worker.ts";
+
+const ORIGIN = "http://assay.test";
+
+const get = (path, cookie = "", options = {}) =>
+  api("GET", path, undefined, { key: null, headers: { cookie, accept: "text/html" }, ...options });
+
+const post = (path, cookie, fields = {}, headers = { origin: ORIGIN }) =>
+  api("POST", path, String(new URLSearchParams(fields)), {
+    key: null,
+    headers: { cookie, ...headers },
+  });
+
+const cookieIn = ({ headers }) => headers.get("Set-Cookie").split(";")[0];
+const signIn = async (key = ADMIN_KEY) => cookieIn(await post("/sign-in", "", { key }));
+const visit = ({ method, path }, cookie, headers?) => {
+  const address = path.replace(/\{\w+\}/g, "x");
+  return method ? post(address, cookie, {}, headers) : get(address, cookie);
+};
+const guarded = pages.filter(({ scopes }) => scopes !== "public");
+
+describe("a session", () => {
+  it("is an HttpOnly, SameSite cookie that does not hold the key and opens no route", async () => {
+    const reply = await post("/sign-in", "", { key: ADMIN_KEY, next: "/rubrics?limit=2" });
+    expect(reply.headers.get("Location")).toBe("/rubrics?limit=2");
+    expect(reply.headers.get("Set-Cookie")).toMatch(/HttpOnly.*SameSite=Lax/);
+    const cookie = cookieIn(reply);
+    expect(cookie).not.toContain(ADMIN_KEY);
+    expect((await get("/rubrics", cookie)).status).toBe(200);
+    expect((await get("/v1/rubrics", cookie)).status).toBe(401);
+    const { results } = await env.DB.prepare("SELECT * FROM sessions").all();
+    expect(JSON.stringify(results)).not.toContain(cookie.split("=")[1]);
+  });
+
+  it("is refused to a wrong key", async () => {
+    const reply = await post("/sign-in", "", { key: "wrong" });
+    expect([reply.status, reply.headers.get("Set-Cookie")]).toEqual([401, null]);
+    expect(reply.body).toContain("not known here");
+  });
+
+  it.each([
+    "//other.example/a",
+    "https://other.example/a",
+    "/\\other.example",
+    "/.//other.example",
+  ])("does not lead on to %s", async (next) => {
+    const reply = await post("/sign-in", "", { key: ADMIN_KEY, next });
+    expect(reply.headers.get("Location")).toBe("/");
+  });
+
+  it("ends when its key is revoked", async () => {
+    const { id, key } = await ok("POST", "/v1/keys", { scopes: ["read"] });
+    const cookie = await signIn(key);
+    expect((await get("/rubrics", cookie)).status).toBe(200);
+    await ok("DELETE", `/v1/keys/${id}`);
+    expect((await get("/rubrics", cookie)).headers.get("Location")).toBe(
+      "/sign-in?next=%2Frubrics",
+    );
+  });
+
+  it("ends on signing out, on expiry, and when the admin key is replaced", async () => {
+    const [first, second] = [await signIn(), await signIn()];
+    await post("/sign-out", first);
+    expect((await get("/rubrics", first)).status).toBe(303);
+    expect((await get("/rubrics", second, { env: { ASSAY_ADMIN_KEY: "new" } })).status).toBe(303);
+    expect((await get("/rubrics", second)).status).toBe(200);
+    await env.DB.exec("UPDATE sessions SET expires_at = '2000'");
+    expect((await get("/rubrics", second)).status).toBe(303);
+  });
+
+  it("is held to its key's rate limit", async () => {
+    const { key } = await ok("POST", "/v1/keys", { scopes: ["read"], requestsPerMinute: 2 });
+    const cookie = await signIn(key);
+    expect((await get("/rubrics", cookie)).status).toBe(200);
+    expect((await get("/rubrics", cookie)).status).toBe(429);
+  });
+});
+
+describe("a sign-in link", () => {
+  const newLink = async (key?) =>
+    (await ok("POST", "/v1/sign-in-links", undefined, { key })).url.replace(ORIGIN, "");
+
+  it("works once, even when opened twice at the same moment", async () => {
+    const link = await newLink();
+    await api("HEAD", link, undefined, { key: null });
+    const replies = await Promise.all([get(link), get(link)]);
+    expect(replies.map(({ status }) => status).sort()).toEqual([303, 401]);
+  });
+
+  it("gives the scopes of the key that asked, and is no session itself", async () => {
+    const link = await newLink(await keyWith("review"));
+    expect((await get("/review", `assay_session=${link.split("=")[1]}`)).status).toBe(303);
+    const reply = await get(link);
+    expect(reply.headers.get("Location")).toBe("/review");
+    expect((await get("/rubrics", cookieIn(reply))).status).toBe(403);
+  });
+});
+
+describe("access to pages", () => {
+  it("needs a session for all but signing in and the reference", async () => {
+    const open = pages.filter((page) => !guarded.includes(page)).map(({ path }) => path);
+    expect(new Set(open)).toEqual(new Set(["/sign-in", "/sign-out", "/docs"]));
+    for (const page of guarded) {
+      expect((await visit(page, "")).status, page.path).toBe(page.method ? 401 : 303);
+    }
+  });
+
+  it.each([
+    ["read", /^get \/($|evaluations|runs|batches|rubrics(?!.*publish))/],
+    ["evaluate", /^get \/($|evaluations)|\/evaluate$|^\w+ \/(runs|batches)/],
+    ["review", /^get \/$|^\w+ \/review/],
+  ])("gives the scope %s its own pages and forms, and no others", async (scope, allowed) => {
+    const cookie = await signIn(await keyWith(scope));
+    for (const page of guarded) {
+      const name = `${page.method ?? "get"} ${page.path}`;
+      const { status } = await visit(page, cookie);
+      expect(status, name).toBeLessThan(500);
+      expect(status !== 403, name).toBe(allowed.test(name));
+    }
+  });
+
+  it("shows a key without read only what it made", async () => {
+    const rule = { path: "output", operator: "exists", levelWhenTrue: 1, levelWhenFalse: 0 };
+    await publish({
+      name: "Own",
+      evaluator: "Deterministic",
+      scales: { s: { type: "numeric", min: 0, max: 1 } },
+      criteria: [{ key: "a", name: "A", scale: "s", rule }],
+    });
+    const theirs = await ok("POST", "/v1/evaluations", { rubric: "own", subject: { output: "a" } });
+    const cookie = await signIn(await keyWith("evaluate"));
+    const made = await post("/evaluate", cookie, { rubric: "own", output: "my words" });
+    expect((await get(made.headers.get("Location"), cookie)).body).toContain("my words");
+    expect((await get(`/evaluations/${theirs.id}`, cookie)).status).toBe(404);
+    expect((await get("/evaluations", cookie)).body).not.toContain(theirs.id);
+    expect((await get("/evaluations/export", cookie)).body).not.toContain(theirs.id);
+  });
+
+  it.each([
+    {},
+    { origin: "http://other.example" },
+    { origin: "http://assay.test:8080", "sec-fetch-site": "same-site" },
+    { origin: "null", "content-type": "application/json" },
+  ])("refuses every form posted with %j", async (headers) => {
+    const cookie = await signIn();
+    for (const page of pages.filter(({ method }) => method)) {
+      const { status, body } = await visit(page, cookie, headers);
+      expect([status, /not sent from one of/.test(body)], page.path).toEqual([403, true]);
+    }
+  });
+
+  it("never answers an admin's empty form or unknown id with a crash", async () => {
+    const cookie = await signIn();
+    for (const page of guarded) {
+      expect((await visit(page, cookie)).status, page.path).toBeLessThan(500);
+    }
+  });
+});
+
+describe("what is sent", () => {
+  it("has a strict policy, and nothing inline or from another host", async () => {
+    const cookie = await signIn();
+    for (const path of ["/", "/docs", "/editor", "/sign-in", "/nowhere"]) {
+      const { headers, body } = await get(path, cookie);
+      expect(headers.get("Content-Security-Policy")).toBe(
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+      );
+      expect(headers.get("Cache-Control")).toContain("no-store");
+      expect(body).not.toMatch(/<style| style=| on\w+="|<script(?![^>]* src=)|(src|href)="[^/#]/);
+    }
+  });
+
+  it("lets browsers keep assets, under an address that changes with them", async () => {
+    const { body } = await get("/sign-in");
+    const style = await get(/\/assets\/assay\.css\?v=\w+/.exec(body)[0]);
+    expect(style.headers.get("Cache-Control")).toContain("immutable");
+    expect(style.body).toContain("color-scheme");
+    const stale = await get("/assets/pages.js?v=old");
+    expect(stale.headers.get("Cache-Control")).toBe("no-cache");
+    expect(stale.body).toContain("addEventListener");
+  });
+
+  it("has every route in the reference, with no key", async () => {
+    const { body } = await get("/docs");
+    const { paths } = await ok("GET", "/openapi.json");
+    for (const path of Object.keys(paths)) expect(body).toContain(`>${path}<`);
+  });
+
+  it("keeps the error envelope for a program's unknown route", async () => {
+    expect((await api("GET", "/nowhere")).body.error.code).toBe("route_not_found");
+    expect((await get("/v1/nowhere")).body.error.code).toBe("route_not_found");
+  });
+});
