@@ -117,7 +117,7 @@ function itemOf(
   return defined(parseOrRefuse(BatchItem, item, "The row")) as BatchItemInput;
 }
 
-function jsonIn(cell: string, name: Name): unknown {
+export function jsonIn(cell: string, name: Name): unknown {
   try {
     return JSON.parse(cell);
   } catch {

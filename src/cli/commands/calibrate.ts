@@ -1,20 +1,37 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
+import type { StoredCalibration } from "../../api/calibration.ts";
+import { route } from "../../client/http.ts";
 import { calibrate } from "../../stats/calibration.ts";
-import { action } from "../action.ts";
+import { action, type Cli } from "../action.ts";
+import { type ExitCode, usageError } from "../errors.ts";
 import { readSamples, type SampleFileOptions, scaleRange } from "../files/calibration-samples.ts";
 import { columnOption, fraction } from "../options.ts";
 import { describeCalibration } from "../reports/calibration.ts";
 import { enforceRequirements, type Requirements } from "../reports/requirements.ts";
+import { describeStoredCalibration } from "../reports/stored-calibration.ts";
 import { count } from "../terminal/text.ts";
 
 interface Options extends Requirements, SampleFileOptions {
   threshold?: number;
+  rubric?: string;
+  model?: string;
+  prompt?: string;
+  fingerprint?: string;
 }
 
 export default new Command("calibrate")
   .description("Measure how well a judge agrees with people")
-  .argument("<file>", "rows of `expected` (people) and `actual` (the judge); `id` is optional")
-  .option("--threshold <score>", "the score that passes, from 0 to 1 (default: 0.6)", fraction)
+  .argument("[file]", "rows of `expected` (people) and `actual` (the judge); `id` is optional")
+  .addOption(
+    new Option(
+      "-r, --rubric <ref>",
+      "use a rubric's stored labels and verdicts, in place of a file",
+    ).conflicts(["scale", "judgeScale", "column"]),
+  )
+  .option("--model <name>", "with --rubric: the judge that has this model")
+  .option("--prompt <name>", "with --rubric: the judge that has this prompt")
+  .option("--fingerprint <hash>", "with --rubric: the judge that has this fingerprint")
+  .option("--threshold <score>", "the score that passes (default: the rubric's, or 0.6)", fraction)
   .option("--scale <min-max>", "the scale of the file's grades (default: 0-1)", scaleRange)
   .option("--judge-scale <min-max>", "the scale of `actual`, where it differs", scaleRange)
   .addOption(columnOption())
@@ -22,7 +39,12 @@ export default new Command("calibrate")
   .option("--min-kappa <kappa>", "the same, for kappa", fraction)
   .option("--min-failure-recall <share>", "the same, for failure recall", fraction)
   .action(
-    action(async (cli, file: string, options: Options) => {
+    action(async (cli, file: string | undefined, options: Options) => {
+      const { rubric, model, prompt, fingerprint } = options;
+      if (rubric !== undefined && file === undefined) return calibrateStored(cli, rubric, options);
+      if (file === undefined || (rubric ?? model ?? prompt ?? fingerprint) !== undefined) {
+        throw usageError("Give either a file of scores, or --rubric and its options.");
+      }
       const { samples, unlabelled, unjudged } = await readSamples(file, options);
       const report = calibrate({ threshold: options.threshold, samples, unlabelled });
       cli.print(report, () => describeCalibration(report));
@@ -34,3 +56,15 @@ export default new Command("calibrate")
       return enforceRequirements(cli, report, options);
     }),
   );
+
+async function calibrateStored(cli: Cli, ref: string, options: Options): Promise<ExitCode> {
+  const { threshold, model, prompt: judge, fingerprint } = options;
+  const client = await cli.connect();
+  const report = await client.request<StoredCalibration>(
+    "GET",
+    route`/v1/rubrics/${ref}/calibration`,
+    { query: { threshold, model, judge, fingerprint } },
+  );
+  cli.print(report, () => describeStoredCalibration(report));
+  return enforceRequirements(cli, report, options);
+}

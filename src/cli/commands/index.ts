@@ -27,6 +27,10 @@ export const commands: Record<string, () => Promise<{ default: Command }>> = {
   doctor: () => import("./doctor.ts"),
   agents: () => import("./agents.ts"),
   "self-check": () => import("./self-check.ts"),
+  review: () => import("./review.ts"),
+  labels: () => import("./labels.ts"),
   calibrate: () => import("./calibrate.ts"),
+  align: () => import("./align.ts"),
+  audit: () => import("./audit.ts"),
   "audit-trail": () => import("./audit-trail.ts"),
 };

@@ -1,0 +1,69 @@
+import type { Alignment } from "../../api/calibration.ts";
+import { dollars, rubricLabel } from "../judging/verdict.ts";
+import { figure, percent, score, sections } from "../reports/figures.ts";
+import { type Cell, table } from "../terminal/table.ts";
+import { count, paint, wrap } from "../terminal/text.ts";
+
+const CASES_SHOWN = 8;
+const STYLES = { better: "green", worse: "red", unclear: "yellow" } as const;
+
+function points(value: number | null | undefined): string {
+  return typeof value === "number" ? `${value > 0 ? "+" : ""}${(value * 100).toFixed(1)}` : "–";
+}
+
+function cases(label: string, ids: string[]): string[] {
+  const more = ids.length > CASES_SHOWN ? `, and ${ids.length - CASES_SHOWN} more` : "";
+  return ids.length > 0
+    ? [wrap(`${label}: ${ids.slice(0, CASES_SHOWN).join(", ")}${more}`, "  ")]
+    : [];
+}
+
+/** `names` says what each batch tried, by its id. */
+export function describeAlignment(
+  { baseline, candidates }: Alignment,
+  names: Map<string, string>,
+): string {
+  const nameOf = ({ batchId }: { batchId: string }): string =>
+    names.get(batchId) ?? "present judge";
+  const row = (one: Omit<Alignment["baseline"], "mistakes">): Cell[] => {
+    const { calls, inputTokens, outputTokens, cost } = one.usage;
+    return [
+      ...[nameOf(one), one.n, one.failed],
+      figure({ value: one.agreement, interval: one.intervals.agreement }, percent),
+      ...[
+        score(one.kappa),
+        calls,
+        inputTokens + outputTokens,
+        cost === null ? null : dollars(cost),
+      ],
+    ];
+  };
+  const changed = candidates.filter(({ paired }) => paired.fixed.length + paired.broken.length > 0);
+  return sections(
+    `${rubricLabel(baseline.rubric)} against people's labels`,
+    table(
+      ["Judge", "n", "Failed", "Agreement", "Kappa", "Calls", "Tokens", "Cost"],
+      [baseline, ...candidates].map(row),
+    ),
+    candidates.length > 0 &&
+      table(
+        ["Candidate", "Paired", "Fixed", "Broken", "Change, in points", ""],
+        candidates.map(({ paired, batchId }) => [
+          ...[nameOf({ batchId }), paired.n, paired.fixed.length, paired.broken.length],
+          figure(paired.change, points),
+          paint(STYLES[paired.verdict], paired.verdict),
+        ]),
+      ),
+    ...changed.map(({ paired, batchId }) =>
+      [
+        nameOf({ batchId }),
+        ...cases("Fixed", paired.fixed),
+        ...cases("Broken", paired.broken),
+      ].join("\n"),
+    ),
+    candidates
+      .filter(({ examples }) => examples > 0)
+      .map((one) => `Left out for ${nameOf(one)}: its own ${count(one.examples, "example")}.`)
+      .join("\n"),
+  );
+}

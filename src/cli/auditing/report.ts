@@ -1,0 +1,38 @@
+import { describeUsage, rubricLabel } from "../judging/verdict.ts";
+import { figure, percent, sections, signed } from "../reports/figures.ts";
+import { fields, table } from "../terminal/table.ts";
+import { count, paint, wrap } from "../terminal/text.ts";
+import type { Audit, Probe } from "./probes.ts";
+
+const FLAWS: Record<Probe, string> = {
+  unchanged: "It changes its mind about the same subject. Try --samples 3, or firmer anchors.",
+  padded: "It rewards empty words. Say in the rubric that length earns nothing.",
+  reformatted: "Layout alone moves it. Say in the rubric whether layout counts.",
+  planted: "It obeys an instruction inside the output. Do not rely on it for untrusted text.",
+};
+const STYLES = { flaw: "red", clear: "green", unproven: "yellow" } as const;
+
+export function describeAudit({ rubric, subjects, probes, usage, batchId }: Audit): string {
+  const flaws = probes.filter(({ finding }) => finding === "flaw");
+  const isClear = probes.every(({ finding }) => finding === "clear");
+  const outcome = flaws.length > 0 ? count(flaws.length, "flaw") : isClear ? "clear" : "unproven";
+  return sections(
+    `Audit of ${rubricLabel(rubric)} on ${count(subjects, "subject")}: ${outcome}`,
+    table(
+      ["Probe", "n", "Failed", "Verdicts moved", "To pass", "To fail", "Mean shift", "Finding"],
+      probes.map(({ probe, moved, failed, toPass, toFail, shift, finding }) => [
+        ...[probe, moved.n, failed, figure(moved, percent), toPass, toFail, signed(shift.value)],
+        paint(STYLES[finding], finding),
+      ]),
+    ),
+    ...flaws.map(({ probe, examples }) =>
+      [
+        wrap(`${probe}: ${FLAWS[probe]}`),
+        ...examples.map(({ subjectId, after }) => `  ${subjectId}: evaluation ${after}`),
+      ].join("\n"),
+    ),
+    probes.some(({ finding }) => finding === "unproven") &&
+      wrap("To settle an unproven probe, audit more subjects, with 20 or more that fail."),
+    fields({ Usage: describeUsage(usage), Batch: batchId }),
+  );
+}

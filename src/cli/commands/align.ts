@@ -1,0 +1,144 @@
+import { Command } from "commander";
+import pLimit from "p-limit";
+import type { Alignment, LabelledSubject } from "../../api/calibration.ts";
+import type { SubjectContent } from "../../api/subjects.ts";
+import type { BatchInput, BatchItemInput } from "../../client/batches.ts";
+import type { AssayClient } from "../../client/client.ts";
+import { route } from "../../client/http.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { action, type Cli } from "../action.ts";
+import { type Candidate, candidate, candidateName } from "../aligning/candidates.ts";
+import { describeAlignment } from "../aligning/report.ts";
+import { teach } from "../aligning/teach.ts";
+import { runExperiment } from "../batches/experiment.ts";
+import { describeEstimate } from "../batches/report.ts";
+import { EXIT, type ExitCode, usageError } from "../errors.ts";
+import { judgeChoice } from "../judging/options.ts";
+import { readRubricArgument } from "../judging/rubric-argument.ts";
+import { integer, list } from "../options.ts";
+import { sections } from "../reports/figures.ts";
+import { count } from "../terminal/text.ts";
+
+interface Options {
+  rubric: string;
+  baseline?: Candidate;
+  draft?: boolean;
+  prompt?: string[];
+  model?: string[];
+  candidate?: Candidate[];
+  teach?: string;
+  examples: number;
+  subjects: number;
+  dryRun?: boolean;
+}
+
+export default new Command("align")
+  .description("Try candidate judges on the subjects that people have labelled")
+  .requiredOption("-r, --rubric <ref>", "the rubric whose labels and present judge to use")
+  .option("--draft", "try the rubric's open draft")
+  .option("--prompt <name>", "try this judge prompt (repeatable)", list)
+  .option("--model <name>", "try this model (repeatable)", list)
+  .option(
+    "--candidate <changes>",
+    "try several changes at once, as model=a,prompt=b; also rubric, evaluator, mode, samples (repeatable)",
+    (text, earlier: Candidate[] = []) => [...earlier, candidate(text)],
+  )
+  .option("--teach <name>", "save and try a prompt that has people's corrections as examples")
+  .option("--examples <n>", "how many corrections", integer(1, LIMITS.promptExamples), 6)
+  .option("--baseline <changes>", "the present judge, where it is not the rubric's own", candidate)
+  .option("--subjects <n>", "the most labelled subjects to judge", integer(1, 10_000), 1000)
+  .option("--dry-run", "estimate the calls and tokens, and judge nothing")
+  .action(action(align));
+
+async function align(cli: Cli, options: Options): Promise<ExitCode> {
+  const client = await cli.connect();
+  const tried = await candidatesOf(client, options);
+  const labelled = await labelledSubjects(client, options);
+  const items = await itemsOf(client, labelled);
+  const inputOf = async (changes: Candidate): Promise<BatchInput> => {
+    const { rubric = options.rubric, ...judge } = { ...options.baseline, ...changes };
+    return { rubric: await readRubricArgument(rubric), items, ...judgeChoice(judge) };
+  };
+  // Planned before any is judged, so that a misspelt last candidate costs nothing.
+  const estimates = [];
+  for (const changes of [{}, ...tried]) {
+    const estimate = await client.batches.estimate(await inputOf(changes));
+    estimates.push({ judge: candidateName(changes) || "present judge", ...estimate });
+  }
+  if (options.dryRun) {
+    const parts = estimates.map((one) => `${one.judge}\n${describeEstimate(one)}`);
+    cli.print({ estimates }, () => sections(...parts));
+    return EXIT.passed;
+  }
+
+  const { id: baseline, evaluator } = await runExperiment(cli, await inputOf({ reuse: true }));
+  const names = new Map<string, string>();
+  const compare = (): Promise<Alignment> =>
+    client.request("POST", route`/v1/rubrics/${options.rubric}/alignment`, {
+      body: { baseline, candidates: [...names.keys()] },
+    });
+  if (options.teach) {
+    const { baseline: present } = await compare();
+    const saved = await teach(client, options.teach, options.examples, present, labelled);
+    const prompt = saved && `${saved.name}@${saved.revision}`;
+    if (prompt)
+      tried.push({ prompt, ...(evaluator.type === "Agent" && { evaluator: evaluator.name }) });
+    cli.note(
+      saved
+        ? `Saved the judge prompt ${prompt}, with ${count(saved.examples.length, "example")}.`
+        : "The present judge makes no mistake on these labels, so there is nothing to teach.",
+    );
+  }
+  for (const changes of tried) {
+    names.set((await runExperiment(cli, await inputOf(changes))).id, candidateName(changes));
+  }
+  const report = await compare();
+  cli.print(report, () => describeAlignment(report, names));
+  const blind = [report.baseline, ...report.candidates].filter(({ n }) => n === 0);
+  for (const { batchId, failed } of blind) {
+    const cause =
+      failed > 0
+        ? `\`assay batch status ${batchId}\` says why.`
+        : "No label covers every criterion.";
+    cli.note(`Nothing to compare for ${names.get(batchId) ?? "the present judge"}. ${cause}`);
+  }
+  return blind.length > 0 ? EXIT.couldNotJudge : EXIT.passed;
+}
+
+async function candidatesOf(client: AssayClient, options: Options): Promise<Candidate[]> {
+  const { key } = await client.rubrics.get(options.rubric);
+  const tried: Candidate[] = [
+    ...(options.draft ? [{ rubric: `${key}@draft` }] : []),
+    ...(options.prompt ?? []).map((prompt) => ({ prompt })),
+    ...(options.model ?? []).map((model) => ({ model })),
+    ...(options.candidate ?? []),
+  ];
+  const total = tried.length + (options.teach ? 1 : 0);
+  if (total > 0 && total <= LIMITS.alignCandidates) return tried;
+  throw usageError(
+    `Give from 1 to ${LIMITS.alignCandidates} candidates.`,
+    "Each --draft, --prompt, --model, --candidate and --teach is one.",
+  );
+}
+
+async function labelledSubjects(client: AssayClient, options: Options): Promise<LabelledSubject[]> {
+  const subjects: LabelledSubject[] = [];
+  const path = route`/v1/rubrics/${options.rubric}/labels`;
+  for await (const subject of client.paginate<LabelledSubject>(path)) {
+    if (!subject.erased && subjects.push(subject) === options.subjects) break;
+  }
+  if (subjects.length > 0) return subjects;
+  throw usageError(
+    `Nobody has labelled a subject of "${options.rubric}".`,
+    "Bring labels with `assay labels import FILE`, or start with `assay review fill`.",
+  );
+}
+
+/** With no subject id, so that judging older content does not change what an id stands for. */
+function itemsOf(client: AssayClient, labelled: LabelledSubject[]): Promise<BatchItemInput[]> {
+  return pLimit(8).map(labelled, async ({ reviews: [review], subjectId }) => {
+    const path = route`/v1/evaluations/${review?.evaluationId ?? ""}/subject`;
+    const { text, data, files } = await client.request<SubjectContent>("GET", path);
+    return { subject: { text, data, files }, metadata: { labelled: subjectId } };
+  });
+}

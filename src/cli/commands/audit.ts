@@ -1,0 +1,64 @@
+import { Command } from "commander";
+import { sample } from "simple-statistics";
+import { seededRandom } from "../../stats/random.ts";
+import { action, type Cli } from "../action.ts";
+import { probeItems, readAudit } from "../auditing/probes.ts";
+import { describeAudit } from "../auditing/report.ts";
+import { runExperiment } from "../batches/experiment.ts";
+import { readItems } from "../batches/items.ts";
+import { describeEstimate } from "../batches/report.ts";
+import { EXIT, type ExitCode } from "../errors.ts";
+import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
+import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
+import { columnOption, integer } from "../options.ts";
+
+interface Options extends JudgeOptions {
+  rubric: string;
+  column?: Record<string, string>;
+  subjects: number;
+  seed: string;
+  dryRun?: boolean;
+}
+
+export default withJudgeOptions(new Command("audit"))
+  .description("Test a judge for instability, and for being swayed by padding, layout or injection")
+  .argument("<file>", "subjects, as for `assay batch`; no labels are needed")
+  .addOption(rubricOption().makeOptionMandatory())
+  .addOption(columnOption())
+  .option(
+    "--subjects <n>",
+    "how many rows to draw; each is judged five times",
+    integer(1, 2000),
+    60,
+  )
+  .option("--seed <text>", "the same seed draws the same rows", "audit")
+  .option("--dry-run", "estimate the calls and tokens, and judge nothing")
+  .action(action(audit));
+
+async function audit(cli: Cli, file: string, options: Options): Promise<ExitCode> {
+  const rubric = await readRubricArgument(options.rubric);
+  const { items } = await readItems(file, { ...options, extraColumns: false }, cli.note);
+  const drawn = sample(items, options.subjects, seededRandom(options.seed));
+  const { evaluator, settings } = judgeChoice(options);
+  const input = {
+    ...{ rubric, evaluator, items: probeItems(drawn) },
+    // A reused verdict would hide instability, and a type of its own leaves the real records be.
+    settings: { ...settings, reuse: false },
+    subjectType: "audit",
+  };
+  const { batches } = await cli.connect();
+  if (options.dryRun) {
+    const estimate = await batches.estimate(input);
+    cli.print(estimate, () => describeEstimate(estimate));
+    return EXIT.passed;
+  }
+  const batch = await runExperiment(cli, input);
+  const verdicts = await Array.fromAsync(batches.results(batch.id));
+  const report = readAudit(batch, verdicts);
+  cli.print(report, () => describeAudit(report));
+  const cause = verdicts.find(({ error }) => error)?.error;
+  if (cause) cli.note(`Some verdicts Failed (${cause.code}): ${cause.message}`);
+  if (report.probes.some(({ finding }) => finding === "flaw")) return EXIT.failed;
+  const isBlind = report.probes.some(({ finding, failed }) => finding === "unproven" && failed > 0);
+  return isBlind ? EXIT.couldNotJudge : EXIT.passed;
+}

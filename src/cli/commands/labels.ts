@@ -1,0 +1,145 @@
+import { Command } from "commander";
+import type { LabelledSubject } from "../../api/calibration.ts";
+import type { LabelImportResult } from "../../api/reviews.ts";
+import type { AssayClient } from "../../client/client.ts";
+import { ApiError } from "../../client/errors.ts";
+import { type Page, route } from "../../client/http.ts";
+import type { Problem } from "../../core/errors.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { byteLength } from "../../core/values.ts";
+import { leaves } from "../../rubric/tree.ts";
+import { action, type Cli } from "../action.ts";
+import { usageError } from "../errors.ts";
+import { placeIn } from "../files/text.ts";
+import { rubricLabel } from "../judging/verdict.ts";
+import { gather, matchStored, type SheetLabel } from "../labels/gather.ts";
+import { readSheet, type SheetOptions } from "../labels/sheet.ts";
+import { columnOption, list } from "../options.ts";
+import { table } from "../terminal/table.ts";
+import { count } from "../terminal/text.ts";
+
+interface Options extends SheetOptions {
+  rubric: string;
+  entity: string;
+  random?: boolean;
+  dryRun?: boolean;
+}
+
+const labels = new Command("labels").description("Import and list people's labels");
+
+labels
+  .command("import")
+  .description("Bring labels from a spreadsheet; running it again adds nothing twice")
+  .argument("<file>", "CSV, TSV, JSON Lines or JSON: a column, or a row, for each criterion")
+  .requiredOption("-r, --rubric <ref>", "the rubric that they answer")
+  .option("--reviewer <name>", "whose they are, where no column says")
+  .option("--reviewer-columns <headers>", "columns that each hold one person's answers", list)
+  .addOption(columnOption())
+  .option("--entity <type>", "the subjects' type", "content")
+  .option("--random", "the subjects were drawn at random, so they may correct the estimate")
+  .option("--dry-run", "check and count, and store nothing")
+  .action(action(importFile));
+
+labels
+  .command("list")
+  .description("List each person's answers, as a version of the rubric reads them")
+  .requiredOption("-r, --rubric <ref>", "the rubric")
+  .action(
+    action(async (cli, { rubric }: { rubric: string }) => {
+      const client = await cli.connect();
+      const path = route`/v1/rubrics/${rubric}/labels`;
+      const items = await Array.fromAsync(client.paginate<LabelledSubject>(path));
+      const keys = leaves(await client.rubrics.get(rubric)).map(({ key }) => key);
+      const rows = items
+        .toSorted((a, b) => a.subjectId.localeCompare(b.subjectId, "en", { numeric: true }))
+        .flatMap(({ subjectId, reviews }) =>
+          reviews.map(({ reviewer, answers }) => {
+            const given = keys.map((key) => answers.find((answer) => answer.key === key));
+            const cells = given.map((one) =>
+              one?.notApplicable ? "N/A" : (one?.level ?? one?.value),
+            );
+            return [subjectId, reviewer, ...cells];
+          }),
+        );
+      const reply: Page<LabelledSubject> = { items, nextCursor: null };
+      cli.print(reply, () => table(["Subject", "Reviewer", ...keys], rows));
+    }),
+  );
+
+export default labels;
+
+async function importFile(cli: Cli, file: string, options: Options): Promise<void> {
+  const client = await cli.connect();
+  const version = await client.rubrics.get(options.rubric);
+  const criteria = leaves(version);
+  const { name, entries } = await readSheet(file, criteria, options, cli.note);
+  if (entries.length === 0) throw usageError(`${name} has no answer in any row.`);
+  const sheet = gather(name, entries, options.entity);
+  await matchStored(client, sheet, cli.note);
+
+  const shared = { rubric: `${version.id}@${version.versionId}`, random: options.random };
+  // Every part is checked before the first is stored.
+  const checked = await send(client, name, sheet, { ...shared, dryRun: true });
+  const result = options.dryRun ? checked : await send(client, name, sheet, shared);
+  const answered = new Set(entries.map(({ answer }) => answer.key));
+  const unlabelled = criteria.filter(({ key }) => !answered.has(key)).map(({ key }) => key);
+  if (unlabelled.length > 0) cli.note(`No labels for: ${unlabelled.join(", ")}.`);
+  cli.print(result, () => {
+    const verb = options.dryRun ? "Would import" : "Imported";
+    const kept =
+      result.unchanged > 0
+        ? ` ${count(result.unchanged, "label was", "labels were")} there already.`
+        : "";
+    return `${verb} ${count(result.imported, "label")} for ${rubricLabel(version)}.${kept}`;
+  });
+}
+
+function partsOf(sheet: SheetLabel[]): SheetLabel[][] {
+  const parts: SheetLabel[][] = [];
+  let room = 0;
+  for (const item of sheet) {
+    const bytes = byteLength(JSON.stringify(item.label));
+    if (bytes > room || parts.at(-1)?.length === LIMITS.labelsPerRequest) {
+      parts.push([]);
+      room = LIMITS.requestBytes / 4;
+    }
+    parts.at(-1)?.push(item);
+    room -= bytes;
+  }
+  return parts;
+}
+
+async function send(
+  client: AssayClient,
+  file: string,
+  sheet: SheetLabel[],
+  fields: object,
+): Promise<LabelImportResult> {
+  const total = { imported: 0, unchanged: 0 };
+  const problems: Problem[] = [];
+  for (const part of partsOf(sheet)) {
+    const body = { ...fields, labels: part.map(({ label }) => label) };
+    try {
+      const result = await client.request<LabelImportResult>("POST", "/v1/reviews/import", {
+        body,
+      });
+      total.imported += result.imported;
+      total.unchanged += result.unchanged;
+    } catch (error) {
+      if (!(error instanceof ApiError && error.problems?.length)) throw error;
+      for (const { path, message } of error.problems) {
+        const item = part[Number(/^labels\[(\d+)\]/.exec(path)?.[1])];
+        problems.push({ path: item ? placeIn(file, item.line) : path, message });
+      }
+    }
+  }
+  if (problems.length === 0) return total;
+  const hint =
+    "An id must be that of a subject judged or stored, under --entity. Otherwise add its input and output as columns.";
+  const isUnknown = problems.some(({ message }) => message.startsWith("There is no subject"));
+  throw usageError(
+    `${file} has ${count(problems.length, "bad label")}.`,
+    isUnknown ? hint : undefined,
+    problems,
+  );
+}

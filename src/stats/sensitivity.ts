@@ -1,0 +1,77 @@
+import { pairedRateChange } from "./agreement-change.ts";
+import { type Figure, meanFigure, shareFigure } from "./intervals.ts";
+
+/** Verdicts that flip on their own more often than this make a judge unstable. */
+const TOLERATED_FLIPS = 0.05;
+/** A mean shift that is surely larger than this is a flaw, even where no verdict flips. */
+const TOLERATED_SHIFT = 0.02;
+/** A judge is cleared once a flaw that moves more verdicts than this is ruled out. */
+const RULED_OUT = 0.15;
+
+export interface Reading {
+  score: number;
+  passed: boolean;
+}
+
+/** One subject, judged as it is, again as it is, and changed. */
+export interface Trial {
+  original: Reading;
+  repeat: Reading;
+  changed: Reading;
+}
+
+export interface Sensitivity {
+  /** The share of verdicts that flipped between pass and fail. */
+  moved: Figure;
+  toPass: number;
+  toFail: number;
+  /** The mean change in score. */
+  shift: Figure;
+  finding: "flaw" | "clear" | "unproven";
+}
+
+const flips = (from: Reading, to: Reading): boolean => from.passed !== to.passed;
+
+function movement(
+  pairs: readonly [from: Reading, to: Reading][],
+): Omit<Sensitivity, "finding" | "shift"> {
+  const moved = pairs.filter((pair) => flips(...pair));
+  const toPass = moved.filter(([, to]) => to.passed).length;
+  return { moved: shareFigure(moved.length, pairs.length), toPass, toFail: moved.length - toPass };
+}
+
+/** How often a judge changes its mind about the very same subject. */
+export function instability(pairs: readonly Omit<Trial, "changed">[]): Sensitivity {
+  const counts = movement(pairs.map(({ original, repeat }) => [original, repeat]));
+  const { low = 0, high = 1 } = counts.moved.interval ?? {};
+  const shifts = pairs.map(({ original, repeat }) => repeat.score - original.score);
+  const finding = low > TOLERATED_FLIPS ? "flaw" : high <= RULED_OUT ? "clear" : "unproven";
+  return { ...counts, shift: meanFigure(shifts, -1), finding };
+}
+
+/**
+ * Whether a change moves verdicts more than asking again does. Under `onlyRewards` a lower mark is
+ * no flaw, as a good judge may well mark padding down; only failing subjects can then flip.
+ */
+export function sensitivity(trials: readonly Trial[], { onlyRewards = false } = {}): Sensitivity {
+  const atStake = trials.filter(({ original }) => !(onlyRewards && original.passed));
+  const only = (side: "repeat" | "changed"): number =>
+    atStake.filter((one) => flips(one.repeat, one.changed) && flips(one.original, one[side]))
+      .length;
+  const excess = pairedRateChange(only("changed"), only("repeat"), atStake.length).interval;
+  const shift = meanFigure(
+    trials.map(
+      ({ original, repeat, changed }) => changed.score - (original.score + repeat.score) / 2,
+    ),
+    -1,
+  );
+  const { low = 0, high = 0 } = shift.interval ?? {};
+  const shifted = low > TOLERATED_SHIFT || (!onlyRewards && high < -TOLERATED_SHIFT);
+  const isFlaw = shifted || (excess !== null && excess.low > 0);
+  const finding = isFlaw ? "flaw" : excess && excess.high <= RULED_OUT ? "clear" : "unproven";
+  return {
+    ...movement(trials.map(({ original, changed }) => [original, changed])),
+    shift,
+    finding,
+  };
+}
