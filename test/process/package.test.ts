@@ -1,4 +1,4 @@
-import { cpSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { checkout, spawnProgram } from "../support/cli.ts";
@@ -67,6 +67,24 @@ describe.each(["pack", "git"])("the package, installed from %s", (source) => {
     expect(code).toBe(0);
     const stored = await server.api("GET", `/v1/evaluations/${JSON.parse(stdout).id}`);
     expect(stored.body).toMatchObject({ status: "Submitted", score: 1 });
+  });
+
+  it("runs the example suite, with each exit code under its condition", async () => {
+    const file = (name) => join(project.folder, "evals", name);
+    const run = async (...more) =>
+      (await project.assay(["test", "suite", "evals/suite.yaml", ...more])).code;
+    await project.assay(["init"]);
+    expect((await project.assay(["init"])).code).toBe(2);
+    const [, schema] = /\$schema=(.*)/.exec(readFileSync(file("suite.yaml"), "utf8"));
+    expect([schema.includes("node_modules"), existsSync(file(schema))]).toEqual([true, true]);
+
+    expect(await run("--data", "no-server-here")).toBe(0);
+    writeFileSync(file("bot.mjs"), "process.stdin.pipe(process.stdout);");
+    expect(await run()).toBe(1);
+    writeFileSync(file("bot.mjs"), "process.exit(1);");
+    expect(await run()).toBe(3);
+    writeFileSync(file("cases.csv"), 'name,input\nopen,"When');
+    expect(await run()).toBe(2);
   });
 
   it("gives a program the client and the pure functions", async () => {
