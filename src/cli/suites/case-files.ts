@@ -78,7 +78,11 @@ function caseOf(row: Row<Name>): FileCase {
     list ? { type: "llm-judge", config: { criteria: list } } : [],
   ].flat();
   const written = defined({
-    ...{ name: row.text("name"), description: row.text("description"), agent: row.text("agent") },
+    ...{
+      name: row.text("name")?.replace(/[\t\n]+/g, " "),
+      description: row.text("description"),
+      agent: row.text("agent"),
+    },
     ...{ input: filled("input"), context: filled("context"), reference: filled("reference") },
     // An empty output is a result, unless the row is a subject of another shape.
     output: Object.keys(defined(others)).length > 0 ? filled("output") : row.value("output"),
