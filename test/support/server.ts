@@ -13,10 +13,11 @@ export async function startServer({
   data = scratchFolder(),
   env = {},
   port = 0,
+  command = "serve",
   cwd = scratchFolder(),
   bin = join(checkout, "dist/cli.js"),
 } = {}) {
-  const args = [bin, "serve", "--json", "--port", String(port), "--data", data];
+  const args = [bin, command, "--json", "--port", String(port), "--data", data];
   // In a process group of its own, so that one signal reaches its tree and nothing else.
   const child = spawn(process.execPath, args, { cwd, env: cleanEnv(env), detached: true });
   const exited = once(child, "close");
@@ -29,7 +30,7 @@ export async function startServer({
     log += chunk;
   });
   const [announcement] = await Promise.race([once(child.stdout, "data"), exited]);
-  const url = JSON.parse(String(announcement))?.url;
+  const { url, signInUrl } = JSON.parse(String(announcement)) ?? {};
   if (!url) throw new Error(`The server did not start: ${await exited.then(() => log)}`);
   const { key } = JSON.parse(readFileSync(join(data, "server.json"), "utf8"));
 
@@ -39,6 +40,7 @@ export async function startServer({
   };
   return {
     url,
+    signInUrl,
     key,
     data,
     pid: child.pid,

@@ -6,10 +6,8 @@ import { usageError } from "../errors.ts";
 import type { LogLine } from "../local/runtime.ts";
 import { startLocalServer } from "../local/server.ts";
 import clock from "./clock.workerd.js";
-import { judgeHistory } from "./history.ts";
+import { DAYS, liveAMonth } from "./history.ts";
 import { connectIntegrations } from "./integrations.ts";
-import { labelSample } from "./labels.ts";
-import { runSuite } from "./runs.ts";
 import supportReply from "./support-reply.yaml";
 import ticketTriage from "./ticket-triage.yaml";
 
@@ -24,7 +22,7 @@ async function publish(client: AssayClient, rubric: Rubric): Promise<void> {
 export async function fillDemo(folder: string, log: LogLine): Promise<void> {
   const server = await startLocalServer(folder, 0, log, clock);
   if (!server) throw usageError("Another process is filling this demo.");
-  let behindMs = 31 * DAY_MS;
+  let behindMs = DAYS * DAY_MS;
   const client = new AssayClient({
     url: server.url,
     apiKey: server.settings.ASSAY_ADMIN_KEY,
@@ -39,11 +37,9 @@ export async function fillDemo(folder: string, log: LogLine): Promise<void> {
     await publish(client, { ...rubric, passThreshold: 0.7, instructions: "Sample data." });
     await publish(client, rubric);
     await publish(client, parse(ticketTriage));
-    const tickets = await judgeHistory(client, (daysAgo) => {
+    await liveAMonth(client, (daysAgo) => {
       behindMs = daysAgo * DAY_MS;
     });
-    await labelSample(client, tickets);
-    await runSuite(client);
     await connectIntegrations(client);
     await client.request("POST", "/v1/keys", {
       body: { name: "Sample reviewer", scopes: ["review"] },

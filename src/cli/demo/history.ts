@@ -1,47 +1,72 @@
 import type { BatchItemInput } from "../../client/batches.ts";
 import type { AssayClient } from "../../client/client.ts";
 import { seededRandom } from "../../stats/random.ts";
+import { labelQueue, queueAtRandom } from "./labels.ts";
+import { runSuite } from "./runs.ts";
 import { RELEASES, type Ticket, ticket } from "./tickets.ts";
 
-const DAYS = 30;
-const DAYS_SINCE_RELEASE = 7;
+export const DAYS = 30;
+const RELEASED_DAYS_AGO = 6;
+/** On these days the bot sometimes wrote no reply, which leaves nothing to judge. */
+const OUTAGE_DAYS_AGO = [11, 12];
 const FIRST_TICKET = 1001;
+const LABELS_A_DAY = 3;
+const TRIAGED_A_DAY = 12;
+const LEFT_TO_REVIEW = 12;
 
-/** A month of traffic, judged a day at a time. `setClock` takes a number of days ago. */
-export async function judgeHistory(
+async function judgeDay(
+  client: AssayClient,
+  tickets: Ticket[],
+  release: string,
+  isLost: () => boolean,
+): Promise<void> {
+  const item = ({ id, topic }: Ticket, subject: BatchItemInput["subject"]): BatchItemInput => ({
+    subjectId: id,
+    subject,
+    metadata: { topic },
+  });
+  const batches = {
+    "ticket-triage": tickets
+      .slice(0, TRIAGED_A_DAY)
+      .map((one) =>
+        item(one, { input: one.input.message, output: one.triage, reference: one.topic }),
+      ),
+    "support-reply": tickets.map((one) =>
+      item(one, { input: one.input, output: isLost() ? undefined : one.reply }),
+    ),
+  };
+  await Promise.all(
+    Object.entries(batches).map(async ([rubric, items]) => {
+      const { id } = await client.batches.create({ rubric, items, metadata: { release } });
+      await client.batches.wait(id);
+    }),
+  );
+}
+
+/** A month of traffic, labels and test runs, a day at a time. */
+export async function liveAMonth(
   client: AssayClient,
   setClock: (daysAgo: number) => void,
-): Promise<Ticket[]> {
+): Promise<void> {
   const random = seededRandom("history");
   const all: Ticket[] = [];
+  let lastRun: string | undefined;
   for (let daysAgo = DAYS - 1; daysAgo >= 0; daysAgo--) {
     setClock(daysAgo);
-    const release = daysAgo < DAYS_SINCE_RELEASE ? RELEASES.later : RELEASES.earlier;
-    const tickets = Array.from({ length: 36 + Math.floor(random() * 20) }, (_, index) =>
+    const release = daysAgo > RELEASED_DAYS_AGO ? RELEASES.earlier : RELEASES.later;
+    const tickets = Array.from({ length: 24 + Math.floor(random() * 14) }, (_, index) =>
       ticket(FIRST_TICKET + all.length + index, release),
     );
     all.push(...tickets);
-    const judge = async (rubric: string, subjectOf: (one: Ticket) => BatchItemInput["subject"]) => {
-      const items = tickets.map((one) => ({
-        subjectId: one.id,
-        subject: subjectOf(one),
-        metadata: { topic: one.topic },
-      }));
-      const { id } = await client.batches.create({ rubric, items, metadata: { release } });
-      await client.batches.wait(id);
-    };
-    // For two days the bot sometimes wrote no reply, which leaves nothing to judge.
-    const isLost = (): boolean => (daysAgo === 11 || daysAgo === 12) && random() < 0.25;
-    await Promise.all([
-      judge("support-reply", ({ input, reply }) =>
-        isLost() ? { input } : { input, output: reply },
-      ),
-      judge("ticket-triage", ({ input, triage, topic }) => ({
-        input: input.message,
-        output: triage,
-        reference: topic,
-      })),
-    ]);
+    await judgeDay(
+      client,
+      tickets,
+      release,
+      () => OUTAGE_DAYS_AGO.includes(daysAgo) && random() < 0.3,
+    );
+    await queueAtRandom(client, LABELS_A_DAY);
+    await labelQueue(client, all);
+    if (daysAgo % 14 === RELEASED_DAYS_AGO) lastRun = await runSuite(client, release, lastRun);
   }
-  return all;
+  await queueAtRandom(client, LEFT_TO_REVIEW);
 }

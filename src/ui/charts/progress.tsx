@@ -3,7 +3,7 @@ import type { Tone } from "../components/notices.tsx";
 import { count } from "../format.ts";
 
 /** How much of `total` is finished, as a bar with a stretch for each kind of ending. */
-export const Progress: FC<{ total: number; parts: Partial<Record<Tone, number>> }> = ({
+export const Progress: FC<{ total: number; parts: Partial<Record<Tone | "spent", number>> }> = ({
   total,
   parts,
 }) => {

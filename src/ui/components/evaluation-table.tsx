@@ -10,6 +10,11 @@ export function pinName({ key, version }: Pick<RubricPin, "key" | "version">): s
   return key.startsWith("inline:") ? "Inline rubric" : `${key} ${version ?? "draft"}`;
 }
 
+/** A test's output has an id of Assay's making, and is better known by its case. */
+export function titleOf({ purpose, contextId, subjectId }: Evaluation): string {
+  return (purpose === "Test" && contextId) || subjectName(subjectId);
+}
+
 /** Why it did not pass, in a few words. */
 function remarkOn({ error, criteria, passed }: Evaluation): string {
   if (error) return error.message;
@@ -32,9 +37,9 @@ export const EvaluationTable: FC<{ evaluations: Evaluation[]; oneRubric?: boolea
     columns={[
       {
         head: "Subject",
-        cell: ({ id, subjectId }) => (
-          <a class="clip main" href={at`/evaluations/${id}`}>
-            {subjectName(subjectId)}
+        cell: (one) => (
+          <a class="clip main" href={at`/evaluations/${one.id}`}>
+            {titleOf(one)}
           </a>
         ),
       },

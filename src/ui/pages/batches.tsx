@@ -24,7 +24,13 @@ const State: FC<{ batch: Batch }> = ({ batch: { status } }) => (
 );
 
 const BatchProgress: FC<{ batch: Batch }> = ({ batch }) => (
-  <Progress total={batch.total} parts={{ info: batch.submitted, unjudged: batch.failed }} />
+  <Progress
+    total={batch.total}
+    parts={{
+      [batch.status === "Running" ? "info" : "spent"]: batch.submitted,
+      unjudged: batch.failed,
+    }}
+  />
 );
 
 const BatchTable: FC<{ batches: Batch[] }> = ({ batches }) => (

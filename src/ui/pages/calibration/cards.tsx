@@ -41,13 +41,13 @@ export const ConfusionCard: FC<Props> = ({ report: { confusion, threshold } }) =
       </tr>
       <tr>
         <th scope="row">Judge passes</th>
-        <Cell n={confusion.fp} tone="bad" name="missed failures" />
-        <Cell n={confusion.tp} tone="info" name="both pass" />
+        <Cell n={confusion.fp} tone="bad" name="Missed failure" />
+        <Cell n={confusion.tp} tone="info" name="Both pass" />
       </tr>
       <tr>
         <th scope="row">Judge fails</th>
-        <Cell n={confusion.tn} tone="info" name="both fail" />
-        <Cell n={confusion.fn} tone="bad" name="false alarms" />
+        <Cell n={confusion.tn} tone="info" name="Both fail" />
+        <Cell n={confusion.fn} tone="bad" name="False alarm" />
       </tr>
     </table>
   </Card>

@@ -77,6 +77,9 @@ const Entry: FC<{ method: string; path: string; operation: Operation }> = ({
   );
 };
 
+const byName = ([a]: [string, unknown], [b]: [string, unknown]): number => a.localeCompare(b);
+const groupName = (tag: string): string => (tag === "mcp" ? "MCP" : words(tag));
+
 const example = (origin: string): string => `curl ${origin}/v1/evaluations \\
   -H "Authorization: Bearer $ASSAY_API_KEY" \\
   -d '{"rubric": "builtin:answer-quality", "subject": {"input": "2 + 2?", "output": "4"}}'`;
@@ -90,8 +93,10 @@ export const referencePage = page({
     const entries = Object.entries(paths).flatMap(([path, methods]) =>
       Object.entries(methods).map(([method, operation]) => ({ method, path, operation })),
     );
-    const groups = [...Map.groupBy(entries, ({ operation }) => operation.tags[0] ?? "")];
-    const shapes = Object.entries(components.schemas).sort(([a], [b]) => a.localeCompare(b));
+    const groups = [...Map.groupBy(entries, ({ operation }) => operation.tags[0] ?? "")].sort(
+      byName,
+    );
+    const shapes = Object.entries(components.schemas).sort(byName);
     const body = (
       <>
         <Heading title="API reference" lead={`Assay ${info.version}`}>
@@ -102,7 +107,7 @@ export const referencePage = page({
         <div class="reference">
           <nav class="pinned" aria-label="Routes">
             {groups.map(([tag]) => (
-              <a href={`#${tag}`}>{words(tag)}</a>
+              <a href={`#${tag}`}>{groupName(tag)}</a>
             ))}
             <a href="#shapes">Shapes</a>
           </nav>
@@ -116,7 +121,7 @@ export const referencePage = page({
               <Code value={example(url.origin)} />
             </Card>
             {groups.map(([tag, group]) => (
-              <Card title={<span id={tag}>{words(tag)}</span>}>
+              <Card title={<span id={tag}>{groupName(tag)}</span>}>
                 <div>
                   {group.map((entry) => (
                     <Entry {...entry} />

@@ -70,7 +70,7 @@ export const trialPages = [
       const body = (
         <div class="stack">
           <Caveats evaluation={evaluation} />
-          <VerdictCard evaluation={evaluation} criteria={request.rubric.criteria} />
+          <VerdictCard evaluation={evaluation} rubric={request.rubric} />
           <Card title="Subject">
             <SubjectView content={content} quotes={quotesOf(evaluation)} />
           </Card>

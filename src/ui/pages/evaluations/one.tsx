@@ -6,14 +6,13 @@ import { getRubric } from "../../../actions/rubrics/get.ts";
 import type { Evaluation } from "../../../api/evaluations.ts";
 import { may } from "../../../core/caller.ts";
 import type { Context } from "../../../engine/context.ts";
-import { EvaluationTable, pinName } from "../../components/evaluation-table.tsx";
+import { EvaluationTable, pinName, titleOf } from "../../components/evaluation-table.tsx";
 import { Time } from "../../components/facts.tsx";
 import { Post } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Empty, Notice } from "../../components/notices.tsx";
 import { Caveats, quotesOf } from "../../components/results.tsx";
 import { SubjectView } from "../../components/subject.tsx";
-import { subjectName } from "../../format.ts";
 import { at, withQuery } from "../../links.ts";
 import { unlessMissing } from "../../optional.ts";
 import { page } from "../../page.ts";
@@ -42,7 +41,7 @@ export const evaluationPages = [
         may(ctx.caller, "read") ? getRubric(ctx, `${pin.id}@${pin.versionId}`) : undefined,
         othersOn(ctx, evaluation),
       ]);
-      const title = subjectName(evaluation.subjectId);
+      const title = titleOf(evaluation);
       const rubricPage = withQuery(at`/rubrics/${pin.key}`, { version: pin.versionId });
       const lead = (
         <>
@@ -80,7 +79,7 @@ export const evaluationPages = [
                 )}
               </Card>
             </div>
-            <VerdictCard evaluation={evaluation} criteria={rubric?.criteria} />
+            <VerdictCard evaluation={evaluation} rubric={rubric} />
           </div>
           {others.length > 0 && (
             <Card title="Other verdicts on this subject">

@@ -20,7 +20,8 @@ function differenceOf(name: Child, change: Change): Difference {
     change: change.difference,
     interval: change.interval,
     tone: TONES[change.verdict],
-    finding: words(change.verdict),
+    finding:
+      change.verdict === "unchanged" && change.difference ? "Within noise" : words(change.verdict),
     basis: plural(change.n, "case"),
   };
 }
