@@ -64,6 +64,7 @@ export type PeopleAgreement = z.infer<typeof PeopleAgreement>;
 export const StoredCalibration = CalibrationReport.extend({
   rubric: RubricPin,
   judge: JudgeCalibration.nullable().describe("The configuration that the report is about."),
+  isPresentJudge: z.boolean().describe("The rubric, asked with no settings, would use it now."),
   judges: z.array(JudgeCalibration).describe("Every one that judged a labelled subject."),
   failed: z.int(),
   labels: z.object({

@@ -6,7 +6,12 @@ import { Answer } from "../rubric/result.ts";
 import { Label } from "./common.ts";
 import { subjectFields } from "./evaluations.ts";
 
-export const Reviewer = z.string().trim().pipe(Label);
+/** One spelling of a name, so that a keyboard's or a spreadsheet's habits make no second person. */
+export function tidyName(name: string): string {
+  return name.normalize("NFKC").replace(/\s+/g, " ").trim();
+}
+
+export const Reviewer = z.string().overwrite(tidyName).pipe(Label);
 
 export const RubricRef = z.string().min(1).describe("A ref.");
 

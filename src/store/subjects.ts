@@ -1,7 +1,11 @@
-import { and, desc, eq, isNotNull, isNull } from "drizzle-orm";
+import { and, desc, eq, isNotNull, isNull, sql } from "drizzle-orm";
 import { unindexed } from "./evaluations.ts";
 import type { Store } from "./store.ts";
 import { evaluations, subjects } from "./tables/evaluations.ts";
+
+// The review queue may draw content that has since been replaced, and must not bring it back.
+const isNotFromQueue = sql`NOT EXISTS (SELECT 1 FROM tasks
+  WHERE evaluation_id = evaluations.id AND reasons ->> '$[0].code' <> 'requested')`;
 
 /** The digest of the stored record, or else of what was last judged under this type and id. */
 export async function subjectDigestOf(
@@ -23,6 +27,7 @@ export async function subjectDigestOf(
           eq(unindexed(evaluations.subjectType), type),
           isNotNull(unindexed(evaluations.subjectDigest)),
           isNull(evaluations.erasedAt),
+          isNotFromQueue,
         ),
       )
       .orderBy(desc(evaluations.id))

@@ -132,7 +132,7 @@ describe("a review", () => {
     await judgeMany(rubric, 1, good);
     await review(rubric, 0, "b", answers(0));
     await review(rubric, 0, "a", answers(0));
-    await review(rubric, 0, "A", answers(1));
+    await review(rubric, 0, " Ａ\u00a0", answers(1));
     await review(rubric, 0, "a", [{ key: "kind", level: "No" }]);
     const statuses = (await humans(rubric)).map(({ status }) => status);
     expect(statuses).toEqual(["Submitted", "Submitted", "Superseded", "Submitted"]);
@@ -191,6 +191,14 @@ describe("the queue", () => {
     for (const { subjectId, reasons } of tasks) {
       expect(reasons).toEqual([{ code: subjectId, message: expect.not.stringMatching(/Yes|\d/) }]);
     }
+  });
+
+  it("leaves an id standing for its newest content, whatever it draws", async () => {
+    const rubric = await freshRubric();
+    await judgeMany(rubric, 1, good);
+    for (const right of [1, 2, 3, 4, "newest"]) await judgeMany(rubric, 1, () => ({ right }));
+    await fill(rubric, {});
+    expect((await ok("GET", `/v1/subjects/content/${rubric}-0`)).data.right).toBe("newest");
   });
 
   it("gives a second opinion to a second person", async () => {

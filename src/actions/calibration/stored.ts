@@ -53,7 +53,8 @@ export async function storedCalibration(
   }
   judges.sort((a, b) => b.matches.length - a.matches.length);
 
-  const judge = await chooseJudge(ctx, ref, judges, query);
+  const present = await presentFingerprint(ctx, ref);
+  const judge = chooseJudge(judges, present, query);
   const { matches = [], examples = [], failed = 0 } = judge ?? {};
   const comparable = new Set(
     matches.flatMap(({ verdict }) => (verdict.comparable ? verdict.digest : [])),
@@ -78,6 +79,7 @@ export async function storedCalibration(
     ...report(pairs, threshold, traffic?.overall),
     failed,
     judge: judge?.summary ?? null,
+    isPresentJudge: judge?.summary.fingerprint === present,
     judges: judges.map(({ summary }) => summary),
     labels: {
       subjects: labels.size,
@@ -100,13 +102,22 @@ export async function storedCalibration(
   };
 }
 
+/** Null where the rubric cannot be judged as it stands, as when no model is configured. */
+async function presentFingerprint(ctx: Context, ref: string): Promise<string | null> {
+  try {
+    return (await planEvaluation(ctx, { rubric: ref })).plan.fingerprint;
+  } catch (error) {
+    if (error instanceof AssayError) return null;
+    throw error;
+  }
+}
+
 /** The one asked for; else the one that the rubric uses now; else the one with most to go on. */
-async function chooseJudge(
-  ctx: Context,
-  ref: string,
+function chooseJudge(
   judges: Judge[],
+  present: string | null,
   { fingerprint, model, judge }: StoredCalibrationQuery,
-): Promise<Judge | undefined> {
+): Judge | undefined {
   const fitting = judges.filter(({ summary: { prompts, ...own } }) => {
     const names = [prompts.judge?.name, `${prompts.judge?.name}@${prompts.judge?.revision}`];
     const isNamed = judge === undefined || names.includes(judge);
@@ -123,10 +134,6 @@ async function chooseJudge(
       hint: "Ask without naming one, and the report lists those that have.",
     });
   }
-  const planned = await planEvaluation(ctx, { rubric: ref }).catch((error: unknown) => {
-    if (!(error instanceof AssayError)) throw error;
-  });
-  const present = planned?.plan.fingerprint;
   return fitting.find(({ summary }) => summary.fingerprint === present) ?? fitting[0];
 }
 

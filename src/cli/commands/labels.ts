@@ -128,8 +128,10 @@ async function send(
     } catch (error) {
       if (!(error instanceof ApiError && error.problems?.length)) throw error;
       for (const { path, message } of error.problems) {
-        const item = part[Number(/^labels\[(\d+)\]/.exec(path)?.[1])];
-        problems.push({ path: item ? placeIn(file, item.line) : path, message });
+        const [, index, field] = /^labels\[(\d+)\]\.?(.*)/.exec(path) ?? [];
+        const item = part[Number(index)];
+        const place = item ? placeIn(file, item.line) : path;
+        problems.push({ path: place, message: field ? `${field}: ${message}` : message });
       }
     }
   }

@@ -96,7 +96,9 @@ review
     action(async (cli, options: As) => {
       const body = { ...options, reviewer: who(options) };
       const next = await post<NextTask>(cli, "/v1/tasks/next", body);
-      cli.print(next, () => (next.task ? describeTask(next.task) : "No task is waiting for you."));
+      cli.print(next, () =>
+        next.task ? describeTask(next.task, options.reviewer) : "No task is waiting for you.",
+      );
     }),
   );
 
@@ -109,7 +111,7 @@ taskCommand("show", "Show a task")
   .action(
     action(async (cli, id: string, options: As) => {
       const task = await fetchTask(cli, id, options);
-      cli.print(task, () => describeTask(task));
+      cli.print(task, () => describeTask(task, options.reviewer));
     }),
   );
 

@@ -1,3 +1,4 @@
+import { tidyName } from "../../api/reviews.ts";
 import { defined, looseName } from "../../core/values.ts";
 import type { Answer } from "../../rubric/result.ts";
 import type { Leaf } from "../../rubric/tree.ts";
@@ -159,7 +160,7 @@ function entriesOf(row: Row<string>, layout: Layout, leaves: Leaf[], fallback?: 
       return {
         line: row.line,
         ...about,
-        reviewer,
+        reviewer: tidyName(reviewer),
         answer,
         explanation: isAboutAll ? remark : undefined,
       };

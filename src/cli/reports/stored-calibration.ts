@@ -47,7 +47,13 @@ export function describeStoredCalibration(report: StoredCalibration): string {
       ? `unknown until ${FEWEST_RATED_SUBJECTS} subjects have two reviewers (${people.n} have)`
       : `agree with each other on ${figure(people.agreement, percent)} of ${count(people.n, "subject")}`;
   return sections(
-    fields({ Rubric: rubricLabel(rubric), Judge: judge && judgeName(judge), People: ceiling }),
+    fields({
+      Rubric: rubricLabel(rubric),
+      Judge:
+        judge &&
+        judgeName(judge) + (report.isPresentJudge ? "" : " (not the rubric's present judge)"),
+      People: ceiling,
+    }),
     describeCalibration({ ...report, disagreements: named }),
     criteria.some(({ n }) => n > 0) &&
       table(

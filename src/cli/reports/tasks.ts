@@ -50,7 +50,7 @@ function describeLeaf(leaf: Leaf): string {
 }
 
 /** What to answer, or once it is submitted, the answers side by side. */
-export function describeTask(task: TaskDetail): string {
+export function describeTask(task: TaskDetail, reviewer?: string): string {
   const { id, name, subject, rubricBody, reasons, review, others, saved } = task;
   const criteria = leaves(rubricBody);
   if (review) {
@@ -75,6 +75,7 @@ export function describeTask(task: TaskDetail): string {
     const given = saved?.answers.find((answer) => answer.key === key);
     return `${key}=${given?.notApplicable ? "N/A" : (given?.level ?? given?.value ?? "…")}`;
   });
+  const words = [id, ...typed, ...(reviewer === undefined ? [] : ["--reviewer", reviewer])];
   return sections(
     fields({
       Task: `${name} (${task.status})`,
@@ -84,6 +85,10 @@ export function describeTask(task: TaskDetail): string {
     subject ? renderContent(subject) : "The subject has been erased.",
     rubricBody.instructions && wrap(rubricBody.instructions),
     ...criteria.map(describeLeaf),
-    task.status !== "Done" && `To answer: assay review submit ${id} ${typed.join(" ")}`,
+    task.status !== "Done" && `To answer: assay review submit ${words.map(forShell).join(" ")}`,
   );
+}
+
+function forShell(word: string): string {
+  return /^[\w=./…-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
