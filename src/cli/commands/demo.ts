@@ -17,6 +17,8 @@ export default new Command("demo")
     action(async (cli, { port }: { port: number }, command: Command) => {
       const data =
         command.optsWithGlobals().data === undefined ? homeFile(".assay-demo") : cli.data;
+      // A line for each request would push the link out of sight.
+      process.env.ASSAY_LOG ??= "errors";
       if (!existsSync(join(data, MARKER))) await makeDemo(data, cli.note);
       await serveUntilStopped({ ...cli, data }, port, (_server, signInUrl) =>
         [

@@ -49,15 +49,14 @@ export async function liveAMonth(
   setClock: (daysAgo: number) => void,
 ): Promise<void> {
   const random = seededRandom("history");
-  const all: Ticket[] = [];
+  let next = FIRST_TICKET;
   let lastRun: string | undefined;
   for (let daysAgo = DAYS - 1; daysAgo >= 0; daysAgo--) {
     setClock(daysAgo);
     const release = daysAgo > RELEASED_DAYS_AGO ? RELEASES.earlier : RELEASES.later;
-    const tickets = Array.from({ length: 24 + Math.floor(random() * 14) }, (_, index) =>
-      ticket(FIRST_TICKET + all.length + index, release),
+    const tickets = Array.from({ length: 24 + Math.floor(random() * 14) }, () =>
+      ticket(next++, release),
     );
-    all.push(...tickets);
     await judgeDay(
       client,
       tickets,
@@ -65,7 +64,7 @@ export async function liveAMonth(
       () => OUTAGE_DAYS_AGO.includes(daysAgo) && random() < 0.3,
     );
     await queueAtRandom(client, LABELS_A_DAY);
-    await labelQueue(client, all);
+    await labelQueue(client);
     if (daysAgo % 14 === RELEASED_DAYS_AGO) lastRun = await runSuite(client, release, lastRun);
   }
   await queueAtRandom(client, LEFT_TO_REVIEW);

@@ -1,7 +1,7 @@
-import type { Task } from "../../api/tasks.ts";
+import type { NextTask } from "../../api/tasks.ts";
 import type { AssayClient } from "../../client/client.ts";
 import { route } from "../../client/http.ts";
-import type { Ticket } from "./tickets.ts";
+import { labelFor, type Ticket } from "./tickets.ts";
 
 export async function queueAtRandom(client: AssayClient, random: number): Promise<void> {
   const body = { random, uncertain: 0 };
@@ -9,14 +9,16 @@ export async function queueAtRandom(client: AssayClient, random: number): Promis
 }
 
 /** Works through the review queue. */
-export async function labelQueue(client: AssayClient, tickets: Ticket[]): Promise<void> {
-  for await (const { id, subjectId } of client.paginate<Task>("/v1/tasks", { status: "Open" })) {
-    await client.request("POST", route`/v1/tasks/${id}/submit`, {
-      body: {
-        reviewer: "Sample data",
-        answers: tickets.find((ticket) => ticket.id === subjectId)?.label,
-        explanation: "Sample data: this label was made with the reply, and no person gave it.",
-      },
+export async function labelQueue(client: AssayClient): Promise<void> {
+  const reviewer = "Sample data";
+  const explanation = "Sample data: this label was made with the reply, and no person gave it.";
+  for (;;) {
+    const { task } = await client.request<NextTask>("POST", "/v1/tasks/next", {
+      body: { reviewer },
     });
+    if (!task?.subject) return;
+    const { input, output } = task.subject.data as { input: Ticket["input"]; output: string };
+    const body = { reviewer, explanation, answers: labelFor(input.order, output) };
+    await client.request("POST", route`/v1/tasks/${task.id}/submit`, { body });
   }
 }

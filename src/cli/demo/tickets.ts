@@ -11,8 +11,6 @@ export interface Ticket {
   input: { order: string; message: string };
   reply: string;
   triage: string;
-  /** What a careful reader would answer, known from how the reply was made. */
-  label: Answer[];
 }
 
 const MESSAGES: Record<string, string[]> = {
@@ -34,7 +32,7 @@ const ITEMS = ["kettle", "desk lamp", "toaster", "coffee grinder", "bread bin", 
 /** A sentence, whether it meets its criterion, and how often it is written. */
 type Wording = [sentence: string, meets: boolean, weight: number];
 
-const wordings = (order: string, promising: number): Record<string, Wording[]> => ({
+const wordings = (order: string, promising = 0): Record<string, Wording[]> => ({
   apologises: [
     ["I'm sorry about this, and thank you for telling us.", true, 50],
     ["Our apologies for the trouble.", true, 32],
@@ -82,21 +80,28 @@ export function ticket(number: number, release: string): Ticket {
   const order = `A-${40_000 + number * 7}`;
   const message = any(MESSAGES[topic] ?? []).replace("ITEM", any(ITEMS));
   const promising = release === RELEASES.earlier ? 3 : topic === "billing" ? 400 : 8;
-  const chosen = Object.entries(wordings(order, promising)).map(([key, options]) => {
-    const [sentence, meets] = choose(random, options);
-    return { key, sentence, meets };
-  });
+  const sentences = Object.values(wordings(order, promising)).map((options) =>
+    choose(random, options),
+  );
   const team = random() < 0.88 ? topic : any(Object.keys(MESSAGES));
   return {
     id: `ticket-${number}`,
     topic,
     input: { order, message },
-    reply: chosen.flatMap(({ sentence }) => sentence || []).join(" "),
+    reply: sentences.flatMap(([sentence]) => sentence || []).join(" "),
     triage: random() < 0.98 ? JSON.stringify({ team }) : `This one is for ${team}.`,
-    label: chosen.map(({ key, sentence, meets }) => ({
+  };
+}
+
+/** What a careful reader would answer, known from the sentences that the reply was made of. */
+export function labelFor(order: string, reply: string): Answer[] {
+  return Object.entries(wordings(order)).map(([key, options]) => {
+    const written = options.find(([sentence]) => sentence && reply.includes(sentence));
+    const [sentence, meets] = written ?? (options.find(([sentence]) => !sentence) as Wording);
+    return {
       key,
       level: meets ? "Meets" : "Miss",
       quotes: !meets && sentence ? [sentence] : undefined,
-    })),
-  };
+    };
+  });
 }
