@@ -2,7 +2,7 @@ import { RE2JS } from "re2js";
 import type { Redaction } from "../api/source-options.ts";
 import { AssayError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
-import { isRecord } from "../core/values.ts";
+import { isRecord, nestsDeeperThan } from "../core/values.ts";
 import { unpacked } from "./json.ts";
 
 const MARK = "[redacted]";
@@ -43,6 +43,8 @@ export function redactor(rules: Redaction = {}): Redact {
   function visitText(text: string, path: string[], depth: number): string {
     const inner = fields.length + patterns.length > 0 ? unpacked(text) : text;
     if (inner === text) return scrub(text);
+    // What is too deep to search is hidden whole, so that one text cannot refuse all around it.
+    if (nestsDeeperThan(inner, Math.max(0, LIMITS.jsonDepth - depth - 1))) return MARK;
     const cleaned = JSON.stringify(visit(inner, path, depth + 1));
     return scrub(cleaned === JSON.stringify(inner) ? text : cleaned);
   }

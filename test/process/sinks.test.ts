@@ -135,6 +135,8 @@ describe.concurrent("scores", () => {
       status: "Submitted",
       unjudged: true,
     });
+    const moved = await server.api("PATCH", sink.path, { url: `${sink.receiver.url}/other` });
+    expect(moved.body.error.problems).toMatchObject([{ path: "secret" }]);
     await sink.judge("No trace.");
     await sink.judge("A reply.", { metadata });
     await sink.delivered(1);
@@ -147,6 +149,7 @@ describe.concurrent("scores", () => {
         traceId: "t1",
         observationId: "s1",
         dataType: "NUMERIC",
+        timestamp: (await get(`${sink.path}/deliveries`)).items[0].createdAt,
       },
       { name: `${key}.accuracy`, value: 1 },
       { name: `${key}.tone`, value: 0.5 },

@@ -98,6 +98,17 @@ it.concurrent.each([
   },
 );
 
+it("acknowledges deliveries while the model has not answered", async () => {
+  const answer = Promise.withResolvers();
+  model.script("slow", () => answer.promise);
+  await makeSource({ name: "slow", kind: "standard", secret: SECRET, settings: { model: "slow" } });
+  for (const count of [1, 2]) {
+    expect((await deliver("slow", `m${count}`, { data: { output: "Hello." } })).status).toBe(200);
+    await until(() => expect(model.requests("slow")).toHaveLength(count));
+  }
+  answer.resolve({});
+});
+
 it("acknowledges OpenAI before it fetches, fetches again after a fault, and redacts what came", async () => {
   const held = Promise.withResolvers();
   const output = [{ type: "message", role: "assistant", content: [{ text: "Until six, Ada." }] }];

@@ -1,10 +1,10 @@
 import { env } from "cloudflare:workers";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { isSampled } from "../../src/integrations/sampling.ts";
 import { CALLS, CONVERSATION, hmac, OTHER_SECRET, SECRET } from "../support/platforms.ts";
 import { modelRubric, ruleRubric } from "../support/rubrics.ts";
 import { makeSource, subjectOf } from "../support/sources.ts";
-import { api, keyWith, ok, publish } from "../support/worker.ts";
+import { api, keyWith, modelUrl, ok, publish } from "../support/worker.ts";
 
 const message = (id, data = {}) => ({
   type: "reply.sent",
@@ -21,6 +21,8 @@ describe("a source", () => {
       ["sources", "audit_events"].map((table) => env.DB.prepare(`SELECT * FROM ${table}`)),
     );
     expect(JSON.stringify([source, shown, stored])).not.toMatch(/sk-private|whsec_/);
+    const moved = await api("PATCH", source.path, { baseUrl: modelUrl });
+    expect(moved.body.error.problems).toMatchObject([{ path: "apiKey" }]);
     const key = await keyWith("read", "evaluate");
     expect((await api("GET", source.path, undefined, { key })).status).toBe(403);
   });
@@ -216,6 +218,9 @@ describe("a delivery", () => {
     });
     await source.settled({ failed: 0, discarded: 1 });
     expect([await source.deliveries(), await keptText(source)]).toEqual([[], []]);
+    await vi.waitFor(async () => {
+      expect(await source.inInbox((storage) => storage.getAlarm())).toBeNull();
+    }, 10_000);
   });
 });
 

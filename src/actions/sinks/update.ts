@@ -3,7 +3,12 @@ import type { Changes } from "../../api/integrations.ts";
 import { type Sink, SinkRequest } from "../../api/sinks.ts";
 import { now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
-import { sealSecrets, secretsToKeep, withChanges } from "../../engine/traffic/configuration.ts";
+import {
+  requireKeyAgain,
+  sealSecrets,
+  secretsToKeep,
+  withChanges,
+} from "../../engine/traffic/configuration.ts";
 import { sinkConfig, sinkView } from "../../engine/traffic/sinks.ts";
 import { audited } from "../../store/audit.ts";
 import { requireSink } from "../../store/sinks.ts";
@@ -14,6 +19,7 @@ export async function updateSink(ctx: Context, name: string, changes: Changes): 
   const secrets = await secretsToKeep(ctx, row);
   const current = { name, kind: row.kind, enabled: row.enabled, secret: secrets.secret };
   const request = withChanges(SinkRequest, { ...row.config, ...current }, changes);
+  if (row.kind !== "webhook" && request.url !== row.config.url) requireKeyAgain(changes, "secret");
   const changed = {
     enabled: request.enabled,
     config: await sinkConfig(ctx, request),

@@ -3,7 +3,12 @@ import type { Changes } from "../../api/integrations.ts";
 import { type Source, SourceRequest } from "../../api/sources.ts";
 import { now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
-import { sealSecrets, secretsToKeep, withChanges } from "../../engine/traffic/configuration.ts";
+import {
+  requireKeyAgain,
+  sealSecrets,
+  secretsToKeep,
+  withChanges,
+} from "../../engine/traffic/configuration.ts";
 import { sourceConfig, sourceView } from "../../engine/traffic/sources.ts";
 import { audited } from "../../store/audit.ts";
 import { requireSource } from "../../store/sources.ts";
@@ -20,6 +25,7 @@ export async function updateSource(ctx: Context, name: string, changes: Changes)
   // A rubric that has been retired since must not stand in the way of an unrelated change.
   const checked = JUDGING.some((field) => field in changes) ? undefined : rubrics;
   const { secret, apiKey } = request;
+  if (apiKey && request.baseUrl !== row.config.baseUrl) requireKeyAgain(changes, "apiKey");
   const changed = {
     config: await sourceConfig(ctx, request, checked),
     ...(await sealSecrets(ctx, { secret, apiKey }, { row, secrets })),

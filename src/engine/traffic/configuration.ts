@@ -76,6 +76,13 @@ export function withChanges<Schema extends z.ZodType>(
   return parseOrRefuse(schema, Object.fromEntries(kept), "The request");
 }
 
+/** A stored key that followed a change of address could be read by whoever made the change. */
+export function requireKeyAgain(changes: Changes, path: string): void {
+  if (path in changes) return;
+  const message = "Give it again when the address that it is sent to changes.";
+  throw invalid("invalid_request", "The request", [{ path, message }]);
+}
+
 /** Options that the kind needs and lacks, and those given that only other kinds take. */
 export function optionProblems<Request extends { kind: string }>(
   request: Request,

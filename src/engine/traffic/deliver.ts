@@ -31,7 +31,11 @@ interface Attempt extends Pick<SinkDeliveryRow, "seq" | "status" | "attempts" | 
 }
 
 /** Undefined when what the event told of no longer stands. */
-async function dataOf(ctx: Context, delivery: SinkDeliveryRow): Promise<object | undefined> {
+async function dataOf(
+  ctx: Context,
+  sink: SinkRow,
+  delivery: SinkDeliveryRow,
+): Promise<object | undefined> {
   const { type, about, data } = delivery;
   if (data) return data;
   if (type === "batch.done") {
@@ -39,7 +43,9 @@ async function dataOf(ctx: Context, delivery: SinkDeliveryRow): Promise<object |
     return batch && batchView(batch);
   }
   const row = await findEvaluation(ctx, about);
-  return row && row.status !== "Withdrawn" ? evaluationView(row) : undefined;
+  const takesScores = sink.targetKey !== null;
+  const stands = takesScores ? row?.status === "Submitted" : row?.status !== "Withdrawn";
+  return row && stands ? evaluationView(row) : undefined;
 }
 
 function describeFault(error: unknown, sink: SinkRow): string {
@@ -52,7 +58,7 @@ async function attempt(ctx: Context, sink: SinkRow, delivery: SinkDeliveryRow): 
   const { seq, id, type, createdAt: timestamp } = delivery;
   const made = { seq, attempts: delivery.attempts + 1 };
   try {
-    const data = await dataOf(ctx, delivery);
+    const data = await dataOf(ctx, sink, delivery);
     const options = { ...sink.config, ...(await openSecrets(ctx, sink)) };
     if (data) await SINK_KINDS[sink.kind].send({ id, type, timestamp, data }, options);
     return { ...made, status: data ? "Delivered" : "Skipped", dueAt: Date.now(), error: null };

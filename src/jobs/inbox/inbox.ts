@@ -102,7 +102,8 @@ export class Inbox extends DurableObject<Env> implements SourceInbox {
     }
     this.#working = false;
     this.#alarmAt = undefined;
-    this.#arm(Date.now() + pause);
+    if (this.#book.nextDue() === null) await this.ctx.storage.deleteAlarm();
+    else this.#arm(Date.now() + pause);
   }
 
   async #round(): Promise<void> {

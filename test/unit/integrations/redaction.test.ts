@@ -46,3 +46,9 @@ it("treats __proto__ as a field like any other", () => {
 it.each(["(a)\\1", "(?=a)b", "[", "\\d*"])("refuses the pattern %s when it is set", (pattern) => {
   expect(Redaction.safeParse({ patterns: [pattern] }).success).toBe(false);
 });
+
+it("hides a text whose JSON is too deep to search, and keeps what is around it", () => {
+  const deep = `${"[".repeat(100)}{"email":"a@example.com"}${"]".repeat(100)}`;
+  const redact = redactor({ fields: ["email"] });
+  expect(redact({ deep, reply: "Hello." })).toEqual({ deep: "[redacted]", reply: "Hello." });
+});
