@@ -60,6 +60,13 @@ describe("a source", () => {
     expect((await source.post("m2", message("b"))).status).toBe(404);
   });
 
+  it("refuses to change its kind, or to remove a misspelt field", async () => {
+    const { path } = await makeSource();
+    const refusal = async (changes) => (await api("PATCH", path, changes)).body.error.message;
+    expect(await refusal({ kind: "vapi" })).toContain("cannot be changed");
+    expect(await refusal({ dailycap: null })).toContain('Did you mean "dailyCap"?');
+  });
+
   it("takes both secrets during a rotation, and one after it", async () => {
     const source = await makeSource();
     const statuses = () =>

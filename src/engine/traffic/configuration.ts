@@ -63,7 +63,7 @@ export async function rotateSecrets(
 }
 
 /** The request that would make the record as it is, with the changes. */
-export function withChanges<Schema extends z.ZodType>(
+export function withChanges<Schema extends z.ZodObject>(
   schema: Schema,
   current: Changes,
   changes: Changes,
@@ -72,7 +72,10 @@ export function withChanges<Schema extends z.ZodType>(
     .filter((field) => field in changes && changes[field] !== current[field])
     .map((path) => ({ path, message: "It cannot be changed. Make a new one." }));
   if (problems.length > 0) throw invalid("invalid_request", "The request", problems);
-  const kept = Object.entries({ ...current, ...changes }).filter(([, value]) => value !== null);
+  // A misspelt field is kept, to be refused.
+  const kept = Object.entries({ ...current, ...changes }).filter(
+    ([field, value]) => value !== null || !Object.hasOwn(schema.shape, field),
+  );
   return parseOrRefuse(schema, Object.fromEntries(kept), "The request");
 }
 
