@@ -11,11 +11,18 @@ export class Relay extends DurableObject {
   override async fetch(request: Request): Promise<Response> {
     const headers = new Headers(request.headers);
     // A caller's abort does not reach into an object, so the call is given its own end.
-    const signal = AbortSignal.timeout(Number(headers.get(PATIENCE)) + GRACE_MS);
+    const deadline = new AbortController();
+    // Its timer is cleared, since one left running would keep the object awake, and billed.
+    const timer = setTimeout(() => deadline.abort(), Number(headers.get(PATIENCE)) + GRACE_MS);
+    const finish = (): void => clearTimeout(timer);
     headers.delete(PATIENCE);
     try {
-      return await fetch(request, { headers, signal, redirect: "manual" });
+      const reply = await fetch(request, { headers, signal: deadline.signal, redirect: "manual" });
+      const { readable, writable } = new IdentityTransformStream();
+      Promise.resolve(reply.body?.pipeTo(writable)).then(finish, finish);
+      return new Response(reply.body && readable, reply);
     } catch {
+      finish();
       return new Response(null, { status: 502, headers: { [UNREACHED]: "true" } });
     }
   }
