@@ -52,6 +52,17 @@ export const MoreItems = strict({
 export type MoreItems = z.infer<typeof MoreItems>;
 export const MoreItemsBody = MoreItems.extend(documentedItems);
 
+export const BatchQuery = strict({
+  waitMs: z.coerce
+    .number()
+    .int()
+    .min(0)
+    .max(30_000)
+    .optional()
+    .describe("Holds the reply for up to this long while items are being judged."),
+});
+export type BatchQuery = z.infer<typeof BatchQuery>;
+
 export const Batch = z
   .object({
     id: z.string(),

@@ -5,7 +5,7 @@ import { byteLength } from "../core/values.ts";
 import type { Subject } from "../subject/inline.ts";
 import type { RubricDefinition } from "./define-rubric.ts";
 import { type CallOptions, route } from "./http.ts";
-import { poll, Resource } from "./resource.ts";
+import { poll, Resource, SLOWEST_POLL_MS } from "./resource.ts";
 
 export type BatchItemInput = BatchItem & { subject: Subject };
 
@@ -81,7 +81,9 @@ export class Batches extends Resource {
     { onProgress, signal }: Omit<BatchOptions, "idempotencyKey"> = {},
   ): Promise<Batch> {
     const look = async (): Promise<Batch> => {
-      const batch = await this.get(id);
+      // The server answers as the batch ends, so the end is never missed by a pause.
+      const options = { query: { waitMs: SLOWEST_POLL_MS }, signal };
+      const batch = await this.http.request<Batch>("GET", route`/v1/batches/${id}`, options);
       onProgress?.(batch);
       return batch;
     };

@@ -2,7 +2,7 @@ import { sleep } from "../core/values.ts";
 import type { HttpClient } from "./http.ts";
 
 const FIRST_POLL_MS = 50;
-const SLOWEST_POLL_MS = 1000;
+export const SLOWEST_POLL_MS = 1000;
 
 /** The routes of one noun. */
 export class Resource {
@@ -20,8 +20,9 @@ export async function poll<State>(
 ): Promise<State> {
   for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 1.5, SLOWEST_POLL_MS)) {
     signal?.throwIfAborted();
+    const next = Date.now() + pause;
     const state = await look();
     if (isFinal(state)) return state;
-    await sleep(pause);
+    await sleep(Math.max(0, next - Date.now()));
   }
 }

@@ -43,6 +43,8 @@ export interface Jobs {
   submit(job: Job, wait: boolean): Promise<EvaluationRow>;
   /** Opens the batch if it is new, and takes the items that it does not hold yet. */
   addItems(batch: BatchOrder, offset: number, items: Item[]): Promise<BatchRow>;
+  /** Returns once none of the batch's items is being judged or committed, or the time is up. */
+  watch(batch: BatchOrder, waitMs: number): Promise<void>;
   ping(): Promise<void>;
   cancel(batch: BatchOrder): Promise<BatchRow>;
   /** Judges the failed items again, by the batch's plan as given here. */

@@ -10,15 +10,25 @@ const TABLES =
   "CREATE TABLE IF NOT EXISTS unsure_objects (key TEXT PRIMARY KEY, ids TEXT NOT NULL) WITHOUT ROWID";
 
 const GROUP_SIZE = 100;
-/** How long a verdict that nobody is waiting for may wait for company. */
-const LINGER_MS = 25;
+/** How long a verdict may wait for company. Its replies are in the journal meanwhile. */
+const LINGER_MS = {
+  /** A caller is waiting, so it also goes to the head of the queue. */
+  now: 0,
+  /** It has failed before, and must not take a group with it. */
+  alone: 0,
+  /** Nothing else in its lane is being judged. */
+  last: 0,
+  soon: 25,
+  /** Its lane is full, so more are sure to follow. */
+  later: 500,
+};
 
-/** "now" has a caller waiting. "alone" has failed before, and must not take a group with it. */
-export type Urgency = "now" | "soon" | "alone";
+export type Urgency = keyof typeof LINGER_MS;
 
 interface Waiting extends PromiseWithResolvers<EvaluationRow> {
   judged: Judged;
   urgency: Urgency;
+  dueAt: number;
 }
 
 /** Commits verdicts in groups: one R2 object and one D1 batch for all that are ready. */
@@ -36,7 +46,8 @@ export class Committer {
   }
 
   commit(judged: Judged, urgency: Urgency): Promise<EvaluationRow> {
-    const waiting = { judged, urgency, ...Promise.withResolvers<EvaluationRow>() };
+    const dueAt = Date.now() + LINGER_MS[urgency];
+    const waiting = { judged, urgency, dueAt, ...Promise.withResolvers<EvaluationRow>() };
     if (urgency === "now") this.#queue.unshift(waiting);
     else this.#queue.push(waiting);
     this.#schedule();
@@ -44,15 +55,15 @@ export class Committer {
   }
 
   #schedule(): void {
-    const [first] = this.#queue;
-    if (!first || this.#writingKey) return;
-    if (first.urgency !== "soon" || this.#queue.length >= GROUP_SIZE) void this.#write();
-    else this.#timer ??= setTimeout(() => this.#write(), LINGER_MS);
+    if (this.#queue.length === 0 || this.#writingKey) return;
+    if (this.#timer) clearTimeout(this.#timer);
+    const full = this.#queue.length >= GROUP_SIZE;
+    const waitMs = full ? 0 : Math.min(...this.#queue.map(({ dueAt }) => dueAt)) - Date.now();
+    if (waitMs > 0) this.#timer = setTimeout(() => this.#write(), waitMs);
+    else void this.#write();
   }
 
   async #write(): Promise<void> {
-    if (this.#timer) clearTimeout(this.#timer);
-    this.#timer = undefined;
     const loner = this.#queue.findIndex(({ urgency }) => urgency === "alone");
     const group = this.#queue.splice(0, Math.min(GROUP_SIZE, loner < 0 ? GROUP_SIZE : loner || 1));
     const verdicts = group.map(({ judged }) => judged);

@@ -82,6 +82,10 @@ export class Coordinator extends DurableObject<Env> {
     });
   }
 
+  async watch(batchId: string, waitMs: number): Promise<void> {
+    await this.#dispatcher.quiet(batchId, waitMs);
+  }
+
   /** Answering at all shows that the object can start and read its storage. */
   async ping(): Promise<void> {}
 

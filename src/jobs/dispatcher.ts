@@ -19,6 +19,13 @@ interface Load {
   judging: number;
   held: number;
   characters: number;
+  room: number;
+  /** Told when the lane holds nothing more. */
+  watchers: Set<() => void>;
+}
+
+function emptyLoad(): Load {
+  return { judging: 0, held: 0, characters: 0, room: 0, watchers: new Set() };
 }
 
 /** Starts jobs as their lanes have room. Lanes are apart, so no batch holds up anything else. */
@@ -49,7 +56,8 @@ export class Dispatcher {
 
   fill(lane: string): void {
     const room = ROOM[lane] ?? this.#batches.concurrencyOf(lane);
-    const load = this.#loads.get(lane) ?? { judging: 0, held: 0, characters: 0 };
+    const load = this.#loads.get(lane) ?? emptyLoad();
+    load.room = room;
     this.#loads.set(lane, load);
     while (
       load.judging < room &&
@@ -60,7 +68,21 @@ export class Dispatcher {
       if (!entry) break;
       this.#keepAlive(this.#attempt(entry, load));
     }
-    if (load.held === 0) this.#loads.delete(lane);
+    if (load.held > 0) return;
+    this.#loads.delete(lane);
+    for (const tell of load.watchers) tell();
+  }
+
+  /** Settles once nothing is running in the lane, or the time is up. */
+  async quiet(lane: string, waitMs: number): Promise<void> {
+    const watchers = this.#loads.get(lane)?.watchers;
+    if (!watchers) return;
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const timer = setTimeout(resolve, waitMs);
+    watchers.add(resolve);
+    await promise;
+    watchers.delete(resolve);
+    clearTimeout(timer);
   }
 
   async #attempt(entry: Entry, load: Load): Promise<void> {
@@ -80,6 +102,8 @@ export class Dispatcher {
         if (judging) load.judging--;
         judging = false;
         this.fill(lane);
+        if (load.judging === 0) return "last";
+        return load.judging < load.room ? "soon" : "later";
       },
     };
     load.judging++;

@@ -8,7 +8,7 @@ import { failedRow, pendingRow } from "../engine/rows.ts";
 import { findEvaluation } from "../store/evaluations.ts";
 import { getPayload } from "../store/payloads.ts";
 import type { EvaluationRow } from "../store/tables/evaluations.ts";
-import type { Committer } from "./committer.ts";
+import type { Committer, Urgency } from "./committer.ts";
 import { CurrentLimits } from "./current-limits.ts";
 import type { Entry, Ledger } from "./ledger.ts";
 import type { Slots } from "./slots.ts";
@@ -29,8 +29,8 @@ export interface Tools {
 /** What an attempt tells its lane, so that the lane can start more. */
 export interface Progress {
   loaded(contentBytes: number): void;
-  /** The models are done with. */
-  judged(): void;
+  /** The models are done with. Gives how soon the lane would have the verdict committed. */
+  judged(): Urgency;
 }
 
 /** Whether its content is in R2, at a size that nobody has noted: a stored record, or a retry. */
@@ -60,8 +60,8 @@ export class Runner {
       entry.attempts > MOST_ATTEMPTS
         ? await givenUp(ctx, job)
         : await this.#judge(ctx, entry, current, urgent, progress);
-    progress.judged();
-    return committer.commit(verdict, resumed ? "alone" : urgent ? "now" : "soon");
+    const urgency = progress.judged();
+    return committer.commit(verdict, resumed ? "alone" : urgent ? "now" : urgency);
   }
 
   async #judge(

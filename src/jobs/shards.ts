@@ -5,7 +5,7 @@ import type { Coordinator } from "./coordinator.ts";
 /** Batches and idempotency keys are found again by hash, so this cannot change while any is live. */
 const SHARDS = 8;
 
-type Shard = Pick<Coordinator, "submit" | "addItems" | "cancel" | "retry" | "ping">;
+type Shard = Pick<Coordinator, "submit" | "addItems" | "cancel" | "retry" | "watch" | "ping">;
 
 function shardNumber(name: string): number {
   let hash = 0;
@@ -25,6 +25,7 @@ export function shardedJobs(coordinators: DurableObjectNamespace): Jobs {
         offset,
         new TextEncoder().encode(JSON.stringify(items)),
       ),
+    watch: (batch, waitMs) => shard(batch).watch(batch.id, waitMs),
     ping: () => shard({ id: "" }).ping(),
     cancel: (batch) => shard(batch).cancel(orderOf(batch)),
     retry: (batch) => shard(batch).retry(orderOf(batch)),

@@ -12,6 +12,7 @@ import {
   Batch,
   BatchBody,
   BatchEstimate,
+  BatchQuery,
   BatchRequest,
   MoreItems,
   MoreItemsBody,
@@ -80,8 +81,9 @@ export const batchRoutes = [
     path: "/v1/batches/{id}",
     summary: "Show a batch's progress",
     scopes: ["read", "evaluate"],
+    query: BatchQuery,
     reply: Batch,
-    handle: ({ ctx, params }) => getBatch(ctx, params.id),
+    handle: ({ ctx, params, query }) => getBatch(ctx, params.id, query),
   }),
   route({
     method: "get",
