@@ -18,7 +18,7 @@ declare module "*.svg" {
   export default text;
 }
 
-declare module "*.browser.js" {
+declare module "*.ui.js" {
   const text: string;
   export default text;
 }

@@ -3,13 +3,13 @@ import type { Http } from "../http/route.ts";
 import base from "./assets/base.css";
 import charts from "./assets/charts.css";
 import components from "./assets/components.css";
-import editor from "./assets/editor.browser.js";
+import editor from "./assets/editor.ui.js";
 import forms from "./assets/forms.css";
 import icon from "./assets/icon.svg";
 import judging from "./assets/judging.css";
 import layout from "./assets/layout.css";
-import pages from "./assets/pages.browser.js";
-import review from "./assets/review.browser.js";
+import pages from "./assets/pages.ui.js";
+import review from "./assets/review.ui.js";
 
 export type ScriptName = "editor.js" | "review.js";
 

@@ -1,7 +1,9 @@
+import { createExecutionContext } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { describe, expect, it } from "vitest";
+import worker from "../../src/index.ts";
 import { pages } from "../../src/ui/pages/index.ts";
-import { ADMIN_KEY, api, keyWith, ok, publish } from "../support/worker.ts";
+import { ADMIN_KEY, api, keyWith, modelUrl, ok, publish } from "../support/worker.ts";
 
 const ORIGIN = "http://assay.test";
 
@@ -33,6 +35,14 @@ describe("a session", () => {
     expect((await get("/v1/rubrics", cookie)).status).toBe(401);
     const { results } = await env.DB.prepare("SELECT * FROM sessions").all();
     expect(JSON.stringify(results)).not.toContain(cookie.split("=")[1]);
+  });
+
+  it("is Secure and bound to its host over HTTPS", async () => {
+    const origin = "https://assay.test";
+    const body = `key=${ADMIN_KEY}`;
+    const request = new Request(`${origin}/sign-in`, { method: "POST", headers: { origin }, body });
+    const { headers } = await worker.fetch(request, env, createExecutionContext());
+    expect(headers.get("Set-Cookie")).toMatch(/^__Host-assay_session=.*Secure/);
   });
 
   it("is refused to a wrong key", async () => {
@@ -111,7 +121,7 @@ describe("access to pages", () => {
   it.each([
     ["read", /^get \/($|evaluations|runs|batches|rubrics(?!.*publish))/],
     ["evaluate", /^get \/($|evaluations)|\/evaluate$|^\w+ \/(runs|batches)/],
-    ["review", /^get \/$|^\w+ \/review/],
+    ["review", /^get \/$|\/review/],
   ])("gives the scope %s its own pages and forms, and no others", async (scope, allowed) => {
     const cookie = await signIn(await keyWith(scope));
     for (const page of guarded) {
@@ -157,6 +167,36 @@ describe("access to pages", () => {
     for (const page of guarded) {
       expect((await visit(page, cookie)).status, page.path).toBeLessThan(500);
     }
+  });
+});
+
+describe("the settings forms", () => {
+  it("edit a model's common fields and keep its others", async () => {
+    const profile = { id: "m", model: "one", baseUrl: modelUrl };
+    await ok("POST", "/v1/models", { ...profile, tier: "local", inputPrice: 1 });
+    const cookie = await signIn();
+    await post("/settings/models", cookie, { ...profile, model: "two", outputPrice: "2.5" });
+    const saved = await ok("GET", "/v1/models/m");
+    expect(saved).toMatchObject({ model: "two", tier: "local", outputPrice: 2.5 });
+    expect(saved.inputPrice).toBeUndefined();
+    expect((await post("/settings/models/check", cookie)).body).toContain("<strong>m </strong>");
+  });
+
+  it("add a source and a sink, and never show their secrets", async () => {
+    const cookie = await signIn();
+    const secret = `whsec_${btoa("a secret of thirty-two bytes....")}`;
+    const forms = {
+      sources: { kind: "standard", rubric: "own", sampleRate: "0.5", others: '{"dailyCap": 9}' },
+      sinks: { kind: "webhook", url: modelUrl },
+    };
+    for (const [noun, fields] of Object.entries(forms)) {
+      const made = await post(`/settings/${noun}`, cookie, { name: "a", secret, ...fields });
+      const { status, body } = await get(made.headers.get("Location"), cookie);
+      expect([status, body.includes(secret)]).toEqual([200, false]);
+    }
+    expect(await ok("GET", "/v1/sources/a")).toMatchObject({ sampleRate: 0.5, dailyCap: 9 });
+    await post("/settings/sinks/a/enable?enabled=false", cookie);
+    expect((await ok("GET", "/v1/sinks/a")).enabled).toBe(false);
   });
 });
 

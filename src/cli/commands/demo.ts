@@ -41,7 +41,7 @@ async function makeDemo(folder: string, note: Cli["note"]): Promise<void> {
       "Leave out --data, or name a new folder.",
     );
   }
-  note("Judging a month of sample support replies…");
+  note("Judging 30 days of sample support replies…");
   const unfinished = `${folder}.unfinished-demo`;
   rmSync(unfinished, { recursive: true, force: true });
   await fillDemo(unfinished, note);

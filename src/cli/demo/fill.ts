@@ -5,7 +5,8 @@ import type { Rubric } from "../../rubric/schema.ts";
 import { usageError } from "../errors.ts";
 import type { LogLine } from "../local/runtime.ts";
 import { startLocalServer } from "../local/server.ts";
-import clock from "./clock.workerd.js";
+import { progressBar } from "../terminal/progress.ts";
+import clock from "./clock.demo.js";
 import { DAYS, liveAMonth } from "./history.ts";
 import { connectIntegrations } from "./integrations.ts";
 import supportReply from "./support-reply.yaml";
@@ -32,6 +33,7 @@ export async function fillDemo(folder: string, log: LogLine): Promise<void> {
       return fetch(url, { ...init, headers });
     },
   });
+  const progress = progressBar(DAYS);
   try {
     const rubric: Rubric = parse(supportReply);
     await publish(client, { ...rubric, passThreshold: 0.7, instructions: "Sample data." });
@@ -39,12 +41,14 @@ export async function fillDemo(folder: string, log: LogLine): Promise<void> {
     await publish(client, parse(ticketTriage));
     await liveAMonth(client, (daysAgo) => {
       behindMs = daysAgo * DAY_MS;
+      progress.update(DAYS - daysAgo);
     });
     await connectIntegrations(client);
     await client.request("POST", "/v1/keys", {
       body: { name: "Sample reviewer", scopes: ["review"] },
     });
   } finally {
+    progress.stop();
     await server.stop();
   }
 }

@@ -33,7 +33,7 @@ export const Differences: FC<{ of: string; rows: Difference[] }> = ({ of, rows }
         {
           head: "Change",
           class: "number",
-          cell: ({ change }) => <strong>{signed(change)}</strong>,
+          cell: ({ change, tone }) => <strong class={tone}>{signed(change)}</strong>,
         },
         { head: "95% interval", class: "muted", cell: ({ interval }) => range(interval, signed) },
         {
@@ -44,6 +44,7 @@ export const Differences: FC<{ of: string; rows: Difference[] }> = ({ of, rows }
         { head: "Rests on", class: "wide number muted", cell: ({ basis }) => basis },
         {
           head: "Finding",
+          class: "wide",
           cell: ({ tone, finding }) => finding && <Badge tone={tone}>{finding}</Badge>,
         },
       ]}

@@ -126,7 +126,7 @@ export const Caveats: FC<{ evaluation: Evaluation }> = ({ evaluation }) => {
           <ul>
             {warnings.map(({ code, message, key }) => (
               <li>
-                {key && `${key}: `}
+                {key && !message.includes(key) && `${key}: `}
                 {message} <code>{code}</code>
               </li>
             ))}

@@ -61,7 +61,7 @@ export const SubjectView: FC<{ content: Content; quotes?: string[] }> = ({
   const spans = parts.flatMap(({ passages }) => passages.flatMap((passage) => passage.spans));
   const anchors = new Set(new Map(spans.map((span) => [span.quote, span])).values());
   return (
-    <div class="subject">
+    <div class="subject" tabindex={0}>
       {parts.map(({ section, passages }) => (
         <div class={kindOf(section)}>
           <h3>{section.label}</h3>

@@ -8,7 +8,9 @@ import { Tabs } from "./layout.tsx";
 export function summaryStats(summary: Summary): Stat[] {
   const { passRate, meanScore, failedShare, intervals, n, failed, cost } = summary;
   const basis = (measure: "passRate" | "meanScore", format = decimal): string =>
-    `${range(intervals[measure], format)}, n = ${count(n[measure])}`;
+    n[measure] === 0
+      ? "No verdicts"
+      : `${range(intervals[measure], format)}, n = ${count(n[measure])}`;
   return [
     { name: "Pass rate", value: percent(passRate), note: basis("passRate", percent) },
     { name: "Mean score", value: decimal(meanScore), note: basis("meanScore") },
@@ -20,7 +22,7 @@ export function summaryStats(summary: Summary): Stat[] {
     {
       name: "Cost",
       value: cost === null ? NONE : money(cost),
-      note: cost === null && "No price known",
+      note: cost === null ? "No price known" : "Where prices are known",
     },
   ];
 }

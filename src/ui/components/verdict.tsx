@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { Evaluation } from "../../api/evaluations.ts";
+import type { Evaluation, Status } from "../../api/evaluations.ts";
 import type { Outcome } from "../../rubric/result.ts";
 import { decimal, NONE, words } from "../format.ts";
 import { Badge, type Tone } from "./notices.tsx";
@@ -20,11 +20,15 @@ export function toneOf({ status, outcome, unjudged }: Judged): Tone {
   return status === "Submitted" && outcome ? TONES[outcome] : "plain";
 }
 
+export function statusName(status: Status): string {
+  if (status === "Failed") return "Could not judge";
+  return status === "Draft" ? "Awaiting review" : status;
+}
+
 export const Verdict: FC<{ of: Judged }> = ({ of }) => {
   const { status, outcome, unjudged } = of;
   const judged = unjudged ? "Partly unjudged" : words(outcome ?? status);
-  const otherwise = status === "Failed" ? "Could not judge" : status;
-  return <Badge tone={toneOf(of)}>{status === "Submitted" ? judged : otherwise}</Badge>;
+  return <Badge tone={toneOf(of)}>{status === "Submitted" ? judged : statusName(status)}</Badge>;
 };
 
 /** A score with its bar. No score has no bar, so that it can never be read as a low one. */

@@ -44,7 +44,7 @@ async function editorView(ctx: Context, { rubric, editing, asYaml, focus }: Stat
           Save draft
         </button>
         <button type="submit" class="primary" name="then" value="publish" data-outlet="check">
-          Review and publish…
+          Publish…
         </button>
         <Command run={asYaml ? "form" : "yaml"} class="quiet push">
           {asYaml ? "Edit as a form" : "Edit as YAML"}

@@ -1,4 +1,5 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
+import { slug } from "../../../rubric/key.ts";
 import type { Criterion, Rubric, Scale } from "../../../rubric/schema.ts";
 import { scaleOf } from "../../../rubric/tree.ts";
 import { automatedEvaluators } from "../../choices.ts";
@@ -60,6 +61,8 @@ const LeafFields: FC<NodeProps> = ({ rubric, node, path }) => {
 };
 
 const NodeFields: FC<NodeProps> = ({ rubric, node, path }) => {
+  // Until the rubric is first saved, nothing refers to a key, so it may go on following the name.
+  const followsName = rubric.key === undefined && node.key === slug(node.name);
   const flag = (label: string, field: "advisory" | "rationaleRequired" | "evidenceRequired") => (
     <Check label={label} name={`${path}.${field}`} checked={node[field]} />
   );
@@ -73,7 +76,12 @@ const NodeFields: FC<NodeProps> = ({ rubric, node, path }) => {
       />
       <TextArea label="Description" name={`${path}.description`} text={node.description} rows={1} />
       <div class="fields">
-        <Input label="Key" name={`${path}.key`} value={node.key} placeholder="From the name" />
+        <Input
+          label="Key"
+          name={`${path}.key`}
+          value={followsName ? "" : node.key}
+          placeholder="From the name"
+        />
         {node.criteria ? (
           <Select label="Rollup" name={`${path}.rollup`} options={ROLLUPS} value={node.rollup} />
         ) : (

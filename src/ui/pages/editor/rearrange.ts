@@ -14,7 +14,7 @@ export const STARTER: Rubric = {
       ],
     },
   },
-  criteria: [{ key: "", name: "", scale: "quality" }],
+  criteria: [{ key: "answers-the-question", name: "Answers the question", scale: "quality" }],
 };
 
 /** What is at a path, through own fields alone. */

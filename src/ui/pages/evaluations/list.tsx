@@ -15,15 +15,14 @@ import { Card, Heading } from "../../components/layout.tsx";
 import { Empty } from "../../components/notices.tsx";
 import { RubricField } from "../../components/rubric-field.tsx";
 import { Pager } from "../../components/table.tsx";
+import { statusName } from "../../components/verdict.tsx";
 import { clip, words } from "../../format.ts";
 import { withQuery } from "../../links.ts";
 import { page, queryOf } from "../../page.ts";
 
 const ANY: Option = ["", "Any"];
 const OUTCOMES = Outcome.options.map((outcome): Option => [outcome, words(outcome)]);
-const STATUSES = Status.options.map(
-  (status): Option => [status, status === "Failed" ? "Could not judge" : status],
-);
+const STATUSES = Status.options.map((status): Option => [status, statusName(status)]);
 const IN_SIGHT = ["rubric", "outcome", "status", "evaluator", "limit", "cursor"];
 const ExportQuery = strict({ ...historyFields, format: ExportFormat.default("csv") });
 

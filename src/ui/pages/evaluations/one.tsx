@@ -3,6 +3,7 @@ import { listEvaluations } from "../../../actions/evaluations/list.ts";
 import { getJudgedSubject } from "../../../actions/evaluations/subject.ts";
 import { withdrawEvaluation } from "../../../actions/evaluations/withdraw.ts";
 import { getRubric } from "../../../actions/rubrics/get.ts";
+import { openTask } from "../../../actions/tasks/open.ts";
 import type { Evaluation } from "../../../api/evaluations.ts";
 import { may } from "../../../core/caller.ts";
 import type { Context } from "../../../engine/context.ts";
@@ -61,6 +62,9 @@ export const evaluationPages = [
                 Prompt and reply
               </a>
             )}
+            {content && pin.version && status !== "Draft" && may(ctx.caller, "review") && (
+              <Post to={at`/evaluations/${id}/review`}>Ask for a review</Post>
+            )}
             {status === "Submitted" && may(ctx.caller, "admin") && (
               <Post to={at`/evaluations/${id}/withdraw`} confirm={WITHDRAW}>
                 Withdraw
@@ -92,6 +96,23 @@ export const evaluationPages = [
         </div>
       );
       return { title, body };
+    },
+  }),
+  page({
+    method: "post",
+    path: "/evaluations/{id}/review",
+    scopes: ["review"],
+    async handle({ ctx, params: { id }, http }) {
+      const { rubric, subjectType, subjectId, contextId } = await getEvaluation(ctx, id);
+      const { text, data, files } = await getJudgedSubject(ctx, id);
+      await openTask(ctx, {
+        rubric: `${rubric.id}@${rubric.versionId}`,
+        subject: { text, data, files },
+        subjectType,
+        subjectId,
+        contextId: contextId ?? undefined,
+      });
+      return goTo(http, at`/evaluations/${id}`, "queued");
     },
   }),
   page({
