@@ -1,0 +1,43 @@
+import { verdict } from "../scripted-control.ts";
+
+const SCORES = { Fair: 0.5, Good: 1 };
+
+/** A subject says what a sound reply to it is, so a score from anywhere else shows. */
+export function subjectFor(name, random) {
+  const draw = random();
+  const level = draw < 0.08 ? "Hopeless" : draw < 0.5 ? "Fair" : "Good";
+  return { name, score: SCORES[level], subject: { output: `Subject ${name} is ${level}.` } };
+}
+
+const poor = verdict({ accuracy: "Poor", tone: "Poor" }).content;
+
+/** None of these may become a score. */
+const FAULTS = [
+  { hang: true },
+  { reset: true },
+  { endless: true },
+  { status: 500, body: "<html>Bad gateway</html>" },
+  { status: 429, headers: { "retry-after-ms": "20" }, body: {} },
+  { status: 200, body: { error: { code: 502, message: "Upstream failed" } } },
+  { status: 200, body: '{"choices": [{"mess' },
+  { content: "I would rather talk about the weather." },
+  { content: "" },
+  { content: null, message: { refusal: "No." } },
+  { content: poor, finish_reason: "length" },
+  { content: `<think>${poor}</think>` },
+  verdict({ accuracy: "Splendid", tone: null }),
+];
+
+/** A script that misbehaves at `rate`, and notes each call under its subject's name. */
+export function unreliableJudge(random, rate, life) {
+  const calls = new Map();
+  const script = (body) => {
+    const [, name, level] = /Subject (\S+) is (\w+)/.exec(JSON.stringify(body.messages));
+    const faulty = level === "Hopeless" || random() < rate;
+    calls.set(name, [...(calls.get(name) ?? []), { faulty, life: life() }]);
+    if (faulty) return FAULTS[Math.floor(random() * FAULTS.length)];
+    const answer = { answer: level, rationale: `About ${name}.` };
+    return { ...verdict({ accuracy: answer, tone: answer }), delayMs: random() * 100 };
+  };
+  return { calls, script };
+}
