@@ -1,4 +1,6 @@
-const quality = {
+import { AssayError } from "../../src/core/errors.ts";
+
+export const QUALITY = {
   type: "levels",
   levels: [
     { label: "Poor", value: 0 },
@@ -7,13 +9,38 @@ const quality = {
   ],
 };
 
+/** On the scale `unit`, an answer's value is its score. */
+export const leaf = (key, fields = {}) => ({ key, name: key, scale: "unit", ...fields });
+
+export const group = (key, criteria, fields = {}) => ({ key, name: key, criteria, ...fields });
+
+export const rubricOf = (criteria, fields = {}) => ({
+  name: "Sample",
+  scales: { unit: { type: "numeric", min: 0, max: 1 }, quality: QUALITY },
+  criteria,
+  ...fields,
+});
+
+export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+
+/** The status and details of the refusal that the call must end in. */
+export function refusalOf(call) {
+  try {
+    call();
+  } catch (error) {
+    if (error instanceof AssayError) return { status: error.status, ...error.details };
+    throw error;
+  }
+  throw new Error("Expected a refusal.");
+}
+
 /** Two criteria for a model, `accuracy` and `tone`, under a key that no other test has. */
 export function modelRubric(overrides = {}) {
   return {
     key: `rubric-${crypto.randomUUID()}`,
     name: "Reply quality",
     passThreshold: 0.6,
-    scales: { quality },
+    scales: { quality: QUALITY },
     criteria: [
       { key: "accuracy", name: "Accuracy", scale: "quality" },
       { key: "tone", name: "Tone", scale: "quality" },
