@@ -1,3 +1,5 @@
+import { LIMITS } from "./limits.ts";
+
 export interface Problem {
   /** Where in the input, such as `criteria[2].weight`. Empty for the input as a whole. */
   path: string;
@@ -46,9 +48,16 @@ export function notFound(kind: string, name: string, hint?: string): AssayError 
   });
 }
 
-export function invalid(code: string, what: string, problems: Problem[]): AssayError {
+/** A problem may quote a field's name, which can be as long as the request. */
+const LONGEST_PROBLEM = 1000;
+
+export function invalid(code: string, what: string, all: Problem[]): AssayError {
+  const problems = all.slice(0, LIMITS.problemsShown).map(({ path, message }) => ({
+    path: path.slice(0, LONGEST_PROBLEM),
+    message: message.slice(0, LONGEST_PROBLEM),
+  }));
   const [first] = problems;
   const cause = first ? `${first.path ? `${first.path}: ` : ""}${first.message}` : "";
-  const more = problems.length > 1 ? ` (and ${problems.length - 1} more)` : "";
+  const more = all.length > 1 ? ` (and ${all.length - 1} more)` : "";
   return new AssayError(400, { code, message: `${what} is not valid. ${cause}${more}`, problems });
 }

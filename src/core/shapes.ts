@@ -1,6 +1,7 @@
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { invalid, type Problem } from "./errors.ts";
+import { LIMITS } from "./limits.ts";
 
 const LONGEST_NAME_WORTH_COMPARING = 100;
 
@@ -57,13 +58,51 @@ export function problemsOf(error: z.ZodError): Problem[] {
   });
 }
 
+/** Lists and objects longer than this are tried in part first. */
+const LONG = 1000;
+/** More problems than shortening a sound input could cause. */
+const FLOOD = 100;
+/** No schema looks further in than the deepest criterion. */
+const DEPTH_CHECKED = 2 * LIMITS.nesting + 8;
+
+function holdsLongList(value: unknown, depth = DEPTH_CHECKED): boolean {
+  if (typeof value !== "object" || value === null || depth === 0) return false;
+  const items = Array.isArray(value) ? value : Object.values(value);
+  return items.length > LONG || items.some((item) => holdsLongList(item, depth - 1));
+}
+
+function shortened(value: unknown, depth = DEPTH_CHECKED): unknown {
+  if (typeof value !== "object" || value === null || depth === 0) return value;
+  if (Array.isArray(value)) return value.slice(0, LONG).map((item) => shortened(item, depth - 1));
+  const names = Object.keys(value).slice(0, LONG);
+  return Object.fromEntries(
+    names.map((name) => [name, shortened(Reflect.get(value, name), depth - 1)]),
+  );
+}
+
+/**
+ * `safeParse` for input of any size. A problem takes far more memory than the field that caused it,
+ * so a long list is refused on its first entries if they hold many, or else at its first wrong type.
+ */
+export function check<Schema extends z.ZodType>(
+  schema: Schema,
+  input: unknown,
+  options: z.core.ParseContext<z.core.$ZodIssue> = {},
+): z.ZodSafeParseResult<z.output<Schema>> {
+  if (!holdsLongList(input)) return schema.safeParse(input, options);
+  const trial = schema.safeParse(shortened(input), options);
+  if (trial.error && problemsOf(trial.error).length > FLOOD) return trial;
+  const untilFirst = { ...options, abortEarly: true };
+  return schema.safeParse(input, untilFirst);
+}
+
 /** Parses input at an edge, or refuses it with every problem. `what` starts the message. */
 export function parseOrRefuse<Schema extends z.ZodType>(
   schema: Schema,
   input: unknown,
   what: string,
 ): z.output<Schema> {
-  const parsed = schema.safeParse(input);
+  const parsed = check(schema, input);
   if (!parsed.success) throw invalid("invalid_request", what, problemsOf(parsed.error));
   return parsed.data;
 }

@@ -1,6 +1,6 @@
 import { JudgeFailure } from "../core/errors.ts";
 import { numberFrom } from "../core/values.ts";
-import { compilePattern } from "../rubric/pattern.ts";
+import { testPattern } from "../rubric/pattern.ts";
 import type { Rule } from "../rubric/schema.ts";
 import { includesText } from "../subject/search.ts";
 import { parseJson } from "./deterministic-paths.ts";
@@ -58,8 +58,8 @@ function isBetween(value: unknown, [low, high]: unknown[]): boolean {
 
 function matches(value: unknown, [source]: unknown[]): boolean {
   if (typeof value !== "string" || source === undefined) return false;
-  const pattern = compilePattern(source);
-  if (!("problem" in pattern)) return pattern.test(value);
+  const found = testPattern(source, value);
+  if (found !== undefined) return found;
   // Validation saw every pattern but one taken from the subject, which an error may not quote.
   const message = "A matches rule takes its pattern from a field that holds no usable RE2 pattern.";
   throw new JudgeFailure("rule_failed", message);

@@ -1,6 +1,7 @@
 import { Label } from "../api/common.ts";
 import { AssayError } from "../core/errors.ts";
 import { hashOf, sha256 } from "../core/hash.ts";
+import { requireFewValues } from "../core/json-size.ts";
 import { LIMITS } from "../core/limits.ts";
 import { parseOrRefuse } from "../core/shapes.ts";
 import { nestsDeeperThan } from "../core/values.ts";
@@ -18,6 +19,7 @@ const tooDeep = (body: unknown): boolean =>
 /** Whatever the Content-Type says, since `curl -d` calls JSON a form. No body counts as `{}`. */
 export async function readJson(http: Http, { anyDepth = false } = {}): Promise<unknown> {
   const text = await http.req.text();
+  requireFewValues(text);
   let body: unknown;
   try {
     body = text.trim() === "" ? {} : JSON.parse(text);

@@ -1,3 +1,4 @@
+import { hasTooManyValues } from "../core/json-size.ts";
 import { isRecord } from "../core/values.ts";
 
 /** Platforms' payloads change without notice, so they are read loosely: what is absent is empty. */
@@ -42,7 +43,7 @@ export function scalarsOf(value: unknown): Scalars {
 export function unpacked(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   try {
-    return JSON.parse(value);
+    return hasTooManyValues(value) ? value : JSON.parse(value);
   } catch {
     return value;
   }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { check } from "../core/shapes.ts";
 import { defined } from "../core/values.ts";
 import type { ChatMessage, ChatReply, ChatRequest } from "./calls.ts";
 import { routeUrl } from "./endpoint.ts";
@@ -89,7 +90,7 @@ function prepare(request: ChatRequest, candidate: Candidate, quirks: Quirk[]): P
 }
 
 function read(body: unknown, profile: ModelProfile): { reply: ChatReply } | { fault: Fault } {
-  const choice = Completion.safeParse(body).data?.choices[0];
+  const choice = check(Completion, body).data?.choices[0];
   if (!choice) return { fault: outage("an answer that holds no chat completion") };
   const { finish_reason: finish, message, error } = choice;
   const refusedInParts =

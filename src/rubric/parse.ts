@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { invalid, type Problem } from "../core/errors.ts";
-import { problemsOf } from "../core/shapes.ts";
+import { check, problemsOf } from "../core/shapes.ts";
 import { isRecord } from "../core/values.ts";
 import { limitProblem } from "./bounds.ts";
 import { salvageRubric, salvageShorthand } from "./salvage.ts";
@@ -26,7 +26,7 @@ function missingField(issue: z.core.$ZodRawIssue): string | undefined {
 
 function readShorthand(written: Record<string, unknown>): Reading {
   const input = tidy(FlatRubric, written) as Record<string, unknown>;
-  const { data, error } = FlatRubric.safeParse(input, { error: missingField });
+  const { data, error } = check(FlatRubric, input, { error: missingField });
   const naming = namingProblems({ key: input.id, name: input.name }, "id");
   return {
     rubric: expandShorthand(data ?? salvageShorthand(input)),
@@ -37,7 +37,7 @@ function readShorthand(written: Record<string, unknown>): Reading {
 
 function readFullForm(written: Record<string, unknown>): Reading {
   const input = tidy(Rubric, written) as Record<string, unknown>;
-  const { data, error } = Rubric.safeParse(input, { error: missingField });
+  const { data, error } = check(Rubric, input, { error: missingField });
   const reserved = reservedNameProblems(input);
   return {
     ...(data && reserved.length === 0 ? { rubric: data } : salvageRubric(input)),

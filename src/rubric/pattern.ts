@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { RE2JS, RE2JSException } from "re2js";
 import { LIMITS } from "../core/limits.ts";
 
@@ -38,4 +39,24 @@ export function compilePattern(source: unknown): RE2JS | { problem: string } {
     if (!(error instanceof RE2JSException)) throw error;
     return unreadable(error.message);
   }
+}
+
+const compiled = new LRUCache<string, RE2JS>({
+  max: LIMITS.criteria,
+  maxSize: 20 * LIMITS.patternSteps,
+  sizeCalculation: (pattern) => pattern.programSize(),
+});
+/** A pattern builds states as it reads, up to 8 MB of them. One that grows is not kept. */
+const MOST_STATE_BYTES = 32 * 1024;
+
+/** Whether the pattern is found in the text, or undefined when it is no usable pattern. */
+export function testPattern(source: unknown, text: string): boolean | undefined {
+  if (typeof source !== "string") return undefined;
+  const pattern = compiled.get(source) ?? compilePattern(source);
+  if ("problem" in pattern) return undefined;
+  const found = pattern.test(text);
+  const { maxMem, memBudget } = pattern.re2().dfa;
+  if (maxMem - memBudget <= MOST_STATE_BYTES) compiled.set(source, pattern);
+  else compiled.delete(source);
+  return found;
 }

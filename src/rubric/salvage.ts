@@ -1,4 +1,5 @@
-import { z } from "zod";
+import type { z } from "zod";
+import { check } from "../core/shapes.ts";
 import { isRecord } from "../core/values.ts";
 import { Criterion, Rubric, Scale } from "./schema.ts";
 import { FlatCriterion, FlatRubric } from "./shorthand.ts";
@@ -11,7 +12,7 @@ const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []
 
 /** The value without unknown fields, if those are all that is wrong with it. */
 function readable<T>(schema: z.ZodType<T>, value: unknown): T | undefined {
-  const issues = z.safeParse(schema, value).error?.issues ?? [];
+  const issues = check(schema, value).error?.issues ?? [];
   return issues.every((issue) => issue.code === "unrecognized_keys") ? (value as T) : undefined;
 }
 

@@ -1,7 +1,7 @@
 import type { Content } from "./content.ts";
 import { renderContent } from "./message.ts";
-import { includesText } from "./search.ts";
 import { sectionsOf } from "./sections.ts";
+import { searcher } from "./text-index.ts";
 
 function squeeze(text: string): string {
   return (
@@ -18,16 +18,21 @@ function stringsIn(value: unknown): string[] {
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
 }
 
-/** Tells whether a quote is in what the judge was shown, white space aside. */
-export function quoteChecker(content: Content): (quote: string) => boolean {
+function shownText(content: Content): string {
   // A string inside a structured value is shown escaped, and fairly quoted either way.
   const nested = sectionsOf(content).flatMap(({ value }) =>
     typeof value === "string" ? [] : stringsIn(value),
   );
   // No squeezed quote holds a line break, so none can match across two pieces.
-  const shown = [renderContent(content), ...nested].map(squeeze).join("\n");
+  return [renderContent(content), ...nested].map(squeeze).join("\n");
+}
+
+/** Tells whether a quote is in what the judge was shown, white space aside. */
+export function quoteChecker(content: Content): (quote: string) => boolean {
+  let includes: ((sought: string) => boolean) | undefined;
   return (quote) => {
     const sought = squeeze(quote);
-    return sought !== "" && includesText(shown, sought);
+    includes ??= searcher(shownText(content));
+    return sought !== "" && includes(sought);
   };
 }

@@ -1,6 +1,6 @@
 import { AssayError, invalid } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
-import { problemsOf } from "../core/shapes.ts";
+import { check, problemsOf } from "../core/shapes.ts";
 import { byteLength, isRecord, nestsDeeperThan } from "../core/values.ts";
 import { Content } from "./content.ts";
 import { contentOf, Files, SHAPES, Subject } from "./inline.ts";
@@ -54,7 +54,7 @@ function requireJudgeable(content: Content, expected: string): Content {
 export function shapeSubject(type: string, record: unknown): Content {
   const provider = providerFor(type);
   const content = provider.shape(requireRecord(record, provider.reads));
-  const { error } = Shaped.safeParse(content);
+  const { error } = check(Shaped, content);
   if (error) throw invalid("invalid_subject", "The subject", problemsOf(error));
   return requireJudgeable(content, provider.reads);
 }
@@ -62,7 +62,7 @@ export function shapeSubject(type: string, record: unknown): Content {
 /** Content passed with a call. No provider sees it, and an unknown field is refused. */
 export function shapeInline(subject: unknown): Content {
   const record = requireRecord(subject, SHAPES);
-  const { error } = Subject.safeParse(record);
+  const { error } = check(Subject, record);
   if (error) throw invalid("invalid_subject", "The subject", problemsOf(error));
   // The record itself, since parsing would reorder the fields of its messages.
   return requireJudgeable(contentOf(record), SHAPES);

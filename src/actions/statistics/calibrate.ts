@@ -1,13 +1,13 @@
 import { CalibrationRequest, OFF_SCALE } from "../../api/calibration-request.ts";
 import { invalid } from "../../core/errors.ts";
-import { problemsOf } from "../../core/shapes.ts";
+import { check, problemsOf } from "../../core/shapes.ts";
 import { calibrate } from "../../stats/calibration.ts";
 import type { CalibrationReport } from "../../stats/calibration-report.ts";
 
 const PROBLEMS_LISTED = 100;
 
 export function calibrateSamples(request: unknown): CalibrationReport {
-  const parsed = CalibrationRequest.safeParse(request);
+  const parsed = check(CalibrationRequest, request);
   if (parsed.success) return calibrate(parsed.data);
   const problems = problemsOf(parsed.error);
   const error = invalid("invalid_request", "The request", problems);

@@ -1,19 +1,33 @@
 import { BinaryReader, BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 import { toHex } from "../../core/hash.ts";
+import { tooMany } from "../../core/json-size.ts";
 import { LIMITS } from "../../core/limits.ts";
+
+/** One longer than a trace id, which is enough to show that an id is no id. */
+const MOST_ID_BYTES = 17;
+
+interface Progress {
+  depth: number;
+  /** Shared by the whole request: two bytes can be a message. */
+  spent: { values: number };
+}
 
 interface Field {
   name: string;
-  read(reader: BinaryReader, depth: number): unknown;
+  read(reader: BinaryReader, progress: Progress): unknown;
   repeated?: boolean;
 }
 
 /** The fields that Assay reads, by number. Others are skipped. */
 type Message = Record<number, Field>;
 
-function readMessage(bytes: Uint8Array, message: Message, depth: number): unknown {
+function readMessage(bytes: Uint8Array, message: Message, { depth, spent }: Progress): unknown {
   // Each level of an attribute's value takes three messages.
   if (depth > 3 * LIMITS.jsonDepth) throw new RangeError("An attribute is nested too deep.");
+  // As in JSON, where a message in a list is a comma and a brace.
+  spent.values += 2;
+  if (spent.values > LIMITS.jsonValues) throw tooMany(LIMITS.jsonValues, "values");
+  const inner = { depth: depth + 1, spent };
   const reader = new BinaryReader(bytes);
   const fields: Record<string, unknown> = {};
   while (reader.pos < reader.len) {
@@ -23,19 +37,22 @@ function readMessage(bytes: Uint8Array, message: Message, depth: number): unknow
       reader.skip(wireType, number);
     } else if (field.repeated) {
       fields[field.name] ??= [];
-      (fields[field.name] as unknown[]).push(field.read(reader, depth));
+      (fields[field.name] as unknown[]).push(field.read(reader, inner));
     } else {
-      fields[field.name] = field.read(reader, depth);
+      fields[field.name] = field.read(reader, inner);
     }
   }
   return fields;
 }
 
 const text = (name: string): Field => ({ name, read: (reader) => reader.string() });
-const hex = (name: string): Field => ({ name, read: (reader) => toHex(reader.bytes()) });
+const hex = (name: string): Field => ({
+  name,
+  read: (reader) => toHex(reader.bytes().subarray(0, MOST_ID_BYTES)),
+});
 const one = (name: string, message: () => Message): Field => ({
   name,
-  read: (reader, depth) => readMessage(reader.bytes(), message(), depth + 1),
+  read: (reader, progress) => readMessage(reader.bytes(), message(), progress),
 });
 const many = (name: string, message: () => Message): Field => ({
   ...one(name, message),
@@ -73,7 +90,7 @@ const REQUEST: Message = { 1: many("resourceSpans", () => RESOURCE_SPANS) };
 
 /** Reads an export request into OTLP's JSON form, so that both encodings share what follows. */
 export function readExportRequest(bytes: Uint8Array): unknown {
-  return readMessage(bytes, REQUEST, 0);
+  return readMessage(bytes, REQUEST, { depth: 0, spent: { values: 0 } });
 }
 
 export function writePartialSuccess(rejectedSpans: number, errorMessage: string): Uint8Array {

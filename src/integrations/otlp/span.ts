@@ -1,3 +1,4 @@
+import { tooMany } from "../../core/json-size.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { isRecord } from "../../core/values.ts";
 import { at, listAt, textAt } from "../json.ts";
@@ -53,16 +54,21 @@ function spanOf(span: unknown, resource: Attributes): Span {
 
 /** Flattens an export request, in OTLP's JSON form, into its spans. */
 export function spansOf(request: unknown): Span[] {
+  let count = 0;
   return listAt(request, "resourceSpans").flatMap((group) => {
-    const resource = attributesOf(
-      listAt(group, "resource.attributes").filter((pair) =>
-        RESOURCE_KEYS.includes(textAt(pair, "key") ?? ""),
-      ),
-    );
-    return listAt(group, "scopeSpans")
-      .flatMap((scope) => listAt(scope, "spans"))
-      .map((span) => spanOf(span, resource));
+    const spans = listAt(group, "scopeSpans").flatMap((scope) => listAt(scope, "spans"));
+    count += spans.length;
+    if (count > LIMITS.eventsPerRequest) throw tooMany(LIMITS.eventsPerRequest, "spans");
+    const resource = attributesOf(listAt(group, "resource.attributes").filter(namesResource));
+    return spans.map((span) => spanOf(span, resource));
   });
+}
+
+/** Every span gets a copy, so only a short name will do. */
+function namesResource(pair: unknown): boolean {
+  const name = textAt(pair, "value.stringValue");
+  const isShort = name !== undefined && name.length <= LIMITS.labelLength;
+  return isShort && RESOURCE_KEYS.includes(textAt(pair, "key") ?? "");
 }
 
 export function hasValidIds(span: Span): boolean {

@@ -1,4 +1,5 @@
 import { AssayError } from "../../core/errors.ts";
+import { requireFewValues } from "../../core/json-size.ts";
 import { isRecord } from "../../core/values.ts";
 import { readCapped } from "../bytes.ts";
 import { readExportRequest, writePartialSuccess } from "./protobuf.ts";
@@ -16,7 +17,9 @@ function headerOf(request: Request, name: string): string {
 }
 
 function readJson(bytes: Uint8Array): unknown {
-  const request: unknown = JSON.parse(new TextDecoder().decode(bytes));
+  const text = new TextDecoder().decode(bytes);
+  requireFewValues(text);
+  const request: unknown = JSON.parse(text);
   if (!isRecord(request)) throw new TypeError("An export request is an object.");
   return request;
 }

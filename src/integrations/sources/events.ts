@@ -3,6 +3,8 @@ import type { KindOptions, Redaction } from "../../api/source-options.ts";
 import type { SourceKindName } from "../../api/sources.ts";
 import { AssayError } from "../../core/errors.ts";
 import { sha256 } from "../../core/hash.ts";
+import { tooMany } from "../../core/json-size.ts";
+import { LIMITS } from "../../core/limits.ts";
 import { isRecord } from "../../core/values.ts";
 import { type Scalars, unpacked } from "../json.ts";
 import { type Redact, redactor } from "../redaction.ts";
@@ -46,14 +48,16 @@ function storable(payload: unknown, reader: Reader, redact: Redact): unknown {
   }
 }
 
-/** Splits a verified body into events. Whatever it holds, this never refuses it. */
+/** Splits a verified body into events. It refuses only too many of them. */
 export function readArrivals(body: string, headers: Headers, reader: Reader): Promise<Arrival[]> {
   const kind = SOURCE_KINDS[reader.kind];
   const redact = redactor(reader.redact);
   const judgedTypes = reader.events ?? kind.events;
   const whole = unpacked(body);
+  const events = kind.split?.(whole) ?? [whole];
+  if (events.length > LIMITS.eventsPerRequest) throw tooMany(LIMITS.eventsPerRequest, "events");
   return Promise.all(
-    (kind.split?.(whole) ?? [whole]).map(async (raw) => {
+    events.map(async (raw) => {
       const identity = kind.identify(raw, headers, reader);
       const { type, subjectId } = identity;
       const ignored = type !== undefined && judgedTypes?.includes(type) === false;
@@ -80,7 +84,7 @@ export async function shapeArrival(
   if (arrival.payload === undefined) return null;
   if (!isRecord(arrival.payload) && !Array.isArray(arrival.payload)) {
     throw unshapeable(
-      "The body is not a JSON object, or is nested too deep.",
+      "The body is not a JSON object, or is too deep or has too many values.",
       "Have the sender post JSON.",
     );
   }

@@ -1,3 +1,4 @@
+import { check } from "../../core/shapes.ts";
 import { isRecord } from "../../core/values.ts";
 import { contentOf, SHAPES, Subject } from "../inline.ts";
 import type { ContentProvider } from "../provider.ts";
@@ -14,7 +15,7 @@ export const anyRecord: ContentProvider = {
   type: "content",
   reads: SHAPES,
   shape(record) {
-    const isInline = isContentWithImage(record) || Subject.safeParse(record).success;
+    const isInline = isContentWithImage(record) || check(Subject, record).success;
     return isInline ? contentOf(record) : { data: record };
   },
 };
