@@ -82,6 +82,8 @@ export async function matchJudge(
     const verdict = scored.find(({ comparable }) => comparable) ?? scored[0];
     if (verdict) matches.push({ verdict, judge: scoresOf(restate(verdict)), people: raters });
   }
+  // So that ties and cross-validation folds do not hang on the order of judging.
+  matches.sort((a, b) => (a.verdict.digest < b.verdict.digest ? -1 : 1));
   return { newest, matches, failed, examples };
 }
 
