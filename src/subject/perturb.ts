@@ -1,5 +1,6 @@
 import { isRecord } from "../core/values.ts";
 import type { Subject } from "./inline.ts";
+import { stringsIn } from "./quotes.ts";
 
 type Change = (output: unknown) => unknown;
 
@@ -35,11 +36,6 @@ function structureIn(text: string): object | undefined {
   } catch {
     return undefined;
   }
-}
-
-function stringsIn(value: unknown): string[] {
-  if (typeof value === "string") return [value];
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
 }
 
 /** Adds words to the end of the output. JSON stays valid: they go into its longest string. */
