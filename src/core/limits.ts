@@ -36,7 +36,7 @@ export const LIMITS = {
   runCases: 10_000,
   runRepeats: 20,
   runOutputs: 20_000,
-  runJudgings: 200,
+  runJudgings: 150,
   definitionBytes: 64 * KIB,
   labelLength: 256,
   defaultTimeoutMs: 120_000,

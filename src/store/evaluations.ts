@@ -1,15 +1,13 @@
 import { and, desc, eq, getTableColumns, isNull, type SQL, sql } from "drizzle-orm";
 import { toSnakeCase } from "drizzle-orm/casing";
+import { jsonArrays } from "./json-rows.ts";
 import type { Store } from "./store.ts";
 import { type EvaluationRow, evaluations } from "./tables/evaluations.ts";
 
 const { seq: _seq, ...columns } = getTableColumns(evaluations);
 const FIELDS = Object.keys(columns) as (keyof EvaluationRow)[];
 const NAMES = FIELDS.map(toSnakeCase);
-/** A D1 string holds 2 MB, and a character may take three bytes. */
-const CHARACTERS_PER_STATEMENT = 600_000;
 
-// Rows travel as one JSON parameter, since a statement takes at most 100.
 const INSERT = sql.raw(
   `INSERT INTO evaluations (${NAMES.join(", ")})
    SELECT ${NAMES.map((_, index) => `value ->> ${index}`).join(", ")}`,
@@ -25,19 +23,8 @@ const FINISH_OPEN_ROW = sql.raw(
  * left as it is, so they can be repeated.
  */
 export function writeEvaluations(rows: readonly EvaluationRow[]): SQL[] {
-  const groups: string[][] = [];
-  let room = 0;
-  for (const row of rows) {
-    const json = JSON.stringify(FIELDS.map((field) => row[field]));
-    if (json.length > room) {
-      groups.push([]);
-      room = CHARACTERS_PER_STATEMENT;
-    }
-    groups.at(-1)?.push(json);
-    room -= json.length;
-  }
-  return groups.map(
-    (group) => sql`${INSERT} FROM json_each(${`[${group}]`}) WHERE true ${FINISH_OPEN_ROW}`,
+  return jsonArrays(rows.map((row) => FIELDS.map((field) => row[field]))).map(
+    (group) => sql`${INSERT} FROM json_each(${group}) WHERE true ${FINISH_OPEN_ROW}`,
   );
 }
 

@@ -1,13 +1,11 @@
 import { and, eq, gte, type SQL, sql } from "drizzle-orm";
 import type { Marks, RunVerdict } from "../api/runs.ts";
 import { unindexed } from "./evaluations.ts";
+import { jsonArrays } from "./json-rows.ts";
 import type { Store } from "./store.ts";
 import { type BatchRow, batches } from "./tables/batches.ts";
 import { evaluations } from "./tables/evaluations.ts";
 import { type RunCaseRow, type RunRow, runCases, runs } from "./tables/suites.ts";
-
-/** A D1 string holds 2 MB, and a character may take three bytes. */
-const CHARACTERS_PER_STATEMENT = 600_000;
 
 const listOf = (values: readonly string[]): SQL =>
   sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`;
@@ -22,27 +20,16 @@ export function findRunByKey({ db }: Store, key: string): Promise<RunRow | undef
 
 /** Stores nothing when another run has the idempotency key. */
 export async function insertRun(store: Store, run: RunRow, cases: RunCaseRow[]): Promise<void> {
-  const groups: string[][] = [];
-  let room = 0;
-  for (const one of cases) {
-    const json = JSON.stringify(one);
-    if (json.length > room) {
-      groups.push([]);
-      room = CHARACTERS_PER_STATEMENT;
-    }
-    groups.at(-1)?.push(json);
-    room -= json.length;
-  }
   await store.transact([
     store.db.insert(runs).values(run).onConflictDoNothing(),
-    ...groups.map(
+    ...jsonArrays(cases).map(
       (group) => sql`
         INSERT INTO run_cases (run_id, position, name, suite, critical, input_digest,
           rubric_source, judging, rejudged, baseline)
         SELECT runs.id, value ->> 'position', value ->> 'name', value ->> 'suite',
           value ->> 'critical', value ->> 'inputDigest', value ->> 'rubricSource',
           value ->> 'judging', value ->> 'rejudged', value ->> 'baseline'
-        FROM runs, json_each(${`[${group}]`}) WHERE runs.id = ${run.id}`,
+        FROM runs, json_each(${group}) WHERE runs.id = ${run.id}`,
     ),
   ]);
 }

@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { Target } from "../../src/cli/suites/schema.ts";
 import { checkout, runCli, scratchFolder, spawnCli } from "../support/cli.ts";
 import { verdict } from "../support/scripted-control.ts";
-import { startJudgingServer } from "../support/server.ts";
+import { startJudgingServer, startServer } from "../support/server.ts";
 
 let server;
 beforeAll(async () => {
@@ -146,6 +146,23 @@ it("cancels a run that is interrupted before its outputs are in", async () => {
   expect((await finished).code).toBe(130);
   const { body } = await server.api("GET", "/v1/runs?name=slow");
   expect(body.items).toMatchObject([{ status: "Cancelled", result: null }]);
+});
+
+it("finishes a run after the server is killed", async () => {
+  const env = { OPENAI_BASE_URL: server.model.url };
+  const first = await startServer({ env });
+  server.model.script("cut-off", [{ hang: true }]);
+  const definition = { name: "s", rubric, cases: eight.map((one) => ({ ...one, output: "Hi" })) };
+  const { body } = await first.api("POST", "/v1/runs", {
+    definition,
+    settings: { model: "cut-off" },
+  });
+  await first.kill9();
+  server.model.script("cut-off", [verdict({ kind: 5 })]);
+  const second = await startServer({ env, data: first.data });
+  const shown = await runCli(["test", "show", body.id, "--json"], { server: second });
+  await second.stop();
+  expect(JSON.parse(shown.stdout)).toMatchObject({ submitted: 8, result: { outcome: "Passed" } });
 });
 
 it("runs the examples of docs/testing.md", async () => {
