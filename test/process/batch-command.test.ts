@@ -10,6 +10,7 @@ const cwd = scratchFolder({
   "saved.csv":
     "\ufeffReplies, March\r\n\r\nID;Question;Bot said;Team\r\na;Hi?;Hello;x\r\n;;;\r\nb;Hi?;Scram;y\r\n",
   "bad.jsonl": '{"output": "Hello"}\n{"input": "Hi?"}\n\n{"messages": [{"content": "Hi"}]}\n',
+  "torn.jsonl": '{"output": "Hello"}\n{"output": "Hel\n7\n{"output": "a", "Output": "b"}\n',
   "flaky.csv": "output\nHello\nFlaky\n",
   "ten.csv": `output\n${Array.from({ length: 10 }, (_, n) => `Reply ${n}`).join("\n")}`,
 });
@@ -66,6 +67,25 @@ describe("assay batch", () => {
     expect(server.model.requests("strict")).toEqual([]);
     const skipped = await batch("bad.jsonl -r r.yaml --skip-bad-rows --json");
     expect([skipped.code, JSON.parse(skipped.stdout).submitted]).toEqual([0, 1]);
+  });
+
+  it("takes a line that is no JSON object for a bad row like any other", async () => {
+    const refused = await batch("torn.jsonl -r r.yaml");
+    expect(refused.stderr).toMatch(/torn.jsonl:2: Not valid JSON.*\n.*:3: A row.*\n.*:4: .*twice/);
+    const skipped = await batch("torn.jsonl -r r.yaml --skip-bad-rows --json");
+    expect([skipped.code, JSON.parse(skipped.stdout).submitted]).toEqual([0, 1]);
+  });
+
+  it("writes a .json file as one list, in a folder that it makes", async () => {
+    await batch("flaky.csv -r r.yaml -o new/folder/out.json");
+    const results = JSON.parse(readFileSync(join(cwd, "new/folder/out.json"), "utf8"));
+    expect(results).toMatchObject([{ batchIndex: 0 }, { batchIndex: 1 }]);
+  });
+
+  it.each(["out.xlsx", ".", "r.yaml/out.csv"])("refuses --out %s before judging", async (out) => {
+    const { code, stderr } = await batch(`ten.csv -r r.yaml --model unpaid -o ${out}`);
+    expect([code, stderr]).toEqual([2, expect.stringContaining("Cannot write")]);
+    expect(server.model.requests("unpaid")).toEqual([]);
   });
 
   it("estimates with no model call", async () => {

@@ -1,10 +1,11 @@
-import { createWriteStream } from "node:fs";
+import { createWriteStream, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
-import { extname } from "node:path";
+import { dirname, extname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { ExportFormat } from "../../api/evaluations.ts";
 import type { AssayClient } from "../../client/client.ts";
+import { usageError } from "../errors.ts";
 import { choice } from "../options.ts";
 import { printText } from "../terminal/output.ts";
 
@@ -15,12 +16,37 @@ export interface ExportOptions {
 
 export function withExportOptions(command: Command): Command {
   return command
-    .option("-o, --out <file>", "write the results to this file")
+    .option("-o, --out <file>", "write the results to this .csv, .jsonl or .json file")
     .option(
       "--format <format>",
-      "csv or jsonl (default: csv for a .csv file)",
+      "csv or jsonl (default: by the file's name, or jsonl)",
       choice(ExportFormat.options),
     );
+}
+
+/** A program that opens one of these would not find what it expects. */
+const OTHER_FORMATS = /^\.(tsv|xlsx?|ods|parquet|ya?ml|md|html?)$/;
+
+const draftOf = (out: string): string => `${out}.partial`;
+
+/** Makes the file's folder, or refuses its name, before any verdict is paid for. */
+export function prepareExport({ out, format }: ExportOptions): void {
+  if (out === undefined) return;
+  const ending = extname(out).toLowerCase();
+  if (!format && OTHER_FORMATS.test(ending)) {
+    throw usageError(`Cannot write a ${ending} file.`, "End its name in .csv, .jsonl or .json.");
+  }
+  try {
+    if (/[/\\]$/.test(out) || statSync(out, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new Error("it is a folder");
+    }
+    mkdirSync(dirname(out), { recursive: true });
+    writeFileSync(draftOf(out), "");
+    rmSync(draftOf(out));
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : error;
+    throw usageError(`Cannot write ${out}: ${cause}.`, "Give --out another file.");
+  }
 }
 
 /** Writes to `out`, whole or not at all, or else to standard output. */
@@ -29,16 +55,31 @@ export async function exportResults(
   id: string,
   { out, format }: ExportOptions,
 ): Promise<void> {
-  const byName = extname(out ?? "").toLowerCase() === ".csv" ? "csv" : "jsonl";
-  const reply = await client.batches.export(id, format ?? byName);
-  if (out === undefined && process.stdout.isTTY) return printText(await reply.text());
-  const body = reply.body ?? [];
-  if (out === undefined) return pipeline(body, process.stdout, { end: false });
-  const draft = `${out}.partial`;
-  try {
-    await pipeline(body, createWriteStream(draft));
-    await rename(draft, out);
-  } finally {
-    await rm(draft, { force: true });
+  if (out === undefined) {
+    const reply = await client.batches.export(id, format ?? "jsonl");
+    if (process.stdout.isTTY) return printText(await reply.text());
+    return pipeline(reply.body ?? [], process.stdout, { end: false });
   }
+  prepareExport({ out, format });
+  const ending = extname(out).toLowerCase();
+  const body =
+    !format && ending === ".json"
+      ? jsonList(client.batches.results(id))
+      : (await client.batches.export(id, format ?? (ending === ".csv" ? "csv" : "jsonl"))).body;
+  try {
+    await pipeline(body ?? [], createWriteStream(draftOf(out)));
+    await rename(draftOf(out), out);
+  } finally {
+    await rm(draftOf(out), { force: true });
+  }
+}
+
+async function* jsonList(items: AsyncIterable<unknown>): AsyncGenerator<string> {
+  let separator = "";
+  yield "[";
+  for await (const item of items) {
+    yield `${separator}\n${JSON.stringify(item)}`;
+    separator = ",";
+  }
+  yield "\n]\n";
 }

@@ -5,7 +5,12 @@ import type { BatchInput } from "../../client/batches.ts";
 import type { Page } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { action, type Cli } from "../action.ts";
-import { type ExportOptions, exportResults, withExportOptions } from "../batches/export.ts";
+import {
+  type ExportOptions,
+  exportResults,
+  prepareExport,
+  withExportOptions,
+} from "../batches/export.ts";
 import { follow } from "../batches/follow.ts";
 import { type ItemOptions, readItems } from "../batches/items.ts";
 import {
@@ -74,6 +79,7 @@ withExportOptions(batchCommand("status", "Show how far a batch is"))
   .action(action(status));
 withExportOptions(batchCommand("retry", "Judge again the items that could not be judged")).action(
   action(async (cli, id: string, options: ExportOptions) => {
+    prepareExport(options);
     await (await cli.connect()).batches.retry(id);
     return status(cli, id, { ...options, wait: true });
   }),
@@ -114,6 +120,7 @@ async function run(cli: Cli, file: string, options: RunOptions): Promise<ExitCod
     cli.print(estimate, () => describeEstimate(estimate));
     return EXIT.passed;
   }
+  prepareExport(options);
   const bookmark = await bookmarkFor(cli.data, request);
   if (options.restart) bookmark.remove();
   const ended = await follow(cli, "The same command picks up from here.", async (onProgress) => {

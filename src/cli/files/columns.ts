@@ -17,7 +17,8 @@ export interface TableOptions<Name extends string> {
 /** A file's cells under their headers, before any is given a meaning. */
 export interface Grid {
   headers: string[];
-  records: { readonly line: number; cells: unknown[] }[];
+  /** `fault` says why a row could not be read. */
+  records: { readonly line: number; cells: unknown[]; fault?: string }[];
 }
 
 const HEADERS_SHOWN = 30;

@@ -1,14 +1,20 @@
+import { AssayError } from "../../core/errors.ts";
 import { isRecord, looseName } from "../../core/values.ts";
 import type { Grid } from "./columns.ts";
 import { isYamlName, parseDocument, withinDepth } from "./document.ts";
 import { parseJson } from "./json.ts";
 import { syntaxError } from "./syntax.ts";
+import { placeIn } from "./text.ts";
 
 interface Item {
-  value: unknown;
+  value?: unknown;
+  fault?: string;
   /** Finding a line in a JSON array is slow, and seldom asked for. */
   line(): number;
 }
+
+/** Past this it is some other kind of file, and is refused whole. */
+const MOST_UNREADABLE_LINES = 1000;
 
 /** JSON Lines, or a list in JSON or YAML. The headers are the fields of all its objects. */
 export function parseRecords(text: string, name: string, known: Set<string>): Grid {
@@ -23,30 +29,39 @@ export function parseRecords(text: string, name: string, known: Set<string>): Gr
     return positions.get(key) ?? 0;
   };
   const items = isLines ? itemsOfLines(text, name) : itemsOfList(text, name, known);
-  const records = items.map(({ value, line }) => {
-    if (!isRecord(value)) throw syntaxError(name, line(), "A row must be an object with fields.");
+  const records = items.map(({ value, fault, line }) => {
+    if (!isRecord(value)) fault ??= "A row must be an object with fields.";
     const cells: unknown[] = [];
-    for (const [field, cell] of Object.entries(value)) {
+    for (const [field, cell] of Object.entries(isRecord(value) ? value : {})) {
       const position = positionOf(field);
-      if (position in cells) throw syntaxError(name, line(), `"${field}" is given twice.`);
+      if (position in cells) fault = `"${field}" is given twice.`;
       cells[position] = cell;
     }
     return {
       cells,
+      fault,
       get line() {
         return line();
       },
     };
   });
+  const [first] = records;
+  if (first?.fault && headers.length === 0) throw syntaxError(name, first.line, first.fault);
   return { headers, records };
 }
 
 function itemsOfLines(text: string, name: string): Item[] {
-  return text.split("\n").flatMap((written, index) => {
+  let unreadable = 0;
+  return text.split("\n").flatMap((written, index): Item | Item[] => {
     const json = written.trim().replace(/,$/, "");
     if (/^($|#|\/\/)/.test(json)) return [];
-    const { value } = withinDepth(name, () => parseJson(json, name, index + 1));
-    return { value, line: () => index + 1 };
+    const line = (): number => index + 1;
+    try {
+      return { value: withinDepth(name, () => parseJson(json, name, line())).value, line };
+    } catch (error) {
+      if (!(error instanceof AssayError) || ++unreadable > MOST_UNREADABLE_LINES) throw error;
+      return { fault: error.message.replace(`${placeIn(name, line())}: `, ""), line };
+    }
   });
 }
 

@@ -106,8 +106,11 @@ function rowReader(
     return reader;
   };
   return (record) => {
-    const value = (column: string): unknown =>
-      record.cells[positions.get(column) ?? -1] ?? undefined;
+    const cellAt = (position: number): unknown => {
+      if (record.fault) throw usageError(record.fault);
+      return record.cells[position];
+    };
+    const value = (column: string): unknown => cellAt(positions.get(column) ?? -1) ?? undefined;
     return {
       get line() {
         return record.line;
@@ -119,7 +122,7 @@ function rowReader(
       rest: () =>
         Object.fromEntries(
           others
-            .map(({ header, position }) => [header, record.cells[position]])
+            .map(({ header, position }) => [header, cellAt(position)])
             .filter(([, cell]) => !isBlank(cell)),
         ),
     };
