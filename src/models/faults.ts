@@ -24,7 +24,7 @@ const LONGEST_COMPLAINT = 2000;
 const NO_QUOTA = /insufficient_quota|credit_balance|(usage|spend)_limit_exceeded/;
 const FILTERED = /content_filter|content_policy/;
 const TOO_LONG =
-  /context[ _](length|size|window)|(prompt|input) is too long|input token count.{0,40}exceeds|string_above_max_length/;
+  /context[ _](length|size|window)|(prompt|input) is too long|input token count.{0,40}exceeds|string_above_max_length|maximum (model|prompt) length|reduce the length of the messages/;
 
 export const outage = (cause: string): Fault => ({ code: "model_unavailable", cause });
 

@@ -180,6 +180,8 @@ describe("a final answer", () => {
     ["judge_refused", providerError(400, { code: "content_filter" })],
     ["subject_too_large", providerError(400, { code: "context_length_exceeded" })],
     ["subject_too_large", providerError(400, { type: "exceed_context_size_error" })],
+    ["subject_too_large", providerError(400, { message: "Longer than the maximum model length" })],
+    ["subject_too_large", providerError(400, { message: "Reduce the length of the messages." })],
     ["subject_too_large", { status: 400, body: { message: "The maximum context length is 8" } }],
   ])("is %s at once: %j", async (code, reply) => {
     const model = scripted([reply, {}]);
