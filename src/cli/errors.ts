@@ -42,9 +42,12 @@ function explain(error: unknown): { status: number; details: ErrorDetails } {
 }
 
 function describeError({ message, hint, problems = [] }: ErrorDetails): string {
+  // The API's message ends in its first problem, which need not be said twice.
+  const lines = describeProblems(problems);
+  const repeatAt = lines[0] ? message.indexOf(`. ${lines[0].trim()}`) : -1;
   return [
-    `${paint("red", "error:")} ${message}`,
-    ...describeProblems(problems),
+    `${paint("red", "error:")} ${repeatAt < 0 ? message : message.slice(0, repeatAt + 1)}`,
+    ...lines,
     ...(hint ? [`${paint("dim", "hint:")} ${hint}`] : []),
   ].join("\n");
 }

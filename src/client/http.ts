@@ -46,7 +46,8 @@ export class HttpClient {
   readonly #options: ClientOptions;
 
   constructor(options: ClientOptions) {
-    this.url = options.url.replace(/\/+$/, "");
+    // A base URL is often written with its /v1, as model providers' are.
+    this.url = options.url.replace(/(\/v1)?\/*$/, "");
     this.#options = options;
   }
 

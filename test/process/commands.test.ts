@@ -19,6 +19,7 @@ const cwd = scratchFolder({
   "broken.yaml": polite(-1).replace("description: Easy", "descripton: Easy"),
   "unfinished.yaml": `id: unfinished\n${polite(-1).replace("Polite", "Unfinished")}`,
   "subject.yaml": "input: Hello?\noutput: Good morning\n",
+  "invoice.json": '{"total": 3}',
   "notes.txt": "Open at nine\r\n",
 });
 
@@ -86,12 +87,23 @@ describe("assay rubric", () => {
   it("saves an unfinished draft, and will not publish it", async () => {
     const saved = await assay("rubric create unfinished.yaml");
     expect([saved.code, saved.stdout]).toEqual([0, expect.stringContaining("unfinished.yaml:6")]);
+    expect((await json("rubric show unfinished")).status).toBe("Draft");
     const refused = await assay("rubric publish unfinished.yaml");
     expect([refused.code, refused.stderr]).toEqual([
       2,
       expect.stringContaining("unfinished.yaml:6"),
     ]);
   });
+});
+
+it("states a refused request's problem once", async () => {
+  const { stderr } = await assay("history --from yesterday");
+  expect(stderr).toMatch(/^error: The query is not valid.\n {2}from: Give a date[^\n]*\n$/);
+});
+
+it("takes an ASSAY_URL that ends in /v1", async () => {
+  const { code } = await assay("history", { env: { ASSAY_URL: `${server.url}/v1/` } });
+  expect(code).toBe(0);
 });
 
 describe("assay evaluate", () => {
@@ -107,6 +119,7 @@ describe("assay evaluate", () => {
     [1, "--output Hello --threshold 0.95", "BelowThreshold"],
     [2, "--output Hello --evaluator Oracle", "no evaluator"],
     [2, "--input Hello", "nothing to judge"],
+    [2, "invoice.json", "use --output-file"],
     [3, "--output Garbled", "Could not judge (judge_parse_error)"],
     [3, "--output Halved", "Could not judge"],
   ])("exits %i for %s", async (expected, flags, words) => {

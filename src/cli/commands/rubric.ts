@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { stringify } from "yaml";
 import type { DiffQuery, PublishRequest } from "../../api/rubrics.ts";
+import { ApiError } from "../../client/errors.ts";
 import { AssayError, type Problem } from "../../core/errors.ts";
 import { checkRubric, parseRubric } from "../../rubric/parse.ts";
 import { Rubric } from "../../rubric/schema.ts";
@@ -26,7 +27,7 @@ const rubric = new Command("rubric").description("Check, publish and inspect rub
 rubric.command("list").description("List the rubrics").action(action(list));
 rubric
   .command("show")
-  .description("Show a version of a rubric")
+  .description("Show a version of a rubric, or its draft if none is Published")
   .argument("<ref>")
   .option("--versions", "list its versions instead")
   .option("--yaml", "print it as a file to edit and publish")
@@ -83,7 +84,10 @@ async function show(
     const items = await Array.fromAsync(rubrics.versions(ref));
     return cli.print({ items, nextCursor: null }, () => describeVersions(items));
   }
-  const version = await rubrics.get(ref);
+  const version = await rubrics.get(ref).catch((error: unknown) => {
+    if (!(error instanceof ApiError && error.code === "rubric_not_published")) throw error;
+    return rubrics.get(`${ref}@draft`).catch(() => Promise.reject(error));
+  });
   cli.print(version, () =>
     options.yaml ? stringify(Rubric.strip().parse(version)).trimEnd() : describeRubric(version),
   );

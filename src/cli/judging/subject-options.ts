@@ -9,6 +9,7 @@ import { isYamlName, parseDocument } from "../files/document.ts";
 import { nameOf, readBytes, readText } from "../files/text.ts";
 
 const FIELDS = ["input", "output", "context", "reference"] as const;
+const SUBJECT_FIELDS = new Set([...FIELDS, "messages", "text", "data", "files"]);
 type Field = (typeof FIELDS)[number];
 
 export type SubjectOptions = Partial<Record<Field | `${Field}File`, string>> & {
@@ -94,6 +95,12 @@ async function readSubjectFile(path: string): Promise<Subject> {
   ) {
     // A flag may yet give the output.
     return value;
+  }
+  if (!isRecord(value) || !Object.keys(value).some((field) => SUBJECT_FIELDS.has(field))) {
+    throw usageError(
+      `${document.name} is not a subject: it has no "output" or "messages".`,
+      "To judge the file's own text, use --output-file. For a file of many subjects, use `assay batch`.",
+    );
   }
   return document.parse(Subject);
 }
