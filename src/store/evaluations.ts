@@ -12,14 +12,26 @@ const INSERT = sql.raw(
   `INSERT INTO evaluations (${NAMES.join(", ")})
    SELECT ${NAMES.map((_, index) => `value ->> ${index}`).join(", ")}`,
 );
+/** Indexed, and fixed from the start. Setting one, even to its own value, is billed as a write. */
+const FIXED: (keyof EvaluationRow)[] = [
+  "id",
+  "rubricId",
+  "subjectType",
+  "subjectId",
+  "subjectDigest",
+  "agentId",
+  "evaluator",
+  "idempotencyKey",
+];
+const OPEN_NAMES = FIELDS.filter((field) => !FIXED.includes(field)).map(toSnakeCase);
 const FINISH_OPEN_ROW = sql.raw(
   `ON CONFLICT (id) DO UPDATE
-   SET ${NAMES.filter((name) => name !== "id").map((name) => `${name} = excluded.${name}`)}
+   SET ${OPEN_NAMES.map((name) => `${name} = excluded.${name}`)}
    WHERE status IN ('Pending', 'Draft') AND excluded.status <> 'Pending'`,
 );
 
 /**
- * Statements that store evaluations. A Pending or Draft row is overwritten and a finished one is
+ * Statements that store evaluations. A Pending or Draft row is finished, and a finished one is
  * left as it is, so they can be repeated.
  */
 export function writeEvaluations(rows: readonly EvaluationRow[]): SQL[] {

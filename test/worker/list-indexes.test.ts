@@ -1,0 +1,79 @@
+// Walks /openapi.json, so a new list route is held to this without being named here.
+import { expect, it } from "vitest";
+import { SECRET } from "../support/platforms.ts";
+import { ruleRubric } from "../support/rubrics.ts";
+import { makeSource } from "../support/sources.ts";
+import { queryPlan, watchedDatabase } from "../support/watched-storage.ts";
+import { modelUrl, ok, publish } from "../support/worker.ts";
+
+/** One of everything that a list's path or filters can name. */
+async function fillIn() {
+  const { key: rubric } = await publish(ruleRubric());
+  const subject = { output: "Yes, please." };
+  const made = async (path, body) => (await ok("POST", path, body)).id;
+  const definition = { name: "suite", rubric, cases: [{ name: "case", ...subject }] };
+  const batch = await made("/v1/batches", { rubric, items: [{ subject }] });
+  const sink = { name: "sink", kind: "webhook", url: modelUrl, secret: SECRET, enabled: false };
+  await ok("POST", "/v1/sinks", sink);
+  await ok("POST", "/v1/suites", { name: "suite" });
+  return {
+    filters: { rubric, batch, suite: "suite", from: "2026-01-01", to: "2026-01-02", days: 7 },
+    inPath: {
+      rubrics: rubric,
+      batches: batch,
+      evaluations: await made("/v1/evaluations", { rubric, subject }),
+      comparisons: await made("/v1/comparisons", { rubric, a: "a", b: "b" }),
+      runs: await made("/v1/runs", { definition }),
+      prompts: "judge/default",
+      sources: (await makeSource()).name,
+      sinks: sink.name,
+    },
+  };
+}
+
+/** Each list by itself, then under each value of each filter. */
+async function everyList() {
+  const { filters, inPath } = await fillIn();
+  const { paths } = await ok("GET", "/openapi.json");
+  return Object.entries(paths).flatMap(([template, { get }]) => {
+    const query = get?.parameters?.filter((parameter) => parameter.in === "query") ?? [];
+    if (!query.some(({ name }) => name === "cursor")) return [];
+    const path = template.replace(/\{.*\}/, inPath[template.split("/")[2]]);
+    const choices = query
+      .filter(({ name }) => name !== "cursor" && name !== "limit")
+      .flatMap(({ name, schema }) =>
+        (schema.enum ?? [filters[name] ?? "x"]).map(
+          (value) => `&${name}${schema.type === "object" ? ".key" : ""}=${value}`,
+        ),
+      );
+    return ["", ...choices].map((choice) => ({ template, url: `${path}?cursor=1${choice}` }));
+  });
+}
+
+/** Steps that read no stored table: a JSON parameter, or the one row that holds the epoch. */
+const HARMLESS = /VIRTUAL TABLE|SCAN installation/;
+/** A rubric's few versions are found by index, and then sorted. */
+const VERSIONS = /^SEARCH rubric_versions USING INDEX \w+ \(rubric_id=/;
+/** The exceptions, each bounded by something other than the length of the history. */
+const ALLOWED = {
+  // The tree of suites, to find those under the one asked for.
+  "/v1/tests": /SCAN suites$/,
+  // Totals over the rows that an index has found.
+  "/v1/overview": /SCAN (source|overall|contributions|totals|\d+ CONSTANT)|FOR GROUP BY/,
+};
+
+it("reads every list from an index, in order, under each of its filters", async () => {
+  const lists = await everyList();
+  expect(new Set(lists.map(({ template }) => template)).size).toBeGreaterThanOrEqual(25);
+  for (const { template, url } of lists) {
+    const { DB, statements } = watchedDatabase();
+    await ok("GET", url, undefined, { env: { DB } });
+    const plans = await Promise.all(statements.map(queryPlan));
+    const unindexed = plans
+      .filter((plan) => !VERSIONS.test(plan))
+      .flatMap((plan) => plan.split("\n"))
+      .filter((step) => /SCAN|TEMP B-TREE|AUTOMATIC/.test(step))
+      .filter((step) => !HARMLESS.test(step) && !ALLOWED[template]?.test(step));
+    expect.soft(unindexed, url).toEqual([]);
+  }
+});
