@@ -1,6 +1,7 @@
 // `npm run bench` takes every measure, and `npm run bench -- NAME…` those that are named.
 import { cpus, totalmem } from "node:os";
 import { cpu } from "./measures/cpu.ts";
+import { history } from "./measures/history.ts";
 import { largeBatch } from "./measures/large-batch.ts";
 import { addedTime, fanOut } from "./measures/latency.ts";
 import { promptSize } from "./measures/prompt-size.ts";
@@ -14,6 +15,7 @@ const MEASURES: Record<string, () => Promise<void>> = {
   "added-time": addedTime,
   "fan-out": fanOut,
   "prompt-size": promptSize,
+  history,
   cpu,
   bundle,
   validate,

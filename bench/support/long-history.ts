@@ -9,13 +9,17 @@ import { noisyScore } from "./simulation.ts";
 
 const DAY_MS = 86_400_000;
 
+export function databaseFile(data: string): string {
+  const files = globSync(join(data, "storage/d1/**/*.sqlite"));
+  return files.find((file) => !file.endsWith("metadata.sqlite")) ?? "";
+}
+
 /**
  * Fills a stopped server's database with `count` variations of its one evaluation, spread evenly
  * over the last `days`. Two models judge each subject, `subject-N`.
  */
 export function fillHistory(data: string, count: number, days: number): void {
-  const files = globSync(join(data, "storage/d1/**/*.sqlite"));
-  const db = new DatabaseSync(files.find((file) => !file.endsWith("metadata.sqlite")) ?? "");
+  const db = new DatabaseSync(databaseFile(data));
   const { seq: _seq, ...template } = db.prepare("SELECT * FROM evaluations").get() ?? {};
   const columns = Object.keys(template);
   const insert = db.prepare(
