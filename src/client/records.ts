@@ -1,3 +1,5 @@
+import type { Erasure } from "../api/erasures.ts";
+import { finishedErasure } from "./erasures.ts";
 import type { ApiKey, KeyRequest, NewApiKey } from "../api/keys.ts";
 import type { StoredSubject, SubjectContent } from "../api/subjects.ts";
 import { route } from "./http.ts";
@@ -14,8 +16,9 @@ export class Subjects extends Resource {
   }
 
   /** Removes its content, model calls, quotes and rationales. The scores stay. */
-  erase(type: string, id: string): Promise<unknown> {
-    return this.http.request("DELETE", route`/v1/subjects/${type}/${id}`);
+  async erase(type: string, id: string): Promise<Erasure> {
+    const started = await this.http.request<Erasure>("DELETE", route`/v1/subjects/${type}/${id}`);
+    return finishedErasure(this.http, started);
   }
 }
 

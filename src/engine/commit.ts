@@ -1,7 +1,7 @@
 import { and, eq, inArray, type SQLWrapper, sql } from "drizzle-orm";
 import { callsKey, putCalls } from "../store/calls.ts";
 import { unindexed, writeEvaluations } from "../store/evaluations.ts";
-import { withRetries } from "../store/retry.ts";
+import { transactKeepingPayloads } from "../store/erasure/keep-payloads.ts";
 import { type EvaluationRow, evaluations } from "../store/tables/evaluations.ts";
 import type { Context } from "./context.ts";
 import type { Judged } from "./judge.ts";
@@ -30,7 +30,8 @@ export async function commit(
   const rows = group.map(({ row }, index) => ({ ...row, ...places[index] }));
   const replaced = group.flatMap(({ replaces }) => replaces ?? []);
   const statements = [...supersede(ctx, replaced), ...writeEvaluations(rows), ...alongside];
-  await withRetries(() => ctx.transact(statements));
+  const uses = group.map(({ row, content }) => ({ digest: row.subjectDigest, content }));
+  await transactKeepingPayloads(ctx, statements, uses);
   return rows;
 }
 

@@ -12,6 +12,8 @@ export interface Context extends Store {
   jobs: Jobs;
   traffic: Traffic;
   gates: ModelGates;
+  /** Takes a turn at whatever erasing is due, goes on unasked, and says when more will be. */
+  eraser: { work(): Promise<number | null> };
   /** Counts a request against a key's limit. Gives 0, or the milliseconds to wait. */
   meter(keyId: string, perMinute: number): Promise<number>;
   /** Lets work go on after the reply is sent, or the caller has left. */

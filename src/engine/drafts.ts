@@ -1,3 +1,4 @@
+import { refuseWhileImporting } from "../store/transfer/imports.ts";
 import { and, eq, ne, sql } from "drizzle-orm";
 import type { SavedDraft } from "../api/rubrics.ts";
 import { hashOf } from "../core/hash.ts";
@@ -15,6 +16,7 @@ import { checkHere } from "./versions.ts";
  * is kept as Discarded, since verdicts may name it.
  */
 export async function storeDraft(ctx: Context, input: unknown): Promise<SavedDraft> {
+  await refuseWhileImporting(ctx);
   const parsed = parseRubric(input);
   const key = rubricKey(parsed);
   const body = { ...parsed, key };

@@ -12,7 +12,7 @@ import { versionBody } from "../store/rubrics.ts";
 import type { EvaluationRow } from "../store/tables/evaluations.ts";
 import { freshNonce } from "../subject/message.ts";
 import type { Context } from "./context.ts";
-import type { Job } from "./job.ts";
+import { ERASED_FIRST, type Job } from "./job.ts";
 import { firstChoices } from "./plan.ts";
 import { loadPrompts } from "./prompts.ts";
 import { failedRow, pendingRow, submittedRow, unansweredWarnings } from "./rows.ts";
@@ -23,6 +23,8 @@ export interface Judged {
   exchanges: Exchange[];
   /** The Failed evaluation that it supersedes. */
   replaces?: string;
+  /** What the job carried, in case an erasure takes the same content from R2 before the commit. */
+  content?: Job["content"];
 }
 
 /** What a coordinator lends, so that a job can be resumed and its calls spread out. */
@@ -33,16 +35,16 @@ export type Lent = Pick<SessionOptions, "slot" | "journal" | "background"> & { n
  * fault of storage is thrown, since trying again may mend that.
  */
 export async function judge(ctx: Context, job: Job, lent: Lent = {}): Promise<Judged> {
-  const { replaces, refusal } = job;
+  const { replaces, refusal, content } = job;
   const row = pendingRow(job);
   try {
     if (refusal) throw new JudgeFailure(refusal.code, refusal.message);
     const reused = job.plan.evaluator.settings.reuse && (await reuse(ctx, job, row));
-    return { replaces, ...(reused || (await runEvaluator(ctx, job, row, lent))) };
+    return { replaces, content, ...(reused || (await runEvaluator(ctx, job, row, lent))) };
   } catch (error) {
-    if (error instanceof JudgeFailure)
-      return { replaces, row: failedRow(row, error), exchanges: [] };
-    throw error;
+    if (!(error instanceof JudgeFailure)) throw error;
+    const erasedAt = error.code === ERASED_FIRST.code ? now() : null;
+    return { replaces, content, row: failedRow({ ...row, erasedAt }, error), exchanges: [] };
   }
 }
 
@@ -70,7 +72,7 @@ async function gather(
   const evaluator = findEvaluator(name);
   if (!evaluator) throw new JudgeFailure("unknown_evaluator", `"${name}" is no longer registered.`);
   const content = given ?? (await getPayload(ctx, occasion.subjectDigest ?? ""));
-  if (!content) throw new JudgeFailure("subject_erased", "The subject was erased before judging.");
+  if (!content) throw new JudgeFailure(ERASED_FIRST.code, ERASED_FIRST.message);
   return {
     evaluator,
     settings,

@@ -1,3 +1,4 @@
+import { transactKeepingPayloads } from "../store/erasure/keep-payloads.ts";
 import type { SubjectChoice } from "../api/evaluations.ts";
 import type { StoredSubject } from "../api/subjects.ts";
 import { AssayError, notFound } from "../core/errors.ts";
@@ -66,9 +67,10 @@ export async function storeSubject(
   const { digest } = await subjectOf(content, type, id);
   await putPayload(store, digest, content);
   const record = { digest, storedAt: now() };
-  await store.db
+  const write = store.db
     .insert(subjects)
     .values({ type, id, ...record })
     .onConflictDoUpdate({ target: [subjects.type, subjects.id], set: record });
+  await transactKeepingPayloads(store, [write], [{ digest, content }]);
   return { type, id, digest };
 }

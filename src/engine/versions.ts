@@ -1,3 +1,4 @@
+import { refuseWhileImporting } from "../store/transfer/imports.ts";
 import type { RubricPin } from "../api/evaluations.ts";
 import type { RefOrRubric, RubricCheck } from "../api/rubrics.ts";
 import { invalid, type Problem } from "../core/errors.ts";
@@ -25,6 +26,7 @@ const HASH_SHOWN = 32;
 
 /** Reads a ref, or checks a whole rubric. It stores nothing: `keepVersion` does that. */
 export async function resolveVersion(store: Store, choice: RefOrRubric): Promise<Version> {
+  await refuseWhileImporting(store);
   if (typeof choice !== "string") {
     const body = parseValidRubric(choice);
     const key = INLINE + (await hashOf(body)).slice(0, HASH_SHOWN);

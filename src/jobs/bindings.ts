@@ -16,6 +16,7 @@ export type Env = Record<string, unknown> & {
   INBOX: DurableObjectNamespace;
   COURIER: DurableObjectNamespace;
   SCHEDULER: DurableObjectNamespace;
+  ERASER: DurableObjectNamespace;
   MODEL_GATE: DurableObjectNamespace;
   KEY_METER: DurableObjectNamespace<KeyMeter>;
 };
@@ -34,6 +35,7 @@ export function openContext(
     jobs: shardedJobs(env.COORDINATOR),
     traffic: durableTraffic(env),
     gates: gateClient((model) => env.MODEL_GATE.getByName(model) as unknown as GateStub, waitUntil),
+    eraser: { work: () => (env.ERASER.getByName("eraser") as unknown as Context["eraser"]).work() },
     meter: (keyId, perMinute) => env.KEY_METER.getByName(keyId).take(perMinute),
     waitUntil,
   };

@@ -53,16 +53,27 @@ export async function loadPrompt(
   pin: Pick<Prompt, "name" | "revision" | "hash">,
 ): Promise<Prompt | undefined> {
   const key = `${kind} ${pin.revision} ${pin.hash} ${pin.name}`;
-  const known = loaded.get(key);
-  if (known) return known;
+  const plain = loaded.get(key);
+  if (plain) return plain;
+  // Examples can be erased, so they are kept only for as long as the epoch stands.
+  const prompt = await store.cached(`loaded ${key}`, () => readPrompt(store, kind, pin));
+  if (prompt?.examples.length === 0) loaded.set(key, prompt);
+  return prompt;
+}
+
+async function readPrompt(
+  store: Store,
+  kind: PromptKind,
+  pin: Pick<Prompt, "name" | "revision" | "hash">,
+): Promise<Prompt | undefined> {
   const row = await findPrompt(store, kind, pin.name, pin.revision);
   if (!row) return undefined;
   const prompt: Prompt = { ...pin, kind, template: row.template, models: row.models, examples: [] };
   for (const example of row.examples) {
-    const content = await getPayload(store, example.subjectDigest);
+    // An erased example has no answers, and stays erased if its content is ever stored again.
+    const content = example.answers.length > 0 && (await getPayload(store, example.subjectDigest));
     if (!content) return undefined;
     prompt.examples.push({ ...example, content });
   }
-  loaded.set(key, prompt);
   return prompt;
 }

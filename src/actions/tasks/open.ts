@@ -1,3 +1,4 @@
+import { transactKeepingPayloads } from "../../store/erasure/keep-payloads.ts";
 import type { Task, TaskRequest } from "../../api/tasks.ts";
 import type { Context } from "../../engine/context.ts";
 import { reason } from "../../engine/review/queue.ts";
@@ -14,6 +15,6 @@ export async function openTask(ctx: Context, request: TaskRequest): Promise<Task
   if (subject.content) await putPayload(ctx, subject.digest, subject.content);
   const reasons = [reason("requested")];
   const opened = newTask(ctx, version, { ...request, subject, lane: "requested", reasons });
-  await ctx.transact(writeTasks([opened]));
+  await transactKeepingPayloads(ctx, writeTasks([opened]), [subject]);
   return taskView(opened.task);
 }

@@ -1,3 +1,4 @@
+import { count } from "../terminal/text.ts";
 import { Command } from "commander";
 import { renderContent } from "../../subject/message.ts";
 import { action } from "../action.ts";
@@ -33,7 +34,12 @@ recordCommand("show", "Show a record as a judge sees it").action(
 recordCommand("erase", "Erase a subject's content, model calls, quotes and rationales").action(
   action(async (cli, type: string, id: string) => {
     const reply = await (await cli.connect()).subjects.erase(type, id);
-    cli.print(reply, () => `Erased ${type}/${id}. Its scores are kept.`);
+    const found = `${count(reply.erased, "evaluation")} and ${count(reply.records, "stored record")}`;
+    cli.print(reply, () =>
+      reply.erased + reply.records > 0
+        ? `Erased ${type}/${id} from ${found}. Its scores are kept.`
+        : `No evaluation or record of ${type}/${id} had anything to erase. Check the type and id.`,
+    );
   }),
 );
 

@@ -23,6 +23,8 @@ export interface SourceInbox {
   replay(ids?: string[]): Promise<number>;
   /** Deletes a delivery with its payload, and says whether there was one. */
   discard(id: string): Promise<boolean>;
+  /** Deletes the deliveries that still hold the text of this subject. */
+  forget(subjectId: string, until: string): Promise<void>;
   empty(): Promise<void>;
 }
 

@@ -142,6 +142,12 @@ export class DeliveryBook {
     return this.#rows("DELETE FROM deliveries WHERE id = ? RETURNING seq", id).length > 0;
   }
 
+  removeAbout(subjectId: string, until: string): void {
+    const remove = `DELETE FROM deliveries
+      WHERE status IN ('Waiting', 'Failed') AND subject_id = ? AND received_at <= ?`;
+    this.#sql.exec(remove, subjectId, until);
+  }
+
   removeExpired(): void {
     const expired = `SELECT seq FROM deliveries WHERE (status = 'Waiting') = 0 AND due_at <= ? LIMIT ?`;
     this.#sql.exec(`DELETE FROM deliveries WHERE seq IN (${expired})`, Date.now(), EXPIRED_AT_ONCE);

@@ -73,6 +73,10 @@ export class Inbox extends DurableObject<Env> implements SourceInbox {
     return this.#book.remove(id);
   }
 
+  async forget(subjectId: string, until: string): Promise<void> {
+    this.#book.removeAbout(subjectId, until);
+  }
+
   async empty(): Promise<void> {
     await this.ctx.storage.deleteAll();
     this.#book = new DeliveryBook(this.ctx.storage.sql);

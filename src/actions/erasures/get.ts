@@ -1,0 +1,1 @@
+export { readErasure as getErasure } from "../../store/erasure/erasures.ts";

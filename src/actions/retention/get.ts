@@ -1,0 +1,1 @@
+export { readRetention as getRetention } from "../../engine/erasure/retention.ts";

@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { strict } from "../core/shapes.ts";
+
+export const ErasureScope = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("subject"), subjectType: z.string(), subjectId: z.string() }),
+  z.object({
+    kind: z.literal("retention"),
+    eraseBefore: z.string(),
+    removeBefore: z.string().nullable(),
+  }),
+  z
+    .object({ kind: z.literal("example"), prompt: z.string(), revision: z.int() })
+    .describe("The raw calls that showed an erased subject to the judge as an example."),
+]);
+export type ErasureScope = z.infer<typeof ErasureScope>;
+
+export const ErasureCounts = z.object({
+  erased: z.int().describe("Evaluations that lost their words and kept their scores."),
+  removed: z.int().describe("Evaluations removed whole."),
+  records: z.int().describe("Stored records removed, replaced ones included."),
+  comparisons: z.int().describe("Comparisons removed."),
+});
+export type ErasureCounts = z.infer<typeof ErasureCounts>;
+
+export const Erasure = z
+  .object({
+    id: z.string(),
+    status: z.enum(["Running", "Done"]),
+    scope: ErasureScope,
+    ...ErasureCounts.shape,
+    createdAt: z.string(),
+    finishedAt: z.string().nullable(),
+  })
+  .meta({ id: "Erasure" });
+export type Erasure = z.infer<typeof Erasure>;
+
+const Days = z.int().min(1).max(36_500).nullable().default(null);
+
+export const Retention = strict({
+  eraseAfterDays: Days.describe("Content older than this is erased. Null keeps it."),
+  removeAfterDays: Days.describe("Evaluations older than this are removed. Null keeps them."),
+}).meta({ id: "Retention" });
+export type Retention = z.infer<typeof Retention>;
+
+export const RetentionPreview = z.object({
+  ...ErasureCounts.shape,
+  kept: z.int().describe("Evaluations old enough to be removed, which labels or runs rest on."),
+});
+export type RetentionPreview = z.infer<typeof RetentionPreview>;

@@ -1,0 +1,51 @@
+import type { ErasureScope, Retention } from "../../api/erasures.ts";
+import { AssayError } from "../../core/errors.ts";
+import { newId } from "../../core/ids.ts";
+import { audited } from "../../store/audit.ts";
+import { openErasure } from "../../store/erasure/erasures.ts";
+import type { Store } from "../../store/store.ts";
+import { retention } from "../../store/tables/erasures.ts";
+import type { Context } from "../context.ts";
+
+type Aged = Extract<ErasureScope, { kind: "retention" }>;
+
+const DAY_MS = 86_400_000;
+
+export async function readRetention({ db }: Store): Promise<Retention> {
+  const { eraseAfterDays = null, removeAfterDays = null } =
+    (await db.select().from(retention).get()) ?? {};
+  return { eraseAfterDays, removeAfterDays };
+}
+
+/** What is removed is erased first, so removal alone sets both ages. */
+function scopeOf({ eraseAfterDays, removeAfterDays }: Retention): Aged | undefined {
+  const time = Date.now();
+  const ago = (days: number): string => new Date(time - days * DAY_MS).toISOString();
+  const days = eraseAfterDays ?? removeAfterDays;
+  if (days === null) return undefined;
+  const removeBefore = removeAfterDays === null ? null : ago(removeAfterDays);
+  return { kind: "retention", eraseBefore: ago(days), removeBefore };
+}
+
+export function requireScopeOf(settings: Retention): Aged {
+  const scope = scopeOf(settings);
+  if (scope) return scope;
+  throw new AssayError(409, {
+    code: "retention_off",
+    message: "Retention is off, so nothing is too old.",
+    hint: "Set an age first, as with `assay retention set --erase-after 90`.",
+  });
+}
+
+export async function openRetention(ctx: Context, scope: Aged): Promise<string> {
+  const id = newId();
+  await ctx.transact([openErasure(id, scope), audited(ctx, "retention.run", id, scope)]);
+  return id;
+}
+
+/** The daily chore. With retention off, it still wakes any erasure that was left unfinished. */
+export async function applyRetention(ctx: Context): Promise<void> {
+  const scope = scopeOf(await readRetention(ctx));
+  if (scope) await openRetention(ctx, scope);
+  await ctx.eraser.work();
+}

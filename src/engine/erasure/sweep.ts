@@ -1,0 +1,87 @@
+// Takes out of R2 what erasures have queued. Each function does one step, and says if it found any.
+import { type SQL, sql } from "drizzle-orm";
+import pLimit from "p-limit";
+import { newId } from "../../core/ids.ts";
+import { blankCalls } from "../../store/erasure/blank-calls.ts";
+import { openErasure } from "../../store/erasure/erasures.ts";
+import { listed } from "../../store/lists.ts";
+import { payloadKey } from "../../store/payloads.ts";
+import { withRetries } from "../../store/retry.ts";
+import type { Context } from "../context.ts";
+
+const OBJECTS_PER_STEP = 25;
+/** Each holds two of the six connections. */
+const REWRITES_AT_ONCE = 3;
+const PAYLOADS_PER_STEP = 1000;
+const HOUR_MS = 3_600_000;
+
+export async function sweepCalls(ctx: Context): Promise<boolean> {
+  const objects = await ctx.db.all<{ key: string; ranges: string }>(sql`
+    SELECT key, json_group_array(json_object('start', start, 'length', length)) AS ranges
+    FROM discarded_calls GROUP BY key LIMIT ${OBJECTS_PER_STEP}`);
+  if (objects.length === 0) return false;
+  await pLimit(REWRITES_AT_ONCE).map(objects, ({ key, ranges }) =>
+    blankCalls(ctx, key, JSON.parse(ranges)),
+  );
+  const keys = listed(objects.map(({ key }) => key));
+  await ctx.db.run(sql`DELETE FROM discarded_calls WHERE key IN ${keys}`);
+  return true;
+}
+
+const EXAMPLE_DIGESTS = sql`(SELECT value ->> 'subjectDigest' FROM prompts, json_each(examples))`;
+
+const IS_IN_USE = sql`(
+  EXISTS (SELECT 1 FROM subjects WHERE subjects.digest = discarded_payloads.digest)
+  OR EXISTS (SELECT 1 FROM evaluations
+    WHERE subject_digest = discarded_payloads.digest AND erased_at IS NULL)
+  OR (NOT on_request AND digest IN ${EXAMPLE_DIGESTS}))`;
+
+/**
+ * A payload is marked before it is deleted, in the transaction that finds it unused. Whoever
+ * commits a use of it later sees the mark, and writes it again: see `transactKeepingPayloads`.
+ */
+export async function sweepPayloads(ctx: Context): Promise<boolean> {
+  const time = Date.now();
+  const due = await ctx.db.all<{ digest: string; state: string }>(sql`
+    SELECT digest, state FROM discarded_payloads WHERE due_at <= ${time}
+    ORDER BY due_at LIMIT ${PAYLOADS_PER_STEP}`);
+  if (due.length === 0) return false;
+  const digests = due.map(({ digest }) => digest);
+  const chosen = sql`digest IN ${listed(digests)}`;
+  const queued = due.flatMap(({ digest, state }) => (state === "Deleted" ? [] : digest));
+  const awaited = queued.length > 0 ? await ctx.jobs.awaitedPayloads(queued) : [];
+  const [, , marked] = await ctx.transact([
+    sql`DELETE FROM discarded_payloads WHERE ${chosen} AND (state = 'Deleted' OR ${IS_IN_USE})`,
+    sql`UPDATE discarded_payloads SET due_at = ${time + HOUR_MS} WHERE digest IN ${listed(awaited)}`,
+    sql`UPDATE discarded_payloads SET state = 'Deleting' WHERE ${chosen} AND due_at <= ${time}
+      RETURNING digest`,
+  ]);
+  const doomed = ((marked?.results ?? []) as { digest: string }[]).map(({ digest }) => digest);
+  if (doomed.length === 0) return true;
+  await withRetries(() => ctx.bucket.delete(doomed.map(payloadKey)));
+  await ctx.transact([
+    ...(await eraseExamples(ctx, doomed)),
+    sql`UPDATE discarded_payloads SET state = 'Deleted', on_request = 0,
+      due_at = ${time + 24 * HOUR_MS} WHERE digest IN ${listed(doomed)}`,
+  ]);
+  return true;
+}
+
+/** An example's rationales go with its subject, and so do the raw calls that showed it. */
+async function eraseExamples({ db }: Context, digests: string[]): Promise<SQL[]> {
+  const isErased = sql`example.value ->> 'subjectDigest' IN ${listed(digests)}
+    AND json_array_length(example.value, '$.answers') > 0`;
+  const affected = sql`EXISTS (SELECT 1 FROM json_each(examples) AS example WHERE ${isErased})`;
+  const prompts = await db.all<{ prompt: string; revision: number }>(
+    sql`SELECT name AS prompt, revision FROM prompts WHERE ${affected}`,
+  );
+  if (prompts.length === 0) return [];
+  return [
+    sql`UPDATE prompts SET examples = (
+        SELECT json_group_array(json(
+          iif(${isErased}, json_set(example.value, '$.answers', json_array()), example.value)))
+        FROM json_each(examples) AS example)
+      WHERE ${affected}`,
+    ...prompts.map((prompt) => openErasure(newId(), { kind: "example", ...prompt })),
+  ];
+}

@@ -1,0 +1,47 @@
+import pRetry from "p-retry";
+import type { Store } from "../store.ts";
+
+export interface Range {
+  start: number;
+  length: number;
+}
+
+const SPACE = 0x20;
+/** R2 takes one write a second to a key. */
+const PACED = { retries: 3, minTimeout: 1100, factor: 1 };
+
+/**
+ * Overwrites ranges of an object of raw calls with spaces, so that the neighbours' offsets stay
+ * true. An object with nothing else left in it is deleted. It can be repeated.
+ */
+export async function blankCalls({ bucket }: Store, key: string, ranges: Range[]): Promise<void> {
+  const isEmpty = await pRetry(() => rewrite(bucket, key, ranges), PACED);
+  if (isEmpty) await pRetry(() => bucket.delete(key), PACED);
+}
+
+/** Streamed, since the calls of a hundred large subjects would not fit in memory. */
+async function rewrite(bucket: R2Bucket, key: string, ranges: Range[]): Promise<boolean> {
+  const object = await bucket.get(key);
+  if (!object) return false;
+  if (ranges.reduce((sum, { length }) => sum + length, 0) === object.size) {
+    await object.body.cancel();
+    return true;
+  }
+  let position = 0;
+  let isEmpty = true;
+  const blanking = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, output) {
+      for (const { start, length } of ranges) {
+        chunk.fill(SPACE, Math.max(0, start - position), Math.max(0, start + length - position));
+      }
+      position += chunk.length;
+      isEmpty &&= chunk.every((byte) => byte === SPACE);
+      output.enqueue(chunk);
+    },
+  });
+  const body = object.body.pipeThrough(blanking).pipeThrough(new FixedLengthStream(object.size));
+  // Written over a newer version, this would bring back what that one had blanked.
+  const written = await bucket.put(key, body, { onlyIf: { etagMatches: object.etag } });
+  if (!written) throw new Error("The object changed while it was being rewritten.");
+  return isEmpty;
+}

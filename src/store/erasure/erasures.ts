@@ -1,0 +1,51 @@
+import { eq, type SQL, sql } from "drizzle-orm";
+import type { Erasure, ErasureCounts, ErasureScope } from "../../api/erasures.ts";
+import { notFound } from "../../core/errors.ts";
+import { now } from "../../core/ids.ts";
+import type { Store } from "../store.ts";
+import { type ErasureRow, erasures } from "../tables/erasures.ts";
+
+/** Once this is committed, the erasure is finished whatever happens. */
+export function openErasure(id: string, scope: ErasureScope): SQL {
+  return sql`INSERT INTO erasures (id, scope, due_at, created_at)
+    VALUES (${id}, ${JSON.stringify(scope)}, 0, ${now()})`;
+}
+
+export async function readErasure({ db }: Store, id: string): Promise<Erasure> {
+  const row = await db.select().from(erasures).where(eq(erasures.id, id)).get();
+  if (!row) throw notFound("erasure", id);
+  return erasureView(row);
+}
+
+export function erasureView(row: ErasureRow): Erasure {
+  const { cursor: _cursor, unsettled: _unsettled, dueAt: _dueAt, ...shown } = row;
+  return { ...shown, status: row.finishedAt ? "Done" : "Running" };
+}
+
+/** A subject's erasure goes ahead of a long walk through all of history. */
+export function dueErasure({ db }: Store): Promise<ErasureRow | undefined> {
+  return db
+    .select()
+    .from(erasures)
+    .where(sql`due_at <= ${Date.now()}`)
+    .orderBy(sql`scope ->> 'kind' = 'retention', finished_at IS NOT NULL, id`)
+    .limit(1)
+    .get();
+}
+
+/** Counts the rows that the statement before it changed. */
+export function counting(id: string, count: keyof ErasureCounts): SQL {
+  const column = sql.identifier(count);
+  return sql`UPDATE erasures SET ${column} = ${column} + changes() WHERE id = ${id}`;
+}
+
+/** When anything is next due. Nothing is while an import runs, as its objects come last. */
+export async function nextDue({ db }: Store): Promise<number | null> {
+  const { due } = await db.get<{ due: number | null }>(sql`
+    SELECT min(due) AS due FROM (
+      SELECT min(due_at) AS due FROM erasures WHERE due_at IS NOT NULL
+      UNION ALL SELECT min(due_at) FROM discarded_payloads
+      UNION ALL SELECT 0 WHERE EXISTS (SELECT 1 FROM discarded_calls)
+    ) WHERE (SELECT importing FROM installation) IS NULL`);
+  return due;
+}

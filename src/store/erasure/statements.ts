@@ -1,0 +1,69 @@
+// What erasure does to rows. Each list of statements belongs in one transaction.
+import { type SQL, sql } from "drizzle-orm";
+import { now } from "../../core/ids.ts";
+import { listed } from "../lists.ts";
+import { counting } from "./erasures.ts";
+
+const ERASED = "This message has been erased.";
+
+/**
+ * Queues the payloads that `digests` selects. Those still in use will stay. One discarded
+ * `onRequest` goes even if a prompt has it as an example.
+ */
+export function discardPayloads(digests: SQL, onRequest: boolean): SQL {
+  return sql`
+    WITH chosen (digest) AS (${digests})
+    INSERT INTO discarded_payloads (digest, state, on_request, due_at)
+    SELECT digest, 'Queued', ${Number(onRequest)}, 0 FROM chosen WHERE digest IS NOT NULL
+    ON CONFLICT DO UPDATE SET due_at = 0, on_request = max(on_request, excluded.on_request),
+      state = iif(state = 'Deleted', 'Deleting', state)`;
+}
+
+export function discardCalls(ids: string[]): SQL[] {
+  const chosen = sql`id IN ${listed(ids)} AND calls_key IS NOT NULL`;
+  return [
+    sql`INSERT OR IGNORE INTO discarded_calls (key, start, length)
+      SELECT calls_key, calls_offset, calls_length FROM evaluations WHERE ${chosen}`,
+    sql`UPDATE evaluations SET calls_key = NULL, calls_offset = NULL, calls_length = NULL
+      WHERE ${chosen}`,
+  ];
+}
+
+/** Takes the words and keeps the figures. A Draft has no figures, and goes with its task. */
+export function eraseEvaluations(erasureId: string, ids: string[], onRequest: boolean): SQL[] {
+  const chosen = sql`id IN ${listed(ids)}`;
+  return [
+    discardPayloads(sql`SELECT subject_digest FROM evaluations WHERE ${chosen}`, onRequest),
+    ...discardCalls(ids),
+    sql`UPDATE evaluations SET
+        erased_at = ${now()},
+        notes = NULL,
+        error = iif(error ->> 'code' = 'subject_erased', error, json_set(error, '$.message', ${ERASED})),
+        warnings = (
+          SELECT json_group_array(json_set(value, '$.message', ${ERASED})) FROM json_each(warnings))
+      WHERE ${chosen} AND erased_at IS NULL`,
+    counting(erasureId, "erased"),
+    sql`DELETE FROM evaluations WHERE ${chosen} AND +status = 'Draft'`,
+  ];
+}
+
+export function removeEvaluations(erasureId: string, ids: string[]): SQL[] {
+  return [sql`DELETE FROM evaluations WHERE id IN ${listed(ids)}`, counting(erasureId, "removed")];
+}
+
+/** Removes up to `limit` of the records that `which` picks. A trigger makes each a former one. */
+export function eraseRecords(
+  erasureId: string,
+  which: SQL,
+  { limit, onRequest }: { limit: number; onRequest: boolean },
+): SQL[] {
+  const former = sql`FROM former_subjects WHERE ${which}
+    ORDER BY stored_at, type, id, digest LIMIT ${limit}`;
+  return [
+    sql`DELETE FROM subjects
+      WHERE (type, id) IN (SELECT type, id FROM subjects WHERE ${which} LIMIT ${limit})`,
+    discardPayloads(sql`SELECT digest ${former}`, onRequest),
+    sql`DELETE FROM former_subjects WHERE (type, id, digest) IN (SELECT type, id, digest ${former})`,
+    counting(erasureId, "records"),
+  ];
+}

@@ -1,0 +1,26 @@
+import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { ErasureScope } from "../../api/erasures.ts";
+
+export const erasures = sqliteTable("erasures", {
+  id: text().primaryKey(),
+  scope: text({ mode: "json" }).$type<ErasureScope>().notNull(),
+  /** The last evaluation seen. Null until a walk has begun. */
+  cursor: text(),
+  /** A job of the subject was running when this walk began, so another must follow. */
+  unsettled: integer({ mode: "boolean" }).notNull().default(false),
+  /** When its next step is due. Null once there is none. */
+  dueAt: integer(),
+  erased: integer().notNull().default(0),
+  removed: integer().notNull().default(0),
+  records: integer().notNull().default(0),
+  comparisons: integer().notNull().default(0),
+  createdAt: text().notNull(),
+  finishedAt: text(),
+});
+export type ErasureRow = typeof erasures.$inferSelect;
+
+export const retention = sqliteTable("retention", {
+  id: integer().primaryKey(),
+  eraseAfterDays: integer(),
+  removeAfterDays: integer(),
+});

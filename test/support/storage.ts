@@ -1,0 +1,49 @@
+// For tests inside workerd: everything that D1, R2 and the Durable Objects hold.
+import { listDurableObjectIds, runInDurableObject } from "cloudflare:test";
+import { env } from "cloudflare:workers";
+
+const TABLES = `SELECT name FROM sqlite_master
+  WHERE type = 'table' AND name NOT GLOB '_cf_*' AND name NOT GLOB 'sqlite_*'`;
+
+export async function allRows() {
+  const { results } = await env.DB.prepare(TABLES).all();
+  const replies = await env.DB.batch(results.map(({ name }) => env.DB.prepare(`SELECT * FROM ${name}`)));
+  return Object.fromEntries(results.map(({ name }, index) => [name, replies[index].results]));
+}
+
+export async function allObjects() {
+  const objects = {};
+  for (let startAfter; ; ) {
+    const page = await env.PAYLOADS.list({ startAfter });
+    for (const { key } of page.objects) objects[key] = await (await env.PAYLOADS.get(key)).text();
+    if (!page.truncated) return objects;
+    startAfter = page.objects.at(-1).key;
+  }
+}
+
+const asText = (value) =>
+  JSON.stringify(value, (_, item) =>
+    item instanceof ArrayBuffer ? new TextDecoder().decode(item) : item,
+  );
+
+async function allDurableStorage() {
+  const found = {};
+  for (const [binding, namespace] of Object.entries(env)) {
+    if (!namespace?.idFromName || binding.startsWith("__")) continue;
+    for (const id of await listDurableObjectIds(namespace)) {
+      await runInDurableObject(namespace.get(id), (_, { storage: { sql, kv } }) => {
+        found[`${binding} ${id} keys`] = [...kv.list()];
+        for (const { name } of sql.exec(TABLES).toArray()) {
+          found[`${binding} ${id} ${name}`] = sql.exec(`SELECT * FROM ${name}`).toArray();
+        }
+      });
+    }
+  }
+  return found;
+}
+
+/** The tables and objects that hold a text. */
+export async function placesHolding(text) {
+  const all = { ...(await allRows()), ...(await allObjects()), ...(await allDurableStorage()) };
+  return Object.keys(all).filter((place) => asText(all[place]).includes(text));
+}
