@@ -1,7 +1,7 @@
 import type { Erasure } from "../api/erasures.ts";
-import { finishedErasure } from "./erasures.ts";
 import type { ApiKey, KeyRequest, NewApiKey } from "../api/keys.ts";
 import type { StoredSubject, SubjectContent } from "../api/subjects.ts";
+import { finishedErasure } from "./erasures.ts";
 import { route } from "./http.ts";
 import { Resource } from "./resource.ts";
 

@@ -1,7 +1,7 @@
 import { and, eq, inArray, type SQLWrapper, sql } from "drizzle-orm";
 import { callsKey, putCalls } from "../store/calls.ts";
-import { unindexed, writeEvaluations } from "../store/evaluations.ts";
 import { transactKeepingPayloads } from "../store/erasure/keep-payloads.ts";
+import { unindexed, writeEvaluations } from "../store/evaluations.ts";
 import { type EvaluationRow, evaluations } from "../store/tables/evaluations.ts";
 import type { Context } from "./context.ts";
 import type { Judged } from "./judge.ts";

@@ -1,4 +1,3 @@
-import { refuseWhileImporting } from "../store/transfer/imports.ts";
 import { and, eq, ne, sql } from "drizzle-orm";
 import type { SavedDraft } from "../api/rubrics.ts";
 import { hashOf } from "../core/hash.ts";
@@ -7,6 +6,7 @@ import { parseRubric, rubricKey } from "../rubric/parse.ts";
 import { audited } from "../store/audit.ts";
 import { summaryOf } from "../store/rubrics.ts";
 import { rubrics, rubricVersions } from "../store/tables/library.ts";
+import { refuseWhileImporting } from "../store/transfer/imports.ts";
 import type { Context } from "./context.ts";
 import { chooseVersion, findRubric } from "./refs.ts";
 import { checkHere } from "./versions.ts";

@@ -34,6 +34,22 @@ export interface Item extends Pick<Job, "content" | "storedBytes" | "refusal" | 
   occasion: Pick<Occasion, "subjectId" | "subjectDigest" | "contextId" | "metadata">;
 }
 
+export const ERASED_FIRST = {
+  code: "subject_erased",
+  message: "The subject was erased before judging.",
+};
+
+/** A subject, and the time up to which its jobs are to lose their content. */
+export interface Forgetting extends Pick<Occasion, "subjectType" | "subjectId"> {
+  until: string;
+}
+
+export interface Forgotten {
+  digests: string[];
+  /** One of the jobs is being judged, and is yet to be committed. */
+  running: boolean;
+}
+
 /** Durable work. Once a call returns, what it accepted is finished even across a crash. */
 export interface Jobs {
   /**
@@ -46,6 +62,9 @@ export interface Jobs {
   /** Returns once none of the batch's items is being judged or committed, or the time is up. */
   watch(batch: BatchOrder, waitMs: number): Promise<void>;
   ping(): Promise<void>;
+  forget(subject: Forgetting): Promise<Forgotten>;
+  /** Those of the payloads that a job has yet to read. */
+  awaitedPayloads(digests: string[]): Promise<string[]>;
   cancel(batch: BatchOrder): Promise<BatchRow>;
   /** Judges the failed items again, by the batch's plan as given here. */
   retry(batch: BatchOrder): Promise<BatchRow>;

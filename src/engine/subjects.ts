@@ -1,9 +1,9 @@
-import { transactKeepingPayloads } from "../store/erasure/keep-payloads.ts";
 import type { SubjectChoice } from "../api/evaluations.ts";
 import type { StoredSubject } from "../api/subjects.ts";
 import { AssayError, notFound } from "../core/errors.ts";
 import { hashOf } from "../core/hash.ts";
 import { now } from "../core/ids.ts";
+import { transactKeepingPayloads } from "../store/erasure/keep-payloads.ts";
 import { getPayload, putPayload } from "../store/payloads.ts";
 import type { Store } from "../store/store.ts";
 import { subjectDigestOf } from "../store/subjects.ts";

@@ -1,4 +1,3 @@
-import { refuseWhileImporting } from "../store/transfer/imports.ts";
 import type { RubricPin } from "../api/evaluations.ts";
 import type { RefOrRubric, RubricCheck } from "../api/rubrics.ts";
 import { invalid, type Problem } from "../core/errors.ts";
@@ -13,6 +12,7 @@ import { validateRubric } from "../rubric/validate.ts";
 import { pinOf, versionBody } from "../store/rubrics.ts";
 import type { Store } from "../store/store.ts";
 import { rubrics, rubricVersions } from "../store/tables/library.ts";
+import { refuseWhileImporting } from "../store/transfer/imports.ts";
 import { chooseVersion, findRubric } from "./refs.ts";
 
 /** A version that is fit to judge against. */

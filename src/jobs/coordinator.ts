@@ -2,7 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import { SYSTEM } from "../core/caller.ts";
 import { logError } from "../core/log.ts";
 import type { Context } from "../engine/context.ts";
-import type { Job } from "../engine/job.ts";
+import type { Forgetting, Forgotten, Job } from "../engine/job.ts";
 import { pendingRow } from "../engine/rows.ts";
 import { findByIdempotencyKey } from "../store/evaluations.ts";
 import type { BatchOrder, BatchRow } from "../store/tables/batches.ts";
@@ -11,6 +11,7 @@ import { BatchBook } from "./batch-book.ts";
 import { type Env, openContext } from "./bindings.ts";
 import { Committer } from "./committer.ts";
 import { Dispatcher, LANES } from "./dispatcher.ts";
+import { awaitedPayloads, forgetJobs } from "./forgetting.ts";
 import { Ledger } from "./ledger.ts";
 import { Runner } from "./runner.ts";
 import { Slots } from "./slots.ts";
@@ -84,6 +85,14 @@ export class Coordinator extends DurableObject<Env> {
 
   async watch(batchId: string, waitMs: number): Promise<void> {
     await this.#dispatcher.quiet(batchId, waitMs);
+  }
+
+  async forget(subject: Forgetting): Promise<Forgotten> {
+    return forgetJobs(this.ctx.storage.sql, subject);
+  }
+
+  async awaitedPayloads(digests: string[]): Promise<string[]> {
+    return awaitedPayloads(this.ctx.storage.sql, digests);
   }
 
   /** Answering at all shows that the object can start and read its storage. */

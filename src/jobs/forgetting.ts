@@ -7,7 +7,10 @@ import { NEVER } from "./ledger.ts";
  * Takes the content and the model's replies out of a subject's jobs, which will end Failed. A job
  * that is running has its content in memory, and is erased once it has been committed.
  */
-export function forgetJobs(sql: SqlStorage, { subjectType, subjectId, until }: Forgetting): Forgotten {
+export function forgetJobs(
+  sql: SqlStorage,
+  { subjectType, subjectId, until }: Forgetting,
+): Forgotten {
   const jobs = sql.exec<{ seq: number; id: string; digest: string | null; running: number }>(
     `SELECT seq, due_at = ? AS running, jobs.body ->> '$.occasion.subjectDigest' AS digest,
        coalesce(jobs.body ->> 'id', jobs.body ->> '$.occasion.id') AS id

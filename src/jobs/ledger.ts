@@ -22,7 +22,7 @@ const TABLES = `
   ) WITHOUT ROWID;`;
 
 /** The due time of a job that is running. */
-const NEVER = Number.MAX_SAFE_INTEGER;
+export const NEVER = Number.MAX_SAFE_INTEGER;
 
 export type Entry = { seq: number; lane: string; attempts: number; nonce: string; body: string };
 

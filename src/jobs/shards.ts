@@ -5,7 +5,10 @@ import type { Coordinator } from "./coordinator.ts";
 /** Batches and idempotency keys are found again by hash, so this cannot change while any is live. */
 const SHARDS = 8;
 
-type Shard = Pick<Coordinator, "submit" | "addItems" | "cancel" | "retry" | "watch" | "ping">;
+type Shard = Pick<
+  Coordinator,
+  "submit" | "addItems" | "cancel" | "retry" | "watch" | "ping" | "forget" | "awaitedPayloads"
+>;
 
 function shardNumber(name: string): number {
   let hash = 0;
@@ -17,7 +20,21 @@ function shardNumber(name: string): number {
 export function shardedJobs(coordinators: DurableObjectNamespace): Jobs {
   const shard = ({ id, idempotencyKey }: { id: string; idempotencyKey?: string | null }): Shard =>
     coordinators.getByName(`shard-${shardNumber(idempotencyKey ?? id)}`) as unknown as Shard;
+  const all = (): Shard[] =>
+    Array.from(
+      { length: SHARDS },
+      (_, at) => coordinators.getByName(`shard-${at}`) as unknown as Shard,
+    );
   return {
+    async forget(subject) {
+      const replies = await Promise.all(all().map((one) => one.forget(subject)));
+      return {
+        digests: replies.flatMap(({ digests }) => digests),
+        running: replies.some(({ running }) => running),
+      };
+    },
+    awaitedPayloads: async (digests) =>
+      (await Promise.all(all().map((one) => one.awaitedPayloads(digests)))).flat(),
     submit: (job, wait) => shard(job.occasion).submit(job, wait),
     addItems: (batch, offset, items) =>
       shard(batch).addItems(

@@ -7,7 +7,9 @@ const TABLES = `SELECT name FROM sqlite_master
 
 export async function allRows() {
   const { results } = await env.DB.prepare(TABLES).all();
-  const replies = await env.DB.batch(results.map(({ name }) => env.DB.prepare(`SELECT * FROM ${name}`)));
+  const replies = await env.DB.batch(
+    results.map(({ name }) => env.DB.prepare(`SELECT * FROM ${name}`)),
+  );
   return Object.fromEntries(results.map(({ name }, index) => [name, replies[index].results]));
 }
 

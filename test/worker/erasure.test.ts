@@ -15,7 +15,8 @@ const { key: rubric } = await publish({
   criteria: [{ key: "tone", name: "Tone", scale: "grade" }],
 });
 const fresh = () => `marker-${crypto.randomUUID()}`;
-const echoing = (text) => verdict({ tone: { answer: 3, rationale: text, quotes: [text] }, [text]: 1 }, text);
+const echoing = (text) =>
+  verdict({ tone: { answer: 3, rationale: text, quotes: [text] }, [text]: 1 }, text);
 const judge = (subjectId, output, model, rest = {}) => ({
   ...{ rubric, subjectId, subject: { output }, settings: { model: model.name } },
   ...rest,
@@ -24,7 +25,10 @@ const evaluate = (...given) => ok("POST", "/v1/evaluations", judge(...given));
 const shown = ({ id }) => api("GET", `/v1/evaluations/${id}/subject`);
 const calls = async ({ id }) => (await ok("GET", `/v1/evaluations/${id}/calls`)).items;
 const called = (model, count = 1) =>
-  vi.waitFor(async () => expect((await model.requests()).length).toBeGreaterThanOrEqual(count), 20_000);
+  vi.waitFor(
+    async () => expect((await model.requests()).length).toBeGreaterThanOrEqual(count),
+    20_000,
+  );
 
 async function erase(id, type = "content") {
   const erasure = await ok("DELETE", `/v1/subjects/${type}/${id}`);
@@ -47,21 +51,34 @@ describe("erasing a subject", () => {
     const marker = fresh();
     const model = await scripted(echoing(marker));
     const about = { rubric, subjectId: "ann" };
-    const words = { reviewer: "Kim", explanation: marker, answers: [{ key: "tone", value: 2, rationale: marker }] };
+    const words = {
+      reviewer: "Kim",
+      explanation: marker,
+      answers: [{ key: "tone", value: 2, rationale: marker }],
+    };
 
     await ok("PUT", "/v1/subjects/content/ann", { text: `${marker}, replaced and never judged` });
     await ok("PUT", "/v1/subjects/content/ann", { text: `${marker}, stored` });
     const judged = await evaluate("ann", marker, model);
     await evaluate("ann", marker, model, { settings: { model: model.name, reuse: true } });
-    await evaluate("ann", `${marker} thrice`, model, { settings: { model: model.name, samples: 3 } });
+    await evaluate("ann", `${marker} thrice`, model, {
+      settings: { model: model.name, samples: 3 },
+    });
     const refusing = await scripted({ content: null, message: { refusal: marker } });
-    const failed = await api("POST", "/v1/evaluations", judge("ann", `${marker} refused`, refusing));
+    const failed = await api(
+      "POST",
+      "/v1/evaluations",
+      judge("ann", `${marker} refused`, refusing),
+    );
     const large = { output: `${marker} ${"x".repeat(300_000)}` };
     await itemsOf(await batchOf([{ subjectId: "ann", subject: large }], model));
     const label = await ok("POST", "/v1/reviews", { ...about, ...words });
     const task = await ok("POST", "/v1/tasks", { ...about, subject: { output: `${marker} task` } });
     await ok("POST", `/v1/tasks/${task.id}/save`, words);
-    const dropped = await ok("POST", "/v1/tasks", { ...about, subject: { output: `${marker} dropped` } });
+    const dropped = await ok("POST", "/v1/tasks", {
+      ...about,
+      subject: { output: `${marker} dropped` },
+    });
     await ok("DELETE", `/v1/tasks/${dropped.id}`);
 
     const examples = [{ evaluationId: label.id }];
@@ -78,7 +95,15 @@ describe("erasing a subject", () => {
     await source.settled({ failed: 1 });
 
     const places = (await placesHolding(marker)).join();
-    for (const place of ["evaluations", "task_answers", "prompts", "payloads/", "calls/", "comparisons/", "INBOX"]) {
+    for (const place of [
+      "evaluations",
+      "task_answers",
+      "prompts",
+      "payloads/",
+      "calls/",
+      "comparisons/",
+      "INBOX",
+    ]) {
       expect(places).toContain(place);
     }
     const stats = await ok("GET", `/v1/rubrics/${rubric}/stats`);
@@ -92,7 +117,9 @@ describe("erasing a subject", () => {
       erasedAt: expect.any(String),
       warnings: [{ code: "unknown_criterion" }],
     });
-    expect((await ok("GET", `/v1/evaluations/${failed.body.evaluation.id}`)).error.code).toBe("judge_refused");
+    expect((await ok("GET", `/v1/evaluations/${failed.body.evaluation.id}`)).error.code).toBe(
+      "judge_refused",
+    );
     expect(await ok("GET", `/v1/rubrics/${rubric}/stats`)).toEqual(stats);
     expect((await api("GET", "/v1/subjects/content/ann")).status).toBe(404);
     expect(JSON.stringify(await ok("GET", "/v1/audit-trail"))).toContain('"subject.erase"');
@@ -113,9 +140,20 @@ describe("erasing a subject", () => {
     await makeSource({ kind: "otlp", secret: undefined, rubric });
     const traceId = "0123456789abcdef0123456789abcdef";
     const attributes = [{ key: "output.value", value: { stringValue: marker } }];
-    const span = { traceId, spanId: "0123456789abcdef", parentSpanId: "1123456789abcdef", name: "chat", attributes };
+    const span = {
+      traceId,
+      spanId: "0123456789abcdef",
+      parentSpanId: "1123456789abcdef",
+      name: "chat",
+      attributes,
+    };
     const headers = { "Content-Type": "application/json" };
-    await ok("POST", "/v1/traces", { resourceSpans: [{ scopeSpans: [{ spans: [span] }] }] }, { headers });
+    await ok(
+      "POST",
+      "/v1/traces",
+      { resourceSpans: [{ scopeSpans: [{ spans: [span] }] }] },
+      { headers },
+    );
     expect((await placesHolding(marker)).join()).toContain("INBOX");
 
     await erase("greets", "stored-test");
@@ -127,7 +165,10 @@ describe("erasing a subject", () => {
 
   it("keeps a payload that another subject shares, until that one goes too", async () => {
     const [marker, model] = [fresh(), await scripted({})];
-    const [first, second] = [await evaluate("c1", marker, model), await evaluate("c2", marker, model)];
+    const [first, second] = [
+      await evaluate("c1", marker, model),
+      await evaluate("c2", marker, model),
+    ];
     await erase("c1");
     expect([(await shown(first)).status, (await shown(second)).status]).toEqual([404, 200]);
     await erase("c2");
@@ -135,16 +176,25 @@ describe("erasing a subject", () => {
   });
 
   it("leaves the neighbours' calls readable, when several are erased at once", async () => {
-    const items = Array.from({ length: 12 }, (_, n) => ({ subjectId: `n${n}`, subject: { output: fresh() } }));
+    const items = Array.from({ length: 12 }, (_, n) => ({
+      subjectId: `n${n}`,
+      subject: { output: fresh() },
+    }));
     const rows = await itemsOf(await batchOf(items, await scripted({}), { concurrency: 12 }));
-    const { results } = await env.DB.prepare("SELECT DISTINCT calls_key FROM evaluations WHERE subject_id GLOB 'n*'").all();
+    const { results } = await env.DB.prepare(
+      "SELECT DISTINCT calls_key FROM evaluations WHERE subject_id GLOB 'n*'",
+    ).all();
     expect(results.length).toBeLessThan(12);
     const before = await Promise.all(rows.map(calls));
 
     await Promise.all(items.filter((_, n) => n % 2).map(({ subjectId }) => erase(subjectId)));
-    expect(await Promise.all(rows.map(calls))).toEqual(before.map((kept, n) => (n % 2 ? [] : kept)));
+    expect(await Promise.all(rows.map(calls))).toEqual(
+      before.map((kept, n) => (n % 2 ? [] : kept)),
+    );
     const objects = JSON.stringify(await allObjects());
-    expect(items.map(({ subject }) => objects.includes(subject.output))).toEqual(items.map((_, n) => n % 2 === 0));
+    expect(items.map(({ subject }) => objects.includes(subject.output))).toEqual(
+      items.map((_, n) => n % 2 === 0),
+    );
 
     await Promise.all(items.map(({ subjectId }) => erase(subjectId)));
     for (const { calls_key } of results) expect(await env.PAYLOADS.head(calls_key)).toBeNull();
@@ -195,23 +245,35 @@ describe("erasing a subject", () => {
   it("goes on after any failure, in turns that fit an invocation", async () => {
     const marker = fresh();
     const { id: first } = await evaluate("hal", marker, await scripted(echoing(marker)));
-    const { results } = await env.DB.prepare("SELECT name FROM pragma_table_info('evaluations')").all();
-    const copied = results.map(({ name }) => name).filter((name) => !/^(seq|id|calls_.*)$/.test(name));
+    const { results } = await env.DB.prepare(
+      "SELECT name FROM pragma_table_info('evaluations')",
+    ).all();
+    const copied = results
+      .map(({ name }) => name)
+      .filter((name) => !/^(seq|id|calls_.*)$/.test(name));
     await env.DB.prepare(
       `INSERT INTO evaluations (id, ${copied}) SELECT value, ${copied} FROM json_each(?), evaluations WHERE evaluations.id = ?`,
-    ).bind(JSON.stringify(Array.from({ length: 6000 }, () => newId())), first).run();
+    )
+      .bind(JSON.stringify(Array.from({ length: 6000 }, () => newId())), first)
+      .run();
 
     const [real, id] = [context(), newId()];
-    await real.transact([openErasure(id, { kind: "subject", subjectType: "content", subjectId: "hal" })]);
+    await real.transact([
+      openErasure(id, { kind: "subject", subjectType: "content", subjectId: "hal" }),
+    ]);
     let [transactions, deletions, mostPerTurn] = [0, 0, 0];
     const bucket = {
       get: (key) => real.bucket.get(key),
-      delete: (keys) => (++deletions % 2 ? Promise.reject(new Error("R2 is down.")) : real.bucket.delete(keys)),
+      delete: (keys) =>
+        ++deletions % 2 ? Promise.reject(new Error("R2 is down.")) : real.bucket.delete(keys),
     };
-    const transact = (statements) => (++transactions % 11 ? real.transact(statements) : Promise.reject(new Error("D1 is down.")));
+    const transact = (statements) =>
+      ++transactions % 11 ? real.transact(statements) : Promise.reject(new Error("D1 is down."));
     while ((await ok("GET", `/v1/erasures/${id}`)).status !== "Done") {
       const before = transactions;
-      await takeTurn({ ...real, bucket, transact }).catch((error) => expect(error.message).toMatch(/is down/));
+      await takeTurn({ ...real, bucket, transact }).catch((error) =>
+        expect(error.message).toMatch(/is down/),
+      );
       mostPerTurn = Math.max(mostPerTurn, transactions - before);
     }
     expect(transactions).toBeGreaterThan(22);

@@ -8,14 +8,21 @@ import { api, context, eventually, ok, scripted } from "../support/worker.ts";
 const rubric = await freshRubric();
 const stats = () => ok("GET", `/v1/rubrics/${rubric}/stats`);
 const judge = (n, text, right) =>
-  ok("POST", "/v1/evaluations", { rubric, subjectId: `${rubric}-${n}`, subject: { data: { text, right, kind: right } } });
+  ok("POST", "/v1/evaluations", {
+    rubric,
+    subjectId: `${rubric}-${n}`,
+    subject: { data: { text, right, kind: right } },
+  });
 const start = Date.now();
 const daysLater = (days) => vi.setSystemTime(start + days * 86_400_000);
 afterEach(() => vi.useRealTimers());
 
 describe("retention", () => {
   it("is off until it is set, and refuses ages that make no sense", async () => {
-    expect(await ok("GET", "/v1/retention")).toEqual({ eraseAfterDays: null, removeAfterDays: null });
+    expect(await ok("GET", "/v1/retention")).toEqual({
+      eraseAfterDays: null,
+      removeAfterDays: null,
+    });
     expect((await api("POST", "/v1/retention/run")).body.error.code).toBe("retention_off");
     for (const ages of [{ eraseAfterDays: 0 }, { eraseAfterDays: 9, removeAfterDays: 8 }]) {
       expect((await api("PUT", "/v1/retention", ages)).status).toBe(400);
@@ -29,7 +36,12 @@ describe("retention", () => {
     await judge(1, "aged-labelled", true);
     const label = await review(rubric, 1, "Kim", answers(true));
     await ok("PUT", "/v1/subjects/ticket/old", { text: "aged-record" });
-    await ok("POST", "/v1/comparisons", { rubric: "builtin:answer-quality", a: "aged-pair", b: "b", settings });
+    await ok("POST", "/v1/comparisons", {
+      rubric: "builtin:answer-quality",
+      a: "aged-pair",
+      b: "b",
+      settings,
+    });
     await ok("POST", "/v1/tests", { name: "kept", rubric, input: "lasting-test", output: "x" });
     const run = await ok("POST", "/v1/runs", { test: "kept" });
     const report = await eventually(`/v1/runs/${run.id}`, { status: "Done" });
@@ -51,7 +63,10 @@ describe("retention", () => {
     await ok("PUT", "/v1/retention", ages);
     await CHORES.retainByAge(context(), "");
     const [{ id }] = (await ok("GET", "/v1/erasures")).items;
-    await vi.waitFor(async () => expect(await context().eraser.work()).toBeGreaterThan(Date.now()), 20_000);
+    await vi.waitFor(
+      async () => expect(await context().eraser.work()).toBeGreaterThan(Date.now()),
+      20_000,
+    );
     expect(await ok("GET", `/v1/erasures/${id}`)).toMatchObject({ status: "Done", ...counts });
 
     expect(await placesHolding("aged-")).toEqual([]);
@@ -59,7 +74,10 @@ describe("retention", () => {
       expect((await placesHolding(`lasting-${kept}`)).join()).toContain("payloads/");
     }
     for (const { id } of [label, middle]) {
-      expect(await ok("GET", `/v1/evaluations/${id}`)).toMatchObject({ score: 1, erasedAt: expect.any(String) });
+      expect(await ok("GET", `/v1/evaluations/${id}`)).toMatchObject({
+        score: 1,
+        erasedAt: expect.any(String),
+      });
     }
     expect(await ok("GET", `/v1/runs/${run.id}`)).toEqual(report);
     expect((await ok("GET", `/v1/rubrics/${rubric}/calibration`)).n).toBe(calibration.n);

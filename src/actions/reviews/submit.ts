@@ -25,7 +25,9 @@ export async function submitReview(ctx: Context, request: ReviewRequest): Promis
   const draft = draftRow(ctx, version, subject, request.contextId);
   const row = await reviewedRow(ctx, { draft, rubric: version.body, subject }, request);
   if (subject.content) await putPayload(ctx, subject.digest, subject.content);
-  await commit(ctx, [{ row, exchanges: [], content: subject.content }], { alongside: [supersedeOlderReviews([row.id])] });
+  await commit(ctx, [{ row, exchanges: [], content: subject.content }], {
+    alongside: [supersedeOlderReviews([row.id])],
+  });
   return evaluationView(row);
 }
 

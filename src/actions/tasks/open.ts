@@ -1,10 +1,10 @@
-import { transactKeepingPayloads } from "../../store/erasure/keep-payloads.ts";
 import type { Task, TaskRequest } from "../../api/tasks.ts";
 import type { Context } from "../../engine/context.ts";
 import { reason } from "../../engine/review/queue.ts";
 import { newTask, writeTasks } from "../../engine/review/tasks.ts";
 import { resolveSubject } from "../../engine/subjects.ts";
 import { resolveVersion } from "../../engine/versions.ts";
+import { transactKeepingPayloads } from "../../store/erasure/keep-payloads.ts";
 import { putPayload } from "../../store/payloads.ts";
 import { taskView } from "../../store/tasks.ts";
 

@@ -15,7 +15,8 @@ export async function readExport(ctx: Context, text: string): Promise<ExportPage
   if (upheavals === cursor.upheavals) return page;
   throw new AssayError(409, {
     code: "export_overtaken",
-    message: "Data was erased, a test or suite was changed, or Assay was upgraded during the export.",
+    message:
+      "Data was erased, a test or suite was changed, or Assay was upgraded during the export.",
     hint: "Export again.",
   });
 }

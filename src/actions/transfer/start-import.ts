@@ -64,7 +64,8 @@ async function requireUnused(ctx: Context): Promise<void> {
   const checked = ["imports", ...names.filter((name) => !MERGED.includes(name))];
   const replies = await ctx.transact(
     checked.map(
-      (name) => sql`SELECT 1 FROM ${sql.identifier(name)} WHERE ${STOCKED[name] ?? sql`true`} LIMIT 1`,
+      (name) =>
+        sql`SELECT 1 FROM ${sql.identifier(name)} WHERE ${STOCKED[name] ?? sql`true`} LIMIT 1`,
     ),
   );
   const used = checked.filter((_, index) => replies[index]?.results.length);

@@ -32,5 +32,8 @@ export const commands: Record<string, () => Promise<{ default: Command }>> = {
   calibrate: () => import("./calibrate.ts"),
   align: () => import("./align.ts"),
   audit: () => import("./audit.ts"),
+  retention: () => import("./retention.ts"),
+  export: () => import("./export.ts"),
+  import: () => import("./import.ts"),
   "audit-trail": () => import("./audit-trail.ts"),
 };

@@ -85,7 +85,10 @@ withAges(retention.command("run").description("Apply retention now"))
         const kept = `  ${count(found.kept, "old evaluation")} kept for labels and runs`;
         return cli.print(found, () => `A run would leave:\n${describeCounts(found)}\n${kept}`);
       }
-      const done = await finishedErasure(client, await client.request<Erasure>("POST", `${PATH}/run`));
+      const done = await finishedErasure(
+        client,
+        await client.request<Erasure>("POST", `${PATH}/run`),
+      );
       cli.print(done, () => `Retention has run:\n${describeCounts(done)}`);
     }),
   );

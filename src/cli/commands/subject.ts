@@ -1,8 +1,8 @@
-import { count } from "../terminal/text.ts";
 import { Command } from "commander";
 import { renderContent } from "../../subject/message.ts";
 import { action } from "../action.ts";
 import { readDocument } from "../files/document.ts";
+import { count } from "../terminal/text.ts";
 
 const subject = new Command("subject").description("Store, show and erase records to be judged");
 

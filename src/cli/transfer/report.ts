@@ -7,7 +7,8 @@ export function describeUnfinished({ unfinished }: ExportHeader): string[] {
   const deliveries = (amount: number): string => count(amount, "delivery", "deliveries");
   const lines = [
     evaluations && `${count(evaluations, "pending evaluation")}: imported as Failed`,
-    batches.length && `${count(batches.length, "running batch", "running batches")}: imported as Cancelled`,
+    batches.length &&
+      `${count(batches.length, "running batch", "running batches")}: imported as Cancelled`,
     sourceDeliveries && `${deliveries(sourceDeliveries)} from sources, waiting or failed: left out`,
     sinkDeliveries && `${deliveries(sinkDeliveries)} to sinks, unsent: imported as Failed`,
   ].flatMap((line) => (line ? `  ${line}` : []));

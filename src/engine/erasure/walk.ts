@@ -1,5 +1,3 @@
-import { agentRun } from "../../subject/providers/agent-run.ts";
-import { DEFAULT_SUBJECT_TYPE } from "../subjects.ts";
 import { eq, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { now } from "../../core/ids.ts";
 import { objectKeys } from "../../store/comparisons.ts";
@@ -15,7 +13,9 @@ import {
 import { listed } from "../../store/lists.ts";
 import { withRetries } from "../../store/retry.ts";
 import { type ErasureRow, erasures } from "../../store/tables/erasures.ts";
+import { agentRun } from "../../subject/providers/agent-run.ts";
 import type { Context } from "../context.ts";
+import { DEFAULT_SUBJECT_TYPE } from "../subjects.ts";
 
 const CHANGED_PER_STEP = 500;
 const SEEN_PER_STEP = 5000;

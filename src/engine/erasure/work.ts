@@ -33,7 +33,8 @@ export async function awaitErasure(ctx: Context, id: string): Promise<Erasure> {
   for (let turn = 1; ; turn++) {
     const due = await ctx.eraser.work();
     const erasure = await readErasure(ctx, id);
-    if (erasure.status === "Done" || turn === TURNS_AWAITED || Date.now() > deadline) return erasure;
+    if (erasure.status === "Done" || turn === TURNS_AWAITED || Date.now() > deadline)
+      return erasure;
     if (due === null || due > Date.now()) await sleep(PAUSE_MS);
   }
 }

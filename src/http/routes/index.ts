@@ -3,6 +3,7 @@ import { agentRoutes } from "./agents.ts";
 import { batchRoutes } from "./batches.ts";
 import { calibrationRoutes } from "./calibration.ts";
 import { comparisonRoutes } from "./comparisons.ts";
+import { erasureRoutes } from "./erasures.ts";
 import { evaluationRoutes } from "./evaluations.ts";
 import { evaluatorRoutes } from "./evaluators.ts";
 import { keyRoutes } from "./keys.ts";
@@ -23,6 +24,7 @@ import { suiteRoutes } from "./suites.ts";
 import { taskRoutes } from "./tasks.ts";
 import { testRoutes } from "./tests.ts";
 import { trafficRoutes } from "./traffic.ts";
+import { transferRoutes } from "./transfer.ts";
 
 export const routes: Route[] = [
   ...serviceRoutes,
@@ -43,6 +45,8 @@ export const routes: Route[] = [
   ...taskRoutes,
   ...reviewRoutes,
   ...calibrationRoutes,
+  ...erasureRoutes,
+  ...transferRoutes,
   ...keyRoutes,
   ...sessionRoutes,
   ...mcpRoutes,

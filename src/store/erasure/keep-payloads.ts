@@ -21,13 +21,19 @@ export async function transactKeepingPayloads(
   statements: SQLWrapper[],
   uses: { digest: string | null; content?: Content }[],
 ): Promise<void> {
-  const held = new Map(uses.flatMap(({ digest, content }) => (digest && content ? [[digest, content]] : [])));
+  const held = new Map(
+    uses.flatMap(({ digest, content }) => (digest && content ? [[digest, content]] : [])),
+  );
   const readMarks = sql`SELECT digest, state FROM discarded_payloads
     WHERE digest IN ${listed([...held.keys()])} AND state <> 'Queued'`;
   const replies = await withRetries(() => store.transact([...statements, readMarks]));
   const marks = (replies.at(-1)?.results ?? []) as Mark[];
   let current = marks;
-  for (let poll = 0; poll < MOST_POLLS && current.some(({ state }) => state === "Deleting"); poll++) {
+  for (
+    let poll = 0;
+    poll < MOST_POLLS && current.some(({ state }) => state === "Deleting");
+    poll++
+  ) {
     await sleep(POLL_MS);
     current = await withRetries(() => store.db.all<Mark>(readMarks));
   }

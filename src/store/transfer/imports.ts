@@ -4,7 +4,9 @@ import { AssayError, notFound } from "../../core/errors.ts";
 import type { Store } from "../store.ts";
 
 export async function findImport({ db }: Store, id: string): Promise<ImportProgress | undefined> {
-  const [row] = await db.all<Record<"sources" | "sinks", string> & Omit<ImportProgress, "needSecrets">>(sql`
+  const [row] = await db.all<
+    Record<"sources" | "sinks", string> & Omit<ImportProgress, "needSecrets">
+  >(sql`
     SELECT id, received, iif(finished_at IS NULL, 'Running', 'Done') AS status,
       (SELECT json_group_array(name) FROM sources WHERE secrets IS NULL AND kind <> 'otlp') AS sources,
       (SELECT json_group_array(name) FROM sinks WHERE secrets IS NULL) AS sinks

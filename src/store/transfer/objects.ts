@@ -23,13 +23,18 @@ export async function readObjects(
   { bucket }: Store,
   { after, offset }: ObjectPlace,
 ): Promise<{ objects: ObjectPiece[]; next?: ObjectPlace }> {
-  const listing = await withRetries(() => bucket.list({ startAfter: after, limit: OBJECTS_PER_PART }));
+  const listing = await withRetries(() =>
+    bucket.list({ startAfter: after, limit: OBJECTS_PER_PART }),
+  );
   const [first] = listing.objects;
   if (!first) return { objects: [], next: undefined };
   if (first.size > PIECE_BYTES) {
     const objects = await readPiece(bucket, first, offset);
     const end = offset + PIECE_BYTES;
-    return { objects, next: end < first.size ? { after, offset: end } : { after: first.key, offset: 0 } };
+    return {
+      objects,
+      next: end < first.size ? { after, offset: end } : { after: first.key, offset: 0 },
+    };
   }
   let bytes = 0;
   const fitting = listing.objects.filter(({ size }) => {
@@ -38,12 +43,20 @@ export async function readObjects(
   });
   const pieces = await pLimit(AT_ONCE).map(fitting, (object) => readPiece(bucket, object, 0));
   const isLast = !listing.truncated && fitting.length === listing.objects.length;
-  return { objects: pieces.flat(), next: isLast ? undefined : { after: fitting.at(-1)?.key, offset: 0 } };
+  return {
+    objects: pieces.flat(),
+    next: isLast ? undefined : { after: fitting.at(-1)?.key, offset: 0 },
+  };
 }
 
 /** None if the object has been deleted since it was listed. */
-function readPiece(bucket: R2Bucket, { key, size }: R2Object, offset: number): Promise<ObjectPiece[]> {
-  const range = size > PIECE_BYTES ? { offset, length: Math.min(PIECE_BYTES, size - offset) } : undefined;
+function readPiece(
+  bucket: R2Bucket,
+  { key, size }: R2Object,
+  offset: number,
+): Promise<ObjectPiece[]> {
+  const range =
+    size > PIECE_BYTES ? { offset, length: Math.min(PIECE_BYTES, size - offset) } : undefined;
   return withRetries(async () => {
     const object = await bucket.get(key, { range });
     return object ? [{ key, size, offset, base64: base64Encode(await object.bytes()) }] : [];

@@ -38,7 +38,9 @@ export async function readRows(
   const conditions = [...withinMarks(table, marks), ...(after ? [sql`(${order}) > ${after}`] : [])];
   const source = sql`FROM ${sql.identifier(table.name)} AS own
     WHERE ${sql.join(conditions, sql` AND `)} ORDER BY ${order}`;
-  const size = sql.raw(columns.map((name) => `ifnull(length(CAST("${name}" AS BLOB)), 0)`).join("+"));
+  const size = sql.raw(
+    columns.map((name) => `ifnull(length(CAST("${name}" AS BLOB)), 0)`).join("+"),
+  );
   const most = Math.min(5000, Math.floor(VALUES_PER_PART / columns.length));
   const sizes = await db.values<[number]>(sql`SELECT ${size} ${source} LIMIT ${most}`);
   let bytes = 0;
