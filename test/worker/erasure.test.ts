@@ -1,5 +1,5 @@
 import { env } from "cloudflare:workers";
-import { describe, expect, it, vi } from "vitest";
+import { beforeAll, describe, expect, it, vi } from "vitest";
 import { newId } from "../../src/core/ids.ts";
 import { takeTurn } from "../../src/engine/erasure/work.ts";
 import { openErasure } from "../../src/store/erasure/erasures.ts";
@@ -8,12 +8,13 @@ import { makeSource } from "../support/sources.ts";
 import { allObjects, placesHolding } from "../support/storage.ts";
 import { api, context, eventually, ok, publish, scripted } from "../support/worker.ts";
 
-const { key: rubric } = await publish({
-  key: "tone",
+const rubric = "tone";
+beforeAll(() => publish({
+  key: rubric,
   name: "Tone",
   scales: { grade: { type: "numeric", min: 0, max: 4 } },
   criteria: [{ key: "tone", name: "Tone", scale: "grade" }],
-});
+}));
 const fresh = () => `marker-${crypto.randomUUID()}`;
 const echoing = (text) =>
   verdict({ tone: { answer: 3, rationale: text, quotes: [text] }, [text]: 1 }, text);

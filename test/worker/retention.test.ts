@@ -1,11 +1,12 @@
 import { env } from "cloudflare:workers";
-import { afterEach, describe, expect, it, vi } from "vitest";
+import { afterEach, beforeAll, describe, expect, it, vi } from "vitest";
 import { CHORES } from "../../src/jobs/chores/index.ts";
-import { answers, freshRubric, review } from "../support/reviewing.ts";
+import { answers, review, ruleRubric } from "../support/reviewing.ts";
 import { placesHolding } from "../support/storage.ts";
-import { api, context, eventually, ok, scripted } from "../support/worker.ts";
+import { api, context, eventually, ok, publish, scripted } from "../support/worker.ts";
 
-const rubric = await freshRubric();
+const rubric = "aging";
+beforeAll(() => publish(ruleRubric(rubric)));
 const stats = () => ok("GET", `/v1/rubrics/${rubric}/stats`);
 const judge = (n, text, right) =>
   ok("POST", "/v1/evaluations", {

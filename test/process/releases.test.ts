@@ -1,0 +1,56 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { LATEST_MIGRATION } from "../../src/store/schema-version.ts";
+import { checkout, runCli } from "../support/cli.ts";
+import { migrationHashes, moveJobsToModel, readPacked, unpackFolder } from "../support/releases.ts";
+import { startScriptedModel } from "../support/scripted-model.ts";
+import { startServer } from "../support/server.ts";
+import { until } from "../support/stock.ts";
+
+const fixtures = join(checkout, "test/fixtures");
+
+it("asks for the last migration there is", () => {
+  expect(LATEST_MIGRATION).toBe(Object.keys(migrationHashes()).at(-1));
+});
+
+describe.each(readdirSync(fixtures).filter((name) => /^\d+\.\d+\./.test(name)))("what release %s stored", (version) => {
+  const release = join(fixtures, version);
+  const { migrations, pendingId, modelUrl, replies } = readPacked(join(release, "record.json.gz"));
+
+  /** A reply may gain fields, and may lose none. */
+  async function expectWhole(server) {
+    for (const [path, reply] of Object.entries(replies)) {
+      const { status, body } = await server.api("GET", path);
+      if (path === "/v1/evaluations") body.items = body.items.filter(({ id }) => id !== pendingId);
+      if (typeof reply === "number") expect(status, path).toBe(reply);
+      else expect(body, path).toMatchObject(reply);
+    }
+  }
+
+  it("has its migrations unedited", () => {
+    expect(migrationHashes()).toMatchObject(migrations);
+  });
+
+  it("opens whole as a data folder, and its pending job is finished", async () => {
+    const data = unpackFolder(join(release, "data.json.gz"));
+    const model = await startScriptedModel();
+    onTestFinished(model.close);
+    model.script("judge", [{}]);
+    moveJobsToModel(data, modelUrl, model.url);
+    const server = await startServer({ data });
+    onTestFinished(server.stop);
+    await expectWhole(server);
+    const pending = async () => (await server.api("GET", `/v1/evaluations/${pendingId}`)).body;
+    await until(async () => (await pending()).status !== "Pending");
+    expect(await pending()).toMatchObject({ status: "Submitted" });
+  });
+
+  it("imports whole as an export", async () => {
+    const server = await startServer();
+    onTestFinished(server.stop);
+    const { code, stderr } = await runCli(["import", join(release, "export.jsonl.gz")], { server });
+    expect(code, stderr).toBe(0);
+    await expectWhole(server);
+  });
+});
