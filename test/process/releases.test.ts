@@ -14,43 +14,51 @@ it("asks for the last migration there is", () => {
   expect(LATEST_MIGRATION).toBe(Object.keys(migrationHashes()).at(-1));
 });
 
-describe.each(readdirSync(fixtures).filter((name) => /^\d+\.\d+\./.test(name)))("what release %s stored", (version) => {
-  const release = join(fixtures, version);
-  const { migrations, pendingId, modelUrl, replies } = readPacked(join(release, "record.json.gz"));
+describe.each(readdirSync(fixtures).filter((name) => /^\d+\.\d+\./.test(name)))(
+  "what release %s stored",
+  (version) => {
+    const release = join(fixtures, version);
+    const { migrations, pendingId, modelUrl, replies } = readPacked(
+      join(release, "record.json.gz"),
+    );
 
-  /** A reply may gain fields, and may lose none. */
-  async function expectWhole(server) {
-    for (const [path, reply] of Object.entries(replies)) {
-      const { status, body } = await server.api("GET", path);
-      if (path === "/v1/evaluations") body.items = body.items.filter(({ id }) => id !== pendingId);
-      if (typeof reply === "number") expect(status, path).toBe(reply);
-      else expect(body, path).toMatchObject(reply);
+    /** A reply may gain fields, and may lose none. */
+    async function expectWhole(server) {
+      for (const [path, reply] of Object.entries(replies)) {
+        const { status, body } = await server.api("GET", path);
+        if (path === "/v1/evaluations")
+          body.items = body.items.filter(({ id }) => id !== pendingId);
+        if (typeof reply === "number") expect(status, path).toBe(reply);
+        else expect(body, path).toMatchObject(reply);
+      }
     }
-  }
 
-  it("has its migrations unedited", () => {
-    expect(migrationHashes()).toMatchObject(migrations);
-  });
+    it("has its migrations unedited", () => {
+      expect(migrationHashes()).toMatchObject(migrations);
+    });
 
-  it("opens whole as a data folder, and its pending job is finished", async () => {
-    const data = unpackFolder(join(release, "data.json.gz"));
-    const model = await startScriptedModel();
-    onTestFinished(model.close);
-    model.script("judge", [{}]);
-    moveJobsToModel(data, modelUrl, model.url);
-    const server = await startServer({ data });
-    onTestFinished(server.stop);
-    await expectWhole(server);
-    const pending = async () => (await server.api("GET", `/v1/evaluations/${pendingId}`)).body;
-    await until(async () => (await pending()).status !== "Pending");
-    expect(await pending()).toMatchObject({ status: "Submitted" });
-  });
+    it("opens whole as a data folder, and its pending job is finished", async () => {
+      const data = unpackFolder(join(release, "data.json.gz"));
+      const model = await startScriptedModel();
+      onTestFinished(model.close);
+      model.script("judge", [{}]);
+      moveJobsToModel(data, modelUrl, model.url);
+      const server = await startServer({ data });
+      onTestFinished(server.stop);
+      await expectWhole(server);
+      const pending = async () => (await server.api("GET", `/v1/evaluations/${pendingId}`)).body;
+      await until(async () => (await pending()).status !== "Pending");
+      expect(await pending()).toMatchObject({ status: "Submitted" });
+    });
 
-  it("imports whole as an export", async () => {
-    const server = await startServer();
-    onTestFinished(server.stop);
-    const { code, stderr } = await runCli(["import", join(release, "export.jsonl.gz")], { server });
-    expect(code, stderr).toBe(0);
-    await expectWhole(server);
-  });
-});
+    it("imports whole as an export", async () => {
+      const server = await startServer();
+      onTestFinished(server.stop);
+      const { code, stderr } = await runCli(["import", join(release, "export.jsonl.gz")], {
+        server,
+      });
+      expect(code, stderr).toBe(0);
+      await expectWhole(server);
+    });
+  },
+);

@@ -14,7 +14,9 @@ let to;
 
 /** Every row and object of a running server's storage, as an export of it gives them. */
 function contentsOf(path) {
-  const parts = linesOf(path).slice(1, -1).map((line) => JSON.parse(line));
+  const parts = linesOf(path)
+    .slice(1, -1)
+    .map((line) => JSON.parse(line));
   const isTransfer = (row) => row.some((value) => /^installation\./.test(value));
   return parts.map((part) => ({ ...part, rows: part.rows?.filter((row) => !isTransfer(row)) }));
 }
@@ -58,8 +60,12 @@ describe("export and import", () => {
     const lines = linesOf(file);
     const path = `/v1/imports/${JSON.parse(lines.at(-1)).sha256}`;
     await to.api("PUT", path, lines[0]);
-    for (const index of [0, 1, 1, 2]) await to.api("PUT", `${path}/parts/${index}`, lines[index + 1]);
-    const early = await to.api("POST", "/v1/evaluations", { rubric: "tone", subject: { output: "" } });
+    for (const index of [0, 1, 1, 2])
+      await to.api("PUT", `${path}/parts/${index}`, lines[index + 1]);
+    const early = await to.api("POST", "/v1/evaluations", {
+      rubric: "tone",
+      subject: { output: "" },
+    });
     expect(early.body.error.code).toBe("import_unfinished");
 
     const { code, stdout, stderr } = await runCli(["import", file], { server: to });
@@ -76,7 +82,12 @@ describe("export and import", () => {
     from.model.script("judge", [{ hang: true }]);
     const subject = { output: "Slow" };
     const asked = from.model.requests("judge").length;
-    const pending = await from.api("POST", "/v1/evaluations", { rubric: "tone", subject }, { Prefer: "respond-async" });
+    const pending = await from.api(
+      "POST",
+      "/v1/evaluations",
+      { rubric: "tone", subject },
+      { Prefer: "respond-async" },
+    );
     const batch = await from.api("POST", "/v1/batches", { rubric: "tone", items: [{ subject }] });
     await until(() => from.model.requests("judge").length === asked + 2);
     const packed = join(folder, "busy.jsonl.gz");

@@ -8,13 +8,20 @@ import { checkout, scratchFolder } from "./cli.ts";
 export function migrationHashes() {
   const folder = join(checkout, "migrations");
   const textOf = (name) => readFileSync(join(folder, name), "utf8").replaceAll("\r\n", "\n");
-  return Object.fromEntries(readdirSync(folder).sort().map((name) => [name, hash("sha256", textOf(name))]));
+  return Object.fromEntries(
+    readdirSync(folder)
+      .sort()
+      .map((name) => [name, hash("sha256", textOf(name))]),
+  );
 }
 
 /** A data folder's storage, and the key that its secrets are sealed under, as one file. */
 export function packFolder(folder) {
   const paths = readdirSync(folder, { recursive: true }).filter(
-    (path) => /^(storage|encryption-key)/.test(path) && !path.endsWith("-shm") && statSync(join(folder, path)).isFile(),
+    (path) =>
+      /^(storage|encryption-key)/.test(path) &&
+      !path.endsWith("-shm") &&
+      statSync(join(folder, path)).isFile(),
   );
   const files = paths.map((path) => [path, readFileSync(join(folder, path), "latin1")]);
   return gzipSync(JSON.stringify(files), { level: 9 });

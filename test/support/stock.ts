@@ -38,9 +38,17 @@ export async function stock(server) {
   for (const text of ["First draft", "Grüße, 你好"]) {
     await call(server, "PUT", "/v1/subjects/ticket/t1", { text });
   }
-  await post("/v1/evaluations", { rubric, subjectType: "ticket", subjectId: "t1", metadata: { team: "a" } });
+  await post("/v1/evaluations", {
+    rubric,
+    subjectType: "ticket",
+    subjectId: "t1",
+    metadata: { team: "a" },
+  });
   await post("/v1/evaluations", { rubric, subject: { output: "Refuse this" } });
-  const items = ["ann", "bob", "cy"].map((subjectId) => ({ subjectId, subject: { output: `Hello, ${subjectId}` } }));
+  const items = ["ann", "bob", "cy"].map((subjectId) => ({
+    subjectId,
+    subject: { output: `Hello, ${subjectId}` },
+  }));
   await done(`/v1/batches/${(await post("/v1/batches", { rubric, items })).id}`);
   await done(`/v1/erasures/${(await call(server, "DELETE", "/v1/subjects/content/cy")).id}`);
 
@@ -48,7 +56,11 @@ export async function stock(server) {
   const label = await post("/v1/reviews", { rubric, subjectId: "ann", ...review });
   const task = await post("/v1/tasks", { rubric, subjectId: "bob" });
   await post(`/v1/tasks/${task.id}/save`, review);
-  await post("/v1/prompts", { name: "taught", from: "default", examples: [{ evaluationId: label.id }] });
+  await post("/v1/prompts", {
+    name: "taught",
+    from: "default",
+    examples: [{ evaluationId: label.id }],
+  });
 
   server.model.script("judge", [{}]);
   const keyed = { "Idempotency-Key": "pair" };
@@ -67,8 +79,22 @@ export async function stock(server) {
   await call(server, "PUT", "/v1/retention", { eraseAfterDays: 36_500 });
 }
 
-const LISTS = ["evaluations", "batches", "comparisons", "tasks", "runs", "tests", "suites", "keys", "erasures"];
-const PARTS = { evaluations: ["/calls", "/subject"], comparisons: ["", "/calls"], runs: ["/cases"] };
+const LISTS = [
+  "evaluations",
+  "batches",
+  "comparisons",
+  "tasks",
+  "runs",
+  "tests",
+  "suites",
+  "keys",
+  "erasures",
+];
+const PARTS = {
+  evaluations: ["/calls", "/subject"],
+  comparisons: ["", "/calls"],
+  runs: ["/cases"],
+};
 
 /** The replies about what `stock` made, by path. */
 export async function readStock(server) {

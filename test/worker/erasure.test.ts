@@ -9,12 +9,14 @@ import { allObjects, placesHolding } from "../support/storage.ts";
 import { api, context, eventually, ok, publish, scripted } from "../support/worker.ts";
 
 const rubric = "tone";
-beforeAll(() => publish({
-  key: rubric,
-  name: "Tone",
-  scales: { grade: { type: "numeric", min: 0, max: 4 } },
-  criteria: [{ key: "tone", name: "Tone", scale: "grade" }],
-}));
+beforeAll(() =>
+  publish({
+    key: rubric,
+    name: "Tone",
+    scales: { grade: { type: "numeric", min: 0, max: 4 } },
+    criteria: [{ key: "tone", name: "Tone", scale: "grade" }],
+  }),
+);
 const fresh = () => `marker-${crypto.randomUUID()}`;
 const echoing = (text) =>
   verdict({ tone: { answer: 3, rationale: text, quotes: [text] }, [text]: 1 }, text);
@@ -89,7 +91,7 @@ describe("erasing a subject", () => {
     await evaluate("bob", "Another's text", plain, taught);
     await ok("POST", "/v1/comparisons", { rubric, a: "one", b: "two", ...taught });
 
-    const source = await makeSource({ rubric, settings: { model: model.name } });
+    const source = await makeSource();
     await source.post("d1", { data: { id: "ann", output: `${marker} hook` } });
     await source.evaluations(1);
     await source.post("d2", { data: { id: "ann", output: `${marker} ${"x".repeat(4_300_000)}` } });

@@ -21,12 +21,10 @@ export async function blankCalls({ bucket }: Store, key: string, ranges: Range[]
 
 /** Streamed, since the calls of a hundred large subjects would not fit in memory. */
 async function rewrite(bucket: R2Bucket, key: string, ranges: Range[]): Promise<boolean> {
+  const blanked = ranges.reduce((sum, { length }) => sum + length, 0);
+  if ((await bucket.head(key))?.size === blanked) return true;
   const object = await bucket.get(key);
   if (!object) return false;
-  if (ranges.reduce((sum, { length }) => sum + length, 0) === object.size) {
-    await object.body.cancel();
-    return true;
-  }
   let position = 0;
   let isEmpty = true;
   const blanking = new TransformStream<Uint8Array, Uint8Array>({
