@@ -1,5 +1,6 @@
 import { sql } from "drizzle-orm";
 import pLimit from "p-limit";
+import { sleep } from "../core/values.ts";
 import type { Context } from "../engine/context.ts";
 import type { Job } from "../engine/job.ts";
 import { alongsideStoring, storeContent } from "../engine/job-content.ts";
@@ -51,6 +52,8 @@ export class Runner {
   /** If it throws, the job will be tried again. */
   async run(entry: Entry, job: Job, urgent: boolean, progress: Progress): Promise<EvaluationRow> {
     const { committer, open } = this.#tools;
+    // A local server reads its sockets only when idle, which jobs with no model call never leave it.
+    if (!urgent) await sleep(1);
     const ctx = open();
     const resumed = entry.attempts > 1;
     const stored = resumed ? await findEvaluation(ctx, job.occasion.id) : undefined;

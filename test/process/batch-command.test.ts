@@ -88,6 +88,18 @@ describe("assay batch", () => {
     expect(server.model.requests("unpaid")).toEqual([]);
   });
 
+  it("leaves the server free to answer while a batch calls no model", async () => {
+    const item = { subjectId: null, subject: { output: "Hello" } };
+    const request = { rubric: "builtin:groundedness", evaluator: "Deterministic" };
+    const { body } = await server.api("POST", "/v1/batches", {
+      ...request,
+      items: Array.from({ length: 2000 }, () => item),
+    });
+    const { body: meanwhile } = await server.api("POST", `/v1/batches/${body.id}/cancel`);
+    expect(meanwhile).toMatchObject({ status: "Cancelled", failed: 0 });
+    expect(meanwhile.submitted).toBeLessThan(2000);
+  });
+
   it("estimates with no model call", async () => {
     const { stdout } = await batch("ten.csv -r r.yaml --model dry --samples 3 --dry-run --json");
     expect(JSON.parse(stdout)).toMatchObject({ items: 10, calls: 30 });

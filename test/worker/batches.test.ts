@@ -22,7 +22,7 @@ async function started(items, replies = [{}], extra = {}) {
 describe("a batch", () => {
   it("gives results in input order, within its concurrency", async () => {
     const items = itemsOf(30);
-    const replies = [{ when: "Reply 0,", delayMs: 300 }, { delayMs: 30 }];
+    const replies = [{ when: "Reply 0,", delayMs: 900 }, { delayMs: 200 }];
     const { id, model } = await started(items, replies, { concurrency: 4, metadata: { run: 1 } });
     expect(await done(id)).toMatchObject({
       total: 30,
