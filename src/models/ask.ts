@@ -131,7 +131,7 @@ async function askOne<Reply>(
     const wait = waitAfter(made.fault, ++outages);
     if (outages === ATTEMPTS || wait > LONGEST_WAIT_MS) {
       noteOutage(profile);
-      const cause = `${made.fault.cause} on attempt ${outages}. Check that its server is up, or try again later`;
+      const cause = `${made.fault.cause} on attempt ${outages}. ${made.fault.advice ?? "Check that its server is up, or try again later"}`;
       return { code: made.fault.code, cause, next: true };
     }
     await sleep(wait);

@@ -27,6 +27,10 @@ const Choice = z.object({
 });
 const Completion = z.object({ choices: z.array(Choice) });
 
+/** Finish reasons, as the providers spell them. */
+const REFUSED = /^(content_filter|refusal|safety)/i;
+const CUT_OFF = /^(length|model_length|max_tokens)$/i;
+
 export function chatCall(request: ChatRequest): WireCall<ChatReply> {
   return {
     label: request.label,
@@ -91,17 +95,22 @@ function prepare(request: ChatRequest, candidate: Candidate, quirks: Quirk[]): P
 
 function read(body: unknown, profile: ModelProfile): { reply: ChatReply } | { fault: Fault } {
   const choice = check(Completion, body).data?.choices[0];
-  if (!choice) return { fault: outage("an answer that holds no chat completion") };
+  if (!choice) {
+    const advice = "Check that its base URL is that of the API, which usually ends in /v1";
+    const isText = typeof body === "string";
+    const fault = outage("an answer that holds no chat completion");
+    return { fault: isText ? { ...fault, advice } : fault };
+  }
   const { finish_reason: finish, message, error } = choice;
   const refusedInParts =
     Array.isArray(message?.content) && message.content.some(({ type }) => type === "refusal");
-  if (message?.refusal || refusedInParts || finish === "content_filter" || finish === "refusal") {
-    return { fault: REFUSAL };
-  }
-  if (finish === "error" || error || !message) {
+  if (message?.refusal || refusedInParts || REFUSED.test(finish ?? "")) return { fault: REFUSAL };
+  // A model that spends its whole budget on reasoning may send no message at all.
+  const truncated = CUT_OFF.test(finish ?? "");
+  if (finish === "error" || error || !(message || truncated)) {
     return { fault: outage("an error inside a successful answer") };
   }
-  const toolCalls = (message.tool_calls ?? []).map(({ id, function: called }, index) => ({
+  const toolCalls = (message?.tool_calls ?? []).map(({ id, function: called }, index) => ({
     id: id || `call_${index}`,
     name: called.name,
     arguments:
@@ -109,6 +118,6 @@ function read(body: unknown, profile: ModelProfile): { reply: ChatReply } | { fa
         ? called.arguments
         : JSON.stringify(called.arguments ?? {}),
   }));
-  const text = textOf(message.content);
-  return { reply: { model: profile.id, text, toolCalls, truncated: finish === "length" } };
+  const text = textOf(message?.content);
+  return { reply: { model: profile.id, text, toolCalls, truncated } };
 }

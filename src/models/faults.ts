@@ -9,6 +9,8 @@ export interface Fault {
   code: "model_unavailable" | "model_rejected" | "judge_refused" | "subject_too_large";
   cause: string;
   retryAfterMs?: number;
+  /** For an outage that is not a server being down. */
+  advice?: string;
 }
 
 /** A provider's error, for matching only. */
@@ -25,6 +27,9 @@ const NO_QUOTA = /insufficient_quota|credit_balance|(usage|spend)_limit_exceeded
 const FILTERED = /content_filter|content_policy/;
 const TOO_LONG =
   /context[ _](length|size|window)|(prompt|input) is too long|input token count.{0,40}exceeds|string_above_max_length|maximum (model|prompt) length|reduce the length of the messages/;
+
+const RATE_LIMITED =
+  "That is its rate limit: try again later, or give it a profile with requestsPerMinute";
 
 export const outage = (cause: string): Fault => ({ code: "model_unavailable", cause });
 
@@ -71,7 +76,8 @@ export function faultOf(complaint: Complaint, answer: HttpAnswer, candidate: Can
   }
   if (status < 300 || status >= 500 || [408, 409, 429].includes(status)) {
     const cause = status < 300 ? "an error inside a successful answer" : `HTTP ${status}`;
-    return { ...outage(cause), retryAfterMs: retryAfterMs(answer.headers) };
+    const advice = status === 429 ? RATE_LIMITED : undefined;
+    return { ...outage(cause), advice, retryAfterMs: retryAfterMs(answer.headers) };
   }
   return rejected(`HTTP ${status}. ${adviceFor(status, candidate)}`);
 }

@@ -67,6 +67,14 @@ describe("a chat request", () => {
     ]);
   });
 
+  it.each([
+    { finish_reason: "MAX_TOKENS" },
+    { finish_reason: "model_length" },
+    { status: 200, body: { choices: [{ finish_reason: "length" }] } },
+  ])("knows that %j was cut off", async (reply) => {
+    expect((await scripted([reply]).chat()).truncated).toBe(true);
+  });
+
   it("warns when the provider read far fewer tokens than were sent", async () => {
     const messages = [{ role: "user", content: "word ".repeat(10_000) }];
     const cut = scripted([{ usage: { prompt_tokens: 4096 } }]);
@@ -142,6 +150,13 @@ describe("an outage", () => {
     expect(model.report().exchanges.map(({ error }) => error !== null)).toEqual([true, false]);
   });
 
+  it.each([
+    ["requestsPerMinute", { status: 429, body: {} }],
+    ["usually ends in /v1", { status: 200, body: "<html>" }],
+  ])("advises %j after %j", async (advice, reply) => {
+    await expect(scripted([reply]).chat()).rejects.toThrow(advice);
+  });
+
   it("ends after three attempts, naming the cause", async () => {
     const model = scripted([{ hang: true }], { timeoutMs: 30 });
     await expect(model.chat()).rejects.toMatchObject({
@@ -177,6 +192,7 @@ describe("a final answer", () => {
     ["model_rejected", { status: 307, headers: { location: `${server.url}/chat/completions` } }],
     ["judge_refused", { content: null, message: { refusal: "No." } }],
     ["judge_refused", { content: "", finish_reason: "content_filter" }],
+    ["judge_refused", { finish_reason: "content_filter: PROHIBITED_CONTENT" }],
     ["judge_refused", providerError(400, { code: "content_filter" })],
     ["subject_too_large", providerError(400, { code: "context_length_exceeded" })],
     ["subject_too_large", providerError(400, { type: "exceed_context_size_error" })],
