@@ -2,6 +2,7 @@ import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { invalid, type Problem } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
+import { isRecord } from "./values.ts";
 
 const LONGEST_NAME_WORTH_COMPARING = 100;
 
@@ -102,7 +103,27 @@ export function parseOrRefuse<Schema extends z.ZodType>(
   input: unknown,
   what: string,
 ): z.output<Schema> {
-  const parsed = check(schema, input);
+  const parsed = check(schema, input, { error: missingField });
   if (!parsed.success) throw invalid("invalid_request", what, problemsOf(parsed.error));
   return parsed.data;
+}
+
+export function missingField(issue: z.core.$ZodRawIssue): string | undefined {
+  return issue.input === undefined ? "This field is required." : undefined;
+}
+
+/** Many languages write an unset field as null. Where a field cannot be null, it is left out. */
+export function withoutNulls(schema: z.core.$ZodType, input: unknown): unknown {
+  if (schema instanceof z.ZodOptional) return withoutNulls(schema.unwrap(), input);
+  if (!(schema instanceof z.ZodObject && isRecord(input))) return input;
+  let result = input;
+  for (const [name, field] of Object.entries<z.ZodType>(schema.shape)) {
+    const given = input[name];
+    const value =
+      given === null && !field.safeParse(null).success ? undefined : withoutNulls(field, given);
+    if (value === given) continue;
+    const { [name]: _given, ...others } = result;
+    result = value === undefined ? others : { ...others, [name]: value };
+  }
+  return result;
 }

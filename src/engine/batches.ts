@@ -4,7 +4,7 @@ import { maySee } from "../core/caller.ts";
 import { AssayError, invalid, notFound } from "../core/errors.ts";
 import { newId, timeOfId } from "../core/ids.ts";
 import { LIMITS } from "../core/limits.ts";
-import { parseOrRefuse } from "../core/shapes.ts";
+import { parseOrRefuse, withoutNulls } from "../core/shapes.ts";
 import { isRecord, nestsDeeperThan } from "../core/values.ts";
 import { findBatch, findBatchByKey } from "../store/batches.ts";
 import type { BatchRow } from "../store/tables/batches.ts";
@@ -112,7 +112,7 @@ export async function shapeItem(input: unknown, index: number): Promise<Item> {
       subjectId,
       contextId,
       metadata = {},
-    } = parseOrRefuse(BatchItem, input, "The item");
+    } = parseOrRefuse(BatchItem, withoutNulls(BatchItem, input), "The item");
     const { id, digest, content } = await subjectOf(shapeInline(subject), "", subjectId);
     return { content, occasion: { subjectId: id, subjectDigest: digest, contextId, metadata } };
   } catch (error) {

@@ -4,7 +4,7 @@ import { authenticate } from "../actions/keys/authenticate.ts";
 import { NOBODY, requireScope } from "../core/caller.ts";
 import { AssayError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
-import { parseOrRefuse } from "../core/shapes.ts";
+import { parseOrRefuse, withoutNulls } from "../core/shapes.ts";
 import type { Context } from "../engine/context.ts";
 import { openContext } from "../jobs/bindings.ts";
 import { explain } from "./errors.ts";
@@ -36,7 +36,9 @@ export async function admit(http: Http, scopes: Route["scopes"]): Promise<Contex
 async function answer(route: Route, http: Http, ctx: Context): Promise<Response> {
   const query = route.query && parseOrRefuse(route.query, readQuery(http), "The query");
   const json = route.body && (await readJson(http, { anyDepth: route.itemised }));
-  const body = route.body && parseOrRefuse(route.body, json, "The request");
+  // In a PATCH, null asks for a removal, which must not be passed over.
+  const given = route.body && route.method !== "patch" ? withoutNulls(route.body, json) : json;
+  const body = route.body && parseOrRefuse(route.body, given, "The request");
   const reply = await route.handle({ ctx, params: http.req.param(), body, query, http });
   return reply instanceof Response ? reply : http.json(reply, route.status ?? 200);
 }

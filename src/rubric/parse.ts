@@ -1,6 +1,5 @@
-import type { z } from "zod";
 import { invalid, type Problem } from "../core/errors.ts";
-import { check, problemsOf } from "../core/shapes.ts";
+import { check, missingField, problemsOf } from "../core/shapes.ts";
 import { isRecord } from "../core/values.ts";
 import { limitProblem } from "./bounds.ts";
 import { salvageRubric, salvageShorthand } from "./salvage.ts";
@@ -18,10 +17,6 @@ interface Reading {
   shapeProblems: Problem[];
   unreadScales?: string[];
   isFlat?: boolean;
-}
-
-function missingField(issue: z.core.$ZodRawIssue): string | undefined {
-  return issue.input === undefined ? "This field is required." : undefined;
 }
 
 function readShorthand(written: Record<string, unknown>): Reading {

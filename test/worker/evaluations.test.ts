@@ -16,6 +16,19 @@ async function judged(replies, request = {}, options?) {
 }
 
 describe("an evaluation", () => {
+  it("takes null for a field that is not set, and names one that must be", async () => {
+    const unset = { evaluator: null, subjectId: null, contextId: null, metadata: null };
+    const { status, body } = await judged([good], { ...unset, settings: { samples: null } });
+    expect([status, body.score]).toEqual([201, 0.75]);
+    expect((await judged([good], { rubric: null })).body.error.problems).toEqual([
+      { path: "rubric", message: expect.any(String) },
+    ]);
+    expect((await api("POST", "/v1/models", { id: "a" })).body.error.problems).toContainEqual({
+      path: "model",
+      message: "This field is required.",
+    });
+  });
+
   it("is scored, stored and explained", async () => {
     const { key, id, versionId } = await publish(modelRubric());
     const { status, body, model } = await judged([good], { rubric: key, metadata: { run: 7 } });
