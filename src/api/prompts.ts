@@ -7,7 +7,7 @@ import { EvaluationRequest, PromptPins, RubricPin } from "./evaluations.ts";
 
 export const PromptKind = z.enum(["frame", "judge", "criterion"]);
 
-export const PromptName = z
+const PromptName = z
   .string()
   .regex(
     /^[\p{L}\p{N}][\p{L}\p{N}_.:-]{0,99}$/u,

@@ -1,6 +1,5 @@
 import type { ExampleRequest } from "../api/prompts.ts";
 import { AssayError, invalid, type Problem } from "../core/errors.ts";
-import { hashOf } from "../core/hash.ts";
 import { LIMITS } from "../core/limits.ts";
 import { byteLength, defined } from "../core/values.ts";
 import type { JudgeExample } from "../evaluators/contract.ts";
@@ -12,6 +11,7 @@ import type { PromptRow } from "../store/prompts.ts";
 import type { Store } from "../store/store.ts";
 import { evaluationView } from "../store/views.ts";
 import type { Content } from "../subject/content.ts";
+import { digestOf } from "../subject/digest.ts";
 import { imagesOf } from "../subject/message.ts";
 import { shapeInline } from "../subject/shape.ts";
 
@@ -52,7 +52,7 @@ async function readExample(store: Store, request: ExampleRequest): Promise<Judge
   const blank = answers.find((answer) => !isAnswered(answer));
   if (blank) refuse(`The answer to "${blank.key}" needs a level, a value or notApplicable.`);
   if (new Set(answers.map(({ key }) => key)).size < answers.length) refuse("A key is repeated.");
-  return { subjectDigest: await hashOf(content), content, answers: answers.map(essentials) };
+  return { subjectDigest: await digestOf(content), content, answers: answers.map(essentials) };
 }
 
 async function verdictOfPerson(store: Store, id: string): Promise<ExampleRequest> {

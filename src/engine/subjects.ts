@@ -1,7 +1,6 @@
 import type { SubjectChoice } from "../api/evaluations.ts";
 import type { StoredSubject } from "../api/subjects.ts";
 import { AssayError, notFound } from "../core/errors.ts";
-import { hashOf } from "../core/hash.ts";
 import { now } from "../core/ids.ts";
 import { transactKeepingPayloads } from "../store/erasure/keep-payloads.ts";
 import { getPayload, putPayload } from "../store/payloads.ts";
@@ -9,6 +8,7 @@ import type { Store } from "../store/store.ts";
 import { subjectDigestOf } from "../store/subjects.ts";
 import { subjects } from "../store/tables/evaluations.ts";
 import type { Content } from "../subject/content.ts";
+import { digestOf } from "../subject/digest.ts";
 import { shapeInline } from "../subject/shape.ts";
 
 export interface ResolvedSubject extends StoredSubject {
@@ -23,7 +23,7 @@ export async function subjectOf(
   type: string,
   id?: string,
 ): Promise<ResolvedSubject> {
-  const digest = await hashOf(content);
+  const digest = await digestOf(content);
   return { type, id: id ?? digest, digest, content };
 }
 

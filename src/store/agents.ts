@@ -18,10 +18,6 @@ export async function requireAgent(store: Store, name: string): Promise<Agent> {
   throw notFound("agent", name.slice(0, 200), "`assay agents list` shows what there is.");
 }
 
-export function allAgents(store: Store): Promise<Agent[]> {
-  return store.cached("agents", () => store.db.select().from(agents).orderBy(agents.name));
-}
-
 export function linksFor(agent: Agent, purpose: LinkPurpose): AgentLink[] {
   return agent.links.filter((link) => link.purpose === purpose);
 }

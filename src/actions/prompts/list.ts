@@ -3,7 +3,6 @@ import { alias } from "drizzle-orm/sqlite-core";
 import type { Page } from "../../api/common.ts";
 import type { PromptQuery, PromptRevision } from "../../api/prompts.ts";
 import type { Context } from "../../engine/context.ts";
-import { storeShippedPrompts } from "../../engine/save-prompt.ts";
 import { toPage } from "../../store/paging.ts";
 import { prompts } from "../../store/tables/library.ts";
 
@@ -13,7 +12,6 @@ export async function listPrompts(ctx: Context, query: PromptQuery): Promise<Pag
   const [afterKind, afterName = ""] = cursor.split("/");
   const next = alias(prompts, "next");
   const isNext = sql`(${next.kind}, ${next.name}, ${next.revision}) = (${prompts.kind}, ${prompts.name}, ${prompts.revision} + 1)`;
-  await storeShippedPrompts(ctx);
   const rows = await ctx.db
     .select()
     .from(prompts)

@@ -22,7 +22,7 @@ export async function readRubricFile(path: string): Promise<Rubric> {
   return validRubricIn(await readDocument(path));
 }
 
-export function validRubricIn(document: Document): Rubric {
+function validRubricIn(document: Document): Rubric {
   const { problems } = checkRubric(document.value);
   if (problems.length > 0) throw document.refuse(problems);
   return parseRubric(document.value);

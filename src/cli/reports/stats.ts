@@ -11,7 +11,7 @@ export function cohortName({ key, major }: CohortRubric): string {
   return oneLine(`${key} ${major === null ? "(unpublished)" : `${major}.x`}`);
 }
 
-export function summaryCells({ count, failed, meanScore, passRate, intervals }: Summary): Cell[] {
+function summaryCells({ count, failed, meanScore, passRate, intervals }: Summary): Cell[] {
   return [
     count,
     failed,

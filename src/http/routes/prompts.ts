@@ -1,6 +1,8 @@
+import { getPrompt } from "../../actions/prompts/get.ts";
 import { listPrompts } from "../../actions/prompts/list.ts";
 import { previewPrompt } from "../../actions/prompts/preview.ts";
 import { listRevisions } from "../../actions/prompts/revisions.ts";
+import { savePrompt } from "../../actions/prompts/save.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import {
   Preview,
@@ -11,8 +13,6 @@ import {
   PromptRevision,
 } from "../../api/prompts.ts";
 import { parseOrRefuse } from "../../core/shapes.ts";
-import { resolvePrompt } from "../../engine/prompts.ts";
-import { savePrompt } from "../../engine/save-prompt.ts";
 import { route } from "../route.ts";
 
 function kindIn({ kind }: { kind: string }): PromptRevision["kind"] {
@@ -60,7 +60,7 @@ export const promptRoutes = [
     summary: "Show a prompt, as name or name@revision",
     scopes: ["read"],
     reply: PromptRevision,
-    handle: ({ ctx, params }) => resolvePrompt(ctx, kindIn(params), params.name),
+    handle: ({ ctx, params }) => getPrompt(ctx, kindIn(params), params.name),
   }),
   route({
     method: "get",

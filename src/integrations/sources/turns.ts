@@ -29,7 +29,7 @@ function written(value: unknown): string {
 }
 
 /** Text, or a list of parts. A part with no text, such as an image, is named and not dropped. */
-export function contentText(content: unknown): string {
+function contentText(content: unknown): string {
   if (!Array.isArray(content)) return written(content ?? "");
   return content
     .map(

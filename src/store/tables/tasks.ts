@@ -37,7 +37,6 @@ export const taskAnswers = sqliteTable("task_answers", {
   explanation: text(),
   answers: text({ mode: "json" }).$type<Answer[]>().notNull(),
 });
-export type TaskAnswersRow = typeof taskAnswers.$inferSelect;
 
 export const randomDraws = sqliteTable("random_draws", {
   seq: integer().primaryKey(),

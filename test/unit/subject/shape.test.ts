@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { LIMITS } from "../../../src/core/limits.ts";
-import { packContent } from "../../../src/subject/digest.ts";
+import { digestOf } from "../../../src/subject/digest.ts";
 import { shapeInline, shapeSubject } from "../../../src/subject/shape.ts";
 import { refusalOf, times } from "../../support/rubrics.ts";
 
@@ -100,11 +100,10 @@ describe("a stored record", () => {
 });
 
 describe("the digest", () => {
-  it("is the SHA-256 of the content with sorted keys, while the stored JSON keeps their order", async () => {
-    expect(await packContent({ data: { b: 1, a: "é" } })).toEqual({
-      digest: "9552d5a1f5ec99ee9867c95c3cb50a200c055fb15c27fd57016bb2769f295836",
-      json: '{"data":{"b":1,"a":"é"}}',
-    });
+  it("is the SHA-256 of the content with sorted keys", async () => {
+    expect(await digestOf({ data: { b: 1, a: "é" } })).toBe(
+      "9552d5a1f5ec99ee9867c95c3cb50a200c055fb15c27fd57016bb2769f295836",
+    );
   });
 
   it("tells apart any two contents that differ", async () => {
@@ -119,7 +118,7 @@ describe("the digest", () => {
       {},
       JSON.parse('{"__proto__":1}'),
     ];
-    const packed = await Promise.all(outputs.map((output) => packContent(shapeInline({ output }))));
-    expect(new Set(packed.map(({ digest }) => digest)).size).toBe(outputs.length);
+    const digests = await Promise.all(outputs.map((output) => digestOf(shapeInline({ output }))));
+    expect(new Set(digests).size).toBe(outputs.length);
   });
 });

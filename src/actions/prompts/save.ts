@@ -1,23 +1,18 @@
-import type { PromptRequest } from "../api/prompts.ts";
-import { invalid, type Problem } from "../core/errors.ts";
-import { now } from "../core/ids.ts";
-import { checkTemplate } from "../evaluators/templates.ts";
-import { audited } from "../store/audit.ts";
-import { findPrompt, type PromptRow, promptHash } from "../store/prompts.ts";
-import { prompts } from "../store/tables/library.ts";
-import type { Context } from "./context.ts";
-import { keepExamples } from "./prompt-examples.ts";
-import { resolvePrompt } from "./prompts.ts";
+import type { PromptRequest } from "../../api/prompts.ts";
+import { invalid, type Problem } from "../../core/errors.ts";
+import { now } from "../../core/ids.ts";
+import type { Context } from "../../engine/context.ts";
+import { keepExamples } from "../../engine/prompt-examples.ts";
+import { resolvePrompt } from "../../engine/prompts.ts";
+import { checkTemplate } from "../../evaluators/templates.ts";
+import { audited } from "../../store/audit.ts";
+import { findPrompt, type PromptRow, promptHash } from "../../store/prompts.ts";
+import { prompts } from "../../store/tables/library.ts";
 
 export interface SavedPrompt {
   prompt: PromptRow;
   /** False when the latest revision says the same already. */
   created: boolean;
-}
-
-/** A request's first cached read stores what ships, so one comes before any direct query. */
-export async function storeShippedPrompts(ctx: Context): Promise<void> {
-  await resolvePrompt(ctx, "judge", "default");
 }
 
 /** Adds the next revision of a prompt. Fields left out carry over from the one before. */
@@ -27,7 +22,6 @@ export async function savePrompt(ctx: Context, request: PromptRequest): Promise<
   if (problems.length > 0) throw invalid("invalid_prompt", "The prompt", problems);
   const source = from === undefined ? undefined : await resolvePrompt(ctx, kind, from);
   const given = request.examples && (await keepExamples(ctx, request.examples));
-  await storeShippedPrompts(ctx);
 
   for (;;) {
     const latest = await findPrompt(ctx, kind, name);
