@@ -11,7 +11,6 @@ const RELEASED_DAYS_AGO = 6;
 const OUTAGE_DAYS_AGO = [11, 12];
 const FIRST_TICKET = 1001;
 const LABELS_A_DAY = 3;
-const TRIAGED_A_DAY = 12;
 const LEFT_TO_REVIEW = 12;
 
 async function judgeDay(
@@ -27,7 +26,7 @@ async function judgeDay(
   });
   const batches = {
     "ticket-triage": tickets
-      .slice(0, TRIAGED_A_DAY)
+      .slice(0, tickets.length / 2)
       .map((one) =>
         item(one, { input: one.input.message, output: one.triage, reference: one.topic }),
       ),

@@ -6,6 +6,8 @@ const field = (name) => editor().querySelector(`[name="${CSS.escape(name)}"]`);
 
 let isUnsaved = false;
 let pause;
+// It outlasts each redrawing of the form, with whatever has been pasted into it.
+const trial = document.querySelector(".trial");
 
 document.addEventListener("input", ({ target }) => {
   if (!target.closest("#draft")) return;
@@ -52,7 +54,10 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("assay:shown", ({ target }) => {
-  if (target.matches("main") && editor().dataset.focus) field(editor().dataset.focus)?.focus();
+  if (target.matches("main")) {
+    target.querySelector(".trial").replaceWith(trial);
+    field(editor().dataset.focus ?? "")?.focus();
+  }
   for (const marked of editor().querySelectorAll("[aria-invalid]")) marked.ariaInvalid = null;
   for (const problem of editor().querySelectorAll("#check .bad [data-path]")) {
     field(problem.dataset.path)?.setAttribute("aria-invalid", "true");

@@ -39,9 +39,9 @@ export const briefPage = page({
     ) : (
       <>
         <p class="figure">{NONE}</p>
-        <a class="note" href={href}>
-          No labels yet
-        </a>
+        <p class="note">
+          <a href={href}>No labels yet</a>
+        </p>
       </>
     );
     return { title: "Calibration", body, part: true };

@@ -32,7 +32,9 @@ const Body: FC<{ title: string; of?: Payload }> = ({ title, of }) => {
   if (!media) return null;
   return (
     <div>
-      <h3 class="label">{title}</h3>
+      <h3 class="label">
+        <Prose text={title} />
+      </h3>
       <ShapeView shape={media.schema} />
     </div>
   );
