@@ -104,7 +104,6 @@ describe("erasing a subject", () => {
       "prompts",
       "payloads/",
       "calls/",
-      "comparisons/",
       "INBOX",
     ]) {
       expect(places).toContain(place);
@@ -266,6 +265,7 @@ describe("erasing a subject", () => {
     ]);
     let [transactions, deletions, mostPerTurn] = [0, 0, 0];
     const bucket = {
+      head: (key) => real.bucket.head(key),
       get: (key) => real.bucket.get(key),
       delete: (keys) =>
         ++deletions % 2 ? Promise.reject(new Error("R2 is down.")) : real.bucket.delete(keys),

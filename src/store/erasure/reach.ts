@@ -59,13 +59,11 @@ export function reachOf({ scope, createdAt }: ErasureRow): Reach {
       records: sql`type = ${subjectType} AND id = ${subjectId} AND +stored_at <= ${createdAt}`,
     };
   }
-  const shows = (pins: SQL): SQL => sql`${pins} ->> '$.judge.name' = ${scope.prompt}
-    AND ${pins} ->> '$.judge.revision' = ${scope.revision}`;
   return {
     walked: sql`true`,
-    erased: sql`e.calls_key IS NOT NULL AND ${shows(sql`e.prompts`)}`,
+    erased: sql`e.calls_key IS NOT NULL AND e.prompts ->> '$.judge.name' = ${scope.prompt}
+      AND e.prompts ->> '$.judge.revision' = ${scope.revision}`,
     removed: NONE,
-    comparisons: shows(sql`summary -> 'prompts'`),
   };
 }
 
