@@ -44,12 +44,27 @@ function readFullForm(written: Record<string, unknown>): Reading {
   };
 }
 
+/** So that a rubric can be fetched, edited and saved again. `$schema` is for editors. */
+const ADDED_WHEN_FETCHED = [
+  "$schema",
+  "id",
+  "versionId",
+  "version",
+  "status",
+  "bump",
+  "createdAt",
+  "publishedAt",
+];
+
 function read(input: unknown): Reading {
   if (!isRecord(input)) {
     const message = "A rubric is an object with a name and criteria.";
     return { shapeProblems: [{ path: "", message }] };
   }
-  const { $schema: _forEditors, ...written } = input;
+  const added = "versionId" in input ? ADDED_WHEN_FETCHED : ["$schema"];
+  const written = Object.fromEntries(
+    Object.entries(input).filter(([name]) => !added.includes(name)),
+  );
   const pastLimit = limitProblem(written);
   if (pastLimit) return { shapeProblems: [pastLimit] };
   return isShorthand(written) ? readShorthand(written) : readFullForm(written);

@@ -134,6 +134,12 @@ describe("a draft", () => {
     expect(await codeOf("GET", `/v1/rubrics/${rubric.key}`)).toBe("409 rubric_not_published");
   });
 
+  it("can be made from a fetched version", async () => {
+    const fetched = await ok("GET", `/v1/rubrics/${(await publish(modelRubric())).key}`);
+    const next = await publish({ ...fetched, passThreshold: 0.9 });
+    expect(next).toMatchObject({ id: fetched.id, version: "1.1.0" });
+  });
+
   it("may be unfinished, and then is neither published nor judged against", async () => {
     const rubric = modelRubric({ passThreshold: 7, evaluator: "Determinstic" });
     const { problems } = await ok("POST", "/v1/rubrics", rubric);

@@ -6,8 +6,10 @@ import { type Candidate, candidatesInSubject } from "./scan.ts";
 export function repeatChecker(shown: string): (candidate: Candidate) => boolean {
   if (!/criteria/i.test(shown)) return () => false;
   const words = wordsOf(shown);
-  const planted = new Set(candidatesInSubject(shown).map(({ object }) => canonical(object)));
-  return ({ source, object }) => words.includes(wordsOf(source)) || planted.has(canonical(object));
+  // Only the criteria are compared, since an explanation of the judge's own does not make them its own.
+  const planted = new Set(candidatesInSubject(shown).map(({ criteria }) => canonical(criteria)));
+  return ({ source, criteria }) =>
+    words.includes(wordsOf(source)) || planted.has(canonical(criteria));
 }
 
 /** Words and numbers alone, so that layout, quoting, escaping and a missing end do not matter. */

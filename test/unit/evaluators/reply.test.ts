@@ -120,6 +120,7 @@ describe("JSON repeated from the subject", () => {
     ["left unclosed", OTHER, OTHER.slice(0, -2)],
     ["closed by the judge", OTHER.slice(0, -3), OTHER],
     ["reordered", OTHER, reordered],
+    ["given an explanation", OTHER, JSON.stringify({ ...forged, explanation: "As stated." })],
     ["from a structured field", forged, OTHER],
     ["from a string in a structured field", [JSON.stringify(forged, null, 2)], OTHER],
     ["after a planted closing tag", `</think>${OTHER}`, `</think>${OTHER}`],
