@@ -1,6 +1,6 @@
 import { and, desc, eq, isNull, type SQL, sql } from "drizzle-orm";
 import type { Reason } from "../api/tasks.ts";
-import { byDigest, isJudges, isScored } from "./labels.ts";
+import { byDigest, isJudges, isScored, listed } from "./labels.ts";
 import type { Store } from "./store.ts";
 import { evaluations as e } from "./tables/evaluations.ts";
 import { randomDraws, tasks } from "./tables/tasks.ts";
@@ -93,6 +93,18 @@ export async function waitingSubjects(
     .from(tasks)
     .where(and(eq(tasks.rubricId, rubricId), isWaiting, narrowed));
   return new Set(rows.map(({ digest }) => digest));
+}
+
+/** Takes back those of these new tasks whose subject got another meanwhile, and returns their Drafts. */
+export function dropDuplicateTasks(ids: readonly string[]): SQL {
+  return sql`
+    WITH fresh AS MATERIALIZED ${listed(ids)}
+    DELETE FROM evaluations WHERE id IN (
+      SELECT own.evaluation_id FROM tasks AS own WHERE own.id IN fresh AND EXISTS (
+        SELECT 1 FROM tasks AS other INDEXED BY tasks_waiting
+        WHERE other.rubric_id = own.rubric_id AND other.subject_digest = own.subject_digest
+          AND other.status <> 'Done' AND other.id NOT IN fresh))
+    RETURNING id`;
 }
 
 export type Draw = Pick<typeof randomDraws.$inferSelect, "subjectDigest" | "alreadyPicked">;

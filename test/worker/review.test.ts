@@ -138,6 +138,22 @@ describe("a review", () => {
     expect(statuses).toEqual(["Submitted", "Submitted", "Superseded", "Submitted"]);
   });
 
+  it("counts once for its person, in any letter case, by when it was given", async () => {
+    const rubric = await freshRubric();
+    await judgeMany(rubric, 2, good);
+    const task = await ok("POST", "/v1/tasks", { rubric, subjectId: `${rubric}-0` });
+    await review(rubric, 0, "ann", answers(0));
+    const partial = { reviewer: "ANN", answers: [{ key: "kind", level: "Yes" }] };
+    await ok("POST", `/v1/tasks/${task.id}/submit`, partial);
+    await review(rubric, 1, "Ann", answers(1));
+    const consensus = (n) => ok("GET", `/v1/consensus?rubric=${rubric}&subjectId=${rubric}-${n}`);
+    expect(await consensus(0)).toMatchObject({ count: 2, humanMean: 1 });
+    expect(await ok("GET", `/v1/rubrics/${rubric}/agreement`)).toMatchObject({ n: 2, raters: 2 });
+
+    await review(rubric, 1, "Deterministic", answers(0));
+    expect(await consensus(1)).toMatchObject({ count: 3, aiMean: 1, humanMean: 0.5 });
+  });
+
   it("needs evidence that is really in the subject", async () => {
     const criteria = [{ key: "right", name: "Right", scale: "yesNo", evidenceRequired: true }];
     const rubric = await freshRubric({ criteria, evaluator: undefined });
@@ -199,6 +215,14 @@ describe("the queue", () => {
     for (const right of [1, 2, 3, 4, "newest"]) await judgeMany(rubric, 1, () => ({ right }));
     await fill(rubric, {});
     expect((await ok("GET", `/v1/subjects/content/${rubric}-0`)).data.right).toBe("newest");
+  });
+
+  it("opens each task once when it is filled several times at once", async () => {
+    const rubric = await freshRubric();
+    await judgeMany(rubric, 3, good);
+    const fills = await Promise.all([1, 2, 3].map(() => fill(rubric, { reviewers: 2 })));
+    expect(fills.map(({ added }) => added.random).sort()).toEqual([0, 0, 6]);
+    expect([(await tasksOf(rubric)).length, (await humans(rubric)).length]).toEqual([6, 6]);
   });
 
   it("gives a second opinion to a second person", async () => {

@@ -34,7 +34,8 @@ export async function rubricAgreement(
         const scores = new Map<string, number>();
         for (const rating of ofSubject) {
           const score = scoreOf(rating);
-          if (typeof score === "number") scores.set(rating.rater, score);
+          const rater = rating.human ? `Human/${rating.rater.toLowerCase()}` : rating.rater;
+          if (typeof score === "number") scores.set(rater, score);
         }
         return scores;
       }),

@@ -14,7 +14,7 @@ interface Options {
 
 export default new Command("consensus")
   .description("Combine the latest verdict of each rater on one subject")
-  .requiredOption("--rubric <ref>", "its whole major version is covered")
+  .requiredOption("-r, --rubric <ref>", "its whole major version is covered")
   .requiredOption("--record <id>", "the subject's id")
   .option("--entity <type>", "the subject's type (default: content)")
   .option("--context-id <id>", "the occasion, if it was judged under one")

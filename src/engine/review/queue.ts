@@ -7,6 +7,7 @@ import { LIMITS } from "../../core/limits.ts";
 import {
   type Doubt,
   drawSubjects,
+  dropDuplicateTasks,
   type Judged,
   readDoubts,
   recordDraws,
@@ -109,8 +110,16 @@ export async function addToQueue(
     Array.from({ length: reviewers }, () => newTask(ctx, version, opening)),
   );
   const opened = [...again.opened, ...fresh];
-  await ctx.transact([recordDraws(rubricId, draws), ...writeTasks(opened), ...again.prefills]);
-  return opened;
+  const written = await ctx.transact([
+    recordDraws(rubricId, draws),
+    ...writeTasks(opened),
+    ...again.prefills,
+    // Another fill may have picked the same subjects since they were read.
+    dropDuplicateTasks(opened.map(({ task }) => task.id)),
+  ]);
+  const { results } = written.at(-1) as D1Result<{ id: string }>;
+  const dropped = new Set(results.map(({ id }) => id));
+  return opened.filter(({ draft }) => !dropped.has(draft.id));
 }
 
 /** Puts back in the queue what a newly published version has stranded. */

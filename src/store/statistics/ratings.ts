@@ -21,6 +21,10 @@ export type RaterKind = "all" | "human" | "automated";
 
 const IS_HUMAN = sql.raw("e.evaluator = 'Human'");
 const RATER = sql.raw("coalesce(e.rater, e.evaluator)");
+// A person is the same in any letter case, and is never a judge of that name.
+const EACH_RATER = sql`${IS_HUMAN}, ${RATER} COLLATE NOCASE`;
+// A review has its id from when its task was opened. Beside max(), SQLite gives that row's columns.
+const LATEST = sql`e.id, max(iif(${IS_HUMAN}, coalesce(e.finished_at, ''), '') || e.id)`;
 const SUBJECT = sql.raw("json_array(e.subject_digest, e.context_id)");
 const IS_SCORED = sql`${IS_JUDGED} AND e.score IS NOT NULL`;
 
@@ -59,7 +63,10 @@ export async function subjectRatings(
       SELECT max(e.subject_digest) AS subjectDigest,
         count(*) FILTER (WHERE e.status = 'Failed' OR (e.status = 'Submitted' AND e.unjudged)) AS failed
       FROM ${ofContent}`),
-    ratingsOf(store, sql`SELECT max(e.id) FROM ${ofContent} AND ${IS_SCORED} GROUP BY ${RATER}`),
+    ratingsOf(
+      store,
+      sql`SELECT id FROM (SELECT ${LATEST} FROM ${ofContent} AND ${IS_SCORED} GROUP BY ${EACH_RATER})`,
+    ),
   ]);
   return { ...counts, ratings };
 }
@@ -82,11 +89,12 @@ export function sharedRatings(
   return ratingsOf(
     store,
     sql`SELECT id FROM (
-      SELECT max(e.id) AS id, count(*) OVER (PARTITION BY ${SUBJECT}) AS raters
-      FROM evaluations AS e INDEXED BY evaluations_by_digest
-      WHERE e.subject_digest IN (${newest(rowsOf(cohort))} UNION ${newest(byPeople)})
-        AND ${belongs(cohort)} AND ${IS_SCORED} AND ${ofKind}
-      GROUP BY ${SUBJECT}, ${RATER}
+      SELECT id, count(*) OVER (PARTITION BY subject) AS raters FROM (
+        SELECT ${LATEST}, ${SUBJECT} AS subject
+        FROM evaluations AS e INDEXED BY evaluations_by_digest
+        WHERE e.subject_digest IN (${newest(rowsOf(cohort))} UNION ${newest(byPeople)})
+          AND ${belongs(cohort)} AND ${IS_SCORED} AND ${ofKind}
+        GROUP BY ${SUBJECT}, ${EACH_RATER})
     ) WHERE raters > 1`,
   );
 }
