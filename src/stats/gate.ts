@@ -61,6 +61,9 @@ export const RunComparison = z
   .meta({ id: "RunComparison" });
 export type RunComparison = z.infer<typeof RunComparison>;
 
+/** However quiet the judge, four cases must flip to show. Expecting 5.5, they do four times in five. */
+const FEWEST_FLIPS = 5.5;
+
 type Repeats = Record<"baseline" | "current", number[]>;
 type Measure = (verdict: CaseVerdict) => number | null;
 
@@ -159,9 +162,13 @@ export function compareRuns(cases: readonly PairedCase[], tolerance = 0): RunCom
       paired.map((pair) => repeatsOf(pair, measure)),
       tolerance,
     );
+  const passRate = change(passOf);
+  passRate.detectable &&= round(
+    Math.min(1, Math.max(passRate.detectable, FEWEST_FLIPS / passRate.n)),
+  );
   return {
     score: change(scoreOf),
-    passRate: change(passOf),
+    passRate,
     criteria: criterionChanges(paired, tolerance),
     moved: paired
       .map(movement)

@@ -215,6 +215,14 @@ describe("a run against its baseline", () => {
     expect(score.detectable).toBeGreaterThan(0.1);
   });
 
+  it.each([5, 20, 100])("shows the drop in pass rate that it says %i quiet cases can", (n) => {
+    const { detectable } = compare(repeat(n, [1, 1])).passRate;
+    const random = seededRandom("flips");
+    const runs = times(300, () => compare(times(n, () => [1, Number(random() >= detectable)])));
+    const shown = runs.filter(({ passRate }) => passRate.verdict === "regression");
+    expect(shown.length / runs.length).toBeGreaterThan(0.75);
+  });
+
   it("judges a lone case by its repeats, and cannot without them", () => {
     expect(compare([[1, 0]]).score).toMatchObject({ difference: -1, verdict: "inconclusive" });
     expect(compare([[repeat(3, 1), repeat(3, 0)]]).score.verdict).toBe("regression");
