@@ -14,6 +14,10 @@ export const StoredCalibrationQuery = strict({
   fingerprint: z.string().optional().describe("Report on this judge configuration."),
   model: z.string().optional().describe("Report on a configuration with this model."),
   judge: z.string().optional().describe("The same, by judge prompt: name or name@revision."),
+  rescore: z
+    .stringbool()
+    .optional()
+    .describe("False leaves out verdicts given under another major version. Default: true."),
 });
 export type StoredCalibrationQuery = z.infer<typeof StoredCalibrationQuery>;
 

@@ -44,7 +44,9 @@ export async function storedCalibration(
   const threshold = query.threshold ?? body.passThreshold ?? DEFAULT_THRESHOLD;
   const labels = await readLabels(ctx, pin.id, body);
   const people = scorePeople(body, labels);
-  const verdicts = await readVerdicts(ctx, pin, [...labels.keys()]);
+  const verdicts = (await readVerdicts(ctx, pin, [...labels.keys()])).filter(
+    ({ comparable }) => comparable || query.rescore !== false,
+  );
   const judges: Judge[] = [];
   const byJudge = Map.groupBy(verdicts, ({ fingerprint }) => fingerprint);
   for (const own of [...byJudge.values()].slice(0, JUDGES_SHOWN)) {

@@ -3,13 +3,17 @@ import type { StoredCalibration } from "../../api/calibration.ts";
 import { route } from "../../client/http.ts";
 import { calibrate } from "../../stats/calibration.ts";
 import { action, type Cli } from "../action.ts";
-import { type ExitCode, usageError } from "../errors.ts";
+import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { readSamples, type SampleFileOptions, scaleRange } from "../files/calibration-samples.ts";
 import { columnOption, fraction } from "../options.ts";
 import { describeCalibration } from "../reports/calibration.ts";
-import { enforceRequirements, type Requirements } from "../reports/requirements.ts";
+import {
+  enforceRequirements,
+  hasRequirements,
+  type Requirements,
+} from "../reports/requirements.ts";
 import { describeStoredCalibration } from "../reports/stored-calibration.ts";
-import { count } from "../terminal/text.ts";
+import { count, paint, wrap } from "../terminal/text.ts";
 
 interface Options extends Requirements, SampleFileOptions {
   threshold?: number;
@@ -59,12 +63,22 @@ export default new Command("calibrate")
 
 async function calibrateStored(cli: Cli, ref: string, options: Options): Promise<ExitCode> {
   const { threshold, model, prompt: judge, fingerprint } = options;
+  // A verdict under another major version may have followed other rules or hints, and proves nothing.
+  const isGate = hasRequirements(options);
   const client = await cli.connect();
   const report = await client.request<StoredCalibration>(
     "GET",
     route`/v1/rubrics/${ref}/calibration`,
-    { query: { threshold, model, judge, fingerprint } },
+    { query: { threshold, model, judge, fingerprint, rescore: !isGate } },
   );
   cli.print(report, () => describeStoredCalibration(report));
+  const isNamed = (model ?? judge ?? fingerprint) !== undefined;
+  if (isGate && report.labels.subjects > 0 && !report.isPresentJudge && !isNamed) {
+    const cause = "the rubric's present judge has judged no labelled subject under this version.";
+    const remedy =
+      "Judge them with `assay batch`, or name the judge that you use, as with --model.";
+    cli.note(`${paint("red", "Not met")}: ${cause}\n${wrap(remedy)}`);
+    return EXIT.failed;
+  }
   return enforceRequirements(cli, report, options);
 }

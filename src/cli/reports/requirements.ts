@@ -17,6 +17,10 @@ const REQUIREMENTS = [
   { option: "minFailureRecall", measure: "failureRecall", name: "failure recall" },
 ] as const;
 
+export function hasRequirements(requirements: Requirements): boolean {
+  return REQUIREMENTS.some(({ option }) => requirements[option] !== undefined);
+}
+
 /** Says how each requirement fared. One is met only when its interval's lower end reaches it. */
 export function enforceRequirements(
   cli: Cli,
