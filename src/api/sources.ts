@@ -81,6 +81,7 @@ export const Source = z
     path: z.string().describe("Where the platform posts to."),
     ...SourceConfig.shape,
     counts: SourceCounts,
+    failedEvaluations: z.int().describe("Those that a replay would judge again."),
     lastReceivedAt: z.string().nullable(),
   })
   .meta({ id: "Source" });

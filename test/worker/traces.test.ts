@@ -66,6 +66,27 @@ describe("/v1/traces", () => {
     await source.settled({ received: 1, sampled: 1, duplicates: 1 });
   });
 
+  it("judges a trace without a root after five quiet minutes", async () => {
+    const source = await traceSource();
+    const { agent, search } = newTrace();
+    const sentAt = Date.now();
+    await send(source, [agent, search]);
+    await source.inInbox((storage) => {
+      const { status, due_at } = storage.sql.exec("SELECT * FROM deliveries").one();
+      expect([status, due_at - sentAt >= 300_000]).toEqual(["Waiting", true]);
+      storage.sql.exec("UPDATE deliveries SET due_at = 0");
+      return storage.setAlarm(Date.now());
+    });
+    const [evaluation] = await source.evaluations(1);
+    expect((await subjectOf(evaluation)).data.context).toEqual(["Menu"]);
+  });
+
+  it("refuses snake_case JSON, rather than acknowledge spans that it did not read", async () => {
+    const body = { resource_spans: exportOf(newTrace().agent).resourceSpans };
+    const reply = await api("POST", "/v1/traces", body, { headers });
+    expect([reply.status, reply.body.error.message]).toEqual([400, expect.stringMatching(/camel/)]);
+  });
+
   it("judges a trace whose answer comes long after its root", async () => {
     const source = await traceSource();
     const { root, agent } = newTrace();

@@ -149,7 +149,7 @@ sources
 
 sources
   .command("replay")
-  .description("Handle Failed deliveries again, once their cause is mended")
+  .description("Try Failed deliveries and evaluations again, once their cause is mended")
   .argument("<name>")
   .argument("[ids...]", "default: all that failed")
   .action(

@@ -1,6 +1,7 @@
 import type { DeliveryError, DeliveryStatus } from "../../api/sources.ts";
 import { AssayError } from "../../core/errors.ts";
 import type { Arrival } from "../../integrations/sources/events.ts";
+import { deliveryKey } from "../../store/source-failures.ts";
 import type { SourceRow } from "../../store/tables/traffic.ts";
 import { shapeInline } from "../../subject/shape.ts";
 import type { Context } from "../context.ts";
@@ -51,7 +52,7 @@ export async function judgeArrival(
   if (plans.length > 0 && !takePlaceUnderCap()) return { status: "Capped", subjectId };
   const evaluationIds: string[] = [];
   for (const planned of plans) {
-    const once = onceInBackground(`source:${source.id}:${planned.plan.rubric.id}:${arrival.id}`);
+    const once = onceInBackground(deliveryKey(source.id, planned.plan.rubric.id, arrival.id));
     const { id } = await startEvaluation(ctx, planned, subject, { ...once, metadata, agentId });
     evaluationIds.push(id);
   }

@@ -3,6 +3,7 @@ import type { Span } from "../../integrations/otlp/span.ts";
 import { redactSpan, trimmed } from "../../integrations/otlp/trace.ts";
 import { redactor } from "../../integrations/redaction.ts";
 import type { Arrival } from "../../integrations/sources/events.ts";
+import { REPLAY_PREFIX } from "../../store/source-failures.ts";
 import type { SourceRow } from "../../store/tables/traffic.ts";
 import type { Parcel } from "./ports.ts";
 
@@ -14,6 +15,13 @@ const encode = (value: unknown): Uint8Array => new TextEncoder().encode(JSON.str
 export function eventParcel(arrival: Arrival): Parcel {
   const { id, type, subjectId, payload } = arrival;
   return { id, type, subjectId, parts: payload === undefined ? {} : { event: encode(arrival) } };
+}
+
+/** A delivery of Assay's own making, so that judging again is as durable as judging first. */
+export function replayParcel(failed: { id: string; subjectId: string }): Parcel {
+  const id = REPLAY_PREFIX + failed.id;
+  const event = encode({ id, replays: failed.id } satisfies Arrival);
+  return { id, type: "replay", subjectId: failed.subjectId, parts: { event } };
 }
 
 /** One parcel for each trace that the spans belong to. */
@@ -36,5 +44,6 @@ export function traceParcels({ config }: SourceRow, spans: Span[]): Parcel[] {
 export function unpack(kind: SourceKindName, id: string, parts: Uint8Array[]): Arrival {
   const values = parts.map((part) => JSON.parse(new TextDecoder().decode(part)));
   if (values.length === 0) return { id };
-  return kind === "otlp" ? { id, subjectId: id, ids: { traceId: id }, payload: values } : values[0];
+  const isTrace = kind === "otlp" && !id.startsWith(REPLAY_PREFIX);
+  return isTrace ? { id, subjectId: id, ids: { traceId: id }, payload: values } : values[0];
 }

@@ -4,6 +4,7 @@ import type { Source, SourceConfig, SourceRequest } from "../../api/sources.ts";
 import { invalid, type Problem } from "../../core/errors.ts";
 import type { Reader } from "../../integrations/sources/events.ts";
 import { SOURCE_KINDS } from "../../integrations/sources/registry.ts";
+import { countFailures } from "../../store/source-failures.ts";
 import type { SourceRow } from "../../store/tables/traffic.ts";
 import type { Context } from "../context.ts";
 import { planEvaluation } from "../plan.ts";
@@ -82,6 +83,7 @@ export async function sourceView(ctx: Context, source: SourceRow): Promise<Sourc
     path: kind === "otlp" ? "/v1/traces" : `/v1/hooks/${name}`,
     ...config,
     previousSecretUntil: rotationEnd(source),
+    failedEvaluations: await countFailures(ctx, source),
     ...{ counts, lastReceivedAt, lastError, createdAt, updatedAt },
   };
 }

@@ -104,7 +104,7 @@ export const sourceRoutes = [
   route({
     method: "post",
     path: "/v1/sources/{name}/replay",
-    summary: "Handle Failed deliveries again",
+    summary: "Try Failed deliveries and evaluations again",
     scopes: ["admin"],
     body: Requeue,
     reply: Requeued,

@@ -21,6 +21,14 @@ function readJson(bytes: Uint8Array): unknown {
   requireFewValues(text);
   const request: unknown = JSON.parse(text);
   if (!isRecord(request)) throw new TypeError("An export request is an object.");
+  // Unknown fields are ignored, so these spans would be acknowledged and lost.
+  if ("resource_spans" in request && !("resourceSpans" in request)) {
+    throw new AssayError(400, {
+      code: "invalid_otlp",
+      message: "OTLP's JSON has camelCase names, and this body has resource_spans.",
+      hint: "Send resourceSpans, with ids in hex, or send protobuf.",
+    });
+  }
   return request;
 }
 

@@ -24,6 +24,8 @@ export interface Arrival extends Identity {
   id: string;
   /** Absent when the event is of a type that is not judged. */
   payload?: unknown;
+  /** In place of a payload: the Failed evaluation whose subject is to be judged again. */
+  replays?: string;
 }
 
 /** An event as a subject. `metadata` is everything that a filter may look at. */

@@ -3,6 +3,7 @@ import { AssayError } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { logError } from "../../core/log.ts";
 import type { Context } from "../../engine/context.ts";
+import { judgeAgain } from "../../engine/traffic/judge-again.ts";
 import { judgeArrival } from "../../engine/traffic/judge-arrival.ts";
 import { unpack } from "../../engine/traffic/parcels.ts";
 import { reasonFor } from "../../engine/traffic/triage.ts";
@@ -42,7 +43,9 @@ export async function attemptDelivery(
     requireWorthTrying(row, source);
     const arrival = unpack(source.kind, row.id, await readParts());
     const takePlace = (): boolean => book.takePlace(row, source.config.dailyCap);
-    const handled = await judgeArrival(ctx, source, arrival, takePlace);
+    const handled = arrival.replays
+      ? await judgeAgain(ctx, source, arrival.replays)
+      : await judgeArrival(ctx, source, arrival, takePlace);
     book.settle(row, handled);
     return handled.error;
   } catch (fault) {

@@ -60,10 +60,12 @@ export const sourceDetailPages = [
     path: "/settings/sources/{name}",
     scopes: ["admin"],
     async handle({ ctx, params: { name }, url, http }) {
-      const { kind, path, rubrics, sampleRate, counts, lastError } = await getSource(ctx, name);
+      const { kind, path, rubrics, sampleRate, counts, failedEvaluations, lastError } =
+        await getSource(ctx, name);
       const query = queryOf(http, SourceDeliveryQuery);
       const { items, nextCursor } = await listSourceDeliveries(ctx, name, query);
       const passedOver = counts.unsampled + counts.filtered + counts.capped + counts.ignored;
+      const failed = counts.failed + failedEvaluations;
       const stats = [
         {
           name: "Received",
@@ -76,7 +78,7 @@ export const sourceDetailPages = [
           value: count(passedOver),
           note: `${count(counts.capped)} by the daily cap`,
         },
-        { name: "Failed", value: count(counts.failed), note: "Kept for replay" },
+        { name: "Failed", value: count(failed), note: "Kept for replay" },
       ];
       const lead = (
         <>
@@ -87,9 +89,7 @@ export const sourceDetailPages = [
       const body = (
         <>
           <Heading title={name} lead={lead} under={["Sources", "/settings/sources"]}>
-            {counts.failed > 0 && (
-              <Post to={at`/settings/sources/${name}/replay`}>Replay the failed</Post>
-            )}
+            {failed > 0 && <Post to={at`/settings/sources/${name}/replay`}>Replay the failed</Post>}
             <Post to={at`/settings/sources/${name}/remove`} confirm={`Remove ${name}?`}>
               Remove
             </Post>
