@@ -5,6 +5,7 @@ import { Batches } from "./batches.ts";
 import type { CriterionKey, RubricDefinition } from "./define-rubric.ts";
 import { type EvaluationInput, Evaluations } from "./evaluations.ts";
 import { type CallOptions, HttpClient, route } from "./http.ts";
+import { Sinks, Sources } from "./integrations.ts";
 import { Keys, Subjects } from "./records.ts";
 import { Rubrics } from "./rubrics.ts";
 import { type Verdict, verdictOf } from "./verdict.ts";
@@ -25,6 +26,8 @@ export class AssayClient extends HttpClient {
   readonly batches = new Batches(this);
   readonly subjects = new Subjects(this);
   readonly keys = new Keys(this);
+  readonly sources = new Sources(this);
+  readonly sinks = new Sinks(this);
 
   /** Judges and stores. A string is an `output`. Throws a `JudgeError` when it could not judge. */
   async judge<const R extends string | RubricDefinition>(

@@ -4,6 +4,8 @@ export type { Evaluation, HistoryFilter, JudgedCriterion, ModelCall } from "../a
 export type { ApiKey, Scope } from "../api/keys.ts";
 export type { RubricSummary, RubricVersion, VersionSummary } from "../api/rubrics.ts";
 export type { SelfCheck } from "../api/self-check.ts";
+export type { Sink, SinkDelivery } from "../api/sinks.ts";
+export type { Source, SourceDelivery } from "../api/sources.ts";
 export { AssayError, type Problem } from "../core/errors.ts";
 export { type Diff, diffRubrics } from "../rubric/diff.ts";
 export { checkRubric } from "../rubric/parse.ts";
@@ -40,4 +42,5 @@ export {
 } from "./errors.ts";
 export type { EvaluationInput } from "./evaluations.ts";
 export { type ClientOptions, type Page, type Query, type RequestOptions, route } from "./http.ts";
+export type { SinkInput, SourceInput } from "./integrations.ts";
 export type { Verdict } from "./verdict.ts";

@@ -10,6 +10,8 @@ import {
   NotFoundError,
 } from "../../src/client/index.ts";
 import "../../src/client/vitest.ts";
+import { OTHER_SECRET, SECRET, signed } from "../support/platforms.ts";
+import { startReceiver } from "../support/receiver.ts";
 import { verdict } from "../support/scripted-control.ts";
 import { startJudgingServer } from "../support/server.ts";
 
@@ -123,6 +125,30 @@ describe("the client", () => {
     expect(await Array.fromAsync(client.batches.list())).toHaveLength(1);
     expect((await client.batches.estimate({ rubric: polite, items })).calls).toBe(1010);
   });
+});
+
+it("sets up a source and a sink, and follows a delivery from one to the other", async (context) => {
+  const { sources, sinks } = client;
+  const receiver = await startReceiver();
+  context.onTestFinished(receiver.close);
+  const desk = { name: "desk", secret: SECRET, rubric: polite, mapping: { output: "answer" } };
+  const { path } = await sources.create({ ...desk, kind: "generic" });
+  await sinks.create({ name: "out", kind: "webhook", secret: SECRET, url: receiver.url });
+  await sources.rotate("desk", { secret: OTHER_SECRET });
+  const payload = { reply: "Good morning" };
+  await server.api("POST", path, payload, signed("m/1", JSON.stringify(payload)));
+  const until = (check) => vi.waitFor(check, { timeout: 60_000, interval: 100 });
+  await until(async () => expect((await sources.get("desk")).counts.failed).toBe(1));
+  expect(await sources.delivery("desk", "m/1")).toMatchObject({ payload });
+
+  await sources.update("desk", { mapping: { output: "reply" } });
+  expect((await sources.test("desk", payload)).items).toMatchObject([{ status: "Sampled" }]);
+  expect(await sources.replay("desk")).toEqual({ queued: 1 });
+  const delivered = () => Array.fromAsync(sinks.deliveries("out", { status: "Delivered" }));
+  await until(async () => expect(await delivered()).toHaveLength(1));
+  expect(await sinks.retry("out")).toEqual({ queued: 0 });
+  await Promise.all([sinks.delete("out"), sources.delete("desk")]);
+  expect(await Array.fromAsync(sources.list())).toEqual([]);
 });
 
 describe("toPassRubric", () => {
