@@ -114,13 +114,20 @@ describe("the largest batch request", () => {
 });
 
 it("opens a run with the most rubrics within one invocation", async () => {
-  const cases = times(LIMITS.runJudgings, (at) => ({
-    ...{ name: `${at}`, output: "Yes, please." },
-    rubric: ruleRubric(),
-  }));
-  const request = { definition: { name: "widest", cases } };
-  const { id } = await metered("POST", "/v1/runs", request, { "Idempotency-Key": "widest" });
-  await metered("GET", `/v1/runs/${id}`);
+  const cases = [];
+  for (let at = 0; at < LIMITS.runJudgings; at++) {
+    cases.push({ name: `${at}`, rubric: (await publish(ruleRubric())).key });
+  }
+  const { used, bindings } = meteredStorage();
+  const options = { env: bindings, headers: { "Idempotency-Key": "widest" } };
+  await ok(
+    "POST",
+    "/v1/runs",
+    { definition: { name: "widest", cases }, sendOutputs: true },
+    options,
+  );
+  // Each rubric may also have a baseline's batch to look up, and a judge prompt of its own.
+  expectWithinLimits({ ...used, queries: used.queries + 2 * LIMITS.runJudgings });
 });
 
 it("keeps the widest comparison to five connections", async () => {
