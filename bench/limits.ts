@@ -6,7 +6,6 @@ import buildFirst from "../test/support/build-first.ts";
 import { leaf, rubricOf, ruleRubric, times } from "../test/support/rubrics.ts";
 import { verdict } from "../test/support/scripted-control.ts";
 import { startJudgingServer } from "../test/support/server.ts";
-import { timed } from "./support/timing.ts";
 import { serverUsage } from "./support/usage.ts";
 
 type Server = Awaited<ReturnType<typeof startJudgingServer>>;
@@ -95,15 +94,10 @@ async function refusal(
   const headers = { Authorization: `Bearer ${server.key}`, ...extra };
   const request = { method: "POST", headers, body: make(), duplex: "half" };
   const before = serverUsage(server).workerd;
-  let status: number | string = "hung up";
-  const ms = await timed(() =>
-    fetch(server.url + path, request).then(
-      (reply) => (status = reply.status),
-      () => undefined,
-    ),
-  );
-  const grown = serverUsage(server).workerd.peakMiB - before.peakMiB;
-  return { status, ms: Math.round(ms), "peak memory, MiB more": Math.round(grown) };
+  const { status } = await fetch(server.url + path, request).catch(() => ({ status: "hung up" }));
+  const after = serverUsage(server).workerd;
+  const grown = Math.round(after.peakMiB - before.peakMiB);
+  return { status, "CPU ms": after.cpuMs - before.cpuMs, "peak memory, MiB more": grown };
 }
 
 const cleanUp = await buildFirst();
@@ -114,7 +108,6 @@ for (const [cases, measure] of [
   const rows = {};
   for (const [name, one] of Object.entries(cases)) {
     rows[name] = await withServer((server) => measure(server, one));
-    console.error(name, rows[name]);
   }
   console.table(rows);
 }

@@ -19,18 +19,31 @@ function indexOf(text: string): (sought: string) => boolean {
   const blocks = Math.floor(text.length / BLOCK);
   const last = new Uint32Array(blocks + 1);
   const previous = new Uint32Array(blocks + 1);
+  const sizes = new Uint32Array(blocks + 1);
+  const bucketAt = (within: string, start: number): number => hashAt(within, start) % last.length;
   for (let block = 1; block <= blocks; block++) {
-    const bucket = hashAt(text, (block - 1) * BLOCK) % last.length;
+    const bucket = bucketAt(text, (block - 1) * BLOCK);
+    sizes[bucket] = (sizes[bucket] as number) + 1;
     previous[block] = last[bucket] as number;
     last[bucket] = block;
   }
+  /** Lines of a log share most of their blocks, so the one that is least common is looked up. */
+  const rarest = (sought: string, shift: number): number => {
+    const size = (start: number): number => sizes[bucketAt(sought, start)] as number;
+    let best = shift;
+    for (let start = shift + BLOCK; start + BLOCK <= sought.length; start += BLOCK) {
+      if (size(start) < size(best)) best = start;
+    }
+    return best;
+  };
   // Wherever it occurs, one of its first eight characters starts a block.
   return (sought) => {
     let places = 0;
     for (let shift = 0; shift < BLOCK; shift++) {
-      let block = last[hashAt(sought, shift) % last.length] as number;
+      const offset = rarest(sought, shift);
+      let block = last[bucketAt(sought, offset)] as number;
       for (; block > 0; block = previous[block] as number) {
-        const start = (block - 1) * BLOCK - shift;
+        const start = (block - 1) * BLOCK - offset;
         if (start >= 0 && text.startsWith(sought, start)) return true;
         if (++places > MOST_PLACES) return includesText(text, sought);
       }
