@@ -5,6 +5,12 @@ import type { Miniflare, V4WorkerOptions } from "miniflare";
 
 export type LogLine = (line: string) => void;
 
+/**
+ * The isolates that emulate D1 and R2 keep tiny heaps, so V8 seldom collects them, while each dead
+ * request holds native memory that V8 does not count. These make it collect sooner, and cap nothing.
+ */
+const V8_FLAGS = "--initial-old-space-size=1 --max-semi-space-size=4";
+
 /** Starts workerd on a data folder's storage. */
 export async function startRuntime(
   folder: string,
@@ -12,6 +18,7 @@ export async function startRuntime(
   log: LogLine,
 ): Promise<Miniflare> {
   const { convertV4MiniflareOptions, Miniflare } = await import("miniflare");
+  process.env.MINIFLARE_WORKERD_V8_FLAGS ??= V8_FLAGS;
   const runtime = new Miniflare(
     convertV4MiniflareOptions({
       workers: [worker],
