@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { randomHex } from "../../src/core/hash.ts";
 import { makeSource, subjectOf } from "../support/sources.ts";
-import { api, keyWith, ok } from "../support/worker.ts";
+import { api, eventually, keyWith, ok } from "../support/worker.ts";
 
 const headers = { "Content-Type": "application/json" };
 const spanId = (n) => String(n).padStart(16, "0");
@@ -94,6 +94,27 @@ describe("/v1/traces", () => {
     await source.settled({ ignored: 1 });
     await send(source, [agent]);
     await source.settled({ ignored: 0, sampled: 1 });
+  });
+
+  it("keeps retrieved documents for an answer that is streamed after the root ends", async () => {
+    const source = await traceSource();
+    const [late, never] = [newTrace(), newTrace()];
+    for (const { traceId, root, search } of [late, never]) {
+      await send(source, [root, search]);
+      const awaiting = { status: "Waiting", error: { code: "answer_awaited" } };
+      await eventually(`${source.path}/deliveries/${traceId}`, awaiting);
+    }
+    await send(source, [late.agent]);
+    const [evaluation] = await source.evaluations(1);
+    expect((await subjectOf(evaluation)).data.context).toEqual(["Menu"]);
+    await source.inInbox((storage) => {
+      storage.sql.exec(
+        "UPDATE deliveries SET due_at = 0, attempts = 6 WHERE id = ?",
+        never.traceId,
+      );
+      return storage.setAlarm(Date.now());
+    });
+    await source.settled({ sampled: 1, ignored: 1 });
   });
 
   it("gives spans to every otlp source unless one is named, each with its own span", async () => {

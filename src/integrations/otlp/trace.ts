@@ -42,6 +42,10 @@ function read(span: Span): ReadSpan {
   };
 }
 
+export function holdsDocuments(spans: Span[]): boolean {
+  return spans.some((span) => read(span).documents.length > 0);
+}
+
 function isChosen({ span, kind = "" }: ReadSpan, choice: SpanChoice): boolean {
   if (choice.name === undefined && choice.kind === undefined) return !SUPPORTING.test(kind);
   return (

@@ -7,6 +7,8 @@ import { judgeAgain } from "../../engine/traffic/judge-again.ts";
 import { judgeArrival } from "../../engine/traffic/judge-arrival.ts";
 import { unpack } from "../../engine/traffic/parcels.ts";
 import { reasonFor } from "../../engine/traffic/triage.ts";
+import type { Span } from "../../integrations/otlp/span.ts";
+import { holdsDocuments } from "../../integrations/otlp/trace.ts";
 import { OutboundError } from "../../integrations/outbound.ts";
 import type { SourceRow } from "../../store/tables/traffic.ts";
 import type { DeliveryBook } from "./book.ts";
@@ -20,6 +22,20 @@ const FAULT: DeliveryError = {
   message: "Handling it failed inside Assay or its storage.",
   hint: "See the server's log. It is tried again for some hours, and can then be replayed.",
 };
+
+/** At the longest delay, an hour. */
+const LOOKS_FOR_AN_ANSWER = 6;
+
+const ANSWER_AWAITED: DeliveryError = {
+  code: "answer_awaited",
+  message: "The trace has retrieved documents, and no span to judge yet.",
+};
+
+/** Ignoring a trace drops its spans, and a late answer would be judged without its documents. */
+function awaitsAnswer({ attempts }: DeliveryRow, source: SourceRow, spans: unknown): boolean {
+  const isTrace = source.kind === "otlp" && Array.isArray(spans);
+  return isTrace && attempts <= LOOKS_FOR_AN_ANSWER && holdsDocuments(spans as Span[]);
+}
 
 function requireWorthTrying({ attempts, bytes }: DeliveryRow, source: SourceRow): void {
   if (attempts > MOST_ATTEMPTS) throw new AssayError(500, FAULT);
@@ -46,7 +62,11 @@ export async function attemptDelivery(
     const handled = arrival.replays
       ? await judgeAgain(ctx, source, arrival.replays)
       : await judgeArrival(ctx, source, arrival, takePlace);
-    book.settle(row, handled);
+    if (handled.status === "Ignored" && awaitsAnswer(row, source, arrival.payload)) {
+      book.putOff(row, LONGEST_DELAY_MS, ANSWER_AWAITED);
+    } else {
+      book.settle(row, handled);
+    }
     return handled.error;
   } catch (fault) {
     const reason = reasonFor(fault);
