@@ -109,9 +109,10 @@ export class DeliveryBook {
     );
   }
 
-  putOff({ seq }: DeliveryRow, delayMs: number, error: DeliveryError): void {
-    const update = "UPDATE deliveries SET due_at = max(due_at, ?), error = ? WHERE seq = ?";
-    this.#sql.exec(update, Date.now() + delayMs, JSON.stringify(error), seq);
+  /** A trace that grew during its attempt keeps the time that its new spans gave it. */
+  putOff({ seq, bytes }: DeliveryRow, delayMs: number, error: DeliveryError): void {
+    const update = "UPDATE deliveries SET due_at = ?, error = ? WHERE seq = ? AND bytes = ?";
+    this.#sql.exec(update, Date.now() + delayMs, JSON.stringify(error), seq, bytes);
   }
 
   /** A delivery takes its place once, however often it is attempted. */
