@@ -10,6 +10,12 @@ import { until } from "../support/stock.ts";
 
 const fixtures = join(checkout, "test/fixtures");
 
+/** A fixture's claim on a task runs out like any other. */
+function asOfNow(task) {
+  const lapsed = Date.parse(task.claimedUntil) < Date.now();
+  return lapsed ? { ...task, status: "Open", reviewer: null, claimedUntil: null } : task;
+}
+
 it("asks for the last migration there is", () => {
   expect(LATEST_MIGRATION).toBe(Object.keys(migrationHashes()).at(-1));
 });
@@ -22,12 +28,13 @@ describe.each(readdirSync(fixtures).filter((name) => /^\d+\.\d+\./.test(name)))(
       join(release, "record.json.gz"),
     );
 
-    /** A reply may gain fields, and may lose none. */
+    /** A reply may gain fields and a list newer items, such as today's retention. None may go. */
     async function expectWhole(server) {
       for (const [path, reply] of Object.entries(replies)) {
         const { status, body } = await server.api("GET", path);
-        if (path === "/v1/evaluations")
-          body.items = body.items.filter(({ id }) => id !== pendingId);
+        const recorded = reply.items?.map(({ id }) => id);
+        if (recorded) body.items = body.items.filter(({ id }) => recorded.includes(id));
+        if (path === "/v1/tasks") reply.items = reply.items.map(asOfNow);
         if (typeof reply === "number") expect(status, path).toBe(reply);
         else expect(body, path).toMatchObject(reply);
       }

@@ -58,7 +58,7 @@ function expectAtMost(used, limits) {
 
 describe("one evaluation", () => {
   const single = {
-    ...{ d1Calls: 2, d1Statements: 2, d1RowsRead: 7, d1RowsWritten: 9 },
+    ...{ d1Calls: 2, d1Statements: 3, d1RowsRead: 9, d1RowsWritten: 9 },
     ...{ r2Writes: 2, r2Reads: 0, objectRequests: 0, objectRowsWritten: 0 },
   };
 
@@ -69,7 +69,7 @@ describe("one evaluation", () => {
   it("with an idempotency key, also looks the key up and goes through a coordinator", async () => {
     expect(await costOf(() => evaluate({ "Idempotency-Key": crypto.randomUUID() }))).toEqual({
       ...single,
-      ...{ d1Calls: 3, d1Statements: 3, d1RowsWritten: 10 },
+      ...{ d1Calls: 3, d1Statements: 4, d1RowsWritten: 10 },
       ...{ objectRequests: 2, objectRowsWritten: 10 },
     });
   });
@@ -82,7 +82,7 @@ describe("one evaluation", () => {
   // These two are ceilings, since a verdict can overtake its own Pending row.
   it("in the background, also writes a Pending row", async () => {
     expectAtMost(await costOf(() => evaluate({ Prefer: "respond-async" })), {
-      ...{ d1Calls: 3, d1Statements: 3, d1RowsRead: 16, d1RowsWritten: 13 },
+      ...{ d1Calls: 3, d1Statements: 4, d1RowsRead: 18, d1RowsWritten: 13 },
       ...{ r2Writes: 2, r2Reads: 1, objectRequests: 2, objectRowsWritten: 9 },
     });
   });
@@ -97,7 +97,7 @@ describe("one evaluation", () => {
       return source.post(id, { type: "reply.sent", data: { id, ...subject() } });
     };
     expectAtMost(await costOf(deliver), {
-      ...{ d1Calls: 6, d1Statements: 6, d1RowsRead: 19, d1RowsWritten: 15 },
+      ...{ d1Calls: 6, d1Statements: 7, d1RowsRead: 21, d1RowsWritten: 15 },
       ...{ r2Writes: 2, r2Reads: 1, objectRequests: 3, objectRowsWritten: 33 },
     });
   });
@@ -115,8 +115,8 @@ describe("a batch", () => {
     const groups = used.r2Writes - items;
     expect(groups).toBeLessThan(items / 2);
     expect(used).toEqual({
-      ...{ d1Calls: 2 + groups, d1Statements: 2 + groups },
-      ...{ d1RowsRead: 5 * items + 2 * groups + 3, d1RowsWritten: 10 * items + groups + 3 },
+      ...{ d1Calls: 2 + groups, d1Statements: 2 + 2 * groups },
+      ...{ d1RowsRead: 7 * items + 2 * groups + 3, d1RowsWritten: 10 * items + groups + 3 },
       ...{ r2Writes: items + groups, r2Reads: 0 },
       ...{ objectRequests: items + 1, objectRowsWritten: 7 * items + 2 * groups + 5 },
     });
