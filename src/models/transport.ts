@@ -1,3 +1,4 @@
+import OpenAI from "openai";
 import { LIMITS } from "../core/limits.ts";
 
 type Fetch = typeof globalThis.fetch;
@@ -19,11 +20,28 @@ export interface HttpAnswer {
 
 export type Delivery = HttpAnswer | { status: null; problem: string };
 
-const USUAL_HEADERS = {
-  Accept: "application/json",
-  "Content-Type": "application/json",
-  "User-Agent": "Assay",
-};
+type Carried = RequestInit & { carrier: Fetch };
+
+/**
+ * One client serves every model, as building one is dear: each request brings its own URL, key
+ * and fetch. The SDK's retries are off because they would also repeat an exhausted quota.
+ */
+let client: OpenAI | undefined;
+
+function sdk(): OpenAI {
+  client ??= new OpenAI({
+    apiKey: "set by each request",
+    organization: null,
+    project: null,
+    maxRetries: 0,
+    logLevel: "off",
+    fetch: (url, init) => {
+      const { carrier, ...rest } = init as Carried;
+      return carrier(url, rest);
+    },
+  });
+  return client;
+}
 
 async function readCapped({ body }: Response): Promise<string | null> {
   const decoder = new TextDecoder();
@@ -40,28 +58,28 @@ async function readCapped({ body }: Response): Promise<string | null> {
 /** One HTTP attempt. The time-out covers the whole body, and redirects are not followed. */
 export async function post(fetch: Fetch, outgoing: Outgoing): Promise<Delivery> {
   const { url, key, body, timeoutMs } = outgoing;
-  const deadline = new AbortController();
-  // Not AbortSignal.timeout, whose timer would outlive the call.
-  const timer = setTimeout(() => deadline.abort(), timeoutMs);
+  let delivery: Delivery = { status: null, problem: "the connection failed" };
+  // The body is read here because the SDK would read an endless one, and keeps only part of an error.
+  const carrier: Fetch = async (input, init) => {
+    const response = await fetch(input, { ...init, redirect: "manual" });
+    const { status, headers } = response;
+    delivery = { status, headers, text: await readCapped(response) };
+    return new Response(null, { status: 204 });
+  };
+  const started = Date.now();
   try {
-    const headers = new Headers(USUAL_HEADERS);
-    for (const [name, value] of Object.entries(outgoing.headers ?? {})) headers.set(name, value);
-    if (key !== undefined) headers.set("Authorization", `Bearer ${key}`);
-    const response = await fetch(url, {
-      method: "POST",
-      headers,
-      body: JSON.stringify(body),
-      redirect: "manual",
-      signal: deadline.signal,
-    });
-    return { status: response.status, headers: response.headers, text: await readCapped(response) };
-  } catch {
-    const late = deadline.signal.aborted;
-    return {
-      status: null,
-      problem: late ? `no answer within ${timeoutMs} ms` : "the connection failed",
-    };
-  } finally {
-    clearTimeout(timer);
+    await sdk()
+      .post(url, {
+        body,
+        timeout: timeoutMs,
+        headers: { ...outgoing.headers, Authorization: key === undefined ? null : `Bearer ${key}` },
+        fetchOptions: { carrier } as object,
+      })
+      .asResponse();
+  } catch (error) {
+    if (error instanceof OpenAI.APIConnectionTimeoutError || Date.now() - started >= timeoutMs) {
+      return { status: null, problem: `no answer within ${timeoutMs} ms` };
+    }
   }
+  return delivery;
 }
