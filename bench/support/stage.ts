@@ -62,7 +62,8 @@ export async function openStage(): Promise<Stage> {
     async close() {
       await stage.server.stop();
       model.disconnect();
-      rmSync(data, { recursive: true });
+      // Not sooner: ext4 is slow to make files for minutes after many were deleted.
+      process.on("exit", () => rmSync(data, { recursive: true }));
     },
   };
   return stage;

@@ -75,7 +75,7 @@ export async function startEvaluation(
 }
 
 async function judgeNow(ctx: Context, job: Job): Promise<EvaluationRow> {
-  const judged = await alongsideStoring(judge(ctx, job), storeContent(ctx, job));
+  const judged = await alongsideStoring(judge(ctx, job), () => storeContent(ctx, job));
   const [row = judged.row] = await commit(ctx, [judged]);
   return row;
 }

@@ -1,8 +1,11 @@
-import { byteLength } from "../core/values.ts";
+import { byteLength, sleep } from "../core/values.ts";
 import { putPayload } from "../store/payloads.ts";
 import type { Context } from "./context.ts";
 import type { Item } from "./job.ts";
 import type { Judged } from "./judge.ts";
+
+/** Model calls that start together all get out before any of their subjects is written. */
+const HEAD_START_MS = 50;
 
 /** Writes a job's content to R2, unless it came from there. */
 export async function storeContent(ctx: Context, { occasion, content }: Item): Promise<void> {
@@ -21,12 +24,16 @@ export async function lighten<T extends Item>(
   return { ...item, content: undefined, storedBytes };
 }
 
-/** Waits for both before failing, so that a model call is never abandoned while in flight. */
+/**
+ * Stores while the model is thinking. Waits for both before failing, so that a model call is never
+ * abandoned while in flight.
+ */
 export async function alongsideStoring(
   judging: Promise<Judged>,
-  storing: Promise<void>,
+  store: () => Promise<void>,
 ): Promise<Judged> {
-  await Promise.allSettled([judging, storing]);
-  await storing;
+  const settled = Promise.allSettled([judging]);
+  await Promise.race([settled, sleep(HEAD_START_MS)]);
+  await store().finally(() => settled);
   return judging;
 }

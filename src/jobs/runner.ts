@@ -52,8 +52,6 @@ export class Runner {
   /** If it throws, the job will be tried again. */
   async run(entry: Entry, job: Job, urgent: boolean, progress: Progress): Promise<EvaluationRow> {
     const { committer, open } = this.#tools;
-    // A local server reads its sockets only when idle, which jobs with no model call never leave it.
-    if (!urgent) await sleep(1);
     const ctx = open();
     const resumed = entry.attempts > 1;
     const stored = resumed ? await findEvaluation(ctx, job.occasion.id) : undefined;
@@ -63,6 +61,8 @@ export class Runner {
       entry.attempts > MOST_ATTEMPTS
         ? await givenUp(ctx, job)
         : await this.#judge(ctx, entry, current, urgent, progress);
+    // A local server reads its sockets only when idle, which jobs with no model call never leave it.
+    if (!urgent && verdict.exchanges.length === 0) await sleep(1);
     const urgency = progress.judged();
     return committer.commit(verdict, resumed ? "alone" : urgent ? "now" : urgency);
   }
@@ -81,7 +81,7 @@ export class Runner {
     const journal = ledger.journalOf(entry);
     return alongsideStoring(
       judge(ctx, loaded, { nonce: entry.nonce, slot, journal, background: !urgent }),
-      this.#payloadWrites(() => storeContent(ctx, job)),
+      () => this.#payloadWrites(() => storeContent(ctx, job)),
     );
   }
 
