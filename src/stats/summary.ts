@@ -26,6 +26,8 @@ export function summarise(tally: Tally | undefined): Summary {
   const unjudged = measured(tally, "unjudged").n;
   const failed = measured(tally, "failed").n + unjudged;
   const cost = measured(tally, "cost");
+  // Rules and people cost nothing, which must not pass for the price of a model that has none.
+  const priced = cost.total > 0 || cost.n >= Math.max(1, judged.n + failed);
   const mean = meanOf(measured(tally, "score"));
   const pass = rateOf(measured(tally, "pass"));
   const failures = shareFigure(failed, judged.n + failed);
@@ -43,6 +45,6 @@ export function summarise(tally: Tally | undefined): Summary {
       passRate: pass.interval,
       failedShare: failures.interval,
     },
-    cost: cost.n === 0 ? null : Number((cost.total / COST_SCALE).toFixed(9)),
+    cost: priced ? Number((cost.total / COST_SCALE).toFixed(9)) : null,
   };
 }

@@ -51,6 +51,20 @@ describe("a rubric's statistics", () => {
     });
   });
 
+  it.each([
+    [[0, 0], 0],
+    [[0, null], null],
+    [[null], null],
+    [[], null],
+  ])("call verdicts that cost %j free only when none is unpriced", async (costs, cost) => {
+    const key = await publishedKey();
+    await record(
+      key,
+      costs.map((cost) => ({ accuracy: 1, cost })),
+    );
+    expect(await stats(key)).toMatchObject({ cost });
+  });
+
   it("gain no certainty from repeats or reused verdicts", async () => {
     const key = await publishedKey();
     const scores = [0.2, 0.5, 0.6, 0.9];
