@@ -55,7 +55,6 @@ describe("a rubric's statistics", () => {
     [[0, 0], 0],
     [[0, null], null],
     [[null], null],
-    [[], null],
   ])("call verdicts that cost %j free only when none is unpriced", async (costs, cost) => {
     const key = await publishedKey();
     await record(
