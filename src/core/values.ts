@@ -21,6 +21,17 @@ export function sleep(milliseconds: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
+/**
+ * Waits until `work` settles or the time is up. It leaves no timer behind: a busy object fires its
+ * timers one by one, so a pile of spent ones would hold up those that matter.
+ */
+export async function waitAtMost(milliseconds: number, work: Promise<unknown>): Promise<void> {
+  const { promise: timeIsUp, resolve } = Promise.withResolvers<void>();
+  const timer = setTimeout(resolve, milliseconds);
+  await Promise.race([Promise.allSettled([work]), timeIsUp]);
+  clearTimeout(timer);
+}
+
 /** A finite number, given as one or written out in decimal. An empty string is not a number. */
 export function numberFrom(value: unknown): number | undefined {
   const isDecimal =

@@ -1,4 +1,4 @@
-import { byteLength, sleep } from "../core/values.ts";
+import { byteLength, waitAtMost } from "../core/values.ts";
 import { putPayload } from "../store/payloads.ts";
 import type { Context } from "./context.ts";
 import type { Item } from "./job.ts";
@@ -32,8 +32,7 @@ export async function alongsideStoring(
   judging: Promise<Judged>,
   store: () => Promise<void>,
 ): Promise<Judged> {
-  const settled = Promise.allSettled([judging]);
-  await Promise.race([settled, sleep(HEAD_START_MS)]);
-  await store().finally(() => settled);
+  await waitAtMost(HEAD_START_MS, judging);
+  await store().finally(() => Promise.allSettled([judging]));
   return judging;
 }

@@ -1,4 +1,5 @@
 import { logError } from "../core/log.ts";
+import { waitAtMost } from "../core/values.ts";
 import type { Job } from "../engine/job.ts";
 import type { EvaluationRow } from "../store/tables/evaluations.ts";
 import type { BatchBook } from "./batch-book.ts";
@@ -78,11 +79,9 @@ export class Dispatcher {
     const watchers = this.#loads.get(lane)?.watchers;
     if (!watchers) return;
     const { promise, resolve } = Promise.withResolvers<void>();
-    const timer = setTimeout(resolve, waitMs);
     watchers.add(resolve);
-    await promise;
+    await waitAtMost(waitMs, promise);
     watchers.delete(resolve);
-    clearTimeout(timer);
   }
 
   async #attempt(entry: Entry, load: Load): Promise<void> {
