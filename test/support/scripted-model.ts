@@ -10,8 +10,6 @@ type Script =
   | ScriptedReply[]
   | ((body, callIndex: number) => ScriptedReply | undefined | Promise<ScriptedReply | undefined>);
 
-export type ScriptedModel = Awaited<ReturnType<typeof startScriptedModel>>;
-
 /** Gives the replies in turn, with a separate turn for each `when` text. */
 function inTurn(replies: ScriptedReply[]) {
   const queues = Map.groupBy(replies, (reply) => reply.when);
