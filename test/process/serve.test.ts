@@ -25,6 +25,13 @@ function processGroup(leader) {
 }
 
 describe("assay serve", () => {
+  it("logs nothing but its own JSON lines", async () => {
+    const server = await serve();
+    await server.api("GET", "/v1/rubrics");
+    await server.stop();
+    for (const line of server.log().trim().split("\n")) expect(line).toMatch(/^\{"event":/);
+  });
+
   it.each([
     ["Ctrl-C", (pid) => process.kill(-pid, "SIGINT")],
     ["kill -9 of the command alone", (pid) => process.kill(pid, "SIGKILL")],

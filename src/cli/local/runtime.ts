@@ -10,6 +10,8 @@ export type LogLine = (line: string) => void;
  * request holds native memory that V8 does not count. These make it collect sooner, and cap nothing.
  */
 const V8_FLAGS = "--initial-old-space-size=1 --max-semi-space-size=4";
+/** Under any flag, workerd compiles its own scripts afresh, and says so as if it were a fault. */
+const FLAGS_NOTICE = "bootstrap compile cache failed";
 
 /** Starts workerd on a data folder's storage. */
 export async function startRuntime(
@@ -25,7 +27,9 @@ export async function startRuntime(
       host: "127.0.0.1",
       cf: false,
       resourcePersistencePath: storageOf(folder),
-      handleStructuredLogs: ({ message }: { message: string }) => log(message),
+      handleStructuredLogs: ({ message }: { message: string }) => {
+        if (!message.includes(FLAGS_NOTICE)) log(message);
+      },
     }),
   );
   await runtime.ready;
