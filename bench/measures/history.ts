@@ -11,6 +11,19 @@ import { freshSubjects } from "../support/workload.ts";
 const DAYS = 365;
 const [SMALL, LARGE] = [10_000, 1_000_000];
 
+/** These have no target, and some take seconds. */
+const REPORTS = {
+  "statistics by day": "/v1/rubrics/bench/stats?groupBy=day",
+  "statistics by model": "/v1/rubrics/bench/stats?groupBy=model",
+  "statistics by a metadata key, all time": "/v1/rubrics/bench/stats?groupBy=metadata.release",
+  "drift, two weeks": "/v1/rubrics/bench/drift",
+  "drift, two releases of 50": "/v1/rubrics/bench/drift?key=release&previous=48&current=49",
+  agreement: "/v1/rubrics/bench/agreement",
+  diagnostics: "/v1/rubrics/bench/diagnostics",
+};
+
+type Row = [name: string, small: number[], large: number[]];
+
 /** Reads by name, each after a new verdict, so that none is spared its catching up. */
 type Reader = (name: string) => Promise<number>;
 
@@ -41,6 +54,7 @@ async function fill(stage: Stage, count: number): Promise<Reader> {
     consensus: `/v1/consensus?rubric=bench&subjectId=${subjectId}`,
     "rubric statistics": "/v1/rubrics/bench/stats",
     "overview page": "/",
+    ...REPORTS,
   };
   const bytesEach = statSync(databaseFile(data)).size / count;
   const firstMs = await timed(() => read(paths["rubric statistics"]));
@@ -57,19 +71,24 @@ export function history(): Promise<void> {
   return onStage((first) =>
     onStage(async (second) => {
       const readers = { small: await fill(first, SMALL), large: await fill(second, LARGE) };
-      const take = async (names: string[]): Promise<[string, number[], number[]][]> => {
-        const rows: [string, number[], number[]][] = [];
+      const take = async (names: string[], rounds = 31): Promise<Row[]> => {
+        const rows: Row[] = [];
         for (const name of names) {
-          const { small, large } = await interleaved(readers, 31, (read) => read(name));
+          const { small, large } = await interleaved(readers, rounds, (read) => read(name));
           rows.push([name, small, large]);
         }
         return rows;
       };
       const lookUps = await take(["history page", "one evaluation", "consensus"]);
       const totals = await take(["rubric statistics", "overview page"]);
+      const reports = await take(Object.keys(REPORTS), 5);
       table(
         ["", `ms at ${figure(SMALL)}`, `ms at ${figure(LARGE)}`],
-        [...lookUps, ...totals].map(([name, small, large]) => [name, spread(small), spread(large)]),
+        [...lookUps, ...totals, ...reports].map(([name, small, large]) => [
+          name,
+          spread(small),
+          spread(large),
+        ]),
       );
       for (const [name, small, large] of lookUps) atMost(`${name}, times`, ratio(large, small), 2);
       for (const [name, , large] of totals) atMost(`${name}, ms`, median(large), 300);
