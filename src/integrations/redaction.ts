@@ -5,7 +5,7 @@ import { LIMITS } from "../core/limits.ts";
 import { isRecord, nestsDeeperThan } from "../core/values.ts";
 import { unpacked } from "./json.ts";
 
-const MARK = "[redacted]";
+export const MARK = "[redacted]";
 
 export type Redact = <T>(value: T) => T;
 

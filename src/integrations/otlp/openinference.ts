@@ -3,6 +3,9 @@ import { plainly, type Turn, toolCall, toolResult, turn } from "../sources/turns
 import { type Convention, flattenedList } from "./convention.ts";
 import type { Attributes } from "./span.ts";
 
+/** What an instrumentation sends in place of content that it was told to hide. */
+const HIDDEN = "__REDACTED__";
+
 function turnsOf(message: Attributes): Turn[] {
   const role = message["message.role"];
   const content =
@@ -27,8 +30,10 @@ function side(attributes: Attributes, name: "input" | "output", role: string): u
   const turns = flattenedList(attributes, `llm.${name}_messages`).flatMap((message) =>
     turnsOf({ "message.role": role, ...message }),
   );
-  if (turns.length > 0) return plainly(turns, role);
+  const hidden = turns.some(({ content }) => content?.split("\n").includes(HIDDEN));
+  if (turns.length > 0 && !hidden) return plainly(turns, role);
   const value = attributes[`${name}.value`] ?? undefined;
+  if (value === HIDDEN) return undefined;
   return attributes[`${name}.mime_type`] === "application/json" ? unpacked(value) : value;
 }
 

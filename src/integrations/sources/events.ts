@@ -6,8 +6,8 @@ import { sha256 } from "../../core/hash.ts";
 import { tooMany } from "../../core/json-size.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { isRecord } from "../../core/values.ts";
-import { type Scalars, unpacked } from "../json.ts";
-import { type Redact, redactor } from "../redaction.ts";
+import { at, listAt, type Scalars, unpacked } from "../json.ts";
+import { MARK, type Redact, redactor } from "../redaction.ts";
 import { type Identity, type Shaped, unshapeable } from "./contract.ts";
 import { SOURCE_KINDS } from "./registry.ts";
 
@@ -77,6 +77,12 @@ export function readArrivals(body: string, headers: Headers, reader: Reader): Pr
   );
 }
 
+function isAllRedacted(subject: Shaped["subject"]): boolean {
+  const said = listAt(subject, "messages").flatMap((turn) => at(turn, "content") ?? []);
+  const judged = said.length > 0 ? said : [at(subject, "output") ?? at(subject, "text")];
+  return judged.every((part) => part === MARK);
+}
+
 /** Null when there is nothing to judge. Throws `payload_not_shaped` when there should have been. */
 export async function shapeArrival(
   arrival: Arrival,
@@ -94,14 +100,20 @@ export async function shapeArrival(
   // Again, since content may have been fetched, and the rules may have changed since it was kept.
   const redact = redactor(reader.redact);
   const shaped = kind.shape(kind.redact?.(payload, redact) ?? redact(payload), reader);
-  return (
-    shaped && {
-      subject: redact(shaped.subject),
-      metadata: redact(shaped.metadata),
-      subjectId: await subjectIdOf(arrival, reader),
-      ids: { ...arrival.ids, ...shaped.ids },
-    }
-  );
+  if (!shaped) return null;
+  const subject = redact(shaped.subject);
+  if (reader.redact && isAllRedacted(subject)) {
+    throw unshapeable(
+      "Redaction left nothing of the output to judge.",
+      "Narrow the source's redacted fields or patterns. What they hid was not kept.",
+    );
+  }
+  return {
+    subject,
+    metadata: redact(shaped.metadata),
+    subjectId: await subjectIdOf(arrival, reader),
+    ids: { ...arrival.ids, ...shaped.ids },
+  };
 }
 
 /** A mapping that was corrected after the event came can still find its id. */

@@ -5,6 +5,8 @@ import { type SourceKind, unshapeable } from "./contract.ts";
 import { standardHeader, verifyHmac, verifyStandard, verifyToken } from "./signatures.ts";
 import { chatTurn } from "./turns.ts";
 
+const MEND = "Correct the source's mapping, then replay.";
+
 function mapped(payload: unknown, path: string | undefined): unknown {
   return path === undefined ? undefined : (at(payload, path) ?? undefined);
 }
@@ -14,13 +16,17 @@ function subjectIn(payload: unknown, mapping: Mapping): Record<string, unknown> 
   const [input, output, context, reference] = paths.map((path) => mapped(payload, path));
   if (output !== undefined) return defined({ input, output, context, reference });
   const listed = mapping.messages === undefined ? [] : listAt(payload, mapping.messages);
-  const messages = listed.flatMap((message) => chatTurn(message, mapping.role, mapping.content));
+  const { role = "role", content } = mapping;
+  const messages = listed.flatMap((message) => chatTurn(message, role, content));
+  if (messages.length > 0 && !listed.some((message) => textAt(message, role))) {
+    throw unshapeable(`No turn at "${mapping.messages}" says who spoke in "${role}".`, MEND);
+  }
   if (messages.length > 0) return defined({ messages, context, reference });
   throw unshapeable(
     mapping.output === undefined
       ? `The payload has no turns with "${mapping.content ?? "content"}" at "${mapping.messages}".`
       : `The payload has nothing at "${mapping.output}", where the mapping expects the output.`,
-    "Correct the source's mapping, then replay.",
+    MEND,
   );
 }
 

@@ -1,4 +1,4 @@
-import { defined } from "../../core/values.ts";
+import { defined, isRecord } from "../../core/values.ts";
 import { at, scalarsOf, textAt } from "../json.ts";
 import { fetchJson } from "../outbound.ts";
 import { type SourceKind, unshapeable } from "./contract.ts";
@@ -48,8 +48,13 @@ export const langsmith: SourceKind = {
 
   shape(run) {
     const output = at(run, "outputs") ?? undefined;
-    if (output === undefined) {
-      throw unshapeable("The run has no outputs.", "Filter the rule to runs that succeeded.");
+    // A client that hides outputs sends {}, and a run that threw may have { output: null }.
+    const isBlank = isRecord(output) && Object.values(output).every((value) => value === null);
+    if (output === undefined || isBlank) {
+      throw unshapeable(
+        "The run has no outputs.",
+        "Filter the rule to runs that succeeded, and check that the client does not hide outputs.",
+      );
     }
     return {
       subject: defined({ input: at(run, "inputs") ?? undefined, output }),

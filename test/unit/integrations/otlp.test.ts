@@ -57,6 +57,15 @@ describe("a trace's subject", () => {
     expect(() => shapeTrace([bare])).toThrow("has an output");
   });
 
+  it.each([
+    "output.value",
+    "llm.output_messages.0.message.content",
+    "llm.output_messages.0.message.contents.0.message_content.text",
+  ])("is never the mark that an instrumentation left in %s", (key) => {
+    const hidden = span("chat", "", 1, { "input.value": "Open?", [key]: "__REDACTED__" });
+    expect(() => shapeTrace([hidden])).toThrow("has an output");
+  });
+
   const parts = [
     { role: "user", parts: [{ type: "text", content: "Open on Friday?" }] },
     {

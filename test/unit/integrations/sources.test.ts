@@ -115,6 +115,21 @@ describe("shaping", () => {
     ]);
   });
 
+  const log = [{ by: "bot", content: "Until six." }];
+  it.each([
+    [{ kind: "langsmith" }, { id: "a", outputs: {} }, "no outputs"],
+    [{ kind: "langsmith" }, { id: "a", outputs: { output: null }, error: "Boom" }, "no outputs"],
+    [{ kind: "generic", mapping: { messages: "log" } }, { log }, 'who spoke in "role"'],
+    [{ kind: "standard", redact: { fields: ["output"] } }, { data: { output: "Six." } }, "nothing"],
+    [
+      { kind: "standard", redact: { fields: ["content"] } },
+      { data: { messages: CONVERSATION } },
+      "nothing",
+    ],
+  ])("gives no subject when the answer was hidden or misread: %j", async (reader, sent, why) => {
+    await expect(shape(reader, sent)).rejects.toThrow(why);
+  });
+
   it("reads any JSON through a mapping, and names the path that found nothing", async () => {
     const payload = {
       chat: {
