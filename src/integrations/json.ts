@@ -39,11 +39,23 @@ export function scalarsOf(value: unknown): Scalars {
   ) as Scalars;
 }
 
+type Reviver = (key: string, value: unknown, written?: { source?: string }) => unknown;
+
+const keepDigits: Reviver = (_key, value, { source = "" } = {}) =>
+  typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source)
+    ? source
+    : value;
+
+/** As `unpacked`, with integers past 2⁵³ as text: rounded, two ids would be one event's. */
+export function unpackedExactly(body: string): unknown {
+  return unpacked(body, /[:,[]\s*-?\d{16}/.test(body) ? keepDigits : undefined);
+}
+
 /** The object or list that a string holds; any other value comes back as it is. */
-export function unpacked(value: unknown): unknown {
+export function unpacked(value: unknown, reviver?: Reviver): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   try {
-    return hasTooManyValues(value) ? value : JSON.parse(value);
+    return hasTooManyValues(value) ? value : JSON.parse(value, reviver);
   } catch {
     return value;
   }

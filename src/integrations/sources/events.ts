@@ -6,7 +6,7 @@ import { sha256 } from "../../core/hash.ts";
 import { tooMany } from "../../core/json-size.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { isRecord } from "../../core/values.ts";
-import { at, listAt, type Scalars, unpacked } from "../json.ts";
+import { at, listAt, type Scalars, unpackedExactly } from "../json.ts";
 import { MARK, type Redact, redactor } from "../redaction.ts";
 import { type Identity, type Shaped, unshapeable } from "./contract.ts";
 import { SOURCE_KINDS } from "./registry.ts";
@@ -55,7 +55,7 @@ export function readArrivals(body: string, headers: Headers, reader: Reader): Pr
   const kind = SOURCE_KINDS[reader.kind];
   const redact = redactor(reader.redact);
   const judgedTypes = reader.events ?? kind.events;
-  const whole = unpacked(body);
+  const whole = unpackedExactly(body);
   const events = kind.split?.(whole) ?? [whole];
   if (events.length > LIMITS.eventsPerRequest) throw tooMany(LIMITS.eventsPerRequest, "events");
   return Promise.all(

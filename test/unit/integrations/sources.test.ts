@@ -115,6 +115,13 @@ describe("shaping", () => {
     ]);
   });
 
+  it("keeps every digit of a 64-bit id, so that its neighbour is no redelivery", async () => {
+    const reader = { kind: "generic", mapping: { id: "no", output: "text" } };
+    const body = '{"no": 1234567890123456789, "text": "Hi", "n": 7}';
+    const [{ id, payload }] = await readArrivals(body, new Headers(), reader);
+    expect([id, payload.n]).toEqual(["1234567890123456789", 7]);
+  });
+
   const log = [{ by: "bot", content: "Until six." }];
   it.each([
     [{ kind: "langsmith" }, { id: "a", outputs: {} }, "no outputs"],
