@@ -89,7 +89,8 @@ async function deploy(): Promise<void> {
 
 try {
   const { values } = parseArgs({ options: { "dry-run": { type: "boolean" } } });
-  if (values["dry-run"]) run("deploy", "--dry-run");
+  // Without `--` before it, npm takes the flag for its own, and runs the script all the same.
+  if (values["dry-run"] || process.env.npm_config_dry_run === "true") run("deploy", "--dry-run");
   else await deploy();
 } catch (error) {
   console.error(

@@ -10,7 +10,7 @@ afterAll(cloudflare.close);
 const home = scratchFolder({ ".prod.vars": "\uFEFFASSAY_MODEL=judge\r\nOPENAI_API_KEY='a$b'\r\n" });
 const scratch = scratchFolder();
 const deploy = (...args) =>
-  spawnProgram(process.execPath, ["scripts/deploy.ts", ...args], {
+  spawnProgram("npm", ["run", "deploy", ...args], {
     env: {
       ...cloudflare.env,
       ASSAY_HOME: home,
@@ -19,8 +19,8 @@ const deploy = (...args) =>
     },
   }).finished;
 
-it("bundles under Wrangler, with every binding, in a dry run that changes nothing", async () => {
-  const { code, stdout, stderr } = await deploy("--dry-run");
+it.each(["-- --dry-run", "--dry-run"])("only bundles, with every binding: %s", async (flags) => {
+  const { code, stdout, stderr } = await deploy(...flags.split(" "));
   expect(code, stderr).toBe(0);
   for (const binding of ["DB", "PAYLOADS", "COORDINATOR", "RELAY"])
     expect(stdout).toContain(`env.${binding}`);
