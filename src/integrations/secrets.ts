@@ -43,7 +43,7 @@ export async function unseal(sealed: string, encryptionKey: string | undefined):
       throw new AssayError(503, {
         code: "secret_unreadable",
         message: "This secret was stored under another ASSAY_ENCRYPTION_KEY.",
-        hint: "Restore that key, or set the secret again.",
+        hint: "Restore that key, or set the secret again: assay sources|sinks update NAME --secret …",
       });
     });
   return JSON.parse(new TextDecoder().decode(plain));

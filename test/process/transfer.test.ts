@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { runCli, scratchFolder } from "../support/cli.ts";
+import { SECRET } from "../support/platforms.ts";
 import { startJudgingServer, startServer } from "../support/server.ts";
 import { readStock, stock, until } from "../support/stock.ts";
 
@@ -76,6 +77,14 @@ describe("export and import", () => {
     expect(contentsOf(again)).toEqual(contentsOf(file));
     expect(await readStock(to)).toEqual(await readStock(from));
     expect((await runCli(["import", file], { server: to })).stdout).toContain("imported already");
+  });
+
+  it("says why an imported sink needs its secret, and has no old one to keep valid", async () => {
+    const assay = (line) => runCli(line.split(" "), { server: to });
+    expect((await assay("sinks update hook --enabled")).stderr).toContain("lost in an import");
+    expect((await assay(`sinks update hook --enabled --secret ${SECRET}`)).code).toBe(0);
+    const { stdout } = await assay("sources rotate app --json");
+    expect(JSON.parse(stdout).previousSecretUntil).toBeNull();
   });
 
   it("says what was unfinished, and ends it in the copy", async () => {

@@ -30,8 +30,12 @@ async function sendParts(
 
 function describeSecrets({ needSecrets: { sources, sinks } }: ImportProgress): string[] {
   return [
-    ...sources.map((name) => `Source ${name} refuses deliveries until its secret is set again.`),
-    ...sinks.map((name) => `Sink ${name} is disabled. Set its secret again, and enable it.`),
+    ...sources.map(
+      (name) => `Source ${name} refuses deliveries until: assay sources update ${name} --secret …`,
+    ),
+    ...sinks.map(
+      (name) => `Sink ${name} is disabled until: assay sinks update ${name} --enabled --secret …`,
+    ),
   ];
 }
 

@@ -9,6 +9,8 @@ import { readSecret } from "../../models/endpoint.ts";
 import type { Context } from "../context.ts";
 
 const HOUR_MS = 3_600_000;
+const SECRET_GONE =
+  "It was lost in an import or with ASSAY_ENCRYPTION_KEY. Give it again with this change (--secret).";
 
 /** The columns that hold a source's or sink's secrets. */
 export interface Sealed {
@@ -56,9 +58,10 @@ export async function rotateSecrets(
   const old = await openSecrets(ctx, row);
   // A repeated request must not push the old secret out.
   const previousSecret = old.secret === secret ? old.previousSecret : old.secret;
+  const until = new Date(Date.now() + graceHours * HOUR_MS).toISOString();
   return {
     secrets: await seal({ ...old, secret, previousSecret }, keyOf(ctx)),
-    previousSecretUntil: new Date(Date.now() + graceHours * HOUR_MS).toISOString(),
+    previousSecretUntil: previousSecret ? until : null,
   };
 }
 
@@ -68,9 +71,12 @@ export function withChanges<Schema extends z.ZodObject>(
   current: Changes,
   changes: Changes,
 ): z.output<Schema> {
-  const problems = (["name", "kind"] as const)
+  const problems: Problem[] = (["name", "kind"] as const)
     .filter((field) => field in changes && changes[field] !== current[field])
     .map((path) => ({ path, message: "It cannot be changed. Make a new one." }));
+  if (current.kind !== "otlp" && current.secret === undefined && !("secret" in changes)) {
+    problems.push({ path: "secret", message: SECRET_GONE });
+  }
   if (problems.length > 0) throw invalid("invalid_request", "The request", problems);
   // A misspelt field is kept, to be refused.
   const kept = Object.entries({ ...current, ...changes }).filter(
