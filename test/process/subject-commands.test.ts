@@ -1,0 +1,35 @@
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { runCli } from "../support/cli.ts";
+import { startJudgingServer } from "../support/server.ts";
+
+let server;
+const assay = (line, stdin?) => runCli(line.split(" "), { server, stdin });
+
+beforeAll(async () => {
+  server = await startJudgingServer();
+});
+afterAll(() => server.stop());
+
+describe("assay subject", () => {
+  it("stores and shows a record, then erases its words and keeps its score", async () => {
+    await assay("subject put ticket a/1", "text: Call Ann on Friday");
+    expect((await assay("subject show ticket a/1")).stdout).toContain("Call Ann");
+    const about = { rubric: "builtin:answer-quality", subjectType: "ticket", subjectId: "a/1" };
+    const { id, score } = (await server.api("POST", "/v1/evaluations", about)).body;
+
+    expect(await assay("subject erase ticket a/1")).toMatchObject({
+      code: 0,
+      stdout: "Erased ticket/a/1 from 1 evaluation and 1 stored record. Its scores are kept.\n",
+    });
+    expect((await assay("subject show ticket a/1")).code).toBe(2);
+    const { body } = await server.api("GET", `/v1/evaluations/${id}`);
+    expect(body).toMatchObject({ status: "Submitted", score, explanation: null });
+    expect((await server.api("GET", `/v1/evaluations/${id}/calls`)).body.items).toEqual([]);
+  });
+
+  it("says so when a name had nothing to erase", async () => {
+    expect((await assay("subject erase ticket typo")).stdout).toContain("Check the type and id");
+    const { stdout } = await assay("subject erase ticket typo --json");
+    expect(JSON.parse(stdout)).toMatchObject({ status: "Done", erased: 0, records: 0 });
+  });
+});
