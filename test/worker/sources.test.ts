@@ -1,5 +1,8 @@
+import { SELF } from "cloudflare:test";
 import { env } from "cloudflare:workers";
+import { gzipSync } from "node:zlib";
 import { describe, expect, it, vi } from "vitest";
+import { LIMITS } from "../../src/core/limits.ts";
 import { isSampled } from "../../src/integrations/sampling.ts";
 import { CALLS, CONVERSATION, hmac, OTHER_SECRET, SECRET } from "../support/platforms.ts";
 import { modelRubric, ruleRubric } from "../support/rubrics.ts";
@@ -122,6 +125,21 @@ describe("a delivery", () => {
     await source.post("m1", payload);
     await source.settled({ received: 2 });
     expect(await source.deliveries()).toMatchObject([{ evaluationIds: [evaluation.id] }]);
+  });
+
+  it("may be gzipped, within the size limit once expanded", async () => {
+    const source = await makeSource({ kind: "generic", mapping: { id: "no", output: "text" } });
+    const headers = { authorization: `Bearer ${SECRET}`, "content-encoding": "gzip" };
+    const send = async (body) => {
+      const request = { method: "POST", headers, body };
+      return (await SELF.fetch(`http://assay.test/v1/hooks/${source.name}`, request)).status;
+    };
+    const packed = gzipSync('{"no": "z1", "text": "Yes, please."}');
+    expect(await send(packed)).toBe(200);
+    expect(await send(packed.subarray(0, 20))).toBe(200);
+    expect(await send(gzipSync(new Uint8Array(LIMITS.requestBytes + 1)))).toBe(413);
+    await source.settled({ sampled: 1, failed: 1 });
+    expect(await source.evaluations(1)).toMatchObject([{ subjectId: "z1" }]);
   });
 
   it("is refused with a wrong signature or a stale time, and the source says so", async () => {
