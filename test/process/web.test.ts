@@ -238,9 +238,11 @@ describeInBrowser("the web pages", () => {
     it("fits very long content on a phone", async () => {
       await page.setViewportSize(PHONE);
       const paths = await storeAwkward(server, model, "long", LONG);
-      for (const path of paths) {
+      const cutOff = (tables) => tables.filter((one) => one.scrollWidth > one.clientWidth).length;
+      for (const path of [...paths, "/rubrics/long/versions"]) {
         await open(path);
         expect(await overflow(), path).toBe(0);
+        expect.soft(await page.locator(".table:visible").evaluateAll(cutOff), path).toBe(0);
       }
       for (const path of paths.slice(0, 3)) {
         await open(path);

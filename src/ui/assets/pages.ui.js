@@ -97,7 +97,6 @@ async function refresh() {
 }
 
 localiseTimes(document);
-document.querySelector(".bar [aria-current]")?.scrollIntoView({ block: "nearest" });
 setTimeout(refresh, REFRESH_MS);
 for (const part of document.querySelectorAll("[data-load]")) {
   fill(part, (await ask(part.dataset.load)).nodes);
