@@ -182,6 +182,12 @@ describe("the settings forms", () => {
     expect((await post("/settings/models/check", cookie)).body).toContain("<strong>m </strong>");
   });
 
+  it("do not call ASSAY_MODEL the judge once a profile has taken its place", async () => {
+    await ok("POST", "/v1/models", { id: "m", model: "one", baseUrl: modelUrl });
+    const { body } = await get("/settings/models", await signIn(), { env: { ASSAY_MODEL: "old" } });
+    expect(body).toContain("old is the default only while no profile can judge");
+  });
+
   it("add a source and a sink, and never show their secrets", async () => {
     const cookie = await signIn();
     const secret = `whsec_${btoa("a secret of thirty-two bytes....")}`;

@@ -119,7 +119,7 @@ export const modelPages = [
               ) : (
                 <Empty title="No model profiles">
                   {fallback
-                    ? "Add one to use another model."
+                    ? `${fallback} judges. A profile added here takes its place.`
                     : "Only rules and people can judge until you add one."}
                 </Empty>
               )}
@@ -129,7 +129,10 @@ export const modelPages = [
               <div class="row">
                 <button type="submit">Check the models</button>
                 <span class="muted">
-                  One small call to each. {fallback && `The default model is ${fallback}.`}
+                  One small call to each.{" "}
+                  {fallback &&
+                    items.length > 0 &&
+                    `${fallback} is the default only while no profile can judge.`}
                 </span>
               </div>
               <Outlet />
