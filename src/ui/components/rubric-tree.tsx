@@ -56,7 +56,7 @@ const Anchors: FC<{ node: Criterion; scale: Scale }> = ({ node, scale }) => {
 const Node: FC<{ rubric: Rubric; node: Criterion; share: number }> = ({ rubric, node, share }) => {
   const scale = scaleOf(rubric, node);
   const notes = [
-    node.key,
+    node.key !== node.name && node.key,
     node.criteria && words(node.rollup ?? "WeightedMean"),
     node.passScore !== undefined && `passes at ${decimal(node.passScore)}`,
     node.rationaleRequired && "needs a rationale",

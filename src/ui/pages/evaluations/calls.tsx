@@ -59,7 +59,11 @@ export const callsPage = page({
           lead="Every model call exactly as it was made, retries and repairs included."
           under={["Evaluation", at`/evaluations/${id}`]}
         />
-        {items.length === 0 && <Empty title="No model calls are kept for this evaluation" />}
+        {items.length === 0 && (
+          <Card>
+            <Empty title="No model calls">It made none, or they have been erased.</Empty>
+          </Card>
+        )}
         {items.map((call) => (
           <Call call={call} />
         ))}

@@ -21,7 +21,9 @@ const Tags: FC<{ metadata: Evaluation["metadata"] }> = ({ metadata }) => (
 /** All that is needed to explain a verdict later. */
 export const Provenance: FC<{ evaluation: Evaluation }> = ({ evaluation }) => {
   const { id, evaluator, usage, model, metadata, subjectDigest, batchId, reusedFrom } = evaluation;
-  const prompts = Object.values(evaluation.prompts).map((pin) => `${pin.name}@${pin.revision}`);
+  const prompts = Object.entries(evaluation.prompts).map(
+    ([kind, pin]) => `${kind} ${pin.name}@${pin.revision}`,
+  );
   const tokens = `${count(usage.inputTokens)} tokens in, ${count(usage.outputTokens)} out`;
   const hasSettings = Object.keys(evaluator.settings).length > 0;
   return (

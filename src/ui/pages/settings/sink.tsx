@@ -10,14 +10,14 @@ import {
 } from "../../../api/sinks.ts";
 import { Time } from "../../components/facts.tsx";
 import { Post } from "../../components/fields.tsx";
-import { Card, Heading } from "../../components/layout.tsx";
-import { Badge, Empty, Notice, type Tone } from "../../components/notices.tsx";
-import { Pager, Table } from "../../components/table.tsx";
+import { Heading } from "../../components/layout.tsx";
+import { Badge, Notice, type Tone } from "../../components/notices.tsx";
+import { Table } from "../../components/table.tsx";
 import { count } from "../../format.ts";
 import { at } from "../../links.ts";
 import { page, queryOf } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
-import { DeliveryFilter, LastErrorNotice } from "./deliveries.tsx";
+import { LastErrorNotice, RecentDeliveries } from "./deliveries.tsx";
 
 const TONES: Record<SinkDeliveryStatus, Tone> = {
   Pending: "info",
@@ -62,7 +62,7 @@ export const sinkDetailPages = [
     async handle({ ctx, params: { name }, url, http }) {
       const { kind, enabled, counts, lastError, url: target } = await getSink(ctx, name);
       const query = queryOf(http, SinkDeliveryQuery);
-      const { items, nextCursor } = await listSinkDeliveries(ctx, name, query);
+      const deliveries = await listSinkDeliveries(ctx, name, query);
       const facts = [
         kind,
         target,
@@ -88,10 +88,7 @@ export const sinkDetailPages = [
           </Heading>
           {!enabled && <Notice tone="plain">Paused: nothing is queued or sent.</Notice>}
           <LastErrorNotice error={lastError} />
-          <Card title="Recent deliveries" aside={<DeliveryFilter url={url} />}>
-            {items.length > 0 ? <Deliveries deliveries={items} /> : <Empty title="None" />}
-          </Card>
-          <Pager url={url} next={nextCursor} />
+          <RecentDeliveries url={url} page={deliveries} table={Deliveries} />
         </>
       );
       return { title: name, body };

@@ -10,13 +10,13 @@ import {
 import { Stats, Time } from "../../components/facts.tsx";
 import { Post } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
-import { Badge, Empty, type Tone } from "../../components/notices.tsx";
-import { Pager, Table } from "../../components/table.tsx";
+import { Badge, type Tone } from "../../components/notices.tsx";
+import { Table } from "../../components/table.tsx";
 import { count, percent } from "../../format.ts";
 import { at } from "../../links.ts";
 import { page, queryOf } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
-import { DeliveryFilter, LastErrorNotice } from "./deliveries.tsx";
+import { LastErrorNotice, RecentDeliveries } from "./deliveries.tsx";
 
 const TONES: Partial<Record<DeliveryStatus, Tone>> = {
   Sampled: "good",
@@ -44,7 +44,7 @@ const Deliveries: FC<{ deliveries: SourceDelivery[] }> = ({ deliveries }) => (
       {
         head: "Error",
         class: "fill wrap muted",
-        cell: ({ error }) => [error?.message, " ", error?.hint],
+        cell: ({ error }) => error && [error.message, " ", error.hint],
       },
       {
         head: "Received",
@@ -63,7 +63,7 @@ export const sourceDetailPages = [
       const { kind, path, rubrics, sampleRate, counts, failedEvaluations, lastError } =
         await getSource(ctx, name);
       const query = queryOf(http, SourceDeliveryQuery);
-      const { items, nextCursor } = await listSourceDeliveries(ctx, name, query);
+      const deliveries = await listSourceDeliveries(ctx, name, query);
       const passedOver = counts.unsampled + counts.filtered + counts.capped + counts.ignored;
       const failed = counts.failed + failedEvaluations;
       const stats = [
@@ -98,10 +98,7 @@ export const sourceDetailPages = [
           <Card>
             <Stats stats={stats} />
           </Card>
-          <Card title="Recent deliveries" aside={<DeliveryFilter url={url} />}>
-            {items.length > 0 ? <Deliveries deliveries={items} /> : <Empty title="None" />}
-          </Card>
-          <Pager url={url} next={nextCursor} />
+          <RecentDeliveries url={url} page={deliveries} table={Deliveries} />
         </>
       );
       return { title: name, body };
