@@ -1,4 +1,4 @@
-import { defined, numberFrom } from "../../core/values.ts";
+import { defined, looseName, numberFrom } from "../../core/values.ts";
 import type { Scale } from "../../rubric/schema.ts";
 import type { Leaf } from "../../rubric/tree.ts";
 import type { EvaluatorAnswer } from "../contract.ts";
@@ -8,11 +8,13 @@ import { folded, nameFinder, trimmed, valuesOf } from "./names.ts";
 /** Turns one criterion's entry into what the judge said. A number may still be off the scale. */
 export type EntryReader = (leaf: Leaf, entry: Fields) => EvaluatorAnswer;
 
+const DOES_NOT_APPLY = ["false", "no", "n", "0", "n/a", "na", "notapplicable", "inapplicable"];
+
 export const readEntry: EntryReader = (leaf, entry) => {
   const field = (name: string): Value | undefined => valuesOf(entry, name).at(-1);
   const confidence = numberIn(field("confidence"));
   const quotes = [field("quotes")].flat().flatMap((quote) => textIn(quote) ?? []);
-  const applies = !["false", "no", "0"].includes(folded(String(field("applicable"))));
+  const applies = !DOES_NOT_APPLY.includes(looseName(folded(String(field("applicable")))));
   return defined({
     key: leaf.key,
     ...(applies ? choiceIn(field("answer"), leaf.scale) : { notApplicable: true }),
@@ -33,6 +35,11 @@ export function contradictsItself(entry: Fields): boolean {
 function choiceIn(value: Value | undefined, scale: Scale): { level?: string; value?: number } {
   if (scale.type === "numeric") return { value: numberIn(value) };
   if (value === undefined || typeof value === "object") return {};
+  if (typeof value === "number") {
+    // A bare 1.0 has lost its spelling, so it means the one label that is that number.
+    const [level, another] = scale.levels.filter(({ label }) => numberFrom(label) === value);
+    return another ? {} : { level: level?.label };
+  }
   return { level: nameFinder(scale.levels, (level) => level.label)(String(value))?.label };
 }
 

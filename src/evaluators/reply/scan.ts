@@ -10,8 +10,19 @@ export interface Candidate {
 }
 
 const BRACE = /\{/g;
-const BRACE_OR_THINK_TAG =
-  /\{|(?:<|\[(?=\/?think\]))(\/?)(think|thinking|thought|reasoning|scratchpad)[>\]]/gi;
+/** How models mark their reasoning, where a server leaves it in the reply. */
+const THINK_TAGS = [
+  /<\/?(?:\w{1,20}:)?(?:think|thinking|thought|reasoning|scratchpad)(?: \w{1,20}="[^"]{0,80}")?>/,
+  /[[◁]\/?think[\]▷]/,
+  /<\|(?:start|begin|end)_(?:of_)?(?:thinking|thought)\|>/,
+  /<\|channel\|>(?:analysis|final)/,
+];
+const BRACE_OR_THINK_TAG = new RegExp(
+  [BRACE, ...THINK_TAGS].map(({ source }) => source).join("|"),
+  "gi",
+);
+const TAG_NAME = /think(?:ing)?|thought|reasoning|scratchpad|channel/i;
+const CLOSES = /^.\/|\|end_|final$/i;
 /** A broken object is searched again from the inside. This keeps the whole search linear. */
 const MOST_PASSES = 16;
 
@@ -31,8 +42,8 @@ function scan(text: string, marks: RegExp): Candidate[] {
   let budget = MOST_PASSES * text.length;
   for (let mark = pattern.exec(text); mark; mark = pattern.exec(text)) {
     if (mark[0] !== "{") {
-      const tag = mark[2]?.toLowerCase();
-      if (mark[1] !== "/") openTag ??= tag;
+      const tag = TAG_NAME.exec(mark[0])?.[0].toLowerCase();
+      if (!CLOSES.test(mark[0])) openTag ??= tag;
       else if (openTag === tag) openTag = undefined;
       // Some servers put the opening tag in the prompt, so all before a lone close is reasoning.
       else if (openTag === undefined) found = [];

@@ -94,6 +94,34 @@ describe("reading a judge's reply", () => {
     (answer) => expect(read(json("Right", answer))).toEqual(["Right", undefined]),
   );
 
+  it.each([
+    ['<think mode="deep">', "</think>"],
+    ["<seed:think>", "</seed:think>"],
+    ["◁think▷", "◁/think▷"],
+    ["<|START_THINKING|>", "<|END_THINKING|>"],
+    ["<|begin_of_thought|>", "<|end_of_thought|>"],
+    ["<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"],
+  ])("never takes a draft after %s for the verdict", (open, close) => {
+    expect(read(`${open}${OTHER}${close}${REAL}`)).toEqual(["Mixed", 4]);
+    expect(read(`${OTHER}${close}${REAL}`)).toEqual(["Mixed", 4]);
+    expect(read(`${open}${OTHER}${close}I cannot say.`)).toBe("unreadable");
+    expect(read(`${open}${OTHER}`)).toBe("unreadable");
+  });
+
+  it.each([false, "No", "N/A", "not applicable", "NOT_APPLICABLE"])(
+    "does not score the filler answer beside applicable: %j",
+    (applicable) => {
+      const text = JSON.stringify({ criteria: { facts: { applicable, answer: "Wrong" } } });
+      expect(read(text)).toEqual([true]);
+    },
+  );
+
+  it("reads a bare number as the one label that is that number", () => {
+    const text = `{"criteria":{"a":{"answer":1.0},"b":{"answer":1.10}}}`;
+    const leaves = [leaf("a", levels("0.0", "1.0")), leaf("b", levels("1.1", "1.10"))];
+    expect(read(text, { leaves })).toEqual(["1.0", undefined]);
+  });
+
   it("tells apart keys and labels that differ only in case", () => {
     const leaves = [leaf("a", levels("ok", "OK")), leaf("A", levels("ok", "OK"))];
     const text = `{"criteria":{"a":{"answer":"OK"},"A":{"answer":"Ok"}}}`;
