@@ -5,6 +5,7 @@ import { LIMITS } from "./limits.ts";
 import { isRecord } from "./values.ts";
 
 const LONGEST_NAME_WORTH_COMPARING = 100;
+const FIELDS_NAMED = 6;
 
 /** ` Did you mean "weight"?` when a known name is near, otherwise nothing. */
 export function didYouMean(name: string, known: readonly string[]): string {
@@ -12,8 +13,10 @@ export function didYouMean(name: string, known: readonly string[]): string {
   const folded = known.map((candidate) => candidate.toLowerCase());
   const typed = name.toLowerCase();
   const nearest = closest(typed, folded);
+  // Any two short names are two edits apart, so half of the longer one must be right.
+  const half = Math.max(typed.length, nearest.length) / 2;
   const match =
-    distance(typed, nearest) <= Math.max(2, typed.length / 3)
+    distance(typed, nearest) <= Math.min(half, Math.max(2, typed.length / 3))
       ? nearest
       : folded.find((candidate) => typed.length > 3 && candidate.includes(typed));
   return match === undefined ? "" : ` Did you mean "${known[folded.indexOf(match)]}"?`;
@@ -24,15 +27,17 @@ export function strict<Shape extends z.ZodRawShape>(
   shape: Shape,
 ): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
-    error: (issue) =>
-      issue.code === "unrecognized_keys"
-        ? issue.keys
-            .map(
-              (key) =>
-                `Unknown field ${JSON.stringify(key)}.${didYouMean(key, Object.keys(shape))}`,
-            )
-            .join("\n")
-        : undefined,
+    error: (issue) => {
+      const known = Object.keys(shape);
+      if (issue.code === "unrecognized_keys") {
+        return issue.keys
+          .map((key) => `Unknown field ${JSON.stringify(key)}.${didYouMean(key, known)}`)
+          .join("\n");
+      }
+      if (issue.code !== "invalid_type" || issue.input === undefined) return undefined;
+      const fields = known.length > FIELDS_NAMED ? [...known.slice(0, FIELDS_NAMED), "…"] : known;
+      return `Give an object, as {${fields.join(", ")}}.`;
+    },
   });
 }
 
@@ -88,8 +93,8 @@ function shortened(value: unknown, depth = DEPTH_CHECKED): unknown {
 export function check<Schema extends z.ZodType>(
   schema: Schema,
   input: unknown,
-  options: z.core.ParseContext<z.core.$ZodIssue> = {},
 ): z.ZodSafeParseResult<z.output<Schema>> {
+  const options = { error: plainMessage };
   if (!holdsLongList(input)) return schema.safeParse(input, options);
   const trial = schema.safeParse(shortened(input), options);
   if (trial.error && problemsOf(trial.error).length > FLOOD) return trial;
@@ -103,13 +108,59 @@ export function parseOrRefuse<Schema extends z.ZodType>(
   input: unknown,
   what: string,
 ): z.output<Schema> {
-  const parsed = check(schema, input, { error: missingField });
+  const parsed = check(schema, input);
   if (!parsed.success) throw invalid("invalid_request", what, problemsOf(parsed.error));
   return parsed.data;
 }
 
-export function missingField(issue: z.core.$ZodRawIssue): string | undefined {
-  return issue.input === undefined ? "This field is required." : undefined;
+const KINDS: Record<string, string> = {
+  string: "text",
+  number: "a number",
+  int: "a whole number",
+  boolean: "true or false",
+  array: "a list",
+  object: "an object",
+  record: "an object",
+};
+const UNITS: Record<string, string> = { string: "character", array: "item" };
+
+/** Says what to give, where the schema has no words of its own. It never repeats the input. */
+function plainMessage(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.input === undefined) return "This field is required.";
+  switch (issue.code) {
+    case "invalid_type":
+      return `Give ${KINDS[issue.expected] ?? issue.expected}.`;
+    case "invalid_value":
+      return oneOf(issue.values, issue.input);
+    case "invalid_union":
+      return Array.isArray(issue.options) ? oneOf(issue.options) : undefined;
+    case "too_big":
+      return bound(
+        issue.inclusive === false ? "less than" : "at most",
+        issue.maximum,
+        issue.origin,
+      );
+    case "too_small":
+      return bound(
+        issue.inclusive === false ? "more than" : "at least",
+        issue.minimum,
+        issue.origin,
+      );
+    default:
+      return undefined;
+  }
+}
+
+function oneOf(choices: readonly unknown[], given?: unknown): string {
+  const listed = choices.map((choice) => JSON.stringify(choice)).join(", ");
+  if (choices.length === 1) return `Give ${listed}.`;
+  const near = typeof given === "string" ? didYouMean(given, choices.map(String)) : "";
+  return `Give one of ${listed}.${near}`;
+}
+
+function bound(side: string, limit: number | bigint, origin: string): string {
+  const unit = UNITS[origin];
+  return `Give ${side} ${limit}${unit ? ` ${unit}${limit === 1 ? "" : "s"}` : ""}.`;
 }
 
 /** Many languages write an unset field as null. Where a field cannot be null, it is left out. */

@@ -1,5 +1,5 @@
 import { invalid, type Problem } from "../core/errors.ts";
-import { check, missingField, problemsOf } from "../core/shapes.ts";
+import { check, problemsOf } from "../core/shapes.ts";
 import { isRecord } from "../core/values.ts";
 import { limitProblem } from "./bounds.ts";
 import { salvageRubric, salvageShorthand } from "./salvage.ts";
@@ -21,7 +21,7 @@ interface Reading {
 
 function readShorthand(written: Record<string, unknown>): Reading {
   const input = tidy(FlatRubric, written) as Record<string, unknown>;
-  const { data, error } = check(FlatRubric, input, { error: missingField });
+  const { data, error } = check(FlatRubric, input);
   const naming = namingProblems({ key: input.id, name: input.name }, "id");
   return {
     rubric: expandShorthand(data ?? salvageShorthand(input)),
@@ -32,7 +32,7 @@ function readShorthand(written: Record<string, unknown>): Reading {
 
 function readFullForm(written: Record<string, unknown>): Reading {
   const input = tidy(Rubric, written) as Record<string, unknown>;
-  const { data, error } = check(Rubric, input, { error: missingField });
+  const { data, error } = check(Rubric, input);
   const reserved = reservedNameProblems(input);
   return {
     ...(data && reserved.length === 0 ? { rubric: data } : salvageRubric(input)),

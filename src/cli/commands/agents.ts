@@ -3,7 +3,6 @@ import { type Agent, type AgentLink, AgentRequest, LinkPurpose } from "../../api
 import type { AssayClient } from "../../client/client.ts";
 import { ApiError } from "../../client/errors.ts";
 import { route } from "../../client/http.ts";
-import { problemsOf } from "../../core/shapes.ts";
 import { action, type Cli } from "../action.ts";
 import { usageError } from "../errors.ts";
 import { readDocument } from "../files/document.ts";
@@ -43,10 +42,7 @@ agents
   .description("Make or replace an agent from a YAML or JSON file")
   .action(
     action(async (cli, file: string) => {
-      const document = await readDocument(file);
-      const { data, error } = AgentRequest.safeParse(document.value);
-      if (error) throw document.refuse(problemsOf(error));
-      await save(cli, data);
+      await save(cli, (await readDocument(file)).parse(AgentRequest));
     }),
   );
 

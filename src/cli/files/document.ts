@@ -2,7 +2,7 @@ import { extname } from "node:path";
 import type { z } from "zod";
 import type { AssayError, Problem } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { parsePath, problemsOf } from "../../core/shapes.ts";
+import { check, parsePath, problemsOf } from "../../core/shapes.ts";
 import { nestsDeeperThan } from "../../core/values.ts";
 import { usageError } from "../errors.ts";
 import { parseJson } from "./json.ts";
@@ -49,7 +49,7 @@ export function parseDocument(text: string, name: string): Document {
     locate,
     refuse,
     parse(schema) {
-      const parsed = schema.safeParse(value);
+      const parsed = check(schema, value);
       if (!parsed.success) throw refuse(problemsOf(parsed.error));
       return parsed.data;
     },

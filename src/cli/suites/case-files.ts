@@ -1,4 +1,4 @@
-import { problemsOf } from "../../core/shapes.ts";
+import { check, problemsOf } from "../../core/shapes.ts";
 import { defined, looseName } from "../../core/values.ts";
 import { tidy } from "../../rubric/tidy.ts";
 import { ITEM_COLUMNS } from "../batches/items.ts";
@@ -91,7 +91,7 @@ function caseOf(row: Row<Name>): FileCase {
     critical: yesOrNo(row.text("critical")),
     oracles: oracles.length > 0 ? oracles : undefined,
   });
-  const { data: given, error } = FileCase.safeParse(tidy(FileCase, written));
+  const { data: given, error } = check(FileCase, tidy(FileCase, written));
   if (!error) return given;
   throw usageError(
     problemsOf(error)

@@ -2,7 +2,7 @@ import { dirname, isAbsolute, join } from "node:path";
 import type { z } from "zod";
 import type { RefOrRubric } from "../../api/rubrics.ts";
 import { AssayError, type Problem } from "../../core/errors.ts";
-import { formatPath, problemsOf } from "../../core/shapes.ts";
+import { check, formatPath, problemsOf } from "../../core/shapes.ts";
 import { checkRubric } from "../../rubric/parse.ts";
 import { tidy } from "../../rubric/tidy.ts";
 import type { Document } from "../files/document.ts";
@@ -45,7 +45,7 @@ export class Source {
   }
 
   parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-    const { data, error } = schema.safeParse(tidy(schema, value));
+    const { data, error } = check(schema, tidy(schema, value));
     if (error) throw this.refuse(problemsOf(error));
     return data;
   }

@@ -92,6 +92,11 @@ describe("an answer as typed", () => {
     expect(answerFrom(criterion, typed)).toEqual({ key: criterion.key, ...expected });
   });
 
+  it("gets no suggestion that is near only by being short", () => {
+    expect(() => answerFrom(leaks, "✓")).toThrow(/"Yes", "No"\.$/);
+    expect(() => answerFrom(leaks, "Np")).toThrow('Did you mean "No"?');
+  });
+
   it.each([
     [leaks, "1"],
     [stars, "0.5"],
