@@ -110,7 +110,8 @@ async function runEvaluator(
     });
     // The built-in evaluators see to this themselves, and a rule has nothing to quote.
     if (evaluator.type === "Custom") requireSupport(input.version, output.answers);
-    const warnings = [...(output.warnings ?? []), ...unansweredWarnings(input.version, output)];
+    const unanswered = unansweredWarnings(input.version, output, evaluator.whyUnanswered);
+    const warnings = [...(output.warnings ?? []), ...unanswered];
     const { row, exchanges } = spent();
     return { row: submittedRow(row, input.version, { ...output, warnings }), exchanges };
   } catch (error) {

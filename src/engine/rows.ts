@@ -107,11 +107,16 @@ function requireStorable(verdict: object): void {
   });
 }
 
-export function unansweredWarnings(rubric: Rubric, { answers }: EvaluatorOutput): Warning[] {
+export function unansweredWarnings(
+  rubric: Rubric,
+  { answers }: EvaluatorOutput,
+  why?: string,
+): Warning[] {
   const answered = new Set(answers.filter(isAnswered).map(({ key }) => key));
   const keys = leaves(rubric).flatMap(({ key, advisory }) =>
     advisory || answered.has(key) ? [] : key,
   );
   if (keys.length === 0) return [];
-  return [{ code: "criteria_unanswered", message: `Left unanswered: ${keys.join(", ")}.` }];
+  const message = `Left unanswered: ${keys.join(", ")}.${why ? ` ${why}` : ""}`;
+  return [{ code: "criteria_unanswered", message }];
 }

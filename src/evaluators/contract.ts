@@ -78,6 +78,8 @@ export interface Evaluator {
   type: "LLM" | "Decision" | "Agent" | "Deterministic" | "Human" | "Custom";
   description: string;
   aliases?: string[];
+  /** Ends the warning about criteria that it left unanswered: the cause, and what to do. */
+  whyUnanswered?: string;
   /** Throws an AssayError to refuse a rubric or settings. Omitted, nothing is needed. */
   needs?(version: Rubric, settings: Settings): Needs;
   /** Throws a JudgeFailure when it could not judge. */

@@ -25,6 +25,7 @@ export const decision: Evaluator = {
   name: "Decision",
   type: "Decision",
   description: "One call gives a probability for every level; the likeliest is the answer.",
+  whyUnanswered: "Decision asks only about level scales. For numeric ones, use the LLM evaluator.",
 
   needs(version, settings) {
     const demanding = modelLeaves(version).find((leaf) => leaf.evidenceRequired);

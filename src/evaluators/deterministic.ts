@@ -57,6 +57,7 @@ export const deterministic: Evaluator = {
   name: "Deterministic",
   type: "Deterministic",
   description: "Answers each criterion by its rule, with no model. The others stay unanswered.",
+  whyUnanswered: "Give each a rule with both outcomes, or use the LLM evaluator.",
   async evaluate({ version, content }) {
     return { answers: answerByRules(leaves(version), content) };
   },

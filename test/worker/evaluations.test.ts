@@ -75,6 +75,7 @@ describe("an evaluation", () => {
     rubric.criteria.push({ key: "clear", name: "Clear", scale: "quality" });
     const body = await ok("POST", "/v1/evaluations", { rubric, subject });
     expect(body).toMatchObject({ completeness: 0.5, warnings: [{ code: "criteria_unanswered" }] });
+    expect(body.warnings[0].message).toMatch(/^Left unanswered: clear\. .*rule.*LLM/);
   });
 
   it("takes the call's threshold over the rubric's", async () => {

@@ -44,6 +44,7 @@ describe("each evaluator, through the API", () => {
     const { body } = await evaluate([verdict({ facts })], { evaluator: "decision" });
     expect(body.criteria[0]).toMatchObject({ level: "Right", confidence: 0.7, ...facts });
     expect(codesOf(body)).toEqual(["criteria_unanswered"]);
+    expect(body.warnings[0].message).toContain("level scales");
   });
 
   it("Agent records each turn", async () => {
