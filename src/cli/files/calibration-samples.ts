@@ -27,6 +27,8 @@ const COLUMNS = {
   expected: { aliases: ["human", "humanScore", "label"], required: true },
   actual: { aliases: ["judge", "judgeScore"], required: true },
 };
+/** How R, NumPy, spreadsheets and databases write a missing number. */
+const MISSING = /^(na|#?n\/a|nan|null|none)$/i;
 const UNIT: ScaleRange = { min: 0, max: 1 };
 
 /** Parses an option such as `1-5` or `-2..2`. */
@@ -41,7 +43,7 @@ function scoreIn(
   column: "expected" | "actual",
   { min, max }: ScaleRange,
 ): number | undefined {
-  const value = row.number(column);
+  const value = MISSING.test(row.text(column) ?? "") ? undefined : row.number(column);
   if (value === undefined) return undefined;
   if (value >= min && value <= max) return (value - min) / (max - min);
   const flag = column === "expected" ? "--scale" : "--scale or --judge-scale";

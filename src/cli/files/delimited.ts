@@ -34,6 +34,8 @@ export function parseDelimited(source: string, name: string, known: Set<string>)
   Papa.parse<string[]>(text, {
     delimiter: header.length > 1 ? layout.separator : NO_SEPARATOR,
     newline: "\n",
+    // Papa's fast mode gives quote marks no meaning.
+    fastMode: isUnquoted(text, layout) || undefined,
     step({ data, errors, meta }) {
       const line = lineAt(offset);
       [index, offset] = [index + 1, meta.cursor];
@@ -57,6 +59,16 @@ export function parseDelimited(source: string, name: string, known: Set<string>)
     throw syntaxError(name, last.line, cause, "Remove the row, or give it another name.");
   }
   return { headers: header.map(unpadded), records };
+}
+
+/** Many programs write tab-separated text with no quoting, so that a cell may start with a quote. */
+function isUnquoted(text: string, { separator, header, skip }: Layout): boolean {
+  if (separator !== "\t" || header.length < 2 || !text.includes('"')) return false;
+  const lines = text.split("\n").slice(skip);
+  return (
+    lines.every((line) => line === "" || line.split("\t").length === header.length) &&
+    Papa.parse(text, { delimiter: separator, newline: "\n" }).errors.length > 0
+  );
 }
 
 /** A space before its opening quote has hidden from the parser that the cell is quoted. */

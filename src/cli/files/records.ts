@@ -2,6 +2,7 @@ import { AssayError } from "../../core/errors.ts";
 import { isRecord, looseName } from "../../core/values.ts";
 import type { Grid } from "./columns.ts";
 import { isYamlName, parseDocument, withinDepth } from "./document.ts";
+import { rowsOfFrame } from "./frames.ts";
 import { parseJson } from "./json.ts";
 import { syntaxError } from "./syntax.ts";
 import { placeIn } from "./text.ts";
@@ -71,12 +72,23 @@ function itemsOfList(text: string, name: string, known: Set<string>): Item[] {
   const itemsAt = (list: unknown[], ...path: string[]): Item[] =>
     list.map((item, index) => ({ value: item, line: () => lineOf([...path, index]) }));
   if (Array.isArray(value)) return itemsAt(value);
-  const [list, another] = Object.entries(isRecord(value) ? value : {}).filter(
-    ([field, item]) => Array.isArray(item) && item.every(isRecord) && !known.has(looseName(field)),
+  const lone = [{ value, line: () => lineOf([]) }];
+  if (!isRecord(value)) return lone;
+
+  const columnsOf = (row: object): string[] =>
+    Object.keys(row).filter((field) => known.has(looseName(field)));
+  const namesColumn = (row: object): boolean => columnsOf(row).length > 0;
+  const [path = "", frameRows] = rowsOfFrame(value) ?? [];
+  if (frameRows?.some(namesColumn)) return itemsAt(frameRows, path);
+
+  // "data" is a column, and also what many programs call their list of rows.
+  const mayHoldRows = (field: string, rows: object[]): boolean =>
+    !known.has(looseName(field)) ||
+    (field === "data" && columnsOf(value).length === 1 && rows.some(namesColumn));
+  const [list, another] = Object.entries(value).filter(
+    ([field, item]) => Array.isArray(item) && item.every(isRecord) && mayHoldRows(field, item),
   );
   const rows = list && !another ? (list[1] as object[]) : undefined;
-  const namesColumn = (row: object): boolean =>
-    Object.keys(row).some((field) => known.has(looseName(field)));
-  const isWrapper = list && rows && (rows.some(namesColumn) || !namesColumn(value as object));
-  return isWrapper ? itemsAt(rows, list[0]) : [{ value, line: () => lineOf([]) }];
+  const isWrapper = list && rows && (rows.some(namesColumn) || !namesColumn(value));
+  return isWrapper ? itemsAt(rows, list[0]) : lone;
 }

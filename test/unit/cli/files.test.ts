@@ -2,6 +2,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
 import { z } from "zod";
+import { readSamples } from "../../../src/cli/files/calibration-samples.ts";
 import { readDocument } from "../../../src/cli/files/document.ts";
 import { readTable } from "../../../src/cli/files/table.ts";
 import { readText } from "../../../src/cli/files/text.ts";
@@ -35,6 +36,11 @@ describe("text", () => {
     ["UTF-16BE", Buffer.from("\ufeffcafé\n☕\n", "utf16le").swap16()],
   ])("is the same with %s", async (_, content) => {
     expect(await readText(file("a.txt", content))).toBe("café\n☕\n");
+  });
+
+  it("is not looked for in a workbook", async () => {
+    const shown = await refusal(readText(file("a.xlsx", "PK\x03\x04\0")));
+    expect(shown).toMatch(/^a.xlsx is an Office file.*\n.*"CSV UTF-8"/);
   });
 
   it.each(["latin1", "utf16le"])("in unmarked %s is refused, not garbled", async (encoding) => {
@@ -122,6 +128,9 @@ describe("a table", () => {
     ["a.json", '{"id": "a", "score": 0.5}\n{"id": "b", "score": 1}\n'],
     ["a.txt", '[{"id": "a", "score": 0.5},\n{"id": "b", "score": 1}]'],
     ["a.json", '{"id": "x", "items": [{"id": "a", "score": 0.5}, {"id": "b", "score": 1}]}'],
+    ["a.json", '{"id": ["a", "b"], "score": [0.5, 1]}'],
+    ["a.json", '{"id": {"0": "a", "3": "b"}, "score": {"0": 0.5, "3": 1}}'],
+    ["a.json", '{"columns": ["id", "score"], "index": [0, 1], "data": [["a", 0.5], ["b", 1]]}'],
     ["a.yaml", "- {id: a, score: 0.5}\n- {id: b, score: 1}\n"],
   ])("is the same from %s holding %j", async (name, text) => {
     expect(await read(name, text)).toEqual([
@@ -167,6 +176,35 @@ describe("a table", () => {
     expect(await rows("a.csv", text, pick, { score: "grade" })).toEqual([
       [1, { score: "9", note: "x", "note 2": "y" }],
     ]);
+  });
+
+  it.each([
+    [{ object: "list", data: [{ output: "a" }, { output: "b" }] }, 2],
+    [{ data: [{ price: 1 }, { price: 2 }] }, 1],
+    [{ id: "x", data: [{ id: "a" }, { id: "b" }] }, 1],
+    [{ output: ["a", "b"] }, 1],
+    [{ output: ["a", "b"], context: ["c"] }, 1],
+    [{ messages: [{ role: "user" }, { role: "assistant" }], context: ["c", "d"] }, 1],
+  ])("finds in the object %j that many rows: %i", async (value, count) => {
+    const options = { columns: { id: {}, output: {}, context: {}, messages: {}, data: {} } };
+    const table = await readTable(file("a.json", JSON.stringify(value)), options);
+    expect(table.map((row) => row.line)).toHaveLength(count);
+  });
+
+  it.each([
+    ['id\tscore\n"Hi," I said\t1\n"open\t1\n', ['"Hi," I said', '"open']],
+    ['id\tscore\n"""Hi,"" I said"\t1\n', ['"Hi," I said']],
+  ])("reads tab-separated text with or without quoting: %j", async (text, ids) => {
+    expect(await rows("a.tsv", text, (row) => row.text("subjectId"))).toEqual(ids);
+  });
+
+  it("takes NA and its like for a missing score in a calibration file", async () => {
+    const text = "expected,actual\n1,0.5\nNA,0.25\n1,NaN\n0,#N/A\n";
+    expect(await readSamples(file("a.csv", text), {})).toEqual({
+      samples: [{ expected: 1, actual: 0.5 }],
+      unlabelled: [0.25],
+      unjudged: 2,
+    });
   });
 
   it("keeps the commas of a lone column", async () => {
