@@ -133,6 +133,14 @@ describe("assay batch", () => {
     expect(server.model.requests("resumed")).toHaveLength(20);
   });
 
+  it("picks up the same batch under another --concurrency, and says that it keeps its own", async () => {
+    const { line, release } = await interrupted("hurried");
+    release();
+    const { stderr } = await batch(line.replace("--concurrency 1", "--concurrency 5"));
+    expect(stderr).toContain("It keeps its concurrency of 1.");
+    expect(server.model.requests("hurried")).toHaveLength(10);
+  });
+
   it("has nothing to pick up after a batch was refused", async () => {
     expect((await batch("ten.csv -r unknown")).code).toBe(2);
     expect((await batch("ten.csv -r unknown")).stderr).not.toContain("Picking up");
