@@ -13,13 +13,8 @@ export type { Answer, Outcome, Result } from "../rubric/result.ts";
 export type { Rubric } from "../rubric/schema.ts";
 export { score } from "../rubric/score.ts";
 export type { Settings } from "../rubric/settings.ts";
-export { raterAgreement } from "../stats/agreement.ts";
-export { calibrate } from "../stats/calibration.ts";
 export type { CalibrationReport } from "../stats/calibration-report.ts";
-export { consensus } from "../stats/consensus.ts";
-export { compareRuns } from "../stats/gate.ts";
-export { type Figure, meanFigure, shareFigure } from "../stats/intervals.ts";
-export { winRate } from "../stats/win-rate.ts";
+export { type Figure, shareFigure } from "../stats/intervals.ts";
 export type { Subject } from "../subject/inline.ts";
 export type { BatchInput, BatchItemInput } from "./batches.ts";
 export { AssayClient, type CompareOptions, type JudgeOptions } from "./client.ts";
@@ -43,4 +38,12 @@ export {
 export type { EvaluationInput } from "./evaluations.ts";
 export { type ClientOptions, type Page, type Query, type RequestOptions, route } from "./http.ts";
 export type { SinkInput, SourceInput } from "./integrations.ts";
+export {
+  calibrate,
+  compareRuns,
+  consensus,
+  meanFigure,
+  raterAgreement,
+  winRate,
+} from "./statistics.ts";
 export type { Verdict } from "./verdict.ts";
