@@ -32,6 +32,8 @@ export type { Page };
 
 const KEYED_ROUTES = ["/v1/evaluations", "/v1/batches", "/v1/comparisons"];
 const PASSING_FAULTS = [500, 502, 503, 504];
+/** As deep as a batch's `items[0].subject.output`. */
+const PROMISE_DEPTH = 4;
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 60_000;
 
@@ -46,6 +48,12 @@ export class HttpClient {
   readonly #options: ClientOptions;
 
   constructor(options: ClientOptions) {
+    // Both usually come from the environment, where one may be unset whatever its type says.
+    // A browser may give a path on its own origin, and no key to a proxy that adds one.
+    if (!/^(https?:\/\/|\/|$)/i.test(String(options.url).trim())) {
+      throw new TypeError("Give the client a url, such as http://127.0.0.1:8787.");
+    }
+    if (options.apiKey === undefined) throw new TypeError("Give the client an apiKey.");
     // A base URL is often written with its /v1, as model providers' are.
     this.url = options.url.replace(/(\/v1)?\/*$/, "");
     this.#options = options;
@@ -120,6 +128,9 @@ export class HttpClient {
     if (key !== undefined) headers.set("Idempotency-Key", key);
     if (body !== undefined) headers.set("Content-Type", "application/json");
     for (const [name, value] of Object.entries(options.headers ?? {})) headers.set(name, value);
+    if (holdsPromise(body, PROMISE_DEPTH)) {
+      throw new TypeError("The request holds a promise, which would be judged as {}. Await it.");
+    }
     return { method, headers, body: JSON.stringify(body), signal, redirect: "manual" };
   }
 
@@ -131,6 +142,12 @@ export class HttpClient {
     };
     return new ConnectionError(0, details, undefined, { cause });
   }
+}
+
+function holdsPromise(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if ("then" in value && typeof value.then === "function") return true;
+  return depth > 0 && Object.values(value).some((item) => holdsPromise(item, depth - 1));
 }
 
 function queryString(query: Query = {}): string {

@@ -66,6 +66,21 @@ describe("the client", () => {
     await expect(offline.judge("Hi", polite)).rejects.toBeInstanceOf(ConnectionError);
   });
 
+  it("says which of its options is unset", () => {
+    expect(() => clientWith({ url: undefined })).toThrow("a url");
+    expect(() => clientWith({ url: "localhost:8787" })).toThrow("a url");
+    expect(() => clientWith({ apiKey: undefined })).toThrow("an apiKey");
+    expect(clientWith({ url: "/assay", apiKey: "" }).url).toBe("/assay");
+  });
+
+  it("does not judge an output that was not awaited", async () => {
+    const output = Promise.resolve("Hi");
+    await expect(client.judge({ output }, polite)).rejects.toThrow("Await it");
+    await expect(client.compare({ a: "Hi", b: output }, polite)).rejects.toThrow("Await it");
+    const items = [{ subject: { output } }];
+    await expect(client.batches.create({ rubric: polite, items })).rejects.toThrow("Await it");
+  });
+
   it("asks again when a reply is lost, and the model is called once", async () => {
     let attempts = 0;
     const lossy = clientWith({
