@@ -5,6 +5,7 @@ CREATE TABLE subjects (
   id TEXT NOT NULL,
   digest TEXT NOT NULL,
   stored_at TEXT NOT NULL,
+  stored_by TEXT NOT NULL,
   PRIMARY KEY (type, id)
 ) WITHOUT ROWID;
 CREATE INDEX subjects_by_digest ON subjects (digest);

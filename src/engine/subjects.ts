@@ -10,6 +10,7 @@ import { subjects } from "../store/tables/evaluations.ts";
 import type { Content } from "../subject/content.ts";
 import { digestOf } from "../subject/digest.ts";
 import { shapeInline } from "../subject/shape.ts";
+import type { Context } from "./context.ts";
 
 export interface ResolvedSubject extends StoredSubject {
   /** Absent when the content is in R2 already. */
@@ -52,25 +53,25 @@ export async function contentOfSubject(store: Store, subject: ResolvedSubject): 
   return content;
 }
 
-function subjectNotFound(type: string, id: string): AssayError {
+export function subjectNotFound(type: string, id: string): AssayError {
   const hint = "Store it with PUT /v1/subjects/{type}/{id}, or send its content as subject.";
   return notFound("subject", `${type}/${id}`, hint);
 }
 
 /** Stores shaped content under a type and id, in place of any record there. */
 export async function storeSubject(
-  store: Store,
+  ctx: Context,
   type: string,
   id: string,
   content: Content,
 ): Promise<StoredSubject> {
   const { digest } = await subjectOf(content, type, id);
-  await putPayload(store, digest, content);
-  const record = { digest, storedAt: now() };
-  const write = store.db
+  await putPayload(ctx, digest, content);
+  const record = { digest, storedAt: now(), storedBy: ctx.caller.id };
+  const write = ctx.db
     .insert(subjects)
     .values({ type, id, ...record })
     .onConflictDoUpdate({ target: [subjects.type, subjects.id], set: record });
-  await transactKeepingPayloads(store, [write], [{ digest, content }]);
+  await transactKeepingPayloads(ctx, [write], [{ digest, content }]);
   return { type, id, digest };
 }

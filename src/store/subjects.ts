@@ -7,6 +7,17 @@ import { evaluations, subjects } from "./tables/evaluations.ts";
 const isNotFromQueue = sql`NOT EXISTS (SELECT 1 FROM tasks
   WHERE evaluation_id = evaluations.id AND reasons ->> '$[0].code' <> 'requested')`;
 
+/** Undefined once another key has replaced the record. */
+export async function digestStoredBy(
+  { db }: Store,
+  type: string,
+  id: string,
+  callerId: string,
+): Promise<string | undefined> {
+  const own = and(eq(subjects.type, type), eq(subjects.id, id), eq(subjects.storedBy, callerId));
+  return (await db.select({ digest: subjects.digest }).from(subjects).where(own).get())?.digest;
+}
+
 /** The digest of the stored record, or else of what was last judged under this type and id. */
 export async function subjectDigestOf(
   { db }: Store,

@@ -19,7 +19,7 @@ export const subjectRoutes = [
     method: "get",
     path: "/v1/subjects/{type}/{id}",
     summary: "Show a subject as a judge sees it",
-    scopes: ["read"],
+    scopes: ["read", "evaluate"],
     reply: SubjectContent,
     handle: ({ ctx, params }) => getSubject(ctx, params),
   }),

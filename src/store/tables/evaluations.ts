@@ -83,4 +83,5 @@ export const subjects = sqliteTable("subjects", {
   id: text().notNull(),
   digest: text().notNull(),
   storedAt: text().notNull(),
+  storedBy: text().notNull(),
 });
