@@ -29,6 +29,12 @@ export interface Stage {
   close(): Promise<void>;
 }
 
+// Removed only at the end: ext4 is slow to make files for a while after many were deleted.
+const usedFolders: string[] = [];
+process.on("exit", () => {
+  for (const folder of usedFolders) rmSync(folder, { recursive: true });
+});
+
 export async function openStage(): Promise<Stage> {
   const model = fork(new URL("model-process.ts", import.meta.url));
   const [modelUrl] = await once(model, "message");
@@ -62,8 +68,7 @@ export async function openStage(): Promise<Stage> {
     async close() {
       await stage.server.stop();
       model.disconnect();
-      // Not sooner: ext4 is slow to make files for minutes after many were deleted.
-      process.on("exit", () => rmSync(data, { recursive: true }));
+      usedFolders.push(data);
     },
   };
   return stage;
