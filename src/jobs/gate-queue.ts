@@ -53,24 +53,26 @@ export class GateQueue {
 
   #advance(): void {
     if (this.#timer) clearTimeout(this.#timer);
+    // Read once, and first: a pass that lapsed after the sweep would seem to make room for all.
+    const now = Date.now();
     this.#book.expire();
     const spent = this.#book.spentToday();
     this.#dismiss("capReached", ({ ticket }) => spent >= (ticket.limits.dailySpendCap ?? Infinity));
-    const next = this.#admitAll(spent);
-    this.#dismiss("askAgain", ({ until }) => until <= Date.now());
+    const next = this.#admitAll(spent, now);
+    this.#dismiss("askAgain", ({ until }) => until <= now);
     if (this.#waiters.length === 0) return;
     const wake = this.#waiters.reduce((first, { until }) => Math.min(first, until), next);
     this.#timer = setTimeout(() => this.#advance(), Math.ceil(wake - Date.now()));
   }
 
   /** Admits all who fit, and gives the time at which another may. */
-  #admitAll(spent: number): number {
+  #admitAll(spent: number, now: number): number {
     for (;;) {
       const order = this.#urgentInARow < URGENT_IN_A_ROW ? [false, true] : [true, false];
       const heads = order
         .flatMap((lane) => this.#waiters.find(({ ticket }) => ticket.background === lane) ?? [])
         .map(({ ticket }) => ({ ticket, readyAt: this.#readyAt(ticket, spent) }));
-      const ready = heads.find(({ readyAt }) => readyAt <= Date.now());
+      const ready = heads.find(({ readyAt }) => readyAt <= now);
       if (!ready) return Math.min(...heads.map(({ readyAt }) => readyAt));
       this.#admit(ready.ticket);
     }

@@ -157,6 +157,18 @@ describe("a daily spending cap", () => {
   });
 });
 
+it.each([1, 2, 3, 4, 5, 6, 7, 8])(
+  "keeps its limit when a pass has %i ms left, and the clock moves as the gate works",
+  async (left) => {
+    const gate = gateWith({ maxConcurrency: 1 });
+    for (const id of ["holder", "second", "third"]) gate.callAndDie(id);
+    let now = Date.now() + LEASE_MS - left;
+    vi.spyOn(Date, "now").mockImplementation(() => now++);
+    gate.queue.leave("nobody", 0);
+    expect(gate.book.held().calls).toBe(1);
+  },
+);
+
 describe("a fault of the gate", () => {
   it("takes no second pass and counts no cost twice when an answer is lost", async () => {
     const gate = gateWith({ maxConcurrency: 1, dailySpendCap: 9 });
