@@ -28,12 +28,15 @@ describe.each(readdirSync(fixtures).filter((name) => /^\d+\.\d+\./.test(name)))(
       join(release, "record.json.gz"),
     );
 
-    /** A reply may gain fields and a list newer items, such as today's retention. None may go. */
+    /** A reply may gain fields, and may lose none. */
     async function expectWhole(server) {
       for (const [path, reply] of Object.entries(replies)) {
         const { status, body } = await server.api("GET", path);
-        const recorded = reply.items?.map(({ id }) => id);
-        if (recorded) body.items = body.items.filter(({ id }) => recorded.includes(id));
+        if (path === "/v1/evaluations")
+          body.items = body.items.filter(({ id }) => id !== pendingId);
+        // Retention has run again, if the fixture is from an earlier day.
+        if (path === "/v1/erasures")
+          body.items = body.items.filter(({ id }) => reply.items.some((item) => item.id === id));
         if (path === "/v1/tasks") reply.items = reply.items.map(asOfNow);
         if (typeof reply === "number") expect(status, path).toBe(reply);
         else expect(body, path).toMatchObject(reply);
