@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import Papa from "papaparse";
 import { mean, shuffle } from "simple-statistics";
 import type { Sample } from "../src/stats/confusion.ts";
-import { correctedEstimate } from "../src/stats/estimate.ts";
+import { correctedEstimate, oneStratum } from "../src/stats/estimate.ts";
 import type { Interval } from "../src/stats/intervals.ts";
 import { reaches } from "../src/stats/numbers.ts";
 import { seededRandom } from "../src/stats/random.ts";
@@ -25,7 +25,7 @@ if (rows.length <= LABELS) throw new Error(`The file needs more than ${LABELS} r
 const estimates = times(SPLITS, () => {
   const split = shuffle(rows, random);
   const unlabelled = split.slice(LABELS).map(({ actual }) => actual);
-  return correctedEstimate(split.slice(0, LABELS), unlabelled, THRESHOLD) ?? [];
+  return correctedEstimate(oneStratum(split.slice(0, LABELS), unlabelled), THRESHOLD) ?? [];
 }).flat();
 
 function summary(intervals: Interval[], truth: number): Record<string, string> {
@@ -45,7 +45,7 @@ for (const [name, results, truth] of [
   ],
 ] as const) {
   const labelsOnly = results.map((result) => result.labelsOnly);
-  const judgeOnly = results.map((result) => result.judgeOnly);
+  const judgeOnly = results.flatMap((result) => result.judgeOnly ?? []);
   console.table({
     [`${name}, corrected`]: summary(results, truth),
     [`${name}, labels alone`]: summary(labelsOnly, truth),

@@ -1,7 +1,7 @@
 // How far a judge's answers agree with people's, with intervals that count tasks and not rows.
 import { mean, quantile, sampleWithReplacement } from "simple-statistics";
 import { FEWEST_RATED_SUBJECTS } from "../../src/stats/agreement.ts";
-import { confusionOf, passFailFigures } from "../../src/stats/confusion.ts";
+import { passFailFigures, tableOf } from "../../src/stats/confusion.ts";
 import { kendall, spearman } from "../../src/stats/correlation.ts";
 import {
   type Figure,
@@ -79,7 +79,7 @@ function kappa(rows: Answered<Grade>[]): number | null {
     expected: Number(passes(human)),
     actual: Number(passes(judge)),
   }));
-  return passFailFigures(confusionOf(samples, 1)).kappa.value;
+  return passFailFigures(tableOf(samples, 1)).kappa.value;
 }
 
 function correlation(of: typeof kendall): (rows: Answered<Grade>[]) => Figure {

@@ -1,11 +1,14 @@
-import { mean, shuffle } from "simple-statistics";
+import { shuffle } from "simple-statistics";
 import { z } from "zod";
-import type { Sample } from "./confusion.ts";
-import { Interval, shareFigure } from "./intervals.ts";
+import { judgePasses, peoplePass, type Sample } from "./confusion.ts";
+import { Interval, weightedShare } from "./intervals.ts";
 import { clamp, reaches, round } from "./numbers.ts";
 import { seededRandom } from "./random.ts";
+import { massOf, weightedMean, weightOf } from "./weights.ts";
 
 const FOLDS = 10;
+/** Sums of weights that differ by less than this differ by rounding alone. */
+const TIE = 1e-9;
 
 const Method = z.enum(["none", "thresholdPlusBias", "bestCutoff"]);
 type Method = z.infer<typeof Method>;
@@ -24,23 +27,27 @@ export type Adjustment = z.infer<typeof Adjustment>;
 
 export function thresholdPlusBias(samples: readonly Sample[], threshold: number): number {
   if (samples.length === 0) return threshold;
-  return round(clamp(threshold + mean(samples.map(({ expected, actual }) => actual - expected))));
+  return round(
+    clamp(threshold + weightedMean(samples, ({ expected, actual }) => actual - expected)),
+  );
 }
 
 /**
  * The cutoff between two observed scores that agrees most, and of those the nearest to the
  * threshold. Passing or failing everything is no candidate: that would be no judge at all.
+ * What the judge vetoes fails under any cutoff, and so has no say.
  */
 function bestCutoff(ascending: readonly Sample[], threshold: number): number {
   let best = { cutoff: threshold, gain: Number.NEGATIVE_INFINITY };
   let gain = 0;
-  ascending.forEach(({ expected, actual }, index) => {
-    gain += reaches(expected, threshold) ? -1 : 1;
-    const next = ascending[index + 1]?.actual;
+  const movable = ascending.filter(({ judgeVeto }) => !judgeVeto);
+  movable.forEach((sample, index) => {
+    gain += peoplePass(sample, threshold) ? -weightOf(sample) : weightOf(sample);
+    const [{ actual }, next] = [sample, movable[index + 1]?.actual];
     if (next === undefined || reaches(actual, next)) return;
     const cutoff = round((round(actual) + round(next)) / 2 + 1e-7);
     const nearer = Math.abs(cutoff - threshold) < Math.abs(best.cutoff - threshold);
-    if (gain > best.gain || (gain === best.gain && nearer)) best = { cutoff, gain };
+    if (gain > best.gain + (nearer ? -TIE : TIE)) best = { cutoff, gain };
   });
   return best.cutoff;
 }
@@ -62,34 +69,60 @@ function heldOut(method: Method, ascending: readonly Sample[], threshold: number
     return FIT[method](training, threshold);
   });
   return ascending.map(
-    ({ expected, actual }, index) =>
-      reaches(actual, cutoffs[folds[index] ?? 0] ?? threshold) === reaches(expected, threshold),
+    (sample, index) =>
+      judgePasses(sample, cutoffs[folds[index] ?? 0] ?? threshold) ===
+      peoplePass(sample, threshold),
   );
 }
 
 /** A lead within one standard error is as likely the luck of the folds. */
-function wins(challenger: readonly boolean[], holder: readonly boolean[]): boolean {
-  const fixed = challenger.filter((agrees, index) => agrees && !holder[index]).length;
-  const broken = holder.filter((agrees, index) => agrees && !challenger[index]).length;
-  return fixed - broken > Math.sqrt(fixed + broken);
+function wins(samples: readonly Sample[], challenger: boolean[], holder: boolean[]): boolean {
+  const fixed = massOf(samples.filter((_, index) => challenger[index] && !holder[index]));
+  const broken = massOf(samples.filter((_, index) => holder[index] && !challenger[index]));
+  return fixed.weight - broken.weight > Math.sqrt(fixed.squares + broken.squares) + TIE;
 }
 
-/** Cross-validates each way to move the judge's cutoff, and keeps "none" unless one wins. */
-export function chooseAdjustment(samples: readonly Sample[], threshold: number): Adjustment {
-  // Sorting also makes the folds independent of the order in which samples arrive.
-  const ascending = samples.toSorted((a, b) => a.actual - b.actual || a.expected - b.expected);
+/** In one order whatever order they came in, which fixes the folds; the heaviest weighs 1. */
+function arranged(samples: readonly Sample[]): Sample[] {
+  const heaviest = samples.reduce((most, sample) => Math.max(most, weightOf(sample)), 0);
+  const scaled =
+    heaviest === 1 ? samples : samples.map((one) => ({ ...one, weight: weightOf(one) / heaviest }));
+  const vetoes = ({ judgeVeto, peopleVeto }: Sample): number =>
+    (judgeVeto ? 2 : 0) + (peopleVeto ? 1 : 0);
+  return scaled.toSorted(
+    (a, b) =>
+      a.actual - b.actual ||
+      a.expected - b.expected ||
+      vetoes(a) - vetoes(b) ||
+      weightOf(a) - weightOf(b),
+  );
+}
+
+/**
+ * Cross-validates each way to move the judge's cutoff, and keeps "none" unless one wins. Labels
+ * that are no `fairSample` say nothing of what a cutoff would do to the traffic, so none is tried.
+ */
+export function chooseAdjustment(
+  samples: readonly Sample[],
+  threshold: number,
+  fairSample: boolean,
+): Adjustment {
+  const ascending = arranged(samples);
   const trial = (method: Method): { hits: boolean[]; candidate: z.infer<typeof Candidate> } => {
     const hits = heldOut(method, ascending, threshold);
-    const { value, interval } = shareFigure(hits.filter(Boolean).length, hits.length);
+    const { value, interval } = weightedShare(
+      massOf(ascending.filter((_, index) => hits[index])),
+      massOf(ascending.filter((_, index) => !hits[index])),
+    );
     const cutoff = FIT[method](ascending, threshold);
     return { hits, candidate: { method, agreement: value, interval, threshold: cutoff } };
   };
   const unchanged = trial("none");
-  const passes = samples.filter(({ expected }) => reaches(expected, threshold)).length;
-  const testable = samples.length >= FOLDS && passes > 0 && passes < samples.length;
+  const passes = samples.filter((sample) => peoplePass(sample, threshold)).length;
+  const testable = fairSample && samples.length >= FOLDS && passes > 0 && passes < samples.length;
   const changes = testable ? [trial("thresholdPlusBias"), trial("bestCutoff")] : [];
   const [winner = unchanged] = changes
-    .filter(({ hits }) => wins(hits, unchanged.hits))
+    .filter(({ hits }) => wins(ascending, hits, unchanged.hits))
     .sort((a, b) => (b.candidate.agreement ?? 0) - (a.candidate.agreement ?? 0));
   return {
     ...winner.candidate,

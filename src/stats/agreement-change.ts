@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { around, Figure, NO_FIGURE, shareFigure, Z95 } from "./intervals.ts";
+import { around, Figure, NO_FIGURE, weightedShare, Z95 } from "./intervals.ts";
 import { reaches, round } from "./numbers.ts";
+import { effectiveSize, massOf, type Weighted } from "./weights.ts";
 
 /** One label, with the scores that the present judge and a candidate gave its subject. */
-export interface JudgedTwice {
+export interface JudgedTwice extends Weighted {
   id: string;
   expected: number;
   baseline: number;
@@ -35,20 +36,25 @@ export function pairedRateChange(gained: number, lost: number, n: number): Figur
 export function agreementChange(cases: readonly JudgedTwice[], threshold: number): AgreementChange {
   const agrees = (item: JudgedTwice, judge: "baseline" | "candidate"): boolean =>
     reaches(item[judge], threshold) === reaches(item.expected, threshold);
-  const right = cases.filter((item) => agrees(item, "baseline"));
-  const wrong = cases.filter((item) => !agrees(item, "baseline"));
-  const fixed = wrong.filter((item) => agrees(item, "candidate")).map(({ id }) => id);
-  const broken = right.filter((item) => !agrees(item, "candidate")).map(({ id }) => id);
-  const n = cases.length;
-  const change = pairedRateChange(fixed.length, broken.length, n);
+  const agreement = (judge: "baseline" | "candidate"): Figure =>
+    weightedShare(
+      massOf(cases.filter((item) => agrees(item, judge))),
+      massOf(cases.filter((item) => !agrees(item, judge))),
+    );
+  const fixed = cases.filter((item) => agrees(item, "candidate") && !agrees(item, "baseline"));
+  const broken = cases.filter((item) => agrees(item, "baseline") && !agrees(item, "candidate"));
+  const all = massOf(cases);
+  const size = effectiveSize(all);
+  const worth = (some: JudgedTwice[]): number => (massOf(some).weight / all.weight) * size;
+  const change = pairedRateChange(worth(fixed), worth(broken), size);
   const { low, high } = change.interval ?? { low: 0, high: 0 };
   return {
-    n,
-    baseline: shareFigure(right.length, n),
-    candidate: shareFigure(right.length + fixed.length - broken.length, n),
-    change,
-    fixed,
-    broken,
+    n: cases.length,
+    baseline: agreement("baseline"),
+    candidate: agreement("candidate"),
+    change: { ...change, n: cases.length },
+    fixed: fixed.map(({ id }) => id),
+    broken: broken.map(({ id }) => id),
     verdict: low > 0 ? "better" : high < 0 ? "worse" : "unclear",
   };
 }

@@ -29,6 +29,9 @@ export const Statement = z.object({
     "judge_one_class",
     "no_better_than_constant",
     "not_shown_better_than_constant",
+    "chosen_labels",
+    "other_judge",
+    "labels_missing",
   ]),
   message: z.string(),
 });

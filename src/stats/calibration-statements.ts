@@ -1,6 +1,6 @@
 import { pairedRateChange } from "./agreement-change.ts";
 import type { Statement } from "./calibration-report.ts";
-import type { Confusion } from "./confusion.ts";
+import { type Confusion, countsOf, effectiveCounts, type Table } from "./confusion.ts";
 
 const ENOUGH_LABELS = 30;
 const ENOUGH_OF_A_CLASS = 10;
@@ -60,10 +60,11 @@ function aboutJudge({ tp, fp, fn, tn }: Confusion): Statement[] {
 }
 
 /** What a reader must know before trusting the figures, in plain words. */
-export function statementsAbout(confusion: Confusion): Statement[] {
+export function statementsAbout(table: Table): Statement[] {
+  const confusion = countsOf(table);
   if (Object.values(confusion).every((count) => count === 0)) {
     const message = "There are no labels, so nothing is known of this judge. Label some subjects.";
     return [{ code: "no_labels", message }];
   }
-  return [...aboutLabels(confusion), ...aboutJudge(confusion)];
+  return [...aboutLabels(confusion), ...aboutJudge(effectiveCounts(table))];
 }

@@ -1,7 +1,7 @@
 import { mean } from "simple-statistics";
 import type { CalibrationReport } from "./calibration-report.ts";
-import { confusionOf, passFailFigures, type Sample } from "./confusion.ts";
-import { reaches, round } from "./numbers.ts";
+import { judgePasses, passFailFigures, peoplePass, type Sample, tableOf } from "./confusion.ts";
+import { round } from "./numbers.ts";
 
 const STEPS = 20;
 const DISAGREEMENTS = 20;
@@ -15,7 +15,7 @@ export function acrossThresholds(
   return [...new Set([...steps, round(threshold)])]
     .sort((a, b) => a - b)
     .map((cutoff) => {
-      const figures = passFailFigures(confusionOf(samples, threshold, cutoff));
+      const figures = passFailFigures(tableOf(samples, threshold, cutoff));
       return {
         threshold: cutoff,
         agreement: figures.agreement.value,
@@ -45,7 +45,7 @@ export function worstDisagreements(
   return samples
     .map((sample, index) => {
       const difference = round(sample.actual - sample.expected);
-      const crosses = reaches(sample.actual, threshold) !== reaches(sample.expected, threshold);
+      const crosses = judgePasses(sample, threshold) !== peoplePass(sample, threshold);
       return { sample, index, difference, severity: Number(crosses) + Math.abs(difference) };
     })
     .filter(({ severity }) => severity > 0)

@@ -1,34 +1,29 @@
 import { chooseAdjustment, thresholdPlusBias } from "./adjustment.ts";
-import type { CalibrationReport, Measure } from "./calibration-report.ts";
+import { measure, type Unlabelled } from "./calibration-measures.ts";
+import type { CalibrationReport, Measure, Statement } from "./calibration-report.ts";
 import { statementsAbout } from "./calibration-statements.ts";
 import { acrossThresholds, plotPoints, worstDisagreements } from "./calibration-views.ts";
-import { confusionOf, passFailFigures, type Sample } from "./confusion.ts";
-import { correlationInterval, kendall, pearson, spearman } from "./correlation.ts";
-import { correctedEstimate } from "./estimate.ts";
-import { type Figure, meanFigure, shareFigure } from "./intervals.ts";
+import { countsOf, type Sample, type Table, tableOf } from "./confusion.ts";
+import { correctedEstimate, oneStratum, type Stratum } from "./estimate.ts";
+import { type Figure, weightedShare } from "./intervals.ts";
 import { round } from "./numbers.ts";
+import { massOf, together } from "./weights.ts";
 
 export const DEFAULT_THRESHOLD = 0.6;
+const MOST_MISSING = 0.2;
 
 /** Every value is a score from 0 to 1. */
 export interface CalibrationInput {
   threshold?: number;
   samples: readonly Sample[];
-  /** The judge's scores for the rest of the traffic. */
+  /** The judge's scores for the rest of the traffic, of which `samples` are a simple random sample. */
   unlabelled?: number[];
-  /** The samples that were drawn at random, when not all were. Only they enter the estimate. */
-  randomSamples?: readonly Sample[];
-}
-
-const CORRELATIONS = { pearson, spearman, kendall };
-
-function correlationFigure(kind: keyof typeof CORRELATIONS, samples: readonly Sample[]): Figure {
-  const r = CORRELATIONS[kind](
-    samples.map(({ expected }) => expected),
-    samples.map(({ actual }) => actual),
-  );
-  const n = samples.length;
-  return { value: r === null ? null : round(r), n, interval: correlationInterval(kind, r, n) };
+  /** How the labels were drawn. When given, the estimate comes from these alone. */
+  strata?: readonly Stratum[];
+  /** Subjects that were drawn and judged, and have no usable label. */
+  missing?: readonly Unlabelled[];
+  /** What the caller knows against the figures. These come first among the statements. */
+  caveats?: readonly Statement[];
 }
 
 function pluck<Part extends keyof Figure>(
@@ -39,40 +34,51 @@ function pluck<Part extends keyof Figure>(
   return Object.fromEntries(entries);
 }
 
-function assess(values: Record<Measure, number | null>): CalibrationReport["assessment"] {
-  const { bias, correlation, agreement } = values;
+function hasCaveat({ caveats = [] }: CalibrationInput, wanted: Statement["code"]): boolean {
+  return caveats.some(({ code }) => code === wanted);
+}
+
+function assess(
+  values: Record<Measure, number | null>,
+  input: CalibrationInput,
+): CalibrationReport["assessment"] {
+  const { bias, correlation, agreement, failureRecall } = values;
   if (bias === null || correlation === null || agreement === null) return "needs-attention";
-  if (Math.abs(bias) <= 0.05 && correlation >= 0.7 && agreement >= 0.8) return "well-calibrated";
+  if (hasCaveat(input, "other_judge")) return "needs-attention";
+  const { samples, missing = [] } = input;
+  // Scores that match say nothing of gates, which fail a subject whatever its score.
+  const gated = samples.some(({ judgeVeto, peopleVeto }) => judgeVeto || peopleVeto);
+  const gatesHold = !gated || (failureRecall ?? 0) >= 0.8;
+  const unseen = massOf(missing).weight;
+  const seenEnough = round(unseen / (unseen + massOf(samples).weight)) <= MOST_MISSING;
+  const matches = Math.abs(bias) <= 0.05 && correlation >= 0.7 && agreement >= 0.8;
+  if (matches && gatesHold && seenEnough) return "well-calibrated";
   return correlation >= 0.5 && agreement >= 0.6 ? "usable-with-adjustment" : "needs-attention";
+}
+
+function constantAgreement({ tp, fp, fn, tn }: Table): number | null {
+  const passing = weightedShare(together(tp, fn), together(tn, fp)).value;
+  return passing === null ? null : round(Math.max(passing, 1 - passing));
 }
 
 /** How well a judge's scores (`actual`) match people's labels (`expected`). */
 export function calibrate(input: CalibrationInput): CalibrationReport {
-  const { threshold = DEFAULT_THRESHOLD, samples, unlabelled = [] } = input;
-  const confusion = confusionOf(samples, threshold);
-  const differences = samples.map(({ expected, actual }) => actual - expected);
-  const figures = {
-    bias: meanFigure(differences, -1),
-    mae: meanFigure(differences.map(Math.abs)),
-    correlation: correlationFigure("pearson", samples),
-    spearman: correlationFigure("spearman", samples),
-    kendall: correlationFigure("kendall", samples),
-    ...passFailFigures(confusion),
-  };
+  const { threshold = DEFAULT_THRESHOLD, samples, missing = [], caveats = [] } = input;
+  const table = tableOf(samples, threshold);
+  const figures = measure(samples, table, missing, threshold);
   const values = pluck(figures, "value");
-  const commonest = Math.max(confusion.tp + confusion.fn, confusion.tn + confusion.fp);
   return {
     n: samples.length,
     threshold,
     ...values,
-    confusion,
-    constantAgreement: shareFigure(commonest, samples.length).value,
+    confusion: countsOf(table),
+    constantAgreement: constantAgreement(table),
     recommendedThreshold: thresholdPlusBias(samples, threshold),
-    assessment: assess(values),
-    statements: statementsAbout(confusion),
+    assessment: assess(values, input),
+    statements: [...caveats, ...statementsAbout(table)],
     intervals: pluck(figures, "interval"),
-    adjustment: chooseAdjustment(samples, threshold),
-    estimate: correctedEstimate(input.randomSamples ?? samples, unlabelled, threshold),
+    adjustment: chooseAdjustment(samples, threshold, !hasCaveat(input, "chosen_labels")),
+    estimate: correctedEstimate(input.strata ?? oneStratum(samples, input.unlabelled), threshold),
     thresholds: acrossThresholds(samples, threshold),
     points: plotPoints(samples),
     disagreements: worstDisagreements(samples, threshold),

@@ -1,12 +1,39 @@
 import { z } from "zod";
-import { around, type Figure, NO_FIGURE, shareFigure, Z95 } from "./intervals.ts";
+import { around, type Figure, NO_FIGURE, weightedShare, Z95 } from "./intervals.ts";
 import { reaches, round } from "./numbers.ts";
+import {
+  addTo,
+  effectiveSize,
+  emptyMass,
+  type Mass,
+  together,
+  type Weighted,
+  weightOf,
+} from "./weights.ts";
+
+/** The judge's score for one subject. With a veto it fails whatever its score, as by a gate. */
+export interface Rated {
+  actual: number;
+  judgeVeto?: boolean;
+}
+
+/** People's score for one subject, and their veto. */
+export interface Label {
+  expected: number;
+  peopleVeto?: boolean;
+}
 
 /** A person's label and the judge's score for one subject. */
-export interface Sample {
+export interface Sample extends Rated, Label, Weighted {
   id?: string;
-  expected: number;
-  actual: number;
+}
+
+export function peoplePass({ expected, peopleVeto }: Label, threshold: number): boolean {
+  return !peopleVeto && reaches(expected, threshold);
+}
+
+export function judgePasses({ actual, judgeVeto }: Rated, cutoff: number): boolean {
+  return !judgeVeto && reaches(actual, cutoff);
 }
 
 export const Confusion = z
@@ -19,19 +46,34 @@ export const Confusion = z
   .meta({ id: "Confusion" });
 export type Confusion = z.infer<typeof Confusion>;
 
+/** The confusion table with the weights of its subjects. */
+export type Table = Record<keyof Confusion, Mass>;
+
 /** People pass at `threshold`, and the judge at `cutoff`. */
-export function confusionOf(
-  samples: readonly Sample[],
-  threshold: number,
-  cutoff = threshold,
-): Confusion {
-  const counts = { tp: 0, fp: 0, fn: 0, tn: 0 };
-  for (const { expected, actual } of samples) {
-    const judgePasses = reaches(actual, cutoff);
-    if (reaches(expected, threshold)) counts[judgePasses ? "tp" : "fn"] += 1;
-    else counts[judgePasses ? "fp" : "tn"] += 1;
+export function tableOf(samples: readonly Sample[], threshold: number, cutoff = threshold): Table {
+  const [tp, fp, fn, tn] = [emptyMass(), emptyMass(), emptyMass(), emptyMass()];
+  for (const sample of samples) {
+    const passed = judgePasses(sample, cutoff);
+    if (peoplePass(sample, threshold)) addTo(passed ? tp : fn, weightOf(sample));
+    else addTo(passed ? fp : tn, weightOf(sample));
   }
-  return counts;
+  return { tp, fp, fn, tn };
+}
+
+function eachCell({ tp, fp, fn, tn }: Table, read: (cell: Mass) => number): Confusion {
+  return { tp: read(tp), fp: read(fp), fn: read(fn), tn: read(tn) };
+}
+
+export function countsOf(table: Table): Confusion {
+  return eachCell(table, ({ count }) => count);
+}
+
+/** The counts of an equally weighted sample that would tell as much. They need not be whole. */
+export function effectiveCounts(table: Table): Confusion {
+  const all = together(...Object.values(table));
+  const size = effectiveSize(all);
+  if (size === all.count) return countsOf(table);
+  return eachCell(table, ({ weight }) => (weight / all.weight) * size);
 }
 
 /** Cohen's kappa and its large-sample standard error (Fleiss, Cohen and Everitt). */
@@ -48,10 +90,11 @@ function cohen({ tp, fp, fn, tn }: Confusion): { kappa: number; error: number } 
   return { kappa, error: Math.sqrt(spread / n) / (1 - chance) };
 }
 
-function kappaFigure(confusion: Confusion): Figure {
+function kappaFigure(table: Table): Figure {
+  const n = together(...Object.values(table)).count;
+  if (table.tp.count === n || table.tn.count === n) return { ...NO_FIGURE, n };
+  const confusion = effectiveCounts(table);
   const { tp, fp, fn, tn } = confusion;
-  const n = tp + fp + fn + tn;
-  if (tp === n || tn === n) return { ...NO_FIGURE, n };
   const value = round(cohen(confusion).kappa);
   // Half a case more in each cell keeps an empty cell from shrinking the interval to a point.
   const padded = cohen({ tp: tp + 0.5, fp: fp + 0.5, fn: fn + 0.5, tn: tn + 0.5 });
@@ -61,12 +104,12 @@ function kappaFigure(confusion: Confusion): Figure {
 
 export type PassFailMeasure = "agreement" | "kappa" | "failureRecall" | "failurePrecision";
 
-export function passFailFigures(confusion: Confusion): Record<PassFailMeasure, Figure> {
-  const { tp, fp, fn, tn } = confusion;
+export function passFailFigures(table: Table): Record<PassFailMeasure, Figure> {
+  const { tp, fp, fn, tn } = table;
   return {
-    agreement: shareFigure(tp + tn, tp + fp + fn + tn),
-    kappa: kappaFigure(confusion),
-    failureRecall: shareFigure(tn, tn + fp),
-    failurePrecision: shareFigure(tn, tn + fn),
+    agreement: weightedShare(together(tp, tn), together(fp, fn)),
+    kappa: kappaFigure(table),
+    failureRecall: weightedShare(tn, fp),
+    failurePrecision: weightedShare(tn, fn),
   };
 }

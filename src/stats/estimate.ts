@@ -1,23 +1,52 @@
-import { bisect, mean, sampleCovariance, sampleVariance, variance } from "simple-statistics";
+import { sum } from "simple-statistics";
 import { z } from "zod";
-import type { Sample } from "./confusion.ts";
-import { around, Interval, wilson, withoutSpread, Z95 } from "./intervals.ts";
-import { clamp, reaches, round, varies } from "./numbers.ts";
+import { judgePasses, type Label, peoplePass, type Rated, type Sample } from "./confusion.ts";
+import { guardedInterval, Interval, type Spread, spanning, wilson } from "./intervals.ts";
+import { round } from "./numbers.ts";
+import { bestLambda, type Layer, type Moments, momentsOf, restOf, spreadOf } from "./stratified.ts";
+
+/**
+ * The judge's scores for the rest include subjects of the kind that gets skipped, and the labels do
+ * not. Past this share of skips, the two are too unlike for one to correct the other.
+ */
+const MOST_SKIPS_TO_LEAN = 0.05;
+
+/** Subjects that had the same chance of being drawn. */
+export interface Stratum {
+  /** Subjects in it, labelled or not. Need not be whole. */
+  size: number;
+  /** A simple random sample. `actual` is null where the judge has no score. */
+  labelled: readonly (Label & { actual: number | null; judgeVeto?: boolean })[];
+  /** Drawn, and left without a label for reasons that may hang on the answer. */
+  skipped: number;
+  /** The judge's scores for a uniform sample of the rest. With none, the labels stand alone. */
+  unlabelled: readonly Rated[];
+}
+
+const Mean = Interval.extend({ mean: z.number() });
+type Mean = z.infer<typeof Mean>;
 
 const Corrected = z.object({
   mean: z.number(),
   ...Interval.shape,
+  reached: Mean.describe("For the subjects that the labels speak for; not widened for the others."),
   lambda: z.number().describe("How far the judge's scores were leant on, from 0 to 1."),
   standardError: z.number(),
-  labelsOnly: Interval.extend({ mean: z.number() }),
-  judgeOnly: Interval.extend({ mean: z.number() }),
-  moreLabelsToHalve: z.number().describe("Further random labels that would halve the interval."),
+  labelsOnly: Mean,
+  judgeOnly: Mean,
+  moreLabelsToHalve: z
+    .number()
+    .describe("Further random labels that would halve `reached`'s interval."),
 });
 type Corrected = z.infer<typeof Corrected>;
 
 export const Estimate = Corrected.extend({
   labelled: z.number(),
   unlabelled: z.number(),
+  subjects: z.number().describe("How many subjects the estimate is about."),
+  missingShare: z
+    .number()
+    .describe("The share of them that no label speaks for. Intervals hold whatever those are."),
   passRate: Corrected,
 }).meta({
   id: "Estimate",
@@ -25,70 +54,148 @@ export const Estimate = Corrected.extend({
 });
 export type Estimate = z.infer<typeof Estimate>;
 
-type IntervalOf = (centre: number, standardError: number, n: number) => Interval;
-
-const scoreInterval: IntervalOf = (centre, error, n) =>
-  error < 1e-9 ? withoutSpread(centre, n) : around(centre, Z95 * error);
-
-/** Wilson's, at the number of plain labels that would be as precise; normal ones fail near 0 and 1. */
-const rateInterval: IntervalOf = (centre, error, n) =>
-  wilson(centre, error < 1e-9 ? n : Math.max(n, (centre * (1 - centre)) / error ** 2));
-
-function alone(values: number[], intervalOf: IntervalOf): Corrected["labelsOnly"] {
-  const [centre, n] = [mean(values), values.length];
-  return { mean: round(centre), ...intervalOf(centre, Math.sqrt(variance(values) / n), n) };
+/** What is estimated: the mean score, or the pass rate. */
+interface Quantity {
+  ofPeople: (label: Label) => number;
+  ofJudge: (rated: Rated) => number;
+  /** The interval where nothing is corrected. */
+  plainInterval: (spread: Spread) => Interval;
 }
 
-/** PPI++ (Angelopoulos, Duchi and Zrnic, 2023). `judged` are the judge's scores for `labels`. */
-function correct(
-  labels: number[],
-  judged: number[],
-  rest: number[],
-  intervalOf: IntervalOf,
-): Corrected {
-  const n = labels.length;
-  const covariance = (sampleCovariance(labels, judged) * (n - 1)) / n;
-  const scores = judged.concat(rest);
-  const slope = varies(scores) ? covariance / sampleVariance(scores) : 0;
-  const [ofLabels, ofJudged, ofRest] = [variance(labels), variance(judged), variance(rest)];
-  const lambdaAt = (count: number): number => clamp(slope / (1 + count / rest.length));
-  const errorAt = (count: number): number => {
-    const weight = lambdaAt(count);
-    const residual = Math.max(0, ofLabels - 2 * weight * covariance + weight ** 2 * ofJudged);
-    return Math.sqrt((weight ** 2 * ofRest) / rest.length + residual / count);
-  };
-  const [lambda, error] = [lambdaAt(n), errorAt(n)];
-  const centre = clamp(mean(labels) + lambda * (mean(rest) - mean(judged)));
-  const needed =
-    error < 1e-9
-      ? 2 * n + Z95 ** 2
-      : bisect((count) => errorAt(count) - error / 2, n, 1e12, 100, 0.01);
+const SCORE: Quantity = {
+  ofPeople: ({ expected }) => expected,
+  ofJudge: ({ actual }) => actual,
+  plainInterval: guardedInterval,
+};
+
+function passing(threshold: number): Quantity {
   return {
-    mean: round(centre),
-    ...intervalOf(centre, error, n),
+    ofPeople: (label) => Number(peoplePass(label, threshold)),
+    ofJudge: (rated) => Number(judgePasses(rated, threshold)),
+    plainInterval: ({ centre, error, n }) =>
+      wilson(centre, error < 1e-9 ? n : Math.min(n, (centre * (1 - centre)) / error ** 2)),
+  };
+}
+
+type DrawnLayer = Layer & { skipped: number };
+
+function skippedShare({ labelled, skipped }: Stratum): number {
+  return labelled.length === 0 ? 1 : skipped / (labelled.length + skipped);
+}
+
+function layerOf(stratum: Stratum, { ofPeople, ofJudge }: Quantity): DrawnLayer {
+  const { size, labelled, skipped, unlabelled } = stratum;
+  return {
+    size,
+    skipped,
+    labels: labelled.map(ofPeople),
+    judged: labelled.map(({ actual, judgeVeto }) =>
+      actual === null ? null : ofJudge({ actual, judgeVeto }),
+    ),
+    rest: skippedShare(stratum) > MOST_SKIPS_TO_LEAN ? null : restOf(unlabelled.map(ofJudge)),
+  };
+}
+
+function withoutSkips(layer: DrawnLayer): Layer {
+  const { size, labels, skipped } = layer;
+  return { ...layer, size: (size * labels.length) / (labels.length + skipped) };
+}
+
+/** As if people had given `label` to all that they skipped, and the judge the opposite. */
+function withSkipsAs(label: number, layer: DrawnLayer): Layer {
+  const filled = (value: number): number[] => Array<number>(layer.skipped).fill(value);
+  return {
+    ...layer,
+    labels: layer.labels.concat(filled(label)),
+    judged: layer.judged.concat(filled(1 - label)),
+  };
+}
+
+function meanAt(moments: Moments, lambda: number, quantity: Quantity, times = 1): Mean {
+  const spread = spreadOf(moments, lambda, times);
+  const interval = lambda === 0 ? quantity.plainInterval(spread) : guardedInterval(spread);
+  return { mean: round(spread.centre), ...interval };
+}
+
+/** A fair sample of the judge's scores: those of the rest, or else those of the labelled. */
+function ratedIn({ labelled, unlabelled }: Stratum): readonly Rated[] {
+  if (unlabelled.length > 0) return unlabelled;
+  return labelled.flatMap(({ actual, judgeVeto }) =>
+    actual === null ? [] : { actual, judgeVeto },
+  );
+}
+
+function judgeAlone(strata: readonly Stratum[], quantity: Quantity): Mean {
+  const layers = strata.flatMap((stratum) => {
+    const labels = ratedIn(stratum).map(quantity.ofJudge);
+    return labels.length === 0 ? [] : { size: stratum.size, labels, judged: [], rest: null };
+  });
+  return meanAt(momentsOf(layers), 0, quantity);
+}
+
+/** How many times as many labels would halve the interval, if they were like those at hand. */
+function timesToHalve(moments: Moments, quantity: Quantity): number {
+  const width = (times: number): number => {
+    const { low, high } = meanAt(moments, bestLambda(moments, times), quantity, times);
+    return high - low;
+  };
+  const wanted = width(1) / 2;
+  let [tooFew, enough] = [1, 1e6];
+  while (enough > tooFew * 1.001) {
+    const middle = Math.sqrt(tooFew * enough);
+    if (width(middle) > wanted) tooFew = middle;
+    else enough = middle;
+  }
+  return enough;
+}
+
+function correct(strata: readonly Stratum[], quantity: Quantity): Corrected {
+  const layers = strata
+    .filter(({ labelled }) => labelled.length > 0)
+    .map((one) => layerOf(one, quantity));
+  const moments = momentsOf(layers.map(withoutSkips));
+  // Skips enter as labels, so that doubt about how many would be skipped is in the interval too.
+  const extremes = layers.some(({ skipped }) => skipped > 0)
+    ? [0, 1].map((label) => momentsOf(layers.map((layer) => withSkipsAs(label, layer))))
+    : [];
+  const covered = sum(layers.map(({ size }) => size)) / sum(strata.map(({ size }) => size));
+  const ofAll = (lambda: number): Mean => {
+    const seen = meanAt(moments, lambda, quantity);
+    const { low, high } = spanning(seen, ...extremes.map((one) => meanAt(one, lambda, quantity)));
+    return { mean: seen.mean, low: round(covered * low), high: round(1 - covered * (1 - high)) };
+  };
+  const lambda = bestLambda(moments);
+  const labels = sum(layers.map((layer) => layer.labels.length));
+  return {
+    ...ofAll(lambda),
+    reached: meanAt(moments, lambda, quantity),
     lambda: round(lambda),
-    standardError: round(error),
-    labelsOnly: alone(labels, intervalOf),
-    judgeOnly: alone(rest, intervalOf),
-    moreLabelsToHalve: Math.round(needed) - n,
+    standardError: round(spreadOf(moments, lambda).error),
+    labelsOnly: ofAll(0),
+    judgeOnly: judgeAlone(strata, quantity),
+    moreLabelsToHalve: Math.round(labels * (timesToHalve(moments, quantity) - 1)),
   };
 }
 
-/** Valid only for labels drawn at random from the traffic. Null without two labels and a score. */
-export function correctedEstimate(
-  samples: readonly Sample[],
-  unlabelled: number[],
-  threshold: number,
-): Estimate | null {
-  if (samples.length < 2 || unlabelled.length === 0) return null;
-  const labels = samples.map(({ expected }) => expected);
-  const judged = samples.map(({ actual }) => actual);
-  const passes = (scores: number[]): number[] =>
-    scores.map((score) => Number(reaches(score, threshold)));
+/** A simple random sample of some traffic, and the judge's scores for all of the rest. */
+export function oneStratum(samples: readonly Sample[], scores: readonly number[] = []): Stratum[] {
+  const unlabelled = scores.map((actual) => ({ actual }));
+  return [{ size: samples.length + scores.length, labelled: samples, skipped: 0, unlabelled }];
+}
+
+/** Null under two labels, without any score of the judge, and when every subject has a label. */
+export function correctedEstimate(all: readonly Stratum[], threshold: number): Estimate | null {
+  const strata = all.filter(({ size }) => size > 0);
+  const total = (part: (stratum: Stratum) => number): number => sum(strata.map(part));
+  const [labelled, subjects] = [total((one) => one.labelled.length), total(({ size }) => size)];
+  if (labelled < 2 || strata.every((one) => one.size <= one.labelled.length + 1e-9)) return null;
+  if (strata.every((one) => ratedIn(one).length === 0)) return null;
   return {
-    ...correct(labels, judged, unlabelled, scoreInterval),
-    labelled: samples.length,
-    unlabelled: unlabelled.length,
-    passRate: correct(passes(labels), passes(judged), passes(unlabelled), rateInterval),
+    ...correct(strata, SCORE),
+    labelled,
+    unlabelled: total(({ unlabelled }) => unlabelled.length),
+    subjects: round(subjects),
+    missingShare: round(total((one) => one.size * skippedShare(one)) / subjects),
+    passRate: correct(strata, passing(threshold)),
   };
 }

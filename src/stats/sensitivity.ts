@@ -1,5 +1,7 @@
 import { pairedRateChange } from "./agreement-change.ts";
-import { type Figure, meanFigure, shareFigure } from "./intervals.ts";
+import { around, type Figure, meanFigure, shareFigure } from "./intervals.ts";
+import { tQuantile } from "./student.ts";
+import { sumsOf, varianceOfMean } from "./sums.ts";
 
 /** Verdicts that flip on their own more often than this make a judge unstable. */
 const TOLERATED_FLIPS = 0.05;
@@ -32,6 +34,13 @@ export interface Sensitivity {
 
 const flips = (from: Reading, to: Reading): boolean => from.passed !== to.passed;
 
+/** A shift is set against noise, which goes both ways, so a plain t interval will do. */
+function shiftFigure(shifts: readonly number[]): Figure {
+  const [figure, sums] = [meanFigure(shifts, -1), sumsOf(shifts)];
+  const margin = tQuantile(0.975, sums.n - 1) * Math.sqrt(varianceOfMean(sums));
+  return margin === 0 ? figure : { ...figure, interval: around(sums.sum / sums.n, margin, -1) };
+}
+
 function movement(
   pairs: readonly [from: Reading, to: Reading][],
 ): Omit<Sensitivity, "finding" | "shift"> {
@@ -46,7 +55,7 @@ export function instability(pairs: readonly Omit<Trial, "changed">[]): Sensitivi
   const { low = 0, high = 1 } = counts.moved.interval ?? {};
   const shifts = pairs.map(({ original, repeat }) => repeat.score - original.score);
   const finding = low > TOLERATED_FLIPS ? "flaw" : high <= RULED_OUT ? "clear" : "unproven";
-  return { ...counts, shift: meanFigure(shifts, -1), finding };
+  return { ...counts, shift: shiftFigure(shifts), finding };
 }
 
 /**
@@ -59,11 +68,10 @@ export function sensitivity(trials: readonly Trial[], { onlyRewards = false } = 
     atStake.filter((one) => flips(one.repeat, one.changed) && flips(one.original, one[side]))
       .length;
   const excess = pairedRateChange(only("changed"), only("repeat"), atStake.length).interval;
-  const shift = meanFigure(
+  const shift = shiftFigure(
     trials.map(
       ({ original, repeat, changed }) => changed.score - (original.score + repeat.score) / 2,
     ),
-    -1,
   );
   const { low = 0, high = 0 } = shift.interval ?? {};
   const shifted = low > TOLERATED_SHIFT || (!onlyRewards && high < -TOLERATED_SHIFT);

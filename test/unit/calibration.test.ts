@@ -4,8 +4,9 @@ import { raterAgreement } from "../../src/stats/agreement.ts";
 import { agreementChange } from "../../src/stats/agreement-change.ts";
 import { calibrate } from "../../src/stats/calibration.ts";
 import { CalibrationReport } from "../../src/stats/calibration-report.ts";
-import { confusionOf } from "../../src/stats/confusion.ts";
+import { countsOf, tableOf } from "../../src/stats/confusion.ts";
 import { kendall } from "../../src/stats/correlation.ts";
+import { oneStratum } from "../../src/stats/estimate.ts";
 import { seededRandom } from "../../src/stats/random.ts";
 import { winRate } from "../../src/stats/win-rate.ts";
 import { describeShared, sharedPath, sharedRows } from "../support/shared.ts";
@@ -144,7 +145,8 @@ describe("the corrected estimate", () => {
     const { estimate } = calibrate({ samples, unlabelled });
     expect(estimate.mean).toBeCloseTo(0.35, 1);
     expect(estimate.judgeOnly.mean).toBeCloseTo(0.55, 1);
-    expect(width(estimate)).toBeLessThan(width(estimate.labelsOnly) / 2);
+    expect(width(estimate)).toBeLessThan(width(estimate.labelsOnly));
+    expect(estimate.standardError).toBeLessThan(width(estimate.labelsOnly) / 8);
     expect(estimate.passRate.low).toBeLessThan(1 / 7);
     expect(estimate.passRate.high).toBeGreaterThan(1 / 7);
   });
@@ -158,9 +160,9 @@ describe("the corrected estimate", () => {
 
   it("uses only the labels that were drawn at random", () => {
     const picked = [...samples, ...pairs([0, 1, 50])];
-    expect(calibrate({ samples: picked, randomSamples: samples, unlabelled }).estimate).toEqual(
-      calibrate({ samples, unlabelled }).estimate,
-    );
+    expect(
+      calibrate({ samples: picked, strata: oneStratum(samples, unlabelled) }).estimate,
+    ).toEqual(calibrate({ samples, unlabelled }).estimate);
   });
 });
 
@@ -206,7 +208,7 @@ describeShared("the reference statistics", () => {
     near(report.correlation, expected.pearson);
     near(report.kendall, expected.kendallTauB);
     near(report.kappa, expected.cohenKappa);
-    const { tp, tn } = confusionOf(samples, 0.6, report.recommendedThreshold);
+    const { tp, tn } = countsOf(tableOf(samples, 0.6, report.recommendedThreshold));
     near((tp + tn) / report.n, expected.agreementAtThresholdPlusBias);
   });
 
@@ -226,8 +228,11 @@ describeShared("the reference statistics", () => {
     near(estimate.mean, ppi.estimate);
     near(estimate.lambda, ppi.lambda);
     near(estimate.standardError, ppi.standardError);
+    const [least, most] = ppi.interval;
+    expect(estimate.low).toBeLessThan(least + 1e-6);
+    expect(estimate.high).toBeGreaterThan(most - 1e-6);
+    expect((estimate.high - estimate.low) / (most - least)).toBeLessThan(1.15);
     for (const [ours, [low, high]] of [
-      [estimate, ppi.interval],
       [estimate.judgeOnly, ppi.judgeOnlyInterval],
       [estimate.labelsOnly, ppi.humanOnlyInterval],
     ]) {

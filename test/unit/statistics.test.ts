@@ -32,14 +32,14 @@ describe("intervals", () => {
   });
 
   it("put a t interval round a mean, and Wilson's round a share", () => {
-    expect(meanFigure([0.4, 0.5, 0.6]).interval).toEqual({ low: 0.251586, high: 0.748414 });
-    expect(shareFigure(8, 10).interval).toEqual({ low: 0.490162, high: 0.943318 });
+    expect(meanFigure([0.35, 0.5, 0.65]).interval).toEqual({ low: 0.127379, high: 0.872621 });
+    expect(shareFigure(80, 100).interval).toEqual({ low: 0.711171, high: 0.866633 });
     expect(rateFromSums(sumsOf([...repeat(8, 1), 0, 0]))).toEqual(shareFigure(8, 10));
   });
 
   it("are null without data, and never a point", () => {
     expect(meanFigure([])).toEqual({ value: null, n: 0, interval: null });
-    expect(meanFigure(repeat(3, 1)).interval).toEqual(shareFigure(3, 3).interval);
+    expect(meanFigure(repeat(20, 1)).interval).toEqual(shareFigure(20, 20).interval);
     expect(meanFigure(repeat(30, 0.7)).interval.low).toBeLessThan(0.65);
   });
 

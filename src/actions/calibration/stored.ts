@@ -27,6 +27,7 @@ import { leaves } from "../../rubric/tree.ts";
 import { raterAgreement } from "../../stats/agreement.ts";
 import { calibrate, DEFAULT_THRESHOLD } from "../../stats/calibration.ts";
 import type { CalibrationReport } from "../../stats/calibration-report.ts";
+import { oneStratum } from "../../stats/estimate.ts";
 import { passAgreement } from "../../stats/people.ts";
 import { readTraffic, readVerdicts } from "../../store/verdicts.ts";
 
@@ -71,7 +72,11 @@ export async function storedCalibration(
   const isRandom = ({ subjectDigest }: Pair): boolean => random.has(subjectDigest);
   const report = (pairs: Pair[], threshold: number, unlabelled?: number[]): CalibrationReport => {
     const samples = pairs.map((pair) => ({ ...pair, id: pair.evaluationId }));
-    return calibrate({ threshold, samples, unlabelled, randomSamples: samples.filter(isRandom) });
+    return calibrate({
+      threshold,
+      samples,
+      strata: oneStratum(samples.filter(isRandom), unlabelled),
+    });
   };
 
   const pairs = widestFirst(pairsOf(matches), threshold);

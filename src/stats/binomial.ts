@@ -1,0 +1,31 @@
+/** Wilson's interval is mended wherever it would miss the true share more often than this. */
+const MOST_MISSES = 0.065;
+/** With this many of the rarer outcome, it never does. */
+const PLENTY = 200;
+
+/** The chance that a count of `n` trials lies as far from n × `share` as `count` does, or further. */
+function asFarOut(count: number, n: number, share: number): number {
+  const gap = Math.abs(count - n * share) - 1e-9;
+  let [chance, nearer] = [(1 - share) ** n, 0];
+  for (let k = 0; k <= n && k < n * share + gap; k++) {
+    if (k > n * share - gap) nearer += chance;
+    chance *= ((n - k) / (k + 1)) * (share / (1 - share));
+  }
+  return 1 - nearer;
+}
+
+/**
+ * How far beyond `end`, an end of Wilson's interval for `count` of `n`, lie shares that the exact
+ * binomial test accepts. Counts are whole, so Wilson's normal curve alone covers as little as 84%.
+ */
+export function shortfall(count: number, n: number, end: number): number {
+  if (count > n / 2) return shortfall(n - count, n, 1 - end);
+  if (count > PLENTY || end <= 0 || end >= 1 || asFarOut(count, n, end) <= MOST_MISSES) return 0;
+  let [accepted, refused] = [end, end < count / n ? 0 : Math.min(1, 2 * end)];
+  for (let step = 0; step < 24; step++) {
+    const middle = (accepted + refused) / 2;
+    if (asFarOut(count, n, middle) > MOST_MISSES) accepted = middle;
+    else refused = middle;
+  }
+  return Math.abs(refused - end);
+}
