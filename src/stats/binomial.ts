@@ -1,5 +1,5 @@
 /** Wilson's interval is mended wherever it would miss the true share more often than this. */
-const MOST_MISSES = 0.065;
+const MOST_MISSES = 0.07;
 /** With this many of the rarer outcome, it never does. */
 const PLENTY = 200;
 
@@ -24,7 +24,7 @@ export function shortfall(count: number, n: number, end: number): number {
   let [accepted, refused] = [end, end < count / n ? 0 : Math.min(1, 2 * end)];
   for (let step = 0; step < 24; step++) {
     const middle = (accepted + refused) / 2;
-    if (asFarOut(count, n, middle) > MOST_MISSES) accepted = middle;
+    if (asFarOut(count, n, middle) > 0.05) accepted = middle;
     else refused = middle;
   }
   return Math.abs(refused - end);
