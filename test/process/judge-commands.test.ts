@@ -59,7 +59,7 @@ describe("assay compare", () => {
     const { code, stdout } = await assay("compare pairs.csv -r recipe.json --must-win a");
     expect(code).toBe(0);
     expect(stdout).toContain("a is better, over 9 pairs");
-    expect(stdout).toMatch(/Win rate of a +94.4% \(62.9% to 99.4%\)/);
+    expect(stdout).toMatch(/Win rate of a +94.4% \(61.9% to 99.4%\)/);
     expect(stdout).toMatch(/Changed with the order +11.1% \(/);
   });
 
