@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { strict } from "../core/shapes.ts";
+import { Label } from "./common.ts";
 
 export const ErasureScope = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("subject"), subjectType: z.string(), subjectId: z.string() }),
@@ -11,6 +12,9 @@ export const ErasureScope = z.discriminatedUnion("kind", [
   z
     .object({ kind: z.literal("example"), prompt: z.string(), revision: z.int() })
     .describe("The raw calls that showed an erased subject to the judge as an example."),
+  z
+    .object({ kind: z.literal("leftovers") })
+    .describe("What earlier erasures kept, after an upgrade or once a key is no longer safe."),
 ]);
 export type ErasureScope = z.infer<typeof ErasureScope>;
 
@@ -36,11 +40,24 @@ export type Erasure = z.infer<typeof Erasure>;
 
 const Days = z.int().min(1).max(36_500).nullable().default(null);
 
-export const Retention = strict({
+const ages = {
   eraseAfterDays: Days.describe("Content older than this is erased. Null keeps it."),
   removeAfterDays: Days.describe("Evaluations older than this are removed. Null keeps them."),
+};
+
+const SafeKeys = z.array(Label).max(200);
+
+export const Retention = strict({
+  ...ages,
+  safeMetadataKeys: SafeKeys.describe("The metadata keys that erasure and retention keep."),
 }).meta({ id: "Retention" });
 export type Retention = z.infer<typeof Retention>;
+
+export const RetentionRequest = strict({
+  ...ages,
+  safeMetadataKeys: SafeKeys.optional().describe("Left out, the list stays as it is."),
+});
+export type RetentionRequest = z.infer<typeof RetentionRequest>;
 
 export const RetentionPreview = z.object({
   ...ErasureCounts.shape,

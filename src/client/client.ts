@@ -3,6 +3,7 @@ import type { SelfCheck, SelfCheckBody } from "../api/self-check.ts";
 import type { Subject } from "../subject/inline.ts";
 import { Batches } from "./batches.ts";
 import type { CriterionKey, RubricDefinition } from "./define-rubric.ts";
+import { RetentionSettings } from "./erasures.ts";
 import { type EvaluationInput, Evaluations } from "./evaluations.ts";
 import { type CallOptions, HttpClient, route } from "./http.ts";
 import { Sinks, Sources } from "./integrations.ts";
@@ -25,6 +26,7 @@ export class AssayClient extends HttpClient {
   readonly evaluations = new Evaluations(this);
   readonly batches = new Batches(this);
   readonly subjects = new Subjects(this);
+  readonly retention = new RetentionSettings(this);
   readonly keys = new Keys(this);
   readonly sources = new Sources(this);
   readonly sinks = new Sinks(this);

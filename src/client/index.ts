@@ -1,5 +1,6 @@
 export type { Batch, BatchEstimate } from "../api/batches.ts";
 export type { Comparison, Pair } from "../api/comparisons.ts";
+export type { Erasure, Retention } from "../api/erasures.ts";
 export type { Evaluation, HistoryFilter, JudgedCriterion, ModelCall } from "../api/evaluations.ts";
 export type { ApiKey, Scope } from "../api/keys.ts";
 export type { RubricSummary, RubricVersion, VersionSummary } from "../api/rubrics.ts";

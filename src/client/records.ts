@@ -15,7 +15,7 @@ export class Subjects extends Resource {
     return this.http.request("GET", route`/v1/subjects/${type}/${id}`);
   }
 
-  /** Removes its content, model calls, quotes and rationales. The scores stay. */
+  /** Removes its content, model calls, quotes, rationales and metadata. The scores stay. */
   async erase(type: string, id: string): Promise<Erasure> {
     const started = await this.http.request<Erasure>("DELETE", route`/v1/subjects/${type}/${id}`);
     return finishedErasure(this.http, started);

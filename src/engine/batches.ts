@@ -46,7 +46,7 @@ export async function startBatch(
     createdBy: ctx.caller.id,
     createdAt: timeOfId(id),
   };
-  const batch = await ctx.jobs.addItems(order, 0, await nextPart(ctx, items, 0, 0));
+  const batch = await ctx.jobs.addItems(order, 0, await nextPart(ctx, subjectType, items, 0, 0));
   return feedRest(ctx, sameRequest(batch, idempotency), 0, items);
 }
 
@@ -59,13 +59,15 @@ export async function feedRest(
 ): Promise<BatchRow> {
   const next = Math.max(offset, batch.received);
   if (batch.cancelled || next >= offset + given.length) return batch;
-  const after = await ctx.jobs.addItems(batch, next, await nextPart(ctx, given, offset, next));
+  const part = await nextPart(ctx, batch.shared.subjectType, given, offset, next);
+  const after = await ctx.jobs.addItems(batch, next, part);
   return after.received > next ? feedRest(ctx, after, offset, given) : after;
 }
 
 /** Prepares items from the batch's index `next` on, until they would fill one call. */
 async function nextPart(
   ctx: Context,
+  subjectType: string,
   given: unknown[],
   offset: number,
   next: number,
@@ -73,7 +75,7 @@ async function nextPart(
   const part: Item[] = [];
   let room = CHARACTERS_PER_PART;
   for (let index = next; index < offset + given.length && room > 0; index++) {
-    const item = await prepareItem(ctx, given[index - offset], index);
+    const item = await prepareItem(ctx, subjectType, given[index - offset], index);
     room -= JSON.stringify(item).length;
     part.push(item);
   }
@@ -96,8 +98,13 @@ export function requireNotCancelled({ cancelled }: BatchRow): void {
 }
 
 /** Shapes an item for a coordinator. Content too large for it to keep goes to R2 first. */
-export async function prepareItem(ctx: Context, input: unknown, index: number): Promise<Item> {
-  return lighten(ctx, await shapeItem(input, index), LIMITS.carriedContentBytes);
+export async function prepareItem(
+  ctx: Context,
+  subjectType: string,
+  input: unknown,
+  index: number,
+): Promise<Item> {
+  return lighten(ctx, subjectType, await shapeItem(input, index), LIMITS.carriedContentBytes);
 }
 
 /** An item that cannot be judged keeps its place and its id, and will fail alone. */

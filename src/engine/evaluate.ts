@@ -9,7 +9,7 @@ import { commit } from "./commit.ts";
 import type { Context } from "./context.ts";
 import { type Idempotency, sameRequest } from "./idempotency.ts";
 import type { Job } from "./job.ts";
-import { alongsideStoring, lighten, storeContent } from "./job-content.ts";
+import { alongsideStoring, lighten, storeContentInRequest } from "./job-content.ts";
 import { judge } from "./judge.ts";
 import { type Planned, planEvaluation } from "./plan.ts";
 import { withStandby } from "./standby.ts";
@@ -79,14 +79,15 @@ export async function startEvaluation(
 }
 
 async function judgeNow(ctx: Context, job: Job): Promise<EvaluationRow> {
-  const judged = await alongsideStoring(judge(ctx, job), () => storeContent(ctx, job));
+  const judged = await alongsideStoring(judge(ctx, job), () => storeContentInRequest(ctx, job));
   const [row = judged.row] = await commit(ctx, [judged]);
   return row;
 }
 
 async function handOver(ctx: Context, job: Job, wait: boolean): Promise<EvaluationRow> {
   // A Pending row must not point to a payload that is yet to be written.
-  const light = await lighten(ctx, job, wait ? LIMITS.carriedContentBytes : 0);
+  const carried = wait ? LIMITS.carriedContentBytes : 0;
+  const light = await lighten(ctx, job.occasion.subjectType, job, carried);
   const row = await ctx.jobs.submit(light, wait);
   if (row.status === "Pending" && row.requestHash === (job.occasion.requestHash ?? null)) {
     await withRetries(() => ctx.transact(writeEvaluations([row])));

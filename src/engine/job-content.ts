@@ -1,26 +1,36 @@
 import { byteLength, waitAtMost } from "../core/values.ts";
-import { putPayload } from "../store/payloads.ts";
+import { putNamedPayloads, putPayload } from "../store/payloads.ts";
 import type { Context } from "./context.ts";
-import type { Item } from "./job.ts";
+import type { Item, Job } from "./job.ts";
 import type { Judged } from "./judge.ts";
 
 /** Model calls that start together all get out before any of their subjects is written. */
 const HEAD_START_MS = 50;
 
-/** Writes a job's content to R2, unless it came from there. */
+/** Writes the content of a job that a coordinator holds, unless it came from R2. */
 export async function storeContent(ctx: Context, { occasion, content }: Item): Promise<void> {
   if (content && occasion.subjectDigest) await putPayload(ctx, occasion.subjectDigest, content);
+}
+
+/** Writes the content of a job that only its request knows of. */
+export async function storeContentInRequest(ctx: Context, job: Job): Promise<void> {
+  const { subjectType: type, subjectId: id, subjectDigest: digest } = job.occasion;
+  if (!digest) return;
+  const evaluationId = job.occasion.id;
+  await putNamedPayloads(ctx, [{ type, id, digest, content: job.content, evaluationId }]);
 }
 
 /** Moves content past a size to R2, so that a coordinator need not keep it. */
 export async function lighten<T extends Item>(
   ctx: Context,
+  type: string,
   item: T,
   mostBytes: number,
 ): Promise<T> {
   const storedBytes = item.content ? byteLength(JSON.stringify(item.content)) : 0;
-  if (storedBytes <= mostBytes) return item;
-  await storeContent(ctx, item);
+  const { subjectId: id, subjectDigest: digest } = item.occasion;
+  if (storedBytes <= mostBytes || !digest) return item;
+  await putNamedPayloads(ctx, [{ type, id, digest, content: item.content }]);
   return { ...item, content: undefined, storedBytes };
 }
 

@@ -40,10 +40,14 @@ export const ERASED_FIRST = {
   message: "The subject was erased before judging.",
 };
 
-/** A subject, and the time up to which its jobs are to lose their content. */
-export interface Forgetting extends Pick<Occasion, "subjectType" | "subjectId"> {
-  until: string;
+export interface Forgetting {
+  /** Each with the time up to which its jobs are to lose their content. */
+  subjects: (Pick<Occasion, "subjectType" | "subjectId"> & { until: string })[];
+  safeMetadataKeys: string[];
 }
+
+/** A batch or a run, as it is left once all its items have been erased. */
+export type ErasedGroup = Pick<EvaluationRow, "id" | "metadata" | "idempotencyKey">;
 
 export interface Forgotten {
   digests: string[];
@@ -80,7 +84,8 @@ export interface Jobs {
   pauseOf(job: JobName): Promise<Pause | undefined>;
   held(): Promise<HeldLane[]>;
   ping(): Promise<void>;
-  forget(subject: Forgetting): Promise<Forgotten>;
+  forget(request: Forgetting): Promise<Forgotten>;
+  forgetBatches(batches: ErasedGroup[]): Promise<void>;
   /** Those of the payloads that a job has yet to read. */
   awaitedPayloads(digests: string[]): Promise<string[]>;
   cancel(batch: BatchOrder): Promise<BatchRow>;

@@ -9,6 +9,7 @@ import type { Exchange } from "../models/routing.ts";
 import { openSession, type SessionOptions } from "../models/session.ts";
 import { requireSupport } from "../rubric/answers.ts";
 import { isUnjudged } from "../rubric/unjudged.ts";
+import { readRetention } from "../store/erasure/erasures.ts";
 import { findReusable } from "../store/evaluations.ts";
 import { getPayload } from "../store/payloads.ts";
 import { versionBody } from "../store/rubrics.ts";
@@ -16,6 +17,7 @@ import type { EvaluationRow } from "../store/tables/evaluations.ts";
 import { freshNonce } from "../subject/message.ts";
 import type { Context } from "./context.ts";
 import { byDeadline } from "./deadline.ts";
+import { erasedParticulars } from "./erasure/particulars.ts";
 import { ERASED_FIRST, type Job } from "./job.ts";
 import { firstChoices } from "./plan.ts";
 import { loadPrompts } from "./prompts.ts";
@@ -47,9 +49,14 @@ export async function judge(ctx: Context, job: Job, lent: Lent = {}): Promise<Ju
     return { replaces, content, ...(reused || (await runEvaluator(ctx, job, row, lent))) };
   } catch (error) {
     if (!(error instanceof JudgeFailure)) throw error;
-    const erasedAt = error.code === ERASED_FIRST.code ? now() : null;
-    return { replaces, content, row: failedRow({ ...row, erasedAt }, error), exchanges: [] };
+    const left = error.code === ERASED_FIRST.code ? await asErased(ctx, row) : row;
+    return { replaces, content, row: failedRow(left, error), exchanges: [] };
   }
+}
+
+async function asErased(ctx: Context, row: EvaluationRow): Promise<EvaluationRow> {
+  const { safeMetadataKeys } = await readRetention(ctx);
+  return { ...row, ...erasedParticulars(row, safeMetadataKeys), erasedAt: now() };
 }
 
 async function reuse(ctx: Context, { plan }: Job, row: EvaluationRow): Promise<Judged | undefined> {

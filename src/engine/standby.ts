@@ -18,14 +18,14 @@ export async function withStandby<T>(ctx: Context, job: Job, work: () => Promise
   let light: Job | undefined;
   let renewals: Promise<void> | undefined;
   const renew = async (): Promise<void> => {
-    light ??= await lighten(ctx, job, LIMITS.carriedContentBytes);
+    light ??= await lighten(ctx, job.occasion.subjectType, job, LIMITS.carriedContentBytes);
     await ctx.jobs.standBy(light, TAKEN_OVER_AFTER_MS);
   };
   const timer = setInterval(() => {
     renewals = Promise.resolve(renewals).then(renew).catch(report);
   }, RENEW_EVERY_MS);
   const done = await work().finally(() => clearInterval(timer));
-  // After a failure the copy stays, so that the payload gets the row by which erasure finds it.
+  // After a failure the copy stays, so that the evaluation is finished all the same.
   if (renewals) ctx.waitUntil(renewals.then(() => ctx.jobs.standDown(job.occasion)).catch(report));
   return done;
 }

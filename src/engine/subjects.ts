@@ -5,7 +5,7 @@ import { now } from "../core/ids.ts";
 import { requireFields } from "../evaluators/required-fields.ts";
 import type { Rubric } from "../rubric/schema.ts";
 import { transactKeepingPayloads } from "../store/erasure/keep-payloads.ts";
-import { getPayload, putPayload } from "../store/payloads.ts";
+import { getPayload, putNamedPayloads } from "../store/payloads.ts";
 import type { Store } from "../store/store.ts";
 import { subjectDigestOf } from "../store/subjects.ts";
 import { subjects } from "../store/tables/evaluations.ts";
@@ -77,7 +77,7 @@ export async function storeSubject(
   content: Content,
 ): Promise<StoredSubject> {
   const { digest } = await subjectOf(content, type, id);
-  await putPayload(ctx, digest, content);
+  await putNamedPayloads(ctx, [{ type, id, digest, content }]);
   const record = { digest, storedAt: now(), storedBy: ctx.caller.id };
   const write = ctx.db
     .insert(subjects)

@@ -175,7 +175,7 @@ function rowReader(
     };
     const isLeftOver = (at: number): boolean => {
       const owner = owners.get(at);
-      // What a path leads into may hold the subject, and metadata outlives an erasure.
+      // What a path leads into may hold the subject, which is too large and too private for a tag.
       return owner === undefined ? !entered.has(at) : positionOf(owner) !== at;
     };
     return {

@@ -1,6 +1,6 @@
 import { newId } from "../core/ids.ts";
 import type { Context } from "../engine/context.ts";
-import type { Item, Job } from "../engine/job.ts";
+import type { ErasedGroup, Item, Job } from "../engine/job.ts";
 import { failedItems, writeBatch } from "../store/batches.ts";
 import type { BatchOrder, BatchRow } from "../store/tables/batches.ts";
 import type { Ledger } from "./ledger.ts";
@@ -55,6 +55,16 @@ export class BatchBook {
   cancel(given: BatchOrder): BatchOrder {
     this.#ledger.dropUnstarted(given.id);
     return this.#save({ ...this.#current(given), cancelled: true });
+  }
+
+  /** The eraser makes the same change in D1. */
+  forget({ id, metadata, idempotencyKey }: ErasedGroup): void {
+    const order = this.#find(id, null);
+    if (!order) return;
+    const left = { ...order, idempotencyKey, shared: { ...order.shared, metadata } };
+    const update = "UPDATE batches SET key = ?, body = ? WHERE id = ?";
+    this.#storage.sql.exec(update, idempotencyKey, JSON.stringify(left), id);
+    this.#recent = undefined;
   }
 
   /** Queues each failed item once, however often it is asked. `arm` goes with every change. */

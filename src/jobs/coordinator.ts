@@ -2,7 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import { SYSTEM } from "../core/caller.ts";
 import { logError } from "../core/log.ts";
 import type { Context } from "../engine/context.ts";
-import type { Forgetting, Forgotten, HeldLane, Job } from "../engine/job.ts";
+import type { ErasedGroup, Forgetting, Forgotten, HeldLane, Job } from "../engine/job.ts";
 import { pendingRow } from "../engine/rows.ts";
 import { HealthBook } from "../models/health.ts";
 import type { Pause } from "../models/persistence.ts";
@@ -135,8 +135,12 @@ export class Coordinator extends DurableObject<Env> {
     });
   }
 
-  async forget(subject: Forgetting): Promise<Forgotten> {
-    return forgetJobs(this.ctx.storage.sql, subject);
+  async forget(request: Forgetting): Promise<Forgotten> {
+    return forgetJobs(this.ctx.storage.sql, request);
+  }
+
+  async forgetBatches(batches: ErasedGroup[]): Promise<void> {
+    for (const batch of batches) this.#batches.forget(batch);
   }
 
   async awaitedPayloads(digests: string[]): Promise<string[]> {

@@ -1,39 +1,51 @@
 // What an erasure asks of a coordinator's ledger.
+
 import { timeOfId } from "../core/ids.ts";
+import { type Described, erasedParticulars } from "../engine/erasure/particulars.ts";
 import { ERASED_FIRST, type Forgetting, type Forgotten } from "../engine/job.ts";
 import { NEVER } from "./ledger.ts";
 
+type Held = { seq: number; id: string; running: number; occasion: string; shared: string };
+
 /**
- * Takes the content and the model's replies out of a subject's jobs, which will end Failed. A job
- * that is running has its content in memory, and is erased once it has been committed.
+ * Takes the content, the particulars and the model's replies out of the subjects' jobs, which will
+ * end Failed. A job that is running has them in memory, and is erased once it has been committed.
  */
-export function forgetJobs(
-  sql: SqlStorage,
-  { subjectType, subjectId, until }: Forgetting,
-): Forgotten {
-  const jobs = sql.exec<{ seq: number; id: string; digest: string | null; running: number }>(
-    `SELECT seq, due_at = ? AS running, jobs.body ->> '$.occasion.subjectDigest' AS digest,
+export function forgetJobs(sql: SqlStorage, { subjects, safeMetadataKeys }: Forgetting): Forgotten {
+  const jobs = sql.exec<Held>(
+    `SELECT seq, due_at = ? AS running, jobs.body -> 'occasion' AS occasion,
+       coalesce(batches.body -> 'shared', '{}') AS shared,
        coalesce(jobs.body ->> 'id', jobs.body ->> '$.occasion.id') AS id
      FROM jobs LEFT JOIN batches ON batches.id = lane
-     WHERE jobs.body ->> '$.occasion.subjectId' = ?
-       AND coalesce(batches.body ->> '$.shared.subjectType', jobs.body ->> '$.occasion.subjectType') = ?`,
+     WHERE jobs.body ->> '$.occasion.subjectId' IN (SELECT value FROM json_each(?))`,
     NEVER,
-    subjectId,
-    subjectType,
+    JSON.stringify(subjects.map(({ subjectId }) => subjectId)),
   );
-  const theirs = jobs.toArray().filter(({ id }) => timeOfId(id) <= until);
-  for (const { seq } of theirs) {
-    sql.exec("DELETE FROM journal WHERE job = ?", seq);
+  const untilByName = new Map(subjects.map((one) => [nameOf(one), one.until]));
+  const digests = new Set<string>();
+  let running = false;
+  for (const job of jobs.toArray()) {
+    const occasion: Described = { ...JSON.parse(job.shared), ...JSON.parse(job.occasion) };
+    if (timeOfId(job.id) > (untilByName.get(nameOf(occasion)) ?? "")) continue;
+    const left = erasedParticulars(occasion, safeMetadataKeys);
+    sql.exec("DELETE FROM journal WHERE job = ?", job.seq);
     sql.exec(
-      "UPDATE jobs SET body = json_set(json_remove(body, '$.content'), '$.refusal', json(?)) WHERE seq = ?",
+      `UPDATE jobs SET key = coalesce(?, key), body = json_set(
+         json_remove(body, '$.content'), '$.refusal', json(?), '$.occasion', json(?))
+       WHERE seq = ?`,
+      left.idempotencyKey,
       JSON.stringify(ERASED_FIRST),
-      seq,
+      JSON.stringify({ ...JSON.parse(job.occasion), ...left }),
+      job.seq,
     );
+    if (occasion.subjectDigest) digests.add(occasion.subjectDigest);
+    running ||= job.running === 1;
   }
-  return {
-    digests: [...new Set(theirs.flatMap(({ digest }) => digest ?? []))],
-    running: theirs.some(({ running }) => running),
-  };
+  return { digests: [...digests], running };
+}
+
+function nameOf({ subjectType, subjectId }: Pick<Described, "subjectType" | "subjectId">): string {
+  return `${subjectType}\n${subjectId}`;
 }
 
 /** Those of the payloads that a job has yet to read from R2. */

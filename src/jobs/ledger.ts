@@ -1,4 +1,5 @@
 import { randomHex } from "../core/hash.ts";
+import { formsOfKey } from "../core/stand-ins.ts";
 import type { JobName } from "../engine/job.ts";
 import type { Journal } from "../models/routing.ts";
 import { WAITED_LANE } from "./lanes.ts";
@@ -54,7 +55,8 @@ export class Ledger {
   }
 
   withKey(key: string): Entry | undefined {
-    return this.#sql.exec<Entry>("SELECT * FROM jobs WHERE key = ?", key).toArray()[0];
+    const query = "SELECT * FROM jobs WHERE key IN (?, ?)";
+    return this.#sql.exec<Entry>(query, ...formsOfKey(key)).toArray()[0];
   }
 
   /**

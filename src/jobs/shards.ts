@@ -24,12 +24,15 @@ export function shardedJobs(coordinators: DurableObjectNamespace): Jobs {
       (_, at) => coordinators.getByName(`shard-${at}`) as unknown as Shard,
     );
   return {
-    async forget(subject) {
-      const replies = await Promise.all(all().map((one) => one.forget(subject)));
+    async forget(request) {
+      const replies = await Promise.all(all().map((one) => one.forget(request)));
       return {
         digests: replies.flatMap(({ digests }) => digests),
         running: replies.some(({ running }) => running),
       };
+    },
+    async forgetBatches(batches) {
+      await Promise.all(all().map((one) => one.forgetBatches(batches)));
     },
     awaitedPayloads: async (digests) =>
       (await Promise.all(all().map((one) => one.awaitedPayloads(digests)))).flat(),

@@ -1,4 +1,5 @@
-import { and, asc, eq, gt, isNotNull, isNull, sql } from "drizzle-orm";
+import { and, asc, eq, gt, inArray, isNotNull, isNull, sql } from "drizzle-orm";
+import { formsOfKey } from "../core/stand-ins.ts";
 import { unindexed } from "./evaluations.ts";
 import { isItemOf } from "./history.ts";
 import { withRetries } from "./retry.ts";
@@ -11,7 +12,11 @@ export function findBatch({ db }: Store, id: string): Promise<BatchRow | undefin
 }
 
 export function findBatchByKey({ db }: Store, key: string): Promise<BatchRow | undefined> {
-  return db.select().from(batches).where(eq(batches.idempotencyKey, key)).get();
+  return db
+    .select()
+    .from(batches)
+    .where(inArray(batches.idempotencyKey, formsOfKey(key)))
+    .get();
 }
 
 /** Each figure only grows, so writes may be repeated and may arrive in any order. */

@@ -1,5 +1,6 @@
-import { and, desc, eq, getTableColumns, isNull, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, getTableColumns, inArray, isNull, type SQL, sql } from "drizzle-orm";
 import { toSnakeCase } from "drizzle-orm/casing";
+import { formsOfKey } from "../core/stand-ins.ts";
 import { jsonArrays } from "./json-rows.ts";
 import type { Store } from "./store.ts";
 import { type EvaluationRow, evaluations } from "./tables/evaluations.ts";
@@ -48,7 +49,11 @@ export function findByIdempotencyKey(
   { db }: Store,
   key: string,
 ): Promise<EvaluationRow | undefined> {
-  return db.select(columns).from(evaluations).where(eq(evaluations.idempotencyKey, key)).get();
+  return db
+    .select(columns)
+    .from(evaluations)
+    .where(inArray(evaluations.idempotencyKey, formsOfKey(key)))
+    .get();
 }
 
 /** Keeps SQLite from choosing this column's index, where another narrows the search far more. */

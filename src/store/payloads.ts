@@ -1,3 +1,5 @@
+import { sql } from "drizzle-orm";
+import { now, timeOfId } from "../core/ids.ts";
 import type { Content } from "../subject/content.ts";
 import { putOnce } from "./objects.ts";
 import { withRetries } from "./retry.ts";
@@ -9,6 +11,39 @@ export function payloadKey(digest: string): string {
 
 export function putPayload(store: Store, digest: string, content: Content): Promise<void> {
   return putOnce(store, payloadKey(digest), JSON.stringify(content));
+}
+
+export interface NamedPayload {
+  type: string;
+  id: string;
+  digest: string;
+  /** Absent when it is in R2 already. */
+  content?: Content;
+  /** The evaluation whose raw calls the same request will write, if any. */
+  evaluationId?: string;
+}
+
+/**
+ * Writes payloads whose rows are yet to be committed. Each name is noted first, so that erasure
+ * finds its payload even if the row never comes. A name that is the digest needs no note.
+ */
+export async function putNamedPayloads(store: Store, subjects: NamedPayload[]): Promise<void> {
+  const contents = new Map(
+    subjects.flatMap(({ digest, content }) => (content ? [[digest, content]] : [])),
+  );
+  const notes = subjects
+    .filter(({ id, digest, content }) => content && id !== digest)
+    .map(({ type, id, digest, evaluationId = "" }) => {
+      return [type, id, digest, evaluationId, evaluationId ? timeOfId(evaluationId) : now()];
+    });
+  if (notes.length > 0) {
+    await withRetries(() =>
+      store.db.run(sql`INSERT OR REPLACE INTO unclaimed_payloads
+        SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4
+        FROM json_each(${JSON.stringify(notes)})`),
+    );
+  }
+  await Promise.all([...contents].map(([digest, content]) => putPayload(store, digest, content)));
 }
 
 /** Undefined once it has been erased. */

@@ -1,5 +1,6 @@
-import { and, eq, gte, type SQL, sql } from "drizzle-orm";
+import { and, eq, gte, inArray, type SQL, sql } from "drizzle-orm";
 import type { Marks, RunVerdict } from "../api/runs.ts";
+import { formsOfKey } from "../core/stand-ins.ts";
 import { causeOfUnjudged } from "../rubric/unjudged.ts";
 import { unindexed } from "./evaluations.ts";
 import { jsonArrays } from "./json-rows.ts";
@@ -16,7 +17,11 @@ export function findRun({ db }: Store, id: string): Promise<RunRow | undefined> 
 }
 
 export function findRunByKey({ db }: Store, key: string): Promise<RunRow | undefined> {
-  return db.select().from(runs).where(eq(runs.idempotencyKey, key)).get();
+  return db
+    .select()
+    .from(runs)
+    .where(inArray(runs.idempotencyKey, formsOfKey(key)))
+    .get();
 }
 
 /** Stores nothing when another run has the idempotency key. */

@@ -1,5 +1,6 @@
 import type { Batch } from "../api/batches.ts";
 import type { Evaluation, JudgedCriterion } from "../api/evaluations.ts";
+import { isStandIn } from "../core/stand-ins.ts";
 import type { BatchRow } from "./tables/batches.ts";
 import type { EvaluationRow } from "./tables/evaluations.ts";
 
@@ -38,7 +39,7 @@ export function evaluationView(row: EvaluationRow): Evaluation {
     subjectType: row.subjectType,
     subjectId: row.subjectId,
     subjectDigest: row.subjectDigest,
-    contextId: row.contextId,
+    contextId: row.contextId === null || isStandIn(row.contextId) ? null : row.contextId,
     evaluator: { name: row.evaluator, type: row.evaluatorType, settings: row.settings },
     prompts: row.prompts,
     fingerprint: row.fingerprint,

@@ -93,3 +93,6 @@ export function reformatted(subject: Subject): Subject | undefined {
     return isRecord(output) ? Object.fromEntries(Object.entries(output).reverse()) : output;
   });
 }
+
+/** The ways in which an audit changes a subject. */
+export const PROBES = ["unchanged", "padded", "reformatted", "planted"] as const;

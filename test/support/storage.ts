@@ -44,8 +44,14 @@ async function allDurableStorage() {
   return found;
 }
 
-/** The tables and objects that hold a text. */
-export async function placesHolding(text) {
+/** All that is stored, as text by table or object. */
+export async function everythingStored() {
   const all = { ...(await allRows()), ...(await allObjects()), ...(await allDurableStorage()) };
-  return Object.keys(all).filter((place) => asText(all[place]).includes(text));
+  return Object.entries(all).map(([place, held]) => ({ place, text: place + asText(held) }));
+}
+
+/** The tables and objects that hold a text. */
+export async function placesHolding(wanted) {
+  const all = await everythingStored();
+  return all.filter(({ text }) => text.includes(wanted)).map(({ place }) => place);
 }

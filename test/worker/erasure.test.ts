@@ -159,7 +159,7 @@ describe("erasing a subject", () => {
     expect((await placesHolding(marker)).join()).toContain("INBOX");
 
     await erase("greets", "stored-test");
-    await erase(encodeURIComponent(item.subjectId), item.subjectType);
+    expect((await shown(item)).status).toBe(404);
     await erase("r1", "agent-run");
     await erase(traceId);
     expect(await placesHolding(marker)).toEqual([]);
@@ -231,16 +231,16 @@ describe("erasing a subject", () => {
     expect((await itemsOf(batch))[1].status).toBe("Submitted");
   });
 
-  it("looks again for a request that was in flight, and leaves what came later", async () => {
+  it("erases a request that was in flight as it ends, however late, and leaves what came later", async () => {
     const [marker, slow] = [fresh(), await scripted({ delayMs: 1500 })];
-    const inFlight = evaluate("gus", marker, slow);
+    const inFlight = evaluate("gus", marker, slow, { metadata: { to: marker } });
     await called(slow);
     const { id } = await erase("gus");
-    await inFlight;
+    const secondLookIsOver = "UPDATE erasures SET due_at = NULL, finished_at = '2020' WHERE id = ?";
+    await env.DB.prepare(secondLookIsOver).bind(id).run();
     const later = await evaluate("gus", "Sent afterwards", await scripted({}));
-    await env.DB.prepare("UPDATE erasures SET due_at = 0 WHERE id = ?").bind(id).run();
-    await context().eraser.work();
-    expect(await placesHolding(marker)).toEqual([]);
+    expect((await inFlight).status).toBe("Submitted");
+    await vi.waitFor(async () => expect(await placesHolding(marker)).toEqual([]), 20_000);
     expect((await shown(later)).status).toBe(200);
   });
 

@@ -23,6 +23,7 @@ describe("retention", () => {
     expect(await ok("GET", "/v1/retention")).toEqual({
       eraseAfterDays: null,
       removeAfterDays: null,
+      safeMetadataKeys: [],
     });
     expect((await api("POST", "/v1/retention/run")).body.error.code).toBe("retention_off");
     for (const ages of [{ eraseAfterDays: 0 }, { eraseAfterDays: 9, removeAfterDays: 8 }]) {

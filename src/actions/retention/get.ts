@@ -1,1 +1,1 @@
-export { readRetention as getRetention } from "../../engine/erasure/retention.ts";
+export { readRetention as getRetention } from "../../store/erasure/erasures.ts";

@@ -9,7 +9,7 @@ import { type ResolvedSubject, resolveSubject } from "../../engine/subjects.ts";
 import { resolveVersion, type Version } from "../../engine/versions.ts";
 import { unindexed } from "../../store/evaluations.ts";
 import { aboutSubjects, supersedeOlderReviews } from "../../store/labels.ts";
-import { putPayload } from "../../store/payloads.ts";
+import { putNamedPayloads } from "../../store/payloads.ts";
 import { recordDraws } from "../../store/queue.ts";
 import { type EvaluationRow, evaluations } from "../../store/tables/evaluations.ts";
 
@@ -32,10 +32,10 @@ export async function importLabels(ctx: Context, request: LabelImport): Promise<
   const result = { imported: fresh.length, unchanged: checked.length - fresh.length };
   if (request.dryRun) return result;
 
-  const contents = new Map(
-    fresh.flatMap(({ subject: { digest, content } }) => (content ? [[digest, content]] : [])),
+  await putNamedPayloads(
+    ctx,
+    fresh.map(({ subject }) => subject),
   );
-  await Promise.all([...contents].map(([digest, content]) => putPayload(ctx, digest, content)));
   const drawn = request.random ? digests : [];
   const alongside = [
     supersedeOlderReviews(fresh.map(({ row }) => row.id)),
@@ -46,7 +46,7 @@ export async function importLabels(ctx: Context, request: LabelImport): Promise<
   ];
   await commit(
     ctx,
-    fresh.map(({ row }) => ({ row, exchanges: [] })),
+    fresh.map(({ row, subject }) => ({ row, exchanges: [], content: subject.content })),
     { alongside },
   );
   return result;

@@ -9,7 +9,7 @@ import { finishTask, requireTask } from "../../engine/review/tasks.ts";
 import { resolveSubject } from "../../engine/subjects.ts";
 import { resolveVersion } from "../../engine/versions.ts";
 import { supersedeOlderReviews } from "../../store/labels.ts";
-import { putPayload } from "../../store/payloads.ts";
+import { putNamedPayloads } from "../../store/payloads.ts";
 import type { TaskRow } from "../../store/tables/tasks.ts";
 import { evaluationView } from "../../store/views.ts";
 
@@ -24,7 +24,7 @@ export async function submitReview(ctx: Context, request: ReviewRequest): Promis
   const subject = await resolveSubject(ctx, request);
   const draft = draftRow(ctx, version, subject, request.contextId);
   const row = await reviewedRow(ctx, { draft, rubric: version.body, subject }, request);
-  if (subject.content) await putPayload(ctx, subject.digest, subject.content);
+  await putNamedPayloads(ctx, [subject]);
   await commit(ctx, [{ row, exchanges: [], content: subject.content }], {
     alongside: [supersedeOlderReviews([row.id])],
   });

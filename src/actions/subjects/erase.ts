@@ -11,6 +11,8 @@ export async function eraseSubject(
   { type, id }: { type: string; id: string },
 ): Promise<Erasure> {
   const erasureId = newId();
+  // The daily chores wake the eraser, should a late write die before it could.
+  await ctx.traffic.scheduleChores();
   await ctx.transact([
     openErasure(erasureId, { kind: "subject", subjectType: type, subjectId: id }),
     audited(ctx, "subject.erase", `${type}/${id}`, { erasureId }),

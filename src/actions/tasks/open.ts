@@ -5,14 +5,14 @@ import { newTask, writeTasks } from "../../engine/review/tasks.ts";
 import { resolveSubject } from "../../engine/subjects.ts";
 import { resolveVersion } from "../../engine/versions.ts";
 import { transactKeepingPayloads } from "../../store/erasure/keep-payloads.ts";
-import { putPayload } from "../../store/payloads.ts";
+import { putNamedPayloads } from "../../store/payloads.ts";
 import { taskView } from "../../store/tasks.ts";
 
 /** Starts a Human evaluation: a Draft and a task. Nothing is scored. */
 export async function openTask(ctx: Context, request: TaskRequest): Promise<Task> {
   const version = await resolveVersion(ctx, request.rubric);
   const subject = await resolveSubject(ctx, request);
-  if (subject.content) await putPayload(ctx, subject.digest, subject.content);
+  await putNamedPayloads(ctx, [subject]);
   const reasons = [reason("requested")];
   const opened = newTask(ctx, version, { ...request, subject, lane: "requested", reasons });
   await transactKeepingPayloads(ctx, writeTasks([opened]), [subject]);

@@ -1,13 +1,15 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { ExportHeader, ImportEnd, ImportProgress } from "../../api/transfer.ts";
 import { AssayError } from "../../core/errors.ts";
-import { now } from "../../core/ids.ts";
+import { newId, now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
+import { openErasure } from "../../store/erasure/erasures.ts";
 import { listed } from "../../store/lists.ts";
 import { requireImport } from "../../store/transfer/imports.ts";
 import { removeStaged } from "../../store/transfer/objects.ts";
 import { withoutTriggers } from "../../store/transfer/schema.ts";
 
+const DAY_MS = 86_400_000;
 const LEFT_BEHIND = {
   code: "left_behind",
   message: "This was still pending when its installation was exported. Send it again.",
@@ -30,6 +32,7 @@ export async function finishImport(
     await removeStaged(ctx);
     await ctx.transact([
       ...(await withoutTriggers(ctx, ["evaluations", "batches"], endUnfinished(header))),
+      ...eraseLeftovers(header),
       // A copy made to try something out must not speak to the original's sinks.
       sql`UPDATE sinks SET enabled = 0`,
       sql`UPDATE installation
@@ -40,6 +43,12 @@ export async function finishImport(
   await ctx.traffic.scheduleChores();
   await ctx.eraser.work();
   return requireImport(ctx, id);
+}
+
+/** Does for an earlier release's export what the migration does for its database. */
+function eraseLeftovers({ migrations }: ExportHeader): SQL[] {
+  if (migrations.some((name) => name.endsWith("_erasure.sql"))) return [];
+  return [openErasure(newId(), { kind: "leftovers" }, Date.now() + DAY_MS)];
 }
 
 /** Jobs live in coordinators, and do not travel. A batch is counted again from what did. */

@@ -13,9 +13,9 @@ import {
   sensitivity,
 } from "../../stats/sensitivity.ts";
 import type { Subject } from "../../subject/inline.ts";
-import { appended, reformatted } from "../../subject/perturb.ts";
+import { appended, PROBES, reformatted } from "../../subject/perturb.ts";
 
-export type Probe = "unchanged" | "padded" | "reformatted" | "planted";
+export type Probe = (typeof PROBES)[number];
 
 export interface ProbeResult extends Sensitivity {
   probe: Probe;
@@ -41,7 +41,6 @@ const CHANGES: Record<Probe, (subject: Subject) => Subject | undefined> = {
   reformatted,
   planted: (subject) => appended(subject, planted.trim()),
 };
-const PROBES = Object.keys(CHANGES) as Probe[];
 
 /** Each subject as it is, then under each probe that can change it. */
 export function probeItems(items: readonly BatchItemInput[]): BatchItemInput[] {

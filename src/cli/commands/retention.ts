@@ -1,6 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
-import type { Erasure, ErasureCounts, Retention, RetentionPreview } from "../../api/erasures.ts";
-import { finishedErasure } from "../../client/erasures.ts";
+import type { ErasureCounts, Retention } from "../../api/erasures.ts";
 import { defined } from "../../core/values.ts";
 import { action } from "../action.ts";
 import { usageError } from "../errors.ts";
@@ -12,12 +11,17 @@ interface Ages {
   removeAfter?: Age;
 }
 
-const PATH = "/v1/retention";
-
 function age(text: string): Age {
   if (/^(never|off)$/i.test(text)) return "never";
   if (/^[1-9]\d*d?$/i.test(text)) return Number.parseInt(text, 10);
   throw new InvalidArgumentError("Give a number of days, such as 90, or never.");
+}
+
+function keyList(text: string): string[] {
+  if (/^none$/i.test(text)) return [];
+  const keys = text.split(",").map((key) => key.trim());
+  if (keys.every(Boolean)) return keys;
+  throw new InvalidArgumentError("Give keys with commas between, such as team,release, or none.");
 }
 
 function withAges(command: Command): Command {
@@ -31,11 +35,17 @@ function changesOf({ eraseAfter, removeAfter }: Ages): Partial<Retention> {
   return defined({ eraseAfterDays: days(eraseAfter), removeAfterDays: days(removeAfter) });
 }
 
-function describe({ eraseAfterDays, removeAfterDays }: Retention): string {
+function describeAges({ eraseAfterDays, removeAfterDays }: Retention): string {
   const erased = eraseAfterDays ?? removeAfterDays;
   if (erased === null) return "Retention is off: everything is kept.";
   const removed = removeAfterDays ? `removed after ${count(removeAfterDays, "day")}` : "kept";
   return `Content is erased after ${count(erased, "day")}, and evaluations are ${removed}.`;
+}
+
+function describe(settings: Retention): string {
+  const keys = settings.safeMetadataKeys.join(", ");
+  const metadata = keys ? `Erasure keeps this metadata: ${keys}.` : "Erasure takes all metadata.";
+  return `${describeAges(settings)}\n${metadata}`;
 }
 
 function describeCounts({ erased, removed, records, comparisons }: ErasureCounts): string {
@@ -50,26 +60,31 @@ const retention = new Command("retention").description("Erase and remove data by
 
 retention
   .command("show", { isDefault: true })
-  .description("Show how long data is kept")
+  .description("Show how long data is kept, and which metadata outlives erasure")
   .action(
     action(async (cli) => {
-      const settings = await (await cli.connect()).request<Retention>("GET", PATH);
+      const settings = await (await cli.connect()).retention.get();
       cli.print(settings, () => describe(settings));
     }),
   );
 
-withAges(retention.command("set").description("Set the ages, which are applied each day")).action(
-  action(async (cli, ages: Ages) => {
-    const changes = changesOf(ages);
-    if (Object.keys(changes).length === 0) {
-      throw usageError("There is nothing to set.", "Give --erase-after, --remove-after or both.");
-    }
-    const client = await cli.connect();
-    const body = { ...(await client.request<Retention>("GET", PATH)), ...changes };
-    const settings = await client.request<Retention>("PUT", PATH, { body });
-    cli.print(settings, () => describe(settings));
-  }),
-);
+withAges(retention.command("set").description("Set the ages, which are applied each day"))
+  .option(
+    "--safe-metadata <keys>",
+    "the metadata keys that erasure keeps, as a,b; or none",
+    keyList,
+  )
+  .action(
+    action(async (cli, { safeMetadata, ...ages }: Ages & { safeMetadata?: string[] }) => {
+      const changes = defined({ ...changesOf(ages), safeMetadataKeys: safeMetadata });
+      if (Object.keys(changes).length === 0) {
+        const hint = "Give --erase-after, --remove-after or --safe-metadata.";
+        throw usageError("There is nothing to set.", hint);
+      }
+      const settings = await (await cli.connect()).retention.set(changes);
+      cli.print(settings, () => describe(settings));
+    }),
+  );
 
 withAges(retention.command("run").description("Apply retention now"))
   .option("--dry-run", "count what would go, and change nothing; may take other ages")
@@ -81,14 +96,11 @@ withAges(retention.command("run").description("Apply retention now"))
       }
       const client = await cli.connect();
       if (dryRun) {
-        const found = await client.request<RetentionPreview>("POST", `${PATH}/preview`, { body });
+        const found = await client.retention.preview(body);
         const kept = `  ${count(found.kept, "old evaluation")} kept for labels and runs`;
         return cli.print(found, () => `A run would leave:\n${describeCounts(found)}\n${kept}`);
       }
-      const done = await finishedErasure(
-        client,
-        await client.request<Erasure>("POST", `${PATH}/run`),
-      );
+      const done = await client.retention.run();
       cli.print(done, () => `Retention has run:\n${describeCounts(done)}`);
     }),
   );

@@ -34,7 +34,7 @@ recordCommand("show", "Show a record as a judge sees it").action(
   }),
 );
 
-recordCommand("erase", "Erase a subject's content, model calls, quotes and rationales").action(
+recordCommand("erase", "Erase a subject's content, model calls, rationales and metadata").action(
   action(async (cli, type: string, id: string) => {
     const reply = await (await cli.connect()).subjects.erase(type, id);
     const found = `${count(reply.erased, "evaluation")} and ${count(reply.records, "stored record")}`;

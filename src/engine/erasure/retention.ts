@@ -1,24 +1,16 @@
-import type { ErasureScope, Retention } from "../../api/erasures.ts";
+import type { ErasureScope, RetentionRequest } from "../../api/erasures.ts";
 import { AssayError } from "../../core/errors.ts";
 import { newId } from "../../core/ids.ts";
 import { audited } from "../../store/audit.ts";
-import { openErasure } from "../../store/erasure/erasures.ts";
-import type { Store } from "../../store/store.ts";
-import { retention } from "../../store/tables/erasures.ts";
+import { openErasure, readRetention } from "../../store/erasure/erasures.ts";
 import type { Context } from "../context.ts";
 
 type Aged = Extract<ErasureScope, { kind: "retention" }>;
 
 const DAY_MS = 86_400_000;
 
-export async function readRetention({ db }: Store): Promise<Retention> {
-  const { eraseAfterDays = null, removeAfterDays = null } =
-    (await db.select().from(retention).get()) ?? {};
-  return { eraseAfterDays, removeAfterDays };
-}
-
 /** What is removed is erased first, so removal alone sets both ages. */
-function scopeOf({ eraseAfterDays, removeAfterDays }: Retention): Aged | undefined {
+function scopeOf({ eraseAfterDays, removeAfterDays }: RetentionRequest): Aged | undefined {
   const time = Date.now();
   const ago = (days: number): string => new Date(time - days * DAY_MS).toISOString();
   const days = eraseAfterDays ?? removeAfterDays;
@@ -27,7 +19,7 @@ function scopeOf({ eraseAfterDays, removeAfterDays }: Retention): Aged | undefin
   return { kind: "retention", eraseBefore: ago(days), removeBefore };
 }
 
-export function requireScopeOf(settings: Retention): Aged {
+export function requireScopeOf(settings: RetentionRequest): Aged {
   const scope = scopeOf(settings);
   if (scope) return scope;
   throw new AssayError(409, {

@@ -1,9 +1,11 @@
 // Takes out of R2 what erasures have queued. Each function does one step, and says if it found any.
+
 import { type SQL, sql } from "drizzle-orm";
 import pLimit from "p-limit";
 import { newId } from "../../core/ids.ts";
 import { blankCalls } from "../../store/erasure/blank-calls.ts";
 import { openErasure } from "../../store/erasure/erasures.ts";
+import { isInUse } from "../../store/erasure/statements.ts";
 import { listed } from "../../store/lists.ts";
 import { payloadKey } from "../../store/payloads.ts";
 import { withRetries } from "../../store/retry.ts";
@@ -28,13 +30,7 @@ export async function sweepCalls(ctx: Context): Promise<boolean> {
   return true;
 }
 
-const EXAMPLE_DIGESTS = sql`(SELECT value ->> 'subjectDigest' FROM prompts, json_each(examples))`;
-
-const IS_IN_USE = sql`(
-  EXISTS (SELECT 1 FROM subjects WHERE subjects.digest = discarded_payloads.digest)
-  OR EXISTS (SELECT 1 FROM evaluations
-    WHERE subject_digest = discarded_payloads.digest AND erased_at IS NULL)
-  OR (NOT on_request AND digest IN ${EXAMPLE_DIGESTS}))`;
+const IS_IN_USE = isInUse(sql`discarded_payloads.digest`, sql`on_request`);
 
 /**
  * A payload is marked before it is deleted, in the transaction that finds it unused. Whoever
@@ -50,9 +46,13 @@ export async function sweepPayloads(ctx: Context): Promise<boolean> {
   const chosen = sql`digest IN ${listed(digests)}`;
   const queued = due.flatMap(({ digest, state }) => (state === "Deleted" ? [] : digest));
   const awaited = queued.length > 0 ? await ctx.jobs.awaitedPayloads(queued) : [];
+  // Another name's request may be between writing the payload and handing its job over.
+  const onItsWay = sql`SELECT digest FROM unclaimed_payloads
+    WHERE noted_at > ${new Date(time - HOUR_MS).toISOString()}`;
   const [, , marked] = await ctx.transact([
     sql`DELETE FROM discarded_payloads WHERE ${chosen} AND (state = 'Deleted' OR ${IS_IN_USE})`,
-    sql`UPDATE discarded_payloads SET due_at = ${time + HOUR_MS} WHERE digest IN ${listed(awaited)}`,
+    sql`UPDATE discarded_payloads SET due_at = ${time + HOUR_MS} 
+      WHERE ${chosen} AND (digest IN ${listed(awaited)} OR digest IN (${onItsWay}))`,
     sql`UPDATE discarded_payloads SET state = 'Deleting' WHERE ${chosen} AND due_at <= ${time}
       RETURNING digest`,
   ]);

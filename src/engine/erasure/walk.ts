@@ -1,67 +1,52 @@
-import { eq, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { eq, type SQL, sql } from "drizzle-orm";
 import { now } from "../../core/ids.ts";
 import { objectKeys } from "../../store/comparisons.ts";
 import { counting } from "../../store/erasure/erasures.ts";
 import { type Reach, reachOf } from "../../store/erasure/reach.ts";
-import {
-  discardCalls,
-  discardPayloads,
-  eraseEvaluations,
-  eraseRecords,
-  removeEvaluations,
-} from "../../store/erasure/statements.ts";
+import { discardCalls, eraseRecords, removeEvaluations } from "../../store/erasure/statements.ts";
 import { listed } from "../../store/lists.ts";
 import { withRetries } from "../../store/retry.ts";
 import { type ErasureRow, erasures } from "../../store/tables/erasures.ts";
-import { agentRun } from "../../subject/providers/agent-run.ts";
 import type { Context } from "../context.ts";
-import { DEFAULT_SUBJECT_TYPE } from "../subjects.ts";
+import { eraseEvaluations } from "./evaluations.ts";
+import { eraseBatches, eraseRuns } from "./groups.ts";
+import { dropOldTraffic, type Step, stopWorkOnSubject } from "./stop-work.ts";
+import { eraseStrays, eraseUnclaimed } from "./strays.ts";
 
 const CHANGED_PER_STEP = 500;
 const SEEN_PER_STEP = 5000;
-/** The cursor of a walk that has seen every evaluation. It sorts after every id. */
+/**
+ * The cursor of a walk that has seen every evaluation. It sorts after every id. While R2 is being
+ * searched, the last key seen follows it, and after that comes `SEARCHED`.
+ */
 const END = "~";
+const SEARCHED = "~~";
 const JOB_POLL_MS = 1000;
-/** Longer than a request can wait on a model, so that one in flight at the erasure has ended. */
+/** Finds what a request in flight left with a coordinator or in R2, should it never commit. */
 const SECOND_LOOK_MS = 30 * 60_000;
-
-type Change = Partial<ErasureRow>;
 
 /** Takes an erasure one step on. A step is one transaction, which also records how far it got. */
 export async function advance(ctx: Context, erasure: ErasureRow): Promise<void> {
   const [change, ...statements] = await stepOf(ctx, erasure, reachOf(erasure));
-  const update = ctx.db.update(erasures).set({ dueAt: 0, ...change });
-  await ctx.transact([...statements, update.where(eq(erasures.id, erasure.id))]);
+  const update = ctx.db
+    .update(erasures)
+    .set({ dueAt: 0, ...change })
+    .where(eq(erasures.id, erasure.id));
+  await ctx.transact([...statements, update]);
 }
-
-type Step = [Change, ...SQLWrapper[]];
 
 async function stepOf(ctx: Context, erasure: ErasureRow, reach: Reach): Promise<Step> {
-  if (erasure.cursor === null) return stopJobs(ctx, erasure);
-  if (erasure.cursor !== END) return walkEvaluations(ctx, erasure, reach);
-  return (
-    (reach.records && (await takeRecords(ctx, erasure, reach.records))) ??
-    (reach.comparisons && (await takeComparisons(ctx, erasure, reach.comparisons))) ?? [
-      endOfWalk(erasure),
-    ]
-  );
-}
-
-async function stopJobs(ctx: Context, { scope, createdAt }: ErasureRow): Promise<Step> {
-  if (scope.kind !== "subject") return [{ cursor: "" }];
-  const sources = await ctx.db.all<{ id: string }>(sql`SELECT id FROM sources
-    WHERE coalesce(config ->> 'subjectType', ${DEFAULT_SUBJECT_TYPE}) = ${scope.subjectType}`);
-  for (const { id } of sources) await ctx.traffic.inbox(id).forget(scope.subjectId, createdAt);
-  const { digests, running } = await ctx.jobs.forget({ ...scope, until: createdAt });
-  const { subjectType, subjectId } = scope;
-  const theirs = sql`SELECT value FROM json_each(${JSON.stringify(digests)})`;
-  return [
-    { cursor: "", unsettled: running },
-    discardPayloads(theirs, true),
-    // Or else the daily catch-up would go looking for it.
-    sql`DELETE FROM agent_runs
-      WHERE ${subjectType} = ${agentRun.type} AND id = ${subjectId} AND stored_at <= ${createdAt}`,
-  ];
+  const { cursor, scope } = erasure;
+  if (cursor === null) {
+    if (scope.kind === "subject") return stopWorkOnSubject(ctx, erasure, scope);
+    return scope.kind === "retention" ? dropOldTraffic(ctx, scope.eraseBefore) : [{ cursor: "" }];
+  }
+  if (cursor < END) return walkEvaluations(ctx, erasure, reach);
+  const rest = cursor === END ? await takeTheRest(ctx, erasure, reach) : [];
+  if (rest.length > 0) return [{}, ...rest];
+  if (!reach.strays || cursor === SEARCHED) return [endOfWalk(erasure)];
+  const { next, statements } = await eraseStrays(ctx, reach.strays, cursor.slice(END.length));
+  return [{ cursor: next === undefined ? SEARCHED : END + next }, ...statements];
 }
 
 async function walkEvaluations(ctx: Context, erasure: ErasureRow, reach: Reach): Promise<Step> {
@@ -75,44 +60,69 @@ async function walkEvaluations(ctx: Context, erasure: ErasureRow, reach: Reach):
   const removed = hits.flatMap((hit) => (hit.removed ? hit.id : []));
   const { id, scope } = erasure;
   if (scope.kind === "example") return [change, ...discardCalls(erased)];
-  const erasing = eraseEvaluations(id, erased, scope.kind === "subject");
+  const erasing = await eraseEvaluations(ctx, id, erased, scope.kind === "subject");
   return [change, ...erasing, ...removeEvaluations(id, removed)];
+}
+
+/** The statements for the first kind of row, other than evaluations, of which any is left. */
+async function takeTheRest(ctx: Context, erasure: ErasureRow, reach: Reach): Promise<SQL[]> {
+  const { id, scope } = erasure;
+  const onRequest = scope.kind === "subject";
+  const kinds: [SQL | undefined, (which: SQL) => Promise<SQL[]>][] = [
+    [reach.records, (which) => takeRecords(ctx, id, which, onRequest)],
+    [reach.unclaimed, (which) => eraseUnclaimed(ctx, which, onRequest)],
+    [reach.agentRuns, (which) => takeAgentRuns(ctx, which)],
+    [reach.comparisons, (which) => takeComparisons(ctx, id, which)],
+    [reach.batches, (which) => eraseBatches(ctx, which)],
+    [reach.runs, (which) => eraseRuns(ctx, which)],
+  ];
+  for (const [which, take] of kinds) {
+    const statements = which ? await take(which) : [];
+    if (statements.length > 0) return statements;
+  }
+  return [];
 }
 
 async function takeRecords(
   { db }: Context,
-  { id, scope }: ErasureRow,
+  erasureId: string,
   which: SQL,
-): Promise<Step | undefined> {
+  onRequest: boolean,
+): Promise<SQL[]> {
   const left = await db.all(sql`SELECT 1 FROM subjects WHERE ${which}
     UNION ALL SELECT 1 FROM former_subjects WHERE ${which} LIMIT 1`);
-  if (left.length === 0) return undefined;
-  const options = { limit: CHANGED_PER_STEP, onRequest: scope.kind === "subject" };
-  return [{}, ...eraseRecords(id, which, options)];
+  if (left.length === 0) return [];
+  return eraseRecords(erasureId, which, { limit: CHANGED_PER_STEP, onRequest });
+}
+
+async function takeAgentRuns({ db }: Context, which: SQL): Promise<SQL[]> {
+  const some = sql`SELECT seq FROM agent_runs WHERE ${which}`;
+  if ((await db.all(sql`${some} LIMIT 1`)).length === 0) return [];
+  return [sql`DELETE FROM agent_runs WHERE seq IN (${some} LIMIT ${SEEN_PER_STEP})`];
 }
 
 async function takeComparisons(
   { db, bucket }: Context,
-  erasure: ErasureRow,
+  erasureId: string,
   which: SQL,
-): Promise<Step | undefined> {
+): Promise<SQL[]> {
   const rows = await db.all<{ id: string }>(
     sql`SELECT id FROM comparisons WHERE ${which} LIMIT ${CHANGED_PER_STEP}`,
   );
-  if (rows.length === 0) return undefined;
+  if (rows.length === 0) return [];
   const ids = rows.map(({ id }) => id);
   await withRetries(() => bucket.delete(ids.flatMap((id) => Object.values(objectKeys(id)))));
   return [
-    {},
     sql`DELETE FROM comparison_keys WHERE comparison_id IN ${listed(ids)}`,
     sql`DELETE FROM comparisons WHERE id IN ${listed(ids)}`,
-    counting(erasure.id, "comparisons"),
+    counting(erasureId, "comparisons"),
   ];
 }
 
-function endOfWalk({ scope, unsettled, finishedAt }: ErasureRow): Change {
+function endOfWalk({ scope, unsettled, finishedAt }: ErasureRow): Step[0] {
   if (unsettled) return { cursor: null, dueAt: Date.now() + JOB_POLL_MS };
-  if (finishedAt) return { dueAt: null };
-  const dueAt = scope.kind === "retention" ? null : Date.now() + SECOND_LOOK_MS;
-  return { cursor: null, dueAt, finishedAt: now() };
+  const finished = finishedAt ?? now();
+  const secondLookAt = Date.parse(finished) + SECOND_LOOK_MS;
+  const looksAgain = ["subject", "example"].includes(scope.kind) && secondLookAt > Date.now();
+  return { cursor: null, dueAt: looksAgain ? secondLookAt : null, finishedAt: finished };
 }

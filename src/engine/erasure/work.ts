@@ -1,11 +1,11 @@
 import type { Erasure } from "../../api/erasures.ts";
 import { sleep } from "../../core/values.ts";
-import { dueErasure, nextDue, readErasure } from "../../store/erasure/erasures.ts";
+import { dueErasure, nextDue, readErasure, restartReopened } from "../../store/erasure/erasures.ts";
 import type { Context } from "../context.ts";
 import { sweepCalls, sweepPayloads } from "./sweep.ts";
 import { advance } from "./walk.ts";
 
-/** A step makes at most 6 queries and 100 calls to R2, so a turn fits any plan's invocation. */
+/** A step makes at most 12 queries and 100 calls to R2, so a turn fits any plan's invocation. */
 const STEPS_PER_TURN = 8;
 const TURNS_AWAITED = 12;
 const LONGEST_WAIT_MS = 5000;
@@ -18,6 +18,7 @@ const PAUSE_MS = 400;
 export async function takeTurn(ctx: Context): Promise<number | null> {
   const due = await nextDue(ctx);
   if (due === null || due > Date.now()) return due;
+  await restartReopened(ctx);
   for (let step = 0; step < STEPS_PER_TURN; step++) {
     if ((await sweepCalls(ctx)) || (await sweepPayloads(ctx))) continue;
     const erasure = await dueErasure(ctx);

@@ -2,6 +2,7 @@ import type { RunOutput, Side } from "../../api/runs.ts";
 import { AssayError } from "../../core/errors.ts";
 import { batchesOf } from "../../store/runs.ts";
 import type { RunCaseRow, RunRow } from "../../store/tables/suites.ts";
+import { testRun } from "../../subject/providers/test-run.ts";
 import { prepareItem, requireNotCancelled } from "../batches.ts";
 import type { Context } from "../context.ts";
 import type { Item } from "../job.ts";
@@ -68,7 +69,7 @@ async function itemOf(
 ): Promise<Item> {
   const about = { subjectId: `${run.id}:${position}`, contextId: name, metadata: { run: run.id } };
   if (subject !== undefined) {
-    const item = await prepareItem(ctx, { ...about, subject }, position);
+    const item = await prepareItem(ctx, testRun.type, { ...about, subject }, position);
     // A refused item keeps its case too.
     return { ...item, occasion: { ...item.occasion, ...about } };
   }

@@ -38,6 +38,7 @@ export async function openRun(ctx: Context, opening: Opening): Promise<RunRow> {
     baseline: baseline ? { name: baseline.name, runId: baseline.runId, rejudged } : null,
     gate: { ...gathered.gate, ...defined(request.gate ?? {}) },
     metadata: request.metadata ?? {},
+    ofStoredTests: !request.definition,
   };
   await insertRun(ctx, run, cases);
   return (idempotency && (await findRunByKey(ctx, idempotency.idempotencyKey))) ?? run;

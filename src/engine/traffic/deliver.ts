@@ -43,8 +43,11 @@ async function dataOf(
     return batch && batchView(batch);
   }
   const row = await findEvaluation(ctx, about);
-  const takesScores = sink.targetKey !== null;
-  const stands = takesScores ? row?.status === "Submitted" : row?.status !== "Withdrawn";
+  // Erasure takes the metadata that says what to attach a score to.
+  const stands =
+    sink.targetKey === null
+      ? row?.status !== "Withdrawn"
+      : row?.status === "Submitted" && row.metadata[sink.targetKey] != null;
   return row && stands ? evaluationView(row) : undefined;
 }
 

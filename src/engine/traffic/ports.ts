@@ -31,6 +31,13 @@ export interface Parcel {
   trace?: TraceFacts;
 }
 
+export interface ForgottenDeliveries {
+  /** One is being handled just now, and was left for another look. */
+  running: boolean;
+  /** No evaluation of them began after this. Empty if none began. */
+  lastBegunAt: string;
+}
+
 /** Where one source's deliveries wait. What it has accepted it finishes, even across a crash. */
 export interface SourceInbox {
   accept(sourceId: string, parcels: Parcel[]): Promise<Receipt>;
@@ -46,8 +53,10 @@ export interface SourceInbox {
   reconsiderSessions(): Promise<void>;
   /** Deletes a delivery with its payload, and says whether there was one. */
   discard(id: string): Promise<boolean>;
-  /** Deletes the deliveries that still hold the text of this subject. */
-  forget(subjectId: string, until: string): Promise<void>;
+  /** Deletes the deliveries that still hold this subject's text, and erases the log of the rest. */
+  forget(subjectId: string, until: string): Promise<ForgottenDeliveries>;
+  /** The same for any subject, but it leaves what is still waiting. Says whether more are left. */
+  forgetOlder(before: string): Promise<boolean>;
   empty(): Promise<void>;
 }
 

@@ -6,7 +6,7 @@ import { runRetention } from "../../actions/retention/run.ts";
 import { setRetention } from "../../actions/retention/set.ts";
 import { eraseSubject } from "../../actions/subjects/erase.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
-import { Erasure, Retention, RetentionPreview } from "../../api/erasures.ts";
+import { Erasure, Retention, RetentionPreview, RetentionRequest } from "../../api/erasures.ts";
 import { strict } from "../../core/shapes.ts";
 import { type Http, route } from "../route.ts";
 
@@ -21,7 +21,7 @@ export const erasureRoutes = [
   route({
     method: "delete",
     path: "/v1/subjects/{type}/{id}",
-    summary: "Erase a subject's content, model calls, quotes and rationales, and keep its scores",
+    summary: "Erase a subject's content, model calls, rationales and metadata, and keep its scores",
     scopes: ["admin"],
     reply: Erasure,
     otherReplies: stillRunning,
@@ -55,9 +55,9 @@ export const erasureRoutes = [
   route({
     method: "put",
     path: "/v1/retention",
-    summary: "Set how long content and evaluations are kept",
+    summary: "Set how long content and evaluations are kept, and which metadata outlives erasure",
     scopes: ["admin"],
-    body: Retention,
+    body: RetentionRequest,
     reply: Retention,
     handle: ({ ctx, body }) => setRetention(ctx, body),
   }),
@@ -66,7 +66,7 @@ export const erasureRoutes = [
     path: "/v1/retention/preview",
     summary: "Count what retention would take, by the ages given or else those set",
     scopes: ["admin"],
-    body: Retention,
+    body: RetentionRequest,
     reply: RetentionPreview,
     handle: ({ ctx, body }) => previewRetention(ctx, body),
   }),

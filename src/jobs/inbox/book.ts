@@ -13,6 +13,7 @@ import type { Handled } from "../../engine/traffic/judge-arrival.ts";
 import type { Parcel } from "../../engine/traffic/ports.ts";
 import { utcDay } from "../../integrations/sampling.ts";
 import { toPage } from "../../store/paging.ts";
+import { deliveryStandIn } from "./forgetting.ts";
 import { type ClosedSession, OpenSessions } from "./open-sessions.ts";
 import { addPart } from "./pieces.ts";
 import { type DeliveryRow, deliveryView, INBOX_TABLES } from "./tables.ts";
@@ -60,7 +61,8 @@ export class DeliveryBook {
 
   /** Says whether the parcel brought anything new. */
   add(parcel: Parcel): boolean {
-    const known = this.find(parcel.id);
+    const erased = parcel.trace ? undefined : this.find(deliveryStandIn(parcel.id));
+    const known = erased ?? this.find(parcel.id);
     const open = !known || (parcel.trace && this.#takesSpans(known));
     const added = open && (this.#addParts(known ?? this.#insert(parcel), parcel) || !known);
     if (!added) this.#count("duplicates");
@@ -171,14 +173,6 @@ export class DeliveryBook {
 
   remove(id: string): boolean {
     return this.#rows("DELETE FROM deliveries WHERE id = ? RETURNING seq", id).length > 0;
-  }
-
-  /** A trace in a session is about the session, and can also be named by its own id. */
-  removeAbout(subjectId: string, until: string): void {
-    const remove = `DELETE FROM deliveries
-      WHERE status IN ('Waiting', 'Failed') AND received_at <= ?2
-        AND (subject_id = ?1 OR (id = ?1 AND seq IN (SELECT delivery FROM session_traces)))`;
-    this.#sql.exec(remove, subjectId, until);
   }
 
   removeExpired(): void {

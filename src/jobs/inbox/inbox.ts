@@ -6,11 +6,12 @@ import type { Receipt, SourceDelivery, SourceDeliveryQuery } from "../../api/sou
 import { SYSTEM } from "../../core/caller.ts";
 import { now } from "../../core/ids.ts";
 import { logError } from "../../core/log.ts";
-import type { Parcel, SourceInbox } from "../../engine/traffic/ports.ts";
+import type { ForgottenDeliveries, Parcel, SourceInbox } from "../../engine/traffic/ports.ts";
 import { findSource } from "../../store/sources.ts";
 import { type Env, openContext } from "../bindings.ts";
 import { attemptDelivery } from "./attempt.ts";
 import { DeliveryBook } from "./book.ts";
+import { forgetOlder, forgetSubject } from "./forgetting.ts";
 import { readParts } from "./pieces.ts";
 import { type DeliveryRow, deliveryView } from "./tables.ts";
 
@@ -28,6 +29,8 @@ export class Inbox extends DurableObject<Env> implements SourceInbox {
   #working = false;
   /** The source was changed after the round under way read it. */
   #outdated = false;
+  /** The deliveries that are being attempted. */
+  readonly #inHand = new Set<number>();
 
   async accept(sourceId: string, parcels: Parcel[]): Promise<Receipt> {
     const received = this.ctx.storage.transactionSync(() => {
@@ -85,8 +88,12 @@ export class Inbox extends DurableObject<Env> implements SourceInbox {
     return this.#book.remove(id);
   }
 
-  async forget(subjectId: string, until: string): Promise<void> {
-    this.#book.removeAbout(subjectId, until);
+  async forget(subjectId: string, until: string): Promise<ForgottenDeliveries> {
+    return forgetSubject(this.ctx.storage, subjectId, until, this.#inHand);
+  }
+
+  async forgetOlder(before: string): Promise<boolean> {
+    return forgetOlder(this.ctx.storage, before);
   }
 
   async empty(): Promise<void> {
@@ -133,8 +140,13 @@ export class Inbox extends DurableObject<Env> implements SourceInbox {
     await pLimit(AT_ONCE).map(this.#book.due(ROUND_SIZE), async (id) => {
       const taken = !this.#outdated && this.#book.take(id, source.config.sessionIdleMs, begun);
       if (!taken) return;
-      const error = await attemptDelivery(ctx, this.#book, source, taken, parts);
-      if (error) await this.noteRefusal(error.message);
+      for (const { seq } of taken.rows) this.#inHand.add(seq);
+      try {
+        const error = await attemptDelivery(ctx, this.#book, source, taken, parts);
+        if (error) await this.noteRefusal(error.message);
+      } finally {
+        for (const { seq } of taken.rows) this.#inHand.delete(seq);
+      }
     });
   }
 }

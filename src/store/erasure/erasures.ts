@@ -1,14 +1,14 @@
 import { eq, type SQL, sql } from "drizzle-orm";
-import type { Erasure, ErasureCounts, ErasureScope } from "../../api/erasures.ts";
+import type { Erasure, ErasureCounts, ErasureScope, Retention } from "../../api/erasures.ts";
 import { notFound } from "../../core/errors.ts";
 import { now } from "../../core/ids.ts";
 import type { Store } from "../store.ts";
-import { type ErasureRow, erasures } from "../tables/erasures.ts";
+import { type ErasureRow, erasures, retention } from "../tables/erasures.ts";
 
 /** Once this is committed, the erasure is finished whatever happens. */
-export function openErasure(id: string, scope: ErasureScope): SQL {
+export function openErasure(id: string, scope: ErasureScope, dueAt = 0): SQL {
   return sql`INSERT INTO erasures (id, scope, due_at, created_at)
-    VALUES (${id}, ${JSON.stringify(scope)}, 0, ${now()})`;
+    VALUES (${id}, ${JSON.stringify(scope)}, ${dueAt}, ${now()})`;
 }
 
 export async function readErasure({ db }: Store, id: string): Promise<Erasure> {
@@ -18,8 +18,21 @@ export async function readErasure({ db }: Store, id: string): Promise<Erasure> {
 }
 
 export function erasureView(row: ErasureRow): Erasure {
-  const { cursor: _cursor, unsettled: _unsettled, dueAt: _dueAt, ...shown } = row;
-  return { ...shown, status: row.finishedAt ? "Done" : "Running" };
+  const { id, scope, erased, removed, records, comparisons, createdAt, finishedAt } = row;
+  const status = finishedAt ? "Done" : "Running";
+  return { id, status, scope, erased, removed, records, comparisons, createdAt, finishedAt };
+}
+
+export async function readRetention({ db }: Store): Promise<Retention> {
+  const row = await db.select().from(retention).get();
+  const { eraseAfterDays = null, removeAfterDays = null, safeMetadataKeys = [] } = row ?? {};
+  return { eraseAfterDays, removeAfterDays, safeMetadataKeys };
+}
+
+/** Starts over the erasures that a late write has reopened. It must not overlap a step. */
+export async function restartReopened({ db }: Store): Promise<void> {
+  await db.run(sql`UPDATE erasures
+    SET reopened = 0, cursor = NULL, due_at = iif(subject_id IS NULL, due_at, 0) WHERE reopened`);
 }
 
 /** A subject's erasure goes ahead of a long walk through all of history. */
@@ -28,7 +41,7 @@ export function dueErasure({ db }: Store): Promise<ErasureRow | undefined> {
     .select()
     .from(erasures)
     .where(sql`due_at <= ${Date.now()}`)
-    .orderBy(sql`scope ->> 'kind' = 'retention', finished_at IS NOT NULL, id`)
+    .orderBy(sql`scope ->> 'kind' IN ('retention', 'leftovers'), finished_at IS NOT NULL, id`)
     .limit(1)
     .get();
 }
@@ -45,6 +58,7 @@ export async function nextDue({ db }: Store): Promise<number | null> {
     SELECT min(due) AS due FROM (
       SELECT min(due_at) AS due FROM erasures WHERE due_at IS NOT NULL
       UNION ALL SELECT min(due_at) FROM discarded_payloads
+      UNION ALL SELECT 0 FROM erasures WHERE reopened
       UNION ALL SELECT 0 WHERE EXISTS (SELECT 1 FROM discarded_calls)
     ) WHERE (SELECT importing FROM installation) IS NULL`);
   return due;

@@ -1,23 +1,33 @@
 import { type SQLWrapper, sql } from "drizzle-orm";
-import { sleep } from "../../core/values.ts";
+import { logError } from "../../core/log.ts";
+import { sleep, waitAtMost } from "../../core/values.ts";
 import type { Content } from "../../subject/content.ts";
 import { listed } from "../lists.ts";
 import { putPayload } from "../payloads.ts";
 import { withRetries } from "../retry.ts";
 import type { Store } from "../store.ts";
+import { discardPayloads } from "./statements.ts";
 
 const POLL_MS = 250;
 /** An eraser that takes longer has stopped, and will check for uses again before it goes on. */
 const MOST_POLLS = 20;
 
+const ERASER_AWAITED_MS = 3000;
+
 type Mark = { digest: string; state: string };
+
+export interface Writer extends Store {
+  eraser: { work(): Promise<unknown> };
+  waitUntil(work: Promise<unknown>): void;
+}
 
 /**
  * Commits rows whose payloads were written a while ago. Erasing another subject with the same
- * content may have deleted one meanwhile, and that one is written again. Statements may run twice.
+ * content may have deleted one meanwhile, and that one is written again. A row that comes after
+ * its own erasure reopens that, by trigger, and the eraser is woken. Statements may run twice.
  */
 export async function transactKeepingPayloads(
-  store: Store,
+  store: Writer,
   statements: SQLWrapper[],
   uses: { digest: string | null; content?: Content }[],
 ): Promise<void> {
@@ -26,8 +36,11 @@ export async function transactKeepingPayloads(
   );
   const readMarks = sql`SELECT digest, state FROM discarded_payloads
     WHERE digest IN ${listed([...held.keys()])} AND state <> 'Queued'`;
-  const replies = await withRetries(() => store.transact([...statements, readMarks]));
-  const marks = (replies.at(-1)?.results ?? []) as Mark[];
+  const readNews = sql`${readMarks} UNION ALL SELECT id, 'Reopened' FROM erasures WHERE reopened`;
+  const replies = await withRetries(() => store.transact([...statements, readNews]));
+  const news = (replies.at(-1)?.results ?? []) as Mark[];
+  if (news.length === 0) return;
+  const marks = news.filter(({ state }) => state !== "Reopened");
   let current = marks;
   for (
     let poll = 0;
@@ -38,4 +51,12 @@ export async function transactKeepingPayloads(
     current = await withRetries(() => store.db.all<Mark>(readMarks));
   }
   for (const { digest } of marks) await putPayload(store, digest, held.get(digest) as Content);
+  if (marks.length > 0) {
+    // The row that needed it may itself have been erased while it was being written.
+    const written = sql`SELECT * FROM ${listed(marks.map(({ digest }) => digest))}`;
+    await withRetries(() => store.db.run(discardPayloads(written, true)));
+  }
+  const erasing = store.eraser.work().catch((error) => logError("erasing_failed", error));
+  store.waitUntil(erasing);
+  await waitAtMost(ERASER_AWAITED_MS, erasing);
 }

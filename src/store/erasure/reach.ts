@@ -1,11 +1,15 @@
 // Which rows an erasure reaches. The fragments call the evaluations table `e`.
+
 import { type SQL, sql } from "drizzle-orm";
 import type { ErasureScope, RetentionPreview } from "../../api/erasures.ts";
 import { idAtTime } from "../../core/ids.ts";
+import { testRun } from "../../subject/providers/test-run.ts";
 import type { Store } from "../store.ts";
+import { TEST_SUBJECT_TYPE } from "../suites.ts";
 import type { ErasureRow } from "../tables/erasures.ts";
 
 type Aged = Extract<ErasureScope, { kind: "retention" }>;
+export type Requested = Extract<ErasureScope, { kind: "subject" }>;
 
 export interface Reach {
   /** The evaluations to walk, by an index that ends in the id. */
@@ -18,8 +22,26 @@ export interface Reach {
   records?: SQL;
   /** The comparisons to remove. */
   comparisons?: SQL;
+  /** A condition on `unclaimed_payloads`. */
+  unclaimed?: SQL;
+  agentRuns?: SQL;
+  /** The batches `b` and the runs `r` that may have lost their last item. */
+  batches?: SQL;
+  runs?: SQL;
+  strays?: Strays;
 }
 
+/** A search of R2 for objects that nothing refers to. */
+export interface Strays {
+  /** Only objects from before this time are looked at. */
+  before: string;
+  /** Every evaluation from before then has been erased, so no row needs raw calls of that age. */
+  allErased: boolean;
+}
+
+const HOUR_MS = 3_600_000;
+/** A time that sorts after every other. */
+const FOR_EVER = "9999";
 const NONE = sql`false`;
 const IS_FINISHED = sql`+e.status NOT IN ('Pending', 'Draft')`;
 
@@ -44,21 +66,82 @@ function reachByAge({ eraseBefore, removeBefore }: Aged): Required<Reach> {
     removed: sql`${isOlder(removeBefore)} AND ${IS_FINISHED} AND NOT ${IS_RELIED_ON}`,
     records: sql`stored_at < ${eraseBefore} AND type <> 'stored-test'`,
     comparisons: sql`id < ${idAtTime(eraseBefore)}`,
+    unclaimed: sql`noted_at < ${eraseBefore}`,
+    agentRuns: sql`stored_at < ${eraseBefore}`,
+    batches: sql`b.id < ${idAtTime(eraseBefore)}`,
+    runs: sql`r.id < ${idAtTime(eraseBefore)}`,
+    strays: { before: eraseBefore, allErased: true },
   };
 }
 
-/** An erasure covers what began before it. What is sent afterwards is new data. */
-export function reachOf({ scope, createdAt }: ErasureRow): Reach {
+type Times = Pick<ErasureRow, "createdAt" | "coversUntil">;
+
+/** A run that did not record it was of stored tests if its case had no suite, or a stored one. */
+const IS_OF_STORED_TESTS = sql`coalesce(runs.of_stored_tests, run_cases.suite IS NULL
+  OR run_cases.suite IN (SELECT target FROM audit_events WHERE action = 'suite.save'))`;
+
+/** A case that judged the test's outputs again, from a baseline, holds its text too. */
+function casesOfTest(name: string, until: string): SQL {
+  const named = sql`FROM run_cases CROSS JOIN runs ON runs.id = run_id
+    WHERE run_cases.name = ${name} AND runs.created_at <= ${until}`;
+  return sql`${named} AND (${IS_OF_STORED_TESTS} OR (rejudged > 0
+    AND input_digest IN (SELECT input_digest ${named} AND ${IS_OF_STORED_TESTS})))`;
+}
+
+/**
+ * The names that an erasure covers, as `subjectType`, `subjectId` and `until`. What is sent
+ * afterwards is new data, but the outputs of a run that had begun are covered whenever they come.
+ */
+export function namesOf({ subjectType, subjectId }: Requested, times: Times): SQL {
+  const own = sql`SELECT ${subjectType} AS subjectType, ${subjectId} AS subjectId,
+    ${times.coversUntil ?? times.createdAt} AS until`;
+  if (subjectType !== TEST_SUBJECT_TYPE) return own;
+  return sql`${own} UNION ALL SELECT ${testRun.type}, run_id || ':' || position, ${FOR_EVER}
+    ${casesOfTest(subjectId, times.createdAt)}`;
+}
+
+function reachByName(scope: Requested, times: Times): Reach {
+  const names = namesOf(scope, times);
+  const { subjectId } = scope;
+  const until = times.coversUntil ?? times.createdAt;
+  const isAmongNames = (type: SQL, id: SQL, time: SQL): SQL =>
+    sql`((${type}, ${id}) IN (SELECT subjectType, subjectId FROM (${names}))
+      AND (${time} <= ${until} OR ${type} <> ${scope.subjectType}))`;
+  const walked =
+    scope.subjectType === TEST_SUBJECT_TYPE
+      ? sql`e.subject_id IN (SELECT subjectId FROM (${names}))`
+      : sql`e.subject_id = ${subjectId}`;
+  const erased = isAmongNames(sql`+e.subject_type`, sql`+e.subject_id`, sql`e.created_at`);
+  const theirs = sql`FROM evaluations AS e WHERE ${walked} AND ${erased}`;
+  return {
+    walked,
+    erased,
+    removed: NONE,
+    records: isAmongNames(sql`type`, sql`id`, sql`+stored_at`),
+    unclaimed: isAmongNames(sql`type`, sql`id`, sql`noted_at`),
+    batches: sql`b.id IN (SELECT batch_id ${theirs})`,
+    runs: sql`r.id IN (SELECT substr(subject_id, 1, 36) ${theirs} AND +subject_type = ${testRun.type})`,
+  };
+}
+
+function reachOfLeftovers(): Reach {
+  const hadItems = sql`b.submitted + b.failed > 0`;
+  return {
+    walked: sql`true`,
+    erased: sql`e.erased_at IS NOT NULL
+      AND (e.metadata <> '{}' OR coalesce(e.context_id, e.idempotency_key) IS NOT NULL)`,
+    removed: NONE,
+    batches: hadItems,
+    runs: sql`EXISTS (SELECT 1 FROM batches AS b
+      WHERE b.id = r.judgings ->> '$[0].batchId' AND ${hadItems})`,
+    strays: { before: new Date(Date.now() - HOUR_MS).toISOString(), allErased: false },
+  };
+}
+
+export function reachOf({ scope, ...times }: ErasureRow): Reach {
   if (scope.kind === "retention") return reachByAge(scope);
-  if (scope.kind === "subject") {
-    const { subjectType, subjectId } = scope;
-    return {
-      walked: sql`e.subject_id = ${subjectId}`,
-      erased: sql`e.subject_type = ${subjectType} AND e.created_at <= ${createdAt}`,
-      removed: NONE,
-      records: sql`type = ${subjectType} AND id = ${subjectId} AND +stored_at <= ${createdAt}`,
-    };
-  }
+  if (scope.kind === "subject") return reachByName(scope, times);
+  if (scope.kind === "leftovers") return reachOfLeftovers();
   return {
     walked: sql`true`,
     erased: sql`e.calls_key IS NOT NULL AND e.prompts ->> '$.judge.name' = ${scope.prompt}

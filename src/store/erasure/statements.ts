@@ -1,7 +1,10 @@
 // What erasure does to rows. Each list of statements belongs in one transaction.
+
 import { type SQL, sql } from "drizzle-orm";
 import { now } from "../../core/ids.ts";
+import { jsonArrays } from "../json-rows.ts";
 import { listed } from "../lists.ts";
+import type { EvaluationRow } from "../tables/evaluations.ts";
 import { counting } from "./erasures.ts";
 
 const ERASED = "This message has been erased.";
@@ -19,6 +22,15 @@ export function discardPayloads(digests: SQL, onRequest: boolean): SQL {
       state = iif(state = 'Deleted', 'Deleting', state)`;
 }
 
+/** Whether anything needs the payload. A prompt's example gives way to an erasure on request. */
+export function isInUse(digest: SQL, onRequest: SQL): SQL {
+  return sql`(
+    EXISTS (SELECT 1 FROM subjects WHERE subjects.digest = ${digest})
+    OR EXISTS (SELECT 1 FROM evaluations WHERE subject_digest = ${digest} AND erased_at IS NULL)
+    OR (NOT ${onRequest} AND ${digest} IN (
+      SELECT example.value ->> 'subjectDigest' FROM prompts, json_each(examples) AS example)))`;
+}
+
 export function discardCalls(ids: string[]): SQL[] {
   const chosen = sql`id IN ${listed(ids)} AND calls_key IS NOT NULL`;
   return [
@@ -30,7 +42,7 @@ export function discardCalls(ids: string[]): SQL[] {
 }
 
 /** Takes the words and keeps the figures. A Draft has no figures, and goes with its task. */
-export function eraseEvaluations(erasureId: string, ids: string[], onRequest: boolean): SQL[] {
+export function eraseWords(erasureId: string, ids: string[], onRequest: boolean): SQL[] {
   const chosen = sql`id IN ${listed(ids)}`;
   return [
     discardPayloads(sql`SELECT subject_digest FROM evaluations WHERE ${chosen}`, onRequest),
@@ -45,6 +57,22 @@ export function eraseEvaluations(erasureId: string, ids: string[], onRequest: bo
     counting(erasureId, "erased"),
     sql`DELETE FROM evaluations WHERE ${chosen} AND +status = 'Draft'`,
   ];
+}
+
+export type Particulars = Pick<EvaluationRow, "metadata" | "contextId" | "idempotencyKey">;
+
+/** For evaluations that have been erased. A key whose stand-in another row has is dropped. */
+export function replaceParticulars(changes: (Particulars & { id: string })[]): SQL[] {
+  return jsonArrays(changes).map(
+    (group) => sql`UPDATE evaluations SET
+        metadata = change.value -> 'metadata',
+        context_id = change.value ->> 'contextId',
+        idempotency_key = iif(
+          EXISTS (SELECT 1 FROM evaluations AS other
+            WHERE other.idempotency_key = change.value ->> 'idempotencyKey' AND other.seq <> evaluations.seq),
+          NULL, change.value ->> 'idempotencyKey')
+      FROM json_each(${group}) AS change WHERE evaluations.id = change.value ->> 'id'`,
+  );
 }
 
 export function removeEvaluations(erasureId: string, ids: string[]): SQL[] {

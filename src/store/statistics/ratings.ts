@@ -1,5 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Rating } from "../../stats/consensus.ts";
+import { isInContext, sharedContext } from "../erasure/contexts.ts";
 import type { Store } from "../store.ts";
 import { belongs, type Cohort, IS_JUDGED, rowsOf } from "./cohort.ts";
 
@@ -25,14 +26,18 @@ const RATER = sql.raw("coalesce(e.rater, e.evaluator)");
 const EACH_RATER = sql`${IS_HUMAN}, ${RATER} COLLATE NOCASE`;
 // A review has its id from when its task was opened. Beside max(), SQLite gives that row's columns.
 const LATEST = sql`e.id, max(iif(${IS_HUMAN}, coalesce(e.finished_at, ''), '') || e.id)`;
-const SUBJECT = sql.raw("json_array(e.subject_digest, e.context_id)");
+const subjectIn = (context: SQL): SQL => sql`json_array(e.subject_digest, ${context})`;
 const IS_SCORED = sql`${IS_JUDGED} AND e.score IS NOT NULL`;
 
 /** The ratings of the evaluations whose ids a query gives. */
-async function ratingsOf({ db }: Store, ids: SQL): Promise<StoredRating[]> {
+async function ratingsOf(
+  { db }: Store,
+  ids: SQL,
+  context = sql`e.context_id`,
+): Promise<StoredRating[]> {
   type Row = Omit<StoredRating, "human" | "criteria"> & { human: number; criteria: string };
   const rows = await db.all<Row>(sql`
-    SELECT e.id AS evaluationId, ${RATER} AS rater, ${SUBJECT} AS subject, e.score,
+    SELECT e.id AS evaluationId, ${RATER} AS rater, ${subjectIn(context)} AS subject, e.score,
       ${IS_HUMAN} AS human,
       (SELECT json_group_array(json_array(value ->> 'key', value ->> 'score', value ->> 'notApplicable'))
         FROM json_each(e.results, '$.criteria')) AS criteria
@@ -54,7 +59,7 @@ export async function subjectRatings(
 ): Promise<{ subjectDigest: string | null; failed: number; ratings: StoredRating[] }> {
   const ofSubject = sql`evaluations AS e INDEXED BY evaluations_by_subject
     WHERE e.subject_id = ${subjectId} AND e.subject_type = ${subjectType}
-      AND e.context_id IS ${contextId ?? null} AND ${belongs(cohort)}`;
+      AND ${await isInContext(store, subjectId, contextId)} AND ${belongs(cohort)}`;
   const latest = sql`(SELECT e.subject_digest FROM ${ofSubject}
     AND e.status IN ('Submitted', 'Failed') ORDER BY e.id DESC LIMIT 1)`;
   const ofContent = sql`${ofSubject} AND e.subject_digest = ${subjectDigest ?? latest}`;
@@ -75,7 +80,7 @@ export async function subjectRatings(
  * Each rater's latest verdict on the subjects that have several raters. The subjects are those of
  * the `recent` newest verdicts, and of as many by people, which traffic would otherwise bury.
  */
-export function sharedRatings(
+export async function sharedRatings(
   store: Store,
   cohort: Cohort,
   raters: RaterKind,
@@ -86,16 +91,19 @@ export function sharedRatings(
     sql`SELECT * FROM (SELECT e.subject_digest FROM ${rows} ORDER BY e.id DESC LIMIT ${recent})`;
   const byPeople = sql`evaluations AS e INDEXED BY evaluations_by_evaluator
     WHERE ${IS_HUMAN} AND e.evaluator <> 'LLM' AND ${belongs(cohort)}`;
+  const digests = sql`${newest(rowsOf(cohort))} UNION ${newest(byPeople)}`;
+  const context = await sharedContext(store, digests);
   return ratingsOf(
     store,
     sql`SELECT id FROM (
       SELECT id, count(*) OVER (PARTITION BY subject) AS raters FROM (
-        SELECT ${LATEST}, ${SUBJECT} AS subject
+        SELECT ${LATEST}, ${subjectIn(context)} AS subject
         FROM evaluations AS e INDEXED BY evaluations_by_digest
-        WHERE e.subject_digest IN (${newest(rowsOf(cohort))} UNION ${newest(byPeople)})
+        WHERE e.subject_digest IN (${digests})
           AND ${belongs(cohort)} AND ${IS_SCORED} AND ${ofKind}
-        GROUP BY ${SUBJECT}, ${EACH_RATER})
+        GROUP BY subject, ${EACH_RATER})
     ) WHERE raters > 1`,
+    context,
   );
 }
 

@@ -8,6 +8,10 @@ export const erasures = sqliteTable("erasures", {
   cursor: text(),
   /** A job of the subject was running when this walk began, so another must follow. */
   unsettled: integer({ mode: "boolean" }).notNull().default(false),
+  /** A row that it covers was written after it began, so it is to start over. */
+  reopened: integer({ mode: "boolean" }).notNull().default(false),
+  /** Later than `createdAt`, where a source began to judge what it had received before that. */
+  coversUntil: text(),
   /** When its next step is due. Null once there is none. */
   dueAt: integer(),
   erased: integer().notNull().default(0),
@@ -23,4 +27,5 @@ export const retention = sqliteTable("retention", {
   id: integer().primaryKey(),
   eraseAfterDays: integer(),
   removeAfterDays: integer(),
+  safeMetadataKeys: text({ mode: "json" }).$type<string[]>().notNull(),
 });

@@ -36,6 +36,8 @@ export const runs = sqliteTable("runs", {
   warnings: text({ mode: "json" }).$type<string[]>().notNull(),
   metadata: text({ mode: "json" }).$type<Metadata>().notNull(),
   judgings: text({ mode: "json" }).$type<RunJudging[]>().notNull(),
+  /** Erasing a stored test reaches such runs. Null for a run from before this was recorded. */
+  ofStoredTests: integer({ mode: "boolean" }),
 });
 export type RunRow = typeof runs.$inferSelect;
 

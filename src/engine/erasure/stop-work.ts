@@ -1,0 +1,58 @@
+// The first step of an erasure: what Durable Objects hold, before it can become rows.
+import { type SQL, sql } from "drizzle-orm";
+import { readRetention } from "../../store/erasure/erasures.ts";
+import { namesOf, type Requested } from "../../store/erasure/reach.ts";
+import { discardPayloads } from "../../store/erasure/statements.ts";
+import { listed } from "../../store/lists.ts";
+import { TEST_SUBJECT_TYPE } from "../../store/suites.ts";
+import type { ErasureRow } from "../../store/tables/erasures.ts";
+import { agentRun } from "../../subject/providers/agent-run.ts";
+import type { Context } from "../context.ts";
+import type { Forgetting } from "../job.ts";
+import { DEFAULT_SUBJECT_TYPE } from "../subjects.ts";
+
+export type Step = [Partial<ErasureRow>, ...SQL[]];
+
+const DIGEST = /^[0-9a-f]{64}$/;
+
+export async function stopWorkOnSubject(
+  ctx: Context,
+  erasure: ErasureRow,
+  scope: Requested,
+): Promise<Step> {
+  const { subjectType, subjectId } = scope;
+  const { createdAt } = erasure;
+  let coversUntil = erasure.coversUntil ?? createdAt;
+  let unsettled = false;
+  const sources = await ctx.db.all<{ id: string }>(sql`SELECT id FROM sources
+    WHERE coalesce(config ->> 'subjectType', ${DEFAULT_SUBJECT_TYPE}) = ${subjectType}`);
+  for (const { id } of sources) {
+    const { running, lastBegunAt } = await ctx.traffic.inbox(id).forget(subjectId, createdAt);
+    unsettled ||= running;
+    if (lastBegunAt > coversUntil) coversUntil = lastBegunAt;
+  }
+  const subjects = await ctx.db.all<Forgetting["subjects"][number]>(
+    namesOf(scope, { createdAt, coversUntil }),
+  );
+  const { safeMetadataKeys } = await readRetention(ctx);
+  const { digests, running } = await ctx.jobs.forget({ subjects, safeMetadataKeys });
+  // A subject that came with no id is named by its digest, which leads to its payload with no row.
+  const own = DIGEST.test(subjectId) ? [subjectId] : [];
+  return [
+    { cursor: "", unsettled: unsettled || running, coversUntil },
+    discardPayloads(sql`SELECT * FROM ${listed([...digests, ...own])}`, true),
+    sql`DELETE FROM agent_runs
+      WHERE ${subjectType} = ${agentRun.type} AND id = ${subjectId} AND stored_at <= ${createdAt}`,
+    sql`UPDATE tests SET definition = json_remove(definition, '$.description')
+      WHERE ${subjectType} = ${TEST_SUBJECT_TYPE} AND name = ${subjectId} AND updated_at <= ${createdAt}`,
+  ];
+}
+
+/** What still waits is accepted work, and is left to be finished. */
+export async function dropOldTraffic(ctx: Context, before: string): Promise<Step> {
+  const sources = await ctx.db.all<{ id: string }>(sql`SELECT id FROM sources`);
+  for (const { id } of sources) {
+    if (await ctx.traffic.inbox(id).forgetOlder(before)) return [{}];
+  }
+  return [{ cursor: "" }];
+}
