@@ -5,7 +5,7 @@ import { SECRET } from "../support/platforms.ts";
 import { verdict } from "../support/scripted-control.ts";
 import { everythingStored } from "../support/storage.ts";
 import { WAYS_IN } from "../support/ways-in.ts";
-import { eventually, modelUrl, ok, publish, scripted } from "../support/worker.ts";
+import { context, eventually, modelUrl, ok, publish, scripted } from "../support/worker.ts";
 
 const rubric = "tone";
 beforeAll(async () => {
@@ -108,7 +108,9 @@ it("leaves none after retention, but in a stored test", async () => {
   vi.setSystemTime(Date.now() + 3 * 86_400_000);
   await ok("PUT", "/v1/retention", { eraseAfterDays: 2 });
   const { id } = await ok("POST", "/v1/retention/run");
-  await eventually(`/v1/erasures/${id}`, { status: "Done" });
+  // Its alarms are set by the clock that was moved, so they do not ring.
+  for (let turn = 0; turn < 100 && (await context().eraser.work()) <= Date.now(); turn++);
+  expect((await ok("GET", `/v1/erasures/${id}`)).status).toBe("Done");
   const left = sightings(markers, await everywhere());
   expect(left.filter((one) => !/stored-test-(edited|description)_/.test(one))).toEqual([]);
   expect(left.join()).toMatch(/stored-test-edited_ in payloads/);
