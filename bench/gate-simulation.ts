@@ -1,46 +1,85 @@
-// How often the gate fails a run that did not change, and one that fell by 0.1.
-// Usage: node scripts/run.js bench/gate-simulation.ts
+// How often the gate, with all its tests, fails a run that did not change, and one that got worse.
+// Usage: node scripts/run.js bench/gate-simulation.ts [RUNS]
 import { mean } from "simple-statistics";
-import { type CaseVerdict, compareRuns } from "../src/stats/gate.ts";
 import { seededRandom } from "../src/stats/random.ts";
-import { noisyScore, percentTrue, times } from "./support/simulation.ts";
+import {
+  graded,
+  type Product,
+  passOrFail,
+  type Size,
+  shareFailed,
+  UNCHANGED,
+  verdictOf,
+} from "./support/gate-suites.ts";
+import { noisyScore } from "./support/simulation.ts";
 
-const RUNS = 2000;
-const SCENARIOS = [
-  { cases: 100, steps: 12, repeats: 1 },
-  { cases: 100, steps: 5, repeats: 1 },
-  { cases: 20, steps: 5, repeats: 1 },
-  { cases: 20, steps: 5, repeats: 5 },
-  { cases: 3, steps: 5, repeats: 1 },
+const RUNS = Number(process.argv[2] ?? 2000);
+const CASES = [1, 2, 3, 5, 10, 20, 40, 100];
+const REPEATS: Size["repeats"][] = [
+  [1, 1],
+  [2, 2],
+  [3, 3],
+  [5, 5],
+  [1, 5],
+  [5, 1],
 ];
-const RULES = ["gate", "baseline's mean", "0.02 under it", "0.05 under it"];
 
 const random = seededRandom("gate");
+const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
+const sized = (cases: number, repeats: number): Size => ({ cases, repeats: [repeats, repeats] });
 
-/** Whether each of the rules fails one simulated run. */
-function failures(qualities: number[], steps: number, repeats: number, drop: number): boolean[] {
-  const judge = (quality: number): CaseVerdict[] =>
-    times(repeats, () => ({ score: noisyScore(quality, steps, random) }));
-  const { verdict, difference } = compareRuns(
-    qualities.map((quality, index) => ({
-      id: String(index),
-      baseline: judge(quality),
-      current: judge(quality - drop),
-    })),
-  ).score;
-  return [verdict === "regression", ...[0, 0.02, 0.05].map((slack) => (difference ?? 0) < -slack)];
+function breaking(broken: number, othersPass: number): [Product, Product] {
+  const product =
+    (passes: number): Product =>
+    (draw, _, index) =>
+      passOrFail(index < broken ? passes : othersPass, draw);
+  return [product(1), product(0)];
 }
 
-console.log(`${RUNS} runs each. Cells: no-change runs failed / drops of 0.1 caught`);
+function unsafe(newly: number, othersFail: number): [Product, Product] {
+  const product =
+    (style: number, failing: number): Product =>
+    (draw, _, index) =>
+      verdictOf(noisyScore(style, 12, draw), [index < failing || draw() < othersFail]);
+  return [product(0.7, 0), product(0.9, newly)];
+}
+
+const WORSE: [string, Size, [Product, Product]][] = [
+  ["scores fall 0.1, noise 0.13", sized(100, 1), [graded(12), graded(12, 0.1)]],
+  ["scores fall 0.1, noise 0.20", sized(100, 1), [graded(5), graded(5, 0.1)]],
+  ["scores fall 0.1, noise 0.20", sized(20, 1), [graded(5), graded(5, 0.1)]],
+  ["scores fall 0.1, noise 0.20", sized(20, 5), [graded(5), graded(5, 0.1)]],
+  ["12 newly fail a gate, scores rise", sized(40, 1), unsafe(12, 0)],
+  ["the same, and the gate fails 5% by chance", sized(40, 1), unsafe(12, 0.05)],
+  ["5 newly fail a gate, scores rise", sized(40, 1), unsafe(5, 0)],
+  ["3 break, the rest are steady", sized(20, 1), breaking(3, 1)],
+  ["3 break, the rest are steady", sized(20, 2), breaking(3, 1)],
+  ["3 break, the rest are steady", sized(20, 5), breaking(3, 1)],
+  ["3 break, the rest pass 80%", sized(20, 5), breaking(3, 0.8)],
+  ["3 break, the rest pass 50%", sized(20, 5), breaking(3, 0.5)],
+];
+
+console.log(`Worse runs that fail, of ${RUNS}`);
 console.table(
-  SCENARIOS.map(({ cases, steps, repeats }) => {
-    const qualities = times(cases, (index) => 0.3 + (0.6 * (index + 0.5)) / cases);
-    const noise = Math.sqrt(mean(qualities.map((quality) => quality * (1 - quality))) / steps);
-    const rate = (runs: boolean[][], rule: number): string =>
-      percentTrue(runs.map((run) => run[rule] === true));
-    const same = times(RUNS, () => failures(qualities, steps, repeats, 0));
-    const worse = times(RUNS, () => failures(qualities, steps, repeats, 0.1));
-    const cells = RULES.map((name, rule) => [name, `${rate(same, rule)} / ${rate(worse, rule)}`]);
-    return { cases, repeats, noise: noise.toFixed(2), ...Object.fromEntries(cells) };
+  WORSE.map(([change, size, products]) => ({
+    change,
+    cases: size.cases,
+    repeats: size.repeats[1],
+    caught: percent(shareFailed(RUNS, size, products, random)),
+  })),
+);
+
+const sizes = CASES.flatMap((cases) => REPEATS.map((repeats) => ({ cases, repeats })));
+console.log(`Unchanged runs that fail, of ${RUNS} at each of ${sizes.length} sizes`);
+console.table(
+  Object.entries(UNCHANGED).map(([suite, product]) => {
+    const shares = sizes.map((size) => shareFailed(RUNS, size, [product, product], random));
+    const worst = sizes[shares.indexOf(Math.max(...shares))];
+    return {
+      suite,
+      mean: percent(mean(shares)),
+      worst: percent(Math.max(...shares)),
+      at: `${worst?.cases} cases, ${worst?.repeats.join(" then ")} repeats`,
+    };
   }),
 );

@@ -93,6 +93,10 @@ export const RunJudging = z.object({
   rubric: RubricPin,
   evaluator: Batch.shape.evaluator,
   ...Yardstick.shape,
+  gates: z
+    .array(z.object({ key: z.string(), minimum: z.number() }))
+    .optional()
+    .describe("The rubric's gates, whose failures are compared with the baseline's."),
   sources: z.array(RubricSource),
   batchId: z.string(),
   baselineBatchId: z.string().nullable().describe("Judges the baseline's outputs again."),

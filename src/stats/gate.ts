@@ -1,21 +1,16 @@
 import { mean } from "simple-statistics";
 import { z } from "zod";
-import {
-  type Difference,
-  detectableChange,
-  differenceInterval,
-  pairedDifference,
-  unpairedDifference,
-} from "./difference.ts";
-import { Interval } from "./intervals.ts";
+import { Breakage, breakageOf, canShowBreaking } from "./broken-cases.ts";
 import { round } from "./numbers.ts";
-import { sumsOf } from "./sums.ts";
+import { Change, changeOf, isPaired, type Repeats, rateChangeOf } from "./paired-change.ts";
 
-/** One scored verdict. Leave out those that could not be judged. */
+/** One verdict. Leave out those that could not be judged. */
 export interface CaseVerdict {
-  score: number;
+  /** Null for a failure in which nothing was scored. */
+  score: number | null;
   passed?: boolean | null;
-  criteria?: readonly { key: string; score: number | null }[];
+  /** `gateFailed` is left out for a criterion that is no gate. */
+  criteria?: readonly { key: string; score: number | null; gateFailed?: boolean }[];
 }
 
 /** A case with its repeats in each run. One that lacks a side is counted as unpaired. */
@@ -24,22 +19,6 @@ export interface PairedCase {
   baseline: readonly CaseVerdict[];
   current: readonly CaseVerdict[];
 }
-
-export const Change = z
-  .object({
-    n: z.number().describe("Cases scored in both runs."),
-    baseline: z.number().nullable(),
-    current: z.number().nullable(),
-    difference: z.number().nullable().describe("Current minus baseline."),
-    interval: Interval.nullable(),
-    detectable: z
-      .number()
-      .nullable()
-      .describe("The smallest true change that these cases would show four times in five."),
-    verdict: z.enum(["regression", "improvement", "unchanged", "inconclusive"]),
-  })
-  .meta({ id: "Change" });
-export type Change = z.infer<typeof Change>;
 
 const MovedCase = z.object({
   id: z.string(),
@@ -54,6 +33,10 @@ export const RunComparison = z
   .object({
     score: Change,
     passRate: Change,
+    gates: z
+      .array(Change.extend({ key: z.string().nullable().describe("Null for all gates at once.") }))
+      .describe("The share of verdicts that meet each gate that some fail. Largest drop first."),
+    breakage: Breakage,
     criteria: z.array(Change.extend({ key: z.string() })).describe("Largest drop first."),
     moved: z.array(MovedCase).describe("Cases whose score or pass changed, largest drop first."),
     unpaired: z.array(z.string()).describe("Cases with a score in only one run."),
@@ -61,16 +44,27 @@ export const RunComparison = z
   .meta({ id: "RunComparison" });
 export type RunComparison = z.infer<typeof RunComparison>;
 
-/** However quiet the judge, four cases must flip to show. Expecting 5.5, they do four times in five. */
-const FEWEST_FLIPS = 5.5;
+// How often each test may fail a run that has not changed. They add up to less than the 5% that is
+// promised, since counts of failures come in steps and a test can overshoot its share.
+const FOR_SCORE = 0.025;
+const FOR_FAILURES = 0.02;
+// These two come out of FOR_FAILURES where they apply, and the pass rate has the rest.
+const FOR_GATES = 0.012;
+const FOR_BREAKAGE = 0.003;
 
-type Repeats = Record<"baseline" | "current", number[]>;
 type Measure = (verdict: CaseVerdict) => number | null;
+type Criterion = NonNullable<CaseVerdict["criteria"]>[number];
 
 const scoreOf: Measure = ({ score }) => score;
 const passOf: Measure = ({ passed }) => (typeof passed === "boolean" ? Number(passed) : null);
-const isPaired = ({ baseline, current }: Record<keyof Repeats, readonly unknown[]>): boolean =>
-  baseline.length > 0 && current.length > 0;
+const gateMet = ({ gateFailed }: Criterion): number | null =>
+  gateFailed === undefined ? null : Number(!gateFailed);
+const allGatesMet: Measure = ({ criteria = [] }) => {
+  const met = criteria.flatMap((criterion) => gateMet(criterion) ?? []);
+  return met.length > 0 ? Math.min(...met) : null;
+};
+const largestDropFirst = (a: Change, b: Change): number =>
+  (a.difference ?? 0) - (b.difference ?? 0);
 
 function repeatsOf({ baseline, current }: PairedCase, measure: Measure): Repeats {
   const values = (verdicts: readonly CaseVerdict[]): number[] =>
@@ -78,59 +72,54 @@ function repeatsOf({ baseline, current }: PairedCase, measure: Measure): Repeats
   return { baseline: values(baseline), current: values(current) };
 }
 
-function differenceOf(cases: readonly Repeats[]): Difference | null {
-  const [only] = cases;
-  // A lone case has nothing but its own repeats to measure noise by.
-  if (only && cases.length === 1) {
-    return unpairedDifference(sumsOf(only.current), sumsOf(only.baseline));
+function byCriterion(
+  cases: readonly PairedCase[],
+  measure: (criterion: Criterion) => number | null,
+): [key: string, cases: Repeats[]][] {
+  const byKey = new Map<string, Map<PairedCase, Repeats>>();
+  for (const pair of cases) {
+    for (const side of ["baseline", "current"] as const) {
+      for (const criterion of pair[side].flatMap((verdict) => verdict.criteria ?? [])) {
+        const value = measure(criterion);
+        if (value === null) continue;
+        const byCase = byKey.get(criterion.key) ?? new Map<PairedCase, Repeats>();
+        const repeats = byCase.get(pair) ?? { baseline: [], current: [] };
+        repeats[side].push(value);
+        byKey.set(criterion.key, byCase.set(pair, repeats));
+      }
+    }
   }
-  return pairedDifference(cases.map(({ baseline, current }) => mean(current) - mean(baseline)));
-}
-
-function changeOf(all: readonly Repeats[], tolerance: number, comparisons = 1): Change {
-  const cases = all.filter(isPaired);
-  const unknown = { interval: null, detectable: null, verdict: "inconclusive" } as const;
-  if (cases.length === 0) {
-    return { n: 0, baseline: null, current: null, difference: null, ...unknown };
-  }
-  const baseline = mean(cases.map((repeats) => mean(repeats.baseline)));
-  const current = mean(cases.map((repeats) => mean(repeats.current)));
-  const means = {
-    n: cases.length,
-    baseline: round(baseline),
-    current: round(current),
-    difference: round(current - baseline),
-  };
-  const difference = differenceOf(cases);
-  if (!difference) return { ...means, ...unknown };
-  const interval = differenceInterval(difference, comparisons);
-  const detectable = detectableChange(difference);
-  const measured = { ...means, interval, detectable: detectable > 1 ? null : detectable };
-  if (Math.abs(means.difference) > tolerance && (interval.high < 0 || interval.low > 0)) {
-    return { ...measured, verdict: interval.high < 0 ? "regression" : "improvement" };
-  }
-  return { ...measured, verdict: measured.detectable === null ? "inconclusive" : "unchanged" };
+  return Array.from(byKey, ([key, byCase]) => [key, [...byCase.values()]]);
 }
 
 function criterionChanges(
   cases: readonly PairedCase[],
   tolerance: number,
 ): RunComparison["criteria"] {
-  const byKey = new Map<string, Map<PairedCase, Repeats>>();
-  for (const pair of cases) {
-    for (const side of ["baseline", "current"] as const) {
-      for (const { key, score } of pair[side].flatMap((verdict) => verdict.criteria ?? [])) {
-        if (score === null) continue;
-        const byCase = byKey.get(key) ?? new Map<PairedCase, Repeats>();
-        const repeats = byCase.get(pair) ?? { baseline: [], current: [] };
-        repeats[side].push(score);
-        byKey.set(key, byCase.set(pair, repeats));
-      }
-    }
-  }
-  return [...byKey]
-    .map(([key, byCase]) => ({ key, ...changeOf([...byCase.values()], tolerance, byKey.size) }))
-    .sort((a, b) => (a.difference ?? 0) - (b.difference ?? 0));
+  const criteria = byCriterion(cases, ({ score }) => score);
+  const test = { falseAlarms: FOR_SCORE / criteria.length, tolerance };
+  return criteria.map(([key, own]) => ({ key, ...changeOf(own, test) })).sort(largestDropFirst);
+}
+
+/**
+ * Each gate by itself, so that mending one cannot hide the breaking of another, and then all at
+ * once. A gate that nothing fails can raise no alarm, and takes no share of them.
+ */
+function gateChanges(cases: readonly PairedCase[], tolerance: number): RunComparison["gates"] {
+  const failing = byCriterion(cases, gateMet).filter(([, own]) =>
+    own.some(({ baseline, current }) => baseline.includes(0) || current.includes(0)),
+  );
+  const several = failing.length > 1;
+  const falseAlarms = several ? FOR_GATES / 2 : FOR_GATES;
+  const each = failing.map(([key, own]) => ({
+    key,
+    ...rateChangeOf(own, { falseAlarms: falseAlarms / failing.length, tolerance }),
+  }));
+  if (!several) return each;
+  const together = cases.map((pair) => repeatsOf(pair, allGatesMet));
+  return [{ key: null, ...rateChangeOf(together, { falseAlarms, tolerance }) }, ...each].sort(
+    largestDropFirst,
+  );
 }
 
 function movement(pair: PairedCase): MovedCase {
@@ -150,30 +139,29 @@ function movement(pair: PairedCase): MovedCase {
 }
 
 /**
- * Compares a run with its baseline, case by case. Repeats are averaged first, so they quieten a
- * case without giving it more say. A change counts when its interval excludes zero and it is larger
- * than `tolerance`. Gate on one verdict, `score.verdict` or `passRate.verdict`: failing on either
- * raises the rate of false alarms.
+ * Compares a run with its baseline, case by case. A change counts when its interval excludes zero
+ * and it is larger than `tolerance`. Fail on a regression in any of `score`, `passRate`, `gates`
+ * and `breakage`: together they fail at most 5% of unchanged runs. `criteria` only explain.
  */
 export function compareRuns(cases: readonly PairedCase[], tolerance = 0): RunComparison {
   const paired = cases.filter(isPaired);
-  const change = (measure: Measure): Change =>
-    changeOf(
-      paired.map((pair) => repeatsOf(pair, measure)),
-      tolerance,
-    );
-  const passRate = change(passOf);
-  passRate.detectable &&= round(
-    Math.min(1, Math.max(passRate.detectable, FEWEST_FLIPS / passRate.n)),
-  );
+  const isScored = (pair: PairedCase): boolean => isPaired(repeatsOf(pair, scoreOf));
+  const scores = paired.map((pair) => repeatsOf(pair, scoreOf));
+  const passes = paired.map((pair) => ({ id: pair.id, ...repeatsOf(pair, passOf) }));
+  const gates = gateChanges(paired, tolerance);
+  const taken =
+    (gates.length > 0 ? FOR_GATES : 0) + (passes.some(canShowBreaking) ? FOR_BREAKAGE : 0);
   return {
-    score: change(scoreOf),
-    passRate,
+    score: changeOf(scores, { falseAlarms: FOR_SCORE, tolerance }),
+    passRate: rateChangeOf(passes, { falseAlarms: FOR_FAILURES - taken, tolerance }),
+    gates,
+    breakage: breakageOf(passes, { falseAlarms: FOR_BREAKAGE, tolerance }),
     criteria: criterionChanges(paired, tolerance),
     moved: paired
+      .filter(isScored)
       .map(movement)
       .filter(({ difference, flipped }) => difference !== 0 || flipped !== null)
       .sort((a, b) => a.difference - b.difference),
-    unpaired: cases.filter((pair) => !isPaired(pair)).map(({ id }) => id),
+    unpaired: cases.filter((pair) => !isScored(pair)).map(({ id }) => id),
   };
 }

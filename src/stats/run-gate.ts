@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { strict } from "../core/shapes.ts";
-import type { Change, RunComparison } from "./gate.ts";
+import type { RunComparison } from "./gate.ts";
 import { Figure, meanFromSums, rateFromSums } from "./intervals.ts";
 import { round } from "./numbers.ts";
+import type { Change } from "./paired-change.ts";
 import { clusteredSums } from "./sums.ts";
 
 const Share = z.number().min(0).max(1, "Give a share from 0 to 1, such as 0.8.");
@@ -14,17 +15,24 @@ export const Gate = strict({
   compare: z
     .enum(["score", "passRate"])
     .optional()
-    .describe("What must not regress from the baseline. Default: score."),
+    .describe("Test only the mean score, or only failures, against the baseline. Default: both."),
   tolerance: Share.optional().describe("A drop from the baseline to put up with. Default 0."),
 }).meta({ id: "Gate", description: "With no minimum and no baseline, every case must pass." });
 export type Gate = z.infer<typeof Gate>;
 
 const Outcome = z.enum(["Passed", "Failed", "Unjudged"]);
 
+const BaselineTest = z.enum(["score", "passRate", "gates", "breakage"]);
+type BaselineTest = z.infer<typeof BaselineTest>;
+
 const Check = z.object({
   name: z.enum(["judged", "critical", "everyCase", "passRate", "meanScore", "baseline"]),
   outcome: Outcome,
   message: z.string(),
+  regressed: z
+    .array(BaselineTest)
+    .optional()
+    .describe("For `baseline`, the tests that failed, as the run's comparison names them."),
 });
 export type Check = z.infer<typeof Check>;
 
@@ -89,11 +97,12 @@ export function applyGate(
   return { outcome: outcome ?? "Passed", checks, meanScore, passRate, unjudged };
 }
 
-function named(cases: readonly GatedCase[]): string {
-  const names = cases.slice(0, NAMES_SHOWN).map(({ name }) => name);
-  const more = cases.length - names.length;
-  return `${names.join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
+function listed(names: readonly string[]): string {
+  const more = names.length - NAMES_SHOWN;
+  return `${names.slice(0, NAMES_SHOWN).join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
 }
+
+const named = (cases: readonly GatedCase[]): string => listed(cases.map(({ name }) => name));
 
 function judgedCheck(scored: number, unjudged: number, { maxUnjudged = 0 }: Gate): Check {
   const name = "judged";
@@ -148,11 +157,44 @@ const FINDINGS: Record<Change["verdict"], string> = {
   inconclusive: "has too few cases behind it to tell a change from noise",
 };
 
+const percent = (share: number): string => `${Number((100 * share).toFixed(1))}%`;
+const hasRegressed = ({ verdict }: Pick<Change, "verdict">): boolean => verdict === "regression";
+
+function fromTo({ baseline, current }: Change, show: (value: number) => string): string {
+  return `from ${show(baseline ?? 0)} to ${show(current ?? 0)}`;
+}
+
+/** A sentence for each test that shows a regression. */
+function regressionsIn(comparison: RunComparison): [BaselineTest, string][] {
+  const { score, passRate, breakage } = comparison;
+  const gates = comparison.gates.filter(hasRegressed).map((gate) => {
+    const which = gate.key === null ? "any gate" : `the gate ${gate.key}`;
+    return `of ${which} ${fromTo(gate, (met) => percent(1 - met))}`;
+  });
+  const findings: [BaselineTest, string | false][] = [
+    [
+      "score",
+      hasRegressed(score) &&
+        `The mean score has regressed ${fromTo(score, (value) => value.toFixed(3))}.`,
+    ],
+    [
+      "passRate",
+      hasRegressed(passRate) && `The pass rate has regressed ${fromTo(passRate, percent)}.`,
+    ],
+    ["gates", gates.length > 0 && `Gate failures have risen: ${listed(gates)}.`],
+    [
+      "breakage",
+      hasRegressed(breakage) && `Broken, as their repeats show: ${listed(breakage.broken)}.`,
+    ],
+  ];
+  return findings.filter((finding): finding is [BaselineTest, string] => finding[1] !== false);
+}
+
 function baselineCheck({ comparison, unjudged }: BaselineEvidence, gate: Gate): Check {
   const name = "baseline";
-  const { compare = "score", maxUnjudged = 0 } = gate;
-  const { n, verdict } = comparison[compare];
-  const what = compare === "score" ? "mean score" : "pass rate";
+  const { compare, maxUnjudged = 0 } = gate;
+  const { n, verdict } = comparison[compare ?? "score"];
+  const what = compare === "passRate" ? "pass rate" : "mean score";
   if (unjudged > maxUnjudged) {
     const message = `${unjudged} of the baseline's outputs could not be judged again (allowed: ${maxUnjudged}).`;
     return { name, outcome: "Unjudged", message };
@@ -161,6 +203,20 @@ function baselineCheck({ comparison, unjudged }: BaselineEvidence, gate: Gate): 
     const message = `No case has a ${what} in both this run and the baseline.`;
     return { name, outcome: "Unjudged", message };
   }
-  const outcome = verdict === "regression" ? "Failed" : "Passed";
-  return { name, outcome, message: `The ${what} ${FINDINGS[verdict]}.` };
+  const found = regressionsIn(comparison);
+  const counted = found.filter(
+    ([test]) => !compare || (test === "score") === (compare === "score"),
+  );
+  const sentences = (findings: typeof found): string => findings.map(([, text]) => text).join(" ");
+  const regressed = counted.map(([test]) => test);
+  if (counted.length > 0)
+    return { name, outcome: "Failed", message: sentences(counted), regressed };
+  const message = [
+    `The ${what} ${FINDINGS[verdict]}.`,
+    found.length > 0 && `Left out by compare: ${compare}. ${sentences(found)}`,
+    !compare &&
+      comparison.passRate.verdict !== "inconclusive" &&
+      "Failures have not risen beyond noise or tolerance.",
+  ];
+  return { name, outcome: "Passed", message: message.filter(Boolean).join(" "), regressed };
 }

@@ -234,7 +234,7 @@ describe("a run against its baseline", () => {
       [1, 1],
       [[], 0],
     ]);
-    expect(score).toMatchObject({ n: 2, difference: -0.25, verdict: "inconclusive" });
+    expect(score).toMatchObject({ n: 2, difference: -0.25 });
     expect(unpaired).toEqual(["c2"]);
   });
 

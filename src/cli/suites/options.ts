@@ -67,7 +67,7 @@ export function withRunOptions(command: Command): Command {
     .option("--no-baseline", "leave out the suite's baseline")
     .option(
       "--compare <measure>",
-      "score or passRate (default: score)",
+      "test only score, or only passRate and gate failures (default: all)",
       choice(Gate.shape.compare.unwrap().options),
     )
     .option("--tolerance <drop>", "a drop from the baseline to put up with", fraction)

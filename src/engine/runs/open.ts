@@ -47,7 +47,7 @@ export async function openRun(ctx: Context, opening: Opening): Promise<RunRow> {
 async function openJudging(
   ctx: Context,
   { request, gathered, idempotency }: Opening,
-  { index, judging, agentId, yardstick }: Group,
+  { index, judging, agentId, yardstick, gates }: Group,
   cases: RunCaseRow[],
 ): Promise<RunJudging> {
   const concurrency = Math.ceil((request.concurrency * cases.length) / gathered.cases.length);
@@ -67,6 +67,7 @@ async function openJudging(
     ...yardstick,
     rubric: plan.rubric,
     evaluator: plan.evaluator,
+    gates,
     sources: [...new Set(cases.map(({ rubricSource }) => rubricSource))],
     batchId,
     // Old outputs say nothing of the product today, so they stay out of its statistics.

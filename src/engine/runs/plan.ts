@@ -1,9 +1,10 @@
 import type { Judging } from "../../api/evaluations.ts";
-import type { RubricSource, RunRequest, Yardstick } from "../../api/runs.ts";
+import type { RubricSource, RunJudging, RunRequest, Yardstick } from "../../api/runs.ts";
 import { AssayError } from "../../core/errors.ts";
 import { hashOf } from "../../core/hash.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { contentHash } from "../../rubric/content-hash.ts";
+import { nodes } from "../../rubric/tree.ts";
 import type { RunCaseRow } from "../../store/tables/suites.ts";
 import type { Context } from "../context.ts";
 import { planEvaluation } from "../plan.ts";
@@ -18,6 +19,7 @@ export interface Group {
   judging: Judging;
   agentId?: string;
   yardstick: Yardstick;
+  gates: RunJudging["gates"];
 }
 
 export interface RunPlan {
@@ -88,7 +90,10 @@ function grouper(ctx: Context, groups: Map<string, Group>): (of: Resolution) => 
     const { plan, version } = await planEvaluation(ctx, judging);
     const { fingerprint, passThreshold } = plan;
     const yardstick = { rubricHash: await contentHash(version.body), fingerprint, passThreshold };
-    const group = { index: groups.size, judging, agentId, yardstick };
+    const gates = nodes(version.body.criteria).flatMap(({ key, gate }) =>
+      gate ? { key, minimum: gate.minimum ?? 0 } : [],
+    );
+    const group = { index: groups.size, judging, agentId, yardstick, gates };
     groups.set(key, group);
     return group;
   };

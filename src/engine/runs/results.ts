@@ -1,5 +1,6 @@
-import type { Marks, RunVerdict } from "../../api/runs.ts";
+import type { Marks, RunJudging, RunVerdict } from "../../api/runs.ts";
 import { type CaseVerdict, compareRuns, type RunComparison } from "../../stats/gate.ts";
+import { reaches } from "../../stats/numbers.ts";
 import { applyGate, type RunResult } from "../../stats/run-gate.ts";
 import { verdictsIn } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
@@ -36,13 +37,28 @@ export async function withVerdicts(
   }));
 }
 
+/**
+ * A baseline file keeps scores alone, so both sides' gate failures are read from their scores.
+ * Verdicts are paired only under one rubric, whose gates therefore hold for both.
+ */
+function comparable(all: Marks[], gates: RunJudging["gates"]): CaseVerdict[] {
+  const minimums = new Map(gates?.map(({ key, minimum }) => [key, minimum]));
+  return all.filter(counts).map(({ score, passed, criteria }) => ({
+    score,
+    passed,
+    criteria: criteria.map((one) => {
+      const minimum = minimums.get(one.key);
+      if (minimum === undefined) return one;
+      return { ...one, gateFailed: one.score !== null && !reaches(one.score, minimum) };
+    }),
+  }));
+}
+
 export function compareCases(run: RunRow, cases: readonly JudgedCase[]): RunComparison {
-  const scored = (all: Marks[]): CaseVerdict[] =>
-    all.flatMap(({ score, ...rest }) => (score === null ? [] : { ...rest, score }));
-  const pairs = cases.map(({ name, baseline, verdicts }) => ({
+  const pairs = cases.map(({ name, judging, baseline, verdicts }) => ({
     id: name,
-    baseline: scored(baseline),
-    current: scored(verdicts),
+    baseline: comparable(baseline, run.judgings[judging]?.gates),
+    current: comparable(verdicts, run.judgings[judging]?.gates),
   }));
   return compareRuns(pairs, run.gate.tolerance);
 }

@@ -16,26 +16,28 @@ import {
 const SHOWN = 20;
 const REASONS_SHOWN = 4;
 const LONGEST_TEXT = 300;
+const LONGEST_CHECK = 800;
 const ROOM_FOR_CASES = 25_000;
 
 const MARKS = { Passed: "✅", Failed: "❌", Unjudged: "⚠️" };
 
 /** Text that cannot become markup, a link, an image, a table cell or a mention. */
-function text(given: string | null): string {
+function text(given: string | null, longest = LONGEST_TEXT): string {
   const plain = printable(oneLine(given ?? ""));
   const escaped = plain
     .replace(/[&<>\\`*_[\]|~$]/g, (mark) => `&#${mark.charCodeAt(0)};`)
     // A host finds these after it has decoded entities, so they are parted instead.
     .replace(/(?<=@|(?<!&)#|:(?=\/\/)|\bwww(?=\.))/gi, "&#8203;");
-  if (escaped.length <= LONGEST_TEXT) return escaped;
+  if (escaped.length <= longest) return escaped;
   return `${escaped
-    .slice(0, LONGEST_TEXT)
+    .slice(0, longest)
     .replace(/&#?\d*$/, "")
     .toWellFormed()}…`;
 }
 
 function grid({ headers, rows }: Grid): string | false {
-  const line = (cells: Grid["rows"][number]): string => `| ${cells.map(text).join(" | ")} |`;
+  const line = (cells: Grid["rows"][number]): string =>
+    `| ${cells.map((cell) => text(cell)).join(" | ")} |`;
   const lines = [headers, headers.map(() => "---"), ...rows.slice(0, SHOWN)].map(line);
   return (
     rows.length > 0 &&
@@ -71,7 +73,9 @@ export function markdownReport(report: Report): string {
   const summary = Object.entries(summaryOf(report)).filter(([, value]) => value);
   const body = sections(
     `## ${MARKS[result?.outcome ?? "Unjudged"]} ${headline(report)}: ${text(report.name)}`,
-    result?.checks.map(({ outcome, message }) => `- ${MARKS[outcome]} ${text(message)}`).join("\n"),
+    result?.checks
+      .map(({ outcome, message }) => `- ${MARKS[outcome]} ${text(message, LONGEST_CHECK)}`)
+      .join("\n"),
     grid({ headers: ["", ""], rows: summary }),
     warnings.map((warning) => `- Warning: ${text(warning)}`).join("\n"),
     changes && sections("### Against the baseline", changes, DETECTABLE, moved),

@@ -3,7 +3,7 @@ import type { Run, RunCase, RunComparisonReply } from "../../../api/runs.ts";
 import type { AssayClient } from "../../../client/client.ts";
 import { route } from "../../../client/http.ts";
 import { answerOf } from "../../../client/verdict.ts";
-import type { Change } from "../../../stats/gate.ts";
+import type { Change } from "../../../stats/paired-change.ts";
 import { rubricLabel } from "../../judging/verdict.ts";
 import { figure, percent, range, score, signed } from "../../reports/figures.ts";
 import { count } from "../../terminal/text.ts";
@@ -105,11 +105,15 @@ export function summaryOf(report: Report): Record<string, string | null> {
   };
 }
 
-/** The change from the baseline: overall, then for each criterion that moved. */
-export function changeGrid({ score: mean, passRate, criteria }: RunComparisonReply): Grid {
+/** The change from the baseline: overall, then for each gate that fails and criterion that moved. */
+export function changeGrid({ score: mean, passRate, gates, criteria }: RunComparisonReply): Grid {
   const measures: [string, Change][] = [
     ["Mean score", mean],
     ["Pass rate", passRate],
+    ...gates.map((one): [string, Change] => [
+      one.key ? `Gate ${one.key} met` : "All gates met",
+      one,
+    ]),
     ...criteria.flatMap((one): [string, Change][] => (one.difference ? [[one.key, one]] : [])),
   ];
   const rows = measures
