@@ -74,6 +74,10 @@ export const Batch = z
   .object({
     id: z.string(),
     status: z.enum(["Running", "Done", "Cancelled"]),
+    abandoned: z
+      .literal(true)
+      .optional()
+      .describe("Cancelled only because its upload stopped. Sending the rest takes it up again."),
     paused: Paused.optional(),
     total: z.int(),
     received: z.int().describe("Items held so far; the next offset for /items."),

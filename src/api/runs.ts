@@ -86,6 +86,12 @@ export const RunOutputs = strict({
     .array(RunOutput)
     .max(LIMITS.runOutputs)
     .describe("In the order of the run's cases, with a case's repeats together."),
+  nextWithinSeconds: z
+    .int()
+    .min(1)
+    .max(86_400)
+    .optional()
+    .describe("The run is abandoned if no part, even an empty one, follows in time. Default 3600."),
 });
 export type RunOutputs = z.infer<typeof RunOutputs>;
 
@@ -115,6 +121,7 @@ export const Run = z
     id: z.string(),
     name: z.string().describe("Of the test or suite."),
     status: Batch.shape.status,
+    abandoned: Batch.shape.abandoned,
     paused: Batch.shape.paused,
     cases: z.int(),
     repeats: z.int(),

@@ -66,7 +66,7 @@ export const SinkDelivery = z
     type: SinkEvent,
     about: z.string().describe("The id of the evaluation or batch, or a name for the drift."),
     status: SinkDeliveryStatus,
-    attempts: z.int(),
+    attempts: z.int().describe("Without those that the receiver asked to wait."),
     error: z.string().nullable().describe("Of the last attempt."),
     createdAt: z.string(),
     attemptedAt: z.string().nullable(),

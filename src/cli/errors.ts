@@ -1,6 +1,7 @@
 import { CommanderError } from "commander";
 import { ApiError } from "../client/errors.ts";
 import { AssayError, type ErrorDetails, inputError, type Problem } from "../core/errors.ts";
+import { fullStorageIn } from "../core/full-storage.ts";
 import { note, printJson } from "./terminal/output.ts";
 import { paint } from "./terminal/text.ts";
 
@@ -33,6 +34,8 @@ function explain(error: unknown): { status: number; details: ErrorDetails } {
     const { status, code, message, hint, problems } = error;
     return { status, details: { code, message, hint, problems } };
   }
+  const full = fullStorageIn(error);
+  if (full) return full;
   const message = error instanceof Error ? error.message : String(error);
   // Node's file errors carry the path, which is one that the user chose.
   if (error instanceof Error && "path" in error) return usageError(message);

@@ -1,5 +1,6 @@
 // Importing this, in a test or in `setupFiles`, adds `await expect(subject).toPassRubric(ref)`.
 import { expect } from "vitest";
+import { withoutCiCommands } from "../core/ci-commands.ts";
 import type { Subject } from "../subject/inline.ts";
 import { AssayClient, type JudgeOptions } from "./client.ts";
 import type { RubricDefinition } from "./define-rubric.ts";
@@ -27,7 +28,10 @@ expect.extend({
     const verdict = await client.judge(subject, rubric, { purpose: "Test", ...options });
     const unjudged = whyUnjudged(verdict);
     if (unjudged) {
-      const details = { code: "not_judged", message: `Could not judge. ${unjudged}` };
+      const details = {
+        code: "not_judged",
+        message: withoutCiCommands(`Could not judge. ${unjudged}`),
+      };
       throw new JudgeError(424, details, { error: details, evaluation: verdict });
     }
     const name = typeof rubric === "string" ? rubric : rubric.name;
@@ -35,7 +39,10 @@ expect.extend({
       throw new Error(`"${name}" has no passThreshold. Give it one, or pass { passThreshold }.`);
     }
     const expectation = `Expected the subject ${verdict.passed ? "not " : ""}to pass "${name}".`;
-    return { pass: verdict.passed, message: () => `${expectation}\n\n${explain(verdict)}` };
+    return {
+      pass: verdict.passed,
+      message: () => withoutCiCommands(`${expectation}\n\n${explain(verdict)}`),
+    };
   },
 });
 

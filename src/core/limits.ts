@@ -35,6 +35,8 @@ export const LIMITS = {
   batchConcurrency: 64,
   itemsPerRequest: 100_000,
   carriedContentBytes: 256 * KIB,
+  /** How long the rest of a batch or a run is awaited after its last part. */
+  uploadSilenceSeconds: 3600,
   runCases: 10_000,
   runRepeats: 20,
   runOutputs: 20_000,

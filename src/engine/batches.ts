@@ -8,6 +8,7 @@ import { parseOrRefuse, withoutNulls } from "../core/shapes.ts";
 import { isRecord, nestsDeeperThan } from "../core/values.ts";
 import { findBatch, findBatchByKey } from "../store/batches.ts";
 import type { BatchRow } from "../store/tables/batches.ts";
+import { awaitMore } from "../store/uploads.ts";
 import { shapeInline } from "../subject/shape.ts";
 import type { Context } from "./context.ts";
 import type { StartOptions } from "./evaluate.ts";
@@ -29,7 +30,7 @@ export async function startBatch(
   const first = idempotency && (await findBatchByKey(ctx, idempotency.idempotencyKey));
   const { items, total = items.length, concurrency } = request;
   // The first request may have died between two parts of its items.
-  if (first) return feedRest(ctx, sameRequest(first, idempotency), 0, items);
+  if (first) return heardFrom(ctx, await feedRest(ctx, sameRequest(first, idempotency), 0, items));
 
   if (total === 0 || total < items.length) {
     const message = total ? `There are more items than the total of ${total}.` : "There are none.";
@@ -48,6 +49,12 @@ export async function startBatch(
   };
   const batch = await ctx.jobs.addItems(order, 0, await nextPart(ctx, subjectType, items, 0, 0));
   return feedRest(ctx, sameRequest(batch, idempotency), 0, items);
+}
+
+/** Goes on waiting for the items that a batch lacks, now that its sender has been heard from. */
+export async function heardFrom(ctx: Context, batch: BatchRow): Promise<BatchRow> {
+  if (batch.received === batch.total) return batch;
+  return (await awaitMore(ctx, [batch.id]))[0] ?? batch;
 }
 
 /** Hands over those of the items from `offset` on that the batch lacks, unless that leaves a gap. */

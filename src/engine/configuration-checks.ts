@@ -28,7 +28,7 @@ export async function configurationChecks(ctx: Context, catalog: Catalog): Promi
 async function storage(ctx: Context): Promise<Finding> {
   const faults = Object.values(await probeParts(ctx)).filter((result) => result !== OK);
   return faults.length > 0
-    ? { status: "Problem", message: faults.join(" ") }
+    ? { status: "Problem", message: [...new Set(faults)].join(" ") }
     : { status: "Ok", message: "D1, R2 and Durable Objects answer." };
 }
 

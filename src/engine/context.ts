@@ -16,6 +16,8 @@ export interface Context extends Store {
   eraser: { work(): Promise<number | null> };
   /** Counts a request against a key's limit. Gives 0, or the milliseconds to wait. */
   meter(keyId: string, perMinute: number): Promise<number>;
+  /** Under `assay serve`, where a write to a full disk fails with no cause given. */
+  isDiskFull(): Promise<boolean>;
   /** Lets work go on after the reply is sent, or the caller has left. */
   waitUntil(work: Promise<unknown>): void;
 }

@@ -1,5 +1,6 @@
 import { sql } from "drizzle-orm";
 import { AssayError } from "../core/errors.ts";
+import { diskFull, fullStorageIn } from "../core/full-storage.ts";
 import { adviceForKey, SCHEMA_ADVICE } from "../core/set-up-advice.ts";
 import { readSecret } from "../models/endpoint.ts";
 import { appliedMigrations, isMissingSchema, LATEST_MIGRATION } from "../store/schema-version.ts";
@@ -30,23 +31,37 @@ const CHECKS: Record<string, [(ctx: Context) => Promise<unknown>, string]> = {
   ],
 };
 
+const STORED_ON_DISK = ["database", "schema", "payloads", "coordinator"];
+
+const adviceOf = ({ details }: AssayError): string => `${details.message} ${details.hint}`;
+
 /** For each part of the installation, `OK` or what to do about it. */
 export async function probeParts(ctx: Context): Promise<Record<string, string>> {
+  // A full disk may still be read, so a probe that passes would prove nothing.
+  const isDiskFull = await ctx.isDiskFull().catch(() => false);
   const results = await Promise.all(
     Object.entries(CHECKS).map(async ([name, [test, advice]]) => {
-      const result = await Promise.try(test, ctx).catch(() => false);
-      return [name, result === false ? advice : OK] as const;
+      if (isDiskFull && STORED_ON_DISK.includes(name)) return [name, adviceOf(diskFull())];
+      try {
+        return [name, (await test(ctx)) === false ? advice : OK];
+      } catch (error) {
+        const full = fullStorageIn(error);
+        return [name, full ? adviceOf(full) : advice];
+      }
     }),
   );
   return Object.fromEntries(results);
 }
 
-/** The refusal for a query that failed because a migration was never applied, if that is why. */
-export function schemaRefusal(error: unknown): AssayError | undefined {
-  if (!isMissingSchema(error)) return undefined;
-  return new AssayError(503, {
-    code: "schema_behind",
-    message: SCHEMA_BEHIND,
-    hint: SCHEMA_ADVICE,
-  });
+/** The refusal for an error that comes of full storage or a migration never applied, if it does. */
+export async function storageRefusal(
+  ctx: Context,
+  error: unknown,
+): Promise<AssayError | undefined> {
+  if (isMissingSchema(error)) {
+    const details = { code: "schema_behind", message: SCHEMA_BEHIND, hint: SCHEMA_ADVICE };
+    return new AssayError(503, details);
+  }
+  const isDiskFull = await ctx.isDiskFull().catch(() => false);
+  return isDiskFull ? diskFull() : fullStorageIn(error);
 }

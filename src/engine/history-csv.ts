@@ -1,5 +1,5 @@
-import Papa from "papaparse";
 import type { Evaluation } from "../api/evaluations.ts";
+import { csvLines } from "../files/csv.ts";
 
 const COLUMNS: Record<string, (evaluation: Evaluation) => unknown> = {
   subjectId: (one) => one.subjectId,
@@ -27,12 +27,6 @@ const COLUMNS: Record<string, (evaluation: Evaluation) => unknown> = {
 
 /** Without it, Excel reads UTF-8 in the machine's own code page. */
 const BYTE_ORDER_MARK = "\uFEFF";
-/** The library's own pattern misses a formula that runs over several lines or follows a space. */
-const STARTS_FORMULA = /^(\s*[=+\-@]|[\t\r])/;
-
-function lines(rows: unknown[][]): string {
-  return `${Papa.unparse(rows, { escapeFormulae: STARTS_FORMULA })}\r\n`;
-}
 
 function rowOf(evaluation: Evaluation, keys: string[]): unknown[] {
   const criteria = new Map(evaluation.criteria.map((criterion) => [criterion.key, criterion]));
@@ -50,6 +44,6 @@ export async function* csvOf(
   keys: string[],
 ): AsyncGenerator<string> {
   const perCriterion = keys.flatMap((key) => [`${key}.score`, `${key}.answer`, `${key}.rationale`]);
-  yield BYTE_ORDER_MARK + lines([[...Object.keys(COLUMNS), ...perCriterion]]);
-  for await (const page of pages) yield lines(page.map((evaluation) => rowOf(evaluation, keys)));
+  yield BYTE_ORDER_MARK + csvLines([[...Object.keys(COLUMNS), ...perCriterion]]);
+  for await (const page of pages) yield csvLines(page.map((evaluation) => rowOf(evaluation, keys)));
 }

@@ -7,7 +7,7 @@ import { LIMITS } from "../core/limits.ts";
 import { parseOrRefuse, withoutNulls } from "../core/shapes.ts";
 import type { Context } from "../engine/context.ts";
 import { openContext } from "../jobs/bindings.ts";
-import { explain } from "./errors.ts";
+import { explainRequest } from "./errors.ts";
 import { readJson, readQuery } from "./input.ts";
 import type { AppEnv, Http, Route } from "./route.ts";
 
@@ -54,7 +54,7 @@ function handlerOf(route: Route): Handler<AppEnv> {
       return http.res;
     } catch (error) {
       if (!route.faultStatus || error instanceof AssayError) throw error;
-      throw new AssayError(route.faultStatus, explain(error, http.get("requestId")).details);
+      throw new AssayError(route.faultStatus, (await explainRequest(error, http)).details);
     }
   };
 }

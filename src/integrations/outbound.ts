@@ -1,3 +1,4 @@
+import { retryAfterMs } from "../core/retry-after.ts";
 import { readCapped } from "./bytes.ts";
 import { unpacked } from "./json.ts";
 
@@ -7,11 +8,13 @@ const TIMEOUT_MS = 15_000;
 export class OutboundError extends Error {
   /** Null when nothing answered. */
   readonly status: number | null;
+  readonly retryAfterMs: number | undefined;
 
-  constructor(message: string, status: number | null) {
+  constructor(message: string, status: number | null, retryAfterMs?: number) {
     super(message);
     this.name = "OutboundError";
     this.status = status;
+    this.retryAfterMs = retryAfterMs;
   }
 
   /** Whether the same call might succeed later, with nothing changed on our side. */
@@ -35,7 +38,11 @@ async function callOut(url: string, init: RequestInit = {}): Promise<Response> {
   if (response.ok) return response;
   await response.body?.cancel();
   const note = response.status < 400 ? " Redirects are not followed: set the final address." : "";
-  throw new OutboundError(`${host} answered ${response.status}.${note}`, response.status);
+  throw new OutboundError(
+    `${host} answered ${response.status}.${note}`,
+    response.status,
+    retryAfterMs(response.headers),
+  );
 }
 
 /** A reply that is not JSON comes back as its text. */

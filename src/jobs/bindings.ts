@@ -19,6 +19,8 @@ export type Env = Record<string, unknown> & {
   ERASER: DurableObjectNamespace;
   MODEL_GATE: DurableObjectNamespace;
   KEY_METER: DurableObjectNamespace<KeyMeter>;
+  /** Only under `assay serve`. It answers whether the data folder's disk is full. */
+  LOCAL_DISK?: Fetcher;
 };
 
 /** The one place where bindings become the interfaces that the rest of Assay is written to. */
@@ -37,6 +39,7 @@ export function openContext(
     gates: gateClient((model) => env.MODEL_GATE.getByName(model) as unknown as GateStub, waitUntil),
     eraser: { work: () => (env.ERASER.getByName("eraser") as unknown as Context["eraser"]).work() },
     meter: (keyId, perMinute) => env.KEY_METER.getByName(keyId).take(perMinute),
+    isDiskFull: async () => (await env.LOCAL_DISK?.fetch("http://disk/"))?.json<boolean>() ?? false,
     waitUntil,
   };
 }

@@ -1,4 +1,5 @@
 import { LIMITS } from "../core/limits.ts";
+import { retryAfterMs } from "../core/retry-after.ts";
 import { isRecord } from "../core/values.ts";
 import { secretNameOf } from "./endpoint.ts";
 import type { Candidate } from "./routing.ts";
@@ -92,11 +93,10 @@ export function complaintIn(status: number, body: unknown): Complaint | undefine
   };
 }
 
-function retryAfterMs({ headers }: HttpAnswer, { retryDelayMs }: Complaint): number | undefined {
-  const stated = headers.get("retry-after") ?? "";
+function statedWaitMs({ headers }: HttpAnswer, { retryDelayMs }: Complaint): number | undefined {
   return [
     Number.parseFloat(headers.get("retry-after-ms") ?? ""),
-    /^[\d.]+$/.test(stated) ? Number(stated) * 1000 : Date.parse(stated) - Date.now(),
+    retryAfterMs(headers) ?? Number.NaN,
     retryDelayMs ?? Number.NaN,
   ].find((wait) => wait >= 0);
 }
@@ -113,12 +113,12 @@ export function faultOf(complaint: Complaint, answer: HttpAnswer, candidate: Can
         "That is its rate limit: try again later, or give it a profile with requestsPerMinute",
       trouble: "RateLimited",
       countsTokens: /token/.test(message),
-      retryAfterMs: retryAfterMs(answer, complaint),
+      retryAfterMs: statedWaitMs(answer, complaint),
     };
   }
   if (status < 300 || status >= 500 || status === 408 || status === 409) {
     const cause = status < 300 ? "an error inside a successful answer" : `HTTP ${status}`;
-    return { ...outage(cause), retryAfterMs: retryAfterMs(answer, complaint) };
+    return { ...outage(cause), retryAfterMs: statedWaitMs(answer, complaint) };
   }
   const cause = `HTTP ${status}. ${adviceFor(status, candidate)}`;
   return { code: "model_rejected", cause, notFound: status === 404 };

@@ -1,6 +1,7 @@
 import type { Page, PageQuery } from "../api/common.ts";
 import type { Exchange } from "../models/routing.ts";
 import { putOnce } from "./objects.ts";
+import { numberIn } from "./paging.ts";
 import type { Store } from "./store.ts";
 import type { EvaluationRow } from "./tables/evaluations.ts";
 
@@ -75,7 +76,7 @@ export async function pageOfCalls(
   { limit, cursor }: PageQuery,
 ): Promise<Page<Exchange>> {
   const calls = await getCalls(store, place);
-  const start = Number(cursor) || 0;
+  const start = numberIn(cursor) ?? 0;
   const items: Exchange[] = [];
   let characters = 0;
   for (const call of calls.slice(start, start + limit)) {

@@ -3,6 +3,7 @@ import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import type { PageQuery } from "../api/common.ts";
 import type { HistoryFilter } from "../api/evaluations.ts";
 import { idAtTime } from "../core/ids.ts";
+import { idIn, numberIn } from "./paging.ts";
 import type { Store } from "./store.ts";
 import { type EvaluationRow, evaluations, evaluationTags } from "./tables/evaluations.ts";
 
@@ -81,7 +82,7 @@ export async function readHistory(
   const end = to && idAtTime(to);
 
   if (batch) {
-    const after = gt(evaluations.batchIndex, cursor ? Number(cursor) : -1);
+    const after = gt(evaluations.batchIndex, numberIn(cursor) ?? -1);
     return db
       .select()
       .from(evaluations)
@@ -90,7 +91,7 @@ export async function readHistory(
       .limit(limit + 1);
   }
   // One upper bound, so that the index is entered at the nearer of the two.
-  const [before] = [end, cursor].filter((bound): bound is string => Boolean(bound)).sort();
+  const [before] = [end, idIn(cursor)].filter((bound): bound is string => Boolean(bound)).sort();
   const where = and(filters, before ? lt(id, before) : undefined);
   if (!firstTag || leader !== firstTag) {
     return db

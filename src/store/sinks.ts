@@ -40,7 +40,7 @@ export async function dueDeliveries(
       .orderBy(asc(sinkDeliveries.dueAt), asc(sinkDeliveries.seq))
       .limit(limit),
   ]);
-  return { sink, due };
+  return { sink, due: sink && sink.heldUntil > Date.now() ? [] : due };
 }
 
 /** Queues a drift for the sinks that want it. Each sink gets one message for each `name`. */

@@ -3,6 +3,7 @@ import type { Evaluation, JudgedCriterion } from "../api/evaluations.ts";
 import { isStandIn } from "../core/stand-ins.ts";
 import type { BatchRow } from "./tables/batches.ts";
 import type { EvaluationRow } from "./tables/evaluations.ts";
+import { isAbandoned } from "./uploads.ts";
 
 function criteriaOf({ results, notes }: EvaluationRow): JudgedCriterion[] {
   return (results?.criteria ?? []).map((criterion, index) => {
@@ -66,7 +67,7 @@ export function batchView(row: BatchRow): Batch {
   const beingRetried = row.cancelled ? 0 : Math.max(0, row.retriesAsked - row.retriesDone);
   return {
     id,
-    status,
+    ...(isAbandoned(row) ? { status: "Cancelled", abandoned: true } : { status }),
     total,
     received,
     submitted,

@@ -4,7 +4,7 @@ import { secureHeaders } from "hono/secure-headers";
 import { resumeSession } from "../actions/sessions/resume.ts";
 import { type Caller, NOBODY, requireScope } from "../core/caller.ts";
 import { AssayError } from "../core/errors.ts";
-import { explain, refuseRoute } from "../http/errors.ts";
+import { explainRequest, refuseRoute } from "../http/errors.ts";
 import { limitBody } from "../http/mount.ts";
 import { logRequest } from "../http/request-log.ts";
 import type { AppEnv, Http } from "../http/route.ts";
@@ -76,7 +76,7 @@ function handlerOf({ method, scopes, handle }: PageRoute): Handler<AppEnv> {
       const answer = await handle({ ctx, params: http.req.param(), url, form, http });
       return answer instanceof Response ? answer : await show(http, answer, caller);
     } catch (error) {
-      const refusal = explain(error, http.get("requestId"));
+      const refusal = await explainRequest(error, http);
       return show(http, errorView(refusal, isScripted(http)), caller);
     }
   };

@@ -142,7 +142,7 @@ describe.concurrent("scores", () => {
   it("go to Langfuse, but never for what was not judged or has no trace", async (context) => {
     const fields = { kind: "langfuse", publicKey: "pk", secret: "sk", perCriterion: true };
     const sink = await makeSink(context, fields);
-    const metadata = { traceId: "t1", spanId: "s1" };
+    const metadata = { traceId: "t1", spanId: "s1", environment: "Staging" };
     await sink.judge("An outage.", { metadata });
     const lenient = { metadata, settings: { onBadAnswer: "lenient" } };
     expect(await sink.judge("half-answered", lenient)).toMatchObject({
@@ -162,6 +162,7 @@ describe.concurrent("scores", () => {
         comment: "Right, if curt.",
         traceId: "t1",
         observationId: "s1",
+        environment: "staging",
         dataType: "NUMERIC",
         timestamp: (await get(`${sink.path}/deliveries`)).items[0].createdAt,
       },
@@ -172,6 +173,50 @@ describe.concurrent("scores", () => {
       path: "/api/public/scores",
       headers: { authorization: `Basic ${btoa("pk:sk")}` },
     });
+  });
+
+  it("all reach a receiver that takes 30 at a time, once each", async (context) => {
+    const fields = { kind: "langfuse", publicKey: "pk", secret: "sk", perCriterion: true };
+    const sink = await makeSink(context, fields);
+    const taken = [];
+    let [room, refusals, opensAt] = [30, 0, 0];
+    sink.receiver.answer = ({ body }) => {
+      if (room === 0 && Date.now() >= opensAt) room = 30;
+      if (room === 0) {
+        refusals++;
+        return { status: 429, headers: { "retry-after": "2" } };
+      }
+      if (--room === 0) opensAt = Date.now() + 2000;
+      taken.push(JSON.parse(body));
+      return {};
+    };
+    const metadata = { traceId: "t", environment: "not allowed!" };
+    const items = Array.from({ length: 32 }, (_, n) => ({ subject: { output: `Reply ${n}.` } }));
+    await post("/v1/batches", { rubric: sink.rubric.key, items, metadata });
+    await sink.delivered(32);
+    expect([taken.length, new Set(taken.map(({ id }) => id)).size]).toEqual([96, 96]);
+    expect(taken[0]).not.toHaveProperty("environment");
+    // Only the five requests in flight can meet each of the three limits.
+    expect(refusals).toBeLessThanOrEqual(15);
+    const { items: deliveries } = await get(`${sink.path}/deliveries`);
+    expect(new Set(deliveries.map(({ attempts }) => attempts))).toEqual(new Set([1]));
+  });
+
+  it("wait until a date, new ones too, and go on from the score that failed", async (context) => {
+    const sink = await makeSink(context, { kind: "langsmith", secret: "k", perCriterion: true });
+    const date = new Date(Date.now() + 3_600_000).toUTCString();
+    const answers = [{}, { status: 503, headers: { "retry-after": date } }, {}, { status: 500 }];
+    sink.receiver.answer = () => answers.shift() ?? {};
+    await sink.judge("A reply.", { metadata: { runId: "r1" } });
+    await sink.shows({ lastError: { message: expect.stringContaining("Waiting") } });
+    await sink.judge("Another.", { metadata: { runId: "r2" } });
+    const { items } = await get(`${sink.path}/deliveries`);
+    const waits = items.map(({ nextAttemptAt }) => Date.parse(nextAttemptAt) >= Date.parse(date));
+    expect([waits, sink.receiver.requests.length]).toEqual([[true, true], 2]);
+    await post(`${sink.path}/retry`);
+    await sink.delivered(2);
+    // Six scores, and the two refusals.
+    expect(sink.receiver.requests).toHaveLength(8);
   });
 
   it("go back to the LangSmith run that they came from, under one id", async (context) => {

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { parse } from "yaml";
 import { Target } from "../../src/cli/suites/schema.ts";
@@ -147,6 +148,52 @@ it("cancels a run that is interrupted before its outputs are in", async () => {
   expect((await finished).code).toBe(130);
   const { body } = await server.api("GET", "/v1/runs?name=slow");
   expect(body.items).toMatchObject([{ status: "Cancelled", result: null }]);
+});
+
+it("ends a run whose command is killed outright", async () => {
+  // The target lives until its command is gone.
+  const command = "touch begun; while kill -0 $PPID; do sleep 0.2; done";
+  const { cwd, assay } = project({ name: "killed", cases: eight, target: { command } });
+  const { child, finished } = spawnCli(["test", "suite", "s.json"], { server, cwd });
+  await vi.waitUntil(() => existsSync(join(cwd, "begun")), { timeout: 60_000 });
+  child.kill("SIGKILL");
+  await finished;
+  const [{ id, status }] = (await server.api("GET", "/v1/runs?name=killed")).body.items;
+  expect(status).toBe("Running");
+
+  // Two minutes pass, which is more than the command asked for and less than the default.
+  const file = readdirSync(server.data, { recursive: true }).find((path) =>
+    /D1Database.*[0-9a-f]{64}\.sqlite$/.test(path),
+  );
+  const database = new DatabaseSync(join(server.data, file), { timeout: 10_000 });
+  database.exec(
+    "UPDATE batches SET awaited_until = strftime('%FT%TZ', awaited_until, '-2 minutes')",
+  );
+  database.close();
+  expect(await assay("test", "show", id)).toMatchObject({
+    code: 3,
+    stdout: expect.stringContaining("Cancelled, as its outputs stopped coming"),
+  });
+});
+
+it("prints no rationale or name as a command to CI", async () => {
+  const rationale = "Rude.\n::error::one\r\n  ::warning::two ##[error]three";
+  server.model.script("bossy", [verdict({ kind: { answer: 0, rationale } })]);
+  const cases = [{ name: "::notice::a", input: "Hi", output: "No" }];
+  const { assay, run } = project({ cases, settings: { model: "bossy" } });
+  const { id, judgings, results } = await run();
+  expect(results[0].reasons[0]).toContain("##[error]three");
+  for (const args of [
+    ["test", "show", id],
+    ["test", "show", id, "--json"],
+    ["history", results[0].verdicts[0].evaluationId],
+    ["batch", "export", judgings[0].batchId],
+    ["batch", "export", judgings[0].batchId, "--format", "csv"],
+  ]) {
+    const { stdout, stderr } = await assay(...args);
+    expect(stdout, args.join(" ")).toContain("three");
+    expect(stdout + stderr, args.join(" ")).not.toMatch(/^\s*::|##\[/m);
+  }
 });
 
 it("finishes a run after the server is killed", async () => {

@@ -80,9 +80,9 @@ describe("a page of history", () => {
   });
 
   it.each([
-    ["cursor=z", "autoindex_evaluations"],
+    ["cursor=LAST", "autoindex_evaluations"],
     ["from=2026-01-01", "autoindex_evaluations"],
-    ["status=Submitted&cursor=z", "autoindex_evaluations"],
+    ["status=Submitted&cursor=LAST", "autoindex_evaluations"],
     ["rubric=ruled&outcome=Passed&from=2026-01-01", "evaluations_by_rubric"],
     ["rubric=ruled&subjectId=a&subjectType=ticket", "evaluations_by_subject"],
     ["subjectDigest=0", "evaluations_by_digest"],
@@ -92,11 +92,11 @@ describe("a page of history", () => {
     ["model=m", "evaluations_by_model"],
     ["outcome=GateFailed", "evaluations_by_outcome"],
     ["agentId=a", "evaluations_by_agent"],
-    ["rubric=ruled&metadata.a=1&metadata.b=2&cursor=z", "PRIMARY KEY"],
+    ["rubric=ruled&metadata.a=1&metadata.b=2&cursor=LAST", "PRIMARY KEY"],
     ["batch=BATCH&status=Failed&from=2026-01-01", "evaluations_by_batch"],
   ])("under %s is read in order from %s", async (query, index) => {
     const { DB, statements } = watchedDatabase();
-    await ok("GET", `/v1/evaluations?${query.replace("BATCH", batch.id)}`, undefined, {
+    await ok("GET", `/v1/evaluations?${query.replace(/BATCH|LAST/, batch.id)}`, undefined, {
       env: { DB },
     });
     const plan = await queryPlan(statements.at(-1));

@@ -1,10 +1,10 @@
 // Walks /openapi.json, so a new list route is held to this without being named here.
-import { expect, it } from "vitest";
+import { beforeAll, expect, it } from "vitest";
 import { SECRET } from "../support/platforms.ts";
 import { ruleRubric } from "../support/rubrics.ts";
 import { makeSource } from "../support/sources.ts";
 import { queryPlan, watchedDatabase } from "../support/watched-storage.ts";
-import { modelUrl, ok, publish } from "../support/worker.ts";
+import { api, modelUrl, ok, publish } from "../support/worker.ts";
 
 /** One of everything that a list's path or filters can name. */
 async function fillIn() {
@@ -46,9 +46,37 @@ async function everyList() {
           (value) => `&${name}${schema.type === "object" ? ".key" : ""}=${value}`,
         ),
       );
-    return ["", ...choices].map((choice) => ({ template, url: `${path}?cursor=1${choice}` }));
+    return ["", ...choices].map((choice) => ({ template, path, choice }));
   });
 }
+
+let lists;
+beforeAll(async () => {
+  lists = await everyList();
+});
+
+/** A cursor of each form that a list may take. */
+const cursorsFor = (path) => ["1", crypto.randomUUID(), "0".repeat(64), `${path.split("/")[2]}.a`];
+
+async function laterPage({ path, choice }) {
+  for (const cursor of cursorsFor(path)) {
+    const url = `${path}?cursor=${cursor}${choice}`;
+    if ((await api("GET", url)).body.error?.code !== "invalid_cursor") return url;
+  }
+  // A rubric's versions take only the id of one of them.
+  return `${path}?cursor=${(await ok("GET", path)).items[0].versionId}${choice}`;
+}
+
+it("refuses a cursor that it did not give, in every list", async () => {
+  for (const { path } of lists.filter(({ choice }) => choice === "")) {
+    for (const cursor of ["nonsense", "-1", "1.5", "1e3", "9".repeat(30), "%20", "other.a"]) {
+      const { status, body } = await api("GET", `${path}?cursor=${cursor}`);
+      expect.soft([status, body.error?.code], `${path} ${cursor}`).toEqual([400, "invalid_cursor"]);
+    }
+    const { nextCursor } = await ok("GET", `${path}?limit=1&cursor=`);
+    if (nextCursor) await ok("GET", `${path}?cursor=${encodeURIComponent(nextCursor)}`);
+  }
+});
 
 /** Steps that read no stored table: a JSON parameter, or the one row that holds the epoch. */
 const HARMLESS = /VIRTUAL TABLE|SCAN installation/;
@@ -63,9 +91,9 @@ const ALLOWED = {
 };
 
 it("reads every list from an index, in order, under each of its filters", async () => {
-  const lists = await everyList();
   expect(new Set(lists.map(({ template }) => template)).size).toBeGreaterThanOrEqual(25);
-  for (const { template, url } of lists) {
+  for (const list of lists) {
+    const [{ template }, url] = [list, await laterPage(list)];
     const { DB, statements } = watchedDatabase();
     await ok("GET", url, undefined, { env: { DB } });
     const plans = await Promise.all(statements.map(queryPlan));

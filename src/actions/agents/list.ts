@@ -2,7 +2,7 @@ import { gt } from "drizzle-orm";
 import type { Agent } from "../../api/agents.ts";
 import type { Page, PageQuery } from "../../api/common.ts";
 import type { Context } from "../../engine/context.ts";
-import { toPage } from "../../store/paging.ts";
+import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
 import { agents } from "../../store/tables/agents.ts";
 
 export async function listAgents(ctx: Context, { limit, cursor }: PageQuery): Promise<Page<Agent>> {
@@ -10,14 +10,14 @@ export async function listAgents(ctx: Context, { limit, cursor }: PageQuery): Pr
     ctx.db
       .select()
       .from(agents)
-      .where(cursor ? gt(agents.name, cursor) : undefined)
+      .where(gt(agents.name, nameIn("agents", cursor)))
       .orderBy(agents.name)
       .limit(limit + 1),
   );
   return toPage(
     rows,
     limit,
-    ({ name }) => name,
+    ({ name }) => nameCursor("agents", name),
     (agent) => agent,
   );
 }

@@ -1,6 +1,6 @@
 import type { Batch, MoreItems } from "../../api/batches.ts";
 import { AssayError } from "../../core/errors.ts";
-import { feedRest, requireBatch, requireNotCancelled } from "../../engine/batches.ts";
+import { feedRest, heardFrom, requireBatch, requireNotCancelled } from "../../engine/batches.ts";
 import type { Context } from "../../engine/context.ts";
 import { batchView } from "../../store/views.ts";
 
@@ -18,7 +18,7 @@ export async function addItems(
       hint: "Declare the whole total when the batch is made.",
     });
   }
-  const after = await feedRest(ctx, batch, offset, items);
+  const after = await heardFrom(ctx, await feedRest(ctx, batch, offset, items));
   requireNotCancelled(after);
   if (after.received >= offset + items.length) return batchView(after);
   throw new AssayError(409, {

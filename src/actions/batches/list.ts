@@ -1,10 +1,10 @@
-import { and, desc, eq, lt } from "drizzle-orm";
+import { and, desc, eq } from "drizzle-orm";
 import type { Batch } from "../../api/batches.ts";
 import type { Page, PageQuery } from "../../api/common.ts";
 import { onlyMadeBy } from "../../core/caller.ts";
 import type { Context } from "../../engine/context.ts";
 import { pausedAmong } from "../../engine/pauses.ts";
-import { toPage } from "../../store/paging.ts";
+import { before, toPage } from "../../store/paging.ts";
 import { batches } from "../../store/tables/batches.ts";
 import { batchView } from "../../store/views.ts";
 
@@ -17,7 +17,7 @@ export async function listBatches(
   const rows = await ctx.db
     .select()
     .from(batches)
-    .where(and(own, cursor ? lt(batches.id, cursor) : undefined))
+    .where(and(own, before(batches.id, cursor)))
     .orderBy(desc(batches.id))
     .limit(limit + 1);
   const page = toPage(

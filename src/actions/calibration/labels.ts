@@ -3,17 +3,18 @@ import type { Page, PageQuery } from "../../api/common.ts";
 import type { Context } from "../../engine/context.ts";
 import { readLabels, type SubjectLabels } from "../../engine/review/labels.ts";
 import { resolveVersion } from "../../engine/versions.ts";
-import { toPage } from "../../store/paging.ts";
+import { digestIn, toPage } from "../../store/paging.ts";
 
 /** People's labels, restated for a version. In order of digest, so any page is a fair sample. */
 export async function listLabels(
   ctx: Context,
   ref: string,
-  { limit, cursor = "" }: PageQuery,
+  { limit, cursor }: PageQuery,
 ): Promise<Page<LabelledSubject>> {
+  const after = digestIn(cursor) ?? "";
   const { pin, body } = await resolveVersion(ctx, ref);
   const rest = [...(await readLabels(ctx, pin.id, body)).values()]
-    .filter(({ digest }) => digest > cursor)
+    .filter(({ digest }) => digest > after)
     .sort((a, b) => (a.digest < b.digest ? -1 : 1));
   return toPage(rest, limit, ({ digest }) => digest, view);
 }

@@ -1,10 +1,10 @@
-import { and, desc, eq, lt } from "drizzle-orm";
+import { and, desc, eq } from "drizzle-orm";
 import type { Page } from "../../api/common.ts";
 import type { ComparisonQuery, ComparisonSummary } from "../../api/comparisons.ts";
 import { onlyMadeBy } from "../../core/caller.ts";
 import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
-import { toPage } from "../../store/paging.ts";
+import { before, toPage } from "../../store/paging.ts";
 import { comparisons } from "../../store/tables/comparisons.ts";
 
 /** Newest first. */
@@ -21,7 +21,7 @@ export async function listComparisons(
       and(
         named && eq(comparisons.rubricId, named.rubric.id),
         maker === undefined ? undefined : eq(comparisons.createdBy, maker),
-        cursor === undefined ? undefined : lt(comparisons.id, cursor),
+        before(comparisons.id, cursor),
       ),
     )
     .orderBy(desc(comparisons.id))

@@ -1,9 +1,9 @@
-import { desc, lt } from "drizzle-orm";
+import { desc } from "drizzle-orm";
 import type { Page, PageQuery } from "../../api/common.ts";
 import type { Erasure } from "../../api/erasures.ts";
 import type { Context } from "../../engine/context.ts";
 import { erasureView } from "../../store/erasure/erasures.ts";
-import { toPage } from "../../store/paging.ts";
+import { before, toPage } from "../../store/paging.ts";
 import { erasures } from "../../store/tables/erasures.ts";
 
 export async function listErasures(
@@ -13,7 +13,7 @@ export async function listErasures(
   const rows = await db
     .select()
     .from(erasures)
-    .where(cursor === undefined ? undefined : lt(erasures.id, cursor))
+    .where(before(erasures.id, cursor))
     .orderBy(desc(erasures.id))
     .limit(limit + 1);
   return toPage(rows, limit, ({ id }) => id, erasureView);

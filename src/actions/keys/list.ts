@@ -1,15 +1,15 @@
-import { desc, lt } from "drizzle-orm";
+import { desc } from "drizzle-orm";
 import type { Page, PageQuery } from "../../api/common.ts";
 import { ApiKey } from "../../api/keys.ts";
 import type { Context } from "../../engine/context.ts";
-import { toPage } from "../../store/paging.ts";
+import { before, toPage } from "../../store/paging.ts";
 import { apiKeys } from "../../store/tables/library.ts";
 
 export async function listKeys(ctx: Context, { limit, cursor }: PageQuery): Promise<Page<ApiKey>> {
   const rows = await ctx.db
     .select()
     .from(apiKeys)
-    .where(cursor ? lt(apiKeys.id, cursor) : undefined)
+    .where(before(apiKeys.id, cursor))
     .orderBy(desc(apiKeys.id))
     .limit(limit + 1);
   return toPage(

@@ -4,7 +4,7 @@ import type { PromptRevision } from "../../api/prompts.ts";
 import type { Context } from "../../engine/context.ts";
 import { resolvePrompt } from "../../engine/prompts.ts";
 import type { PromptKind } from "../../evaluators/contract.ts";
-import { toPage } from "../../store/paging.ts";
+import { numberIn, toPage } from "../../store/paging.ts";
 import { prompts } from "../../store/tables/library.ts";
 
 /** Newest first. */
@@ -15,7 +15,7 @@ export async function listRevisions(
   { limit, cursor }: PageQuery,
 ): Promise<Page<PromptRevision>> {
   const { name } = await resolvePrompt(ctx, kind, ref);
-  const older = cursor === undefined ? undefined : lt(prompts.revision, Number(cursor) || 0);
+  const older = lt(prompts.revision, numberIn(cursor) ?? Number.MAX_SAFE_INTEGER);
   const rows = await ctx.db
     .select()
     .from(prompts)

@@ -2,7 +2,7 @@ import type { Page, PageQuery } from "../../api/common.ts";
 import type { VersionSummary } from "../../api/rubrics.ts";
 import type { Context } from "../../engine/context.ts";
 import { draftOf, findRubric } from "../../engine/refs.ts";
-import { toPage } from "../../store/paging.ts";
+import { invalidCursor, toPage } from "../../store/paging.ts";
 import { summaryOf } from "../../store/rubrics.ts";
 
 export async function listVersions(
@@ -13,7 +13,9 @@ export async function listVersions(
   const named = await findRubric(ctx, ref);
   const draft = draftOf(named);
   const versions = [...(draft ? [draft] : []), ...named.versions.filter((one) => one !== draft)];
-  const rest = versions.slice(versions.findIndex(({ id }) => id === cursor) + 1);
+  const last = versions.findIndex(({ id }) => id === cursor);
+  if (cursor && last < 0) throw invalidCursor();
+  const rest = versions.slice(last + 1);
   return toPage(
     rest,
     limit,

@@ -3,18 +3,18 @@ import type { Page, PageQuery } from "../../api/common.ts";
 import type { RubricSummary } from "../../api/rubrics.ts";
 import type { Context } from "../../engine/context.ts";
 import { draftOf, highestNumbered, latestPublished } from "../../engine/refs.ts";
-import { toPage } from "../../store/paging.ts";
+import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
 import { isNamed, summaryOf, versionsOf } from "../../store/rubrics.ts";
 import { rubrics } from "../../store/tables/library.ts";
 
 export async function listRubrics(
   ctx: Context,
-  { limit, cursor = "" }: PageQuery,
+  { limit, cursor }: PageQuery,
 ): Promise<Page<RubricSummary>> {
   const rows = await ctx.db
     .select()
     .from(rubrics)
-    .where(and(isNamed, gt(rubrics.key, cursor)))
+    .where(and(isNamed, gt(rubrics.key, nameIn("rubrics", cursor))))
     .orderBy(rubrics.key)
     .limit(limit + 1);
   const all = await versionsOf(
@@ -25,7 +25,7 @@ export async function listRubrics(
   const { items, nextCursor } = toPage(
     rows,
     limit,
-    ({ key }) => key,
+    ({ key }) => nameCursor("rubrics", key),
     (rubric) => {
       const named = { rubric, versions: byRubric.get(rubric.id) ?? [] };
       const draft = draftOf(named);

@@ -5,7 +5,7 @@ import type { Context } from "../../engine/context.ts";
 import { type JudgedCase, withVerdicts } from "../../engine/runs/results.ts";
 import { progressOf, requireRun } from "../../engine/runs/view.ts";
 import { round } from "../../stats/numbers.ts";
-import { toPage } from "../../store/paging.ts";
+import { numberIn, toPage } from "../../store/paging.ts";
 import { batchesOf, casesOf } from "../../store/runs.ts";
 
 /** In the run's order, each with the verdicts that it has so far. */
@@ -16,7 +16,7 @@ export async function listRunCases(
 ): Promise<Page<RunCase>> {
   const run = await requireRun(ctx, id);
   const running = progressOf(run, await batchesOf(ctx, [run])).status === "Running";
-  const rows = await casesOf(ctx, id, Number(cursor) || 0, limit + 1);
+  const rows = await casesOf(ctx, id, numberIn(cursor), limit + 1);
   return toPage(
     await withVerdicts(ctx, run, rows),
     limit,

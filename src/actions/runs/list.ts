@@ -1,10 +1,10 @@
-import { and, desc, eq, lt } from "drizzle-orm";
+import { and, desc, eq } from "drizzle-orm";
 import type { Page } from "../../api/common.ts";
 import type { Run, RunQuery } from "../../api/runs.ts";
 import { onlyMadeBy } from "../../core/caller.ts";
 import type { Context } from "../../engine/context.ts";
 import { currentView, runView } from "../../engine/runs/view.ts";
-import { toPage } from "../../store/paging.ts";
+import { before, toPage } from "../../store/paging.ts";
 import { batchesOf } from "../../store/runs.ts";
 import { runs } from "../../store/tables/suites.ts";
 
@@ -19,7 +19,7 @@ export async function listRuns(ctx: Context, query: RunQuery): Promise<Page<Run>
       and(
         name ? eq(runs.name, name) : undefined,
         maker ? eq(runs.createdBy, maker) : undefined,
-        cursor ? lt(runs.id, cursor) : undefined,
+        before(runs.id, cursor),
       ),
     )
     .orderBy(desc(runs.id))

@@ -1,9 +1,9 @@
-import { and, desc, eq, gte, lt } from "drizzle-orm";
+import { and, desc, eq, gte } from "drizzle-orm";
 import type { Page } from "../../api/common.ts";
 import type { AuditEvent, AuditQuery } from "../../api/service.ts";
 import { idAtTime } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
-import { toPage } from "../../store/paging.ts";
+import { before, toPage } from "../../store/paging.ts";
 import { auditEvents } from "../../store/tables/library.ts";
 
 export async function listAuditTrail(ctx: Context, query: AuditQuery): Promise<Page<AuditEvent>> {
@@ -18,7 +18,7 @@ export async function listAuditTrail(ctx: Context, query: AuditQuery): Promise<P
       and(
         ...matches,
         from ? gte(auditEvents.id, idAtTime(from)) : undefined,
-        cursor ? lt(auditEvents.id, cursor) : undefined,
+        before(auditEvents.id, cursor),
       ),
     )
     .orderBy(desc(auditEvents.id))

@@ -14,7 +14,7 @@ export async function createSink(ctx: Context, request: SinkRequest): Promise<Si
     targetKey: SINK_KINDS[kind].targetKey ?? null,
     config: await sinkConfig(ctx, request),
     ...(await sealSecrets(ctx, { secret })),
-    ...{ lastDeliveredAt: null, lastError: null, createdAt: now(), updatedAt: now() },
+    ...{ heldUntil: 0, lastDeliveredAt: null, lastError: null, createdAt: now(), updatedAt: now() },
   };
   // First, so that no crash can leave a sink that nobody serves.
   await Promise.all([ctx.traffic.wakeCourier(row.id), ctx.traffic.scheduleChores()]);

@@ -1,10 +1,10 @@
-import { and, inArray, sql } from "drizzle-orm";
+import { and, eq, inArray, sql } from "drizzle-orm";
 import type { Requeue, Requeued } from "../../api/integrations.ts";
 import type { Context } from "../../engine/context.ts";
 import { deliveriesOf, requireSink } from "../../store/sinks.ts";
-import { sinkDeliveries } from "../../store/tables/traffic.ts";
+import { sinkDeliveries, sinks } from "../../store/tables/traffic.ts";
 
-/** Sends now what has been given up, or is waiting out its back-off. */
+/** Sends now what has been given up, or is waiting out its back-off or the receiver's wait. */
 export async function retryDeliveries(
   ctx: Context,
   name: string,
@@ -17,6 +17,7 @@ export async function retryDeliveries(
     .update(sinkDeliveries)
     .set({ status: "Pending", attempts: 0, dueAt: 0 })
     .where(and(deliveriesOf(id, "Pending", "Failed"), listed));
+  await ctx.db.update(sinks).set({ heldUntil: 0 }).where(eq(sinks.id, id));
   await ctx.traffic.wakeCourier(id);
   return { queued: meta.changes };
 }

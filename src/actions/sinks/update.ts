@@ -22,6 +22,7 @@ export async function updateSink(ctx: Context, name: string, changes: Changes): 
   if (row.kind !== "webhook" && request.url !== row.config.url) requireKeyAgain(changes, "secret");
   const changed = {
     enabled: request.enabled,
+    heldUntil: request.url === row.config.url ? row.heldUntil : 0,
     config: await sinkConfig(ctx, request),
     ...(await sealSecrets(ctx, { secret: request.secret }, { row, secrets })),
     updatedAt: now(),

@@ -5,7 +5,7 @@ import type { Context } from "../../engine/context.ts";
 import { nodes } from "../../rubric/tree.ts";
 import { DRIFT_DAYS, DRIFT_THRESHOLD, rubricDrift } from "../../stats/drift.ts";
 import { summarise } from "../../stats/summary.ts";
-import { toPage } from "../../store/paging.ts";
+import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
 import { versionsOf } from "../../store/rubrics.ts";
 import { rubricsUsedSince } from "../../store/statistics/active-rubrics.ts";
 import { readTallies } from "../../store/statistics/tallies.ts";
@@ -13,11 +13,14 @@ import { readTallies } from "../../store/statistics/tallies.ts";
 /** How each rubric in use has fared lately, on its latest major version. */
 export async function overview(ctx: Context, query: OverviewQuery): Promise<Overview> {
   const period = lastDays(query.days);
-  const used = await rubricsUsedSince(ctx, period.from, query);
+  const used = await rubricsUsedSince(ctx, period.from, {
+    limit: query.limit,
+    cursor: nameIn("overview", query.cursor),
+  });
   const { items: shown, nextCursor } = toPage(
     used,
     query.limit,
-    ({ key }) => key,
+    ({ key }) => nameCursor("overview", key),
     (row) => row,
   );
   const versions = Map.groupBy(

@@ -7,7 +7,7 @@ import { ExportFormat } from "../../api/evaluations.ts";
 import type { AssayClient } from "../../client/client.ts";
 import { usageError } from "../errors.ts";
 import { choice } from "../options.ts";
-import { printText } from "../terminal/output.ts";
+import { printExport } from "../terminal/output.ts";
 
 export interface ExportOptions {
   out?: string;
@@ -56,9 +56,7 @@ export async function exportResults(
   { out, format }: ExportOptions,
 ): Promise<void> {
   if (out === undefined) {
-    const reply = await client.batches.export(id, format ?? "jsonl");
-    if (process.stdout.isTTY) return printText(await reply.text());
-    return pipeline(reply.body ?? [], process.stdout, { end: false });
+    return printExport(await client.batches.export(id, format ?? "jsonl"), format ?? "jsonl");
   }
   prepareExport({ out, format });
   const ending = extname(out).toLowerCase();

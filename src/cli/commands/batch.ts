@@ -150,7 +150,7 @@ async function status(
     await conclude(cli, now, options);
     return EXIT.passed;
   }
-  if (now.status === "Running" && now.received < now.total) {
+  if ((now.status === "Running" || now.abandoned) && now.received < now.total) {
     throw usageError(
       `This batch holds ${now.received} of its ${now.total} items, and waits for the rest.`,
       "Run the command that started it again.",

@@ -36,7 +36,13 @@ export async function leaseServer(folder: string): Promise<Lease> {
 
 /** Serves until the last lease ends. Returns at once if the folder has a server already. */
 export async function serveOnDemand(folder: string): Promise<void> {
-  const log = (line: string): void => appendFileSync(join(folder, "server.log"), `${line}\n`);
+  const log = (line: string): void => {
+    try {
+      appendFileSync(join(folder, "server.log"), `${line}\n`);
+    } catch {
+      // On a full disk the server has to live, to say so.
+    }
+  };
   const server = await startLocalServer(folder, 0, log);
   if (!server) return;
   const address = { url: server.url, key: server.settings.ASSAY_ADMIN_KEY };

@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { V4WorkerOptions } from "miniflare";
+import { diskFull } from "../../core/full-storage.ts";
 import { packageFile } from "../paths.ts";
+import { isDiskFull } from "./disk.ts";
 import { lock } from "./lock.ts";
 import type { Manifest } from "./manifest.ts";
 import { migrate } from "./migrate.ts";
@@ -43,7 +45,9 @@ export async function startLocalServer(
   const settings = { ...(await workerSettings(folder)), ...model?.settings };
   const manifest: Manifest = JSON.parse(readFileSync(packageFile("dist/manifest.json"), "utf8"));
   preventWorkerdOrphans();
-  await migrate(folder, manifest, log);
+  await migrate(folder, manifest, log).catch((error) => {
+    throw isDiskFull(folder) ? diskFull() : error;
+  });
   const worker = {
     ...manifest.worker,
     modulesRoot: packageFile("dist"),
@@ -54,6 +58,7 @@ export async function startLocalServer(
       { type: "ESModule", path: packageFile("dist/worker.js") },
     ],
     bindings: { ...manifest.vars, ...settings },
+    serviceBindings: { LOCAL_DISK: () => Response.json(isDiskFull(folder)) },
     // Straight to the Worker: Miniflare's usual port passes every request through one of its own.
     unsafeDirectSockets: [{ host: HOST, port }],
   } as V4WorkerOptions;

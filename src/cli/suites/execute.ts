@@ -8,10 +8,10 @@ import type { Cli } from "../action.ts";
 import { pausedDetail, pauseWatcher } from "../batches/pauses.ts";
 import { progressBar } from "../terminal/progress.ts";
 import type { FileBaseline } from "./baseline-file.ts";
-import { type Outputs, sendOutputs } from "./outputs.ts";
+import { keepRunAlive, type Outputs, sendOutputs } from "./outputs.ts";
 import { getCases, getRun } from "./runs.ts";
 
-const SIGNALS = { SIGINT: 130, SIGTERM: 143 } as const;
+const SIGNALS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
 
 export interface Execution {
   request: z.input<typeof RunRequest>;
@@ -36,7 +36,6 @@ export async function execute(cli: Cli, client: AssayClient, execution: Executio
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   let allSent = false;
-  // A run that will never get the rest of its outputs would otherwise stay Running for good.
   const abandon = async (): Promise<void> => {
     stop.abort();
     await client.request("POST", route`/v1/runs/${run.id}/cancel`).catch(() => {});
@@ -54,7 +53,8 @@ export async function execute(cli: Cli, client: AssayClient, execution: Executio
   for (const signal of Object.keys(SIGNALS)) process.once(signal, interrupt);
   let complaint: string | undefined;
   try {
-    complaint = await feed(client, run, execution, stop.signal, show);
+    const stopHeartbeat = run.received < run.total ? await keepRunAlive(client, run.id) : undefined;
+    complaint = await feed(client, run, execution, stop.signal, show).finally(stopHeartbeat);
     allSent = true;
     return await awaitRun(cli, client, run.id, show);
   } catch (error) {

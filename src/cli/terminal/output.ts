@@ -1,3 +1,6 @@
+import { fstatSync } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { jsonWithoutCiCommands, withoutCiCommands } from "../../core/ci-commands.ts";
 import { printable } from "./text.ts";
 
 /** The control characters that JSON allows unescaped, and a terminal would act on. */
@@ -20,7 +23,32 @@ export function printJson(value: unknown): void {
     RAW_IN_JSON,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
-  process.stdout.write(`${json}\n`);
+  process.stdout.write(`${jsonWithoutCiCommands(json)}\n`);
+}
+
+async function* wholeLines(body: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  let held = "";
+  for await (const bytes of body) {
+    held += decoder.decode(bytes, { stream: true });
+    const end = held.lastIndexOf("\n") + 1;
+    yield held.slice(0, end);
+    held = held.slice(end);
+  }
+  yield held + decoder.decode();
+}
+
+/** An export. A file gets it as it is; a pipe may lead to a CI log, and a terminal to a person. */
+export async function printExport(reply: Response, format: "csv" | "jsonl"): Promise<void> {
+  const { stdout } = process;
+  if (stdout.isTTY) return printText(await reply.text());
+  if (!reply.body) return;
+  if (fstatSync(stdout.fd).isFile()) return pipeline(reply.body, stdout, { end: false });
+  const guard = format === "csv" ? withoutCiCommands : jsonWithoutCiCommands;
+  const guarded = async function* (body: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+    for await (const lines of wholeLines(body)) yield guard(lines);
+  };
+  return pipeline(guarded(reply.body), stdout, { end: false });
 }
 
 /** Writes to a pipe can be pending, and exiting would cut them off. */

@@ -1,5 +1,5 @@
 import { Format, SingleBar } from "cli-progress";
-import { oneLine } from "./text.ts";
+import { oneLine, printable } from "./text.ts";
 
 /** A log gets a line this often, in place of a bar. */
 const LOG_INTERVAL_MS = 10_000;
@@ -27,7 +27,7 @@ export function progressBar(total: number, already = 0): Progress {
         `${value}/${total}`,
         rate > 0 && `${rate.toFixed(1)}/s`,
         rate > 0 && value < total && `${duration((total - value) / rate)} left`,
-        detail && oneLine(detail),
+        detail && printable(oneLine(detail)),
       ]
         .filter(Boolean)
         .join("  ");

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import stringWidth from "string-width";
+import { withoutCiCommands } from "../../core/ci-commands.ts";
 
 // Styles travel as Unicode noncharacters, and become escape codes only on the way out. That lets
 // the writer strip every control character from everything, whoever composed the text.
@@ -20,9 +21,9 @@ function withoutControls(text: string): string {
   return stripVTControlCharacters(text).replace(CONTROLS, "");
 }
 
-/** Text that cannot move the cursor, retitle the window or reorder the line. */
+/** Text that cannot move the cursor, retitle the window, reorder the line or command CI. */
 export function printable(text: string, colour = false): string {
-  return withoutControls(text).replace(MARKS, (mark) =>
+  return withoutCiCommands(withoutControls(text)).replace(MARKS, (mark) =>
     colour ? `\u001b[${Object.values(CODES)[mark.charCodeAt(0) - FIRST_MARK]}m` : "",
   );
 }

@@ -11,7 +11,10 @@ import type { Context } from "../context.ts";
 import { pausedAmong } from "../pauses.ts";
 import { resultOf, withVerdicts } from "./results.ts";
 
-type Progress = Pick<Run, "status" | "total" | "received" | "submitted" | "failed" | "usage">;
+type Progress = Pick<
+  Run,
+  "status" | "abandoned" | "total" | "received" | "submitted" | "failed" | "usage"
+>;
 
 export async function requireRun(ctx: Context, id: string): Promise<RunRow> {
   const run = await findRun(ctx, id);
@@ -26,7 +29,9 @@ export function progressOf(run: RunRow, rows: Map<string, BatchRow>): Progress {
   const sum = (of: (batch: Batch) => number): number =>
     batches.reduce((total, batch) => total + of(batch), 0);
   const statuses = batches.map(({ status }) => status);
+  const stopped = batches.filter(({ status }) => status === "Cancelled");
   return {
+    ...(stopped.length > 0 && stopped.every(({ abandoned }) => abandoned) && { abandoned: true }),
     status: (["Cancelled", "Running"] as const).find((one) => statuses.includes(one)) ?? "Done",
     total: sum(({ total }) => total),
     received: sum(({ received }) => received),

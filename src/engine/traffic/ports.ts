@@ -38,12 +38,14 @@ export interface ForgottenDeliveries {
   lastBegunAt: string;
 }
 
+export type InboxQuery = Omit<SourceDeliveryQuery, "cursor"> & { before?: number };
+
 /** Where one source's deliveries wait. What it has accepted it finishes, even across a crash. */
 export interface SourceInbox {
   accept(sourceId: string, parcels: Parcel[]): Promise<Receipt>;
   noteRefusal(message: string): Promise<void>;
   summary(): Promise<Pick<Source, "counts" | "lastReceivedAt" | "lastError">>;
-  list(query: SourceDeliveryQuery): Promise<Page<SourceDelivery>>;
+  list(query: InboxQuery): Promise<Page<SourceDelivery>>;
   read(id: string): Promise<{ delivery: SourceDelivery; parts: Uint8Array[] } | undefined>;
   /** Queues Failed deliveries again, and gives how many. */
   replay(ids?: string[]): Promise<number>;

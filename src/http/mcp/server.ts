@@ -54,7 +54,7 @@ async function call(
     requireScope(ctx.caller, tool.scope);
     return await tool.run(ctx, parseOrRefuse(tool.input, input, "The input"));
   } catch (error) {
-    return { error: { ...explain(error, requestId).details, requestId } };
+    return { error: { ...(await explain(ctx, error, requestId)).details, requestId } };
   }
 }
 

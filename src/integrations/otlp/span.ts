@@ -22,7 +22,12 @@ export interface Span {
   attributes: Attributes;
 }
 
-const RESOURCE_KEYS = ["service.name", "deployment.environment", "deployment.environment.name"];
+const RESOURCE_KEYS = [
+  "service.name",
+  "deployment.environment",
+  "deployment.environment.name",
+  "langfuse.environment",
+];
 
 /** The default limit of every OpenTelemetry SDK. Not every exporter says what it dropped. */
 const MOST_ATTRIBUTES = 128;

@@ -84,7 +84,10 @@ function metadataOf(steps: Step[], judged: Step, model: Step | undefined): Scala
     model: found.model,
     agentName: found.agentName,
     service: attributes["service.name"],
-    environment: attributes["deployment.environment.name"] ?? attributes["deployment.environment"],
+    environment:
+      attributes["langfuse.environment"] ??
+      attributes["deployment.environment.name"] ??
+      attributes["deployment.environment"],
     sessionId: sessionNamedIn(steps.map(({ span }) => span))?.id,
     ...found,
   });

@@ -17,6 +17,9 @@ export interface SinkKind {
   targetKey?: string;
   /** Why this text cannot be a secret of this kind. */
   checkSecret?(secret: string): string | undefined;
-  /** Throws an `OutboundError` unless the receiver has it. A repeat must do no harm. */
-  send(message: Message, options: SinkOptions & Secrets): Promise<void>;
+  /**
+   * The requests that carry a message, in the same order on every attempt. Each throws an
+   * `OutboundError` unless the receiver has it, and a repeat must do no harm.
+   */
+  requests(message: Message, options: SinkOptions & Secrets): (() => Promise<void>)[];
 }

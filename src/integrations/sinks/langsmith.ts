@@ -16,10 +16,10 @@ export const langsmith: SinkKind = {
   options: ["url", "workspaceId", "perCriterion"],
   targetKey: "runId",
 
-  async send({ data }, options) {
+  requests({ data }, options) {
     const { url = "https://api.smith.langchain.com", secret = "", workspaceId } = options;
     const headers = { "x-api-key": secret, ...(workspaceId && { "x-tenant-id": workspaceId }) };
-    for (const score of scoresOf(data as Evaluation, options.perCriterion)) {
+    return scoresOf(data as Evaluation, options.perCriterion).map((score) => () => {
       const body = JSON.stringify({
         id: score.id,
         run_id: textAt(data, "metadata.runId"),
@@ -32,7 +32,7 @@ export const langsmith: SinkKind = {
         // Feedback would otherwise move the trace to LangSmith's dearer retention tier.
         extend_trace_retention: false,
       });
-      await postJson(urlUnder(url, "/feedback"), body, headers).catch(unlessKnownAlready);
-    }
+      return postJson(urlUnder(url, "/feedback"), body, headers).catch(unlessKnownAlready);
+    });
   },
 };

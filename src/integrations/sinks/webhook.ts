@@ -9,16 +9,17 @@ export const webhook: SinkKind = {
   required: ["url"],
   checkSecret: checkStandardSecret,
 
-  send({ id, ...message }, { url = "", secret, previousSecret }) {
+  requests({ id, ...message }, { url = "", secret, previousSecret }) {
     const body = JSON.stringify(message);
     const sentAt = new Date();
     const signatures = [secret, previousSecret].flatMap((one) =>
       one ? new Webhook(one).sign(id, sentAt, body) : [],
     );
-    return postJson(url, body, {
+    const headers = {
       "webhook-id": id,
       "webhook-timestamp": String(Math.floor(sentAt.getTime() / 1000)),
       "webhook-signature": signatures.join(" "),
-    });
+    };
+    return [() => postJson(url, body, headers)];
   },
 };

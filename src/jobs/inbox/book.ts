@@ -4,13 +4,12 @@ import {
   type DeliveryStatus,
   SourceCounts,
   type SourceDelivery,
-  type SourceDeliveryQuery,
 } from "../../api/sources.ts";
 import { now } from "../../core/ids.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { addDays } from "../../core/periods.ts";
 import type { Handled } from "../../engine/traffic/judge-arrival.ts";
-import type { Parcel } from "../../engine/traffic/ports.ts";
+import type { InboxQuery, Parcel } from "../../engine/traffic/ports.ts";
 import { utcDay } from "../../integrations/sampling.ts";
 import { toPage } from "../../store/paging.ts";
 import { deliveryStandIn } from "./forgetting.ts";
@@ -195,11 +194,11 @@ export class DeliveryBook {
     );
   }
 
-  list({ status, limit, cursor }: SourceDeliveryQuery): Page<SourceDelivery> {
+  list({ status, limit, before }: InboxQuery): Page<SourceDelivery> {
     const rows = this.#rows(
       `SELECT * FROM deliveries WHERE ${status ? "status = ?1" : "?1 IS NULL"} AND seq < ?2
        ORDER BY seq DESC LIMIT ?3`,
-      ...[status ?? null, Number(cursor) || Number.MAX_SAFE_INTEGER, limit + 1],
+      ...[status ?? null, before ?? Number.MAX_SAFE_INTEGER, limit + 1],
     );
     return toPage(rows, limit, ({ seq }) => seq, deliveryView);
   }

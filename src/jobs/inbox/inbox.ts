@@ -2,11 +2,11 @@ import { DurableObject } from "cloudflare:workers";
 import pLimit from "p-limit";
 import type { Page } from "../../api/common.ts";
 import type { LastError } from "../../api/integrations.ts";
-import type { Receipt, SourceDelivery, SourceDeliveryQuery } from "../../api/sources.ts";
+import type { Receipt, SourceDelivery } from "../../api/sources.ts";
 import { SYSTEM } from "../../core/caller.ts";
 import { now } from "../../core/ids.ts";
 import { logError } from "../../core/log.ts";
-import type { ForgottenDeliveries, Parcel, SourceInbox } from "../../engine/traffic/ports.ts";
+import type { ForgottenDeliveries, InboxQuery, Parcel, SourceInbox } from "../../engine/traffic/ports.ts";
 import { findSource } from "../../store/sources.ts";
 import { type Env, openContext } from "../bindings.ts";
 import { attemptDelivery } from "./attempt.ts";
@@ -57,7 +57,7 @@ export class Inbox extends DurableObject<Env> implements SourceInbox {
     };
   }
 
-  async list(query: SourceDeliveryQuery): Promise<Page<SourceDelivery>> {
+  async list(query: InboxQuery): Promise<Page<SourceDelivery>> {
     return this.#book.list(query);
   }
 

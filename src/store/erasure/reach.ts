@@ -7,6 +7,7 @@ import { testRun } from "../../subject/providers/test-run.ts";
 import type { Store } from "../store.ts";
 import { TEST_SUBJECT_TYPE } from "../suites.ts";
 import type { ErasureRow } from "../tables/erasures.ts";
+import { IS_LIVE } from "../uploads.ts";
 
 type Aged = Extract<ErasureScope, { kind: "retention" }>;
 export type Requested = Extract<ErasureScope, { kind: "subject" }>;
@@ -50,7 +51,7 @@ const IS_RELIED_ON = sql`(
   EXISTS (SELECT 1 FROM evaluations AS label
     WHERE label.subject_digest = e.subject_digest AND +label.rubric_id = e.rubric_id
       AND label.evaluator_type = 'Human')
-  OR EXISTS (SELECT 1 FROM batches WHERE id = e.batch_id AND status = 'Running')
+  OR EXISTS (SELECT 1 FROM batches WHERE id = e.batch_id AND ${IS_LIVE})
   OR (e.batch_id IS NOT NULL AND e.batch_id IN (
     SELECT atom FROM runs, json_tree(judgings) WHERE key IN ('batchId', 'baselineBatchId')
       AND atom IS NOT NULL)))`;

@@ -26,6 +26,7 @@ export const batches = sqliteTable("batches", {
   requestHash: text(),
   createdBy: text().notNull(),
   createdAt: text().notNull(),
+  awaitedUntil: text(),
   shared: text({ mode: "json" }).$type<Shared>().notNull(),
   plan: text({ mode: "json" }).$type<Plan>().notNull(),
 });

@@ -43,6 +43,8 @@ export const sinks = sqliteTable("sinks", {
   /** Sealed. */
   secrets: text(),
   previousSecretUntil: text(),
+  /** In milliseconds: the receiver has asked to be sent nothing before this. */
+  heldUntil: integer().notNull().default(0),
   lastDeliveredAt: text(),
   lastError: text({ mode: "json" }).$type<LastError>(),
   createdAt: text().notNull(),
@@ -58,6 +60,8 @@ export const sinkDeliveries = sqliteTable("sink_deliveries", {
   about: text().notNull(),
   status: text().$type<SinkDeliveryStatus>().notNull(),
   attempts: integer().notNull(),
+  /** How many of its requests the receiver has taken. */
+  sent: integer().notNull().default(0),
   /** In milliseconds: the next attempt, or once it is settled, when that was. */
   dueAt: integer().notNull(),
   error: text(),

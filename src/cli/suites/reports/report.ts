@@ -66,8 +66,9 @@ export function troubled({ results }: Report): CaseReport[] {
     .sort(worstFirst);
 }
 
-export function headline({ result, status, received, total }: Run): string {
+export function headline({ result, status, abandoned, received, total }: Run): string {
   if (result) return result.outcome === "Unjudged" ? "Could not judge" : result.outcome;
+  if (abandoned) return "Cancelled, as its outputs stopped coming";
   return status === "Running" && received < total ? "Waiting for outputs" : status;
 }
 

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { retryAfterMs } from "../../../core/retry-after.ts";
 import { defaultServerUrl, routeUrl } from "../../../models/endpoint.ts";
 import { chatMessages, chatTool } from "../../../subject/conversation/chat-messages.ts";
 import { readConversation } from "../../../subject/conversation/read.ts";
@@ -69,7 +70,7 @@ function poster(url: string, given: Target["headers"], environment: Environment)
       const response = await fetch(url, init);
       const text = await readOutput(response.body);
       if (!BUSY.includes(response.status) || nth === 3) return [response, text];
-      await delay(Number(response.headers.get("Retry-After")) * 1000 || 500 * nth, undefined, {
+      await delay(retryAfterMs(response.headers) || 500 * nth, undefined, {
         signal,
       });
       return attempt(nth + 1);

@@ -111,6 +111,9 @@ export const runPages = [
           {run.warnings.map((warning) => (
             <Notice tone="warn">{warning}</Notice>
           ))}
+          {run.abandoned && (
+            <Notice tone="warn">Its outputs stopped coming, as when its command is killed.</Notice>
+          )}
           <PausedNotice paused={run.paused} />
           <Result run={run} />
           {comparison && (

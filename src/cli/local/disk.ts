@@ -1,0 +1,19 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fullStorageIn } from "../../core/full-storage.ts";
+
+/** Enough for a database's journal and a few writes. */
+const ROOM = 256 * 1024;
+
+/** Tries a write, which meets a user's quota as well as the end of the disk. */
+export function isDiskFull(folder: string): boolean {
+  const probe = join(folder, "room");
+  try {
+    writeFileSync(probe, Buffer.alloc(ROOM, 1));
+    return false;
+  } catch (error) {
+    return fullStorageIn(error) !== undefined;
+  } finally {
+    rmSync(probe, { force: true });
+  }
+}

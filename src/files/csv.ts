@@ -1,0 +1,26 @@
+import Papa from "papaparse";
+
+/** What a spreadsheet may take to part cells or rows. Many locales guess the semicolon. */
+const SEPARATORS = String.raw`;\t|\r\n`;
+const SIGNS = String.raw`=+\-@＝＋－＠`;
+/** The library's own pattern misses a formula that runs over several lines or follows a space. */
+const STARTS_FORMULA = new RegExp(String.raw`^(\s*[${SIGNS}]|[\t\r])`);
+const HOLDS_SEPARATOR = new RegExp(`[${SEPARATORS}]`);
+const FORMULA_AFTER_SEPARATOR = new RegExp(
+  String.raw`([${SEPARATORS}])(?=(?:[^\S\t\r\n]|")*[${SIGNS}])`,
+  "g",
+);
+
+/**
+ * Rows in which text stays text. Quotes are not enough: under another separator a quote is in the
+ * middle of a cell, where it counts for nothing.
+ */
+export function csvLines(rows: unknown[][]): string {
+  const guarded = rows.map((row) =>
+    row.map((cell) =>
+      typeof cell === "string" ? cell.replace(FORMULA_AFTER_SEPARATOR, "$1'") : cell,
+    ),
+  );
+  const quotes = (cell: unknown): boolean => HOLDS_SEPARATOR.test(String(cell));
+  return `${Papa.unparse(guarded, { quotes, escapeFormulae: STARTS_FORMULA })}\r\n`;
+}
