@@ -1,5 +1,5 @@
 import { env } from "cloudflare:workers";
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { ruleRubric } from "../support/rubrics.ts";
 import { api, eventually, ok, scripted } from "../support/worker.ts";
 
@@ -55,4 +55,19 @@ it("ends a run that misses its own deadline, and keeps all its batches alive tog
   await ok("POST", `${path}/cancel`);
   expect(await ok("GET", path)).not.toHaveProperty("abandoned");
   expect((await api("POST", `${path}/outputs`, { offset: 1, outputs: [item] })).status).toBe(409);
+});
+
+it("lets retention have the verdicts of an abandoned batch", async () => {
+  const { id } = await ok("POST", "/v1/batches", { rubric: ruleRubric(), items: [item], total: 2 });
+  await eventually(`/v1/batches/${id}`, { submitted: 1 });
+  await ok("PUT", "/v1/retention", { eraseAfterDays: 1, removeAfterDays: 1 });
+  vi.setSystemTime(Date.now() + 2 * 86_400_000);
+  onTestFinished(() => vi.useRealTimers());
+  const kept = async () => {
+    await ok("POST", "/v1/retention/run");
+    return (await ok("GET", `/v1/evaluations?batch=${id}`)).items.length;
+  };
+  expect(await kept()).toBe(1);
+  await fallSilent(id);
+  expect(await kept()).toBe(0);
 });
