@@ -27,6 +27,25 @@ describe("assay subject", () => {
     expect((await server.api("GET", `/v1/evaluations/${id}/calls`)).body.items).toEqual([]);
   });
 
+  it("keeps the metadata that retention lists as safe", async () => {
+    expect((await assay("retention show")).stdout).toContain("takes all metadata");
+    await assay("retention set --erase-after 90");
+    expect((await assay("retention set --safe-metadata team,release")).stdout).toBe(
+      "Content is erased after 90 days, and evaluations are kept.\nErasure keeps this metadata: team, release.\n",
+    );
+    expect((await assay("retention set --safe-metadata team,,")).code).toBe(2);
+    const { body } = await server.api("POST", "/v1/evaluations", {
+      rubric: "builtin:answer-quality",
+      subjectId: "bo",
+      subject: { input: "Hi", output: "Hello" },
+      metadata: { team: "shop", email: "bo@example.com" },
+    });
+    await assay("subject erase content bo");
+    const erased = await server.api("GET", `/v1/evaluations/${body.id}`);
+    expect(erased.body.metadata).toEqual({ team: "shop" });
+    expect((await assay("retention set --safe-metadata none")).stdout).toContain("takes all");
+  });
+
   it("says so when a name had nothing to erase", async () => {
     expect((await assay("subject erase ticket typo")).stdout).toContain("Check the type and id");
     const { stdout } = await assay("subject erase ticket typo --json");

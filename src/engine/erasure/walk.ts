@@ -25,6 +25,10 @@ const JOB_POLL_MS = 1000;
 /** Finds what a request in flight left with a coordinator or in R2, should it never commit. */
 const SECOND_LOOK_MS = 30 * 60_000;
 
+/** They reached less far, and are known by having no `covers_until`. */
+const REPEAT_EARLIER_RELEASES = sql`UPDATE erasures SET reopened = 1
+  WHERE subject_id IS NOT NULL AND covers_until IS NULL`;
+
 /** Takes an erasure one step on. A step is one transaction, which also records how far it got. */
 export async function advance(ctx: Context, erasure: ErasureRow): Promise<void> {
   const [change, ...statements] = await stepOf(ctx, erasure, reachOf(erasure));
@@ -39,7 +43,10 @@ async function stepOf(ctx: Context, erasure: ErasureRow, reach: Reach): Promise<
   const { cursor, scope } = erasure;
   if (cursor === null) {
     if (scope.kind === "subject") return stopWorkOnSubject(ctx, erasure, scope);
-    return scope.kind === "retention" ? dropOldTraffic(ctx, scope.eraseBefore) : [{ cursor: "" }];
+    if (scope.kind === "retention") return dropOldTraffic(ctx, scope.eraseBefore);
+    return scope.kind === "leftovers"
+      ? [{ cursor: "" }, REPEAT_EARLIER_RELEASES]
+      : [{ cursor: "" }];
   }
   if (cursor < END) return walkEvaluations(ctx, erasure, reach);
   const rest = cursor === END ? await takeTheRest(ctx, erasure, reach) : [];

@@ -10,7 +10,7 @@ export const erasures = sqliteTable("erasures", {
   unsettled: integer({ mode: "boolean" }).notNull().default(false),
   /** A row that it covers was written after it began, so it is to start over. */
   reopened: integer({ mode: "boolean" }).notNull().default(false),
-  /** Later than `createdAt`, where a source began to judge what it had received before that. */
+  /** `createdAt`, or later where a source then began to judge what it had received by that time. */
   coversUntil: text(),
   /** When its next step is due. Null once there is none. */
   dueAt: integer(),
