@@ -1,5 +1,6 @@
 import { and, desc, eq, inArray, type SQL, sql } from "drizzle-orm";
 import { LIMITS } from "../core/limits.ts";
+import { contextStandIn } from "../core/stand-ins.ts";
 import type { Answer } from "../rubric/result.ts";
 import { unindexed } from "./evaluations.ts";
 import type { Store } from "./store.ts";
@@ -71,7 +72,11 @@ export function readReviews({ db }: Store, rubricId: string): Promise<ReviewRow[
  * Supersedes the same people's older reviews that these answer again in full. Any other older
  * review stays, and is outranked criterion by criterion.
  */
-export function supersedeOlderReviews(ids: readonly string[]): SQL {
+export function supersedeOlderReviews(reviews: readonly EvaluationRow[]): SQL {
+  const ids = reviews.map(({ id }) => id);
+  const erasedContexts = reviews.flatMap(({ id, contextId, subjectDigest }) =>
+    contextId === null ? [] : id + contextStandIn(contextId, subjectDigest),
+  );
   const answered = (row: string): SQL =>
     sql.raw(`SELECT node.value ->> 'key' FROM json_each(${row}.results, '$.criteria') AS node
       WHERE coalesce(node.value ->> 'level', node.value ->> 'value') IS NOT NULL
@@ -85,7 +90,8 @@ export function supersedeOlderReviews(ids: readonly string[]): SQL {
         AND older.subject_digest > '' AND older.evaluator_type = 'Human'
         AND older.status = 'Submitted' AND older.rater = newer.rater COLLATE NOCASE
         AND older.subject_type = newer.subject_type AND older.subject_id = newer.subject_id
-        AND older.context_id IS newer.context_id
+        AND (older.context_id IS newer.context_id
+          OR newer.id || older.context_id IN ${listed(erasedContexts)})
         AND (older.major = newer.major OR older.version_id = newer.version_id)
         AND (older.finished_at, older.seq) < (newer.finished_at, newer.seq)
         AND NOT EXISTS (${answered("older")} EXCEPT ${answered("newer")}))`;

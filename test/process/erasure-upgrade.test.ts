@@ -49,7 +49,9 @@ it("finishes what 0.1.0 had erased, once an admin has had time to list safe keys
   await server.api("PUT", "/v1/subjects/ticket/new", { text: "A write wakes the eraser." });
   expect((await first("subjectId=cy")).metadata.email).toBe("left-email");
   const { body: erasures } = await server.api("GET", "/v1/erasures");
-  expect(erasures.items[0]).toMatchObject({ scope: { kind: "leftovers" }, status: "Running" });
+  expect(erasures.items.find(({ scope }) => scope.kind === "leftovers")).toMatchObject({
+    status: "Running",
+  });
 
   await assay("retention", "set", "--safe-metadata", "team");
   expect((await assay("retention", "run")).code).toBe(0);

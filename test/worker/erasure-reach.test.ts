@@ -278,5 +278,9 @@ describe("consensus", () => {
     expect(await figures()).toEqual(before);
     const { items } = await ok("GET", "/v1/evaluations?subjectId=cat");
     expect(items.map(({ contextId }) => contextId)).toEqual(Array(5).fill(null));
+
+    await review("Kim", second, "Good");
+    const replaced = await ok("GET", "/v1/evaluations?subjectId=cat&status=Superseded");
+    expect(replaced.items).toMatchObject([{ rater: "Kim", score: 0 }]);
   });
 });

@@ -38,7 +38,7 @@ export async function importLabels(ctx: Context, request: LabelImport): Promise<
   );
   const drawn = request.random ? digests : [];
   const alongside = [
-    supersedeOlderReviews(fresh.map(({ row }) => row.id)),
+    supersedeOlderReviews(fresh.map(({ row }) => row)),
     recordDraws(
       version.pin.id,
       drawn.map((subjectDigest) => ({ subjectDigest, alreadyPicked: false })),

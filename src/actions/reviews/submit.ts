@@ -26,7 +26,7 @@ export async function submitReview(ctx: Context, request: ReviewRequest): Promis
   const row = await reviewedRow(ctx, { draft, rubric: version.body, subject }, request);
   await putNamedPayloads(ctx, [subject]);
   await commit(ctx, [{ row, exchanges: [], content: subject.content }], {
-    alongside: [supersedeOlderReviews([row.id])],
+    alongside: [supersedeOlderReviews([row])],
   });
   return evaluationView(row);
 }

@@ -115,7 +115,7 @@ export async function finishTask(
   const row = await reviewedRow(ctx, { draft, rubric, subject }, review);
   const { rater: reviewer, createdBy: submittedBy, finishedAt } = row;
   const alongside = [
-    supersedeOlderReviews([row.id]),
+    supersedeOlderReviews([row]),
     db.delete(taskAnswers).where(eq(taskAnswers.taskId, task.id)),
     db
       .update(tasks)
