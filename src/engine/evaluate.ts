@@ -9,7 +9,12 @@ import { commit } from "./commit.ts";
 import type { Context } from "./context.ts";
 import { type Idempotency, sameRequest } from "./idempotency.ts";
 import type { Job } from "./job.ts";
-import { alongsideStoring, lighten, storeContentInRequest } from "./job-content.ts";
+import {
+  alongsideStoring,
+  lighten,
+  storeContentInRequest,
+  takeBackContent,
+} from "./job-content.ts";
 import { judge } from "./judge.ts";
 import { type Planned, planEvaluation } from "./plan.ts";
 import { withStandby } from "./standby.ts";
@@ -92,5 +97,6 @@ async function handOver(ctx: Context, job: Job, wait: boolean): Promise<Evaluati
   if (row.status === "Pending" && row.requestHash === (job.occasion.requestHash ?? null)) {
     await withRetries(() => ctx.transact(writeEvaluations([row])));
   }
+  if (row.erasedAt && row.id !== job.occasion.id && light !== job) await takeBackContent(ctx, job);
   return row;
 }

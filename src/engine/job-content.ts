@@ -1,4 +1,6 @@
+import { sql } from "drizzle-orm";
 import { byteLength, waitAtMost } from "../core/values.ts";
+import { discardPayloads } from "../store/erasure/statements.ts";
 import { putNamedPayloads, putPayload } from "../store/payloads.ts";
 import type { Context } from "./context.ts";
 import type { Item, Job } from "./job.ts";
@@ -32,6 +34,17 @@ export async function lighten<T extends Item>(
   if (storedBytes <= mostBytes || !digest) return item;
   await putNamedPayloads(ctx, [{ type, id, digest, content: item.content }]);
   return { ...item, content: undefined, storedBytes };
+}
+
+/** Undoes `lighten` for a job that turned out to repeat an evaluation which has been erased. */
+export async function takeBackContent(ctx: Context, { occasion }: Job): Promise<void> {
+  const { subjectType, subjectId, subjectDigest } = occasion;
+  await ctx.transact([
+    sql`DELETE FROM unclaimed_payloads WHERE type = ${subjectType} AND id = ${subjectId}
+      AND digest = ${subjectDigest} AND evaluation_id = ''`,
+    discardPayloads(sql`SELECT ${subjectDigest}`, false),
+  ]);
+  await ctx.eraser.work();
 }
 
 /**

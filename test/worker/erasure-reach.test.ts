@@ -1,8 +1,10 @@
 // How far an erasure reaches, and what it must leave working.
+
 import { env } from "cloudflare:workers";
-import { afterEach, beforeAll, describe, expect, it, vi } from "vitest";
+import { afterEach, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { randomHex } from "../../src/core/hash.ts";
 import { newId } from "../../src/core/ids.ts";
+import { sleep } from "../../src/core/values.ts";
 import { evaluate } from "../../src/engine/evaluate.ts";
 import { storeSubject } from "../../src/engine/subjects.ts";
 import { driftEvent } from "../../src/store/sinks.ts";
@@ -123,14 +125,18 @@ describe("metadata", () => {
 });
 
 describe("a repeat after an erasure", () => {
-  it("gets the erased evaluation, and is not judged again", async () => {
-    const subject = { output: fresh() };
-    const send = () => judge("rex", { subject }, { headers: { "Idempotency-Key": "rex" } });
-    const { id } = await send();
-    await erase("rex");
-    expect(await send()).toMatchObject({ id, erasedAt: expect.any(String) });
-    expect(await placesHolding(subject.output)).toEqual([]);
-  });
+  it.each(["wait=10", "respond-async"])(
+    "with Prefer: %s gets the erased evaluation, and stores nothing",
+    async (Prefer) => {
+      const [subject, headers] = [{ output: fresh() }, { "Idempotency-Key": fresh(), Prefer }];
+      const send = () => judge("rex", { subject }, { headers });
+      const { id } = await send();
+      await eventually(`/v1/evaluations/${id}`, { status: "Submitted" });
+      await erase("rex");
+      expect(await send()).toMatchObject({ id, erasedAt: expect.any(String) });
+      expect(await placesHolding(subject.output)).toEqual([]);
+    },
+  );
 
   it("of a delivery is a duplicate, and the source's evaluations can still be listed", async () => {
     const [source, output] = [await makeSource({ rubric }), fresh()];
@@ -142,6 +148,30 @@ describe("a repeat after an erasure", () => {
     expect(await source.evaluations(1)).toMatchObject([{ metadata: { source: source.name } }]);
     expect(await placesHolding(output)).toEqual([]);
   });
+});
+
+it("covers a delivery that had come, and whose evaluation begins only afterwards", async () => {
+  const [text, held] = [fresh(), { asked: false, released: false }];
+  const platform = vi.spyOn(globalThis, "fetch").mockImplementation(async () => {
+    held.asked = true;
+    while (!held.released) await sleep(20);
+    const output = [
+      { type: "message", role: "assistant", content: [{ type: "output_text", text }] },
+    ];
+    return Response.json({ output, data: [] });
+  });
+  onTestFinished(() => platform.mockRestore());
+  const source = await makeSource({ rubric, kind: "openai", apiKey: "sk-1", baseUrl: modelUrl });
+  await source.post("e1", { type: "response.completed", data: { id: "resp_1" } });
+  await vi.waitFor(() => expect(held.asked).toBe(true), 20_000);
+  const erasing = erase("resp_1");
+  await eventually("/v1/erasures?limit=1", { items: [{ scope: { subjectId: "resp_1" } }] });
+  held.released = true;
+  await erasing;
+  await eventually("/v1/evaluations?subjectId=resp_1", {
+    items: [{ erasedAt: expect.any(String) }],
+  });
+  await gone(text);
 });
 
 describe("a stored test", () => {
