@@ -117,6 +117,10 @@ export const Evaluation = z
     unjudged: z
       .boolean()
       .describe("An answer was clamped, missing or left out. It never passes, and enters no mean."),
+    withheld: z
+      .literal(true)
+      .optional()
+      .describe("This key is reviewing the subject, so it is shown no answer, and `unjudged`."),
     rubric: RubricPin,
     passThreshold: z.number().nullable(),
     subjectType: z.string(),

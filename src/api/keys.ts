@@ -9,6 +9,10 @@ export const KeyRequest = strict({
   name: Label.default("unnamed").describe("Who or what uses it. The audit trail shows this."),
   scopes: z.array(Scope).min(1),
   requestsPerMinute: z.int().positive().optional().describe("Default: ASSAY_RATE_LIMIT, or none."),
+  replaces: z
+    .string()
+    .optional()
+    .describe("The id of a key whose records, tasks and labels this one takes as its own."),
 });
 export type KeyRequest = z.infer<typeof KeyRequest>;
 
@@ -19,6 +23,7 @@ export const ApiKey = z
     prefix: z.string().describe("The key's first characters, to tell it by."),
     scopes: z.array(Scope),
     requestsPerMinute: z.int().nullable(),
+    actsAs: z.string().nullable().describe("The first key of the line that this one replaces."),
     createdAt: z.string(),
     revokedAt: z.string().nullable(),
   })

@@ -1,16 +1,24 @@
+// The rules of access. A route's scopes admit a key, and these say what it then reaches.
 import type { Scope } from "../api/keys.ts";
-import { AssayError } from "./errors.ts";
+import { AssayError, notFound } from "./errors.ts";
 
 /** Who is asking: an API key, the admin key, or Assay itself. */
 export interface Caller {
+  /** Stored with what it makes. A key that replaces another has the id of that one here. */
   id: string;
+  /** The very key, for the audit trail, the log and sessions. */
+  keyId: string;
   name: string;
   scopes: Scope[];
 }
 
-export const ADMIN: Caller = { id: "admin", name: "admin", scopes: ["admin"] };
-export const SYSTEM: Caller = { id: "system", name: "Assay", scopes: ["admin"] };
-export const NOBODY: Caller = { id: "nobody", name: "nobody", scopes: [] };
+export const ADMIN: Caller = { id: "admin", keyId: "admin", name: "admin", scopes: ["admin"] };
+export const SYSTEM: Caller = { id: "system", keyId: "system", name: "Assay", scopes: ["admin"] };
+export const NOBODY: Caller = { id: "nobody", keyId: "nobody", name: "nobody", scopes: [] };
+
+export function callerOf(key: Omit<Caller, "keyId"> & { actsAs: string | null }): Caller {
+  return { id: key.actsAs ?? key.id, keyId: key.id, name: key.name, scopes: key.scopes };
+}
 
 /** Whether the caller has any one of the scopes. */
 export function may(caller: Caller, ...scopes: Scope[]): boolean {
@@ -33,4 +41,25 @@ export function onlyMadeBy(caller: Caller): string | undefined {
 
 export function maySee(caller: Caller, { createdBy }: { createdBy: string }): boolean {
   return (onlyMadeBy(caller) ?? createdBy) === createdBy;
+}
+
+export type Intent = "see" | "change";
+
+/**
+ * Gives what an id named, if the caller may reach it. What a key may not see is refused as if it
+ * were not there, and only its maker or an admin may change it.
+ */
+export function reach<Made extends { createdBy: string }>(
+  caller: Caller,
+  intent: Intent,
+  made: Made | undefined,
+  { kind, id, hint }: { kind: string; id: string; hint?: string },
+): Made {
+  if (!made || !maySee(caller, made)) throw notFound(kind, id.slice(0, 200), hint);
+  if (intent === "see" || made.createdBy === caller.id || may(caller, "admin")) return made;
+  throw new AssayError(403, {
+    code: "made_by_another_key",
+    message: `Another key made this ${kind}, so this one can read it and cannot change it.`,
+    hint: "Use the key that made it, or an admin key.",
+  });
 }

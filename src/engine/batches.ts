@@ -1,7 +1,7 @@
 import { BatchItem, type BatchRequest } from "../api/batches.ts";
 import { Label } from "../api/common.ts";
-import { maySee } from "../core/caller.ts";
-import { AssayError, invalid, notFound } from "../core/errors.ts";
+import { type Intent, reach } from "../core/caller.ts";
+import { AssayError, invalid } from "../core/errors.ts";
 import { newId, timeOfId } from "../core/ids.ts";
 import { LIMITS } from "../core/limits.ts";
 import { parseOrRefuse, withoutNulls } from "../core/shapes.ts";
@@ -89,10 +89,12 @@ async function nextPart(
   return part;
 }
 
-export async function requireBatch(ctx: Context, id: string): Promise<BatchRow> {
-  const batch = await findBatch(ctx, id);
-  if (!batch || !maySee(ctx.caller, batch)) throw notFound("batch", id);
-  return batch;
+export async function requireBatch(
+  ctx: Context,
+  id: string,
+  intent: Intent = "see",
+): Promise<BatchRow> {
+  return reach(ctx.caller, intent, await findBatch(ctx, id), { kind: "batch", id });
 }
 
 export function requireNotCancelled({ cancelled }: BatchRow): void {

@@ -1,6 +1,5 @@
 import type { HistoryFilter } from "../api/evaluations.ts";
-import { maySee, onlyMadeBy } from "../core/caller.ts";
-import { notFound } from "../core/errors.ts";
+import { onlyMadeBy, reach } from "../core/caller.ts";
 import { findEvaluator } from "../evaluators/registry.ts";
 import { findEvaluation } from "../store/evaluations.ts";
 import type { Selection } from "../store/history.ts";
@@ -8,15 +7,18 @@ import type { EvaluationRow } from "../store/tables/evaluations.ts";
 import { requireBatch } from "./batches.ts";
 import type { Context } from "./context.ts";
 import { chooseVersion, findRubric } from "./refs.ts";
+import type { Blind } from "./review/blind.ts";
 
 export async function requireEvaluation(ctx: Context, id: string): Promise<EvaluationRow> {
-  const row = await findEvaluation(ctx, id);
-  if (!row || !maySee(ctx.caller, row)) throw notFound("evaluation", id);
-  return row;
+  return reach(ctx.caller, "see", await findEvaluation(ctx, id), { kind: "evaluation", id });
 }
 
 /** Resolves a filter's names, and narrows it to what the caller may see. */
-export async function selectionOf(ctx: Context, filter: HistoryFilter): Promise<Selection> {
+export async function selectionOf(
+  ctx: Context,
+  filter: HistoryFilter,
+  blind: Blind,
+): Promise<Selection> {
   const { rubric: ref, evaluator, ...rest } = filter;
   if (filter.batch) await requireBatch(ctx, filter.batch);
   const named = ref === undefined ? undefined : await findRubric(ctx, ref);
@@ -26,5 +28,6 @@ export async function selectionOf(ctx: Context, filter: HistoryFilter): Promise<
     versionId: named?.suffix === undefined ? undefined : (await chooseVersion(ctx, named)).id,
     evaluator: evaluator && (findEvaluator(evaluator)?.name ?? evaluator),
     createdBy: onlyMadeBy(ctx.caller),
+    openTasks: blind,
   };
 }

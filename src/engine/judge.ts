@@ -61,7 +61,7 @@ async function asErased(ctx: Context, row: EvaluationRow): Promise<EvaluationRow
 
 async function reuse(ctx: Context, { plan }: Job, row: EvaluationRow): Promise<Judged | undefined> {
   const models = new Set(firstChoices(plan.routing).map(({ profile }) => profile.id));
-  const earlier = await findReusable(ctx, row, [...models].join("+") || null);
+  const earlier = await findReusable(ctx, row, [...models].join("+") || null, plan.reusesOnly);
   if (!earlier?.results) return undefined;
   // A stored verdict is frozen, flag and all, so it is held to the rule afresh.
   const rubric = await versionBody(ctx, plan.rubric.versionId);

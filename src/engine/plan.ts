@@ -1,4 +1,5 @@
 import type { Judging } from "../api/evaluations.ts";
+import { onlyMadeBy } from "../core/caller.ts";
 import { hashOf } from "../core/hash.ts";
 import type { Plan } from "../evaluators/plan.ts";
 import { selectEvaluator } from "../evaluators/select.ts";
@@ -47,6 +48,7 @@ export async function planEvaluation(
     routing,
     passThreshold: judging.passThreshold ?? version.body.passThreshold ?? null,
     calls: needs.calls,
+    ...(settings.reuse && { reusesOnly: onlyMadeBy(ctx.caller) }),
   };
   return { version, plan: { ...choices, fingerprint: await fingerprintOf(choices) } };
 }

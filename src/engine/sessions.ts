@@ -1,5 +1,5 @@
 import { and, eq, gt, lte, type SQL } from "drizzle-orm";
-import { ADMIN, type Caller } from "../core/caller.ts";
+import { ADMIN, type Caller, callerOf } from "../core/caller.ts";
 import { randomHex, sha256 } from "../core/hash.ts";
 import { now } from "../core/ids.ts";
 import { readSecret } from "../models/endpoint.ts";
@@ -26,7 +26,7 @@ function hashToken(ctx: Context, token: string): Promise<string> {
 export async function issueToken(ctx: Context, kind: Kind): Promise<Token> {
   const token = randomHex(32);
   const expiresAt = new Date(Date.now() + LIFETIME_MS[kind]).toISOString();
-  const row = { hash: await hashToken(ctx, token), kind, callerId: ctx.caller.id, expiresAt };
+  const row = { hash: await hashToken(ctx, token), kind, callerId: ctx.caller.keyId, expiresAt };
   await ctx.transact([
     ctx.db.delete(sessions).where(lte(sessions.expiresAt, now())),
     ctx.db.insert(sessions).values(row),
@@ -52,5 +52,5 @@ export async function holderOf(ctx: Context, callerId: string): Promise<Caller |
   );
   if (!key || key.revokedAt) return undefined;
   await meterRequest(ctx, key);
-  return { id: key.id, name: key.name, scopes: key.scopes };
+  return callerOf(key);
 }

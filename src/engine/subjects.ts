@@ -1,14 +1,14 @@
 import type { SubjectChoice } from "../api/evaluations.ts";
 import type { StoredSubject } from "../api/subjects.ts";
+import { may, onlyMadeBy } from "../core/caller.ts";
 import { AssayError, notFound } from "../core/errors.ts";
-import { now } from "../core/ids.ts";
 import { requireFields } from "../evaluators/required-fields.ts";
 import type { Rubric } from "../rubric/schema.ts";
 import { transactKeepingPayloads } from "../store/erasure/keep-payloads.ts";
 import { getPayload, putNamedPayloads } from "../store/payloads.ts";
 import type { Store } from "../store/store.ts";
-import { subjectDigestOf } from "../store/subjects.ts";
-import { subjects } from "../store/tables/evaluations.ts";
+import { mayStoreAs, type SubjectName, subjectDigestOf, writeRecord } from "../store/subjects.ts";
+import { TEST_SUBJECT_TYPE } from "../store/suites.ts";
 import type { Content } from "../subject/content.ts";
 import { digestOf } from "../subject/digest.ts";
 import { shapeInline } from "../subject/shape.ts";
@@ -21,6 +21,10 @@ export interface ResolvedSubject extends StoredSubject {
 
 export const DEFAULT_SUBJECT_TYPE = "content";
 
+const NOT_STORED = "Store it with PUT /v1/subjects/{type}/{id}, or send its content as subject.";
+const NOT_OWN =
+  "Without the scope read, a key names only its own subjects and, with review, those in the queue. Send the content as subject, or use a key with read.";
+
 export async function subjectOf(
   content: Content,
   type: string,
@@ -30,9 +34,12 @@ export async function subjectOf(
   return { type, id: id ?? digest, digest, content };
 }
 
-/** The subject that came with a request, or else the record that it names. */
+/**
+ * The subject that came with a request, or else the one that it names. This is the only way from a
+ * name to content, and gives nothing that the caller may not read.
+ */
 export async function resolveSubject(
-  store: Store,
+  ctx: Context,
   choice: SubjectChoice,
 ): Promise<ResolvedSubject> {
   const { subject, subjectType: type = DEFAULT_SUBJECT_TYPE, subjectId: id } = choice;
@@ -44,9 +51,9 @@ export async function resolveSubject(
       hint: "Send one as subject, or name a stored record with subjectType and subjectId.",
     });
   }
-  const digest = await subjectDigestOf(store, type, id);
-  if (digest === undefined) throw subjectNotFound(type, id);
-  return { type, id, digest };
+  const digest = await subjectDigestOf(ctx, ctx.caller, { type, id });
+  if (digest !== undefined) return { type, id, digest };
+  throw subjectNotFound(type, id, onlyMadeBy(ctx.caller) ? NOT_OWN : undefined);
 }
 
 export async function contentOfSubject(store: Store, subject: ResolvedSubject): Promise<Content> {
@@ -64,25 +71,40 @@ export async function requireFieldsOf(
   if (rubric.requires?.length) requireFields(rubric, await contentOfSubject(store, subject));
 }
 
-export function subjectNotFound(type: string, id: string): AssayError {
-  const hint = "Store it with PUT /v1/subjects/{type}/{id}, or send its content as subject.";
+function subjectNotFound(type: string, id: string, hint = NOT_STORED): AssayError {
   return notFound("subject", `${type}/${id}`, hint);
 }
 
-/** Stores shaped content under a type and id, in place of any record there. */
+/** Refuses a name that is another key's, or of a type that Assay keeps for itself. */
+export async function requireOwnName(ctx: Context, name: SubjectName): Promise<void> {
+  if (name.type === TEST_SUBJECT_TYPE && !may(ctx.caller, "admin")) {
+    throw new AssayError(403, {
+      code: "subject_type_reserved",
+      message: `Subjects of the type ${TEST_SUBJECT_TYPE} are stored tests, which only an admin may change.`,
+      hint: "Use POST /v1/tests with an admin key, or choose another type.",
+    });
+  }
+  if (await mayStoreAs(ctx, ctx.caller, name)) return;
+  throw new AssayError(409, {
+    code: "subject_taken",
+    message: `The name ${name.type}/${name.id} belongs to another key.`,
+    hint: "Choose another type or id. If this key succeeds that one, make it with `assay keys create --replaces ID`.",
+  });
+}
+
+/** Stores shaped content under a type and id, in place of the caller's own record there. */
 export async function storeSubject(
   ctx: Context,
   type: string,
   id: string,
   content: Content,
 ): Promise<StoredSubject> {
+  await requireOwnName(ctx, { type, id });
   const { digest } = await subjectOf(content, type, id);
   await putNamedPayloads(ctx, [{ type, id, digest, content }]);
-  const record = { digest, storedAt: now(), storedBy: ctx.caller.id };
-  const write = ctx.db
-    .insert(subjects)
-    .values({ type, id, ...record })
-    .onConflictDoUpdate({ target: [subjects.type, subjects.id], set: record });
+  const write = writeRecord(ctx.caller, { type, id }, digest);
   await transactKeepingPayloads(ctx, [write], [{ digest, content }]);
+  // Of two keys that take a name at once, one has written nothing, and must not be told otherwise.
+  await requireOwnName(ctx, { type, id });
   return { type, id, digest };
 }

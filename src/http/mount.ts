@@ -28,7 +28,7 @@ export async function admit(http: Http, scopes: Route["scopes"]): Promise<Contex
   if (scopes === "public") return ctx;
   const key = /^Bearer +(.+)$/i.exec(http.req.header("Authorization") ?? "")?.[1];
   const caller = await authenticate(ctx, key);
-  http.set("callerId", caller.id);
+  http.set("callerId", caller.keyId);
   requireScope(caller, ...scopes);
   return { ...ctx, caller };
 }

@@ -8,6 +8,8 @@ const BENT = ["answer_clamped", "answer_missing"];
 /** Warnings that say that the judge did not see the whole subject. */
 const UNSEEN = ["prompt_truncated", "images_not_shown", "subject_partly_read"];
 const UNANSWERED = "criteria_unanswered";
+/** The verdict is whole, and the caller is not shown it. */
+export const WITHHELD = "verdict_withheld";
 
 const disqualifies = ({ code }: Warning): boolean => BENT.includes(code) || UNSEEN.includes(code);
 
@@ -63,6 +65,8 @@ export function withoutFalsePass(
 /** The warning that explains an unjudged verdict. */
 export function causeOfUnjudged(warnings: readonly Warning[]): Omit<Warning, "key"> {
   const { code = UNANSWERED, message = "Too few criteria were answered." } =
-    warnings.find(disqualifies) ?? warnings.find((one) => one.code === UNANSWERED) ?? {};
+    warnings.find(disqualifies) ??
+    warnings.find((one) => [UNANSWERED, WITHHELD].includes(one.code)) ??
+    {};
   return { code, message };
 }

@@ -15,7 +15,7 @@ export function audited(
 ): SQL {
   return sql`
     INSERT INTO audit_events (id, actor_id, actor_name, action, target, details, created_at)
-    SELECT ${newId()}, ${caller.id}, ${caller.name}, ${action}, ${target},
+    SELECT ${newId()}, ${caller.keyId}, ${caller.name}, ${action}, ${target},
       ${JSON.stringify(details)}, ${now()}
     ${onlyIfChanged ? sql`WHERE changes() > 0` : undefined}`;
 }

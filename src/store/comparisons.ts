@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import type { Comparison, Pair } from "../api/comparisons.ts";
-import { type Caller, maySee } from "../core/caller.ts";
+import { type Caller, reach } from "../core/caller.ts";
 import { notFound } from "../core/errors.ts";
 import type { Exchange } from "../models/routing.ts";
 import { putCalls } from "./calls.ts";
@@ -51,8 +51,7 @@ export async function requireComparison(
   id: string,
 ): Promise<ComparisonRow> {
   const row = await db.select().from(comparisons).where(eq(comparisons.id, id)).get();
-  if (!row || !maySee(caller, row)) throw notFound("comparison", id);
-  return row;
+  return reach(caller, "see", row, { kind: "comparison", id });
 }
 
 export async function readComparison(store: Reader, id: string): Promise<Kept> {

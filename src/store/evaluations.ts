@@ -66,6 +66,7 @@ export function findReusable(
   { db }: Store,
   wanted: EvaluationRow,
   model: string | null,
+  createdBy?: string,
 ): Promise<EvaluationRow | undefined> {
   return db
     .select(columns)
@@ -80,6 +81,7 @@ export function findReusable(
         eq(unindexed(evaluations.status), "Submitted"),
         eq(evaluations.unjudged, false),
         isNull(evaluations.erasedAt),
+        createdBy === undefined ? undefined : eq(evaluations.createdBy, createdBy),
       ),
     )
     .orderBy(desc(evaluations.id))

@@ -1,4 +1,4 @@
-import { and, asc, desc, eq, gt, gte, lt, type SQL, sql } from "drizzle-orm";
+import { and, asc, desc, eq, gt, gte, lt, not, type SQL, sql } from "drizzle-orm";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import type { PageQuery } from "../api/common.ts";
 import type { HistoryFilter } from "../api/evaluations.ts";
@@ -6,12 +6,15 @@ import { idAtTime } from "../core/ids.ts";
 import { idIn, numberIn } from "./paging.ts";
 import type { Store } from "./store.ts";
 import { type EvaluationRow, evaluations, evaluationTags } from "./tables/evaluations.ts";
+import { isHiddenBy, type OpenTask } from "./withheld.ts";
 
 /** A history filter with its names resolved. */
 export interface Selection extends Omit<HistoryFilter, "rubric"> {
   rubricId?: string;
   versionId?: string;
   createdBy?: string;
+  /** The caller's. A filter on the verdict would give away those that they hide. */
+  openTasks?: readonly OpenTask[];
 }
 
 interface Test {
@@ -57,6 +60,10 @@ function hasTags(tags: Record<string, string>): SQL {
       WHERE tag.key = wanted.key AND tag.value = wanted.value AND tag.evaluation_id = ${evaluations.id}))`;
 }
 
+function givesNothingAway({ outcome, openTasks = [] }: Selection): SQL | undefined {
+  return outcome !== undefined && openTasks.length > 0 ? not(isHiddenBy(openTasks)) : undefined;
+}
+
 /** One row more than the page's limit: newest first, or a batch's items in input order. */
 export async function readHistory(
   { db }: Store,
@@ -77,6 +84,7 @@ export async function readHistory(
   const filters = and(
     ...[...narrow, ...broad, ...plain].map((test) => condition(test, test === leader)),
     firstTag && hasTags(metadata),
+    givesNothingAway(selection),
     from ? gte(id, idAtTime(from)) : undefined,
   );
   const end = to && idAtTime(to);

@@ -46,6 +46,17 @@ export interface ReviewRow
   answers: Answer[];
 }
 
+/** A person is a key and a name, in any letter case: no key speaks for another by taking its name. */
+export function personOf({
+  createdBy,
+  rater,
+}: {
+  createdBy: string;
+  rater: string | null;
+}): string {
+  return `${createdBy}/${rater?.toLowerCase()}`;
+}
+
 /** People's Submitted evaluations on any version of a rubric, newest first. */
 export function readReviews({ db }: Store, rubricId: string): Promise<ReviewRow[]> {
   const { id, versionId, subjectType, subjectId, contextId, createdBy, erasedAt } = e;
@@ -89,6 +100,7 @@ export function supersedeOlderReviews(reviews: readonly EvaluationRow[]): SQL {
         AND older.rubric_id = newer.rubric_id AND older.subject_digest = newer.subject_digest
         AND older.subject_digest > '' AND older.evaluator_type = 'Human'
         AND older.status = 'Submitted' AND older.rater = newer.rater COLLATE NOCASE
+        AND older.created_by = newer.created_by
         AND older.subject_type = newer.subject_type AND older.subject_id = newer.subject_id
         AND (older.context_id IS newer.context_id
           OR newer.id || older.context_id IN ${listed(erasedContexts)})

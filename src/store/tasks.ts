@@ -31,7 +31,7 @@ export function findTask({ db }: Store, id: string): Promise<TaskRow | undefined
   return db.select().from(tasks).where(eq(tasks.id, id)).get();
 }
 
-function isHeld(): SQL {
+export function isHeld(): SQL {
   return sql`coalesce(${tasks.claimedUntil} > ${now()}, false)`;
 }
 
@@ -39,12 +39,6 @@ export function hasStatus(status: TaskStatus): SQL | undefined {
   if (status === "Done") return eq(tasks.status, status);
   if (status === "Claimed") return and(isWaiting, isHeld());
   return and(isWaiting, eq(tasks.status, status), sql`NOT ${isHeld()}`);
-}
-
-/** Not done, and neither assigned to nor held by someone else. */
-export function isFreeFor(reviewer: string): SQL {
-  return sql`${isWaiting} AND (${tasks.assignee} IS NULL OR ${tasks.assignee} = ${reviewer})
-    AND (NOT ${isHeld()} OR ${tasks.reviewer} = ${reviewer})`;
 }
 
 export async function countTasks({ db }: Store, rubricId: string): Promise<Queue> {
@@ -69,7 +63,14 @@ export async function countTasks({ db }: Store, rubricId: string): Promise<Queue
 }
 
 export function taskView(row: TaskRow): Task {
-  const { rubricId: _rubricId, submittedBy: _submittedBy, ...task } = row;
+  const {
+    rubricId: _rubricId,
+    submittedBy: _by,
+    claimedBy: _holder,
+    requestedBy: _asker,
+    ...rest
+  } = row;
+  const task = { ...rest, skips: row.skips.map(({ reviewer, note }) => ({ reviewer, note })) };
   if (row.status === "Done") return task;
   if ((row.claimedUntil ?? "") > now()) return { ...task, status: "Claimed" };
   return { ...task, reviewer: null, claimedUntil: null };

@@ -66,7 +66,7 @@ function handlerOf({ method, scopes, handle }: PageRoute): Handler<AppEnv> {
       const anonymous = openContext(http.env, http.executionCtx, NOBODY);
       const token = sessionToken(http);
       caller = token ? await resumeSession(anonymous, token) : undefined;
-      http.set("callerId", caller?.id);
+      http.set("callerId", caller?.keyId);
       if (scopes !== "public") {
         if (!caller) return askToSignIn(http, url);
         requireScope(caller, ...scopes);

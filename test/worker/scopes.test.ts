@@ -35,18 +35,6 @@ it.each(SCOPES)("admits a %s key exactly where the description says", async (sco
   }
 });
 
-it("shows an evaluate key a stored subject only while it is that key's own", async () => {
-  const [mine, theirs] = [await keyWith("evaluate"), await keyWith("evaluate")];
-  const path = "/v1/subjects/ticket/own";
-  const read = (key) => api("GET", path, undefined, { key });
-  await ok("PUT", path, { text: "Mine" }, { key: mine });
-  expect((await read(mine)).body.text).toBe("Mine");
-  expect((await read(theirs)).status).toBe(404);
-  await ok("PUT", path, { text: "Theirs" }, { key: theirs });
-  expect((await read(mine)).status).toBe(404);
-  expect((await read(await keyWith("read"))).body.text).toBe("Theirs");
-});
-
 it("keeps keys, URLs and publishing to admins", () => {
   const sensitive =
     /\/v1\/(keys|sources|sinks|audit-trail)|^(POST|PUT|PATCH|DELETE) \/v1\/models|\/publish$/;

@@ -6,6 +6,7 @@ import type { Context } from "../../engine/context.ts";
 import { startEvaluation } from "../../engine/evaluate.ts";
 import type { Idempotency } from "../../engine/idempotency.ts";
 import { type Planned, planEvaluation } from "../../engine/plan.ts";
+import { shown } from "../../engine/review/blind.ts";
 import { resolveSubject } from "../../engine/subjects.ts";
 import { render } from "../../evaluators/prompting/render.ts";
 import type { Rubric } from "../../rubric/schema.ts";
@@ -13,7 +14,6 @@ import { shortfalls } from "../../rubric/shortfall.ts";
 import { nodes } from "../../rubric/tree.ts";
 import { causeOfUnjudged } from "../../rubric/unjudged.ts";
 import { judgingOf, linksFor, requireAgent } from "../../store/agents.ts";
-import { evaluationView } from "../../store/views.ts";
 
 const DEFAULT_RETRIES = 2;
 
@@ -41,7 +41,7 @@ export async function selfCheck(
           idempotencyKey: `${idempotency.idempotencyKey}\n${planned.plan.rubric.id}`,
         },
       });
-      return { evaluation: evaluationView(row), rubric: planned.version.body };
+      return { evaluation: await shown(ctx, row), rubric: planned.version.body };
     }),
   );
 

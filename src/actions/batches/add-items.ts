@@ -9,7 +9,7 @@ export async function addItems(
   id: string,
   { offset, items }: MoreItems,
 ): Promise<Batch> {
-  const batch = await requireBatch(ctx, id);
+  const batch = await requireBatch(ctx, id, "change");
   requireNotCancelled(batch);
   if (offset + items.length > batch.total) {
     throw new AssayError(400, {

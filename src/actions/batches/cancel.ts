@@ -5,6 +5,6 @@ import { batchView } from "../../store/views.ts";
 
 /** Items that have begun are finished and kept. A batch that is Done stays Done. */
 export async function cancelBatch(ctx: Context, id: string): Promise<Batch> {
-  const batch = await requireBatch(ctx, id);
+  const batch = await requireBatch(ctx, id, "change");
   return batchView(batch.status === "Running" ? await ctx.jobs.cancel(batch) : batch);
 }

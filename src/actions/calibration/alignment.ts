@@ -4,6 +4,7 @@ import { LIMITS } from "../../core/limits.ts";
 import { requireBatch } from "../../engine/batches.ts";
 import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
+import { requireNotBlindToBatches } from "../../engine/review/blind.ts";
 import { readLabels } from "../../engine/review/labels.ts";
 import {
   agrees,
@@ -50,6 +51,7 @@ export async function compareJudges(
 
 async function measure(ctx: Context, rubricId: string, batchId: string): Promise<Measured> {
   const batch = await requireBatch(ctx, batchId);
+  await requireNotBlindToBatches(ctx, [batchId]);
   const { rubric, usage, status } = batchView(batch);
   const verdicts = status === "Running" ? [] : await readBatchVerdicts(ctx, rubric, batchId);
   if (verdicts.length === 0) {

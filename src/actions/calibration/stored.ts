@@ -9,6 +9,7 @@ import { AssayError } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { Context } from "../../engine/context.ts";
 import { planEvaluation } from "../../engine/plan.ts";
+import { withoutWithheld } from "../../engine/review/blind.ts";
 import { readLabels } from "../../engine/review/labels.ts";
 import {
   hasOverall,
@@ -29,6 +30,7 @@ import { calibrate, DEFAULT_THRESHOLD } from "../../stats/calibration.ts";
 import type { CalibrationReport } from "../../stats/calibration-report.ts";
 import { oneStratum } from "../../stats/estimate.ts";
 import { passAgreement } from "../../stats/people.ts";
+import { personOf } from "../../store/labels.ts";
 import { readTraffic, readVerdicts } from "../../store/verdicts.ts";
 
 const JUDGES_SHOWN = 50;
@@ -81,7 +83,7 @@ export async function storedCalibration(
 
   const pairs = widestFirst(pairsOf(matches), threshold);
   const judged = matches.filter(hasOverall).length;
-  return {
+  return withoutWithheld(ctx, {
     rubric: pin,
     ...report(pairs, threshold, traffic?.overall),
     failed,
@@ -106,7 +108,7 @@ export async function storedCalibration(
       };
     }),
     pairs: pairs.slice(0, LIMITS.pairsShown),
-  };
+  });
 }
 
 /** Null where the rubric cannot be judged as it stands, as when no model is configured. */
@@ -152,7 +154,7 @@ function ceiling(
   const ratings = [...people.values()].map((raters) => {
     const given = raters.flatMap((person): [string, number][] => {
       const score = scoreOf(person);
-      return score === null ? [] : [[person.review.rater.toLowerCase(), score]];
+      return score === null ? [] : [[personOf(person.review), score]];
     });
     return new Map(given);
   });

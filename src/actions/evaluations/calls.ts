@@ -1,7 +1,10 @@
 import type { Page, PageQuery } from "../../api/common.ts";
 import type { ModelCall } from "../../api/evaluations.ts";
+import { onlyMadeBy } from "../../core/caller.ts";
 import type { Context } from "../../engine/context.ts";
 import { requireEvaluation } from "../../engine/history.ts";
+import { requireNotBlindTo } from "../../engine/review/blind.ts";
+import { withoutExamples } from "../../evaluators/prompting/user-message.ts";
 import { pageOfCalls } from "../../store/calls.ts";
 
 export async function listCalls(
@@ -9,5 +12,9 @@ export async function listCalls(
   id: string,
   query: PageQuery,
 ): Promise<Page<ModelCall>> {
-  return pageOfCalls(ctx, await requireEvaluation(ctx, id), query);
+  const row = await requireEvaluation(ctx, id);
+  if (row.callsKey !== null) await requireNotBlindTo(ctx, row);
+  const page = await pageOfCalls(ctx, row, query);
+  // A judge's examples are other keys' subjects.
+  return onlyMadeBy(ctx.caller) ? { ...page, items: page.items.map(withoutExamples) } : page;
 }

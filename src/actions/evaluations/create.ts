@@ -1,7 +1,7 @@
 import type { Evaluation, EvaluationRequest } from "../../api/evaluations.ts";
 import type { Context } from "../../engine/context.ts";
 import { evaluate, type StartOptions } from "../../engine/evaluate.ts";
-import { evaluationView } from "../../store/views.ts";
+import { shown } from "../../engine/review/blind.ts";
 
 /** "Could not judge" is returned, as a Failed evaluation. Only a refusal is thrown. */
 export async function createEvaluation(
@@ -9,5 +9,5 @@ export async function createEvaluation(
   request: EvaluationRequest,
   options?: StartOptions,
 ): Promise<Evaluation> {
-  return evaluationView(await evaluate(ctx, request, options));
+  return shown(ctx, await evaluate(ctx, request, options));
 }

@@ -4,10 +4,10 @@ import type { Context } from "../../engine/context.ts";
 import { selectionOf } from "../../engine/history.ts";
 import { csvOf } from "../../engine/history-csv.ts";
 import { findRubric } from "../../engine/refs.ts";
+import { type Blind, blindOf, shownUnder } from "../../engine/review/blind.ts";
 import { nodes } from "../../rubric/tree.ts";
 import { historyCursor, readHistory, type Selection } from "../../store/history.ts";
 import { versionBody } from "../../store/rubrics.ts";
-import { evaluationView } from "../../store/views.ts";
 
 // One request may make 1,000 queries and hold 128 MB, so pages are sized by the rows seen so far.
 const FIRST_PAGE = 20;
@@ -20,18 +20,23 @@ export async function exportEvaluations(
   filter: HistoryFilter,
   format: ExportFormat,
 ): Promise<AsyncIterable<string>> {
-  const selection = await selectionOf(ctx, filter);
-  const pages = pagesOf(ctx, selection);
+  const blind = await blindOf(ctx);
+  const selection = await selectionOf(ctx, filter, blind);
+  const pages = pagesOf(ctx, selection, blind);
   return format === "csv" ? csvOf(pages, await criterionKeys(ctx, selection)) : linesOf(pages);
 }
 
-async function* pagesOf(ctx: Context, selection: Selection): AsyncGenerator<Evaluation[]> {
+async function* pagesOf(
+  ctx: Context,
+  selection: Selection,
+  blind: Blind,
+): AsyncGenerator<Evaluation[]> {
   let page: { limit: number; cursor?: string } = { limit: FIRST_PAGE };
   for (;;) {
     const rows = await readHistory(ctx, selection, page);
     const last = rows.at(-1);
     if (!last) return;
-    yield rows.map(evaluationView);
+    yield rows.map((row) => shownUnder(blind, row));
     if (rows.length <= page.limit) return;
     const rowSize =
       JSON.stringify(rows.slice(-FIRST_PAGE)).length / Math.min(rows.length, FIRST_PAGE);

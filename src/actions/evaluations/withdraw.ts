@@ -3,9 +3,9 @@ import type { Evaluation } from "../../api/evaluations.ts";
 import { AssayError } from "../../core/errors.ts";
 import type { Context } from "../../engine/context.ts";
 import { requireEvaluation } from "../../engine/history.ts";
+import { shown } from "../../engine/review/blind.ts";
 import { audited } from "../../store/audit.ts";
 import { evaluations } from "../../store/tables/evaluations.ts";
-import { evaluationView } from "../../store/views.ts";
 
 export async function withdrawEvaluation(ctx: Context, id: string): Promise<Evaluation> {
   await ctx.transact([
@@ -16,7 +16,7 @@ export async function withdrawEvaluation(ctx: Context, id: string): Promise<Eval
     audited(ctx, "evaluation.withdraw", id, {}, { onlyIfChanged: true }),
   ]);
   const row = await requireEvaluation(ctx, id);
-  if (row.status === "Withdrawn") return evaluationView(row);
+  if (row.status === "Withdrawn") return shown(ctx, row);
   throw new AssayError(409, {
     code: "not_submitted",
     message: `Only a Submitted evaluation can be withdrawn, and this one is ${row.status}.`,

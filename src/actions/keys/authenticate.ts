@@ -1,5 +1,5 @@
 import { eq } from "drizzle-orm";
-import { ADMIN, type Caller } from "../../core/caller.ts";
+import { ADMIN, type Caller, callerOf } from "../../core/caller.ts";
 import { AssayError } from "../../core/errors.ts";
 import { sha256 } from "../../core/hash.ts";
 import { adviceForKey } from "../../core/set-up-advice.ts";
@@ -33,5 +33,5 @@ export async function authenticate(ctx: Context, key: string | undefined): Promi
   if (!row) refuse("key_unknown", "This API key is not known here.");
   if (row.revokedAt) refuse("key_revoked", "This API key has been revoked.");
   await meterRequest(ctx, row);
-  return { id: row.id, name: row.name, scopes: row.scopes };
+  return callerOf(row);
 }

@@ -1,15 +1,13 @@
 import { eq } from "drizzle-orm";
 import { ApiKey } from "../../api/keys.ts";
-import { notFound } from "../../core/errors.ts";
 import { now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
 import { audited } from "../../store/audit.ts";
+import { requireKey } from "../../store/keys.ts";
 import { apiKeys } from "../../store/tables/library.ts";
 
 export async function revokeKey(ctx: Context, id: string): Promise<ApiKey> {
-  const row = await ctx.db.select().from(apiKeys).where(eq(apiKeys.id, id)).get();
-  // What was given may be the key itself, so it is not repeated in full.
-  if (!row) throw notFound("key", id.slice(0, 36), "Give its id, which `assay keys list` shows.");
+  const row = await requireKey(ctx, id);
   const revokedAt = row.revokedAt ?? now();
   if (!row.revokedAt) {
     await ctx.transact([

@@ -1,5 +1,6 @@
 import { and, eq, inArray, sql } from "drizzle-orm";
 import type { ImportedLabel, LabelImport, LabelImportResult } from "../../api/reviews.ts";
+import { may } from "../../core/caller.ts";
 import { AssayError, invalid, type Problem } from "../../core/errors.ts";
 import { hashOf } from "../../core/hash.ts";
 import { commit } from "../../engine/commit.ts";
@@ -81,13 +82,17 @@ function slotOf({ rater, subjectType, subjectId, subjectDigest, contextId }: Slo
   return JSON.stringify([rater?.toLowerCase(), subjectType, subjectId, subjectDigest, contextId]);
 }
 
-/** Superseded imports count too, so that an old sheet cannot undo a correction made since. */
+/**
+ * Superseded imports count too, so that an old sheet cannot undo a correction made since. For an
+ * admin, so do other keys' where it has none, or a sheet sent again would double its people.
+ */
 async function lastImported(
-  { db }: Context,
+  { db, caller }: Context,
   rubricId: string,
   digests: string[],
 ): Promise<Map<string, string | null>> {
   const { rater, subjectType, subjectId, subjectDigest, contextId, requestHash } = evaluations;
+  const isOwn = eq(evaluations.createdBy, caller.id);
   const rows = await db
     .select({ rater, subjectType, subjectId, subjectDigest, contextId, requestHash })
     .from(evaluations)
@@ -97,8 +102,9 @@ async function lastImported(
         eq(evaluations.evaluatorType, "Human"),
         inArray(unindexed(evaluations.status), ["Submitted", "Superseded"]),
         sql`${requestHash} IS NOT NULL AND ${evaluations.erasedAt} IS NULL`,
+        may(caller, "admin") ? undefined : isOwn,
       ),
     )
-    .orderBy(unindexed(sql`${evaluations.seq}`));
+    .orderBy(isOwn, unindexed(sql`${evaluations.seq}`));
   return new Map(rows.map((row) => [slotOf(row), row.requestHash]));
 }

@@ -5,7 +5,7 @@ import { baselineOf } from "../../engine/runs/baseline.ts";
 import { feedRun, type Output } from "../../engine/runs/feed.ts";
 import { gatherCases } from "../../engine/runs/gather.ts";
 import { openRun } from "../../engine/runs/open.ts";
-import { currentView } from "../../engine/runs/view.ts";
+import { currentView, shownRun } from "../../engine/runs/view.ts";
 import { casesOf, findRunByKey } from "../../store/runs.ts";
 
 /** A repeat hands the outputs over again, which finishes a first request that was cut off. */
@@ -35,5 +35,5 @@ export async function createRun(
     );
     await feedRun(ctx, run, cases, { side: "baseline", offset: 0, outputs });
   }
-  return currentView(ctx, run);
+  return shownRun(ctx, run, await currentView(ctx, run));
 }

@@ -3,7 +3,8 @@ import type { Page } from "../../api/common.ts";
 import type { Run, RunQuery } from "../../api/runs.ts";
 import { onlyMadeBy } from "../../core/caller.ts";
 import type { Context } from "../../engine/context.ts";
-import { currentView, runView } from "../../engine/runs/view.ts";
+import { blindOf } from "../../engine/review/blind.ts";
+import { currentView, runView, shownRun } from "../../engine/runs/view.ts";
 import { before, toPage } from "../../store/paging.ts";
 import { batchesOf } from "../../store/runs.ts";
 import { runs } from "../../store/tables/suites.ts";
@@ -31,9 +32,11 @@ export async function listRuns(ctx: Context, query: RunQuery): Promise<Page<Run>
     (row) => row,
   );
   const batches = await batchesOf(ctx, page.items);
+  const blind = await blindOf(ctx);
   const items: Run[] = [];
   for (const run of page.items) {
-    items.push(run.result ? runView(run, batches) : await currentView(ctx, run, batches));
+    const view = run.result ? runView(run, batches) : await currentView(ctx, run, batches);
+    items.push(await shownRun(ctx, run, view, blind));
   }
   return { ...page, items };
 }

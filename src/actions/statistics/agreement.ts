@@ -3,6 +3,7 @@ import { findCohort } from "../../engine/cohorts.ts";
 import type { Context } from "../../engine/context.ts";
 import { leaves } from "../../rubric/tree.ts";
 import { type RaterAgreement, raterAgreement } from "../../stats/agreement.ts";
+import { personOf } from "../../store/labels.ts";
 import {
   recentFailures,
   type StoredRating,
@@ -34,7 +35,7 @@ export async function rubricAgreement(
         const scores = new Map<string, number>();
         for (const rating of ofSubject) {
           const score = scoreOf(rating);
-          const rater = rating.human ? `Human/${rating.rater.toLowerCase()}` : rating.rater;
+          const rater = rating.human ? `Human/${personOf(rating)}` : rating.rater;
           if (typeof score === "number") scores.set(rater, score);
         }
         return scores;

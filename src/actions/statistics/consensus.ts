@@ -1,6 +1,7 @@
 import type { ConsensusQuery, SubjectConsensus } from "../../api/statistics.ts";
 import { findCohort } from "../../engine/cohorts.ts";
 import type { Context } from "../../engine/context.ts";
+import { requireNotBlindTo } from "../../engine/review/blind.ts";
 import { consensus } from "../../stats/consensus.ts";
 import { subjectRatings } from "../../store/statistics/ratings.ts";
 
@@ -10,6 +11,7 @@ export async function subjectConsensus(
 ): Promise<SubjectConsensus> {
   const { rubric, cohort } = await findCohort(ctx, query.rubric);
   const { ratings, subjectDigest, failed } = await subjectRatings(ctx, cohort, query);
+  await requireNotBlindTo(ctx, { ...query, rubricId: cohort.rubricId, subjectDigest });
   return {
     ...consensus(ratings, query.method),
     rubric,

@@ -2,10 +2,11 @@ import { and, eq } from "drizzle-orm";
 import type { Assignment, Task } from "../../api/tasks.ts";
 import type { Context } from "../../engine/context.ts";
 import { refuseTask } from "../../engine/review/tasks.ts";
+import { mayBeTakenBy } from "../../store/reviewers.ts";
 import { tasks } from "../../store/tables/tasks.ts";
-import { isWaiting, taskView } from "../../store/tasks.ts";
+import { taskView } from "../../store/tasks.ts";
 
-/** Gives the task to one person, or with null to anyone. Any claim or skip on it ends. */
+/** Gives the task to one person, or with null to anyone. Its skips and its claim end. */
 export async function assignTask(
   ctx: Context,
   id: string,
@@ -13,8 +14,15 @@ export async function assignTask(
 ): Promise<Task> {
   const [task] = await ctx.db
     .update(tasks)
-    .set({ assignee, status: "Open", reviewer: null, claimedUntil: null, skips: [] })
-    .where(and(eq(tasks.id, id), isWaiting))
+    .set({
+      assignee,
+      status: "Open",
+      reviewer: null,
+      claimedUntil: null,
+      claimedBy: null,
+      skips: [],
+    })
+    .where(and(eq(tasks.id, id), mayBeTakenBy(ctx.caller)))
     .returning();
   return task ? taskView(task) : refuseTask(ctx, id);
 }

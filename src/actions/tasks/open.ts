@@ -14,7 +14,13 @@ export async function openTask(ctx: Context, request: TaskRequest): Promise<Task
   const subject = await resolveSubject(ctx, request);
   await putNamedPayloads(ctx, [subject]);
   const reasons = [reason("requested")];
-  const opened = newTask(ctx, version, { ...request, subject, lane: "requested", reasons });
+  const opened = newTask(ctx, version, {
+    ...request,
+    subject,
+    lane: "requested",
+    reasons,
+    requestedBy: ctx.caller.id,
+  });
   await transactKeepingPayloads(ctx, writeTasks([opened]), [subject]);
   return taskView(opened.task);
 }

@@ -4,9 +4,10 @@ import { AssayError } from "../../core/errors.ts";
 import { hashOf } from "../../core/hash.ts";
 import { now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
-import { storeSubject } from "../../engine/subjects.ts";
+import { requireOwnName, storeSubject } from "../../engine/subjects.ts";
 import { sampleRun } from "../../engine/traffic/sample-run.ts";
 import { linksFor, requireAgent } from "../../store/agents.ts";
+import { mayStoreAs } from "../../store/subjects.ts";
 import { agentRuns } from "../../store/tables/traffic.ts";
 import { agentRun } from "../../subject/providers/agent-run.ts";
 import { shapeSubject } from "../../subject/shape.ts";
@@ -19,14 +20,15 @@ export async function storeAgentRun(
 ): Promise<StoredAgentRun> {
   const agent = await requireAgent(ctx, agentId);
   const content = shapeSubject(agentRun.type, request);
-  const { id = await hashOf([agentId, content, request.metadata]), metadata } = request;
+  const { metadata, id = await idFromContent(ctx, [agentId, content, metadata]) } = request;
+  await requireOwnName(ctx, { type: agentRun.type, id });
   await ctx.traffic.scheduleChores();
   const [run] = await ctx.db
     .insert(agentRuns)
     .values({ id, agentId, metadata, createdBy: ctx.caller.id, storedAt: now() })
     .onConflictDoUpdate({
       target: agentRuns.id,
-      set: { metadata },
+      set: { metadata, createdBy: ctx.caller.id },
       setWhere: sql`agent_id = excluded.agent_id`,
     })
     .returning();
@@ -42,4 +44,11 @@ export async function storeAgentRun(
     linksFor(agent, "ProductionSampling").map((link) => sampleRun(ctx, link, run, stored)),
   );
   return { ...stored, sampling };
+}
+
+/** Two keys may post the very same run, and neither has chosen a name that the other holds. */
+async function idFromContent(ctx: Context, run: unknown[]): Promise<string> {
+  const id = await hashOf(run);
+  const isFree = await mayStoreAs(ctx, ctx.caller, { type: agentRun.type, id });
+  return isFree ? id : hashOf([...run, ctx.caller.id]);
 }

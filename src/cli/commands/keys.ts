@@ -34,6 +34,7 @@ keys
     (text, earlier?: Scope[]) => list(text, earlier).map(choice(Scope.options)),
   )
   .option("--requests-per-minute <n>", "past this, it is answered with 429", integer(1))
+  .option("--replaces <id>", "a key whose records, tasks and labels the new one takes as its own")
   .action(
     action(async (cli, name: string, options: Omit<KeyRequest, "name">) => {
       const made = await (await cli.connect()).keys.create({ name, ...options });

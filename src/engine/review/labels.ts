@@ -2,7 +2,7 @@ import { carrier } from "../../rubric/carry.ts";
 import type { Answer } from "../../rubric/result.ts";
 import type { Rubric } from "../../rubric/schema.ts";
 import { leaves } from "../../rubric/tree.ts";
-import { type ReviewRow, readReviews } from "../../store/labels.ts";
+import { personOf, type ReviewRow, readReviews } from "../../store/labels.ts";
 import { versionBody } from "../../store/rubrics.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -47,7 +47,7 @@ export async function readLabels(
   const keys = new Set(leaves(body).map(({ key }) => key));
   const subjects = new Map<string, SubjectLabels>();
   for (const [digest, all] of Map.groupBy(reviews, (review) => review.digest)) {
-    const people = [...Map.groupBy(all, ({ rater }) => rater.toLowerCase()).values()].map((own) => {
+    const people = [...Map.groupBy(all, personOf).values()].map((own) => {
       const oldestFirst = own.toReversed().flatMap(restate);
       const newest = new Map(oldestFirst.map((answer) => [answer.key, answer]));
       return { review: own[0] as ReviewRow, answers: [...newest.values()] };

@@ -1,13 +1,14 @@
-import { and, eq, type SQL, type SQLWrapper } from "drizzle-orm";
+import { and, eq, not, type SQL, type SQLWrapper } from "drizzle-orm";
 import type { Lane, Reason } from "../../api/tasks.ts";
 import { AssayError, notFound } from "../../core/errors.ts";
 import { newId, now } from "../../core/ids.ts";
 import { findEvaluation, writeEvaluations } from "../../store/evaluations.ts";
 import { supersedeOlderReviews } from "../../store/labels.ts";
+import { isFreeFor, wouldBeSecondOpinion } from "../../store/reviewers.ts";
 import { versionBody } from "../../store/rubrics.ts";
 import type { EvaluationRow } from "../../store/tables/evaluations.ts";
 import { type TaskRow, taskAnswers, tasks } from "../../store/tables/tasks.ts";
-import { findTask, insertRows, isFreeFor, isWaiting, taskView } from "../../store/tasks.ts";
+import { findTask, insertRows, isWaiting, taskView } from "../../store/tasks.ts";
 import { commit } from "../commit.ts";
 import type { Context } from "../context.ts";
 import type { ResolvedSubject } from "../subjects.ts";
@@ -22,6 +23,7 @@ export interface Opening {
   lane: Lane;
   reasons: Reason[];
   assignee?: string;
+  requestedBy?: string;
 }
 
 export interface NewTask {
@@ -30,7 +32,7 @@ export interface NewTask {
 }
 
 export function newTask(ctx: Context, version: Version, opening: Opening): NewTask {
-  const { subject, contextId, lane, reasons, assignee = null } = opening;
+  const { subject, contextId, lane, reasons, assignee = null, requestedBy = null } = opening;
   const draft = draftRow(ctx, version, subject, contextId);
   const task: TaskRow = {
     id: newId(),
@@ -43,8 +45,17 @@ export function newTask(ctx: Context, version: Version, opening: Opening): NewTa
     subjectId: subject.id,
     subjectDigest: subject.digest,
     contextId: draft.contextId,
-    ...{ lane, reasons, assignee, skips: [], createdAt: now() },
-    ...{ reviewer: null, claimedUntil: null, submittedBy: null, finishedAt: null },
+    lane,
+    reasons,
+    assignee,
+    requestedBy,
+    skips: [],
+    createdAt: now(),
+    reviewer: null,
+    claimedUntil: null,
+    claimedBy: null,
+    submittedBy: null,
+    finishedAt: null,
   };
   return { task, draft };
 }
@@ -73,29 +84,38 @@ export async function refuseTask(ctx: Context, id: string): Promise<never> {
   throw new AssayError(409, {
     code: "task_taken",
     message: reviewer
-      ? `${reviewer} holds this task until ${claimedUntil}.`
+      ? `${reviewer} holds this task until ${claimedUntil}, and only their key can work on it.`
       : `This task is assigned to ${assignee}.`,
-    hint: "Take the next task, or assign this one anew.",
+    hint: `Take the next task, or ${reviewer ? "have an admin assign" : "assign"} this one anew.`,
   });
 }
 
 /** Holds the task that `which` finds, if it is free for the reviewer. A hold lapses by itself. */
 export async function hold(
-  { db }: Context,
+  { db, caller }: Context,
   which: SQL,
   reviewer: string,
 ): Promise<TaskRow | undefined> {
   const claimedUntil = new Date(Date.now() + CLAIM_MS).toISOString();
   const [task] = await db
     .update(tasks)
-    .set({ status: "Open", reviewer, claimedUntil })
-    .where(and(which, isFreeFor(reviewer)))
+    .set({ status: "Open", reviewer, claimedUntil, claimedBy: caller.id })
+    .where(and(which, isFreeFor(caller, reviewer), not(wouldBeSecondOpinion(caller, reviewer))))
     .returning();
   return task;
 }
 
 export async function holdTask(ctx: Context, id: string, reviewer: string): Promise<TaskRow> {
-  return (await hold(ctx, eq(tasks.id, id), reviewer)) ?? refuseTask(ctx, id);
+  const isThis = eq(tasks.id, id);
+  const held = await hold(ctx, isThis, reviewer);
+  if (held) return held;
+  const isFree = await ctx.db.$count(tasks, and(isThis, isFreeFor(ctx.caller, reviewer)));
+  if (!isFree) return refuseTask(ctx, id);
+  throw new AssayError(409, {
+    code: "second_opinion",
+    message: "This key has reviewed this subject, or holds another task on it.",
+    hint: "Leave this task to a person with another key. To change an answer, send a new review, with no taskId.",
+  });
 }
 
 /** Submits the task's evaluation and ends the task, in one transaction. */
@@ -106,26 +126,34 @@ export async function finishTask(
 ): Promise<EvaluationRow> {
   const { db } = ctx;
   const isThis = eq(tasks.id, task.id);
-  const free = await db.$count(tasks, and(isThis, isFreeFor(review.reviewer)));
   const draft = await findEvaluation(ctx, task.evaluationId);
-  if (!free || !draft) return refuseTask(ctx, task.id);
+  if (task.status === "Done" || !draft) return refuseTask(ctx, task.id);
 
   const subject = { type: task.subjectType, id: task.subjectId, digest: task.subjectDigest };
   const rubric = await versionBody(ctx, draft.versionId);
   const row = await reviewedRow(ctx, { draft, rubric, subject }, review);
+  // The hold decides who may submit, so that one person cannot send two opinions at once.
+  await holdTask(ctx, task.id, review.reviewer);
   const { rater: reviewer, createdBy: submittedBy, finishedAt } = row;
   const alongside = [
     supersedeOlderReviews([row]),
     db.delete(taskAnswers).where(eq(taskAnswers.taskId, task.id)),
     db
       .update(tasks)
-      .set({ status: "Done", claimedUntil: null, reviewer, submittedBy, finishedAt })
+      .set({
+        status: "Done",
+        claimedUntil: null,
+        claimedBy: null,
+        reviewer,
+        submittedBy,
+        finishedAt,
+      })
       .where(and(isThis, isWaiting)),
   ];
   await commit(ctx, [{ row, exchanges: [] }], { alongside });
   // Of two who submit at once, the first is stored and the second must not be told that it was.
   const stored = await findEvaluation(ctx, row.id);
-  const words = ({ rater, results, notes }: EvaluationRow): string =>
-    JSON.stringify([rater, results, notes]);
+  const words = ({ createdBy, rater, results, notes }: EvaluationRow): string =>
+    JSON.stringify([createdBy, rater, results, notes]);
   return stored && words(stored) === words(row) ? stored : refuseTask(ctx, task.id);
 }

@@ -1,14 +1,15 @@
 import { eq } from "drizzle-orm";
 import type { Batch } from "../../api/batches.ts";
 import type { Run } from "../../api/runs.ts";
-import { maySee } from "../../core/caller.ts";
-import { notFound } from "../../core/errors.ts";
+import { type Intent, reach } from "../../core/caller.ts";
 import { batchesOf, batchIdsOf, casesOf, findRun } from "../../store/runs.ts";
 import type { BatchRow } from "../../store/tables/batches.ts";
 import { type RunRow, runs } from "../../store/tables/suites.ts";
 import { batchView } from "../../store/views.ts";
+import { hiddenAmong } from "../../store/withheld.ts";
 import type { Context } from "../context.ts";
 import { pausedAmong } from "../pauses.ts";
+import { type Blind, blindOf, requireNotBlindToBatches } from "../review/blind.ts";
 import { resultOf, withVerdicts } from "./results.ts";
 
 type Progress = Pick<
@@ -16,10 +17,30 @@ type Progress = Pick<
   "status" | "abandoned" | "total" | "received" | "submitted" | "failed" | "usage"
 >;
 
-export async function requireRun(ctx: Context, id: string): Promise<RunRow> {
-  const run = await findRun(ctx, id);
-  if (run && maySee(ctx.caller, run)) return run;
-  throw notFound("run", id.slice(0, 200), "`assay test runs` shows what there is.");
+/** A run is read as a whole, so it is closed to a key that is reviewing one of its outputs. */
+export async function requireRun(
+  ctx: Context,
+  id: string,
+  intent: Intent = "see",
+): Promise<RunRow> {
+  const hint = "`assay test runs` shows what there is.";
+  const run = reach(ctx.caller, intent, await findRun(ctx, id), { kind: "run", id, hint });
+  if (intent === "see") await requireNotBlindToBatches(ctx, await batchesBehind(ctx, run));
+  return run;
+}
+
+/** A run holds its baseline's scores too. */
+async function batchesBehind(ctx: Context, run: RunRow): Promise<string[]> {
+  const baseline = run.baseline?.runId && (await findRun(ctx, run.baseline.runId));
+  return [...batchIdsOf(run), ...(baseline ? batchIdsOf(baseline) : [])];
+}
+
+/** Leaves the result out for a key that is reviewing one of the run's outputs. */
+export async function shownRun(ctx: Context, run: RunRow, view: Run, blind?: Blind): Promise<Run> {
+  const open = view.result ? (blind ?? (await blindOf(ctx))) : [];
+  if (open.length === 0) return view;
+  const hidden = await hiddenAmong(ctx, open, { batchIds: await batchesBehind(ctx, run) });
+  return hidden.length > 0 ? { ...view, result: null } : view;
 }
 
 export function progressOf(run: RunRow, rows: Map<string, BatchRow>): Progress {

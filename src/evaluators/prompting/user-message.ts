@@ -9,6 +9,8 @@ import { fence, imagesOf, renderContent } from "../../subject/message.ts";
 import type { EvaluatorInput } from "../contract.ts";
 import { render } from "./render.ts";
 
+const EXAMPLES_HIDDEN = "[The judge's examples were here. A key needs the scope read to see them.]";
+
 /** Puts the judge prompt's worked examples of these leaves, each fenced, before the subject. */
 export function withExamples(
   fencedSubject: string,
@@ -41,6 +43,19 @@ export function withExamples(
     return `${heading}\n${fence(renderContent(content), nonce, "example")}`;
   });
   return [...shown, afterExamples.trim(), fencedSubject].join("\n\n");
+}
+
+/** A stored call, less what `withExamples` put before the subject. */
+export function withoutExamples<Call>(call: Call): Call {
+  const first = render(exampleHeading, { number: 1, answers: [] }).trim();
+  const last = afterExamples.trim();
+  return JSON.parse(JSON.stringify(call), (_key, value: unknown) => {
+    if (typeof value !== "string") return value;
+    // The widest span, since an example may itself hold either line.
+    const [start, end] = [value.indexOf(first), value.lastIndexOf(last)];
+    if (start < 0 || end < start) return value;
+    return `${value.slice(0, start)}${EXAMPLES_HIDDEN}\n\n${value.slice(end)}`;
+  });
 }
 
 /** The user turn: a text, then the subject's images. */

@@ -1,12 +1,15 @@
 import { type SQL, sql } from "drizzle-orm";
+import type { Caller } from "../../core/caller.ts";
 import type { Rating } from "../../stats/consensus.ts";
 import { isInContext, sharedContext } from "../erasure/contexts.ts";
 import type { Store } from "../store.ts";
+import { byStanding } from "../subjects.ts";
 import { belongs, type Cohort, IS_JUDGED, rowsOf } from "./cohort.ts";
 
 export interface StoredRating extends Rating {
   evaluationId: string;
   rater: string;
+  createdBy: string;
   subject: string;
   criteria: { key: string; score: number | null; notApplicable: boolean }[];
 }
@@ -22,8 +25,8 @@ export type RaterKind = "all" | "human" | "automated";
 
 const IS_HUMAN = sql.raw("e.evaluator = 'Human'");
 const RATER = sql.raw("coalesce(e.rater, e.evaluator)");
-// A person is the same in any letter case, and is never a judge of that name.
-const EACH_RATER = sql`${IS_HUMAN}, ${RATER} COLLATE NOCASE`;
+// A person is a key and a name in any letter case, and is never a judge of that name.
+const EACH_RATER = sql`iif(${IS_HUMAN}, e.created_by, ''), ${RATER} COLLATE NOCASE`;
 // A review has its id from when its task was opened. Beside max(), SQLite gives that row's columns.
 const LATEST = sql`e.id, max(iif(${IS_HUMAN}, coalesce(e.finished_at, ''), '') || e.id)`;
 const subjectIn = (context: SQL): SQL => sql`json_array(e.subject_digest, ${context})`;
@@ -38,7 +41,7 @@ async function ratingsOf(
   type Row = Omit<StoredRating, "human" | "criteria"> & { human: number; criteria: string };
   const rows = await db.all<Row>(sql`
     SELECT e.id AS evaluationId, ${RATER} AS rater, ${subjectIn(context)} AS subject, e.score,
-      ${IS_HUMAN} AS human,
+      ${IS_HUMAN} AS human, e.created_by AS createdBy,
       (SELECT json_group_array(json_array(value ->> 'key', value ->> 'score', value ->> 'notApplicable'))
         FROM json_each(e.results, '$.criteria')) AS criteria
     FROM evaluations AS e WHERE e.id IN (${ids}) ORDER BY e.id`);
@@ -51,9 +54,9 @@ async function ratingsOf(
   }));
 }
 
-/** Each rater's latest verdict on one subject: by default, on the content that was judged last. */
+/** Each rater's latest verdict on one subject: by default, on the content that its name stands for. */
 export async function subjectRatings(
-  store: Store,
+  store: Store & { caller: Caller },
   cohort: Cohort,
   { subjectType, subjectId, contextId, subjectDigest }: SubjectRef,
 ): Promise<{ subjectDigest: string | null; failed: number; ratings: StoredRating[] }> {
@@ -61,7 +64,8 @@ export async function subjectRatings(
     WHERE e.subject_id = ${subjectId} AND e.subject_type = ${subjectType}
       AND ${await isInContext(store, subjectId, contextId)} AND ${belongs(cohort)}`;
   const latest = sql`(SELECT e.subject_digest FROM ${ofSubject}
-    AND e.status IN ('Submitted', 'Failed') ORDER BY e.id DESC LIMIT 1)`;
+    AND e.status IN ('Submitted', 'Failed')
+    ORDER BY ${byStanding({ type: subjectType, id: subjectId }, store.caller)} LIMIT 1)`;
   const ofContent = sql`${ofSubject} AND e.subject_digest = ${subjectDigest ?? latest}`;
   const [counts, ratings] = await Promise.all([
     store.db.get<{ subjectDigest: string | null; failed: number }>(sql`

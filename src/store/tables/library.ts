@@ -64,6 +64,8 @@ export const apiKeys = sqliteTable("api_keys", {
   requestsPerMinute: integer(),
   createdAt: text().notNull(),
   revokedAt: text(),
+  /** The first key of the line that this one replaces. */
+  actsAs: text(),
 });
 
 export const auditEvents = sqliteTable("audit_events", {

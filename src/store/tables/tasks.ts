@@ -18,13 +18,17 @@ export const tasks = sqliteTable("tasks", {
   /** Who claimed it last, or submitted it. */
   reviewer: text(),
   claimedUntil: text(),
+  /** The id of the key that claimed it last. Null once it is done, skipped or assigned anew. */
+  claimedBy: text(),
+  /** The id of the key that asked for it. Null for one that the queue drew. */
+  requestedBy: text(),
   /** The id of the key that submitted it. */
   submittedBy: text(),
   createdAt: text().notNull(),
   finishedAt: text(),
   rubric: text({ mode: "json" }).$type<RubricPin>().notNull(),
   reasons: text({ mode: "json" }).$type<Reason[]>().notNull(),
-  skips: text({ mode: "json" }).$type<Skip[]>().notNull(),
+  skips: text({ mode: "json" }).$type<(Skip & { by?: string })[]>().notNull(),
 });
 export type TaskRow = typeof tasks.$inferSelect;
 

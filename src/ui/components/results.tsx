@@ -106,7 +106,8 @@ export const Results: FC<{ evaluation: Evaluation; criteria?: Criterion[] }> = (
 
 /** Why there is no score, or what was bent to get one. */
 export const Caveats: FC<{ evaluation: Evaluation }> = ({ evaluation }) => {
-  const { error, unjudged, warnings } = evaluation;
+  const { error, unjudged, warnings, withheld } = evaluation;
+  if (withheld) return <Notice tone="info">{warnings[0]?.message}</Notice>;
   return (
     <>
       {error && (

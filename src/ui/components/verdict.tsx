@@ -13,9 +13,10 @@ const TONES: Record<Outcome, Tone> = {
   Scored: "plain",
 };
 
-type Judged = Pick<Evaluation, "status" | "outcome" | "unjudged">;
+type Judged = Pick<Evaluation, "status" | "outcome" | "unjudged" | "withheld">;
 
-export function toneOf({ status, outcome, unjudged }: Judged): Tone {
+export function toneOf({ status, outcome, unjudged, withheld }: Judged): Tone {
+  if (withheld) return "plain";
   if (status === "Failed" || unjudged) return "unjudged";
   return status === "Submitted" && outcome ? TONES[outcome] : "plain";
 }
@@ -26,7 +27,8 @@ export function statusName(status: Status): string {
 }
 
 export const Verdict: FC<{ of: Judged }> = ({ of }) => {
-  const { status, outcome, unjudged } = of;
+  const { status, outcome, unjudged, withheld } = of;
+  if (withheld) return <Badge tone="plain">Hidden while you review</Badge>;
   const judged = unjudged ? "Partly unjudged" : words(outcome ?? status);
   return <Badge tone={toneOf(of)}>{status === "Submitted" ? judged : statusName(status)}</Badge>;
 };

@@ -11,7 +11,7 @@ function raterName({ evaluator, rater, model }: Evaluation): string {
   return evaluator.type === "Human" ? (rater ?? "") : `Judge (${model ?? evaluator.name})`;
 }
 
-/** The review beside the other verdicts, each rater's newest, once it has been submitted. */
+/** The review beside the other verdicts, each judge's newest, once it has been submitted. */
 export const Reveal: FC<{ task: TaskDetail }> = ({ task: { review, others, rubricBody } }) => {
   if (!review)
     return (
@@ -19,10 +19,17 @@ export const Reveal: FC<{ task: TaskDetail }> = ({ task: { review, others, rubri
         <Empty title="Someone else has reviewed this" />
       </Card>
     );
-  const newest = [...Map.groupBy(others ?? [], raterName).values()].flatMap(([one]) => one ?? []);
+  // Two people may go by one name.
+  const raterOf = (one: Evaluation): string =>
+    one.evaluator.type === "Human" ? one.id : raterName(one);
+  const newest = [...Map.groupBy(others ?? [], raterOf).values()].flatMap(([one]) => one ?? []);
   const verdicts = [review, ...newest];
+  const alone = others
+    ? "No other verdict to show"
+    : "The others are hidden until your other task on this is done";
+  const title = newest.length > 0 ? "Beside the other verdicts" : alone;
   return (
-    <Card title={newest.length > 0 ? "Beside the other verdicts" : "No one else has judged this"}>
+    <Card title={title}>
       <dl class="raters">
         {verdicts.map((one) => (
           <div>

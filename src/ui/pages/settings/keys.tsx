@@ -7,7 +7,7 @@ import { type ApiKey, KeyRequest, type NewApiKey, type Scope } from "../../../ap
 import { AssayError } from "../../../core/errors.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
 import { Code, Time } from "../../components/facts.tsx";
-import { Check, Input, Outlet, Post } from "../../components/fields.tsx";
+import { Check, Input, Outlet, Post, Select } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Badge, Empty, Notice } from "../../components/notices.tsx";
 import { Pager, Table } from "../../components/table.tsx";
@@ -80,6 +80,19 @@ async function keysView({ ctx, url, http }: PageInput, made?: NewApiKey): Promis
               <Check label={scope} hint={hint} name="scopes" value={scope} />
             ))}
           </fieldset>
+          {items.length > 0 && (
+            <Select
+              label="Replaces"
+              name="replaces"
+              options={[
+                ["", "No key"],
+                ...items.map(({ id, name, prefix }): [string, string] => [
+                  id,
+                  `${name} (${prefix}…)`,
+                ]),
+              ]}
+            />
+          )}
           <Outlet />
           <button type="submit" class="primary">
             Make the key
@@ -97,7 +110,11 @@ export const keyPages = [
     path: "/settings/keys",
     scopes: ["admin"],
     async handle(input) {
-      const typed = { name: input.form.optional("name"), scopes: input.form.all("scopes") };
+      const typed = {
+        name: input.form.optional("name"),
+        scopes: input.form.all("scopes"),
+        replaces: input.form.optional("replaces"),
+      };
       if (typed.scopes.length === 0) {
         throw new AssayError(400, { code: "invalid_request", message: "Tick at least one scope." });
       }
