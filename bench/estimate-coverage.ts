@@ -45,7 +45,7 @@ for (const [name, results, truth] of [
   ],
 ] as const) {
   const labelsOnly = results.map((result) => result.labelsOnly);
-  const judgeOnly = results.flatMap((result) => result.judgeOnly ?? []);
+  const judgeOnly = results.map((result) => result.judgeOnly);
   console.table({
     [`${name}, corrected`]: summary(results, truth),
     [`${name}, labels alone`]: summary(labelsOnly, truth),

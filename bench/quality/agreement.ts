@@ -5,10 +5,10 @@ import { passFailFigures, tableOf } from "../../src/stats/confusion.ts";
 import { kendall, spearman } from "../../src/stats/correlation.ts";
 import {
   type Figure,
+  meanFigure,
   meanFromSums,
   NO_FIGURE,
   rateFromSums,
-  withoutSpread,
 } from "../../src/stats/intervals.ts";
 import { reaches, varies } from "../../src/stats/numbers.ts";
 import { seededRandom } from "../../src/stats/random.ts";
@@ -66,7 +66,12 @@ function coefficient<Row extends { task: string }>(
     () => of(sampleWithReplacement(tasks, tasks.length, random).flat()) ?? 0,
   );
   const [low, high] = [quantile(resampled, 0.025), quantile(resampled, 0.975)];
-  const interval = varies([low, high]) ? { low, high } : withoutSpread(value, tasks.length, -1);
+  const interval = varies([low, high])
+    ? { low, high }
+    : meanFigure(
+        tasks.map(() => value),
+        -1,
+      ).interval;
   return { value, n, interval };
 }
 

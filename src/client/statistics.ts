@@ -28,9 +28,28 @@ function requireScores(scores: Iterable<unknown>, least = 0): void {
 
 /** How well a judge's scores (`actual`) match people's labels (`expected`). */
 export const calibrate: typeof calibration.calibrate = (input) => {
-  const { threshold = 0, samples, unlabelled = [] } = input;
+  const { threshold = 0, samples, unlabelled = [], missing = [], strata = [] } = input;
+  const rated = [...missing, ...strata.flatMap((stratum) => stratum.unlabelled)];
   requireScores(samples.flatMap(({ expected, actual }) => [expected, actual]));
-  requireScores([threshold, ...unlabelled]);
+  requireScores([threshold, ...unlabelled, ...rated.map(({ actual }) => actual)]);
+  for (const { size, labelled, skipped } of strata) {
+    requireScores(labelled.flatMap(({ expected, actual }) => [expected, actual ?? 0]));
+    const isCount = Number.isInteger(skipped) && skipped >= 0;
+    if (!isCount || !Number.isFinite(size) || size < labelled.length + skipped) {
+      refuse(
+        `A stratum of size ${size} cannot have ${labelled.length} labelled and ${skipped} skipped.`,
+        "Count every subject in `size`, and give `skipped` as a whole number.",
+      );
+    }
+  }
+  for (const { weight = 1 } of [...samples, ...missing]) {
+    if (!Number.isFinite(weight) || weight <= 0) {
+      refuse(
+        `A weight is a number above 0, and one is ${weight}.`,
+        "Give the number of subjects that the sample stands for.",
+      );
+    }
+  }
   return calibration.calibrate(input);
 };
 

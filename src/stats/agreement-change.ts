@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { around, Figure, NO_FIGURE, weightedShare, Z95 } from "./intervals.ts";
 import { reaches, round } from "./numbers.ts";
-import { effectiveSize, massOf, type Weighted } from "./weights.ts";
+import { evenMass, type Mass, massOf, missedWeight, together, type Weighted } from "./weights.ts";
 
 /** One label, with the scores that the present judge and a candidate gave its subject. */
 export interface JudgedTwice extends Weighted {
@@ -24,12 +24,25 @@ export const AgreementChange = z
   .meta({ id: "AgreementChange" });
 export type AgreementChange = z.infer<typeof AgreementChange>;
 
-/** The change in a rate measured twice on `n` cases, with Bonett and Price's interval. */
+/** Bonett and Price's interval, which adds one case that was gained and one that was lost. */
+function weightedChange(gained: Mass, lost: Mass, all: Mass): Figure {
+  if (all.count === 0) return NO_FIGURE;
+  const added = evenMass(1, missedWeight(all));
+  const [up, down, whole] = [
+    together(gained, added),
+    together(lost, added),
+    together(all, added, added),
+  ];
+  const centre = (up.weight - down.weight) / whole.weight;
+  const spread =
+    up.squares * (1 - 2 * centre) + down.squares * (1 + 2 * centre) + whole.squares * centre ** 2;
+  const interval = around(centre, (Z95 * Math.sqrt(spread)) / whole.weight, -1);
+  return { value: round((gained.weight - lost.weight) / all.weight), n: all.count, interval };
+}
+
+/** The change in a rate measured twice on `n` cases. */
 export function pairedRateChange(gained: number, lost: number, n: number): Figure {
-  if (n === 0) return NO_FIGURE;
-  const [up, down] = [(gained + 1) / (n + 2), (lost + 1) / (n + 2)];
-  const error = Math.sqrt((up + down - (up - down) ** 2) / (n + 2));
-  return { value: round((gained - lost) / n), n, interval: around(up - down, Z95 * error, -1) };
+  return weightedChange(evenMass(gained), evenMass(lost), evenMass(n));
 }
 
 /** Whether a candidate judge agrees with people on pass or fail more often than the baseline. */
@@ -43,16 +56,13 @@ export function agreementChange(cases: readonly JudgedTwice[], threshold: number
     );
   const fixed = cases.filter((item) => agrees(item, "candidate") && !agrees(item, "baseline"));
   const broken = cases.filter((item) => agrees(item, "baseline") && !agrees(item, "candidate"));
-  const all = massOf(cases);
-  const size = effectiveSize(all);
-  const worth = (some: JudgedTwice[]): number => (massOf(some).weight / all.weight) * size;
-  const change = pairedRateChange(worth(fixed), worth(broken), size);
+  const change = weightedChange(massOf(fixed), massOf(broken), massOf(cases));
   const { low, high } = change.interval ?? { low: 0, high: 0 };
   return {
     n: cases.length,
     baseline: agreement("baseline"),
     candidate: agreement("candidate"),
-    change: { ...change, n: cases.length },
+    change,
     fixed: fixed.map(({ id }) => id),
     broken: broken.map(({ id }) => id),
     verdict: low > 0 ? "better" : high < 0 ? "worse" : "unclear",

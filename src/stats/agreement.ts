@@ -1,7 +1,7 @@
 import { mean, sum, sumNthPowerDeviations, variance } from "simple-statistics";
 import { z } from "zod";
 import { denseRanks } from "./correlation.ts";
-import { around, Figure, withoutSpread } from "./intervals.ts";
+import { around, Figure, type Interval, UNSEEN } from "./intervals.ts";
 import { round, varies } from "./numbers.ts";
 import { tQuantile } from "./student.ts";
 
@@ -58,17 +58,29 @@ export function ordinalAlpha(units: readonly Unit[]): number {
   return intervalAlpha(units.map((unit) => unit.map((score) => midranks.get(score) ?? 0)));
 }
 
-/** A coefficient with its interval, from leaving out each twentieth of the subjects in turn. */
+/** Subjects that a sample may have missed: the widest disagreement, and agreement at either end. */
+const EXTREMES: Unit[] = [
+  [0, 1],
+  [0, 0],
+  [1, 1],
+];
+
+/**
+ * A coefficient with its interval, from leaving out each twentieth of the subjects in turn. Where
+ * most subjects score alike, a few others decide it, so each end allows for a missed extreme.
+ */
 function jackknife(coefficient: (units: readonly Unit[]) => number, units: Unit[]): Figure {
   const [value, n] = [coefficient(units), units.length];
   const partial = Array.from({ length: JACKKNIFE_GROUPS }, (_, group) =>
     coefficient(units.filter((_, index) => index % JACKKNIFE_GROUPS !== group)),
   );
-  const error = Math.sqrt((JACKKNIFE_GROUPS - 1) * variance(partial));
-  const interval = varies(partial)
-    ? around(value, tQuantile(0.975, JACKKNIFE_GROUPS - 1) * error, -1)
-    : withoutSpread(value, n, -1);
-  return { value: round(value), n, interval };
+  const squaredError = (JACKKNIFE_GROUPS - 1) * variance(partial);
+  const t = tQuantile(0.975, JACKKNIFE_GROUPS - 1);
+  const moves = EXTREMES.map((unit) => coefficient([...units, unit]) - value);
+  const end = (move: number): Interval =>
+    around(value + UNSEEN * move, t * Math.sqrt(squaredError + UNSEEN * move ** 2), -1);
+  const [low, high] = [end(Math.min(0, ...moves)).low, end(Math.max(0, ...moves)).high];
+  return { value: round(value), n, interval: { low, high } };
 }
 
 /** How far raters agree with one another, over the subjects that more than one of them scored. */

@@ -20,8 +20,15 @@ function asFarOut(count: number, n: number, share: number): number {
  */
 export function shortfall(count: number, n: number, end: number): number {
   if (count > n / 2) return shortfall(n - count, n, 1 - end);
-  if (count > PLENTY || end <= 0 || end >= 1 || asFarOut(count, n, end) <= MOST_MISSES) return 0;
-  let [accepted, refused] = [end, end < count / n ? 0 : Math.min(1, 2 * end)];
+  if (count > PLENTY || end <= 0 || end >= 1) return 0;
+  const isLow = end < count / n;
+  // Further out the chance falls, but for a rise up to the share where a count opposite ties.
+  const tie = (isLow ? Math.floor : Math.ceil)(2 * n * end) / (2 * n);
+  const missed = [tie, end].find(
+    (share) => share > 0 && share < 1 && asFarOut(count, n, share) > MOST_MISSES,
+  );
+  if (missed === undefined) return 0;
+  let [accepted, refused] = [missed, isLow ? 0 : Math.min(1, 2 * end)];
   for (let step = 0; step < 24; step++) {
     const middle = (accepted + refused) / 2;
     if (asFarOut(count, n, middle) > 0.05) accepted = middle;

@@ -1,24 +1,11 @@
 import type { Measure } from "./calibration-report.ts";
 import { judgePasses, passFailFigures, type Rated, type Sample, type Table } from "./confusion.ts";
-import { correlationInterval, kendall, pearson, spearman } from "./correlation.ts";
+import { correlationFigure } from "./correlation.ts";
 import { type Figure, spanning, weightedMeanFigure } from "./intervals.ts";
-import { round } from "./numbers.ts";
-import { effectiveSize, massOf, together, type Weighted, weightOf } from "./weights.ts";
+import { massOf, together, type Weighted, weightOf } from "./weights.ts";
 
 /** A subject that was drawn and judged, and has no usable label. */
 export type Unlabelled = Rated & Weighted;
-
-const CORRELATIONS = { pearson, spearman, kendall };
-
-function correlationFigure(kind: keyof typeof CORRELATIONS, samples: readonly Sample[]): Figure {
-  const r = CORRELATIONS[kind](
-    samples.map(({ expected }) => expected),
-    samples.map(({ actual }) => actual),
-    samples.map(weightOf),
-  );
-  const interval = correlationInterval(kind, r, effectiveSize(massOf(samples)));
-  return { value: r === null ? null : round(r), n: samples.length, interval };
-}
 
 /** The figure as seen, with an interval that also holds under each of the `others`. */
 function widened(seen: Figure, others: Figure[]): Figure {
@@ -68,15 +55,20 @@ export function measure(
       seen[name],
       extremes.map((figures) => figures[name]),
     );
+  const pairs = [
+    samples.map(({ expected }) => expected),
+    samples.map(({ actual }) => actual),
+    samples.map(weightOf),
+  ] as const;
   return {
     bias: mean(gap, -1, [() => 0, () => 1]),
     mae: mean((one) => Math.abs(gap(one)), 0, [
       (actual) => actual,
       (actual) => Number(actual < 0.5),
     ]),
-    correlation: correlationFigure("pearson", samples),
-    spearman: correlationFigure("spearman", samples),
-    kendall: correlationFigure("kendall", samples),
+    correlation: correlationFigure("pearson", ...pairs),
+    spearman: correlationFigure("spearman", ...pairs),
+    kendall: correlationFigure("kendall", ...pairs),
     agreement: passFail("agreement"),
     kappa: passFail("kappa"),
     failureRecall: passFail("failureRecall"),

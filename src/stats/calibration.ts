@@ -7,7 +7,7 @@ import { countsOf, type Sample, type Table, tableOf } from "./confusion.ts";
 import { correctedEstimate, oneStratum, type Stratum } from "./estimate.ts";
 import { type Figure, weightedShare } from "./intervals.ts";
 import { round } from "./numbers.ts";
-import { massOf, together } from "./weights.ts";
+import { effectiveSize, massOf, together } from "./weights.ts";
 
 export const DEFAULT_THRESHOLD = 0.6;
 const MOST_MISSING = 0.2;
@@ -61,6 +61,14 @@ function constantAgreement({ tp, fp, fn, tn }: Table): number | null {
   return passing === null ? null : round(Math.max(passing, 1 - passing));
 }
 
+/** Samples are one simple random draw, unless their weights or the caller say otherwise. */
+function impliedStrata(input: CalibrationInput): Stratum[] {
+  const { samples, unlabelled = [], missing = [] } = input;
+  const isEven = effectiveSize(massOf(samples)) === samples.length;
+  if (unlabelled.length === 0 || !isEven || hasCaveat(input, "chosen_labels")) return [];
+  return oneStratum(samples, unlabelled, missing.length);
+}
+
 /** How well a judge's scores (`actual`) match people's labels (`expected`). */
 export function calibrate(input: CalibrationInput): CalibrationReport {
   const { threshold = DEFAULT_THRESHOLD, samples, missing = [], caveats = [] } = input;
@@ -78,7 +86,7 @@ export function calibrate(input: CalibrationInput): CalibrationReport {
     statements: [...caveats, ...statementsAbout(table)],
     intervals: pluck(figures, "interval"),
     adjustment: chooseAdjustment(samples, threshold, !hasCaveat(input, "chosen_labels")),
-    estimate: correctedEstimate(input.strata ?? oneStratum(samples, input.unlabelled), threshold),
+    estimate: correctedEstimate(input.strata ?? impliedStrata(input), threshold),
     thresholds: acrossThresholds(samples, threshold),
     points: plotPoints(samples),
     disagreements: worstDisagreements(samples, threshold),

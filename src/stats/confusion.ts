@@ -1,11 +1,21 @@
 import { z } from "zod";
-import { around, type Figure, NO_FIGURE, weightedShare, Z95 } from "./intervals.ts";
+import {
+  around,
+  type Figure,
+  type Interval,
+  NO_FIGURE,
+  spanning,
+  UNSEEN,
+  weightedShare,
+  Z95,
+} from "./intervals.ts";
 import { reaches, round } from "./numbers.ts";
 import {
   addTo,
   effectiveSize,
-  emptyMass,
+  evenMass,
   type Mass,
+  missedWeight,
   together,
   type Weighted,
   weightOf,
@@ -51,13 +61,17 @@ export type Table = Record<keyof Confusion, Mass>;
 
 /** People pass at `threshold`, and the judge at `cutoff`. */
 export function tableOf(samples: readonly Sample[], threshold: number, cutoff = threshold): Table {
-  const [tp, fp, fn, tn] = [emptyMass(), emptyMass(), emptyMass(), emptyMass()];
+  const [tp, fp, fn, tn] = [evenMass(), evenMass(), evenMass(), evenMass()];
   for (const sample of samples) {
     const passed = judgePasses(sample, cutoff);
     if (peoplePass(sample, threshold)) addTo(passed ? tp : fn, weightOf(sample));
     else addTo(passed ? fp : tn, weightOf(sample));
   }
   return { tp, fp, fn, tn };
+}
+
+export function wholeOf({ tp, fp, fn, tn }: Table): Mass {
+  return together(tp, fp, fn, tn);
 }
 
 function eachCell({ tp, fp, fn, tn }: Table, read: (cell: Mass) => number): Confusion {
@@ -70,36 +84,53 @@ export function countsOf(table: Table): Confusion {
 
 /** The counts of an equally weighted sample that would tell as much. They need not be whole. */
 export function effectiveCounts(table: Table): Confusion {
-  const all = together(...Object.values(table));
+  const all = wholeOf(table);
   const size = effectiveSize(all);
   if (size === all.count) return countsOf(table);
   return eachCell(table, ({ weight }) => (weight / all.weight) * size);
 }
 
-/** Cohen's kappa and its large-sample standard error (Fleiss, Cohen and Everitt). */
-function cohen({ tp, fp, fn, tn }: Confusion): { kappa: number; error: number } {
-  const n = tp + fp + fn + tn;
-  const [people, judge] = [(tp + fn) / n, (tp + fp) / n];
+/** Cohen's kappa and its large-sample standard error (Fleiss, Cohen and Everitt), under weights. */
+function cohen(table: Table): { kappa: number; error: number } {
+  const { weight } = wholeOf(table);
+  const { tp, fp, fn, tn } = eachCell(table, (cell) => cell.weight / weight);
+  const [people, judge] = [tp + fn, tp + fp];
   const chance = people * judge + (1 - people) * (1 - judge);
-  const kappa = ((tp + tn) / n - chance) / (1 - chance);
+  const kappa = (tp + tn - chance) / (1 - chance);
   const rest = 1 - kappa;
-  const agreeing =
-    tp * (1 - (people + judge) * rest) ** 2 + tn * (1 - (2 - people - judge) * rest) ** 2;
-  const differing = rest ** 2 * (fn * (1 - people + judge) ** 2 + fp * (1 - judge + people) ** 2);
-  const spread = (agreeing + differing) / n - (kappa - chance * rest) ** 2;
-  return { kappa, error: Math.sqrt(spread / n) / (1 - chance) };
+  const spread = (cell: Mass, agrees: number, byChance: number): number =>
+    cell.squares * (agrees - byChance * rest - (kappa - chance * rest)) ** 2;
+  const variance =
+    spread(table.tp, 1, people + judge) +
+    spread(table.tn, 1, 2 - people - judge) +
+    spread(table.fn, 0, 1 - people + judge) +
+    spread(table.fp, 0, 1 - judge + people);
+  return { kappa, error: Math.sqrt(variance) / weight / (1 - chance) };
 }
 
 function kappaFigure(table: Table): Figure {
-  const n = together(...Object.values(table)).count;
+  const whole = wholeOf(table);
+  const n = whole.count;
   if (table.tp.count === n || table.tn.count === n) return { ...NO_FIGURE, n };
-  const confusion = effectiveCounts(table);
-  const { tp, fp, fn, tn } = confusion;
-  const value = round(cohen(confusion).kappa);
-  // Half a case more in each cell keeps an empty cell from shrinking the interval to a point.
-  const padded = cohen({ tp: tp + 0.5, fp: fp + 0.5, fn: fn + 0.5, tn: tn + 0.5 });
-  const { low, high } = around(padded.kappa, Z95 * padded.error, -1);
-  return { value, n, interval: { low: Math.min(low, value), high: Math.max(high, value) } };
+  const value = round(cohen(table).kappa);
+  const padded = (right: number, wrong: number): Interval => {
+    const plus = (cell: Mass, count: number): Mass =>
+      together(cell, evenMass(count, missedWeight(whole)));
+    const { kappa, error } = cohen({
+      tp: plus(table.tp, right),
+      fp: plus(table.fp, wrong),
+      fn: plus(table.fn, wrong),
+      tn: plus(table.tn, right),
+    });
+    return around(kappa, Z95 * error, -1);
+  };
+  // Each end allows for cases that the sample missed by chance, and that would pull kappa its way.
+  const ends = { low: padded(0, UNSEEN).low, high: padded(UNSEEN, 0).high };
+  return {
+    value,
+    n,
+    interval: spanning(ends, padded(UNSEEN, UNSEEN), { low: value, high: value }),
+  };
 }
 
 export type PassFailMeasure = "agreement" | "kappa" | "failureRecall" | "failurePrecision";
@@ -109,7 +140,7 @@ export function passFailFigures(table: Table): Record<PassFailMeasure, Figure> {
   return {
     agreement: weightedShare(together(tp, tn), together(fp, fn)),
     kappa: kappaFigure(table),
-    failureRecall: weightedShare(tn, fp),
-    failurePrecision: weightedShare(tn, fn),
+    failureRecall: weightedShare(tn, fp, wholeOf(table)),
+    failurePrecision: weightedShare(tn, fn, wholeOf(table)),
   };
 }

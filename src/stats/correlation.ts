@@ -1,30 +1,8 @@
-import { type Interval, Z95 } from "./intervals.ts";
+import { type Figure, type Interval, spanning, UNSEEN, Z95 } from "./intervals.ts";
 import { clamp, round, varies } from "./numbers.ts";
+import { addTo, effectiveSize, evenMass, missedWeight } from "./weights.ts";
 
 type Values = readonly number[];
-
-const ones = ({ length }: Values): number[] => Array<number>(length).fill(1);
-
-function weightedSum(weights: Values, term: (index: number) => number): number {
-  return weights.reduce((sum, weight, index) => sum + weight * term(index), 0);
-}
-
-function standardised(values: Values, weights: Values): number[] {
-  const total = weightedSum(weights, () => 1);
-  const mean = weightedSum(weights, (i) => values[i] ?? 0) / total;
-  const deviation = Math.sqrt(weightedSum(weights, (i) => ((values[i] ?? 0) - mean) ** 2));
-  return values.map((value) => (value - mean) / deviation);
-}
-
-/** Like the others here, null under two values or when a side does not vary. */
-export function pearson(x: Values, y: Values, weights: Values = ones(x)): number | null {
-  if (!varies(x) || !varies(y)) return null;
-  const [u, v] = [standardised(x, weights), standardised(y, weights)];
-  return clamp(
-    weightedSum(weights, (i) => (u[i] ?? 0) * (v[i] ?? 0)),
-    -1,
-  );
-}
 
 /** Each value's place among the distinct values, from 0. */
 export function denseRanks(values: Values): number[] {
@@ -33,55 +11,128 @@ export function denseRanks(values: Values): number[] {
   return values.map((value) => places.get(value) ?? 0);
 }
 
-function weightByRank(ranks: Values, weights: Values): Float64Array {
+/** A coefficient, and how far a small share of weight at each pair would move it, per share. */
+interface Fit {
+  r: number;
+  influence: Float64Array;
+}
+
+/** Ranks the pairs once, and fits them under any shares of weight that add up to 1. */
+type Method = (x: Values, y: Values) => (shares: Float64Array) => Fit;
+
+function dot(a: Float64Array, b: Float64Array): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += (a[i] ?? 0) * (b[i] ?? 0);
+  return sum;
+}
+
+function each(length: number, value: (index: number) => number): Float64Array {
+  const values = new Float64Array(length);
+  for (let i = 0; i < length; i++) values[i] = value(i);
+  return values;
+}
+
+/** All three are a mean product over the root of two mean squares, each of `order` pairs at a time. */
+function ratio(parts: Float64Array[], shares: Float64Array, order: number): Fit {
+  const [products = shares, xSquares = shares, ySquares = shares] = parts;
+  const [ofX, ofY] = [dot(xSquares, shares), dot(ySquares, shares)];
+  const scale = Math.sqrt(ofX * ofY);
+  const r = clamp(dot(products, shares) / scale, -1);
+  const spread = (i: number): number => ((xSquares[i] ?? 0) / ofX + (ySquares[i] ?? 0) / ofY) / 2;
+  return {
+    r,
+    influence: each(shares.length, (i) => order * ((products[i] ?? 0) / scale - r * spread(i))),
+  };
+}
+
+function linearFit(x: Float64Array, y: Float64Array, shares: Float64Array): Fit {
+  const [xMean, yMean] = [dot(x, shares), dot(y, shares)];
+  const [u, v] = [
+    (i: number): number => (x[i] ?? 0) - xMean,
+    (i: number): number => (y[i] ?? 0) - yMean,
+  ];
+  const { length } = shares;
+  const parts = [
+    each(length, (i) => u(i) * v(i)),
+    each(length, (i) => u(i) ** 2),
+    each(length, (i) => v(i) ** 2),
+  ];
+  return ratio(parts, shares, 1);
+}
+
+function shareByRank(ranks: Values, shares: Float64Array): Float64Array {
   const tied = new Float64Array(ranks.length);
   ranks.forEach((rank, i) => {
-    tied[rank] = (tied[rank] ?? 0) + (weights[i] ?? 0);
+    tied[rank] = (tied[rank] ?? 0) + (shares[i] ?? 0);
   });
   return tied;
 }
 
-function midranks(values: Values, weights: Values): number[] {
-  const ranks = denseRanks(values);
+function midranks(ranks: Values, shares: Float64Array): Float64Array {
   let through = 0;
-  const middles = weightByRank(ranks, weights).map((tied) => {
+  const middles = shareByRank(ranks, shares).map((tied) => {
     through += tied;
     return through - tied / 2;
   });
-  return ranks.map((rank) => (middles[rank] ?? 0) / through);
+  return each(ranks.length, (i) => middles[ranks[i] ?? 0] ?? 0);
 }
 
-export function spearman(x: Values, y: Values, weights: Values = ones(x)): number | null {
-  return varies(x) && varies(y)
-    ? pearson(midranks(x, weights), midranks(y, weights), weights)
-    : null;
-}
-
-/** Kendall's tau-b in n log n time. */
-export function kendall(x: Values, y: Values, weights: Values = ones(x)): number | null {
-  if (!varies(x) || !varies(y)) return null;
-  const [xRanks, yRanks] = [denseRanks(x), denseRanks(y)];
-  const tree = new Float64Array(x.length + 1);
-  const upTo = (rank: number): number => {
+/** For each pair, the share of earlier `groups` that is below it less the share that is above. */
+function leadOverEarlier(groups: number[][], ranks: Values, shares: Float64Array): Float64Array {
+  const [lead, fenwick] = [new Float64Array(ranks.length), new Float64Array(ranks.length + 1)];
+  const below = (rank: number): number => {
     let sum = 0;
-    for (let i = rank; i > 0; i -= i & -i) sum += tree[i] ?? 0;
+    for (let at = rank; at > 0; at -= at & -at) sum += fenwick[at] ?? 0;
     return sum;
   };
-  let [seen, net] = [0, 0];
-  const groups = [...Map.groupBy(xRanks.keys(), (i) => xRanks[i] ?? 0)].sort(([a], [b]) => a - b);
-  for (const [, group] of groups) {
-    for (const i of group)
-      net += (weights[i] ?? 0) * (upTo(yRanks[i] ?? 0) + upTo((yRanks[i] ?? 0) + 1) - seen);
+  let seen = 0;
+  for (const group of groups) {
+    for (const i of group) lead[i] = below(ranks[i] ?? 0) - (seen - below((ranks[i] ?? 0) + 1));
     for (const i of group) {
-      seen += weights[i] ?? 0;
-      for (let at = (yRanks[i] ?? 0) + 1; at < tree.length; at += at & -at)
-        tree[at] = (tree[at] ?? 0) + (weights[i] ?? 0);
+      const share = shares[i] ?? 0;
+      seen += share;
+      for (let at = (ranks[i] ?? 0) + 1; at < fenwick.length; at += at & -at) {
+        fenwick[at] = (fenwick[at] ?? 0) + share;
+      }
     }
   }
-  const untied = (ranks: Values): number =>
-    weightByRank(ranks, weights).reduce((sum, tied) => sum + tied * (seen - tied), 0);
-  return clamp((2 * net) / Math.sqrt(untied(xRanks) * untied(yRanks)), -1);
+  return lead;
 }
+
+const METHODS = {
+  pearson: (x, y) => (shares) => linearFit(Float64Array.from(x), Float64Array.from(y), shares),
+  spearman: (x, y) => {
+    const [xRanks, yRanks] = [denseRanks(x), denseRanks(y)];
+    return (shares) => linearFit(midranks(xRanks, shares), midranks(yRanks, shares), shares);
+  },
+  kendall: (x, y) => {
+    const [xRanks, yRanks] = [denseRanks(x), denseRanks(y)];
+    const groups = Array.from(new Set(xRanks), (): number[] => []);
+    for (const [i, rank] of xRanks.entries()) groups[rank]?.push(i);
+    return (shares) => {
+      const untied = (ranks: Values): Float64Array => {
+        const tied = shareByRank(ranks, shares);
+        return each(ranks.length, (i) => 1 - (tied[ranks[i] ?? 0] ?? 0));
+      };
+      const before = leadOverEarlier(groups, yRanks, shares);
+      const after = leadOverEarlier(groups.toReversed(), yRanks, shares);
+      const concordance = each(x.length, (i) => (before[i] ?? 0) - (after[i] ?? 0));
+      return ratio([concordance, untied(xRanks), untied(yRanks)], shares, 2);
+    };
+  },
+} satisfies Record<string, Method>;
+export type Correlation = keyof typeof METHODS;
+
+/** Null under two values, or when a side does not vary. */
+function unweighted(kind: Correlation): (x: Values, y: Values) => number | null {
+  return (x, y) =>
+    varies(x) && varies(y) ? METHODS[kind](x, y)(each(x.length, () => 1 / x.length)).r : null;
+}
+
+export const pearson = unweighted("pearson");
+export const spearman = unweighted("spearman");
+/** Kendall's tau-b in n log n time. */
+export const kendall = unweighted("kendall");
 
 /** Variances on Fisher's z scale: Fisher's own, Bonett and Wright's, and Fieller's. */
 const Z_VARIANCE = {
@@ -90,17 +141,43 @@ const Z_VARIANCE = {
   kendall: (_r: number, n: number): number => 0.437 / (n - 4),
 };
 
-export function correlationInterval(
-  kind: keyof typeof Z_VARIANCE,
-  r: number | null,
-  n: number,
-): Interval | null {
-  if (r === null || n < 5) return null;
-  const margin = Z95 * Math.sqrt(Z_VARIANCE[kind](r, n));
-  // A perfect correlation is infinite on this scale, and would claim certainty from five points.
-  const centre = Math.atanh(Math.abs(round(r)) === 1 ? r * (1 - 1 / n) : r);
-  return {
-    low: round(Math.min(r, Math.tanh(centre - margin))),
-    high: round(Math.max(r, Math.tanh(centre + margin))),
+function fisherInterval(r: number, margin: number): Interval {
+  const centre = Math.atanh(r);
+  return { low: round(Math.tanh(centre - margin)), high: round(Math.tanh(centre + margin)) };
+}
+
+/** Pairs that the sample may have missed: the two worst mistakes, then the two best matches. */
+const CORNERS = { x: [0, 1, 0, 1], y: [1, 0, 0, 1] };
+
+/**
+ * The correlation of weighted pairs of scores from 0 to 1. The usual interval is for normal scores.
+ * Where most subjects pass, a few failures decide the figure, so each end is also worked out from
+ * the pairs' own influence, with a little weight at the corners that would pull that way.
+ */
+export function correlationFigure(
+  kind: Correlation,
+  x: Values,
+  y: Values,
+  weights: Values,
+): Figure {
+  const n = x.length;
+  if (!varies(x) || !varies(y)) return { value: null, n, interval: null };
+  const mass = weights.reduce(addTo, evenMass());
+  const size = effectiveSize(mass);
+  const fit = METHODS[kind](x.concat(CORNERS.x), y.concat(CORNERS.y));
+  const missed = missedWeight(mass);
+  const padded = (wrong: number, right: number): Interval & { r: number } => {
+    const all = weights.concat([wrong, wrong, right, right].map((count) => count * missed));
+    const total = mass.weight + 2 * (wrong + right) * missed;
+    const shares = each(all.length, (i) => (all[i] ?? 0) / total);
+    const { r, influence } = fit(shares);
+    const squares = influence.map((pull, i) => pull ** 2 * (weights[i] ?? missed));
+    const error = Math.sqrt(dot(squares, shares) / total);
+    return { r, ...fisherInterval(r, (Z95 * error) / Math.max(1e-9, 1 - r ** 2)) };
   };
+  const { r } = padded(0, 0);
+  if (size < 5) return { value: round(r), n, interval: null };
+  const usual = fisherInterval(r, Z95 * Math.sqrt(Z_VARIANCE[kind](r, size)));
+  const guarded = { low: padded(UNSEEN, 0).low, high: padded(0, UNSEEN).high };
+  return { value: round(r), n, interval: spanning(usual, guarded) };
 }

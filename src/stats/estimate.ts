@@ -1,7 +1,7 @@
 import { sum } from "simple-statistics";
 import { z } from "zod";
 import { judgePasses, type Label, peoplePass, type Rated, type Sample } from "./confusion.ts";
-import { guardedInterval, Interval, type Spread, spanning, wilson } from "./intervals.ts";
+import { guardedInterval, Interval, rateInterval, type Spread, spanning } from "./intervals.ts";
 import { round } from "./numbers.ts";
 import { bestLambda, type Layer, type Moments, momentsOf, restOf, spreadOf } from "./stratified.ts";
 
@@ -58,22 +58,25 @@ export type Estimate = z.infer<typeof Estimate>;
 interface Quantity {
   ofPeople: (label: Label) => number;
   ofJudge: (rated: Rated) => number;
-  /** The interval where nothing is corrected. */
-  plainInterval: (spread: Spread) => Interval;
+  interval: (spread: Spread) => Interval;
 }
 
 const SCORE: Quantity = {
   ofPeople: ({ expected }) => expected,
   ofJudge: ({ actual }) => actual,
-  plainInterval: guardedInterval,
+  interval: guardedInterval,
 };
 
 function passing(threshold: number): Quantity {
   return {
     ofPeople: (label) => Number(peoplePass(label, threshold)),
     ofJudge: (rated) => Number(judgePasses(rated, threshold)),
-    plainInterval: ({ centre, error, n }) =>
-      wilson(centre, error < 1e-9 ? n : Math.min(n, (centre * (1 - centre)) / error ** 2)),
+    interval: (spread) => {
+      // The number of plain labels that would be as precise.
+      const { centre, error, n } = spread;
+      const worth = error < 1e-9 ? n : Math.max(n, (centre * (1 - centre)) / error ** 2);
+      return rateInterval({ ...spread, n: worth });
+    },
   };
 }
 
@@ -113,8 +116,7 @@ function withSkipsAs(label: number, layer: DrawnLayer): Layer {
 
 function meanAt(moments: Moments, lambda: number, quantity: Quantity, times = 1): Mean {
   const spread = spreadOf(moments, lambda, times);
-  const interval = lambda === 0 ? quantity.plainInterval(spread) : guardedInterval(spread);
-  return { mean: round(spread.centre), ...interval };
+  return { mean: round(spread.centre), ...quantity.interval(spread) };
 }
 
 /** A fair sample of the judge's scores: those of the rest, or else those of the labelled. */
@@ -178,9 +180,15 @@ function correct(strata: readonly Stratum[], quantity: Quantity): Corrected {
 }
 
 /** A simple random sample of some traffic, and the judge's scores for all of the rest. */
-export function oneStratum(samples: readonly Sample[], scores: readonly number[] = []): Stratum[] {
+export function oneStratum(
+  samples: readonly Sample[],
+  scores: readonly number[] = [],
+  skipped = 0,
+): Stratum[] {
   const unlabelled = scores.map((actual) => ({ actual }));
-  return [{ size: samples.length + scores.length, labelled: samples, skipped: 0, unlabelled }];
+  return [
+    { size: samples.length + skipped + scores.length, labelled: samples, skipped, unlabelled },
+  ];
 }
 
 /** Null under two labels, without any score of the judge, and when every subject has a label. */

@@ -7,6 +7,7 @@ import {
   effectiveSize,
   type Mass,
   massOf,
+  missedWeight,
   together,
   type Weighted,
   weightedMean,
@@ -14,6 +15,9 @@ import {
 } from "./weights.ts";
 
 export const Z95 = 1.959964;
+
+/** The part of a label that a coefficient's interval adds for each extreme case, in case it was missed. */
+export const UNSEEN = 0.5;
 
 export const Interval = z
   .object({ low: z.number(), high: z.number() })
@@ -71,25 +75,8 @@ export function wilson(share: number, n: number): Interval {
   };
 }
 
-/** Equal values do not prove that there are no others: an unseen share could lie at either end. */
-export function withoutSpread(value: number, n: number, least = 0): Interval {
-  const unseen = Z95 ** 2 / (n + Z95 ** 2);
-  return {
-    low: round(value - unseen * (value - least)),
-    high: round(value + unseen * (1 - value)),
-  };
-}
-
 export function shareFigure(hits: number, n: number): Figure {
   return n === 0 ? NO_FIGURE : { value: round(hits / n), n, interval: wilson(hits / n, n) };
-}
-
-/** `hits` as a share of `hits` and `misses`, by weight. */
-export function weightedShare(hits: Mass, misses: Mass): Figure {
-  const all = together(hits, misses);
-  if (all.count === 0) return NO_FIGURE;
-  const share = hits.weight / all.weight;
-  return { value: round(share), n: all.count, interval: wilson(share, effectiveSize(all)) };
 }
 
 /** A mean, and what is known of its error. */
@@ -98,49 +85,83 @@ export interface Spread {
   error: number;
   /** The margin, in errors, that would do if the values were normal. */
   quantile: number;
-  /** One more value would move the mean by 1/`n` of its distance from it. */
+  /** How many equally weighted values it is worth. */
   n: number;
+  /** The share of the whole that one missed value would stand for: 1/`n` under equal weights. */
+  step: number;
   /** How far below and above the mean one value can lie. */
   room: readonly [number, number];
 }
 
+/** Wilson's interval at `n`, widened if heavy or far-out values, seen or missed, call for that. */
+export function rateInterval({ centre, error, n, step, room }: Omit<Spread, "quantile">): Interval {
+  const margin = (toBound: number): number =>
+    scoreMargin(error ** 2 / step, 1 / step, toBound, Z95);
+  const guarded = {
+    low: round(clamp(centre - margin(room[0]))),
+    high: round(clamp(centre + margin(room[1]))),
+  };
+  return spanning(wilson(centre, n), guarded);
+}
+
+/** `hits` as a share of `hits` and `misses`, by weight. They are part of `sample`. */
+export function weightedShare(hits: Mass, misses: Mass, sample = together(hits, misses)): Figure {
+  const both = together(hits, misses);
+  if (both.count === 0) return NO_FIGURE;
+  const share = hits.weight / both.weight;
+  const interval = rateInterval({
+    centre: share,
+    error: Math.sqrt(hits.squares * (1 - share) ** 2 + misses.squares * share ** 2) / both.weight,
+    n: effectiveSize(both),
+    step: missedWeight(sample) / both.weight,
+    room: [share, 1 - share],
+  });
+  return { value: round(share), n: both.count, interval };
+}
+
 /**
- * Skewed values make the usual interval miss on one side only, so that side may take 4% of the 5.
- * At 2.5% the guard would also widen intervals that need no help.
+ * Skewed values make the usual interval miss on one side only, so that side may take 4% of the 5:
+ * 1.75 errors in place of 1.96. At 2.5% the guard would also widen intervals that need no help.
  */
-const Z_GUARD = 1.75;
+const ONE_SIDED = 1.75 / Z95;
 
 /** The usual interval, widened on a side where a few values far out could have been missed. */
-export function guardedInterval({ centre, error, quantile, n, room }: Spread, least = 0): Interval {
+export function guardedInterval(spread: Spread, least = 0): Interval {
+  const { centre, error, quantile, n, step, room } = spread;
   const margin = (toBound: number): number =>
     Math.max(
       quantile * error,
-      scoreMargin(n * error ** 2, n, toBound, Z_GUARD),
-      scoreMargin(0, n, toBound, Z95),
+      scoreMargin(error ** 2 / step, 1 / step, toBound, Math.min(Z95, ONE_SIDED * quantile)),
+      // Values that are all alike do not prove that there are no others.
+      scoreMargin(0, 1 / step, toBound, Z95),
     );
-  return {
+  const guarded = {
     low: round(clamp(centre - margin(room[0]), least)),
     high: round(clamp(centre + margin(room[1]), least)),
   };
+  // Only 0s and 1s vary this much. Their mean is a rate, and moves in steps that t does not allow for.
+  const isRate = least === 0 && error > 0 && n * error ** 2 >= centre * (1 - centre) * (1 - 1e-9);
+  return isRate ? spanning(guarded, wilson(centre, n)) : guarded;
 }
 
 function meanInterval(
-  centre: number,
-  error: number,
-  n: number,
+  mean: Omit<Spread, "quantile" | "room">,
   df: number,
   least: number,
 ): Interval {
-  const room = [centre - least, 1 - centre] as const;
-  return guardedInterval({ centre, error, quantile: tQuantile(0.975, df), n, room }, least);
+  const room = [mean.centre - least, 1 - mean.centre] as const;
+  return guardedInterval({ ...mean, quantile: tQuantile(0.975, df), room }, least);
 }
 
 /** The mean of values between `least` and 1, with a guarded t interval clustered by subject. */
 export function meanFromSums(sums: Sums, least = 0): Figure {
   if (sums.n === 0) return NO_FIGURE;
   const mean = sums.sum / sums.n;
-  const error = Math.sqrt(varianceOfMean(sums));
-  const interval = meanInterval(mean, error, effectiveSubjects(sums), sums.clusters - 1, least);
+  const n = effectiveSubjects(sums);
+  // The spread is known from fewer subjects than there are when some are repeated more than others.
+  const worth = Math.max(2, Math.min(sums.clusters, n * Math.sqrt(n / sums.clusters)));
+  const error = Math.sqrt((varianceOfMean(sums) * (1 - 1 / sums.clusters)) / (1 - 1 / worth));
+  const interval = meanInterval({ centre: mean, error, n, step: 1 / n }, worth - 1, least);
   return { value: round(mean), n: sums.n, interval };
 }
 
@@ -159,11 +180,12 @@ export function weightedMeanFigure<T extends Weighted>(
     weightedMean(items, square),
     (weightedMean(items, (item) => weightOf(item) * square(item)) * n) / mass.weight,
   );
+  const step = missedWeight(mass) / mass.weight;
   const error = n > 1 ? Math.sqrt(variance / (n - 1)) : 0;
   return {
     value: round(mean),
     n: items.length,
-    interval: meanInterval(mean, error, n, n - 1, least),
+    interval: meanInterval({ centre: mean, error, n, step }, n - 1, least),
   };
 }
 
@@ -175,9 +197,13 @@ export function meanFigure(values: readonly number[], least = 0): Figure {
 /** A rate from sums of 0s and 1s: Wilson's interval, at the sample size that repeats leave. */
 export function rateFromSums(sums: Sums): Figure {
   if (sums.n === 0) return NO_FIGURE;
-  const share = sums.sum / sums.n;
+  const [share, subjects] = [sums.sum / sums.n, effectiveSubjects(sums)];
   const variance = (varianceOfMean(sums) * (sums.clusters - 1)) / sums.clusters;
-  const worth =
-    variance === 0 ? effectiveSubjects(sums) : Math.min(sums.n, (share * (1 - share)) / variance);
-  return { value: round(share), n: sums.n, interval: wilson(share, worth) };
+  const worth = variance === 0 ? subjects : Math.min(sums.n, (share * (1 - share)) / variance);
+  // What disagreeing repeats seem to add counts for less the fewer subjects show it, and where a
+  // few are repeated far more than the rest, they are the only ones that show it.
+  const evenness = Math.min(1, subjects / sums.clusters);
+  const trust = ((evenness ** 2 * Z95) / tQuantile(0.975, subjects - 1)) ** 2;
+  const n = Math.min(worth, subjects + trust * (worth - subjects));
+  return { value: round(share), n: sums.n, interval: wilson(share, n) };
 }

@@ -126,7 +126,8 @@ export function spreadOf(moments: Moments, lambda: number, times = 1): Spread {
     centre,
     error: Math.sqrt(residual / times + lambda ** 2 * ofRest),
     quantile: n >= NORMAL_FROM ? Z95 : tQuantile(0.975, n - 1) * Math.sqrt(n / Math.max(1, n - 1)),
-    n: (times * squares) / cubes,
+    n,
+    step: cubes / squares / times,
     // The worst that one more label can do is to be 0 where the judge gave 1, or the reverse.
     room: [centre + lambda * (1 - judge), 1 - centre + lambda * judge],
   };

@@ -7,37 +7,58 @@ export function weightOf({ weight = 1 }: Weighted): number {
   return weight;
 }
 
-/** Some weighted subjects, added up. */
+/** Some subjects: their number, and the sums of their weights, squared weights and cubed weights. */
 export interface Mass {
   count: number;
   weight: number;
   squares: number;
+  cubes: number;
 }
 
-export function emptyMass(): Mass {
-  return { count: 0, weight: 0, squares: 0 };
+/** `count` subjects of one weight. The count need not be whole. */
+export function evenMass(count = 0, weight = 1): Mass {
+  return {
+    count,
+    weight: count * weight,
+    squares: count * weight ** 2,
+    cubes: count * weight ** 3,
+  };
 }
 
 export function addTo(mass: Mass, weight: number): Mass {
   mass.count += 1;
   mass.weight += weight;
-  mass.squares += weight ** 2;
+  mass.squares += weight * weight;
+  mass.cubes += weight * weight * weight;
   return mass;
 }
 
 export function massOf(items: readonly Weighted[]): Mass {
-  return items.reduce((mass: Mass, item) => addTo(mass, weightOf(item)), emptyMass());
+  return items.reduce((mass: Mass, item) => addTo(mass, weightOf(item)), evenMass());
 }
 
 export function together(...masses: Mass[]): Mass {
   const total = (part: keyof Mass): number => masses.reduce((sum, mass) => sum + mass[part], 0);
-  return { count: total("count"), weight: total("weight"), squares: total("squares") };
+  return {
+    count: total("count"),
+    weight: total("weight"),
+    squares: total("squares"),
+    cubes: total("cubes"),
+  };
 }
 
 /** Kish's effective size: how many equally weighted subjects would tell as much. */
 export function effectiveSize({ count, weight, squares }: Mass): number {
   const size = count === 0 ? 0 : weight ** 2 / squares;
   return size > count * (1 - 1e-9) ? count : size;
+}
+
+/**
+ * The weight to expect of a subject that a sample missed by chance. It leans to the heaviest: where
+ * few were drawn, most can be missed, and Kish's size alone does not allow for that.
+ */
+export function missedWeight({ squares, cubes }: Mass): number {
+  return cubes / squares;
 }
 
 export function weightedMean<T extends Weighted>(
