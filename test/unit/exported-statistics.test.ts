@@ -27,3 +27,16 @@ it("does not count a failed comparison as a tie", () => {
   expect(assay.winRate([{ winner: "tie", consistent: true }]).ties).toBe(1);
   expect(() => assay.winRate([{ winner: null, consistent: null }])).toThrow("no winner");
 });
+
+it("refuses weights and strata that no draw could give", () => {
+  const samples = [{ expected: 1, actual: 1 }];
+  const stratum = { size: 9, labelled: samples, skipped: 0, unlabelled: [] };
+  for (const [input, message] of [
+    [{ samples: [{ ...samples[0], weight: 0 }] }, "above 0"],
+    [{ samples, missing: [{ actual: null }] }, "missing"],
+    [{ samples, strata: [{ ...stratum, skipped: 9 }] }, "cannot have"],
+    [{ samples, strata: [{ ...stratum, unlabelled: [{ actual: 4 }] }] }, "from 0 to 1"],
+  ]) {
+    expect(() => assay.calibrate(input)).toThrow(message);
+  }
+});
