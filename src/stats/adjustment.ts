@@ -2,7 +2,7 @@ import { shuffle } from "simple-statistics";
 import { z } from "zod";
 import { judgePasses, peoplePass, type Sample } from "./confusion.ts";
 import { Interval, weightedShare } from "./intervals.ts";
-import { clamp, reaches, round } from "./numbers.ts";
+import { clamp, round } from "./numbers.ts";
 import { seededRandom } from "./random.ts";
 import { massOf, weightedMean, weightOf } from "./weights.ts";
 
@@ -40,15 +40,18 @@ export function thresholdPlusBias(samples: readonly Sample[], threshold: number)
 function bestCutoff(ascending: readonly Sample[], threshold: number): number {
   let best = { cutoff: threshold, gain: Number.NEGATIVE_INFINITY };
   let gain = 0;
-  const movable = ascending.filter(({ judgeVeto }) => !judgeVeto);
-  movable.forEach((sample, index) => {
+  let below: number | undefined;
+  for (const sample of ascending) {
+    if (sample.judgeVeto) continue;
+    const actual = round(sample.actual);
+    if (below !== undefined && below < actual && gain > best.gain - TIE) {
+      const cutoff = round((below + actual) / 2 + 1e-7);
+      const nearer = Math.abs(cutoff - threshold) < Math.abs(best.cutoff - threshold);
+      if (nearer || gain > best.gain + TIE) best = { cutoff, gain };
+    }
     gain += peoplePass(sample, threshold) ? -weightOf(sample) : weightOf(sample);
-    const [{ actual }, next] = [sample, movable[index + 1]?.actual];
-    if (next === undefined || reaches(actual, next)) return;
-    const cutoff = round((round(actual) + round(next)) / 2 + 1e-7);
-    const nearer = Math.abs(cutoff - threshold) < Math.abs(best.cutoff - threshold);
-    if (gain > best.gain + (nearer ? -TIE : TIE)) best = { cutoff, gain };
-  });
+    below = actual;
+  }
   return best.cutoff;
 }
 
@@ -85,17 +88,23 @@ function wins(samples: readonly Sample[], challenger: boolean[], holder: boolean
 /** In one order whatever order they came in, which fixes the folds; the heaviest weighs 1. */
 function arranged(samples: readonly Sample[]): Sample[] {
   const heaviest = samples.reduce((most, sample) => Math.max(most, weightOf(sample)), 0);
-  const scaled =
-    heaviest === 1 ? samples : samples.map((one) => ({ ...one, weight: weightOf(one) / heaviest }));
   const vetoes = ({ judgeVeto, peopleVeto }: Sample): number =>
     (judgeVeto ? 2 : 0) + (peopleVeto ? 1 : 0);
-  return scaled.toSorted(
+  const sorted = samples.toSorted(
     (a, b) =>
       a.actual - b.actual ||
       a.expected - b.expected ||
       vetoes(a) - vetoes(b) ||
       weightOf(a) - weightOf(b),
   );
+  // Fresh copies lie in memory in this order, which the many passes over them need to be fast.
+  return sorted.map(({ expected, actual, peopleVeto, judgeVeto, weight = 1 }) => ({
+    expected,
+    actual,
+    peopleVeto,
+    judgeVeto,
+    weight: weight / heaviest,
+  }));
 }
 
 /**

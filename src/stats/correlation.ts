@@ -6,9 +6,18 @@ type Values = readonly number[];
 
 /** Each value's place among the distinct values, from 0. */
 export function denseRanks(values: Values): number[] {
-  const distinct = Float64Array.from(new Set(values)).sort();
-  const places = new Map(Array.from(distinct, (value, place) => [value, place]));
-  return values.map((value) => places.get(value) ?? 0);
+  const distinct = Float64Array.from(values)
+    .sort()
+    .filter((value, i, all) => value !== all[i - 1]);
+  return values.map((value) => {
+    let [low, high] = [0, distinct.length - 1];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((distinct[middle] ?? 0) < value) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  });
 }
 
 /** A coefficient, and how far a small share of weight at each pair would move it, per share. */

@@ -65,5 +65,10 @@ export function weightedMean<T extends Weighted>(
   items: readonly T[],
   value: (item: T) => number,
 ): number {
-  return items.reduce((sum, item) => sum + weightOf(item) * value(item), 0) / massOf(items).weight;
+  let [total, weight] = [0, 0];
+  for (const item of items) {
+    total += weightOf(item) * value(item);
+    weight += weightOf(item);
+  }
+  return total / weight;
 }
