@@ -107,7 +107,7 @@ describe("npm run bench -- quality", () => {
     expect(code).toBe(0);
     const [rows, agreement, , , , overAll] = figuresOf(stdout, "wice", "mumbling");
     expect([rows, agreement, overAll]).toEqual(["3", "1.00", "0.75"]);
-    expect(stdout).toContain("Failed: 1, a share of 0.25 (0.05 to 0.70): 1 judge_parse_error");
+    expect(stdout).toContain("Failed: 1, a share of 0.25 (0.01 to 0.75): 1 judge_parse_error");
     expect(stdout).toContain("1.25 calls, 500 tokens in and 25 out");
   });
 
