@@ -8,10 +8,12 @@ import { CalibrationReport } from "../stats/calibration-report.ts";
 import { Figure } from "../stats/intervals.ts";
 import { Share } from "./common.ts";
 import { PromptPins, RubricPin, Usage } from "./evaluations.ts";
+import { PopulationShown } from "./population.ts";
 
 export const StoredCalibrationQuery = strict({
   threshold: z.string().min(1).pipe(z.coerce.number()).pipe(Share).optional(),
   fingerprint: z.string().optional().describe("Report on this judge configuration."),
+  wording: z.string().optional().describe("Report on a judge that was given this wording."),
   model: z.string().optional().describe("Report on a configuration with this model."),
   judge: z.string().optional().describe("The same, by judge prompt: name or name@revision."),
   rescore: z
@@ -28,6 +30,8 @@ export const Pair = z
     subjectDigest: z.string(),
     expected: z.number().describe("The mean of people's scores."),
     actual: z.number().describe("The judge's score."),
+    peopleVeto: z.boolean().describe("Half of the people or more fail it whatever its score."),
+    judgeVeto: z.boolean().describe("The judge fails it whatever its score, as by a gate."),
     evaluationId: z.string().describe("The judge's evaluation."),
     reviewIds: z
       .array(z.string())
@@ -36,7 +40,14 @@ export const Pair = z
   .meta({ id: "CalibrationPair" });
 export type Pair = z.infer<typeof Pair>;
 
-const Measures = CalibrationReport.pick({
+export const Basis = z
+  .enum(["random", "all", "chosen"])
+  .describe(
+    "The labels that the figures rest on. Random ones, and those of all the traffic, speak for the traffic. Chosen ones describe their own subjects alone.",
+  );
+export type Basis = z.infer<typeof Basis>;
+
+export const Measures = CalibrationReport.pick({
   n: true,
   bias: true,
   mae: true,
@@ -55,8 +66,12 @@ export const JudgeCalibration = Measures.extend({
   model: z.string().nullable(),
   prompts: PromptPins,
   fingerprint: z.string().nullable(),
+  wording: z.string().describe("A hash of the rules and words that the rubric gave it."),
+  version: z.string().nullable().describe("Of the rubric, at its newest verdict."),
+  basis: Basis,
   failed: z.int().describe("Evaluations of labelled subjects that could not be judged."),
   examples: z.int().describe("Labelled subjects left out as this judge's own examples."),
+  tunedOn: z.int().describe("Further ones left out, from which `align --teach` picked those."),
 }).meta({ id: "JudgeCalibration" });
 export type JudgeCalibration = z.infer<typeof JudgeCalibration>;
 
@@ -65,25 +80,31 @@ export const PeopleAgreement = RaterAgreement.extend({
 }).meta({ id: "PeopleAgreement", description: "The most to expect of a judge." });
 export type PeopleAgreement = z.infer<typeof PeopleAgreement>;
 
-export const StoredCalibration = CalibrationReport.extend({
+const ReportOnLabels = CalibrationReport.extend({
+  basis: Basis,
+  chosen: Measures.nullable().describe("The labels that were not drawn at random, shown apart."),
+  people: PeopleAgreement,
+});
+export type ReportOnLabels = z.infer<typeof ReportOnLabels>;
+
+export const StoredCalibration = ReportOnLabels.extend({
   rubric: RubricPin,
+  population: PopulationShown,
   judge: JudgeCalibration.nullable().describe("The configuration that the report is about."),
   isPresentJudge: z.boolean().describe("The rubric, asked with no settings, would use it now."),
   judges: z.array(JudgeCalibration).describe("Every one that judged a labelled subject."),
   failed: z.int(),
   labels: z.object({
     subjects: z.int().describe("Subjects that people have labelled."),
-    random: z.int().describe("Pairs that enter the corrected estimate."),
+    random: z.int().describe("Pairs with a known chance of being drawn."),
+    skipped: z.int().describe("Drawn, and left without a label to use. They widen the intervals."),
     notJudged: z.int().describe("Left out: this judge has no usable verdict on them."),
     partial: z.int().describe("Left out of the overall figures: criteria are unlabelled."),
     stranded: z.int().describe("Subjects with a label on a scale that has since changed."),
     rescored: z.int().describe("Pairs whose verdict was given under another major version."),
   }),
-  people: PeopleAgreement,
-  criteria: z.array(
-    CalibrationReport.extend({ key: z.string(), name: z.string(), people: PeopleAgreement }),
-  ),
-  pairs: z.array(Pair).describe(`The ${LIMITS.pairsShown} widest gaps; \`points\` has them all.`),
+  criteria: z.array(ReportOnLabels.extend({ key: z.string(), name: z.string() })),
+  pairs: z.array(Pair).describe(`The ${LIMITS.pairsShown} widest gaps, among all labels.`),
 }).meta({
   id: "StoredCalibration",
   description: "A disagreement's `id` is that of the judge's evaluation.",
@@ -115,7 +136,11 @@ const Contender = JudgeCalibration.extend({ batchId: z.string(), rubric: RubricP
 export const Alignment = z
   .object({
     baseline: Contender.extend({
-      mistakes: z.array(Pair).describe("Where it and people part on pass or fail, widest first."),
+      mistakes: z
+        .array(Pair)
+        .describe(
+          "Where it and people part on pass or fail, widest first, among the labels that are not set aside.",
+        ),
     }),
     candidates: z
       .array(Contender.extend({ paired: AgreementChange }))

@@ -6,6 +6,7 @@ import { Cause, Judge, JudgeChange } from "../stats/drift-cause.ts";
 import { Example, Slice } from "../stats/drift-slices.ts";
 import { Summary } from "../stats/summary.ts";
 import { Time } from "./common.ts";
+import { PopulationShown } from "./population.ts";
 import { CohortRubric, cohortFields } from "./statistics.ts";
 
 export const DriftQuery = strict({
@@ -35,6 +36,7 @@ const Side = Summary.extend({
 
 export const DriftReport = RubricDrift.extend({
   rubric: CohortRubric,
+  population: PopulationShown,
   agentId: z.string().nullable(),
   key: z.string().nullable(),
   threshold: z.number(),
@@ -42,7 +44,7 @@ export const DriftReport = RubricDrift.extend({
   current: Side,
   message: z.string().describe("The finding in plain words."),
   judgeChanges: z.array(JudgeChange),
-  cause: Cause.nullable().describe("Null without an alert."),
+  cause: Cause.nullable().describe("Null unless a score fell."),
   focus: z
     .string()
     .nullable()

@@ -16,6 +16,13 @@ const PromptName = z
 
 const SHAPES = "{subject, answers}, {subjectDigest, answers} or {evaluationId}";
 
+const Taught = z
+  .literal(true)
+  .optional()
+  .describe(
+    "Picked from an alignment's `mistakes`. The judge is measured on the labels set aside.",
+  );
+
 export const ExampleRequest = strict({
   subject: z.unknown().optional().describe("As in an evaluation."),
   subjectDigest: z
@@ -25,6 +32,7 @@ export const ExampleRequest = strict({
     .describe("Of content that is stored already."),
   evaluationId: z.string().optional().describe("A Human evaluation: its subject and answers."),
   answers: z.array(Answer).min(1).max(LIMITS.criteria).optional(),
+  taught: Taught,
 })
   .refine(({ subject, subjectDigest, evaluationId, answers }) => {
     const sources = [subject, subjectDigest, evaluationId].filter((given) => given !== undefined);
@@ -60,7 +68,9 @@ export const PromptRevision = z
     shipped: z.boolean().describe("This revision came with Assay."),
     template: z.string(),
     models: z.array(z.string()),
-    examples: z.array(z.object({ subjectDigest: z.string(), answers: z.array(Answer) })),
+    examples: z.array(
+      z.object({ subjectDigest: z.string(), answers: z.array(Answer), taught: Taught }),
+    ),
     createdAt: z.string(),
   })
   .meta({ id: "Prompt" });

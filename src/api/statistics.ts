@@ -9,11 +9,12 @@ import { Interval } from "../stats/intervals.ts";
 import { Summary } from "../stats/summary.ts";
 import { Label, pageFields } from "./common.ts";
 import { historyFields, RubricPin } from "./evaluations.ts";
+import { PopulationShown, populationFields } from "./population.ts";
 
 const { from, to, metadata, agentId, model } = historyFields;
 
 /** The fields of any query that narrow the evaluations which a statistic is drawn from. */
-export const cohortFields = { from, to, metadata, agentId, model };
+export const cohortFields = { from, to, metadata, agentId, model, ...populationFields };
 export type CohortFilter = z.infer<z.ZodObject<typeof cohortFields>>;
 
 export const CohortRubric = RubricPin.extend({
@@ -36,6 +37,7 @@ export type StatsQuery = z.infer<typeof StatsQuery>;
 
 export const RubricStats = Summary.extend({
   rubric: CohortRubric,
+  population: PopulationShown,
   criteria: z.array(
     z.object({
       key: z.string(),
@@ -56,6 +58,7 @@ export type RubricStats = z.infer<typeof RubricStats>;
 
 export const OverviewQuery = strict({
   days: z.coerce.number().int().min(1).max(LIMITS.periodDays).default(30),
+  ...populationFields,
   ...pageFields,
 });
 export type OverviewQuery = z.infer<typeof OverviewQuery>;
@@ -71,6 +74,7 @@ export const Overview = z
   .object({
     from: z.string(),
     to: z.string(),
+    population: PopulationShown,
     items: z.array(RubricOverview).describe("The rubrics used in the period, by key."),
     nextCursor: z.string().nullable(),
   })
@@ -118,6 +122,7 @@ export const DiagnosticsQuery = strict(cohortFields);
 export const RubricDiagnostics = z
   .object({
     rubric: CohortRubric,
+    population: PopulationShown,
     n: z.number().describe("The newest verdicts, which the diagnosis is drawn from."),
     failed,
     criteria: z.array(Diagnosis),

@@ -114,7 +114,7 @@ export type SkipRequest = z.infer<typeof SkipRequest>;
 const laneSize = z.int().min(0).max(LIMITS.subjectsPerLane);
 
 export const QueueRequest = strict({
-  random: laneSize.default(20).describe("Subjects to draw at random from all that was judged."),
+  random: laneSize.default(20).describe("Subjects to draw at random from the traffic."),
   uncertain: laneSize
     .default(10)
     .describe("The most subjects to add that the judge was unsure of."),

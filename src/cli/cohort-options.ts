@@ -1,4 +1,5 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { Purpose } from "../api/evaluations.ts";
 import type { Query } from "../client/http.ts";
 import { pairs } from "./options.ts";
 
@@ -7,6 +8,8 @@ export interface CohortOptions {
   to?: string;
   agent?: string;
   metadata?: Record<string, string>;
+  purpose?: string;
+  evaluator?: string;
 }
 
 /** The options that narrow the evaluations which a statistic is drawn from. */
@@ -18,7 +21,19 @@ export function withCohortOptions(command: Command): Command {
     .option("--metadata <name=value>", "only those with this metadata (repeatable)", pairs);
 }
 
-export function cohortQuery({ from, to, agent, metadata = {} }: CohortOptions): Query {
+/** With those that choose another population than the traffic. */
+export function withPopulationOptions(command: Command): Command {
+  return withCohortOptions(command)
+    .addOption(
+      new Option("--purpose <purpose>", "count these, in place of the traffic").choices(
+        Purpose.options,
+      ),
+    )
+    .option("--evaluator <name>", "only this evaluator's; Human counts people's labels");
+}
+
+export function cohortQuery(options: CohortOptions): Query {
+  const { from, to, agent, purpose, evaluator, metadata = {} } = options;
   const tags = Object.entries(metadata).map(([key, value]) => [`metadata.${key}`, value]);
-  return { from, to, agentId: agent, ...Object.fromEntries(tags) };
+  return { from, to, agentId: agent, purpose, evaluator, ...Object.fromEntries(tags) };
 }

@@ -80,9 +80,15 @@ async function nextPart(
   next: number,
 ): Promise<Item[]> {
   const part: Item[] = [];
+  const seen = new Set<string | null>();
   let room = CHARACTERS_PER_PART;
   for (let index = next; index < offset + given.length && room > 0; index++) {
     const item = await prepareItem(ctx, subjectType, given[index - offset], index);
+    const { subjectId, subjectDigest } = item.occasion;
+    // Equal rows with no id are different customers, and figures would take them for one record.
+    if (subjectId === subjectDigest && seen.has(subjectId))
+      item.occasion.contextId ??= `item-${index}`;
+    seen.add(subjectId);
     room -= JSON.stringify(item).length;
     part.push(item);
   }

@@ -1,4 +1,5 @@
 import type { DriftReport } from "../api/drift.ts";
+import type { Drift } from "../stats/drift.ts";
 import type { Cause } from "../stats/drift-cause.ts";
 
 type Finding = Omit<DriftReport, "message">;
@@ -10,25 +11,47 @@ const CAUSES: Record<Cause, string> = {
   unclear: "Judge some earlier subjects again to tell a stricter judge from worse subjects.",
 };
 
-function headline(finding: Finding): string {
-  const { alert, score, criteria, slices, focus, previous, current } = finding;
+function percent(share: number | null): string {
+  return `${(100 * (share ?? 0)).toFixed(1)}%`;
+}
+
+function moved(what: string, { previous, current, alert }: Drift): string | false {
+  return alert && `${what} from ${percent(previous.value)} to ${percent(current.value)}.`;
+}
+
+function alerts(finding: Finding): (string | false)[] {
+  const { score, criteria, focus, failedShare, agentFailedShare } = finding;
+  const mean = criteria.find(({ key }) => key === focus) ?? score;
+  const [before, after] = [mean.previous, mean.current].map(({ value }) => value?.toFixed(3));
+  return [
+    mean.alert && `${focus === null ? "The score" : `"${focus}"`} fell from ${before} to ${after}.`,
+    moved("The share that could not be judged rose", failedShare),
+    moved("The share of runs that left no reply rose", agentFailedShare),
+  ];
+}
+
+function withoutAlert({ undecided, score, slices, previous, current }: Finding): string {
   if (previous.count === 0) return "There are no previous verdicts to compare with.";
   if (current.count === 0) return "There are no current verdicts to compare.";
-  const slice = slices.find((one) => one.alert);
-  if (!alert && slice) {
-    return `No drop beyond noise overall, but there is one where ${slice.key} is "${slice.value}".`;
+  if (!score.interval) return "Too few subjects to tell.";
+  if (undecided) {
+    return `There is no telling: a daily cap left ${previous.capped} previous and ${current.capped} current subjects unjudged, enough to hide a drop. Lower the sample rate until the cap is not reached.`;
   }
-  if (!alert) return score.interval ? "No drop beyond noise." : "Too few subjects to tell.";
-  const drift = criteria.find(({ key }) => key === focus) ?? score;
-  const [before, after] = [drift.previous, drift.current].map(({ value }) => value?.toFixed(3));
-  return `${focus === null ? "The score" : `"${focus}"`} fell from ${before} to ${after}.`;
+  const slice = slices.find((one) => one.alert);
+  return slice
+    ? `No drop beyond noise overall, but there is one where ${slice.key} is "${slice.value}".`
+    : "No drop beyond noise.";
 }
 
 /** A drift report in a few sentences, for a terminal, a page or an alert. */
 export function driftMessage(finding: Finding): string {
-  const { judgeChanges, cause } = finding;
+  const { alert, judgeChanges, cause } = finding;
   const changes = new Intl.ListFormat("en").format(judgeChanges);
-  return [headline(finding), changes && `The ${changes} changed.`, cause && CAUSES[cause]]
+  return [
+    ...(alert ? alerts(finding) : [withoutAlert(finding)]),
+    changes && `The ${changes} changed.`,
+    cause && CAUSES[cause],
+  ]
     .filter(Boolean)
     .join(" ");
 }

@@ -1,16 +1,21 @@
 import type { DriftQuery, DriftReport } from "../api/drift.ts";
 import { nodes } from "../rubric/tree.ts";
-import { DRIFT_THRESHOLD, type RubricDrift, rubricDrift } from "../stats/drift.ts";
+import { DRIFT_THRESHOLD, type Drift, type RubricDrift, rubricDrift } from "../stats/drift.ts";
 import { causeOfDrop, type Judge, judgeChanges } from "../stats/drift-cause.ts";
-import { driftBySlice, lowestExamples } from "../stats/drift-slices.ts";
+import {
+  driftBySlice,
+  lowestExamples,
+  type Observation,
+  type Sides,
+} from "../stats/drift-slices.ts";
 import { summarise } from "../stats/summary.ts";
 import { measured } from "../stats/tally.ts";
-import { sampleObservations } from "../store/statistics/observations.ts";
+import { sampleContents, sampleRecords } from "../store/statistics/observations.ts";
 import { readTallies, type Tallies } from "../store/statistics/tallies.ts";
 import type { Store } from "../store/store.ts";
-import { findCohort } from "./cohorts.ts";
 import { driftMessage } from "./drift-message.ts";
 import { driftSides } from "./drift-sides.ts";
+import { findPopulation, showPopulation } from "./populations.ts";
 
 function judgesOf(tallies: Tallies | undefined): Judge[] {
   return [...(tallies ?? [])]
@@ -20,11 +25,10 @@ function judgesOf(tallies: Tallies | undefined): Judge[] {
 }
 
 /** The criterion with the largest alerting drop, where that is larger than the score's own. */
-function focusOf({ score, criteria }: RubricDrift): { key: string | null; drop: number } {
-  const overall = { key: null, drop: score.drop ?? 0 };
+function focusOf({ score, criteria }: RubricDrift): Drift & { key: string | null } {
   const worst = criteria.find(({ alert }) => alert);
-  const drop = worst?.drop ?? 0;
-  return worst && (!score.alert || drop > overall.drop) ? { key: worst.key, drop } : overall;
+  const isWorse = worst && (!score.alert || (worst.drop ?? 0) > (score.drop ?? 0));
+  return isWorse ? worst : { ...score, key: null };
 }
 
 /** Compares two periods, or two values of a metadata key. By default, this week with the last. */
@@ -34,13 +38,13 @@ export async function findDrift(
   query: DriftQuery = {},
 ): Promise<DriftReport> {
   const { threshold = DRIFT_THRESHOLD } = query;
-  const { rubric, body, cohort } = await findCohort(store, ref, query);
-  const sides = driftSides(cohort, query);
+  const { rubric, body, population } = await findPopulation(store, ref, query);
+  const sides = driftSides(population, query);
   const [before, judgesBefore, after, judgesAfter] = await readTallies(
     store,
     [sides.previous, sides.current].flatMap((side) => [
-      { cohort: side, criteria: true },
-      { cohort: side, groupBy: "judge" },
+      { population: side, criteria: true },
+      { population: side, groupBy: "judge" },
     ]),
   );
   const tallies = { previous: before?.get(null), current: after?.get(null) };
@@ -49,10 +53,14 @@ export async function findDrift(
   const drift = rubricDrift(tallies.previous, tallies.current, keys, threshold);
 
   const focus = focusOf(drift);
-  const [previous, current] = await Promise.all([
-    sampleObservations(store, sides.previous, focus.key),
-    sampleObservations(store, sides.current, focus.key),
-  ]);
+  const sampleBy = async (draw: typeof sampleRecords): Promise<Sides<Observation[]>> => {
+    const [previous, current] = await Promise.all([
+      draw(store, sides.previous, focus.key),
+      draw(store, sides.current, focus.key),
+    ]);
+    return { previous, current };
+  };
+  const sample = await sampleBy(sampleRecords);
   const changes = judgeChanges(judges);
   const describe = (side: "previous" | "current"): DriftReport["current"] => ({
     from: sides[side].from ?? null,
@@ -63,6 +71,7 @@ export async function findDrift(
   });
   const finding = {
     rubric,
+    population: showPopulation(sides.previous),
     agentId: query.agentId ?? null,
     key: query.key ?? null,
     threshold,
@@ -70,10 +79,12 @@ export async function findDrift(
     current: describe("current"),
     ...drift,
     judgeChanges: changes,
-    cause: drift.alert ? causeOfDrop({ previous, current }, focus.drop, changes.length > 0) : null,
+    cause: focus.alert
+      ? causeOfDrop(sample, await sampleBy(sampleContents), focus.drop ?? 0, changes.length > 0)
+      : null,
     focus: focus.key,
-    slices: driftBySlice({ previous, current }, threshold),
-    examples: lowestExamples(current),
+    slices: driftBySlice(sample, threshold),
+    examples: lowestExamples(sample.current),
   };
   return { message: driftMessage(finding), ...finding };
 }

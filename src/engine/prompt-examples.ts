@@ -39,7 +39,11 @@ export async function keepExamples(
   const fresh = examples.filter((_, index) => requests[index]?.subject !== undefined);
   const payloads = new Map(fresh.map(({ subjectDigest, content }) => [subjectDigest, content]));
   await Promise.all([...payloads].map(([digest, content]) => putPayload(store, digest, content)));
-  return examples.map(({ subjectDigest, answers }) => ({ subjectDigest, answers }));
+  return examples.map(({ subjectDigest, answers }, index) => ({
+    subjectDigest,
+    answers,
+    ...(requests[index]?.taught && { taught: true as const }),
+  }));
 }
 
 async function readExample(store: Store, request: ExampleRequest): Promise<JudgeExample> {

@@ -22,6 +22,9 @@ export const Outcome = z.enum([
 ]);
 export type Outcome = z.infer<typeof Outcome>;
 
+/** The outcomes that are no pass, however high the score. */
+export const VETOES: readonly Outcome[] = ["GateFailed", "NotApplicableFailure", "Incomplete"];
+
 export const CriterionResult = z.object({
   ...Answer.shape,
   score: z.number().nullable(),

@@ -71,6 +71,7 @@ export const CalibrationReport = z
           expected: z.number(),
           actual: z.number(),
           difference: z.number(),
+          mistake: z.enum(["missedFailure", "falseAlarm"]).nullable().describe("On pass or fail."),
         }),
       )
       .describe("The widest gaps, those that cross the threshold first."),

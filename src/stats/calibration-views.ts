@@ -45,17 +45,30 @@ export function worstDisagreements(
   return samples
     .map((sample, index) => {
       const difference = round(sample.actual - sample.expected);
-      const crosses = judgePasses(sample, threshold) !== peoplePass(sample, threshold);
-      return { sample, index, difference, severity: Number(crosses) + Math.abs(difference) };
+      const passed = judgePasses(sample, threshold);
+      const crosses = passed !== peoplePass(sample, threshold);
+      const mistake = crosses
+        ? passed
+          ? ("missedFailure" as const)
+          : ("falseAlarm" as const)
+        : null;
+      return {
+        sample,
+        index,
+        difference,
+        mistake,
+        severity: Number(crosses) + Math.abs(difference),
+      };
     })
     .filter(({ severity }) => severity > 0)
     .sort((a, b) => b.severity - a.severity)
     .slice(0, DISAGREEMENTS)
-    .map(({ sample: { id, expected, actual }, index, difference }) => ({
+    .map(({ sample: { id, expected, actual }, index, difference, mistake }) => ({
       index,
       id,
       expected,
       actual,
       difference,
+      mistake,
     }));
 }

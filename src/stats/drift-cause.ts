@@ -2,7 +2,7 @@ import { mean, sum } from "simple-statistics";
 import { z } from "zod";
 import { differenceInterval, pairedDifference } from "./difference.ts";
 import { driftBetween } from "./drift.ts";
-import { bySubject, type Observation, observedSums, type Sides } from "./drift-slices.ts";
+import { type Observation, observedSums, type Sides } from "./drift-slices.ts";
 
 /** The share of verdicts that must have moved to another judge for that to count as a change. */
 const LEAST_SHIFT = 0.1;
@@ -47,10 +47,15 @@ export function judgeChanges(judges: Sides<Judge[]>): JudgeChange[] {
   return onlySettings ? [...named, "settings"] : named;
 }
 
+function byContent(observations: readonly Observation[]): Map<string, number[]> {
+  const groups = Map.groupBy(observations, ({ digest }) => digest);
+  return new Map(Array.from(groups, ([digest, all]) => [digest, all.map(({ score }) => score)]));
+}
+
 /** The mean drop on the subjects that both sides judged, where it is beyond noise; otherwise 0. */
 function dropOnSameSubjects(sample: Sides<readonly Observation[]>): number {
-  const before = bySubject(sample.previous);
-  const drops = [...bySubject(sample.current)].flatMap(([digest, scores]) => {
+  const before = byContent(sample.previous);
+  const drops = [...byContent(sample.current)].flatMap(([digest, scores]) => {
     const earlier = before.get(digest);
     return earlier ? mean(earlier) - mean(scores) : [];
   });
@@ -71,13 +76,15 @@ function dropsUnderSameJudge({ previous, current }: Sides<readonly Observation[]
 /**
  * Why a mean fell by `drop`. Identical content that scores lower shows the judge, even under one
  * name, since providers change models in place. A fall under an unchanged judge shows the subjects.
+ * `withRepeats` has what was judged again, which no figure counts.
  */
 export function causeOfDrop(
   sample: Sides<readonly Observation[]>,
+  withRepeats: Sides<readonly Observation[]>,
   drop: number,
   judgeChanged: boolean,
 ): Cause {
-  const byJudge = dropOnSameSubjects(sample);
+  const byJudge = dropOnSameSubjects(withRepeats);
   if (byJudge > 0) return byJudge >= drop / 2 ? "judge" : "both";
   return !judgeChanged || dropsUnderSameJudge(sample) ? "subjects" : "unclear";
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Drift, driftBetween } from "./drift.ts";
 import { round } from "./numbers.ts";
-import { clusteredSums, type Sums } from "./sums.ts";
+import { type Sums, sumsOf } from "./sums.ts";
 
 const FEWEST_IN_SLICE = 5;
 const SLICES_SHOWN = 20;
@@ -42,16 +42,11 @@ export const Slice = Drift.extend({
 });
 type Slice = z.infer<typeof Slice>;
 
-export function bySubject(observations: readonly Observation[]): Map<string, number[]> {
-  const groups = Map.groupBy(observations, ({ digest }) => digest);
-  return new Map(Array.from(groups, ([digest, all]) => [digest, all.map(({ score }) => score)]));
-}
-
 export function observedSums(observations: readonly Observation[]): Sums {
-  return clusteredSums(bySubject(observations).values());
+  return sumsOf(observations.map(({ score }) => score));
 }
 
-/** The lowest verdicts, one a subject. */
+/** The lowest verdicts, one for each content. */
 export function lowestExamples(observations: readonly Observation[]): Example[] {
   const ascending = observations.toSorted((a, b) => a.score - b.score);
   return [...Map.groupBy(ascending, ({ digest }) => digest).values()]

@@ -1,12 +1,14 @@
 import { z } from "zod";
 import { differenceInterval, unpairedDifference } from "./difference.ts";
-import { Figure, Interval, meanFromSums } from "./intervals.ts";
+import { Figure, Interval, meanFromSums, rateFromSums } from "./intervals.ts";
 import { round } from "./numbers.ts";
-import type { Sums } from "./sums.ts";
-import { type MeasureName, measured, type Tally } from "./tally.ts";
+import { type Sums, sumsOfHits } from "./sums.ts";
+import { failedIn, type MeasureName, measured, type Tally } from "./tally.ts";
 
 export const DRIFT_DAYS = 7;
 export const DRIFT_THRESHOLD = 0.05;
+/** The two shares of failures. Together they have the means' chance of a false alarm. */
+const RATES_COMPARED = 2;
 
 export const Drift = z
   .object({
@@ -41,14 +43,46 @@ export function driftBetween(previous: Sums, current: Sums, rule: DriftRule): Dr
   };
 }
 
+/** Alerts on a rise. `drop` keeps its meaning, so a rise is below zero. */
+function riseBetween(previous: Sums, current: Sums, rule: DriftRule): Drift {
+  const { drop, interval, alert } = driftBetween(current, previous, rule);
+  return {
+    previous: rateFromSums(previous),
+    current: rateFromSums(current),
+    drop: drop && -drop,
+    interval: interval && { low: round(-interval.high), high: round(-interval.low) },
+    alert,
+  };
+}
+
 export const RubricDrift = z.object({
-  alert: z.boolean().describe("Whether the score or any criterion dropped beyond noise."),
+  alert: z.boolean().describe("Whether any of these moved for the worse, beyond noise."),
+  undecided: z
+    .boolean()
+    .describe("No alert, and no telling: too few subjects, or a cap hid enough to hold a drop."),
   score: Drift,
+  failedShare: Drift.describe("What could not be judged. It alerts on a rise."),
+  agentFailedShare: Drift.describe("Runs that left no reply. It alerts on a rise."),
   criteria: z.array(Drift.extend({ key: z.string() })).describe("Largest drop first."),
 });
 export type RubricDrift = z.infer<typeof RubricDrift>;
 
-/** Compares the overall score and each of the criteria in `keys`. */
+function failures(tally: Tally | undefined): Sums {
+  return sumsOfHits(failedIn(tally), failedIn(tally) + measured(tally, "judged").n);
+}
+
+/** Of all that was sampled, since an agent's failure takes no place under a cap. */
+function agentFailures(tally: Tally | undefined): Sums {
+  const { n } = measured(tally, "agentFailed");
+  return sumsOfHits(n, n + failures(tally).n + measured(tally, "capped").n);
+}
+
+function cappedShare(tally: Tally | undefined): number {
+  const { n } = measured(tally, "capped");
+  return n && n / (n + failures(tally).n);
+}
+
+/** Compares the overall score, the shares of failures, and each of the criteria in `keys`. */
 export function rubricDrift(
   previous: Tally | undefined,
   current: Tally | undefined,
@@ -56,12 +90,24 @@ export function rubricDrift(
   threshold: number,
 ): RubricDrift {
   // A lone criterion is the score over again, and no second chance of a false alarm.
-  const rule = { threshold, comparisons: keys.length > 1 ? keys.length + 1 : 1 };
+  const forMeans = { threshold, comparisons: keys.length > 1 ? keys.length + 1 : 1 };
+  const forRates = { threshold, comparisons: RATES_COMPARED };
   const driftOf = (measure: MeasureName): Drift =>
-    driftBetween(measured(previous, measure).sums, measured(current, measure).sums, rule);
-  const score = driftOf("score");
+    driftBetween(measured(previous, measure), measured(current, measure), forMeans);
+  const overall = {
+    score: driftOf("score"),
+    failedShare: riseBetween(failures(previous), failures(current), forRates),
+    agentFailedShare: riseBetween(agentFailures(previous), agentFailures(current), forRates),
+  };
   const criteria = keys
     .map((key) => ({ key, ...driftOf(`criterion:${key}`) }))
     .sort((a, b) => (b.drop ?? -2) - (a.drop ?? -2));
-  return { alert: [score, ...criteria].some(({ alert }) => alert), score, criteria };
+  const alert = [...Object.values(overall), ...criteria].some((drift) => drift.alert);
+  const isHidden = Math.max(cappedShare(previous), cappedShare(current)) > threshold;
+  return {
+    alert,
+    undecided: !alert && (isHidden || !overall.score.interval),
+    ...overall,
+    criteria,
+  };
 }

@@ -1,16 +1,24 @@
 import { z } from "zod";
-import { Interval, shareFigure } from "./intervals.ts";
-import { meanOf, measured, rateOf, type Tally } from "./tally.ts";
+import { Interval, meanFromSums, rateFromSums, shareFigure } from "./intervals.ts";
+import { round } from "./numbers.ts";
+import { allowingForMissing, failedIn, measured, missingShare, type Tally } from "./tally.ts";
 
 /** Costs are totalled in thousandths, since one call can cost less than a score's sixth decimal. */
 export const COST_SCALE = 1000;
 
 export const Summary = z
   .object({
-    count: z.number().describe("Submitted evaluations that were judged in full."),
+    count: z.number().describe("Records that were judged in full."),
     failed: z.number().describe("Could not be judged, and so left out of every mean."),
     unjudged: z.number().describe("Of `failed`, those with a score that does not count."),
-    reused: z.number().describe("Of `count`, reused verdicts. They enter no interval."),
+    reused: z.number().describe("Of `count`, those with a reused verdict."),
+    capped: z
+      .number()
+      .describe("Left unjudged by a daily cap. Under a filter, all that may fit it."),
+    missingShare: z.number().describe("The failed and capped, by which the intervals are widened."),
+    agentFailed: z.number().describe("Runs that crashed or ran out of turns, and left no reply."),
+    repeats: z.number().describe("Later evaluations of a record. They add to the cost alone."),
+    unnamedRepeats: z.number().describe("Of `repeats`, those known only by their content."),
     meanScore: z.number().nullable(),
     passRate: z.number().nullable().describe("Among verdicts that are a pass or a fail."),
     failedShare: z.number().nullable(),
@@ -23,19 +31,23 @@ export type Summary = z.infer<typeof Summary>;
 
 export function summarise(tally: Tally | undefined): Summary {
   const judged = measured(tally, "judged");
-  const unjudged = measured(tally, "unjudged").n;
-  const failed = measured(tally, "failed").n + unjudged;
+  const failed = failedIn(tally);
   const cost = measured(tally, "cost");
   // Rules and people cost nothing, which must not pass for the price of a model that has none.
-  const priced = cost.total > 0 || cost.n >= Math.max(1, judged.n + failed);
-  const mean = meanOf(measured(tally, "score"));
-  const pass = rateOf(measured(tally, "pass"));
+  const priced = cost.sum > 0 || cost.n >= Math.max(1, judged.n + failed);
+  const mean = allowingForMissing(meanFromSums(measured(tally, "score")), tally);
+  const pass = allowingForMissing(rateFromSums(measured(tally, "pass")), tally);
   const failures = shareFigure(failed, judged.n + failed);
   return {
     count: judged.n,
     failed,
-    unjudged,
-    reused: judged.total,
+    unjudged: measured(tally, "unjudged").n,
+    reused: judged.sum,
+    capped: measured(tally, "capped").n,
+    missingShare: round(missingShare(tally)),
+    agentFailed: measured(tally, "agentFailed").n,
+    repeats: measured(tally, "repeats").n,
+    unnamedRepeats: measured(tally, "unnamed").n,
     meanScore: mean.value,
     passRate: pass.value,
     failedShare: failures.value,
@@ -45,6 +57,6 @@ export function summarise(tally: Tally | undefined): Summary {
       passRate: pass.interval,
       failedShare: failures.interval,
     },
-    cost: priced ? Number((cost.total / COST_SCALE).toFixed(9)) : null,
+    cost: priced ? Number((cost.sum / COST_SCALE).toFixed(9)) : null,
   };
 }

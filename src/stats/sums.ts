@@ -12,12 +12,7 @@ export interface Sums {
   totalSquares: number;
   totalsBySize: number;
   sizeSquares: number;
-  /** Set when the clusters are pools of subjects: about how many subjects they are worth. */
-  subjects?: number;
 }
-
-/** How many pools a long history's subjects are hashed into. */
-export const POOLS = 64;
 
 export const NO_SUMS: Readonly<Sums> = {
   n: 0,
@@ -43,35 +38,30 @@ export function sumsOf(values: readonly number[]): Sums {
   return values.reduce((sums, value) => addCluster(sums, value, 1), { ...NO_SUMS });
 }
 
-export interface Cluster {
-  size: number;
-  total: number;
-}
-
-/** Each cluster is the repeats of one subject. */
-export function subjectSums(clusters: Iterable<Cluster>): Sums {
+/** Each inner list holds the repeats of one subject. */
+export function clusteredSums(clusters: Iterable<readonly number[]>): Sums {
   const sums = { ...NO_SUMS };
-  for (const { total, size } of clusters) if (size > 0) addCluster(sums, total, size);
+  for (const values of clusters) {
+    if (values.length > 0) addCluster(sums, sumSimple(values), values.length);
+  }
   return sums;
 }
 
-/** Each inner list holds the repeats of one subject. */
-export function clusteredSums(clusters: Iterable<readonly number[]>): Sums {
-  return subjectSums(
-    Array.from(clusters, (values) => ({ size: values.length, total: sumSimple(values) })),
-  );
+/** Of two sets of scores that share no cluster. */
+export function addSums(a: Sums, b: Sums): Sums {
+  return {
+    n: a.n + b.n,
+    sum: a.sum + b.sum,
+    clusters: a.clusters + b.clusters,
+    totalSquares: a.totalSquares + b.totalSquares,
+    totalsBySize: a.totalsBySize + b.totalsBySize,
+    sizeSquares: a.sizeSquares + b.sizeSquares,
+  };
 }
 
-/**
- * Sums over pools, into which subjects fall by their digest. A subject's repeats share a pool, so
- * pools are independent clusters; and unlike subjects, a fixed few can be added up across days.
- */
-export function pooledSums(pools: Iterable<Cluster>): Sums {
-  const sums = subjectSums(pools);
-  const { n, sizeSquares } = sums;
-  // Pools are as uneven as their subjects' repeats make them, which estimates the sum of size².
-  const repeats = (sizeSquares - n ** 2 / POOLS) / (1 - 1 / POOLS);
-  return n === 0 ? sums : { ...sums, subjects: n ** 2 / Math.max(n, repeats) };
+/** Of `n` independent trials, each a 1 or a 0. */
+export function sumsOfHits(hits: number, n: number): Sums {
+  return { n, sum: hits, clusters: n, totalSquares: hits, totalsBySize: hits, sizeSquares: n };
 }
 
 /** The cluster-robust variance of the mean; the usual s²/n when nothing repeats. */
@@ -81,11 +71,11 @@ export function varianceOfMean(sums: Sums): number {
   const mean = sum / n;
   const spread = totalSquares - 2 * mean * totalsBySize + mean * mean * sizeSquares;
   // What is left when equal scores cancel is rounding error, not spread.
-  if (spread <= 1e-13 * totalSquares) return 0;
+  if (spread <= 1e-11 * totalSquares) return 0;
   return ((clusters / (clusters - 1)) * spread) / (n * n);
 }
 
 /** How many independent subjects the scores are worth if repeats tell nothing new. */
-export function effectiveSubjects({ n, sizeSquares, subjects }: Sums): number {
-  return subjects ?? (n * n) / sizeSquares;
+export function effectiveSubjects({ n, sizeSquares }: Sums): number {
+  return (n * n) / sizeSquares;
 }

@@ -1,44 +1,46 @@
-import { type Figure, meanFromSums, NO_FIGURE, rateFromSums } from "./intervals.ts";
+import type { Figure } from "./intervals.ts";
 import { round } from "./numbers.ts";
 import { NO_SUMS, type Sums } from "./sums.ts";
 
-/** One measure over some evaluations. `sums` leaves out the reused verdicts among them. */
-export interface Measured {
-  n: number;
-  total: number;
-  sums: Sums;
-}
-
-export type OverallMeasure = "score" | "pass" | "judged" | "failed" | "unjudged" | "cost";
+/** `unnamed` are the `repeats` that had no id. The total of `judged` is how many were reused. */
+export type OverallMeasure =
+  | "score"
+  | "pass"
+  | "judged"
+  | "failed"
+  | "unjudged"
+  | "capped"
+  | "agentFailed"
+  | "repeats"
+  | "unnamed"
+  | "cost";
 export type MeasureName = OverallMeasure | `criterion:${string}`;
 
-/** What is known of some evaluations, by measure. */
-export type Tally = ReadonlyMap<string, Measured>;
+/** What is known of a population, by measure. */
+export type Tally = ReadonlyMap<string, Sums>;
 
-const NOTHING: Measured = { n: 0, total: 0, sums: NO_SUMS };
-
-export function measured(tally: Tally | undefined, measure: MeasureName): Measured {
-  return tally?.get(measure) ?? NOTHING;
+export function measured(tally: Tally | undefined, measure: MeasureName): Sums {
+  return tally?.get(measure) ?? NO_SUMS;
 }
 
-/** A reused verdict is traffic like any other, but no new evidence: it cannot narrow an interval. */
-function withReused({ n, total }: Measured, { interval }: Figure): Figure {
-  if (n === 0) return NO_FIGURE;
-  const value = round(total / n);
-  return {
-    value,
-    n,
-    interval: interval && {
-      low: Math.min(interval.low, value),
-      high: Math.max(interval.high, value),
-    },
-  };
+export function failedIn(tally: Tally | undefined): number {
+  return measured(tally, "failed").n + measured(tally, "unjudged").n;
 }
 
-export function meanOf(measure: Measured): Figure {
-  return withReused(measure, meanFromSums(measure.sums));
+/** The share of a population that has no verdict, and might have had any. */
+export function missingShare(tally: Tally | undefined): number {
+  const missing = failedIn(tally) + measured(tally, "capped").n;
+  return missing && missing / (missing + measured(tally, "judged").n);
 }
 
-export function rateOf(measure: Measured): Figure {
-  return withReused(measure, rateFromSums(measure.sums));
+/**
+ * A figure of those judged, with an interval that holds for the whole population. A refusal or a
+ * cap does not strike at random, so the missing are allowed to be all 0 or all 1.
+ */
+export function allowingForMissing(figure: Figure, tally: Tally | undefined): Figure {
+  if (!figure.interval) return figure;
+  const missing = missingShare(tally);
+  const { low, high } = figure.interval;
+  const interval = { low: round(low * (1 - missing)), high: round(high * (1 - missing) + missing) };
+  return { ...figure, interval };
 }

@@ -1,13 +1,13 @@
 import { and, desc, eq, getTableColumns, inArray, isNull, type SQL, sql } from "drizzle-orm";
 import { toSnakeCase } from "drizzle-orm/casing";
-import { formsOfKey } from "../core/stand-ins.ts";
+import { contextStandIn, formsOfKey } from "../core/stand-ins.ts";
 import { jsonArrays } from "./json-rows.ts";
 import type { Store } from "./store.ts";
 import { type EvaluationRow, evaluations } from "./tables/evaluations.ts";
 
 const { seq: _seq, ...columns } = getTableColumns(evaluations);
 const FIELDS = Object.keys(columns) as (keyof EvaluationRow)[];
-const NAMES = FIELDS.map(toSnakeCase);
+const NAMES = [...FIELDS.map(toSnakeCase), "occasion"];
 
 const INSERT = sql.raw(
   `INSERT INTO evaluations (${NAMES.join(", ")})
@@ -20,6 +20,7 @@ const FIXED: (keyof EvaluationRow)[] = [
   "subjectType",
   "subjectId",
   "subjectDigest",
+  "contextId",
   "agentId",
   "evaluator",
   "idempotencyKey",
@@ -31,12 +32,17 @@ const FINISH_OPEN_ROW = sql.raw(
    WHERE status IN ('Pending', 'Draft') AND excluded.status <> 'Pending'`,
 );
 
+/** What tells apart records that have equal content and no id. Only SQL reads it, as `record`. */
+function occasionOf({ subjectId, subjectDigest, contextId }: EvaluationRow): string | null {
+  return contextId && subjectId === subjectDigest ? contextStandIn(contextId, subjectDigest) : null;
+}
+
 /**
  * Statements that store evaluations. A Pending or Draft row is finished, and a finished one is
  * left as it is, so they can be repeated.
  */
 export function writeEvaluations(rows: readonly EvaluationRow[]): SQL[] {
-  return jsonArrays(rows.map((row) => FIELDS.map((field) => row[field]))).map(
+  return jsonArrays(rows.map((row) => [...FIELDS.map((field) => row[field]), occasionOf(row)])).map(
     (group) => sql`${INSERT} FROM json_each(${group}) WHERE true ${FINISH_OPEN_ROW}`,
   );
 }

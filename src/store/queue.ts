@@ -1,9 +1,9 @@
 import { and, desc, eq, isNull, type SQL, sql } from "drizzle-orm";
 import type { Reason } from "../api/tasks.ts";
-import { byDigest, isJudges, isScored, listed } from "./labels.ts";
+import { isJudges, listed } from "./labels.ts";
 import type { Store } from "./store.ts";
 import { evaluations as e } from "./tables/evaluations.ts";
-import { randomDraws, tasks } from "./tables/tasks.ts";
+import { tasks } from "./tables/tasks.ts";
 import { isWaiting } from "./tasks.ts";
 
 const NEWEST_SEARCHED = 10_000;
@@ -24,28 +24,6 @@ const subject = {
   digest: sql<string>`${e.subjectDigest}`,
   contextId: e.contextId,
 };
-const isReviewable = and(isJudges, isScored, isNull(e.erasedAt));
-
-/** Judged subjects not drawn before, in order of digest from `start` and round again. */
-export async function drawSubjects(
-  { db }: Store,
-  rubricId: string,
-  start: string,
-  count: number,
-): Promise<Judged[]> {
-  const isNew = sql`${e.subjectDigest} NOT IN
-    (SELECT subject_digest FROM random_draws WHERE rubric_id = ${rubricId})`;
-  const read = (range: SQL, limit: number): Promise<Judged[]> =>
-    db
-      .select(subject)
-      .from(e)
-      .where(and(range, byDigest(rubricId), isReviewable, isNew))
-      .groupBy(e.subjectDigest)
-      .orderBy(e.subjectDigest)
-      .limit(limit);
-  const after = await read(sql`${e.subjectDigest} >= ${start}`, count);
-  return [...after, ...(await read(sql`${e.subjectDigest} < ${start}`, count - after.length))];
-}
 
 export type Doubt = Extract<
   Reason["code"],
@@ -105,22 +83,4 @@ export function dropDuplicateTasks(ids: readonly string[]): SQL {
         WHERE other.rubric_id = own.rubric_id AND other.subject_digest = own.subject_digest
           AND other.status <> 'Done' AND other.id NOT IN fresh))
     RETURNING id`;
-}
-
-export type Draw = Pick<typeof randomDraws.$inferSelect, "subjectDigest" | "alreadyPicked">;
-
-export function recordDraws(rubricId: string, draws: Draw[]): SQL {
-  return sql`
-    INSERT INTO random_draws (rubric_id, subject_digest, already_picked)
-    SELECT ${rubricId}, value ->> 'subjectDigest', value ->> 'alreadyPicked'
-    FROM json_each(${JSON.stringify(draws)}) WHERE true ON CONFLICT DO NOTHING`;
-}
-
-/** In the order of drawing. */
-export function readDraws({ db }: Store, rubricId: string): Promise<Draw[]> {
-  return db
-    .select()
-    .from(randomDraws)
-    .where(eq(randomDraws.rubricId, rubricId))
-    .orderBy(randomDraws.seq);
 }

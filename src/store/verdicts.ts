@@ -1,21 +1,21 @@
-import { and, desc, eq, type SQL, sql } from "drizzle-orm";
+import { and, desc, type SQL, sql } from "drizzle-orm";
 import type { RubricPin } from "../api/evaluations.ts";
-import type { Answer } from "../rubric/result.ts";
+import type { Answer, Outcome } from "../rubric/result.ts";
 import { unindexed } from "./evaluations.ts";
 import { isItemOf } from "./history.ts";
-import { aboutSubjects, answersOf, byDigest, isJudges, isScored, listed } from "./labels.ts";
+import { aboutSubjects, answersOf, isJudges, isScored, listed } from "./labels.ts";
+import { isOfKind } from "./statistics/population.ts";
 import type { Store } from "./store.ts";
 import { type EvaluationRow, evaluations as e } from "./tables/evaluations.ts";
 
 const MOST_VERDICTS = 50_000;
-const TRAFFIC_SAMPLE = 20_000;
-const TRAFFIC_SEARCHED = 100_000;
+const NEWEST_SEARCHED = 1000;
 
 /** The newest of a judge's evaluations of one subject under one version, scored or not. */
 export interface VerdictRow
   extends Pick<
     EvaluationRow,
-    "id" | "versionId" | "evaluator" | "model" | "prompts" | "fingerprint"
+    "id" | "versionId" | "version" | "evaluator" | "model" | "prompts" | "fingerprint"
   > {
   digest: string;
   scored: boolean;
@@ -32,13 +32,17 @@ function comparableWith({ version, versionId }: RubricPin): SQL {
 }
 
 function readNewest({ db }: Store, pin: RubricPin, where: SQL | undefined): Promise<VerdictRow[]> {
-  const { versionId, evaluator, model, prompts, fingerprint } = e;
   const hasEnded = sql`${unindexed(e.status)} IN ('Submitted', 'Failed')`;
   return db
     .select({
       // Beside max(), SQLite takes the other columns from the row that has the maximum.
       id: sql<string>`max(${e.id})`,
-      ...{ versionId, evaluator, model, prompts, fingerprint },
+      versionId: e.versionId,
+      version: e.version,
+      evaluator: e.evaluator,
+      model: e.model,
+      prompts: e.prompts,
+      fingerprint: e.fingerprint,
       digest: sql<string>`${e.subjectDigest}`,
       scored: sql`(${isScored})`.mapWith(Boolean),
       comparable: comparableWith(pin).mapWith(Boolean),
@@ -47,7 +51,7 @@ function readNewest({ db }: Store, pin: RubricPin, where: SQL | undefined): Prom
     })
     .from(e)
     .where(and(where, hasEnded))
-    .groupBy(unindexed(e.subjectDigest), fingerprint, versionId, sql`(${isScored})`)
+    .groupBy(unindexed(e.subjectDigest), e.fingerprint, e.versionId, sql`(${isScored})`)
     .orderBy(desc(sql`max(${e.id})`))
     .limit(MOST_VERDICTS);
 }
@@ -70,32 +74,47 @@ export function readBatchVerdicts(
   return readNewest(store, pin, isItemOf(batchId));
 }
 
-/** One judge's newest scores for a uniform sample of a rubric's subjects, by criterion key. */
-export async function readTraffic(
+export interface ScoreRow {
+  digest: string;
+  score: number | null;
+  outcome: Outcome;
+  criteria: Record<string, number | null>;
+}
+
+/** One judge's newest scores for these subjects, under any of these versions. */
+export function readScores(
   { db }: Store,
-  pin: RubricPin,
-  fingerprint: string | null,
-  without: string[],
-): Promise<{ overall: number[]; criteria: Map<string, number[]> }> {
-  const counts = await db.all<{ key: string | null; score: number; count: number }>(sql`
-    WITH searched AS MATERIALIZED (
-      SELECT seq FROM evaluations WHERE ${byDigest(pin.id)}
-      ORDER BY subject_digest LIMIT ${TRAFFIC_SEARCHED}
-    ), sampled AS MATERIALIZED (
-      SELECT max(${e.id}), ${e.seq} AS seq FROM searched CROSS JOIN evaluations USING (seq)
-      WHERE ${and(isJudges, isScored, comparableWith(pin), eq(e.fingerprint, fingerprint ?? ""))}
-        AND +${e.subjectDigest} NOT IN ${listed(without)}
-      GROUP BY +${e.subjectDigest} ORDER BY +${e.subjectDigest} LIMIT ${TRAFFIC_SAMPLE}
-    ), scores AS (
-      SELECT NULL AS key, score FROM sampled CROSS JOIN evaluations USING (seq)
-      UNION ALL
-      SELECT node.value ->> 'key', node.value ->> 'score'
-      FROM sampled CROSS JOIN evaluations USING (seq), json_each(results, '$.criteria') AS node
-    )
-    SELECT key, score, count(*) AS count FROM scores WHERE score IS NOT NULL GROUP BY key, score`);
-  const byKey = Map.groupBy(counts, ({ key }) => key);
-  const scoresOf = (key: string | null): number[] =>
-    (byKey.get(key) ?? []).flatMap(({ score, count }) => Array<number>(count).fill(score));
-  const keys = [...byKey.keys()].filter((key) => key !== null);
-  return { overall: scoresOf(null), criteria: new Map(keys.map((key) => [key, scoresOf(key)])) };
+  judge: { rubricId: string; fingerprint: string | null; versionIds: string[] },
+  digests: string[],
+): Promise<ScoreRow[]> {
+  const newest = sql`SELECT (SELECT ${e.seq} FROM evaluations INDEXED BY evaluations_by_digest
+    WHERE ${e.subjectDigest} = wanted.value AND +${e.rubricId} = ${judge.rubricId}
+      AND ${e.fingerprint} IS ${judge.fingerprint} AND ${e.versionId} IN ${listed(judge.versionIds)}
+      AND ${isJudges} AND ${isScored}
+    ORDER BY ${e.id} DESC LIMIT 1) FROM json_each(${JSON.stringify(digests)}) AS wanted`;
+  return db
+    .select({
+      digest: sql<string>`${e.subjectDigest}`,
+      score: e.score,
+      outcome: sql<Outcome>`${e.outcome}`,
+      criteria: sql`(SELECT json_group_object(node.value ->> 'key', node.value ->> 'score')
+        FROM json_each(${e.results}, '$.criteria') AS node)`.mapWith(JSON.parse),
+    })
+    .from(e)
+    .where(sql`${e.seq} IN (${newest})`);
+}
+
+export function newestOfTraffic(
+  { db }: Store,
+  rubricId: string,
+): Promise<Pick<EvaluationRow, "versionId" | "evaluator" | "settings"> | undefined> {
+  const { versionId, evaluator, settings } = e;
+  const newest = sql`SELECT e.seq FROM (SELECT seq, purpose, evaluator_type FROM evaluations
+    WHERE rubric_id = ${rubricId} ORDER BY id DESC LIMIT ${NEWEST_SEARCHED}) AS e
+    WHERE ${isOfKind({}, "e")} LIMIT 1`;
+  return db
+    .select({ versionId, evaluator, settings })
+    .from(e)
+    .where(sql`${e.seq} = (${newest})`)
+    .get();
 }

@@ -20,6 +20,16 @@ it("asks for the last migration there is", () => {
   expect(LATEST_MIGRATION).toBe(Object.keys(migrationHashes()).at(-1));
 });
 
+/** Figures are worked out when read, and a release counted all of these populations together. */
+async function expectAllCounted(server, path, { count, failed }) {
+  let total = 0;
+  for (const query of ["", "?purpose=Test", "?evaluator=Human"]) {
+    const { body } = await server.api("GET", path + query);
+    total += body.count + body.failed + body.repeats;
+  }
+  expect(total, path).toBe(count + failed);
+}
+
 describe.each(readdirSync(fixtures).filter((name) => /^\d+\.\d+\./.test(name)))(
   "what release %s stored",
   (version) => {
@@ -40,6 +50,7 @@ describe.each(readdirSync(fixtures).filter((name) => /^\d+\.\d+\./.test(name)))(
           body.items = body.items.filter(({ id }) => reply.items.some((item) => item.id === id));
         if (path === "/v1/tasks") reply.items = reply.items.map(asOfNow);
         if (typeof reply === "number") expect(status, path).toBe(reply);
+        else if (path.endsWith("/stats")) await expectAllCounted(server, path, reply);
         else expect(body, path).toMatchObject(reply);
       }
     }

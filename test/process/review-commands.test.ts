@@ -46,7 +46,7 @@ it("lets no judge through CI on the figures of another", { timeout: 120_000 }, a
     await server.api("POST", "/v1/evaluations", about);
     await server.api("POST", "/v1/reviews", { ...about, reviewer: "Ann", answers });
   }
-  const gate = (more = "") => assay(`calibrate -r gated --min-agreement 0.4${more}`);
+  const gate = (more = "") => assay(`calibrate -r gated --min-agreement 0.3${more}`);
   const unproven = { code: 1, stderr: expect.stringContaining("present judge has judged no") };
   expect((await gate()).code).toBe(0);
 

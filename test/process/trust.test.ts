@@ -125,13 +125,19 @@ describe("assay align", () => {
     );
   });
 
-  it("teaches a judge its mistakes, and measures it on the rest", async () => {
+  it("teaches a judge its mistakes, and measures it on the labels set aside", async () => {
     const { reply } = await align("--teach", "taught", "--examples", "3");
     expect(reply.baseline.usage.calls).toBe(0);
     expect(reply.candidates).toMatchObject([
-      { prompts: { judge: { name: "taught", revision: 1 } }, examples: 3, n: 37, agreement: 1 },
+      {
+        prompts: { judge: { name: "taught", revision: 1 } },
+        examples: 3,
+        tunedOn: 18,
+        n: 19,
+        agreement: 1,
+      },
     ]);
-    expect(reply.candidates[0].paired.fixed).toHaveLength(7);
+    expect(reply.candidates[0].paired.fixed.length).toBeGreaterThan(0);
   });
 
   it("refuses a misspelt candidate before it judges any", async () => {

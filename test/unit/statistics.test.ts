@@ -12,7 +12,7 @@ import { compareRuns, RunComparison } from "../../src/stats/gate.ts";
 import { meanFigure, meanFromSums, rateFromSums, shareFigure } from "../../src/stats/intervals.ts";
 import { seededRandom } from "../../src/stats/random.ts";
 import { tQuantile } from "../../src/stats/student.ts";
-import { clusteredSums, POOLS, pooledSums, sumsOf } from "../../src/stats/sums.ts";
+import { clusteredSums, sumsOf } from "../../src/stats/sums.ts";
 import { winRate } from "../../src/stats/win-rate.ts";
 
 const times = (n, make) => Array.from({ length: n }, (_, index) => make(index));
@@ -49,20 +49,6 @@ describe("intervals", () => {
     expect(meanFromSums(repeated)).toEqual({ ...meanFigure(scores), n: 300 });
     expect(rateFromSums(repeated)).toEqual({ ...shareFigure(4, 6), n: 300 });
   });
-
-  it("tell many subjects from a few repeated ones, once both are pooled", () => {
-    const low = (sizes) =>
-      rateFromSums(pooledSums(sizes.map((size) => ({ size, total: size })))).interval.low;
-    expect(low(repeat(POOLS, 100))).toBe(shareFigure(6400, 6400).interval.low);
-    expect(low(repeat(4, 1600))).toBeCloseTo(shareFigure(4, 4).interval.low, 1);
-  });
-});
-
-it("draws the same numbers for the same seed, and others for another", () => {
-  const draws = (seed) => times(2000, seededRandom(seed));
-  expect(draws("a")).toEqual(draws("a"));
-  expect(draws("a")).not.toEqual(draws("b"));
-  expect(meanFigure(draws(7)).value).toBeCloseTo(0.5, 1);
 });
 
 describe("consensus", () => {

@@ -18,14 +18,19 @@ async function driftOf(verdicts, query?) {
 }
 
 describe("drift", () => {
-  it("is quiet on an unchanged week, an outage, a rise, and without a previous week", async () => {
+  it("takes an outage for a rise in failures, and for no drop", async () => {
     const outage = week(1, (i) => (i % 2 ? { status: "Failed" } : { accuracy: 0, unjudged: true }));
     expect(await driftOf([...week(8), ...week(1), ...outage])).toMatchObject({
-      alert: false,
+      alert: true,
+      score: { alert: false, drop: 0 },
+      failedShare: { alert: true, drop: -0.5 },
       cause: null,
       current: { count: 40, failed: 40 },
-      message: "No drop beyond noise.",
     });
+  });
+
+  it("is quiet on an unchanged week, a rise, and without a previous week", async () => {
+    expect((await driftOf([...week(8), ...week(1)])).message).toBe("No drop beyond noise.");
     expect((await driftOf([...week(8, (_, usual) => lower(usual)), ...week(1)])).alert).toBe(false);
     expect(await driftOf(week(1))).toMatchObject({ alert: false, score: { drop: null } });
   });
@@ -67,6 +72,7 @@ describe("drift", () => {
   it("blames the judge when the same subjects score lower", async () => {
     const report = await driftOf([
       ...week(8, (i) => ({ subject: `${i}` })),
+      ...week(1, (_, usual) => ({ model: "second", ...lower(usual) })),
       ...week(1, (i, usual) => ({ subject: `${i}`, model: "second", ...lower(usual) })),
     ]);
     expect(report).toMatchObject({ cause: "judge", judgeChanges: ["model"] });

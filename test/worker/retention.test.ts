@@ -84,7 +84,11 @@ describe("retention", () => {
     expect(await ok("GET", `/v1/runs/${run.id}`)).toEqual(report);
     expect((await ok("GET", `/v1/rubrics/${rubric}/calibration`)).n).toBe(calibration.n);
     const after = await stats();
-    expect(after.count).toBe(before.count - 1);
+    // The verdict that was kept for its label is no sample of its period.
+    expect([before.count, after.count]).toEqual([4, 2]);
+    expect(after.population.description).toContain("no fair sample");
+    const tagged = await ok("GET", `/v1/rubrics/${rubric}/stats?groupBy=metadata.plan`);
+    expect(tagged).toMatchObject({ count: 1, population: { keptFrom: expect.any(String) } });
     await env.DB.exec("DELETE FROM stats_days; UPDATE stats_progress SET seq = 0");
     expect(await stats()).toEqual(after);
     expect(await ok("POST", "/v1/retention/run")).toMatchObject({ erased: 0, removed: 0 });

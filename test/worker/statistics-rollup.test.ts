@@ -1,9 +1,9 @@
 import { env } from "cloudflare:workers";
+import { mean } from "simple-statistics";
 import { expect, it } from "vitest";
-import { findCohort } from "../../src/engine/cohorts.ts";
+import { findPopulation } from "../../src/engine/populations.ts";
 import { seededRandom } from "../../src/stats/random.ts";
 import { summarise } from "../../src/stats/summary.ts";
-import { POOLS, pooledSums } from "../../src/stats/sums.ts";
 import { catchUpStatistics } from "../../src/store/statistics/rollup.ts";
 import { readTallies } from "../../src/store/statistics/tallies.ts";
 import { ago, publishedKey, record, store } from "../support/history.ts";
@@ -15,7 +15,7 @@ const traffic = (count) =>
   Array.from({ length: count }, () => ({
     accuracy: Math.round(random() * 100) / 100,
     tone: pick(0, 0.5, 1, null),
-    subject: `${Math.floor(random() * 150)}`,
+    subject: `${Math.floor(random() * 250)}`,
     daysAgo: random() * 6,
     model: pick("first", "second", null),
     cost: pick(0.0012, null),
@@ -30,6 +30,7 @@ const traffic = (count) =>
       { unjudged: true },
       { reusedFrom: "earlier" },
       { purpose: "SelfCheck" },
+      { purpose: "Test" },
     ),
   }));
 
@@ -38,17 +39,24 @@ const run = (sql, ...values) =>
     .bind(...values)
     .run();
 
+/** Sums of squares are not whole numbers, so they differ in their last digits by the order added. */
+function rounded(tallies) {
+  const sums = (of) => Object.values(of).map((value) => Number(value.toFixed(6)) + 0);
+  const measures = (tally) => new Map([...tally].map(([measure, of]) => [measure, sums(of)]));
+  return tallies.map((groups) => new Map([...groups].map(([part, one]) => [part, measures(one)])));
+}
+
 async function expectTotalsToMatchScan(key) {
   for (const period of [{}, { from: ago(4), to: ago(1) }, { from: ago(4.5), to: ago(0.25) }]) {
-    const { cohort } = await findCohort(context(), key, period);
-    const ask = (cohort) => [
-      { cohort, criteria: true },
-      ...["day", "model", "judge"].map((groupBy) => ({ cohort, groupBy })),
+    const { population } = await findPopulation(context(), key, period);
+    const requests = [
+      { population, criteria: true },
+      ...["day", "model", "judge"].map((groupBy) => ({ population, groupBy })),
     ];
-    // Every verdict has this agent, and a filter on it forces a scan.
-    const scanned = await readTallies(context(), ask({ ...cohort, agentId: "bot" }), 0);
-    expect(await readTallies(context(), ask(cohort), 0)).toEqual(scanned);
-    expect(scanned[0].get(null).get("criterion:tone").n).toBeGreaterThan(20);
+    const scanned = await readTallies(context(), requests, 1e6);
+    expect(rounded(await readTallies(context(), requests, 0))).toEqual(rounded(scanned));
+    expect(scanned[0].get(null).get("criterion:tone").n).toBeGreaterThan(10);
+    expect(scanned[0].get(null).get("repeats").n).toBeGreaterThan(10);
   }
 }
 
@@ -75,38 +83,31 @@ it("keeps daily totals equal to a scan as verdicts arrive, finish, lapse and are
   await run(
     "UPDATE evaluations SET status = 'Withdrawn' WHERE status <> 'Pending' AND seq % 5 = 0",
   );
-  await run(
-    "UPDATE evaluations SET erased_at = 'now', notes = NULL WHERE created_at < ?",
-    ago(3.5),
-  );
-  await run("DELETE FROM evaluations WHERE created_at < ?", ago(3.5));
+  // As retention does, this leaves the first verdict on a record that has a later one.
+  const expired = `created_at < ?1 AND subject_id NOT IN
+    (SELECT subject_id FROM evaluations WHERE created_at >= ?1)`;
+  await run(`UPDATE evaluations SET erased_at = 'now', notes = NULL WHERE ${expired}`, ago(3.5));
+  await run(`DELETE FROM evaluations WHERE ${expired}`, ago(3.5));
   await Promise.all([catchUpStatistics(context()), catchUpStatistics(context())]);
   await expectTotalsToMatchScan(key);
 });
 
-it("gives the same figures pooled as subject by subject, and intervals of about the same width", async () => {
+it("counts each record's first verdict, or while it has none, its first failure", async () => {
   const key = await publishedKey();
   const rows = await record(key, traffic(600));
-  const { cohort } = await findCohort(context(), key);
-  const read = async (exactRows) =>
-    (await readTallies(context(), [{ cohort }], exactRows))[0].get(null);
-  const { intervals: exact, ...figures } = summarise(await read(1000));
-  const pooled = await read(0);
-  expect(summarise(pooled)).toMatchObject(figures);
-  const width = ({ meanScore: { low, high } }) => high - low;
-  expect(width(summarise(pooled).intervals) / width(exact)).toBeCloseTo(1, 0);
-
-  const pools = Array.from({ length: POOLS }, () => ({ size: 0, total: 0 }));
-  for (const row of rows) {
-    if (row.status !== "Submitted" || row.unjudged || row.reusedFrom || row.purpose === "SelfCheck")
-      continue;
-    const pool = pools[Number.parseInt(row.subjectDigest.slice(-2), 16) % POOLS];
-    pool.size += 1;
-    pool.total += row.score;
-  }
-  for (const [name, value] of Object.entries(pooledSums(pools))) {
-    expect(pooled.get("score").sums[name], name).toBeCloseTo(value, 6);
-  }
+  const ended = rows.filter((row) => row.purpose === "Evaluation" && row.status !== "Pending");
+  const records = [...Map.groupBy(ended, ({ subjectId }) => subjectId).values()];
+  const firsts = records.flatMap(
+    (all) => all.find((row) => row.score !== null && !row.unjudged) ?? [],
+  );
+  const { population } = await findPopulation(context(), key);
+  const [tallies] = await readTallies(context(), [{ population }], 0);
+  expect(summarise(tallies.get(null))).toMatchObject({
+    count: firsts.length,
+    failed: records.length - firsts.length,
+    repeats: ended.length - records.length,
+    meanScore: expect.closeTo(mean(firsts.map(({ score }) => score)), 5),
+  });
 });
 
 it("costs a commit nothing, and a reader nothing more once it has caught up", async () => {

@@ -64,15 +64,15 @@ describe("a rubric's statistics", () => {
     expect(await stats(key)).toMatchObject({ cost });
   });
 
-  it("gain no certainty from repeats or reused verdicts", async () => {
+  it("gain no certainty from repeats", async () => {
     const key = await publishedKey();
     const scores = [0.2, 0.5, 0.6, 0.9];
     const round = (fields = {}) =>
       scores.map((accuracy) => ({ accuracy, subject: `${accuracy}`, ...fields }));
     await record(key, [...round(), ...round({ daysAgo: 3 }), ...round({ reusedFrom: "earlier" })]);
     expect(await stats(key)).toMatchObject({
-      count: 12,
-      reused: 4,
+      count: 4,
+      repeats: 8,
       intervals: { meanScore: meanFigure(scores).interval },
     });
   });
@@ -229,7 +229,7 @@ it("measures agreement between raters, overall and by criterion, and diagnoses c
   expect(all).toMatchObject({ raters: 3, failed: 1, kappa: { value: null } });
   expect(all.criteria.map(({ alphaInterval }) => Math.sign(alphaInterval.value))).toEqual([-1, 1]);
   expect(await ok("GET", `/v1/rubrics/${key}/diagnostics`)).toMatchObject({
-    n: 72,
+    n: 24,
     failed: 1,
     criteria: [{ flags: [] }, { key: "tone", flags: ["RangeCollapse"] }],
   });

@@ -5,17 +5,20 @@ import { requireBatch } from "../../engine/batches.ts";
 import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
 import { requireNotBlindToBatches } from "../../engine/review/blind.ts";
+import { summariseJudge } from "../../engine/review/judges.ts";
 import { readLabels } from "../../engine/review/labels.ts";
 import {
   agrees,
   matchJudge,
   pairsOf,
   scorePeople,
-  summarise,
   widestFirst,
 } from "../../engine/review/pairs.ts";
+import { readDesign } from "../../engine/review/random-sample.ts";
+import { type Weighed, weigh } from "../../engine/review/weighing.ts";
 import { type AgreementChange, agreementChange } from "../../stats/agreement-change.ts";
 import { DEFAULT_THRESHOLD } from "../../stats/calibration.ts";
+import { isSetAside } from "../../stats/set-aside.ts";
 import { versionBody } from "../../store/rubrics.ts";
 import { readBatchVerdicts } from "../../store/verdicts.ts";
 import { batchView } from "../../store/views.ts";
@@ -23,6 +26,7 @@ import { batchView } from "../../store/views.ts";
 interface Measured {
   summary: Omit<Alignment["baseline"], "mistakes">;
   pairs: Pair[];
+  samples: Weighed["samples"];
   threshold: number;
 }
 
@@ -41,7 +45,7 @@ export async function compareJudges(
   }
   const gain = ({ paired }: (typeof candidates)[number]): number => paired.change.value ?? -2;
   const { pairs, threshold } = baseline;
-  const wrong = pairs.filter((pair) => !agrees(pair, threshold));
+  const wrong = pairs.filter((pair) => !agrees(pair, threshold) && !isSetAside(pair.subjectDigest));
   const mistakes = widestFirst(wrong, threshold).slice(0, LIMITS.pairsShown);
   return {
     baseline: { ...baseline.summary, mistakes },
@@ -65,18 +69,21 @@ async function measure(ctx: Context, rubricId: string, batchId: string): Promise
   const threshold = batch.plan.passThreshold ?? DEFAULT_THRESHOLD;
   const people = scorePeople(body, await readLabels(ctx, rubricId, body));
   const matched = await matchJudge(ctx, body, people, verdicts);
-  const summary = { batchId, rubric, usage, ...summarise(matched, people, threshold) };
-  return { summary, threshold, pairs: pairsOf(matched.matches) };
+  const design = await readDesign(ctx, { ...rubric, id: rubricId }, (one) => people.has(one));
+  const evidence = { design, people, matched };
+  const summary = { batchId, rubric, usage, ...summariseJudge(evidence, threshold) };
+  return { summary, threshold, pairs: pairsOf(matched.matches), samples: weigh(evidence).samples };
 }
 
 /** A draft may weigh the same labels otherwise, so each side is right or wrong by its own rubric. */
 function pairedChange(baseline: Measured, candidate: Measured): AgreementChange {
   const before = new Map(baseline.pairs.map((pair) => [pair.subjectDigest, pair]));
-  const cases = candidate.pairs.flatMap((pair) => {
+  const cases = candidate.samples.flatMap((pair) => {
     const earlier = before.get(pair.subjectDigest);
     if (!earlier) return [];
     return {
       id: pair.subjectId,
+      weight: pair.weight,
       expected: 1,
       baseline: Number(agrees(earlier, baseline.threshold)),
       candidate: Number(agrees(pair, candidate.threshold)),

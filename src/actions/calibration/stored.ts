@@ -1,41 +1,50 @@
-import type {
-  JudgeCalibration,
-  Pair,
-  PeopleAgreement,
-  StoredCalibration,
-  StoredCalibrationQuery,
+import {
+  Measures,
+  type PeopleAgreement,
+  type ReportOnLabels,
+  type StoredCalibration,
+  type StoredCalibrationQuery,
 } from "../../api/calibration.ts";
-import { AssayError } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { Context } from "../../engine/context.ts";
-import { planEvaluation } from "../../engine/plan.ts";
+import { showPopulation } from "../../engine/populations.ts";
 import { withoutWithheld } from "../../engine/review/blind.ts";
+import { aboutDraw, aboutJudge } from "../../engine/review/caveats.ts";
+import {
+  byJudge,
+  chooseJudge,
+  fingerprintNow,
+  type Judge,
+  latestChoices,
+  namesJudge,
+  summariseJudge,
+} from "../../engine/review/judges.ts";
 import { readLabels } from "../../engine/review/labels.ts";
 import {
   hasOverall,
-  type Matched,
   matchJudge,
+  NO_MATCHES,
   type PeopleScores,
   pairsOf,
   type Scores,
   scorePeople,
-  summarise,
   widestFirst,
 } from "../../engine/review/pairs.ts";
-import { randomSample } from "../../engine/review/random-sample.ts";
-import { resolveVersion } from "../../engine/versions.ts";
+import { type Design, readDesign } from "../../engine/review/random-sample.ts";
+import { weigh, withTraffic } from "../../engine/review/weighing.ts";
+import { resolveVersion, type Version } from "../../engine/versions.ts";
+import { wordingOf } from "../../evaluators/wording.ts";
+import { VETOES } from "../../rubric/result.ts";
 import { leaves } from "../../rubric/tree.ts";
 import { raterAgreement } from "../../stats/agreement.ts";
 import { calibrate, DEFAULT_THRESHOLD } from "../../stats/calibration.ts";
-import type { CalibrationReport } from "../../stats/calibration-report.ts";
-import { oneStratum } from "../../stats/estimate.ts";
+import { worstDisagreements } from "../../stats/calibration-views.ts";
+import { peoplePass, type Rated } from "../../stats/confusion.ts";
 import { passAgreement } from "../../stats/people.ts";
 import { personOf } from "../../store/labels.ts";
-import { readTraffic, readVerdicts } from "../../store/verdicts.ts";
+import { readScores, readVerdicts } from "../../store/verdicts.ts";
 
 const JUDGES_SHOWN = 50;
-
-type Judge = Matched & { summary: JudgeCalibration };
 
 /** How well a rubric's judge agrees with the labels that people have given, under any version. */
 export async function storedCalibration(
@@ -43,120 +52,130 @@ export async function storedCalibration(
   ref: string,
   query: StoredCalibrationQuery = {},
 ): Promise<StoredCalibration> {
-  const { pin, body } = await resolveVersion(ctx, ref);
+  const version = await resolveVersion(ctx, ref);
+  const { pin, body } = version;
   const threshold = query.threshold ?? body.passThreshold ?? DEFAULT_THRESHOLD;
   const labels = await readLabels(ctx, pin.id, body);
   const people = scorePeople(body, labels);
+  const design = await readDesign(ctx, pin, (digest) => labels.has(digest));
   const verdicts = (await readVerdicts(ctx, pin, [...labels.keys()])).filter(
     ({ comparable }) => comparable || query.rescore !== false,
   );
   const judges: Judge[] = [];
-  const byJudge = Map.groupBy(verdicts, ({ fingerprint }) => fingerprint);
-  for (const own of [...byJudge.values()].slice(0, JUDGES_SHOWN)) {
+  for (const own of (await byJudge(ctx, verdicts)).slice(0, JUDGES_SHOWN)) {
     const matched = await matchJudge(ctx, body, people, own);
-    judges.push({ ...matched, summary: summarise(matched, people, threshold) });
+    const summary = summariseJudge({ design, people, matched }, threshold);
+    const hasWording = summary.wording === (await wordingOf(body, summary.evaluator));
+    judges.push({ matched, summary, hasWording });
   }
-  judges.sort((a, b) => b.matches.length - a.matches.length);
+  judges.sort((a, b) => b.matched.matches.length - a.matched.matches.length);
 
-  const present = await presentFingerprint(ctx, ref);
-  const judge = chooseJudge(judges, present, query);
-  const { matches = [], examples = [], failed = 0 } = judge ?? {};
-  const comparable = new Set(
-    matches.flatMap(({ verdict }) => (verdict.comparable ? verdict.digest : [])),
-  );
-  const random = (await randomSample(ctx, pin.id, (one) => labels.has(one))).intersection(
-    comparable,
-  );
-  const traffic =
-    judge && random.size > 1
-      ? await readTraffic(ctx, pin, judge.summary.fingerprint, [...random, ...examples])
-      : undefined;
-  const isRandom = ({ subjectDigest }: Pair): boolean => random.has(subjectDigest);
-  const report = (pairs: Pair[], threshold: number, unlabelled?: number[]): CalibrationReport => {
-    const samples = pairs.map((pair) => ({ ...pair, id: pair.evaluationId }));
-    return calibrate({
-      threshold,
-      samples,
-      strata: oneStratum(samples.filter(isRandom), unlabelled),
-    });
+  const present = await fingerprintNow(ctx, { rubric: ref });
+  const asLastAsked = { rubric: ref, ...(await latestChoices(ctx, pin.id)) };
+  const inUse = [present, await fingerprintNow(ctx, asLastAsked)];
+  const judge = chooseJudge(judges, inUse, query);
+  const matched = judge?.matched ?? NO_MATCHES;
+  const evidence = { design, people, matched };
+  const unproven = judge
+    ? aboutJudge(judge, namesJudge(query) || inUse.includes(judge.summary.fingerprint))
+    : [];
+  const scoreOf = await trafficScores(ctx, version, design, judge);
+
+  const report = (passing: number, key?: string): ReportOnLabels => {
+    const weighed = weigh(evidence, key);
+    const { basis, samples, others } = weighed;
+    const caveats = [...unproven, ...aboutDraw(weighed)];
+    const traffic = withTraffic(evidence, weighed, (digest) => scoreOf(digest, key), key);
+    const all = widestFirst(pairsOf(matched.matches, key), passing);
+    return {
+      ...calibrate({ threshold: passing, samples, caveats, ...traffic }),
+      basis,
+      chosen:
+        others.length > 0
+          ? Measures.parse(calibrate({ threshold: passing, samples: others }))
+          : null,
+      // A mistake is worth reading, however its subject came to be labelled.
+      disagreements: worstDisagreements(
+        all.map((pair) => ({ ...pair, id: pair.evaluationId })),
+        passing,
+      ),
+      people: ceiling(people, passing, key),
+    };
   };
 
-  const pairs = widestFirst(pairsOf(matches), threshold);
-  const judged = matches.filter(hasOverall).length;
+  const { basis, samples, unanswered } = weigh(evidence);
+  const pairs = widestFirst(pairsOf(matched.matches), threshold);
+  const scored = matched.matches.filter(hasOverall);
+  const rescored = new Set(scored.flatMap(({ verdict }) => (verdict.comparable ? [] : verdict.id)));
+  const { examples = 0, tunedOn = 0 } = judge?.summary ?? {};
   return withoutWithheld(ctx, {
     rubric: pin,
-    ...report(pairs, threshold, traffic?.overall),
-    failed,
+    population: showPopulation({ ...design.frame.kind, keptFrom: design.frame.keptFrom }),
+    ...report(threshold),
+    failed: matched.failed,
     judge: judge?.summary ?? null,
-    isPresentJudge: judge?.summary.fingerprint === present,
+    isPresentJudge: judge?.hasWording === true && judge.summary.fingerprint === present,
     judges: judges.map(({ summary }) => summary),
     labels: {
       subjects: labels.size,
-      random: pairs.filter(isRandom).length,
-      notJudged: labels.size - judged - (judge?.summary.examples ?? 0),
-      partial: judged - pairs.length,
+      random: basis === "chosen" ? 0 : samples.length,
+      skipped: unanswered.size,
+      notJudged: labels.size - scored.length - examples - tunedOn,
+      partial: scored.length - pairs.length,
       stranded: [...labels.values()].filter(({ stranded }) => stranded.length > 0).length,
-      rescored: pairs.filter(({ subjectDigest }) => !comparable.has(subjectDigest)).length,
+      rescored: pairs.filter(({ evaluationId }) => rescored.has(evaluationId)).length,
     },
-    people: ceiling(people, threshold, ({ complete, overall }) => (complete ? overall : null)),
-    criteria: leaves(body).map(({ key, name, passScore, gate }) => {
-      const passing = passScore ?? (gate?.minimum || threshold);
-      return {
-        ...{ key, name },
-        ...report(pairsOf(matches, key), passing, traffic?.criteria.get(key)),
-        people: ceiling(people, passing, ({ byKey }) => byKey.get(key) ?? null),
-      };
-    }),
+    criteria: leaves(body).map(({ key, name, passScore, gate }) => ({
+      key,
+      name,
+      ...report(passScore ?? (gate?.minimum || threshold), key),
+    })),
     pairs: pairs.slice(0, LIMITS.pairsShown),
   });
 }
 
-/** Null where the rubric cannot be judged as it stands, as when no model is configured. */
-async function presentFingerprint(ctx: Context, ref: string): Promise<string | null> {
-  try {
-    return (await planEvaluation(ctx, { rubric: ref })).plan.fingerprint;
-  } catch (error) {
-    if (error instanceof AssayError) return null;
-    throw error;
-  }
+/** The judge's score for any subject of a design, overall or on one criterion. */
+async function trafficScores(
+  ctx: Context,
+  { pin }: Version,
+  { layers }: Design,
+  judge: Judge | undefined,
+): Promise<(digest: string, key?: string) => Rated | undefined> {
+  const sampled = layers.filter(({ drawn }) => drawn.length > 0);
+  const digests = new Set(sampled.flatMap(({ drawn, undrawn }) => [...drawn, ...undrawn]));
+  if (!judge || digests.size === 0) return () => undefined;
+  const comparable = judge.matched.matches.filter(({ verdict }) => verdict.comparable);
+  const versions = new Set(comparable.map(({ verdict }) => verdict.versionId));
+  if (judge.hasWording) versions.add(pin.versionId);
+  const whose = {
+    rubricId: pin.id,
+    fingerprint: judge.summary.fingerprint,
+    versionIds: [...versions],
+  };
+  const rows = new Map(
+    (await readScores(ctx, whose, [...digests])).map((row) => [row.digest, row]),
+  );
+  return (digest, key) => {
+    const row = rows.get(digest);
+    const actual = key === undefined ? row?.score : row?.criteria[key];
+    if (!row || typeof actual !== "number") return undefined;
+    return { actual, judgeVeto: key === undefined && VETOES.includes(row.outcome) };
+  };
 }
 
-/** The one asked for; else the one that the rubric uses now; else the one with most to go on. */
-function chooseJudge(
-  judges: Judge[],
-  present: string | null,
-  { fingerprint, model, judge }: StoredCalibrationQuery,
-): Judge | undefined {
-  const fitting = judges.filter(({ summary: { prompts, ...own } }) => {
-    const names = [prompts.judge?.name, `${prompts.judge?.name}@${prompts.judge?.revision}`];
-    const isNamed = judge === undefined || names.includes(judge);
-    return (
-      isNamed &&
-      (model ?? own.model) === own.model &&
-      (fingerprint ?? own.fingerprint) === own.fingerprint
-    );
-  });
-  if (fitting.length === 0 && (fingerprint ?? model ?? judge) !== undefined) {
-    throw new AssayError(404, {
-      code: "judge_not_found",
-      message: "No such judge has a verdict on a labelled subject.",
-      hint: "Ask without naming one, and the report lists those that have.",
+function ceiling(people: PeopleScores, threshold: number, key?: string): PeopleAgreement {
+  const scoreOf = ({ complete, overall, byKey }: Scores): number | null =>
+    key === undefined ? (complete ? overall : null) : (byKey.get(key) ?? null);
+  const ratingsBy = (rate: (person: Scores, score: number) => number): Map<string, number>[] =>
+    [...people.values()].map((raters) => {
+      const given = raters.flatMap((person): [string, number][] => {
+        const score = scoreOf(person);
+        return score === null ? [] : [[personOf(person.review), rate(person, score)]];
+      });
+      return new Map(given);
     });
-  }
-  return fitting.find(({ summary }) => summary.fingerprint === present) ?? fitting[0];
-}
-
-function ceiling(
-  people: PeopleScores,
-  threshold: number,
-  scoreOf: (scores: Scores) => number | null,
-): PeopleAgreement {
-  const ratings = [...people.values()].map((raters) => {
-    const given = raters.flatMap((person): [string, number][] => {
-      const score = scoreOf(person);
-      return score === null ? [] : [[personOf(person.review), score]];
-    });
-    return new Map(given);
-  });
-  return { ...raterAgreement(ratings), agreement: passAgreement(ratings, threshold) };
+  const passes = ratingsBy(({ veto }, expected) =>
+    Number(peoplePass({ expected, peopleVeto: key === undefined && veto }, threshold)),
+  );
+  return { ...raterAgreement(ratingsBy((_, score) => score)), agreement: passAgreement(passes, 1) };
 }

@@ -8,10 +8,10 @@ import type { Context } from "../../engine/context.ts";
 import { draftRow, reviewedRow } from "../../engine/review/reviews.ts";
 import { type ResolvedSubject, resolveSubject } from "../../engine/subjects.ts";
 import { resolveVersion, type Version } from "../../engine/versions.ts";
+import { recordDraws } from "../../store/draws.ts";
 import { unindexed } from "../../store/evaluations.ts";
 import { aboutSubjects, supersedeOlderReviews } from "../../store/labels.ts";
 import { putNamedPayloads } from "../../store/payloads.ts";
-import { recordDraws } from "../../store/queue.ts";
 import { type EvaluationRow, evaluations } from "../../store/tables/evaluations.ts";
 
 interface Checked {
@@ -37,12 +37,16 @@ export async function importLabels(ctx: Context, request: LabelImport): Promise<
     ctx,
     fresh.map(({ subject }) => subject),
   );
-  const drawn = request.random ? digests : [];
+  const drawn = request.random ? checked.map(({ subject }) => subject) : [];
   const alongside = [
     supersedeOlderReviews(fresh.map(({ row }) => row)),
     recordDraws(
       version.pin.id,
-      drawn.map((subjectDigest) => ({ subjectDigest, alreadyPicked: false })),
+      drawn.map(({ id, digest }) => ({
+        subjectDigest: digest,
+        subjectId: id,
+        alreadyPicked: false,
+      })),
     ),
   ];
   await commit(

@@ -40,7 +40,7 @@ async function tryArrival(ctx: Context, source: SourceRow, arrival: Arrival): Pr
     const found = await triage(ctx, source, arrival, { shapeAlways: true });
     const { status, subjectId = event.subjectId, subject = null, metadata } = found;
     if (subject) shapeInline(subject);
-    const rubrics = found.rubrics.map(({ ref }) => ref);
+    const rubrics = found.status === "Sampled" ? found.rubrics.map(({ ref }) => ref) : [];
     return { ...event, subjectId, status, subject, metadata, rubrics, error: found.error ?? null };
   } catch (fault) {
     const error = reasonFor(fault);

@@ -4,6 +4,7 @@ import type { Context } from "../../engine/context.ts";
 import { leaves } from "../../rubric/tree.ts";
 import { type RaterAgreement, raterAgreement } from "../../stats/agreement.ts";
 import { personOf } from "../../store/labels.ts";
+import { rowsOf } from "../../store/statistics/cohort.ts";
 import {
   recentFailures,
   type StoredRating,
@@ -24,7 +25,7 @@ export async function rubricAgreement(
   const recent = Math.min(MOST_VERDICTS, Math.floor(MOST_SCORES / keys.length));
   const [ratings, failed] = await Promise.all([
     sharedRatings(ctx, cohort, query.raters, recent),
-    recentFailures(ctx, cohort, recent),
+    recentFailures(ctx, rowsOf(cohort), recent),
   ]);
   const subjects = [...Map.groupBy(ratings, ({ subject }) => subject).values()];
   const agreementOn = (

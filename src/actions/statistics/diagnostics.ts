@@ -1,8 +1,9 @@
 import type { CohortFilter, RubricDiagnostics } from "../../api/statistics.ts";
-import { findCohort } from "../../engine/cohorts.ts";
 import type { Context } from "../../engine/context.ts";
+import { findPopulation, showPopulation } from "../../engine/populations.ts";
 import { leaves } from "../../rubric/tree.ts";
 import { diagnose } from "../../stats/diagnostics.ts";
+import { recordsOf } from "../../store/statistics/population.ts";
 import { recentFailures, recentRatings } from "../../store/statistics/ratings.ts";
 
 const MOST_VERDICTS = 2000;
@@ -15,16 +16,16 @@ export async function rubricDiagnostics(
   ref: string,
   filter?: CohortFilter,
 ): Promise<RubricDiagnostics> {
-  const { rubric, body, cohort } = await findCohort(ctx, ref, filter);
+  const { rubric, body, population } = await findPopulation(ctx, ref, filter);
   const keys = leaves(body).map(({ key }) => key);
   const recent = Math.min(MOST_VERDICTS, Math.floor(MOST_PAIRS_OF_SCORES / keys.length ** 2));
   const [ratings, failed] = await Promise.all([
-    recentRatings(ctx, cohort, recent),
-    recentFailures(ctx, cohort, recent),
+    recentRatings(ctx, population, recent),
+    recentFailures(ctx, recordsOf(population), recent),
   ]);
   const criteria = diagnose(
     keys,
     ratings.map((rating) => rating.criteria),
   );
-  return { rubric, n: ratings.length, failed, criteria };
+  return { rubric, population: showPopulation(population), n: ratings.length, failed, criteria };
 }

@@ -2,12 +2,14 @@ import type { Overview, OverviewQuery } from "../../api/statistics.ts";
 import { lastDays } from "../../core/periods.ts";
 import { cohortOf } from "../../engine/cohorts.ts";
 import type { Context } from "../../engine/context.ts";
+import { showPopulation } from "../../engine/populations.ts";
 import { nodes } from "../../rubric/tree.ts";
 import { DRIFT_DAYS, DRIFT_THRESHOLD, rubricDrift } from "../../stats/drift.ts";
 import { summarise } from "../../stats/summary.ts";
 import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
 import { versionsOf } from "../../store/rubrics.ts";
 import { rubricsUsedSince } from "../../store/statistics/active-rubrics.ts";
+import { readKeptFrom } from "../../store/statistics/population.ts";
 import { readTallies } from "../../store/statistics/tallies.ts";
 
 /** How each rubric in use has fared lately, on its latest major version. */
@@ -35,14 +37,22 @@ export async function overview(ctx: Context, query: OverviewQuery): Promise<Over
       cohortOf(ctx, { rubric, versions: versions.get(rubric.id) ?? [] }, period),
     ),
   );
+  const kind = {
+    purpose: query.purpose,
+    evaluator: query.evaluator,
+    keptFrom: await readKeptFrom(ctx),
+  };
   const tallies = await readTallies(
     ctx,
-    studied.flatMap(({ cohort }) => [
-      { cohort },
-      { cohort, groupBy: "day" },
-      { cohort: { ...cohort, ...lastDays(DRIFT_DAYS, DRIFT_DAYS) }, criteria: true },
-      { cohort: { ...cohort, ...lastDays(DRIFT_DAYS) }, criteria: true },
-    ]),
+    studied.flatMap(({ cohort }) => {
+      const population = { ...cohort, ...kind };
+      return [
+        { population },
+        { population, groupBy: "day" },
+        { population: { ...population, ...lastDays(DRIFT_DAYS, DRIFT_DAYS) }, criteria: true },
+        { population: { ...population, ...lastDays(DRIFT_DAYS) }, criteria: true },
+      ];
+    }),
   );
   const items = studied.map(({ rubric, body }) => {
     const [whole, days = [], previous, current] = tallies.splice(0, 4);
@@ -56,5 +66,5 @@ export async function overview(ctx: Context, query: OverviewQuery): Promise<Over
       drift: rubricDrift(previous?.get(null), current?.get(null), keys, DRIFT_THRESHOLD),
     };
   });
-  return { ...period, items, nextCursor };
+  return { ...period, population: showPopulation({ ...period, ...kind }), items, nextCursor };
 }

@@ -1,10 +1,11 @@
 import type { RubricStats, StatsQuery } from "../../api/statistics.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { findCohort } from "../../engine/cohorts.ts";
 import type { Context } from "../../engine/context.ts";
+import { findPopulation, showPopulation } from "../../engine/populations.ts";
 import { nodes } from "../../rubric/tree.ts";
+import { meanFromSums } from "../../stats/intervals.ts";
 import { summarise } from "../../stats/summary.ts";
-import { meanOf, measured } from "../../stats/tally.ts";
+import { allowingForMissing, measured } from "../../stats/tally.ts";
 import { readTallies } from "../../store/statistics/tallies.ts";
 
 export async function rubricStats(
@@ -13,10 +14,10 @@ export async function rubricStats(
   query: StatsQuery = {},
 ): Promise<RubricStats> {
   const { groupBy } = query;
-  const { rubric, body, cohort } = await findCohort(ctx, ref, query);
+  const { rubric, body, population } = await findPopulation(ctx, ref, query);
   const [whole, grouped = []] = await readTallies(ctx, [
-    { cohort, criteria: true },
-    ...(groupBy ? [{ cohort, groupBy }] : []),
+    { population, criteria: true },
+    ...(groupBy ? [{ population, groupBy }] : []),
   ]);
   const tally = whole?.get(null);
   const groups = Array.from(grouped, ([value, part]) => ({ value, ...summarise(part) })).sort(
@@ -27,9 +28,11 @@ export async function rubricStats(
   const shown = groupBy === "day" ? groups : groups.slice(0, LIMITS.statisticsGroups);
   return {
     rubric,
+    population: showPopulation(population),
     ...summarise(tally),
     criteria: nodes(body.criteria).map(({ key, name }) => {
-      const { value, n, interval } = meanOf(measured(tally, `criterion:${key}`));
+      const mean = meanFromSums(measured(tally, `criterion:${key}`));
+      const { value, n, interval } = allowingForMissing(mean, tally);
       return { key, name, n, meanScore: value, interval };
     }),
     groups: shown,

@@ -1,4 +1,4 @@
-import type { Alignment } from "../../api/calibration.ts";
+import type { Alignment, JudgeCalibration } from "../../api/calibration.ts";
 import { dollars, rubricLabel } from "../judging/verdict.ts";
 import { figure, percent, score, sections } from "../reports/figures.ts";
 import { type Cell, table } from "../terminal/table.ts";
@@ -16,6 +16,12 @@ function cases(label: string, ids: string[]): string[] {
   return ids.length > 0
     ? [wrap(`${label}: ${ids.slice(0, CASES_SHOWN).join(", ")}${more}`, "  ")]
     : [];
+}
+
+function remarks({ examples, tunedOn }: JudgeCalibration, name: string): string[] {
+  if (examples + tunedOn === 0) return [];
+  const source = tunedOn > 0 ? `, and the ${count(tunedOn, "other label")} not set aside` : "";
+  return [wrap(`Left out for ${name}: its own ${count(examples, "example")}${source}.`)];
 }
 
 /** `names` says what each batch tried, by its id. */
@@ -61,9 +67,10 @@ export function describeAlignment(
         ...cases("Broken", paired.broken),
       ].join("\n"),
     ),
-    candidates
-      .filter(({ examples }) => examples > 0)
-      .map((one) => `Left out for ${nameOf(one)}: its own ${count(one.examples, "example")}.`)
-      .join("\n"),
+    [baseline, ...candidates].flatMap((one) => remarks(one, nameOf(one))).join("\n"),
+    baseline.basis === "chosen" &&
+      wrap(
+        "None of these labels was drawn at random, so the figures describe their subjects alone.",
+      ),
   );
 }

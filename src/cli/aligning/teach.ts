@@ -29,7 +29,12 @@ export async function teach(
     labelled.flatMap((subject) => subject.reviews.map((one) => [one.evaluationId, one.answers])),
   );
   // Mistakes of one direction alone would teach it to be harsher or softer, and no more exact.
-  const directions = [...Map.groupBy(mistakes, (one) => one.actual > one.expected).values()];
+  const directions = [
+    ...Map.groupBy(
+      mistakes,
+      (one) => !one.judgeVeto && (one.peopleVeto || one.actual > one.expected),
+    ).values(),
+  ];
   const corrections = directions
     .flatMap((alike) => alike.map((mistake, rank) => ({ ...mistake, rank })))
     .sort((a, b) => a.rank - b.rank)
@@ -37,6 +42,7 @@ export async function teach(
     .map(({ subjectDigest, reviewIds: [id = ""] }) => ({
       subjectDigest,
       answers: reviews.get(id),
+      taught: true,
     }));
   const body = { name, from, examples: [...base.examples, ...corrections] };
   return client.request("POST", "/v1/prompts", { body });

@@ -86,7 +86,7 @@ async function align(cli: Cli, options: Options): Promise<ExitCode> {
     cli.note(
       saved
         ? `Saved the judge prompt ${prompt}, with ${count(saved.examples.length, "example")}.`
-        : "The present judge makes no mistake on these labels, so there is nothing to teach.",
+        : "The present judge makes no mistake on the half of the labels that is for teaching, so there is nothing to teach.",
     );
   }
   for (const changes of tried) {

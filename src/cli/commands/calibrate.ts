@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import type { StoredCalibration } from "../../api/calibration.ts";
 import { route } from "../../client/http.ts";
 import { calibrate } from "../../stats/calibration.ts";
+import type { Statement } from "../../stats/calibration-report.ts";
 import { action, type Cli } from "../action.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { readSamples, type SampleFileOptions, scaleRange } from "../files/calibration-samples.ts";
@@ -21,6 +22,7 @@ interface Options extends Requirements, SampleFileOptions {
   model?: string;
   prompt?: string;
   fingerprint?: string;
+  allowChosen?: boolean;
 }
 
 export default withTableOptions(new Command("calibrate"))
@@ -41,6 +43,7 @@ export default withTableOptions(new Command("calibrate"))
   .option("--min-agreement <share>", "exit 1 unless the interval's lower end reaches it", fraction)
   .option("--min-kappa <kappa>", "the same, for kappa", fraction)
   .option("--min-failure-recall <share>", "the same, for failure recall", fraction)
+  .option("--allow-chosen", "with --rubric: let labels that were not drawn at random meet these")
   .action(
     action(async (cli, file: string | undefined, options: Options) => {
       const { rubric, model, prompt, fingerprint } = options;
@@ -71,13 +74,29 @@ async function calibrateStored(cli: Cli, ref: string, options: Options): Promise
     { query: { threshold, model, judge, fingerprint, rescore: !isGate } },
   );
   cli.print(report, () => describeStoredCalibration(report));
-  const isNamed = (model ?? judge ?? fingerprint) !== undefined;
-  if (isGate && report.labels.subjects > 0 && !report.isPresentJudge && !isNamed) {
-    const cause = "the rubric's present judge has judged no labelled subject under this version.";
-    const remedy =
-      "Judge them with `assay batch`, or name the judge that you use, as with --model.";
-    cli.note(`${paint("red", "Not met")}: ${cause}\n${wrap(remedy)}`);
-    return EXIT.failed;
+  const obstacle = isGate && obstacleTo(report, options);
+  if (!obstacle) return enforceRequirements(cli, report, options);
+  cli.note(`${paint("red", "Not met")}: ${obstacle.cause}\n${wrap(obstacle.remedy)}`);
+  return EXIT.failed;
+}
+
+/** Why a report can meet no requirement, whatever its figures. */
+function obstacleTo(
+  { labels, isPresentJudge, statements }: StoredCalibration,
+  { model, prompt, fingerprint, allowChosen }: Options,
+): { cause: string; remedy: string } | undefined {
+  const says = (code: Statement["code"]): boolean => statements.some((one) => one.code === code);
+  const isNamed = (model ?? prompt ?? fingerprint) !== undefined;
+  if (labels.subjects > 0 && (says("other_judge") || !(isPresentJudge || isNamed))) {
+    return {
+      cause: "the rubric's present judge has judged no labelled subject under this version.",
+      remedy: "Judge them with `assay batch`, or name the judge that you use, as with --model.",
+    };
   }
-  return enforceRequirements(cli, report, options);
+  if (!says("chosen_labels") || allowChosen) return undefined;
+  return {
+    cause: "no label was drawn at random, so nothing is known of the judge on the traffic.",
+    remedy:
+      "Draw some with `assay review fill`, or import a random sample with --random. To hold the judge to these subjects alone, add --allow-chosen.",
+  };
 }

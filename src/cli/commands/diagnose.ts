@@ -2,10 +2,10 @@ import { Command } from "commander";
 import type { RubricDiagnostics } from "../../api/statistics.ts";
 import { route } from "../../client/http.ts";
 import { action } from "../action.ts";
-import { type CohortOptions, cohortQuery, withCohortOptions } from "../cohort-options.ts";
+import { type CohortOptions, cohortQuery, withPopulationOptions } from "../cohort-options.ts";
 import { describeDiagnostics } from "../reports/raters.ts";
 
-export default withCohortOptions(new Command("diagnose"))
+export default withPopulationOptions(new Command("diagnose"))
   .description("Flag the criteria that add little to a rubric")
   .argument("<rubric>")
   .action(

@@ -3,14 +3,14 @@ import type { DriftQuery, DriftReport } from "../../api/drift.ts";
 import { route } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { action } from "../action.ts";
-import { type CohortOptions, cohortQuery, withCohortOptions } from "../cohort-options.ts";
+import { type CohortOptions, cohortQuery, withPopulationOptions } from "../cohort-options.ts";
 import { EXIT } from "../errors.ts";
 import { fraction, integer } from "../options.ts";
 import { describeDrift } from "../reports/drift.ts";
 
 type Options = CohortOptions & Omit<DriftQuery, "agentId">;
 
-export default withCohortOptions(new Command("drift"))
+export default withPopulationOptions(new Command("drift"))
   .description("Compare two periods or releases, and exit 1 on a drop beyond noise")
   .argument("<rubric>")
   .option("--days <n>", "the current period's length (default: 7)", integer(1, LIMITS.periodDays))
@@ -29,6 +29,6 @@ export default withCohortOptions(new Command("drift"))
       const report = await client.request<DriftReport>("GET", path, { query });
       cli.print(report, () => describeDrift(report));
       if (report.alert) return EXIT.failed;
-      return report.score.interval ? EXIT.passed : EXIT.couldNotJudge;
+      return report.undecided ? EXIT.couldNotJudge : EXIT.passed;
     }),
   );

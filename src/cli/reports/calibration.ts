@@ -1,6 +1,7 @@
 import type { Adjustment } from "../../stats/adjustment.ts";
 import type { CalibrationReport, Measure } from "../../stats/calibration-report.ts";
 import type { Estimate } from "../../stats/estimate.ts";
+import { aboutUnreached } from "../../stats/left-out.ts";
 import { table } from "../terminal/table.ts";
 import { count, paint, type Style, wrap } from "../terminal/text.ts";
 import { type Format, figure, percent, range, score, sections, signed } from "./figures.ts";
@@ -24,6 +25,8 @@ const ASSESSMENT_STYLES: Record<CalibrationReport["assessment"], Style> = {
   "usable-with-adjustment": "yellow",
   "needs-attention": "red",
 };
+
+const MISTAKES = { missedFailure: "missed failure", falseAlarm: "false alarm" };
 
 const METHODS: Record<Adjustment["method"], string> = {
   none: "No change",
@@ -63,6 +66,9 @@ export function describeCalibration(report: CalibrationReport): string {
 
 function headline({ n, threshold, assessment, statements }: CalibrationReport): string {
   const unproven = statements.some(({ code }) => code === "too_few_labels" || code === "one_class");
+  const isOther = statements.some(({ code }) => code === "other_judge");
+  if (isOther)
+    return `${count(n, "label")}, passing at ${threshold}: ${paint("yellow", "unproven")}`;
   const verdict = unproven
     ? paint("yellow", "not enough evidence")
     : paint(ASSESSMENT_STYLES[assessment], assessment);
@@ -90,31 +96,34 @@ function describeEstimate(estimate: Estimate): string {
     figure({ value: mean.mean, interval: mean }),
     figure({ value: rate.mean, interval: rate }, percent),
   ];
-  const { labelled, unlabelled, passRate, moreLabelsToHalve } = estimate;
+  const { subjects, missingShare, passRate, moreLabelsToHalve } = estimate;
   return [
-    `What people would have given all ${count(labelled + unlabelled, "subject")}:`,
+    `What people would have given all ${count(Math.round(subjects), "subject")}:`,
     table(
       ["Estimate", "Mean score", "Pass rate"],
       [
         row("Corrected", estimate, passRate),
+        ...(missingShare > 0 ? [row("Those reached", estimate.reached, passRate.reached)] : []),
         row("Labels alone", estimate.labelsOnly, passRate.labelsOnly),
         row("Judge alone", estimate.judgeOnly, passRate.judgeOnly),
       ],
     ),
     `${count(moreLabelsToHalve, "more random label")} would halve the corrected mean's interval.`,
+    ...(missingShare > 0 ? [wrap(aboutUnreached(estimate))] : []),
   ].join("\n");
 }
 
 function describeDisagreements(all: CalibrationReport["disagreements"]): string | undefined {
   if (all.length === 0) return undefined;
   return table(
-    ["Worst disagreements", "People", "Judge"],
+    ["Worst disagreements", "People", "Judge", ""],
     all
       .slice(0, DISAGREEMENTS_SHOWN)
-      .map(({ id, index, expected, actual }) => [
+      .map(({ id, index, expected, actual, mistake }) => [
         id ?? `sample ${index + 1}`,
         score(expected),
         score(actual),
+        mistake ? MISTAKES[mistake] : "",
       ]),
   );
 }

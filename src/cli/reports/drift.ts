@@ -1,5 +1,6 @@
 import type { DriftReport } from "../../api/drift.ts";
 import type { Drift } from "../../stats/drift.ts";
+import { leftOutOf } from "../../stats/left-out.ts";
 import { type Cell, table } from "../terminal/table.ts";
 import { oneLine, paint, wrap } from "../terminal/text.ts";
 import { figure, percent, score, sections } from "./figures.ts";
@@ -8,12 +9,15 @@ import { cohortName, summaryTable } from "./stats.ts";
 const SLICES_SHOWN = 8;
 const DRIFT_HEADERS = ["Previous", "Current", "Drop", ""];
 
-function driftCells({ previous, current, drop, interval, alert }: Drift): Cell[] {
+function driftCells(
+  { previous, current, drop, interval, alert }: Drift,
+  worse = "dropped",
+): Cell[] {
   return [
     score(previous.value),
     score(current.value),
     figure({ value: drop, interval }),
-    alert ? paint("red", "dropped") : "",
+    alert ? paint("red", worse) : "",
   ];
 }
 
@@ -30,9 +34,16 @@ function describeJudges({ previous, current }: DriftReport): string {
 }
 
 export function describeDrift(report: DriftReport): string {
-  const { previous, current, criteria, slices, examples, focus, alert } = report;
-  const measure = focus === null ? "score" : oneLine(focus);
+  const { previous, current, criteria, slices, examples } = report;
+  const measure = oneLine(report.focus ?? "score");
   const comparable = report.score.drop !== null;
+  const rates = [
+    ["Failed", report.failedShare, previous.failed + current.failed > 0],
+    ["No reply", report.agentFailedShare, previous.agentFailed + current.agentFailed > 0],
+  ] as const;
+  const leftOut = Object.entries({ Previous: previous, Current: current })
+    .map(([name, side]) => [name, leftOutOf(side).join(" ")])
+    .flatMap(([name, sentences]) => (sentences ? wrap(`${name}: ${sentences}`) : []));
   return sections(
     `${paint("bold", cohortName(report.rubric))}\n${wrap(report.message)}`,
     summaryTable(
@@ -45,6 +56,9 @@ export function describeDrift(report: DriftReport): string {
         [
           ["Overall", ...driftCells(report.score)],
           ...criteria.map((one) => [one.key, ...driftCells(one)]),
+          ...rates
+            .filter(([, , isShown]) => isShown)
+            .map(([name, drift]) => [name, ...driftCells(drift, "rose")]),
         ],
       ),
     report.judgeChanges.length > 0 && describeJudges(report),
@@ -60,10 +74,11 @@ export function describeDrift(report: DriftReport): string {
             ...driftCells(slice),
           ]),
       ),
-    alert &&
+    report.cause &&
       table(
         [`Lowest on ${measure}`, "Score", "Evaluation"],
         examples.map((one) => [one.subjectId.slice(0, 40), score(one.score), one.evaluationId]),
       ),
+    [wrap(report.population.description), ...leftOut].join("\n"),
   );
 }

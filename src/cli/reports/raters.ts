@@ -1,7 +1,7 @@
 import type { RubricAgreement, RubricDiagnostics, SubjectConsensus } from "../../api/statistics.ts";
 import { FEWEST_RATED_SUBJECTS, type RaterAgreement } from "../../stats/agreement.ts";
 import { type Cell, fields, table } from "../terminal/table.ts";
-import { count } from "../terminal/text.ts";
+import { count, wrap } from "../terminal/text.ts";
 import { figure, percent, range, score, sections } from "./figures.ts";
 import { cohortName } from "./stats.ts";
 
@@ -56,7 +56,13 @@ export function describeAgreement(agreement: RubricAgreement): string {
   );
 }
 
-export function describeDiagnostics({ rubric, n, failed, criteria }: RubricDiagnostics): string {
+export function describeDiagnostics({
+  rubric,
+  population,
+  n,
+  failed,
+  criteria,
+}: RubricDiagnostics): string {
   return sections(
     `${cohortName(rubric)}, from its newest ${count(n, "verdict")}`,
     table(
@@ -77,5 +83,6 @@ export function describeDiagnostics({ rubric, n, failed, criteria }: RubricDiagn
       ]),
     ),
     leftOut(failed),
+    wrap(population.description),
   );
 }

@@ -1,7 +1,8 @@
 import type { CohortRubric, Overview, RubricStats } from "../../api/statistics.ts";
+import { leftOutOf } from "../../stats/left-out.ts";
 import type { Summary } from "../../stats/summary.ts";
 import { type Cell, fields, table } from "../terminal/table.ts";
-import { count, oneLine, paint } from "../terminal/text.ts";
+import { count, oneLine, paint, wrap } from "../terminal/text.ts";
 import { figure, percent, range, score, sections } from "./figures.ts";
 
 const SUMMARY_HEADERS = ["Judged", "Failed", "Mean score", "Pass rate"];
@@ -29,7 +30,10 @@ export function summaryTable(header: string, rows: [string | null, Summary][]): 
 
 export function describeStats(stats: RubricStats, groupBy = ""): string {
   const title = paint("bold", cohortName(stats.rubric));
-  if (stats.count + stats.failed === 0) return `${title} has no evaluations that match.`;
+  const whoIsCounted = wrap([stats.population.description, ...leftOutOf(stats)].join(" "));
+  if (stats.count + stats.failed === 0) {
+    return sections(`${title} has no evaluations that match.`, whoIsCounted);
+  }
   const [, , mean, passRate] = summaryCells(stats);
   return sections(
     `${title}, with 95% intervals`,
@@ -55,10 +59,11 @@ export function describeStats(stats: RubricStats, groupBy = ""): string {
         stats.groups.map((group) => [group.value, group]),
       ),
     stats.moreGroups && `Only the commonest ${count(stats.groups.length, "value")} are shown.`,
+    whoIsCounted,
   );
 }
 
-export function describeOverview({ from, items, nextCursor }: Overview): string {
+export function describeOverview({ from, population, items, nextCursor }: Overview): string {
   const since = `since ${from.slice(0, 10)}`;
   if (items.length === 0) return `No named rubric has been used ${since}.`;
   return sections(
@@ -68,9 +73,10 @@ export function describeOverview({ from, items, nextCursor }: Overview): string 
       items.map((item) => [
         cohortName(item.rubric),
         ...summaryCells(item),
-        item.drift.alert ? paint("red", "dropped") : item.drift.score.interval && "steady",
+        item.drift.alert ? paint("red", "dropped") : item.drift.undecided ? null : "steady",
       ]),
     ),
     nextCursor && "More rubrics are in use. Name one to see it.",
+    wrap(population.description),
   );
 }

@@ -1,10 +1,16 @@
-import type { JudgeCalibration, StoredCalibration } from "../../api/calibration.ts";
+import type { Basis, JudgeCalibration, StoredCalibration } from "../../api/calibration.ts";
 import { FEWEST_RATED_SUBJECTS } from "../../stats/agreement.ts";
 import { rubricLabel } from "../judging/verdict.ts";
 import { type Cell, fields, table } from "../terminal/table.ts";
 import { count, wrap } from "../terminal/text.ts";
 import { describeCalibration } from "./calibration.ts";
 import { figure, percent, score, sections, signed } from "./figures.ts";
+
+const BASES: Record<Basis, string> = {
+  random: "drawn at random, and weighted by their chances",
+  all: "of all that was judged",
+  chosen: "chosen, so they describe their own subjects alone",
+};
 
 function judgeName({ evaluator, prompts: { judge }, model }: JudgeCalibration): string {
   return [evaluator, judge && `${judge.name}@${judge.revision}`, model].filter(Boolean).join(", ");
@@ -17,7 +23,7 @@ function measures({ n, agreement, intervals, kappa, bias }: Measured): Cell[] {
   return [n, shown, score(kappa), signed(bias)];
 }
 
-function remarks({ labels, failed, judge, estimate, n }: StoredCalibration): string[] {
+function remarks({ labels, failed, judge, estimate, basis, n }: StoredCalibration): string[] {
   const subjects = (amount: number): string => count(amount, "labelled subject");
   const { notJudged, partial, stranded, rescored, random } = labels;
   return [
@@ -27,19 +33,20 @@ function remarks({ labels, failed, judge, estimate, n }: StoredCalibration): str
       `Left out: ${subjects(notJudged)} with no usable verdict from this judge. \`assay batch\` judges a file.`,
     partial > 0 && `Counted by criterion alone: ${subjects(partial)} with criteria unlabelled.`,
     judge?.examples && `Left out: ${subjects(judge.examples)} that this judge has as examples.`,
+    judge?.tunedOn && `Left out: ${subjects(judge.tunedOn)} from which those were picked.`,
     stranded > 0 &&
       `A scale has changed under ${subjects(stranded)}. \`assay review fill\` queues them.`,
-    rescored > 0 &&
-      `Rescored from another version, whose wording may differ: ${count(rescored, "verdict")}.`,
+    rescored > 0 && `Rescored from another major version: ${count(rescored, "verdict")}.`,
     n > 0 &&
       !estimate &&
+      basis !== "all" &&
       random < 2 &&
       "A corrected estimate needs labels drawn at random: `assay review fill`.",
   ].filter((remark) => typeof remark === "string");
 }
 
 export function describeStoredCalibration(report: StoredCalibration): string {
-  const { rubric, judge, judges, people, criteria, pairs, disagreements } = report;
+  const { rubric, judge, judges, people, criteria, pairs, disagreements, chosen } = report;
   const subjectIds = new Map(pairs.map((pair) => [pair.evaluationId, pair.subjectId]));
   const named = disagreements.map((one) => ({ ...one, id: subjectIds.get(one.id ?? "") }));
   const ceiling =
@@ -52,9 +59,15 @@ export function describeStoredCalibration(report: StoredCalibration): string {
       Judge:
         judge &&
         judgeName(judge) + (report.isPresentJudge ? "" : " (not the rubric's present judge)"),
+      Labels: report.n > 0 ? BASES[report.basis] : undefined,
       People: ceiling,
     }),
     describeCalibration({ ...report, disagreements: named }),
+    chosen &&
+      table(
+        ["Shown apart", "n", "Agreement", "Kappa", "Bias", "Failure recall"],
+        [["Not drawn at random", ...measures(chosen), percent(chosen.failureRecall)]],
+      ),
     criteria.some(({ n }) => n > 0) &&
       table(
         ["Criterion", "n", "Agreement", "Kappa", "Bias", "Between people"],
@@ -62,11 +75,15 @@ export function describeStoredCalibration(report: StoredCalibration): string {
       ),
     judges.length > 1 &&
       table(
-        ["Judge", "Fingerprint", "n", "Agreement", "Kappa", "Bias", "Failed"],
-        judges.map((one) => [judgeName(one), one.fingerprint, ...measures(one), one.failed]),
+        ["Judge", "Version", "Fingerprint", "n", "Agreement", "Kappa", "Bias", "Failed"],
+        judges.map((one) => [
+          judgeName(one),
+          one.version,
+          one.fingerprint,
+          ...measures(one),
+          one.failed,
+        ]),
       ),
-    remarks(report)
-      .map((remark) => wrap(remark))
-      .join("\n"),
+    [...remarks(report), report.population.description].map((remark) => wrap(remark)).join("\n"),
   );
 }

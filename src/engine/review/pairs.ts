@@ -1,13 +1,17 @@
 import { mean } from "simple-statistics";
-import { JudgeCalibration, type Pair } from "../../api/calibration.ts";
-import type { Answer } from "../../rubric/result.ts";
+import type { Pair } from "../../api/calibration.ts";
+import { timeOfId } from "../../core/ids.ts";
+import { wordingOf } from "../../evaluators/wording.ts";
+import { type Answer, VETOES } from "../../rubric/result.ts";
 import type { Rubric } from "../../rubric/schema.ts";
 import { score } from "../../rubric/score.ts";
 import { leaves } from "../../rubric/tree.ts";
-import { calibrate } from "../../stats/calibration.ts";
-import { reaches, round } from "../../stats/numbers.ts";
+import { judgePasses, peoplePass } from "../../stats/confusion.ts";
+import { round } from "../../stats/numbers.ts";
+import { isSetAside } from "../../stats/set-aside.ts";
 import type { ReviewRow } from "../../store/labels.ts";
 import { findPrompt } from "../../store/prompts.ts";
+import { versionBody } from "../../store/rubrics.ts";
 import type { Store } from "../../store/store.ts";
 import type { VerdictRow } from "../../store/verdicts.ts";
 import { restater, type SubjectLabels } from "./labels.ts";
@@ -15,38 +19,63 @@ import { restater, type SubjectLabels } from "./labels.ts";
 /** Answers as one version scores them. */
 export interface Scores {
   overall: number | null;
+  /** They fail whatever the score, as by a gate. */
+  veto: boolean;
   byKey: Map<string, number | null>;
-  /** The counted criteria that were answered. */
   answered: string[];
+  /** The rubric's criteria that are not advisory. */
+  counted: Set<string>;
   complete: boolean;
 }
 
 /** Each person's scores, by subject digest. */
-export type PeopleScores = Map<string, (Scores & { review: ReviewRow })[]>;
+export type PeopleScores = Map<string, Person[]>;
+type Person = Scores & { review: ReviewRow };
 
 /** A labelled subject that a judge has scored. */
 export interface Match {
   verdict: VerdictRow;
   judge: Scores;
-  people: (Scores & { review: ReviewRow })[];
+  people: Person[];
 }
 
 /** One judge configuration beside people. */
-export interface Matched {
-  newest: VerdictRow;
+export interface Matches {
   matches: Match[];
   failed: number;
   /** The digests of the subjects that the judge is shown as examples. */
   examples: Set<string>;
+  /** Those of the labelled subjects from which its taught examples were picked. */
+  tunedOn: Set<string>;
 }
+
+export interface Matched extends Matches {
+  newest: VerdictRow;
+  wording: string;
+}
+
+export const NO_MATCHES: Matches = {
+  matches: [],
+  failed: 0,
+  examples: new Set(),
+  tunedOn: new Set(),
+};
 
 function scorer(rubric: Rubric): (answers: Answer[]) => Scores {
   const counted = new Set(leaves(rubric).flatMap(({ key, advisory }) => (advisory ? [] : key)));
   return (answers) => {
     const result = score(rubric, answers);
-    const answered = answers.map(({ key }) => key).filter((key) => counted.has(key));
+    const answered = answers.map(({ key }) => key);
     const byKey = new Map(result.criteria.map((one) => [one.key, one.score]));
-    return { overall: result.score, byKey, answered, complete: answered.length === counted.size };
+    const complete = counted.isSubsetOf(new Set(answered));
+    return {
+      overall: result.score,
+      veto: VETOES.includes(result.outcome),
+      byKey,
+      answered,
+      counted,
+      complete,
+    };
   };
 }
 
@@ -71,12 +100,16 @@ export async function matchJudge(
   const pin = newest.prompts.judge;
   const prompt = pin && (await findPrompt(store, "judge", pin.name, pin.revision));
   const examples = new Set(prompt?.examples.map(({ subjectDigest }) => subjectDigest));
+  const taughtAt = prompt?.examples.some(({ taught }) => taught) ? prompt.createdAt : "";
+  const wasOnOffer = ([digest, raters]: [string, Person[]]): boolean =>
+    !isSetAside(digest) && raters.some(({ review }) => timeOfId(review.id) < taughtAt);
+  const tunedOn = new Set([...people].filter(wasOnOffer).map(([digest]) => digest));
   const [restate, scoresOf] = [await restater(store, verdicts, rubric), scorer(rubric)];
   const matches: Match[] = [];
   let failed = 0;
   for (const [digest, own] of Map.groupBy(verdicts, (verdict) => verdict.digest)) {
     const raters = people.get(digest);
-    if (!raters || examples.has(digest)) continue;
+    if (!raters || examples.has(digest) || tunedOn.has(digest)) continue;
     for (const { scored, count } of own) failed += scored ? 0 : count;
     const scored = own.filter((verdict) => verdict.scored);
     const verdict = scored.find(({ comparable }) => comparable) ?? scored[0];
@@ -84,7 +117,8 @@ export async function matchJudge(
   }
   // So that ties and cross-validation folds do not hang on the order of judging.
   matches.sort((a, b) => (a.verdict.digest < b.verdict.digest ? -1 : 1));
-  return { newest, matches, failed, examples };
+  const wording = await wordingOf(await versionBody(store, newest.versionId), newest.evaluator);
+  return { newest, wording, matches, failed, examples, tunedOn };
 }
 
 /** An older verdict that misses a criterion of this version has no overall score under it. */
@@ -92,53 +126,60 @@ export function hasOverall({ verdict, judge }: Match): boolean {
   return judge.overall !== null && (verdict.comparable || judge.complete);
 }
 
+function scoreOn(scores: Scores, key: string | undefined): number | null {
+  return key === undefined ? scores.overall : (scores.byKey.get(key) ?? null);
+}
+
 /**
- * The pairs for one criterion, or without a key for the overall score. That counts only people who
- * answered all that the judge did: a part of a rubric says little about the whole.
+ * People's label on one criterion, or without a key overall. That counts only those who answered
+ * all that the judge did: a part of a rubric says little about the whole. Null where they found
+ * that nothing applies, and undefined where nobody has said.
  */
+export function peopleSay(
+  people: Person[],
+  key?: string,
+  judge?: Scores,
+): Pick<Pair, "expected" | "peopleVeto" | "reviewIds"> | null | undefined {
+  const covers = ({ answered, counted }: Person): boolean => {
+    const asked =
+      key === undefined ? counted.intersection(new Set(judge?.answered ?? counted)) : [key];
+    return new Set(asked).isSubsetOf(new Set(answered));
+  };
+  const heard = people.filter(covers);
+  const given = heard.flatMap((person) => {
+    const value = scoreOn(person, key);
+    return value === null ? [] : { ...person, value };
+  });
+  if (given.length === 0) return heard.length > 0 ? null : undefined;
+  const expected = round(mean(given.map(({ value }) => value)));
+  // A gate is there to stop what may do harm, so an even split upholds it.
+  const peopleVeto = key === undefined && mean(given.map(({ veto }) => Number(veto))) >= 0.5;
+  const distance = ({ value, veto }: (typeof given)[number]): number =>
+    Number(key === undefined && veto !== peopleVeto) + Math.abs(value - expected);
+  const reviewIds = given.sort((a, b) => distance(a) - distance(b)).map(({ review }) => review.id);
+  return { expected, peopleVeto, reviewIds };
+}
+
 export function pairsOf(matches: Match[], key?: string): Pair[] {
-  const scoreOf = (scores: Scores): number | null =>
-    key === undefined ? scores.overall : (scores.byKey.get(key) ?? null);
   return matches.flatMap((match) => {
     const { verdict, judge, people } = match;
-    const covers = ({ answered }: Scores): boolean =>
-      key !== undefined || new Set(answered).isSupersetOf(new Set(judge.answered));
-    const given = people.filter(covers).flatMap((person) => {
-      const value = scoreOf(person);
-      return value === null ? [] : { value, review: person.review };
-    });
-    const actual = key === undefined && !hasOverall(match) ? null : scoreOf(judge);
-    if (actual === null || !given[0]) return [];
-    const { subjectType, subjectId } = given[0].review;
-    const expected = round(mean(given.map(({ value }) => value)));
-    const reviewIds = given
-      .sort((a, b) => Math.abs(a.value - expected) - Math.abs(b.value - expected))
-      .map(({ review }) => review.id);
+    const label = peopleSay(people, key, judge);
+    const actual = key === undefined && !hasOverall(match) ? null : scoreOn(judge, key);
+    if (actual === null || !label) return [];
+    const { subjectType, subjectId } = (people[0] as Person).review;
     const subject = { subjectType, subjectId, subjectDigest: verdict.digest };
-    return { ...subject, expected, actual, evaluationId: verdict.id, reviewIds };
+    const judgeVeto = key === undefined && judge.veto;
+    return { ...subject, ...label, actual, judgeVeto, evaluationId: verdict.id };
   });
 }
 
-export function agrees({ expected, actual }: Pair, threshold: number): boolean {
-  return reaches(expected, threshold) === reaches(actual, threshold);
+export function agrees(pair: Pair, threshold: number): boolean {
+  return peoplePass(pair, threshold) === judgePasses(pair, threshold);
 }
 
-/** Those that cross the threshold come first. */
+/** Those that part on pass or fail come first. */
 export function widestFirst(pairs: Pair[], threshold: number): Pair[] {
   const gap = (pair: Pair): number =>
     Number(!agrees(pair, threshold)) + Math.abs(pair.actual - pair.expected);
   return pairs.toSorted((a, b) => gap(b) - gap(a));
-}
-
-export function summarise(
-  { newest, matches, failed, examples }: Matched,
-  people: PeopleScores,
-  threshold: number,
-): JudgeCalibration {
-  const { evaluator, model, prompts, fingerprint } = newest;
-  return JudgeCalibration.parse({
-    ...calibrate({ threshold, samples: pairsOf(matches) }),
-    ...{ evaluator, model, prompts, fingerprint, failed },
-    examples: [...examples].filter((digest) => people.has(digest)).length,
-  });
 }

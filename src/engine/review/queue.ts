@@ -1,18 +1,18 @@
 import type { SQLWrapper } from "drizzle-orm";
 import { sum } from "simple-statistics";
 import type { Lane, QueueRequest, Reason } from "../../api/tasks.ts";
-import { sha256 } from "../../core/hash.ts";
 import { now } from "../../core/ids.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { seededRandom } from "../../stats/random.ts";
+import { readDrawn, recordDraws } from "../../store/draws.ts";
 import {
   type Doubt,
-  drawSubjects,
   dropDuplicateTasks,
   type Judged,
   readDoubts,
-  recordDraws,
   waitingSubjects,
 } from "../../store/queue.ts";
+import { readFrame, type TrafficRecord } from "../../store/statistics/records.ts";
 import { taskAnswers } from "../../store/tables/tasks.ts";
 import { insertRows } from "../../store/tasks.ts";
 import type { Context } from "../context.ts";
@@ -22,7 +22,7 @@ import { type NewTask, newTask, type Opening, writeTasks } from "./tasks.ts";
 
 // These say that the judge was unsure, and never of what or in which direction.
 const MESSAGES: Record<Reason["code"], string> = {
-  random_sample: "Drawn at random from everything that was judged.",
+  random_sample: "Drawn at random from the traffic.",
   judges_split: "The judge's samples, or the members of its panel, disagreed.",
   low_confidence: "The judge reported low confidence.",
   near_threshold: "The verdict could have gone either way.",
@@ -81,6 +81,26 @@ async function uncertainOpenings(
     });
 }
 
+/** Each record that was not drawn before has the same chance, whether or not it could be judged. */
+async function drawRecords(
+  ctx: Context,
+  { pin }: Version,
+  seed: string,
+  count: number,
+): Promise<TrafficRecord[]> {
+  const frame = await readFrame(ctx, pin);
+  const taken = new Set((await readDrawn(ctx, frame)).map(({ id }) => id));
+  return [...Map.groupBy(frame.records, ({ digest }) => digest)]
+    .flatMap(([digest, copies]) => {
+      const random = seededRandom(`${seed} ${digest}`);
+      return copies.map((record) => ({ record, lot: random() }));
+    })
+    .filter(({ record }) => !record.erasedAt && !taken.has(record.id))
+    .sort((a, b) => a.lot - b.lot)
+    .slice(0, count)
+    .map(({ record }) => record);
+}
+
 /** Opens tasks in both lanes, and for labels that the version has stranded. */
 export async function addToQueue(
   ctx: Context,
@@ -95,15 +115,15 @@ export async function addToQueue(
   const isPicked = (digest: string): boolean => labels.has(digest) || waiting.has(digest);
 
   // A subject that was picked before is drawn like any other: passing over it would bias the draw.
-  const drawn = await drawSubjects(ctx, rubricId, await sha256(seed), random);
-  const draws = drawn.map(({ digest }) => ({
-    subjectDigest: digest,
-    alreadyPicked: isPicked(digest),
-  }));
-  const sampled = drawn
-    .filter(({ digest }) => !isPicked(digest))
-    .map((subject) => openingOf(subject, "random", [reason("random_sample")]));
-  for (const { digest } of drawn) waiting.add(digest);
+  const drawn = random > 0 ? await drawRecords(ctx, version, seed, random) : [];
+  const sampled: Opening[] = [];
+  const draws = drawn.map(({ id, digest, subjectType, subjectId, contextId }) => {
+    const alreadyPicked = isPicked(digest);
+    const subject = { type: subjectType, id: subjectId, digest, contextId };
+    if (!alreadyPicked) sampled.push(openingOf(subject, "random", [reason("random_sample")]));
+    waiting.add(digest);
+    return { subjectDigest: digest, evaluationId: id, alreadyPicked };
+  });
   const doubted = uncertain > 0 ? await uncertainOpenings(ctx, rubricId, isPicked) : [];
 
   const fresh = interleave(sampled, doubted.slice(0, uncertain)).flatMap((opening) =>

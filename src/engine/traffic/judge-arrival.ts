@@ -3,12 +3,14 @@ import { AssayError } from "../../core/errors.ts";
 import type { LeftOut } from "../../integrations/sessions/shape.ts";
 import type { Arrival } from "../../integrations/sources/events.ts";
 import { deliveryKey } from "../../store/source-failures.ts";
+import { notePassedOver } from "../../store/statistics/passed-over.ts";
 import type { SourceRow } from "../../store/tables/traffic.ts";
 import { shapeInline } from "../../subject/shape.ts";
 import type { Context } from "../context.ts";
 import { type StartOptions, startEvaluation } from "../evaluate.ts";
 import { type Planned, planEvaluation } from "../plan.ts";
 import { DEFAULT_SUBJECT_TYPE, subjectOf } from "../subjects.ts";
+import { resolveVersion } from "../versions.ts";
 import { reasonFor, triage } from "./triage.ts";
 
 export interface Handled {
@@ -39,8 +41,14 @@ export async function judgeArrival(
   takePlaceUnderCap: () => boolean,
 ): Promise<Handled> {
   const { status, subjectId, metadata, leftOut, ...chosen } = await triage(ctx, source, arrival);
-  if (status !== "Sampled") return { status, subjectId, leftOut, error: chosen.error };
   const { subjectType = DEFAULT_SUBJECT_TYPE, agentId } = source.config;
+  const from = { source: source.name, agentId };
+  for (const { ref, id } of status === "Failed" ? chosen.rubrics : []) {
+    const { pin: rubric } = await resolveVersion(ctx, ref);
+    const name = deliveryKey(source.id, id, arrival.id);
+    await notePassedOver(ctx, { ...from, rubric, reason: "agentFailed", name });
+  }
+  if (status !== "Sampled") return { status, subjectId, leftOut, error: chosen.error };
   const subject = await subjectOf(shapeInline(chosen.subject), subjectType, subjectId);
   const plans: Planned[] = [];
   let error: DeliveryError | undefined;
@@ -52,7 +60,12 @@ export async function judgeArrival(
       error ??= reasonFor(refusal);
     }
   }
-  if (plans.length > 0 && !takePlaceUnderCap()) return { status: "Capped", subjectId, leftOut };
+  if (plans.length > 0 && !takePlaceUnderCap()) {
+    for (const { plan } of plans) {
+      await notePassedOver(ctx, { ...from, rubric: plan.rubric, reason: "capped" });
+    }
+    return { status: "Capped", subjectId, leftOut };
+  }
   const evaluationIds: string[] = [];
   for (const planned of plans) {
     const once = onceInBackground(deliveryKey(source.id, planned.plan.rubric.id, arrival.id));

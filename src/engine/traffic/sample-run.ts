@@ -5,6 +5,7 @@ import { isSampled, matchesFilter, utcDay } from "../../integrations/sampling.ts
 import { takePlace } from "../../store/agent-runs.ts";
 import { judgingOf } from "../../store/agents.ts";
 import { findByIdempotencyKey } from "../../store/evaluations.ts";
+import { forgetPassedOver, notePassedOver } from "../../store/statistics/passed-over.ts";
 import type { AgentRunRow } from "../../store/tables/traffic.ts";
 import type { Context } from "../context.ts";
 import { startEvaluation } from "../evaluate.ts";
@@ -12,8 +13,8 @@ import { planEvaluation } from "../plan.ts";
 import { onceInBackground } from "./judge-arrival.ts";
 import { reasonFor } from "./triage.ts";
 
-/** Why a link passes a run over, if it does. */
-async function passedOver(
+/** Why a link does not want a run, if it does not. */
+async function notWanted(
   { rubricId, sampleRate = 0, filter }: AgentLink,
   run: AgentRunRow,
 ): Promise<"Unsampled" | "Filtered" | undefined> {
@@ -33,7 +34,7 @@ export async function sampleRun(
   failures = 0,
 ): Promise<LinkSampling> {
   const none = { rubric: link.rubric, evaluationId: null, error: null };
-  const status = await passedOver(link, run);
+  const status = await notWanted(link, run);
   if (status) return { ...none, status };
   const { agentId, metadata } = run;
   const key = `agent:${link.rubricId}:${failures}:${JSON.stringify([agentId, run.id])}`;
@@ -44,9 +45,19 @@ export async function sampleRun(
       link.dailyCap === undefined ||
       (await findByIdempotencyKey(ctx, key)) ||
       (await takePlace(ctx, place, link.dailyCap));
+    // A run that has a Failed evaluation is missing from the figures already.
+    if (!admitted && failures === 0) {
+      await notePassedOver(ctx, {
+        rubric: planned.plan.rubric,
+        reason: "capped",
+        agentId,
+        name: key,
+      });
+    }
     if (!admitted) return { ...none, status: "Capped" };
     const options = { ...onceInBackground(key), metadata, agentId };
     const { id } = await startEvaluation(ctx, planned, subject, options);
+    await forgetPassedOver(ctx, key);
     return { ...none, status: "Sampled", evaluationId: id };
   } catch (fault) {
     const error = reasonFor(fault);

@@ -99,7 +99,7 @@ export async function triage(
   // After sampling and filtering, so that failures and verdicts are counted over the same runs.
   if (!shaped.agentFailure) return { status: "Sampled", ...found, rubrics };
   const error = (isSession(arrival) ? sessionUnfinished : agentFailed)(shaped.agentFailure);
-  return { status: "Failed", ...found, rubrics: [], error };
+  return { status: "Failed", ...found, rubrics, error };
 }
 
 /** The reason to show for a refusal. Undefined for a fault inside Assay or its storage. */

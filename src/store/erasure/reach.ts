@@ -4,6 +4,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { ErasureScope, RetentionPreview } from "../../api/erasures.ts";
 import { idAtTime } from "../../core/ids.ts";
 import { testRun } from "../../subject/providers/test-run.ts";
+import { isFirst, isOfKind, SAME_RECORD } from "../statistics/population.ts";
 import type { Store } from "../store.ts";
 import { TEST_SUBJECT_TYPE } from "../suites.ts";
 import type { ErasureRow } from "../tables/erasures.ts";
@@ -56,6 +57,13 @@ const IS_RELIED_ON = sql`(
     SELECT atom FROM runs, json_tree(judgings) WHERE key IN ('batchId', 'baselineBatchId')
       AND atom IS NOT NULL)))`;
 
+/** Without its first verdict, a record that was judged again since would count as new traffic. */
+function isJudgedAgainSince(time: string | null): SQL {
+  const alike = sql`other.major IS e.major AND ${isOfKind({}, "other")}`;
+  return sql`(${isOfKind({}, "e")} AND ${isFirst(alike)}
+    AND EXISTS (SELECT 1 FROM ${SAME_RECORD} AND ${alike} AND +other.id >= ${time && idAtTime(time)}))`;
+}
+
 function isOlder(time: string | null): SQL {
   return time === null ? NONE : sql`e.id < ${idAtTime(time)}`;
 }
@@ -64,7 +72,8 @@ function reachByAge({ eraseBefore, removeBefore }: Aged): Required<Reach> {
   return {
     walked: isOlder(eraseBefore),
     erased: sql`${IS_FINISHED} AND e.erased_at IS NULL`,
-    removed: sql`${isOlder(removeBefore)} AND ${IS_FINISHED} AND NOT ${IS_RELIED_ON}`,
+    removed: sql`${isOlder(removeBefore)} AND ${IS_FINISHED} AND NOT ${IS_RELIED_ON}
+      AND NOT ${isJudgedAgainSince(removeBefore)}`,
     records: sql`stored_at < ${eraseBefore} AND type <> 'stored-test'`,
     comparisons: sql`id < ${idAtTime(eraseBefore)}`,
     unclaimed: sql`noted_at < ${eraseBefore}`,

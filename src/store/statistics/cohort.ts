@@ -12,12 +12,13 @@ export interface Cohort extends Period {
   metadata?: Record<string, string>;
 }
 
-// Every fragment in this folder calls the evaluations table `e`.
-export const COUNTS_IN_STATISTICS = sql.raw("e.purpose NOT IN ('SelfCheck', 'Experiment')");
+/** Every query in this folder calls the evaluation in hand `e`, and one held against it `other`. */
+export type Alias = "e" | "other";
+
 export const IS_JUDGED = sql.raw("+e.status = 'Submitted' AND NOT e.unjudged");
 
-function allOf(conditions: (SQL | false)[]): SQL {
-  return sql.join([sql`true`, ...conditions.filter((one) => one !== false)], sql` AND `);
+export function allOf(conditions: (SQL | false | undefined)[]): SQL {
+  return sql.join([sql`true`, ...conditions.filter((one): one is SQL => Boolean(one))], sql` AND `);
 }
 
 function during(id: SQL, { from, to }: Period): SQL {
@@ -37,26 +38,33 @@ export function inReach(cohort: Cohort): SQL {
   return sql`e.rubric_id = ${cohort.rubricId} AND ${ids}`;
 }
 
-/** The whole test, for a query that has reached its rows by some other index. */
-export function belongs(cohort: Cohort): SQL {
-  const { rubricId, major, versionId, agentId, model, metadata = {} } = cohort;
+/** The version and the filters, without the period. */
+export function fits(cohort: Cohort, alias: Alias): SQL {
+  const { major, versionId, agentId, model, metadata = {} } = cohort;
+  const row = sql.raw(alias);
   return allOf([
-    sql`+e.rubric_id = ${rubricId}`,
-    COUNTS_IN_STATISTICS,
-    during(sql`+e.id`, cohort),
-    major === null ? sql`e.version_id = ${versionId}` : sql`e.major = ${major}`,
-    agentId !== undefined && sql`+e.agent_id = ${agentId}`,
-    model !== undefined && sql`+e.model = ${model}`,
+    major === null ? sql`${row}.version_id = ${versionId}` : sql`${row}.major = ${major}`,
+    agentId !== undefined && sql`+${row}.agent_id = ${agentId}`,
+    model !== undefined && sql`+${row}.model = ${model}`,
     Object.keys(metadata).length > 0 &&
       sql`NOT EXISTS (SELECT 1 FROM json_each(${JSON.stringify(metadata)}) AS wanted
-        WHERE wanted.value IS NOT ${metadataValue(sql`wanted.key`)})`,
+        WHERE wanted.value IS NOT ${metadataValue(sql`wanted.key`, alias)})`,
+  ]);
+}
+
+/** Any rater's verdict in earnest, for a query that has reached its rows by some other index. */
+export function belongs(cohort: Cohort): SQL {
+  return allOf([
+    sql`+e.rubric_id = ${cohort.rubricId} AND e.purpose NOT IN ('SelfCheck', 'Experiment')`,
+    during(sql`+e.id`, cohort),
+    fits(cohort, "e"),
   ]);
 }
 
 /** A FROM clause and its WHERE. */
-export function rowsOf(cohort: Cohort): SQL {
+export function rowsOf(cohort: Cohort, condition: SQL = belongs(cohort)): SQL {
   return sql`evaluations AS e INDEXED BY evaluations_by_rubric
-    WHERE ${inReach(cohort)} AND ${belongs(cohort)}`;
+    WHERE ${inReach(cohort)} AND ${condition}`;
 }
 
 /** An entry `tag` of `json_each(e.metadata)`, as the text that a filter would give. */
@@ -64,6 +72,7 @@ export const TAG_TEXT = sql.raw(
   "CAST(iif(tag.type IN ('true', 'false'), tag.type, tag.atom) AS TEXT)",
 );
 
-export function metadataValue(key: SQL | string): SQL {
-  return sql`(SELECT ${TAG_TEXT} FROM json_each(e.metadata) AS tag WHERE tag.key = ${key})`;
+export function metadataValue(key: SQL | string, alias: Alias): SQL {
+  return sql`(SELECT ${TAG_TEXT} FROM json_each(${sql.raw(alias)}.metadata) AS tag
+    WHERE tag.key = ${key})`;
 }

@@ -1,11 +1,8 @@
 import { type SQL, sql } from "drizzle-orm";
 import { COST_SCALE } from "../../stats/summary.ts";
-import { POOLS } from "../../stats/sums.ts";
 
-/** Totals are whole millionths, which is all the precision that a score has. */
+/** Totals are whole millionths, which is all the precision that a score has, and subtract exactly. */
 export const MILLION = 1_000_000;
-/** The cluster of what enters no interval: counts, costs and reused verdicts. */
-export const UNCLUSTERED = -1;
 
 /** All that made a verdict besides its subject, as the JSON of a `Judge`. */
 export const JUDGE = sql.raw(`json_object(
@@ -16,47 +13,51 @@ export const JUDGE = sql.raw(`json_object(
 
 export const DAY = sql.raw("substr(e.created_at, 1, 10)");
 
-const hexDigit = (place: number): string =>
-  `instr('123456789abcdef', substr(e.subject_digest, ${place}, 1))`;
-export const POOL = sql.raw(`(${hexDigit(-2)} * 16 + ${hexDigit(-1)}) % ${POOLS}`);
+/** The bits of `first_of`: a record counts once in the whole, and once in each group that judged it. */
+export const FIRST_OF = { whole: 1, version: 2, evaluator: 4, model: 8 } as const;
 
-/** The columns that `totalsOfSource` reads, besides `sign`, `status` and `part`. */
-export function figureColumns(cluster: SQL, criteria: boolean): SQL {
-  return sql`iif(e.reused_from IS NULL, ${cluster}, ${sql.raw(`${UNCLUSTERED}`)}) AS cluster,
-    e.reused_from IS NOT NULL AS reused, e.unjudged, e.score, e.passed, e.cost,
-    ${sql.raw(criteria ? "e.results" : "NULL")} AS results`;
+/** The columns that `totalsOfSource` reads, besides `sign`, `status`, `part` and `first_of`. */
+export function figureColumns(criteria: boolean): SQL {
+  // A suite asks the same of the product on every run, so a case's verdicts are not independent.
+  return sql`iif(e.purpose = 'Test', coalesce(e.context_id, e.subject_digest), NULL) AS cluster,
+    e.reused_from IS NOT NULL AS reused, e.record = '' AS unnamed, e.unjudged, e.score, e.passed,
+    e.cost, ${sql.raw(criteria ? "e.results" : "NULL")} AS results`;
 }
 
 /**
- * Continues a WITH clause that has defined `source`. It defines `totals`: the `size` and `total`
- * of each measure, by `part` and cluster. A criterion's go under `criterionPart`.
+ * Continues a WITH clause that has defined `source`. It defines `totals`: the `size`, `total` and
+ * `squares` of each measure, by `part`, `first_of` and cluster. A criterion's go under
+ * `criterionPart`.
  */
 export function totalsOfSource(criterionPart: string): SQL {
   return sql.raw(`
-    overall (measure) AS (VALUES ('score'), ('pass'), ('status'), ('cost')),
+    overall (measure) AS (VALUES ('score'), ('pass'), ('status'), ('unnamed'), ('cost')),
     contributions AS (
-      SELECT part, sign,
+      SELECT part, first_of, sign, cluster,
         CASE
           WHEN measure <> 'status' THEN measure
           WHEN status = 'Failed' THEN 'failed'
           ELSE iif(unjudged, 'unjudged', 'judged')
         END AS measure,
-        iif(measure IN ('score', 'pass'), cluster, ${UNCLUSTERED}) AS cluster,
         CASE
           WHEN measure = 'cost'
             THEN iif(status IN ('Pending', 'Draft'), NULL, cost * ${COST_SCALE})
-          WHEN measure = 'status' THEN iif(status IN ('Submitted', 'Failed'), reused, NULL)
+          WHEN status NOT IN ('Submitted', 'Failed') THEN NULL
+          WHEN measure = 'status' THEN reused
+          WHEN measure = 'unnamed' THEN iif(unnamed AND first_of % 2 = 0, 0, NULL)
           WHEN status = 'Submitted' AND NOT unjudged THEN iif(measure = 'score', score, passed)
         END AS amount
       FROM source CROSS JOIN overall
       UNION ALL
-      SELECT ${criterionPart}, sign, 'criterion:' || (value ->> 'key'), cluster, value ->> 'score'
+      SELECT ${criterionPart}, first_of, sign, cluster, 'criterion:' || (value ->> 'key'),
+        value ->> 'score'
       FROM source CROSS JOIN json_each(results, '$.criteria')
-      WHERE status = 'Submitted' AND NOT unjudged
+      WHERE status = 'Submitted' AND NOT unjudged AND first_of % 2 = 1
     ),
-    totals AS MATERIALIZED (
-      SELECT part, measure, cluster, sum(sign) AS size,
-        sum(sign * CAST(round(amount * ${MILLION}) AS INTEGER)) AS total
-      FROM contributions WHERE amount IS NOT NULL GROUP BY part, measure, cluster
+    totals AS (
+      SELECT part, first_of, measure, cluster, sum(sign) AS size,
+        sum(sign * CAST(round(amount * ${MILLION}) AS INTEGER)) AS total,
+        total(sign * amount * amount) AS squares
+      FROM contributions WHERE amount IS NOT NULL GROUP BY part, first_of, measure, cluster
     )`);
 }

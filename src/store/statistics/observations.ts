@@ -1,20 +1,38 @@
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import type { Observation } from "../../stats/drift-slices.ts";
 import type { Store } from "../store.ts";
-import { type Cohort, IS_JUDGED, rowsOf, TAG_TEXT } from "./cohort.ts";
+import { IS_JUDGED, TAG_TEXT } from "./cohort.ts";
 import { JUDGE } from "./measures.ts";
+import { evaluationsOf, type Population, recordsOf } from "./population.ts";
 
 const SAMPLE_SIZE = 2000;
 /** A longer value is prose or an address, and no slice of the traffic. */
 const LONGEST_TAG = 100;
 
-/**
- * A sample of a cohort's scores, on one criterion or (null) overall. It takes the lowest digests,
- * which is as good as random and draws the same subjects from any two cohorts that share them.
- */
-export async function sampleObservations(
+/** A random sample of records' scores, on one criterion or (null) overall. Ids end at random. */
+export function sampleRecords(
+  store: Store,
+  population: Population,
+  criterion: string | null,
+): Promise<Observation[]> {
+  const rows = sql`${recordsOf(population)} AND ${IS_JUDGED} ORDER BY substr(e.id, -8)`;
+  return observe(store, rows, criterion);
+}
+
+/** Repeats too. The lowest digests draw the same content from any two populations that share it. */
+export function sampleContents(
+  store: Store,
+  population: Population,
+  criterion: string | null,
+): Promise<Observation[]> {
+  const rows = sql`${evaluationsOf(population)} AND ${IS_JUDGED} AND e.reused_from IS NULL
+    ORDER BY e.subject_digest`;
+  return observe(store, rows, criterion);
+}
+
+async function observe(
   { db }: Store,
-  cohort: Cohort,
+  ordered: SQL,
   criterion: string | null,
 ): Promise<Observation[]> {
   const score =
@@ -28,9 +46,7 @@ export async function sampleObservations(
       e.subject_digest AS digest, ${JUDGE} AS judge, ${score} AS score,
       (SELECT json_group_array(json_array(tag.key, ${TAG_TEXT})) FROM json_each(e.metadata) AS tag
         WHERE length(tag.atom) <= ${LONGEST_TAG}) AS tags
-    FROM evaluations AS e WHERE e.seq IN (
-      SELECT e.seq FROM ${rowsOf(cohort)} AND ${IS_JUDGED} AND e.reused_from IS NULL
-      ORDER BY e.subject_digest LIMIT ${SAMPLE_SIZE})`);
+    FROM evaluations AS e WHERE e.seq IN (SELECT e.seq FROM ${ordered} LIMIT ${SAMPLE_SIZE})`);
   return rows.flatMap(({ score, tags, ...row }) =>
     score === null ? [] : { ...row, score, tags: JSON.parse(tags) },
   );

@@ -5,6 +5,7 @@ import { isInContext, sharedContext } from "../erasure/contexts.ts";
 import type { Store } from "../store.ts";
 import { byStanding } from "../subjects.ts";
 import { belongs, type Cohort, IS_JUDGED, rowsOf } from "./cohort.ts";
+import { type Population, recordsOf } from "./population.ts";
 
 export interface StoredRating extends Rating {
   evaluationId: string;
@@ -111,28 +112,24 @@ export async function sharedRatings(
   );
 }
 
-/** The newest verdicts, without reused ones. Those with no overall score are among them. */
+/** The newest records' verdicts, without reused ones. Those with no overall score are among them. */
 export function recentRatings(
   store: Store,
-  cohort: Cohort,
+  population: Population,
   limit: number,
 ): Promise<StoredRating[]> {
   return ratingsOf(
     store,
-    sql`SELECT e.id FROM ${rowsOf(cohort)} AND ${IS_JUDGED} AND e.reused_from IS NULL
+    sql`SELECT e.id FROM ${recordsOf(population)} AND ${IS_JUDGED} AND e.reused_from IS NULL
       ORDER BY e.id DESC LIMIT ${limit}`,
   );
 }
 
-/** How many of a cohort's `limit` newest evaluations could not be judged. */
-export async function recentFailures(
-  { db }: Store,
-  cohort: Cohort,
-  limit: number,
-): Promise<number> {
+/** How many of the `limit` newest of some rows could not be judged. */
+export async function recentFailures({ db }: Store, rows: SQL, limit: number): Promise<number> {
   const { failed } = await db.get<{ failed: number }>(sql`
     SELECT count(*) AS failed
-    FROM (SELECT e.status, e.unjudged FROM ${rowsOf(cohort)} ORDER BY e.id DESC LIMIT ${limit})
+    FROM (SELECT e.status, e.unjudged FROM ${rows} ORDER BY e.id DESC LIMIT ${limit})
     WHERE status = 'Failed' OR (status = 'Submitted' AND unjudged)`);
   return failed;
 }

@@ -1,7 +1,8 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Store } from "../store.ts";
-import { COUNTS_IN_STATISTICS } from "./cohort.ts";
-import { DAY, figureColumns, JUDGE, POOL, totalsOfSource } from "./measures.ts";
+import { allOf } from "./cohort.ts";
+import { DAY, FIRST_OF, figureColumns, JUDGE, totalsOfSource } from "./measures.ts";
+import { isFirst, isOfKind, SAME_RECORD } from "./population.ts";
 
 /** New evaluations totalled in one transaction, during which D1 does nothing else. */
 const STEP = 20_000;
@@ -29,33 +30,59 @@ function movements(upTo: number): SQL {
       AND e.seq <= ${TOTALLED}`;
 }
 
+const IS_TRAFFIC = sql`e.major IS NOT NULL AND ${isOfKind({}, "e")}`;
+const IS_ALIKE = sql`other.major = e.major AND ${isOfKind({}, "other")}`;
+
+/**
+ * Marks the days on which another evaluation may now stand for a record: a failure gives way to a
+ * verdict, a verdict to an earlier one that ends late, and a repeat takes a withdrawn one's place.
+ */
+function markDisplaced(upTo: number): SQL {
+  return sql`
+    WITH touched AS MATERIALIZED (
+      SELECT e.rubric_id, e.major, e.subject_digest, e.record, e.subject_type, min(e.seq) AS seq,
+        max(moved.lapsed) AS lapsed
+      FROM (
+        SELECT seq, false AS lapsed FROM evaluations WHERE seq > ${TOTALLED} AND seq <= ${upTo}
+        UNION ALL SELECT seq, status NOT IN ('Pending', 'Draft') FROM stats_changes
+      ) AS moved CROSS JOIN evaluations AS e ON e.seq = moved.seq
+      WHERE ${IS_TRAFFIC} AND e.status <> 'Pending' AND EXISTS (
+        SELECT 1 FROM ${SAME_RECORD} AND other.seq <> e.seq AND ${IS_ALIKE})
+      GROUP BY 1, 2, 3, 4, 5
+    )
+    INSERT OR IGNORE INTO stats_stale_days (rubric_id, day)
+    SELECT other.rubric_id, substr(other.created_at, 1, 10) FROM touched AS e CROSS JOIN ${SAME_RECORD}
+      AND other.seq <= ${TOTALLED} AND ${IS_ALIKE} AND +other.status <> 'Pending'
+      AND (e.lapsed OR other.seq > e.seq OR +other.status = 'Failed' OR other.unjudged)`;
+}
+
+/** An evaluation that is first in the whole is first in each of its groups. */
+function firstOf(status: SQL): SQL {
+  const { whole: _whole, ...groupings } = FIRST_OF;
+  const bits = Object.entries(groupings).map(([column, bit]) => {
+    const sameGroup = sql.raw(`+other.${column} IS e.${column}`);
+    return sql`${sql.raw(`${bit}`)} * ${isFirst(allOf([IS_ALIKE, sameGroup]), status)}`;
+  });
+  const all = Object.values(FIRST_OF).reduce((sum, bit) => sum + bit, 0);
+  return sql`iif(${isFirst(IS_ALIKE, status)}, ${sql.raw(`${all}`)}, ${sql.join(bits, sql` + `)})`;
+}
+
 /** A criterion's totals are not split by judge, which keeps a long history's rows few. */
 function mergeIntoDays(upTo: number): SQL {
   return sql`
     WITH source AS MATERIALIZED (
-      SELECT moved.sign, moved.status, ${figureColumns(POOL, true)},
+      SELECT moved.sign, moved.status, ${figureColumns(true)},
+        ${firstOf(sql`moved.status`)} AS first_of,
         json_array(e.rubric_id, e.major, ${DAY}, ${JUDGE}) AS part,
         json_array(e.rubric_id, e.major, ${DAY}, '') AS whole_day
       FROM (${movements(upTo)}) AS moved CROSS JOIN evaluations AS e ON e.seq = moved.seq
-      WHERE e.major IS NOT NULL AND ${COUNTS_IN_STATISTICS}
-    ), ${totalsOfSource("whole_day")},
-    merged AS (
-      SELECT part, measure, cluster, sum(size) AS size, sum(total) AS total FROM (
-        SELECT * FROM totals
-        UNION ALL
-        SELECT part, touched.measure, value ->> 0, value ->> 1, value ->> 2
-        FROM (SELECT DISTINCT part, measure FROM totals) AS touched
-        CROSS JOIN stats_days AS kept
-          ON (kept.rubric_id, kept.major, kept.day, kept.judge, kept.measure)
-            = (part ->> 0, part ->> 1, part ->> 2, part ->> 3, touched.measure)
-        CROSS JOIN json_each(kept.pools)
-      ) GROUP BY part, measure, cluster
-    )
-    INSERT INTO stats_days (rubric_id, major, day, judge, measure, pools)
-    SELECT part ->> 0, part ->> 1, part ->> 2, part ->> 3, measure,
-      json_group_array(json_array(cluster, size, total))
-    FROM merged WHERE true GROUP BY part, measure
-    ON CONFLICT DO UPDATE SET pools = excluded.pools`;
+      WHERE ${IS_TRAFFIC}
+    ), ${totalsOfSource("whole_day")}
+    INSERT INTO stats_days (rubric_id, major, day, judge, first_of, measure, size, total, squares)
+    SELECT part ->> 0, part ->> 1, part ->> 2, part ->> 3, first_of, measure, size, total, squares
+    FROM totals WHERE true
+    ON CONFLICT DO UPDATE SET size = size + excluded.size, total = total + excluded.total,
+      squares = squares + excluded.squares`;
 }
 
 interface Backlog {
@@ -80,6 +107,7 @@ export async function catchUpStatistics(store: Store): Promise<void> {
     if (newest <= totalled && !changed) return;
     const upTo = stepEnd ?? newest;
     await store.transact([
+      markDisplaced(upTo),
       sql`DELETE FROM stats_days
         WHERE (rubric_id, day) IN (SELECT rubric_id, day FROM stats_stale_days)`,
       mergeIntoDays(upTo),

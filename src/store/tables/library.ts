@@ -45,7 +45,9 @@ export const prompts = sqliteTable("prompts", {
   createdAt: text().notNull(),
   models: text({ mode: "json" }).$type<string[]>().notNull(),
   /** Each example's content is in R2, under its digest. */
-  examples: text({ mode: "json" }).$type<Omit<JudgeExample, "content">[]>().notNull(),
+  examples: text({ mode: "json" })
+    .$type<(Omit<JudgeExample, "content"> & { taught?: true })[]>()
+    .notNull(),
   template: text().notNull(),
 });
 

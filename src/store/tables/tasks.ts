@@ -48,4 +48,7 @@ export const randomDraws = sqliteTable("random_draws", {
   subjectDigest: text().notNull(),
   /** It had a label or a task before it was drawn. */
   alreadyPicked: integer({ mode: "boolean" }).notNull(),
+  draw: text(),
+  evaluationId: text().notNull(),
+  subjectId: text().notNull(),
 });

@@ -71,3 +71,14 @@ export const sinkDeliveries = sqliteTable("sink_deliveries", {
   data: text({ mode: "json" }).$type<object>(),
 });
 export type SinkDeliveryRow = typeof sinkDeliveries.$inferSelect;
+
+export const passedOver = sqliteTable("passed_over", {
+  key: text().primaryKey(),
+  rubricId: text().notNull(),
+  major: integer(),
+  minute: text().notNull(),
+  reason: text().$type<"capped" | "agentFailed">().notNull(),
+  source: text(),
+  agentId: text(),
+  count: integer().notNull(),
+});

@@ -1,4 +1,6 @@
 import type { FC } from "hono/jsx";
+import type { PopulationShown } from "../../api/population.ts";
+import { leftOutOf } from "../../stats/left-out.ts";
 import type { Summary } from "../../stats/summary.ts";
 import { count, decimal, money, NONE, percent, range } from "../format.ts";
 import { withQuery } from "../links.ts";
@@ -17,7 +19,7 @@ export function summaryStats(summary: Summary): Stat[] {
     {
       name: "Could not judge",
       value: percent(failedShare),
-      note: `${count(failed)} of ${count(summary.count + failed)} evaluations`,
+      note: `${count(failed)} of ${count(summary.count + failed)} subjects`,
     },
     {
       name: "Cost",
@@ -27,6 +29,11 @@ export function summaryStats(summary: Summary): Stat[] {
   ];
 }
 
+export const LeftOut: FC<{ of: Summary }> = ({ of }) => {
+  const sentences = leftOutOf(of);
+  return sentences.length > 0 ? <p class="note">{sentences.join(" ")}</p> : null;
+};
+
 export const Periods: FC<{ url: URL; days: number }> = ({ url, days }) => (
   <Tabs
     small
@@ -35,3 +42,28 @@ export const Periods: FC<{ url: URL; days: number }> = ({ url, days }) => (
     tabs={[7, 30, 90].map((n) => [`${n} days`, withQuery(url, { days: n, cursor: null })])}
   />
 );
+
+/** Says who a page's figures count, and leads to the other populations. */
+export const Counted: FC<{ url: URL; population: PopulationShown }> = ({ url, population }) => {
+  const choices = {
+    Traffic: { purpose: null, evaluator: null },
+    Tests: { purpose: "Test", evaluator: null },
+    Labels: { purpose: null, evaluator: "Human" },
+  };
+  const isShown = (choice: Record<string, string | null>): boolean =>
+    Object.entries(choice).every(([name, value]) => url.searchParams.get(name) === value);
+  return (
+    <div class="row">
+      <Tabs
+        small
+        label="Who is counted"
+        active={Object.entries(choices).find(([, choice]) => isShown(choice))?.[0] ?? ""}
+        tabs={Object.entries(choices).map(([name, choice]) => [
+          name,
+          withQuery(url, { ...choice, cursor: null }),
+        ])}
+      />
+      <p class="note">{population.description}</p>
+    </div>
+  );
+};

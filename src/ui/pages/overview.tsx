@@ -10,7 +10,7 @@ import { Stats } from "../components/facts.tsx";
 import { Card, Heading, homeOf } from "../components/layout.tsx";
 import { Badge, Empty } from "../components/notices.tsx";
 import { PausedNotice } from "../components/paused.tsx";
-import { Periods, summaryStats } from "../components/summary.tsx";
+import { Counted, LeftOut, Periods, summaryStats } from "../components/summary.tsx";
 import { Pager } from "../components/table.tsx";
 import { clip, decimal, signed } from "../format.ts";
 import { at } from "../links.ts";
@@ -19,14 +19,17 @@ import { page, queryOf } from "../page.ts";
 const RUBRICS_PER_PAGE = 10;
 
 const DriftBadge: FC<{ drift: RubricOverview["drift"] }> = ({
-  drift: { alert, score, criteria },
+  drift: { alert, undecided, score, failedShare, criteria },
 }) => {
   const worst = criteria.find((criterion) => criterion.alert);
   if (worst) {
     return <Badge tone="bad">{`Drift: ${clip(worst.key, 28)} fell ${decimal(worst.drop)}`}</Badge>;
   }
-  if (alert) return <Badge tone="bad">Drift: the score fell {decimal(score.drop)}</Badge>;
+  if (score.alert) return <Badge tone="bad">Drift: the score fell {decimal(score.drop)}</Badge>;
+  if (failedShare.alert) return <Badge tone="bad">Drift: more could not be judged</Badge>;
+  if (alert) return <Badge tone="bad">Drift: more runs left no reply</Badge>;
   if (score.drop === null || !score.interval) return <Badge>Too early to tell drift</Badge>;
+  if (undecided) return <Badge tone="warn">A daily cap could hide drift</Badge>;
   return <Badge>No drift: {signed(-score.drop)} this week</Badge>;
 };
 
@@ -54,6 +57,7 @@ const RubricCard: FC<{ item: RubricOverview; period: Overview }> = ({ item, peri
   return (
     <Card title={title} aside={drift}>
       <Stats stats={[...summaryStats(item), { name: "Judge agrees with people", value: trust }]} />
+      <LeftOut of={item} />
       <DayCharts series={{ ...period, days: item.days }} />
     </Card>
   );
@@ -109,6 +113,7 @@ export const overviewPage = page({
         <Heading title="Overview" lead="Ranges and shaded bands are 95% intervals. Days are UTC.">
           <Periods url={url} days={query.days} />
         </Heading>
+        <Counted url={url} population={period.population} />
         {pauses.items.map((paused) => (
           <PausedNotice paused={paused} />
         ))}

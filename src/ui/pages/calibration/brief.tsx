@@ -28,13 +28,18 @@ export const briefPage = page({
   async handle({ ctx, params: { key } }) {
     const report = await recentReport(ctx, key);
     const href = at`/rubrics/${key}/calibration`;
+    const isUnproven = report?.statements.some(({ code }) => code === "other_judge");
     const body = report?.n ? (
       <a class="bare" href={href}>
         <div class="row">
-          <span class="figure">{percent(report.agreement)}</span>
+          <span class="figure">{isUnproven ? NONE : percent(report.agreement)}</span>
           <Assessment of={report} />
         </div>
-        <p class="note">{`${range(report.intervals.agreement, percent)}, n = ${count(report.n)}`}</p>
+        <p class="note">
+          {isUnproven
+            ? "The labels were judged by an earlier one"
+            : `${range(report.intervals.agreement, percent)}, n = ${count(report.n)}`}
+        </p>
       </a>
     ) : (
       <>

@@ -1,6 +1,7 @@
 import type { FC } from "hono/jsx";
-import type { CalibrationReport } from "../../../stats/calibration-report.ts";
+import type { CalibrationReport, Measure } from "../../../stats/calibration-report.ts";
 import type { Estimate } from "../../../stats/estimate.ts";
+import { aboutUnreached } from "../../../stats/left-out.ts";
 import type { Stat } from "../../components/facts.tsx";
 import { Stats } from "../../components/facts.tsx";
 import { Card } from "../../components/layout.tsx";
@@ -9,7 +10,7 @@ import { count, decimal, type Format, percent, plural, range, signed } from "../
 
 type Props = { report: CalibrationReport };
 
-export function measureStats(report: CalibrationReport): Stat[] {
+export function measureStats(report: Pick<CalibrationReport, Measure | "intervals">): Stat[] {
   const stat = (name: string, measure: keyof typeof report.intervals, format: Format): Stat => ({
     name,
     value: format(report[measure]),
@@ -64,6 +65,12 @@ function corrected(name: string, figure: Estimate["passRate"], format: Format): 
     <>
       {range(figure, format)}
       <br />
+      {figure.reached.low > figure.low && (
+        <>
+          For those that labels reach, {range(figure.reached, format)}
+          <br />
+        </>
+      )}
       The judge alone says {format(figure.judgeOnly.mean)}
     </>
   );
@@ -85,6 +92,7 @@ export const EstimateCard: FC<Props> = ({ report: { estimate } }) => (
           {plural(estimate.unlabelled, "other subject")}. About{" "}
           {count(estimate.passRate.moreLabelsToHalve)} more would halve the pass rate's interval.
         </p>
+        {estimate.missingShare > 0 && <p class="muted">{aboutUnreached(estimate)}</p>}
       </>
     ) : (
       <Empty title="No estimate yet">

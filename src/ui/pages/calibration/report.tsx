@@ -1,6 +1,10 @@
 import type { FC } from "hono/jsx";
 import { storedCalibration } from "../../../actions/calibration/stored.ts";
-import { type StoredCalibration, StoredCalibrationQuery } from "../../../api/calibration.ts";
+import {
+  type Basis,
+  type StoredCalibration,
+  StoredCalibrationQuery,
+} from "../../../api/calibration.ts";
 import { may } from "../../../core/caller.ts";
 import { notFound } from "../../../core/errors.ts";
 import { Scatter, ThresholdCurves } from "../../charts/calibration.tsx";
@@ -16,17 +20,24 @@ import { adviceOn, ConfusionCard, EstimateCard, measureStats } from "./cards.tsx
 import { ByCriterion, ByJudge, Disagreements, judgeName } from "./tables.tsx";
 
 /** Labels that the figures do not rest on, which a reader would otherwise miss. */
-function leftOut({ labels, failed }: StoredCalibration): string[] {
+function leftOut({ labels, failed, judge }: StoredCalibration): string[] {
   const reasons: [number, string][] = [
     [labels.notJudged, "with no verdict from this judge"],
     [labels.partial, "labelled only in part"],
     [labels.stranded, "labelled on a scale that has changed"],
+    [(judge?.examples ?? 0) + (judge?.tunedOn ?? 0), "on which this judge was tuned"],
   ];
   const subjects = reasons.flatMap(([n, why]) =>
     n ? `Left out: ${plural(n, "subject")} ${why}.` : [],
   );
   return failed ? [...subjects, `${count(failed)} could not be judged.`] : subjects;
 }
+
+const BASES: Record<Basis, string> = {
+  random: " drawn at random",
+  all: ", which are all or nearly all that was judged",
+  chosen: "",
+};
 
 interface Props {
   whole: StoredCalibration;
@@ -46,7 +57,8 @@ const Report: FC<Props> = ({ whole, criterion, url, queue }) => {
     </>
   );
   const notes = [
-    `From ${plural(report.n, "labelled subject")}, with 95% intervals.`,
+    `From ${plural(report.n, "labelled subject")}${BASES[report.basis]}, with 95% intervals.`,
+    report.basis !== "chosen" && whole.population.description,
     people.n > 0 &&
       `Two people agree ${percent(people.value)} of the time (${range(people.interval, percent)}).`,
     ...leftOut(whole),
@@ -72,6 +84,15 @@ const Report: FC<Props> = ({ whole, criterion, url, queue }) => {
           <ConfusionCard report={report} />
           <EstimateCard report={report} />
         </div>
+      )}
+      {report.chosen && (
+        <Card title="Labels that were not drawn at random">
+          <Stats stats={measureStats(report.chosen)} />
+          <p class="note">
+            From {plural(report.chosen.n, "subject")} that someone chose, or that the judge was
+            unsure of. The figures describe those subjects alone.
+          </p>
+        </Card>
       )}
       <ByCriterion whole={whole} url={url} />
       {whole.judges.length > 1 && <ByJudge whole={whole} url={url} />}

@@ -69,11 +69,15 @@ export const ByJudge: FC<Props> = ({ whole, url }) => (
           head: "Judge",
           class: "name",
           cell: (judge) => (
-            <a class="clip main" href={withQuery(url, { fingerprint: judge.fingerprint })}>
+            <a
+              class="clip main"
+              href={withQuery(url, { fingerprint: judge.fingerprint, wording: judge.wording })}
+            >
               {judgeName(judge)}
             </a>
           ),
         },
+        { head: "Version", class: "wide muted", cell: ({ version }) => version ?? "draft" },
         ...MEASURES,
         { head: "Could not judge", class: "wide number", cell: ({ failed }) => count(failed) },
       ]}
@@ -107,9 +111,11 @@ export const Disagreements: FC<{ whole: StoredCalibration; report: CalibrationRe
           {
             head: "Finding",
             class: "wide",
-            cell: ({ expected, actual }) =>
-              expected >= threshold !== actual >= threshold && (
-                <Badge tone="bad">{actual > expected ? "Missed failure" : "False alarm"}</Badge>
+            cell: ({ mistake }) =>
+              mistake && (
+                <Badge tone="bad">
+                  {mistake === "missedFailure" ? "Missed failure" : "False alarm"}
+                </Badge>
               ),
           },
         ]}

@@ -7,7 +7,7 @@ import { type Difference, Differences } from "../../components/differences.tsx";
 import { Stats } from "../../components/facts.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Notice } from "../../components/notices.tsx";
-import { summaryStats } from "../../components/summary.tsx";
+import { Counted, LeftOut, summaryStats } from "../../components/summary.tsx";
 import { Table } from "../../components/table.tsx";
 import { Score } from "../../components/verdict.tsx";
 import { count, day, percent, subjectName } from "../../format.ts";
@@ -56,6 +56,7 @@ const SideCard: FC<{ report: DriftReport; side: Side; name: string }> = ({
   return (
     <Card title={`${name}: ${sideName(report, side)}`}>
       <Stats stats={summaryStats(side).slice(0, 3)} />
+      <LeftOut of={side} />
       {judges.length > 0 && <p class="note">Judged by {[...new Set(judges)].join("; ")}</p>}
     </Card>
   );
@@ -124,6 +125,7 @@ export const changePage = page({
         <Notice tone={report.alert ? "bad" : "plain"}>
           {report.message} <a href={lasting}>Link to this comparison</a>
         </Notice>
+        <Counted url={url} population={report.population} />
         <ChangeForms report={report} />
         <div class="split even">
           <SideCard report={report} side={previous} name="Before" />

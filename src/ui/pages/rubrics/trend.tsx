@@ -7,7 +7,7 @@ import { Whisker } from "../../charts/whisker.tsx";
 import { Stats } from "../../components/facts.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Empty } from "../../components/notices.tsx";
-import { Periods, summaryStats } from "../../components/summary.tsx";
+import { Counted, LeftOut, Periods, summaryStats } from "../../components/summary.tsx";
 import { Table } from "../../components/table.tsx";
 import { count, day, decimal, percent, range } from "../../format.ts";
 import { page, queryOf } from "../../page.ts";
@@ -60,7 +60,12 @@ export const trendPage = page({
     const query = queryOf(http, OverviewQuery);
     const period = lastDays(query.days);
     const opened = await openRubric(ctx, key);
-    const stats = await rubricStats(ctx, key, { ...period, groupBy: "day" });
+    const stats = await rubricStats(ctx, key, {
+      ...period,
+      purpose: query.purpose,
+      evaluator: query.evaluator,
+      groupBy: "day",
+    });
     const days = stats.groups.map((group) => ({ ...group, day: group.value ?? "" }));
     const { major } = stats.rubric;
     return rubricView(
@@ -68,6 +73,7 @@ export const trendPage = page({
       opened,
       "Trend",
       <>
+        <Counted url={url} population={stats.population} />
         <Card
           title={major === null ? "The draft" : `Versions ${major}.x`}
           aside={<Periods url={url} days={query.days} />}
@@ -79,6 +85,7 @@ export const trendPage = page({
           ) : (
             <>
               <Stats stats={summaryStats(stats)} />
+              <LeftOut of={stats} />
               <DayCharts series={{ ...period, days }} threshold={opened.rubric.passThreshold} />
               <details>
                 <summary>The figures by day</summary>

@@ -1,0 +1,49 @@
+import { type PopulationShown, TRAFFIC_PURPOSES } from "../api/population.ts";
+import type { CohortFilter } from "../api/statistics.ts";
+import { cutAt, type Kind, type Population, readKeptFrom } from "../store/statistics/population.ts";
+import type { Store } from "../store/store.ts";
+import { findCohort, type Studied } from "./cohorts.ts";
+
+/** Who a statistic about `ref` counts. */
+export async function findPopulation(
+  store: Store,
+  ref: string,
+  filter: CohortFilter & { groupBy?: string; key?: string } = {},
+): Promise<Omit<Studied, "cohort"> & { population: Population }> {
+  const { purpose, evaluator, metadata = {}, groupBy = "", key = [] } = filter;
+  const metadataKeys = Object.keys(metadata).concat(
+    key,
+    /^metadata\.(.+)/s.exec(groupBy)?.[1] ?? [],
+  );
+  const [{ cohort, ...studied }, keptFrom] = await Promise.all([
+    findCohort(store, ref, filter),
+    readKeptFrom(store, metadataKeys),
+  ]);
+  return { ...studied, population: { ...cohort, purpose, evaluator, keptFrom } };
+}
+
+function whoIsCounted({ purpose, evaluator }: Kind): string {
+  const once = "each record once, when it was first judged";
+  if (purpose === undefined && evaluator === undefined) {
+    return `Traffic: ${once}. Tests and people's labels are left out.`;
+  }
+  const what = purpose === undefined ? "Traffic" : `Evaluations with the purpose ${purpose}`;
+  const by = evaluator === undefined ? "without people's labels" : `by ${evaluator}`;
+  return `${what}, ${by}: ${once}.`;
+}
+
+export function showPopulation(
+  population: Pick<Population, keyof Kind | "from" | "keptFrom">,
+): PopulationShown {
+  const { purpose, evaluator = null } = population;
+  const keptFrom = cutAt(population);
+  const cut = keptFrom
+    ? ` Nothing before ${keptFrom.slice(0, 10)} is counted: what retention has left of it is no fair sample.`
+    : "";
+  return {
+    purposes: purpose ? [purpose] : [...TRAFFIC_PURPOSES],
+    evaluator,
+    keptFrom: keptFrom ?? null,
+    description: whoIsCounted(population) + cut,
+  };
+}

@@ -1,0 +1,101 @@
+// Turns a design, the labels and one judge's verdicts into what the statistics take.
+import type { Basis, Pair } from "../../api/calibration.ts";
+import type { CalibrationInput } from "../../stats/calibration.ts";
+import type { Rated } from "../../stats/confusion.ts";
+import type { Stratum } from "../../stats/estimate.ts";
+import { type Matches, type PeopleScores, pairsOf, peopleSay } from "./pairs.ts";
+import type { Design, Layer } from "./random-sample.ts";
+
+/** A judge that has scored less of a layer than this may have scored only the labelled part. */
+const SCORED_ENOUGH = 0.9;
+
+export interface Evidence {
+  design: Design;
+  people: PeopleScores;
+  matched: Matches;
+}
+
+export interface Weighed {
+  basis: Basis;
+  /** What the headline figures rest on. */
+  samples: (Pair & { id: string; weight: number })[];
+  /** The pairs that were chosen, where the headline does not rest on them. */
+  others: Pair[];
+  /** The digest and weight of each subject that was drawn and has no label to use. */
+  unanswered: Map<string, number>;
+}
+
+/** The layers without the labels that the judge was tuned on. What remains is as random. */
+function cleanLayers({ design, matched }: Evidence): Layer[] {
+  return design.layers.map(({ drawn, ...layer }) => {
+    const kept = drawn.filter((digest) => !matched.tunedOn.has(digest));
+    const more = (drawn.length - kept.length) / Math.max(1, layer.undrawn.length);
+    const size = layer.undrawn.length > 0 ? { scale: layer.scale + more } : {};
+    return { ...layer, ...size, drawn: kept };
+  });
+}
+
+function sizeOf({ scale, drawn, undrawn }: Layer): number {
+  return drawn.length + scale * undrawn.length;
+}
+
+/** For one criterion, or without a key for the overall score. */
+export function weigh(evidence: Evidence, key?: string): Weighed {
+  const { design, people, matched } = evidence;
+  const weights = new Map<string, number>();
+  for (const layer of cleanLayers(evidence)) {
+    const weight = sizeOf(layer) / layer.drawn.length;
+    for (const digest of layer.drawn) weights.set(digest, (weights.get(digest) ?? 0) + weight);
+  }
+  const pairs = pairsOf(matched.matches, key).map((pair) => ({ ...pair, id: pair.evaluationId }));
+  const samples = pairs.flatMap((pair) => {
+    const weight = weights.get(pair.subjectDigest);
+    return weight ? { ...pair, weight } : [];
+  });
+  if (samples.length === 0) {
+    const alike = pairs.map((pair) => ({ ...pair, weight: 1 }));
+    return { basis: "chosen", samples: alike, others: [], unanswered: new Map() };
+  }
+  const paired = new Set(pairs.map(({ subjectDigest }) => subjectDigest));
+  // An example that someone picked by hand may have been picked for being a mistake.
+  const isUnanswered = (digest: string): boolean =>
+    matched.examples.has(digest) ||
+    (!paired.has(digest) && peopleSay(people.get(digest) ?? [], key) === undefined);
+  return {
+    basis: design.isCensus ? "all" : "random",
+    samples,
+    others: pairs.filter(({ subjectDigest }) => !weights.has(subjectDigest)),
+    unanswered: new Map([...weights].filter(([digest]) => isUnanswered(digest))),
+  };
+}
+
+/** What the judge's scores for the rest of the traffic add: the estimate, and who is missing. */
+export function withTraffic(
+  evidence: Evidence,
+  { basis, samples, unanswered }: Weighed,
+  scoreOf: (digest: string) => Rated | undefined,
+  key?: string,
+): Pick<CalibrationInput, "strata" | "missing"> {
+  const missing = [...unanswered].flatMap(([digest, weight]) => {
+    const rated = scoreOf(digest);
+    return rated ? { ...rated, weight } : [];
+  });
+  if (basis !== "random") return { missing, strata: [] };
+  const pairs = new Map(samples.map((pair) => [pair.subjectDigest, pair]));
+  const strata = cleanLayers(evidence).map((layer): Stratum => {
+    const answered = layer.drawn.filter((digest) => !unanswered.has(digest));
+    const labelled = answered.flatMap((digest) => {
+      const label = pairs.get(digest) ?? peopleSay(evidence.people.get(digest) ?? [], key);
+      if (!label) return [];
+      const { expected, peopleVeto } = label;
+      return { expected, peopleVeto, actual: null, ...scoreOf(digest) };
+    });
+    const skipped = layer.drawn.length - answered.length;
+    // People found the criterion not to apply to the others, and so to their share of the layer.
+    const applies = layer.drawn.length > 0 ? (labelled.length + skipped) / layer.drawn.length : 1;
+    const scores = layer.undrawn.flatMap((digest) => scoreOf(digest) ?? []);
+    const isScored = scores.length >= SCORED_ENOUGH * applies * layer.undrawn.length;
+    return { size: sizeOf(layer) * applies, labelled, skipped, unlabelled: isScored ? scores : [] };
+  });
+  return { missing, strata: strata.filter(({ size }) => size > 0) };
+}
