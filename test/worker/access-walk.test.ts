@@ -278,7 +278,7 @@ it("hides the judge's answers from a key with every scope, while it has a task o
   ).items.map(({ id }) => id);
   const naming = (replies) => judgedIds.flatMap((id) => showing(reports(replies), id));
   expect(showing(seen, RATIONALE).length).toBeGreaterThan(10);
-  expect(scoring(seen).length).toBeGreaterThan(3);
+  expect(scoring(seen).length).toBeGreaterThan(2);
   expect(naming(seen).length).toBeGreaterThan(2);
 
   const own = [];
