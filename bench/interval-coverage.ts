@@ -19,7 +19,8 @@ const UNLABELLED = [30, 500];
 const ROUNDS = [
   { runs: 200, enough: 0.97 },
   { runs: 1000, enough: 0.95 },
-  { runs: 5000, enough: 0 },
+  { runs: 5000, enough: 0.935 },
+  { runs: 20_000, enough: 0 },
 ];
 
 const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
