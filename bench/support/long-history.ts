@@ -20,7 +20,11 @@ export function databaseFile(data: string): string {
  */
 export function fillHistory(data: string, count: number, days: number): void {
   const db = new DatabaseSync(databaseFile(data));
-  const { seq: _seq, ...template } = db.prepare("SELECT * FROM evaluations").get() ?? {};
+  const {
+    seq: _seq,
+    record: _record,
+    ...template
+  } = db.prepare("SELECT * FROM evaluations").get() ?? {};
   const columns = Object.keys(template);
   const insert = db.prepare(
     `INSERT INTO evaluations (${columns}) VALUES (${columns.map((name) => `:${name}`)})`,
