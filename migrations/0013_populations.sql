@@ -13,19 +13,19 @@ CREATE INDEX evaluations_shuffled ON evaluations (rubric_id, subject_digest, rec
   WHERE subject_digest > '';
 
 -- The daily totals are derived, and the next read works them out again.
--- `total` is in millionths, and `first_of` has a bit for each grouping in which the rows count.
+-- `total` is in millionths, and `role` says in which groupings the rows count.
 DROP TABLE stats_days;
 CREATE TABLE stats_days (
   rubric_id TEXT NOT NULL,
   major INTEGER NOT NULL,
   day TEXT NOT NULL,
   judge TEXT NOT NULL,
-  first_of INTEGER NOT NULL,
+  role INTEGER NOT NULL,
   measure TEXT NOT NULL,
   size INTEGER NOT NULL,
   total INTEGER NOT NULL,
   squares REAL NOT NULL,
-  PRIMARY KEY (rubric_id, major, day, judge, first_of, measure)
+  PRIMARY KEY (rubric_id, major, day, judge, role, measure)
 ) WITHOUT ROWID;
 DELETE FROM stats_changes;
 DELETE FROM stats_stale_days;

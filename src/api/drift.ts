@@ -24,6 +24,12 @@ export const DriftQuery = strict({
   previous: z.string().optional().describe("The earlier value of `key`."),
   current: z.string().optional().describe("The later value of `key`."),
   threshold: z.coerce.number().min(0).max(1).optional().describe("The least drop. Default 0.05."),
+  passRateThreshold: z.coerce
+    .number()
+    .min(0)
+    .max(1)
+    .optional()
+    .describe("The same for the pass rate. Default 0.05, or none where `threshold` is given."),
 });
 export type DriftQuery = z.infer<typeof DriftQuery>;
 
@@ -44,7 +50,7 @@ export const DriftReport = RubricDrift.extend({
   current: Side,
   message: z.string().describe("The finding in plain words."),
   judgeChanges: z.array(JudgeChange),
-  cause: Cause.nullable().describe("Null unless a score fell."),
+  cause: Cause.nullable().describe("Null unless a score or the pass rate fell."),
   focus: z
     .string()
     .nullable()

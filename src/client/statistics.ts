@@ -29,7 +29,10 @@ function requireScores(scores: Iterable<unknown>, least = 0): void {
 /** How well a judge's scores (`actual`) match people's labels (`expected`). */
 export const calibrate: typeof calibration.calibrate = (input) => {
   const { threshold = 0, samples, unlabelled = [], missing = [], strata = [] } = input;
-  const rated = [...missing, ...strata.flatMap((stratum) => stratum.unlabelled)];
+  const rated = [
+    ...missing.flatMap(({ actual }) => (actual === undefined ? [] : { actual })),
+    ...strata.flatMap((stratum) => stratum.unlabelled),
+  ];
   requireScores(samples.flatMap(({ expected, actual }) => [expected, actual]));
   requireScores([threshold, ...unlabelled, ...rated.map(({ actual }) => actual)]);
   for (const { size, labelled, skipped } of strata) {

@@ -2,6 +2,7 @@ import { BatchItem, type BatchRequest } from "../api/batches.ts";
 import { Label } from "../api/common.ts";
 import { type Intent, reach } from "../core/caller.ts";
 import { AssayError, invalid } from "../core/errors.ts";
+import { hashOf } from "../core/hash.ts";
 import { newId, timeOfId } from "../core/ids.ts";
 import { LIMITS } from "../core/limits.ts";
 import { parseOrRefuse, withoutNulls } from "../core/shapes.ts";
@@ -80,18 +81,29 @@ async function nextPart(
   next: number,
 ): Promise<Item[]> {
   const part: Item[] = [];
-  const seen = new Set<string | null>();
   let room = CHARACTERS_PER_PART;
   for (let index = next; index < offset + given.length && room > 0; index++) {
     const item = await prepareItem(ctx, subjectType, given[index - offset], index);
-    const { subjectId, subjectDigest } = item.occasion;
-    // Equal rows with no id are different customers, and figures would take them for one record.
-    if (subjectId === subjectDigest && seen.has(subjectId))
-      item.occasion.contextId ??= `item-${index}`;
-    seen.add(subjectId);
     room -= JSON.stringify(item).length;
     part.push(item);
   }
+  return tellCopiesApart(part);
+}
+
+/**
+ * Equal rows with no id are different customers, and figures would take them for one record. Each
+ * but the first gets a context, which is the same when the same rows are sent again.
+ */
+async function tellCopiesApart(part: Item[]): Promise<Item[]> {
+  const unnamed = part
+    .map(({ occasion }) => occasion)
+    .filter(({ subjectId, subjectDigest, contextId }) => subjectId === subjectDigest && !contextId);
+  const copies = [...Map.groupBy(unnamed, ({ subjectId }) => subjectId).values()].flatMap((equal) =>
+    equal.slice(1),
+  );
+  if (copies.length === 0) return part;
+  const rows = (await hashOf(unnamed.map(({ subjectId }) => subjectId))).slice(0, 8);
+  for (const [index, copy] of copies.entries()) copy.contextId = `copy-${rows}-${index + 1}`;
   return part;
 }
 

@@ -10,12 +10,15 @@ import {
 } from "../stats/drift-slices.ts";
 import { summarise } from "../stats/summary.ts";
 import { measured } from "../stats/tally.ts";
-import { sampleContents, sampleRecords } from "../store/statistics/observations.ts";
+import { revisedShare, sampleContents, sampleRecords } from "../store/statistics/observations.ts";
+import type { Population } from "../store/statistics/population.ts";
 import { readTallies, type Tallies } from "../store/statistics/tallies.ts";
 import type { Store } from "../store/store.ts";
 import { driftMessage } from "./drift-message.ts";
 import { driftSides } from "./drift-sides.ts";
 import { findPopulation, showPopulation } from "./populations.ts";
+
+const MOSTLY = 0.5;
 
 function judgesOf(tallies: Tallies | undefined): Judge[] {
   return [...(tallies ?? [])]
@@ -31,6 +34,20 @@ function focusOf({ score, criteria }: RubricDrift): Drift & { key: string | null
   return isWorse ? worst : { ...score, key: null };
 }
 
+/**
+ * Old records that a new major version judges again are no part of this week. But where the same
+ * ids are answered afresh each time, those with unchanged answers belong with the changed ones.
+ */
+async function countedSides(
+  store: Store,
+  { previous, current }: Sides<Population>,
+  { key }: DriftQuery,
+): Promise<Sides<Population>> {
+  if (key !== undefined) return { previous, current };
+  const once = (await revisedShare(store, current)) > MOSTLY ? "inPeriod" : "ever";
+  return { previous: { ...previous, once }, current: { ...current, once } };
+}
+
 /** Compares two periods, or two values of a metadata key. By default, this week with the last. */
 export async function findDrift(
   store: Store,
@@ -38,8 +55,9 @@ export async function findDrift(
   query: DriftQuery = {},
 ): Promise<DriftReport> {
   const { threshold = DRIFT_THRESHOLD } = query;
+  const { passRateThreshold = query.threshold === undefined ? DRIFT_THRESHOLD : 1 } = query;
   const { rubric, body, population } = await findPopulation(store, ref, query);
-  const sides = driftSides(population, query);
+  const sides = await countedSides(store, driftSides(population, query), query);
   const [before, judgesBefore, after, judgesAfter] = await readTallies(
     store,
     [sides.previous, sides.current].flatMap((side) => [
@@ -50,7 +68,7 @@ export async function findDrift(
   const tallies = { previous: before?.get(null), current: after?.get(null) };
   const judges = { previous: judgesOf(judgesBefore), current: judgesOf(judgesAfter) };
   const keys = nodes(body.criteria).map(({ key }) => key);
-  const drift = rubricDrift(tallies.previous, tallies.current, keys, threshold);
+  const drift = rubricDrift(tallies.previous, tallies.current, keys, threshold, passRateThreshold);
 
   const focus = focusOf(drift);
   const sampleBy = async (draw: typeof sampleRecords): Promise<Sides<Observation[]>> => {
@@ -79,9 +97,10 @@ export async function findDrift(
     current: describe("current"),
     ...drift,
     judgeChanges: changes,
-    cause: focus.alert
-      ? causeOfDrop(sample, await sampleBy(sampleContents), focus.drop ?? 0, changes.length > 0)
-      : null,
+    cause:
+      focus.alert || drift.passRate.alert
+        ? causeOfDrop(sample, await sampleBy(sampleContents), focus.drop ?? 0, changes.length > 0)
+        : null,
     focus: focus.key,
     slices: driftBySlice(sample, threshold),
     examples: lowestExamples(sample.current),

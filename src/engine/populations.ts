@@ -22,8 +22,15 @@ export async function findPopulation(
   return { ...studied, population: { ...cohort, purpose, evaluator, keptFrom } };
 }
 
-function whoIsCounted({ purpose, evaluator }: Kind): string {
-  const once = "each record once, when it was first judged";
+function whoIsCounted({
+  purpose,
+  evaluator,
+  once: span,
+}: Pick<Population, keyof Kind | "once">): string {
+  const once =
+    span === "inPeriod"
+      ? "each record once in each period, as the same ids are answered again"
+      : "each record once, when it was first judged";
   if (purpose === undefined && evaluator === undefined) {
     return `Traffic: ${once}. Tests and people's labels are left out.`;
   }
@@ -33,7 +40,7 @@ function whoIsCounted({ purpose, evaluator }: Kind): string {
 }
 
 export function showPopulation(
-  population: Pick<Population, keyof Kind | "from" | "keptFrom">,
+  population: Pick<Population, keyof Kind | "from" | "keptFrom" | "once">,
 ): PopulationShown {
   const { purpose, evaluator = null } = population;
   const keptFrom = cutAt(population);

@@ -1,11 +1,11 @@
 import type { Measure } from "./calibration-report.ts";
-import { judgePasses, passFailFigures, type Rated, type Sample, type Table } from "./confusion.ts";
+import { judgePasses, passFailFigures, peoplePass, type Sample, type Table } from "./confusion.ts";
 import { correlationFigure } from "./correlation.ts";
 import { type Figure, spanning, weightedMeanFigure } from "./intervals.ts";
-import { massOf, together, type Weighted, weightOf } from "./weights.ts";
+import { massOf, together, weightOf } from "./weights.ts";
 
-/** A subject that was drawn and judged, and has no usable label. */
-export type Unlabelled = Rated & Weighted;
+/** A subject that was drawn, and lacks a label to use, a verdict, or both. */
+export type Unpaired = Partial<Sample>;
 
 /** The figure as seen, with an interval that also holds under each of the `others`. */
 function widened(seen: Figure, others: Figure[]): Figure {
@@ -13,17 +13,37 @@ function widened(seen: Figure, others: Figure[]): Figure {
   return { ...seen, interval: seen.interval && spanning(seen.interval, ...intervals) };
 }
 
-/** Each measure is at its extremes when people treat alike all that the judge treats alike. */
-function extremeTables(table: Table, missing: readonly Unlabelled[], threshold: number): Table[] {
-  if (missing.length === 0) return [];
-  const passed = massOf(missing.filter((one) => judgePasses(one, threshold)));
-  const failed = massOf(missing.filter((one) => !judgePasses(one, threshold)));
-  return (["tp", "fp"] as const).flatMap((ofPassed) =>
-    (["tn", "fn"] as const).map((ofFailed) => ({
-      ...table,
-      [ofPassed]: together(table[ofPassed], passed),
-      [ofFailed]: together(table[ofFailed], failed),
-    })),
+/**
+ * Each measure is at its extremes when all that is known to have passed goes one way, and all that
+ * is known to have failed goes one way. What is unknown on both sides may be in any cell.
+ */
+function extremeTables(table: Table, missing: readonly Unpaired[], threshold: number): Table[] {
+  const cellsOpenTo = ({ actual, expected, ...vetoes }: Unpaired): string => {
+    if (actual !== undefined)
+      return judgePasses({ ...vetoes, actual }, threshold) ? "tp fp" : "tn fn";
+    if (expected !== undefined)
+      return peoplePass({ ...vetoes, expected }, threshold) ? "tp fn" : "tn fp";
+    return "tp fp tn fn";
+  };
+  let tables = [table];
+  for (const [cells, alike] of Map.groupBy(missing, cellsOpenTo)) {
+    const mass = massOf(alike);
+    tables = tables.flatMap((one) =>
+      (cells.split(" ") as (keyof Table)[]).map((cell) => ({
+        ...one,
+        [cell]: together(one[cell], mass),
+      })),
+    );
+  }
+  return missing.length === 0 ? [] : tables;
+}
+
+/** People's score and the judge's, with whatever is unknown at each of its extremes. */
+function completions({ expected, actual, weight }: Unpaired): Sample[] {
+  const ways = (score?: number): number[] =>
+    score === undefined ? [0, 1, actual ?? expected ?? 0] : [score];
+  return ways(expected).flatMap((one) =>
+    ways(actual).map((other) => ({ expected: one, actual: other, weight })),
   );
 }
 
@@ -31,17 +51,14 @@ function extremeTables(table: Table, missing: readonly Unlabelled[], threshold: 
 export function measure(
   samples: readonly Sample[],
   table: Table,
-  missing: readonly Unlabelled[],
+  missing: readonly Unpaired[],
   threshold: number,
 ): Record<Measure, Figure> {
   const gap = ({ expected, actual }: Sample): number => actual - expected;
-  const mean = (
-    value: (sample: Sample) => number,
-    least: number,
-    extremeLabels: ((actual: number) => number)[],
-  ): Figure => {
-    const completed = (missing.length === 0 ? [] : extremeLabels).map((label) =>
-      samples.concat(missing.map((one) => ({ ...one, expected: label(one.actual) }))),
+  const mean = (value: (sample: Sample) => number, least: number): Figure => {
+    const ranked = missing.map((one) => completions(one).sort((a, b) => value(a) - value(b)));
+    const completed = (missing.length === 0 ? [] : [0, -1]).map((end) =>
+      samples.concat(ranked.map((ways) => ways.at(end) as Sample)),
     );
     return widened(
       weightedMeanFigure(samples, value, least),
@@ -61,11 +78,8 @@ export function measure(
     samples.map(weightOf),
   ] as const;
   return {
-    bias: mean(gap, -1, [() => 0, () => 1]),
-    mae: mean((one) => Math.abs(gap(one)), 0, [
-      (actual) => actual,
-      (actual) => Number(actual < 0.5),
-    ]),
+    bias: mean(gap, -1),
+    mae: mean((one) => Math.abs(gap(one)), 0),
     correlation: correlationFigure("pearson", ...pairs),
     spearman: correlationFigure("spearman", ...pairs),
     kendall: correlationFigure("kendall", ...pairs),

@@ -32,6 +32,9 @@ export const Statement = z.object({
     "chosen_labels",
     "other_judge",
     "labels_missing",
+    "verdicts_missing",
+    "traffic_unreached",
+    "misses_failures",
   ]),
   message: z.string(),
 });
@@ -78,3 +81,24 @@ export const CalibrationReport = z
   })
   .meta({ id: "CalibrationReport" });
 export type CalibrationReport = z.infer<typeof CalibrationReport>;
+
+/** What is shown in place of any assessment, the gravest first. */
+const DOUBTS: [Statement["code"], string][] = [
+  ["other_judge", "Present judge unproven"],
+  ["no_labels", "Not enough evidence"],
+  ["too_few_labels", "Not enough evidence"],
+  ["one_class", "Not enough evidence"],
+  ["chosen_labels", "Chosen labels only"],
+];
+/** And in place of a good one. */
+const DOUBTS_OF_PRAISE: typeof DOUBTS = [
+  ["misses_failures", "Misses failures"],
+  ["few_of_one_class", "Not enough evidence"],
+  ["traffic_unreached", "Labels out of date"],
+];
+
+/** Why a report's assessment is not to be shown as it stands, in a few words. */
+export function doubtAbout({ assessment, statements }: CalibrationReport): string | undefined {
+  const doubts = assessment === "well-calibrated" ? [...DOUBTS, ...DOUBTS_OF_PRAISE] : DOUBTS;
+  return doubts.find(([code]) => statements.some((one) => one.code === code))?.[1];
+}

@@ -4,6 +4,7 @@ import { type Confusion, countsOf, effectiveCounts, type Table } from "./confusi
 
 const ENOUGH_LABELS = 30;
 const ENOUGH_OF_A_CLASS = 10;
+const FEW_CAUGHT = 0.7;
 
 function aboutLabels({ tp, fp, fn, tn }: Confusion): Statement[] {
   const [passes, failures] = [tp + fn, tn + fp];
@@ -43,6 +44,12 @@ function aboutJudge({ tp, fp, fn, tn }: Confusion): Statement[] {
     statements.push({
       code: "judge_one_class",
       message: `The judge ${tp + fp === 0 ? "fails" : "passes"} every labelled subject.`,
+    });
+  }
+  if (tn + fp >= ENOUGH_OF_A_CLASS && tn < FEW_CAUGHT * (tn + fp) && gained > lost) {
+    statements.push({
+      code: "misses_failures",
+      message: `The judge passes ${((100 * fp) / (tn + fp)).toFixed(0)}% of what people fail, which agreement hides where most subjects pass.`,
     });
   }
   if (gained <= lost) {

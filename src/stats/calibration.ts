@@ -1,5 +1,5 @@
 import { chooseAdjustment, thresholdPlusBias } from "./adjustment.ts";
-import { measure, type Unlabelled } from "./calibration-measures.ts";
+import { measure, type Unpaired } from "./calibration-measures.ts";
 import type { CalibrationReport, Measure, Statement } from "./calibration-report.ts";
 import { statementsAbout } from "./calibration-statements.ts";
 import { acrossThresholds, plotPoints, worstDisagreements } from "./calibration-views.ts";
@@ -20,8 +20,8 @@ export interface CalibrationInput {
   unlabelled?: number[];
   /** How the labels were drawn. When given, the estimate comes from these alone. */
   strata?: readonly Stratum[];
-  /** Subjects that were drawn and judged, and have no usable label. */
-  missing?: readonly Unlabelled[];
+  /** Subjects that were drawn, and lack a label to use or a verdict. */
+  missing?: readonly Unpaired[];
   /** What the caller knows against the figures. These come first among the statements. */
   caveats?: readonly Statement[];
 }

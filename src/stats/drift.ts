@@ -3,12 +3,12 @@ import { differenceInterval, unpairedDifference } from "./difference.ts";
 import { Figure, Interval, meanFromSums, rateFromSums } from "./intervals.ts";
 import { round } from "./numbers.ts";
 import { type Sums, sumsOfHits } from "./sums.ts";
-import { failedIn, type MeasureName, measured, type Tally } from "./tally.ts";
+import { failedIn, type MeasureName, measured, type Tally, withUnnamed } from "./tally.ts";
 
 export const DRIFT_DAYS = 7;
 export const DRIFT_THRESHOLD = 0.05;
-/** The two shares of failures. Together they have the means' chance of a false alarm. */
-const RATES_COMPARED = 2;
+/** The pass rate and the two shares of failures. Together they have the means' chance of a false alarm. */
+const RATES_COMPARED = 3;
 
 export const Drift = z
   .object({
@@ -59,8 +59,11 @@ export const RubricDrift = z.object({
   alert: z.boolean().describe("Whether any of these moved for the worse, beyond noise."),
   undecided: z
     .boolean()
-    .describe("No alert, and no telling: too few subjects, or a cap hid enough to hold a drop."),
+    .describe(
+      "No alert, and no telling: too few subjects, or a cap or unnamed repeats may hide a drop.",
+    ),
   score: Drift,
+  passRate: Drift,
   failedShare: Drift.describe("What could not be judged. It alerts on a rise."),
   agentFailedShare: Drift.describe("Runs that left no reply. It alerts on a rise."),
   criteria: z.array(Drift.extend({ key: z.string() })).describe("Largest drop first."),
@@ -82,20 +85,27 @@ function cappedShare(tally: Tally | undefined): number {
   return n && n / (n + failures(tally).n);
 }
 
-/** Compares the overall score, the shares of failures, and each of the criteria in `keys`. */
+/** Compares the overall score, the rates, and each of the criteria in `keys`. */
 export function rubricDrift(
   previous: Tally | undefined,
   current: Tally | undefined,
   keys: readonly string[],
   threshold: number,
+  passRateThreshold = threshold,
 ): RubricDrift {
   // A lone criterion is the score over again, and no second chance of a false alarm.
   const forMeans = { threshold, comparisons: keys.length > 1 ? keys.length + 1 : 1 };
   const forRates = { threshold, comparisons: RATES_COMPARED };
   const driftOf = (measure: MeasureName): Drift =>
     driftBetween(measured(previous, measure), measured(current, measure), forMeans);
+  const passes = [measured(previous, "pass"), measured(current, "pass")] as const;
   const overall = {
     score: driftOf("score"),
+    passRate: {
+      ...driftBetween(...passes, { ...forRates, threshold: passRateThreshold }),
+      previous: rateFromSums(passes[0]),
+      current: rateFromSums(passes[1]),
+    },
     failedShare: riseBetween(failures(previous), failures(current), forRates),
     agentFailedShare: riseBetween(agentFailures(previous), agentFailures(current), forRates),
   };
@@ -103,7 +113,9 @@ export function rubricDrift(
     .map((key) => ({ key, ...driftOf(`criterion:${key}`) }))
     .sort((a, b) => (b.drop ?? -2) - (a.drop ?? -2));
   const alert = [...Object.values(overall), ...criteria].some((drift) => drift.alert);
-  const isHidden = Math.max(cappedShare(previous), cappedShare(current)) > threshold;
+  const isHidden =
+    Math.max(cappedShare(previous), cappedShare(current)) > threshold ||
+    driftBetween(withUnnamed(previous, "score"), withUnnamed(current, "score"), forMeans).alert;
   return {
     alert,
     undecided: !alert && (isHidden || !overall.score.interval),

@@ -19,12 +19,12 @@ export function leftOutOf(summary: Summary): string[] {
       "A cap keeps each day's first arrivals. For a fair sample, lower the sample rate until the cap is not reached.",
     agentFailed > 0 && `${counted(agentFailed, "run", "runs")} ended with no reply to judge.`,
     repeats > 0 &&
-      `Not counted: ${counted(repeats, "later evaluation", "later evaluations")} of the same records.`,
+      `Not counted: ${counted(repeats, "later evaluation", "later evaluations")} of the same records. To see another judge's verdicts, group by model or version.`,
     unnamedRepeats > 0 &&
-      `${counted(unnamedRepeats, "of them was", "of them were")} known by content alone. If equal content comes from different customers, give each a subjectId.`,
+      `${counted(unnamedRepeats, "of them was", "of them were")} known by content alone and may be other customers', which the intervals allow for. Give each subject a subjectId.`,
   ].filter((sentence) => typeof sentence === "string");
 }
 
 export function aboutUnreached({ missingShare }: Estimate): string {
-  return `No label speaks for ${(100 * missingShare).toFixed(1)}% of them: those that came after the last labelled draw, and those like the ones that were skipped or never drawn. The corrected interval allows for any answer on these. Draw and label more to narrow it.`;
+  return `No label speaks for ${(100 * missingShare).toFixed(1)}% of them: those that came after the last labelled draw, those that a cap passed over, and those like the ones that were skipped or never drawn. The corrected interval allows for any answer on these. Draw and label more to narrow it.`;
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Interval, meanFromSums, rateFromSums, shareFigure } from "./intervals.ts";
 import { round } from "./numbers.ts";
-import { allowingForMissing, failedIn, measured, missingShare, type Tally } from "./tally.ts";
+import { failedIn, headline, measured, missingShare, type Tally } from "./tally.ts";
 
 /** Costs are totalled in thousandths, since one call can cost less than a score's sixth decimal. */
 export const COST_SCALE = 1000;
@@ -35,8 +35,8 @@ export function summarise(tally: Tally | undefined): Summary {
   const cost = measured(tally, "cost");
   // Rules and people cost nothing, which must not pass for the price of a model that has none.
   const priced = cost.sum > 0 || cost.n >= Math.max(1, judged.n + failed);
-  const mean = allowingForMissing(meanFromSums(measured(tally, "score")), tally);
-  const pass = allowingForMissing(rateFromSums(measured(tally, "pass")), tally);
+  const mean = headline(tally, "score", meanFromSums);
+  const pass = headline(tally, "pass", rateFromSums);
   const failures = shareFigure(failed, judged.n + failed);
   return {
     count: judged.n,

@@ -1,6 +1,6 @@
-import type { Figure } from "./intervals.ts";
+import { type Figure, spanning } from "./intervals.ts";
 import { round } from "./numbers.ts";
-import { NO_SUMS, type Sums } from "./sums.ts";
+import { addSums, NO_SUMS, type Sums } from "./sums.ts";
 
 /** `unnamed` are the `repeats` that had no id. The total of `judged` is how many were reused. */
 export type OverallMeasure =
@@ -13,6 +13,8 @@ export type OverallMeasure =
   | "agentFailed"
   | "repeats"
   | "unnamed"
+  | "unnamedScore"
+  | "unnamedPass"
   | "cost";
 export type MeasureName = OverallMeasure | `criterion:${string}`;
 
@@ -43,4 +45,22 @@ export function allowingForMissing(figure: Figure, tally: Tally | undefined): Fi
   const { low, high } = figure.interval;
   const interval = { low: round(low * (1 - missing)), high: round(high * (1 - missing) + missing) };
   return { ...figure, interval };
+}
+
+/** The scores or passes as they would be if each unnamed repeat were another customer's. */
+export function withUnnamed(tally: Tally | undefined, measure: "score" | "pass"): Sums {
+  const unnamed = measured(tally, measure === "score" ? "unnamedScore" : "unnamedPass");
+  return addSums(measured(tally, measure), unnamed);
+}
+
+/** A headline figure, with an interval that holds whatever the missing and the unnamed repeats are. */
+export function headline(
+  tally: Tally | undefined,
+  measure: "score" | "pass",
+  figureOf: (sums: Sums) => Figure,
+): Figure {
+  const figure = figureOf(measured(tally, measure));
+  const other = figureOf(withUnnamed(tally, measure)).interval;
+  const interval = figure.interval && other && spanning(figure.interval, other);
+  return allowingForMissing({ ...figure, interval }, tally);
 }

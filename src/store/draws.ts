@@ -1,7 +1,7 @@
 // What was drawn at random for people to label.
 import { type SQL, sql } from "drizzle-orm";
 import { newId } from "../core/ids.ts";
-import { ARRIVED, type Arrived, type Frame, isInFrame } from "./statistics/records.ts";
+import { type Arrived, arrived, type Frame, isInFrame } from "./statistics/records.ts";
 import type { Store } from "./store.ts";
 import type { randomDraws } from "./tables/tasks.ts";
 
@@ -41,7 +41,7 @@ export function readDrawn({ db }: Store, frame: Frame): Promise<Drawn[]> {
     (SELECT record FROM evaluations WHERE id = drawn.evaluation_id), drawn.subject_id)`;
   // Where no time was recorded, the subject's first task or label was made by the draw.
   return db.all<Drawn>(sql`
-    SELECT ${ARRIVED}, draw, drawnAt, alreadyPicked, imported FROM (
+    SELECT ${arrived(frame)}, draw, drawnAt, alreadyPicked, imported FROM (
       SELECT drawn.seq AS place, draw, already_picked AS alreadyPicked,
         drawn.subject_id <> '' AS imported,
         coalesce(draw, (SELECT min(+e.id) FROM ${ofContent} AND e.evaluator_type = 'Human')) AS drawnAt,

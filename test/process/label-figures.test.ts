@@ -98,6 +98,23 @@ describe("a model judge", () => {
     expect([report, codes(report)[0], await gate()]).toMatchObject([UNPROVEN, "other_judge", 1]);
   });
 
+  it("is not proven on the labelled subjects that suit it, nor by another model's figures", async () => {
+    server.model.script("partial", readsData);
+    const sim = await simulation(server, "partial", own("partial"));
+    const subjects = mix("partial", [30, GOOD], [15, BAD], [15, MISSED]);
+    await sim.judge(subjects);
+    await sim.label(subjects);
+    await sim.publish({ criteria: [{ ...leaf, description: "It is polite." }] });
+    await sim.judge(subjects.filter(({ judge, truth }) => judge.good === truth.good));
+    const report = await sim.get("calibration");
+    expect(codes(report)).toContain("verdicts_missing");
+    holds(report.intervals.agreement, 0.75);
+    holds(report.intervals.failureRecall, 0.5);
+
+    await sim.judge(mix("newer", [3, GOOD]), { settings: { model: "requested" } });
+    expect(codes(await sim.get("calibration"))).toContain("other_judge");
+  });
+
   it("gains nothing from examples that it ignores", async () => {
     server.model.script("deaf", readsData);
     const sim = await simulation(server, "taught", own("deaf"));
@@ -170,6 +187,52 @@ describe("the corrected pass rate", () => {
     holds(report.estimate.passRate, 0.7);
     holds(report.intervals.agreement, 0.78);
     expect((await assay("calibrate", "-r", "skips", "--min-agreement", "0.85")).code).toBe(1);
+  });
+
+  const [poor, sound] = [
+    [
+      [60, GOOD],
+      [20, BAD],
+      [120, MISSED],
+    ],
+    [
+      [160, GOOD],
+      [40, BAD],
+    ],
+  ];
+
+  it("weighs the traffic of a fill that was abandoned", async () => {
+    const sim = await simulation(server, "abandoned");
+    await sim.judge(mix("abandoned-1", ...poor));
+    await sim.ok("POST", "/v1/rubrics/abandoned/queue", { random: 60, uncertain: 0 });
+    for (const { id } of (await sim.ok("GET", "/v1/tasks?rubric=abandoned&limit=200")).items) {
+      await sim.ok("DELETE", `/v1/tasks/${id}`);
+    }
+    await sim.judge(mix("abandoned-2", ...sound));
+    await sim.review({ random: 60, uncertain: 0 });
+    holds(await passRate(sim), 0.55);
+  });
+
+  it.each([0, 1])("takes no import for a sample of batch %i, which it left out", async (missed) => {
+    const sim = await simulation(server, `missed-${missed}`);
+    const batches = [0, 1].map((n) =>
+      mix(`missed-${missed}-${n}`, ...(n === missed ? poor : sound)),
+    );
+    for (const batch of batches) await sim.judge(batch);
+    await sim.label(batches[1 - missed].slice(0, 60), true);
+    expect((await sim.get("calibration")).estimate.missingShare).toBe(0.5);
+    holds(await passRate(sim), 0.55);
+  });
+
+  it("keeps a pilot that was labelled whole, and says what it does not speak for", async () => {
+    const sim = await simulation(server, "whole");
+    const pilot = mix("whole-1", [25, GOOD], [15, BAD]);
+    await sim.judge(pilot);
+    await sim.label(pilot);
+    await sim.judge(mix("whole-2", ...poor));
+    const report = await sim.get("calibration");
+    expect([report.basis, codes(report)]).toEqual(["all", ["traffic_unreached"]]);
+    holds(report.estimate.passRate, 85 / 240);
   });
 
   it("gives content that many customers got the weight of them all", async () => {

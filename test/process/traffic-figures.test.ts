@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { runCli } from "../support/cli.ts";
 import { SECRET, signed } from "../support/platforms.ts";
-import { BAD, GOOD, holds, mix, moment, ruled, simulation } from "../support/populations.ts";
+import { BAD, GOOD, holds, mix, moment, ruled, simulation, yesNo } from "../support/populations.ts";
 import { verdict } from "../support/scripted-control.ts";
 import { startJudgingServer } from "../support/server.ts";
 
@@ -80,6 +80,12 @@ describe("one canned error to 120 of 300 customers", () => {
     await sim.send(rows);
     await sim.send(rows);
     expect(await sim.get("stats")).toMatchObject({ count: 300, passRate: 0.54, repeats: 300 });
+    await sim.send(
+      rows.map(({ subject: { data } }) => ({
+        subject: { data: { ...data, content: data.content.replace("-", " again ") } },
+      })),
+    );
+    expect(await sim.get("stats")).toMatchObject({ count: 599, repeats: 301 });
   });
 });
 
@@ -143,6 +149,20 @@ describe("what has no verdict", () => {
       return stats;
     };
     holds((await vi.waitFor(settled, { timeout: 60_000 })).intervals.passRate, 0.7);
+    await sim.ok("POST", "/v1/reviews/import", {
+      rubric: "capped",
+      random: true,
+      labels: lateFall
+        .slice(0, 20)
+        .map(({ id, truth }) => ({
+          subjectId: id,
+          reviewer: "sheet",
+          answers: [{ key: "good", level: yesNo(truth.good) }],
+        })),
+    });
+    const { estimate } = await sim.get("calibration");
+    expect(estimate.subjects).toBe(140);
+    holds(estimate.passRate, 108 / 140);
     const args = ["drift", "capped", "--from", from, "--previous-from", "2020-01-01"];
     const { code, stdout } = await runCli(args, { server });
     expect([code, stdout]).toEqual([3, expect.stringContaining("There is no telling")]);

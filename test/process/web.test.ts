@@ -165,7 +165,7 @@ describeInBrowser("the web pages", () => {
       await see("From 1 labelled subject");
       await page.getByRole("row", { name: /0\.25 1\.00 \+0\.75 Missed failure/ }).waitFor();
       await open("/");
-      await see("Too few labels");
+      await see("Not enough evidence");
     });
 
     it("quotes what a pointer selects, and keeps the draft for another browser", async () => {

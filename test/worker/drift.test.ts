@@ -62,11 +62,79 @@ describe("drift", () => {
   it("mentions a slice that fell while the whole held, without an alert", async () => {
     const metadata = (i) => ({ plan: i < 10 ? "free" : "paid" });
     const current = (i, usual) => (i < 10 ? lower(usual) : { accuracy: 0.9, tone: 0.9 });
-    const { alert, message } = await driftOf([
-      ...week(8, (i) => ({ metadata: metadata(i) })),
-      ...week(1, (i, usual) => ({ metadata: metadata(i), ...current(i, usual) })),
-    ]);
+    const { alert, message } = await driftOf(
+      [
+        ...week(8, (i) => ({ metadata: metadata(i) })),
+        ...week(1, (i, usual) => ({ metadata: metadata(i), ...current(i, usual) })),
+      ],
+      "passRateThreshold=0.3",
+    );
     expect([alert, message]).toEqual([false, expect.stringContaining('plan is "free"')]);
+  });
+
+  it("alerts on the pass rate where no mean falls past the threshold", async () => {
+    const near = (daysAgo, failing) =>
+      week(daysAgo, (i) => ({ accuracy: i < failing ? 0.55 : 0.62, tone: 0.6 }));
+    const verdicts = [...near(8, 0), ...near(1, 20)];
+    expect(await driftOf(verdicts)).toMatchObject({
+      alert: true,
+      score: { alert: false },
+      passRate: { drop: 0.5 },
+    });
+    expect((await driftOf(verdicts, "threshold=0.05")).alert).toBe(false);
+  });
+
+  it("leaves a retried record in the week that it arrived", async () => {
+    const outage = (daysAgo, fields) => week(daysAgo, (i) => ({ subject: `${i}`, ...fields }));
+    const retried = outage(1, { accuracy: 0, tone: 0 });
+    const report = await driftOf([
+      ...week(8),
+      ...outage(8, { status: "Failed" }),
+      ...week(1),
+      ...retried,
+    ]);
+    expect(report).toMatchObject({
+      alert: false,
+      previous: { count: 80, failed: 0, meanScore: 0.4 },
+      current: { count: 40, repeats: 0, meanScore: 0.8 },
+    });
+  });
+
+  it("takes no old record that a new major version judges for this week's", async () => {
+    const rubric = twoScoreRubric();
+    const { key } = await publish(rubric);
+    const old = (daysAgo) => week(daysAgo, (i) => ({ subject: `${i}`, accuracy: 0, tone: 0 }));
+    await record(key, old(20));
+    await publish({ ...rubric, notApplicablePolicy: "CountAsZero" });
+    await record(key, [...week(8), ...week(1), ...old(1)]);
+    expect(await drift(key)).toMatchObject({ alert: false, current: { count: 40, repeats: 40 } });
+  });
+
+  it("counts the unchanged answers too, where the same ids are answered again", async () => {
+    const answers = (daysAgo, bad) =>
+      week(daysAgo, (i) => ({
+        subject: `${i}`,
+        content: `${i} ${i < bad}`,
+        accuracy: Number(i >= bad),
+        tone: 1,
+      }));
+    expect(await driftOf([...answers(8, 4), ...answers(1, 8)])).toMatchObject({
+      alert: false,
+      previous: { count: 40, passRate: 0.9 },
+      current: { count: 40, passRate: 0.8 },
+    });
+  });
+
+  it("will not call it steady when requests with no id may be many customers' failures", async () => {
+    const canned = week(1, () => ({
+      subjectId: "a".repeat(64),
+      subjectDigest: "a".repeat(64),
+      accuracy: 0,
+      tone: 0,
+    }));
+    const report = await driftOf([...week(8), ...week(1), ...canned]);
+    expect(report).toMatchObject({ undecided: true, current: { count: 41, unnamedRepeats: 39 } });
+    expect(report.current.intervals.passRate.low).toBeLessThan(0.5);
   });
 
   it("blames the judge when the same subjects score lower", async () => {

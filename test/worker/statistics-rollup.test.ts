@@ -1,5 +1,5 @@
 import { env } from "cloudflare:workers";
-import { mean } from "simple-statistics";
+import { mean, sum } from "simple-statistics";
 import { expect, it } from "vitest";
 import { findPopulation } from "../../src/engine/populations.ts";
 import { seededRandom } from "../../src/stats/random.ts";
@@ -31,6 +31,7 @@ const traffic = (count) =>
       { reusedFrom: "earlier" },
       { purpose: "SelfCheck" },
       { purpose: "Test" },
+      { major: 7 },
     ),
   }));
 
@@ -51,6 +52,7 @@ async function expectTotalsToMatchScan(key) {
     const { population } = await findPopulation(context(), key, period);
     const requests = [
       { population, criteria: true },
+      { population: { ...population, once: "ever" }, criteria: true },
       ...["day", "model", "judge"].map((groupBy) => ({ population, groupBy })),
     ];
     const scanned = await readTallies(context(), requests, 1e6);
@@ -95,17 +97,20 @@ it("keeps daily totals equal to a scan as verdicts arrive, finish, lapse and are
 it("counts each record's first verdict, or while it has none, its first failure", async () => {
   const key = await publishedKey();
   const rows = await record(key, traffic(600));
-  const ended = rows.filter((row) => row.purpose === "Evaluation" && row.status !== "Pending");
-  const records = [...Map.groupBy(ended, ({ subjectId }) => subjectId).values()];
-  const firsts = records.flatMap(
-    (all) => all.find((row) => row.score !== null && !row.unjudged) ?? [],
+  const ended = rows.filter(
+    (row) => row.purpose === "Evaluation" && row.major === 1 && row.status !== "Pending",
   );
+  const records = [...Map.groupBy(ended, ({ subjectId }) => subjectId).values()];
+  const isJudged = (row) => row.score !== null && !row.unjudged;
+  const firsts = records.flatMap((all) => all.find(isJudged) ?? []);
   const { population } = await findPopulation(context(), key);
   const [tallies] = await readTallies(context(), [{ population }], 0);
   expect(summarise(tallies.get(null))).toMatchObject({
     count: firsts.length,
     failed: records.length - firsts.length,
-    repeats: ended.length - records.length,
+    repeats: sum(
+      records.map((all) => (all.some(isJudged) ? all.length - 1 - all.findIndex(isJudged) : 0)),
+    ),
     meanScore: expect.closeTo(mean(firsts.map(({ score }) => score)), 5),
   });
 });

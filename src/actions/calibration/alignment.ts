@@ -69,7 +69,11 @@ async function measure(ctx: Context, rubricId: string, batchId: string): Promise
   const threshold = batch.plan.passThreshold ?? DEFAULT_THRESHOLD;
   const people = scorePeople(body, await readLabels(ctx, rubricId, body));
   const matched = await matchJudge(ctx, body, people, verdicts);
-  const design = await readDesign(ctx, { ...rubric, id: rubricId }, (one) => people.has(one));
+  const design = await readDesign(
+    ctx,
+    { ...rubric, id: rubricId },
+    (one) => people.get(one)?.[0]?.review.id,
+  );
   const evidence = { design, people, matched };
   const summary = { batchId, rubric, usage, ...summariseJudge(evidence, threshold) };
   return { summary, threshold, pairs: pairsOf(matched.matches), samples: weigh(evidence).samples };

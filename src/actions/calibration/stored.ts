@@ -57,7 +57,7 @@ export async function storedCalibration(
   const threshold = query.threshold ?? body.passThreshold ?? DEFAULT_THRESHOLD;
   const labels = await readLabels(ctx, pin.id, body);
   const people = scorePeople(body, labels);
-  const design = await readDesign(ctx, pin, (digest) => labels.has(digest));
+  const design = await readDesign(ctx, pin, (digest) => labels.get(digest)?.newest.id);
   const verdicts = (await readVerdicts(ctx, pin, [...labels.keys()])).filter(
     ({ comparable }) => comparable || query.rescore !== false,
   );
@@ -76,9 +76,10 @@ export async function storedCalibration(
   const judge = chooseJudge(judges, inUse, query);
   const matched = judge?.matched ?? NO_MATCHES;
   const evidence = { design, people, matched };
-  const unproven = judge
-    ? aboutJudge(judge, namesJudge(query) || inUse.includes(judge.summary.fingerprint))
-    : [];
+  const isKnown = (one: string | null): boolean =>
+    judges.some(({ hasWording, summary }) => hasWording && summary.fingerprint === one);
+  const isInUse = isKnown(inUse[1] ?? present) && inUse.includes(judge?.summary.fingerprint ?? "");
+  const unproven = judge ? aboutJudge(judge, namesJudge(query) || isInUse) : [];
   const scoreOf = await trafficScores(ctx, version, design, judge);
 
   const report = (passing: number, key?: string): ReportOnLabels => {

@@ -3,8 +3,7 @@ import type { Context } from "../../engine/context.ts";
 import { findPopulation, showPopulation } from "../../engine/populations.ts";
 import { leaves } from "../../rubric/tree.ts";
 import { diagnose } from "../../stats/diagnostics.ts";
-import { recordsOf } from "../../store/statistics/population.ts";
-import { recentFailures, recentRatings } from "../../store/statistics/ratings.ts";
+import { newestRecords, ratingsAmong, recentFailures } from "../../store/statistics/ratings.ts";
 
 const MOST_VERDICTS = 2000;
 /** Every pair of criteria is correlated, so a very large rubric is diagnosed on fewer verdicts. */
@@ -19,9 +18,10 @@ export async function rubricDiagnostics(
   const { rubric, body, population } = await findPopulation(ctx, ref, filter);
   const keys = leaves(body).map(({ key }) => key);
   const recent = Math.min(MOST_VERDICTS, Math.floor(MOST_PAIRS_OF_SCORES / keys.length ** 2));
+  const rows = newestRecords(population, recent);
   const [ratings, failed] = await Promise.all([
-    recentRatings(ctx, population, recent),
-    recentFailures(ctx, recordsOf(population), recent),
+    ratingsAmong(ctx, rows),
+    recentFailures(ctx, rows, recent),
   ]);
   const criteria = diagnose(
     keys,

@@ -2,10 +2,12 @@ import type { Overview, OverviewQuery } from "../../api/statistics.ts";
 import { lastDays } from "../../core/periods.ts";
 import { cohortOf } from "../../engine/cohorts.ts";
 import type { Context } from "../../engine/context.ts";
+import { findDrift } from "../../engine/drift.ts";
 import { showPopulation } from "../../engine/populations.ts";
 import { nodes } from "../../rubric/tree.ts";
-import { DRIFT_DAYS, DRIFT_THRESHOLD, rubricDrift } from "../../stats/drift.ts";
+import { DRIFT_DAYS, DRIFT_THRESHOLD, RubricDrift, rubricDrift } from "../../stats/drift.ts";
 import { summarise } from "../../stats/summary.ts";
+import { measured } from "../../stats/tally.ts";
 import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
 import { versionsOf } from "../../store/rubrics.ts";
 import { rubricsUsedSince } from "../../store/statistics/active-rubrics.ts";
@@ -46,25 +48,35 @@ export async function overview(ctx: Context, query: OverviewQuery): Promise<Over
     ctx,
     studied.flatMap(({ cohort }) => {
       const population = { ...cohort, ...kind };
+      const fresh = { ...population, once: "ever" } as const;
       return [
         { population },
         { population, groupBy: "day" },
-        { population: { ...population, ...lastDays(DRIFT_DAYS, DRIFT_DAYS) }, criteria: true },
-        { population: { ...population, ...lastDays(DRIFT_DAYS) }, criteria: true },
+        { population: { ...fresh, ...lastDays(DRIFT_DAYS, DRIFT_DAYS) }, criteria: true },
+        { population: { ...fresh, ...lastDays(DRIFT_DAYS) }, criteria: true },
       ];
     }),
   );
-  const items = studied.map(({ rubric, body }) => {
+  const items = studied.map(async ({ rubric, body }) => {
     const [whole, days = [], previous, current] = tallies.splice(0, 4);
     const keys = nodes(body.criteria).map(({ key }) => key);
+    const quick = rubricDrift(previous?.get(null), current?.get(null), keys, DRIFT_THRESHOLD);
+    // Repeats may belong in the comparison, which only the full report can tell.
+    const isDoubtful = quick.alert && measured(current?.get(null), "repeats").n > 0;
+    const drift = isDoubtful ? RubricDrift.parse(await findDrift(ctx, rubric.id, kind)) : quick;
     return {
       rubric,
       ...summarise(whole?.get(null)),
       days: Array.from(days, ([day, tally]) => ({ day: day ?? "", ...summarise(tally) })).sort(
         (a, b) => a.day.localeCompare(b.day),
       ),
-      drift: rubricDrift(previous?.get(null), current?.get(null), keys, DRIFT_THRESHOLD),
+      drift,
     };
   });
-  return { ...period, population: showPopulation({ ...period, ...kind }), items, nextCursor };
+  return {
+    ...period,
+    population: showPopulation({ ...period, ...kind }),
+    items: await Promise.all(items),
+    nextCursor,
+  };
 }

@@ -21,6 +21,11 @@ export default withPopulationOptions(new Command("drift"))
   .option("--current <value>", "the later value of --key")
   .option("--model <name>", "only this model's verdicts")
   .option("--threshold <drop>", "the least drop worth an alert (default: 0.05)", fraction)
+  .option(
+    "--pass-rate-threshold <drop>",
+    "the same for the pass rate, which --threshold alone leaves untested",
+    fraction,
+  )
   .action(
     action(async (cli, ref: string, { agent, metadata, ...options }: Options) => {
       const client = await cli.connect();

@@ -1,5 +1,9 @@
 import type { Adjustment } from "../../stats/adjustment.ts";
-import type { CalibrationReport, Measure } from "../../stats/calibration-report.ts";
+import {
+  type CalibrationReport,
+  doubtAbout,
+  type Measure,
+} from "../../stats/calibration-report.ts";
 import type { Estimate } from "../../stats/estimate.ts";
 import { aboutUnreached } from "../../stats/left-out.ts";
 import { table } from "../terminal/table.ts";
@@ -64,15 +68,12 @@ export function describeCalibration(report: CalibrationReport): string {
   );
 }
 
-function headline({ n, threshold, assessment, statements }: CalibrationReport): string {
-  const unproven = statements.some(({ code }) => code === "too_few_labels" || code === "one_class");
-  const isOther = statements.some(({ code }) => code === "other_judge");
-  if (isOther)
-    return `${count(n, "label")}, passing at ${threshold}: ${paint("yellow", "unproven")}`;
-  const verdict = unproven
-    ? paint("yellow", "not enough evidence")
-    : paint(ASSESSMENT_STYLES[assessment], assessment);
-  return `${count(n, "label")}, passing at ${threshold}: ${verdict}`;
+function headline(report: CalibrationReport): string {
+  const doubt = doubtAbout(report);
+  const verdict = doubt
+    ? paint("yellow", doubt.toLowerCase())
+    : paint(ASSESSMENT_STYLES[report.assessment], report.assessment);
+  return `${count(report.n, "label")}, passing at ${report.threshold}: ${verdict}`;
 }
 
 function describeAdjustment({ method, threshold, candidates }: Adjustment): string | undefined {
@@ -97,19 +98,21 @@ function describeEstimate(estimate: Estimate): string {
     figure({ value: rate.mean, interval: rate }, percent),
   ];
   const { subjects, missingShare, passRate, moreLabelsToHalve } = estimate;
+  const isWhole = missingShare === 0;
   return [
     `What people would have given all ${count(Math.round(subjects), "subject")}:`,
     table(
       ["Estimate", "Mean score", "Pass rate"],
       [
         row("Corrected", estimate, passRate),
-        ...(missingShare > 0 ? [row("Those reached", estimate.reached, passRate.reached)] : []),
+        ...(isWhole ? [] : [row("Those reached", estimate.reached, passRate.reached)]),
         row("Labels alone", estimate.labelsOnly, passRate.labelsOnly),
-        row("Judge alone", estimate.judgeOnly, passRate.judgeOnly),
+        ...(isWhole ? [row("Judge alone", estimate.judgeOnly, passRate.judgeOnly)] : []),
       ],
     ),
-    `${count(moreLabelsToHalve, "more random label")} would halve the corrected mean's interval.`,
-    ...(missingShare > 0 ? [wrap(aboutUnreached(estimate))] : []),
+    isWhole
+      ? `${count(moreLabelsToHalve, "more random label")} would halve the corrected mean's interval.`
+      : wrap(aboutUnreached(estimate)),
   ].join("\n");
 }
 

@@ -56,6 +56,7 @@ export function describeDrift(report: DriftReport): string {
         [
           ["Overall", ...driftCells(report.score)],
           ...criteria.map((one) => [one.key, ...driftCells(one)]),
+          ...(report.passRate.drop === null ? [] : [["Pass rate", ...driftCells(report.passRate)]]),
           ...rates
             .filter(([, , isShown]) => isShown)
             .map(([name, drift]) => [name, ...driftCells(drift, "rose")]),

@@ -8,7 +8,7 @@ import { figure, percent, score, sections, signed } from "./figures.ts";
 
 const BASES: Record<Basis, string> = {
   random: "drawn at random, and weighted by their chances",
-  all: "of all that was judged",
+  all: "of all that had been judged by then",
   chosen: "chosen, so they describe their own subjects alone",
 };
 
@@ -84,6 +84,8 @@ export function describeStoredCalibration(report: StoredCalibration): string {
           one.failed,
         ]),
       ),
-    [...remarks(report), report.population.description].map((remark) => wrap(remark)).join("\n"),
+    [...remarks(report), `Whom the labels are to speak for. ${report.population.description}`]
+      .map((remark) => wrap(remark))
+      .join("\n"),
   );
 }

@@ -8,17 +8,39 @@ export function aboutJudge({ hasWording, summary }: Judge, isWanted: boolean): S
   const other = hasWording
     ? "another model, prompt or setting"
     : `the wording or rules of ${summary.version ?? "a draft"}`;
-  const message = `The present judge is unproven: these figures are of a judge with ${other}. Judge the labelled subjects again.`;
+  const message = `The judge in use is unproven: these figures are of a judge with ${other}. Judge the labelled subjects again.`;
   return [{ code: "other_judge", message }];
 }
 
-export function aboutDraw({ basis, samples, unanswered }: Weighed): Statement[] {
-  if (basis === "chosen" && samples.length > 0) {
-    const message =
-      "None of these labels was drawn at random, so the figures describe their subjects alone, and not the traffic. Label the random lane of the review queue.";
-    return [{ code: "chosen_labels", message }];
-  }
-  if (unanswered.size === 0) return [];
-  const message = `Of ${samples.length + unanswered.size} subjects drawn, ${unanswered.size} ${unanswered.size === 1 ? "was" : "were"} skipped or left without a label to use. The intervals allow for any answer on those.`;
-  return [{ code: "labels_missing", message }];
+const MOSTLY_UNREACHED = 0.5;
+
+export function aboutDraw({
+  basis,
+  samples,
+  unanswered,
+  unjudged,
+  unreached,
+}: Weighed): Statement[] {
+  const drawn = samples.length + unanswered.size + unjudged.size;
+  const statements: (Statement | false)[] = [
+    basis === "chosen" &&
+      samples.length > 0 && {
+        code: "chosen_labels",
+        message:
+          "None of these labels was drawn at random, so the figures describe their subjects alone, and not the traffic. Label the random lane of the review queue.",
+      },
+    unanswered.size > 0 && {
+      code: "labels_missing",
+      message: `Skipped, or left without a label to use: ${unanswered.size} of the ${drawn} subjects drawn. The intervals allow for any answer on those.`,
+    },
+    unjudged.size > 0 && {
+      code: "verdicts_missing",
+      message: `Labelled, with no verdict from this judge: ${unjudged.size} of the ${drawn} subjects drawn. The intervals allow for any verdict on those. Judge them to narrow the intervals.`,
+    },
+    unreached > MOSTLY_UNREACHED && {
+      code: "traffic_unreached",
+      message: `These figures say nothing of ${(100 * unreached).toFixed(0)}% of the traffic, from which no label has been drawn. Fill the review queue again.`,
+    },
+  ];
+  return statements.filter((statement) => statement !== false);
 }

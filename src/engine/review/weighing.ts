@@ -1,7 +1,8 @@
 // Turns a design, the labels and one judge's verdicts into what the statistics take.
+import { sum } from "simple-statistics";
 import type { Basis, Pair } from "../../api/calibration.ts";
 import type { CalibrationInput } from "../../stats/calibration.ts";
-import type { Rated } from "../../stats/confusion.ts";
+import type { Label, Rated } from "../../stats/confusion.ts";
 import type { Stratum } from "../../stats/estimate.ts";
 import { type Matches, type PeopleScores, pairsOf, peopleSay } from "./pairs.ts";
 import type { Design, Layer } from "./random-sample.ts";
@@ -23,6 +24,10 @@ export interface Weighed {
   others: Pair[];
   /** The digest and weight of each subject that was drawn and has no label to use. */
   unanswered: Map<string, number>;
+  /** The same for each that has a label, and no verdict from this judge. */
+  unjudged: Map<string, number>;
+  /** The share of the traffic that is in no layer with a pair. */
+  unreached: number;
 }
 
 /** The layers without the labels that the judge was tuned on. What remains is as random. */
@@ -42,8 +47,13 @@ function sizeOf({ scale, drawn, undrawn }: Layer): number {
 /** For one criterion, or without a key for the overall score. */
 export function weigh(evidence: Evidence, key?: string): Weighed {
   const { design, people, matched } = evidence;
+  const judged = new Set(matched.matches.map(({ verdict }) => verdict.digest));
+  const layers = cleanLayers(evidence);
+  // A judge answers for the traffic since it was first used, and not for the layers before.
+  const since = layers.find(({ drawn }) => drawn.some((digest) => judged.has(digest)))?.end ?? "";
+  const own = layers.filter(({ end }) => end >= since);
   const weights = new Map<string, number>();
-  for (const layer of cleanLayers(evidence)) {
+  for (const layer of own) {
     const weight = sizeOf(layer) / layer.drawn.length;
     for (const digest of layer.drawn) weights.set(digest, (weights.get(digest) ?? 0) + weight);
   }
@@ -54,38 +64,56 @@ export function weigh(evidence: Evidence, key?: string): Weighed {
   });
   if (samples.length === 0) {
     const alike = pairs.map((pair) => ({ ...pair, weight: 1 }));
-    return { basis: "chosen", samples: alike, others: [], unanswered: new Map() };
+    return {
+      basis: "chosen",
+      samples: alike,
+      others: [],
+      unanswered: new Map(),
+      unjudged: new Map(),
+      unreached: 0,
+    };
   }
   const paired = new Set(pairs.map(({ subjectDigest }) => subjectDigest));
   // An example that someone picked by hand may have been picked for being a mistake.
   const isUnanswered = (digest: string): boolean =>
     matched.examples.has(digest) ||
     (!paired.has(digest) && peopleSay(people.get(digest) ?? [], key) === undefined);
+  // What has been erased cannot be judged again, and was not erased for its verdict.
+  const isUnjudged = (digest: string): boolean =>
+    !judged.has(digest) && !isUnanswered(digest) && !people.get(digest)?.[0]?.review.erasedAt;
+  const undrawn = own.filter(({ drawn }) => drawn.length === 0);
   return {
     basis: design.isCensus ? "all" : "random",
     samples,
     others: pairs.filter(({ subjectDigest }) => !weights.has(subjectDigest)),
     unanswered: new Map([...weights].filter(([digest]) => isUnanswered(digest))),
+    unjudged: new Map([...weights].filter(([digest]) => isUnjudged(digest))),
+    unreached: sum(undrawn.map(sizeOf)) / sum(own.map(sizeOf)),
   };
 }
 
 /** What the judge's scores for the rest of the traffic add: the estimate, and who is missing. */
 export function withTraffic(
   evidence: Evidence,
-  { basis, samples, unanswered }: Weighed,
+  { basis, samples, unanswered, unjudged }: Weighed,
   scoreOf: (digest: string) => Rated | undefined,
   key?: string,
 ): Pick<CalibrationInput, "strata" | "missing"> {
-  const missing = [...unanswered].flatMap(([digest, weight]) => {
-    const rated = scoreOf(digest);
-    return rated ? { ...rated, weight } : [];
-  });
-  if (basis !== "random") return { missing, strata: [] };
+  const labelOf = (digest: string): Label | undefined =>
+    peopleSay(evidence.people.get(digest) ?? [], key) ?? undefined;
+  const missing = [
+    ...[...unanswered].map(([digest, weight]) => ({ ...scoreOf(digest), weight })),
+    ...[...unjudged].flatMap(([digest, weight]) => {
+      const label = labelOf(digest);
+      return label ? { ...label, weight } : [];
+    }),
+  ];
+  if (basis === "chosen") return { missing, strata: [] };
   const pairs = new Map(samples.map((pair) => [pair.subjectDigest, pair]));
   const strata = cleanLayers(evidence).map((layer): Stratum => {
     const answered = layer.drawn.filter((digest) => !unanswered.has(digest));
     const labelled = answered.flatMap((digest) => {
-      const label = pairs.get(digest) ?? peopleSay(evidence.people.get(digest) ?? [], key);
+      const label = pairs.get(digest) ?? labelOf(digest);
       if (!label) return [];
       const { expected, peopleVeto } = label;
       return { expected, peopleVeto, actual: null, ...scoreOf(digest) };
@@ -97,5 +125,6 @@ export function withTraffic(
     const isScored = scores.length >= SCORED_ENOUGH * applies * layer.undrawn.length;
     return { size: sizeOf(layer) * applies, labelled, skipped, unlabelled: isScored ? scores : [] };
   });
-  return { missing, strata: strata.filter(({ size }) => size > 0) };
+  const capped = { size: evidence.design.frame.capped, labelled: [], skipped: 0, unlabelled: [] };
+  return { missing, strata: [...strata, capped].filter(({ size }) => size > 0) };
 }

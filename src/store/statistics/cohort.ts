@@ -21,7 +21,7 @@ export function allOf(conditions: (SQL | false | undefined)[]): SQL {
   return sql.join([sql`true`, ...conditions.filter((one): one is SQL => Boolean(one))], sql` AND `);
 }
 
-function during(id: SQL, { from, to }: Period): SQL {
+export function during(id: SQL, { from, to }: Period): SQL {
   return allOf([
     from !== undefined && sql`${id} >= ${idAtTime(from)}`,
     to !== undefined && sql`${id} < ${idAtTime(to)}`,

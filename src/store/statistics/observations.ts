@@ -3,9 +3,10 @@ import type { Observation } from "../../stats/drift-slices.ts";
 import type { Store } from "../store.ts";
 import { IS_JUDGED, TAG_TEXT } from "./cohort.ts";
 import { JUDGE } from "./measures.ts";
-import { evaluationsOf, type Population, recordsOf } from "./population.ts";
+import { evaluationsOf, type Population, someRecords } from "./population.ts";
 
 const SAMPLE_SIZE = 2000;
+const NEWEST_ASKED = 200;
 /** A longer value is prose or an address, and no slice of the traffic. */
 const LONGEST_TAG = 100;
 
@@ -15,8 +16,7 @@ export function sampleRecords(
   population: Population,
   criterion: string | null,
 ): Promise<Observation[]> {
-  const rows = sql`${recordsOf(population)} AND ${IS_JUDGED} ORDER BY substr(e.id, -8)`;
-  return observe(store, rows, criterion);
+  return observe(store, someRecords(population, sql`substr(e.id, -8)`, SAMPLE_SIZE), criterion);
 }
 
 /** Repeats too. The lowest digests draw the same content from any two populations that share it. */
@@ -25,14 +25,26 @@ export function sampleContents(
   population: Population,
   criterion: string | null,
 ): Promise<Observation[]> {
-  const rows = sql`${evaluationsOf(population)} AND ${IS_JUDGED} AND e.reused_from IS NULL
-    ORDER BY e.subject_digest`;
+  const rows = sql`SELECT e.seq FROM ${evaluationsOf(population)} AND ${IS_JUDGED} AND e.reused_from IS NULL
+    ORDER BY e.subject_digest LIMIT ${SAMPLE_SIZE}`;
   return observe(store, rows, criterion);
+}
+
+/** The share of a population's newest records whose id has had other content. */
+export async function revisedShare({ db }: Store, population: Population): Promise<number> {
+  const { share } = await db.get<{ share: number | null }>(sql`
+    SELECT avg(EXISTS (
+      SELECT 1 FROM evaluations AS other INDEXED BY evaluations_by_subject
+      WHERE other.subject_id = e.subject_id AND other.id < e.id AND +other.rubric_id = e.rubric_id
+        AND +other.subject_type = e.subject_type AND +other.subject_digest <> e.subject_digest
+        AND e.subject_id <> e.subject_digest)) AS share
+    FROM evaluations AS e WHERE e.seq IN (${someRecords(population, sql`e.id DESC`, NEWEST_ASKED)})`);
+  return share ?? 0;
 }
 
 async function observe(
   { db }: Store,
-  ordered: SQL,
+  chosen: SQL,
   criterion: string | null,
 ): Promise<Observation[]> {
   const score =
@@ -46,7 +58,7 @@ async function observe(
       e.subject_digest AS digest, ${JUDGE} AS judge, ${score} AS score,
       (SELECT json_group_array(json_array(tag.key, ${TAG_TEXT})) FROM json_each(e.metadata) AS tag
         WHERE length(tag.atom) <= ${LONGEST_TAG}) AS tags
-    FROM evaluations AS e WHERE e.seq IN (SELECT e.seq FROM ${ordered} LIMIT ${SAMPLE_SIZE})`);
+    FROM evaluations AS e WHERE e.seq IN (${chosen}) AND ${IS_JUDGED}`);
   return rows.flatMap(({ score, tags, ...row }) =>
     score === null ? [] : { ...row, score, tags: JSON.parse(tags) },
   );

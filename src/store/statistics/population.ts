@@ -4,7 +4,7 @@ import type { Purpose } from "../../api/evaluations.ts";
 import { TRAFFIC_PURPOSES } from "../../api/population.ts";
 import { readRetention } from "../erasure/erasures.ts";
 import type { Store } from "../store.ts";
-import { type Alias, allOf, type Cohort, fits, rowsOf } from "./cohort.ts";
+import { type Alias, allOf, type Cohort, during, fits, rowsOf } from "./cohort.ts";
 
 /** With neither, the traffic: what was judged in earnest, and not by people. */
 export interface Kind {
@@ -15,6 +15,11 @@ export interface Kind {
 export interface Population extends Cohort, Kind {
   /** What retention has left from before this is no fair sample. */
   keptFrom?: string;
+  /**
+   * A record counts once in a major version. With `ever`, not if an earlier version judged it. With
+   * `inPeriod`, once in the period, for a fixed set of inputs that is answered again and again.
+   */
+  once?: "ever" | "inPeriod";
 }
 
 export function isOfKind({ purpose, evaluator }: Kind, alias: Alias): SQL {
@@ -33,28 +38,47 @@ export const SAME_RECORD = sql.raw(`evaluations AS other INDEXED BY evaluations_
     AND other.subject_digest > '' AND other.record = e.record
     AND +other.subject_type = e.subject_type`);
 
-/**
- * Whether `e` stands for its record among the evaluations that are `alike`. The first verdict does,
- * or while there is none, the first failure.
- */
-export function isFirst(alike: SQL, status: SQL = sql`e.status`): SQL {
-  const isJudged = sql`${status} = 'Submitted' AND NOT e.unjudged`;
-  const otherIsJudged = sql`+other.status = 'Submitted' AND NOT other.unjudged`;
-  // Looking back from `e` finds a rival at once, however often the record has been judged.
-  const earlier = sql`(SELECT 1 FROM ${SAME_RECORD} AND other.seq < e.seq AND ${alike}
-    AND iif(${isJudged}, ${otherIsJudged}, +other.status IN ('Submitted', 'Failed'))
-    ORDER BY other.seq DESC LIMIT 1)`;
-  return sql`CASE
-    WHEN ${status} NOT IN ('Submitted', 'Failed') OR ${earlier} THEN false
-    WHEN ${isJudged} THEN true
-    ELSE NOT EXISTS (
-      SELECT 1 FROM ${SAME_RECORD} AND other.seq > e.seq AND ${alike} AND ${otherIsJudged})
-  END`;
+export const OTHER_IS_JUDGED = sql.raw("+other.status = 'Submitted' AND NOT other.unjudged");
+
+/** A failure that a batch's retry has superseded still says when its record arrived. */
+export function statusOf(alias: Alias, status: SQL = sql.raw(`${alias}.status`)): SQL {
+  const wasFailure = sql.raw(`${alias}.subject_digest > '' AND ${alias}.results IS NULL`);
+  return sql`iif(${status} = 'Superseded' AND ${wasFailure}, 'Failed', ${status})`;
 }
 
-/** The period plays no part: a record that was judged before it is not judged first within it. */
-export function standsForRecord(population: Population, sameGroup?: SQL): SQL {
-  return isFirst(allOf([fits(population, "other"), isOfKind(population, "other"), sameGroup]));
+/** Looking back from `e` finds one at once, however often the record has been judged. */
+export function hasEarlier(condition: SQL): SQL {
+  return sql`(SELECT 1 FROM ${SAME_RECORD} AND other.seq < e.seq AND ${condition}
+    ORDER BY other.seq DESC LIMIT 1) IS NOT NULL`;
+}
+
+/** Whether `e` is the first attempt at its record among those `alike`. It places the record in time. */
+export function isFirst(alike: SQL, status?: SQL): SQL {
+  const hasEnded = sql`IN ('Submitted', 'Failed')`;
+  return sql`(${statusOf("e", status)} ${hasEnded}
+    AND NOT ${hasEarlier(sql`${alike} AND ${statusOf("other")} ${hasEnded}`)})`;
+}
+
+/** For a first attempt, the `seq` of the record's first verdict, or its own while there is none. */
+export function verdictOf(alike: SQL): SQL {
+  return sql`iif(+e.status = 'Submitted' AND NOT e.unjudged, e.seq, coalesce(
+    (SELECT other.seq FROM ${SAME_RECORD} AND other.seq > e.seq AND ${alike} AND ${OTHER_IS_JUDGED}
+      ORDER BY other.seq LIMIT 1), e.seq))`;
+}
+
+/** The evaluations `other` among which a record counts once. */
+export function alikeIn(population: Population): SQL {
+  return allOf([
+    fits(population, "other"),
+    isOfKind(population, "other"),
+    population.once === "inPeriod" && during(sql`+other.id`, keptPart(population)),
+  ]);
+}
+
+/** Whether no other major version has judged the record before `e`. */
+export function isNewToRubric(kind: Kind): SQL {
+  const byAnother = sql`other.major <> e.major AND ${isOfKind(kind, "other")} AND ${OTHER_IS_JUDGED}`;
+  return sql`NOT ${hasEarlier(byAnother)}`;
 }
 
 /** Where retention cuts the period short, if it does. */
@@ -75,9 +99,12 @@ export function evaluationsOf(population: Population): SQL {
   return rowsOf(keptPart(population), allOf([fits(population, "e"), isOfKind(population, "e")]));
 }
 
-/** The same, with one evaluation for each record. */
-export function recordsOf(population: Population): SQL {
-  return sql`${evaluationsOf(population)} AND ${standsForRecord(population)}`;
+/** A query for the `seq` of some records' verdicts, or of their failures where they have none. */
+export function someRecords(population: Population, order: SQL, limit: number): SQL {
+  const alike = alikeIn(population);
+  const counts = allOf([isFirst(alike), population.once === "ever" && isNewToRubric(population)]);
+  return sql`SELECT ${verdictOf(alike)} FROM ${evaluationsOf(population)} AND ${counts}
+    ORDER BY ${order} LIMIT ${limit}`;
 }
 
 /** Where retention's removals end, or for a figure that rests on metadata, its erasures. */

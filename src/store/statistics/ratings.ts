@@ -5,7 +5,7 @@ import { isInContext, sharedContext } from "../erasure/contexts.ts";
 import type { Store } from "../store.ts";
 import { byStanding } from "../subjects.ts";
 import { belongs, type Cohort, IS_JUDGED, rowsOf } from "./cohort.ts";
-import { type Population, recordsOf } from "./population.ts";
+import { type Population, someRecords } from "./population.ts";
 
 export interface StoredRating extends Rating {
   evaluationId: string;
@@ -112,17 +112,14 @@ export async function sharedRatings(
   );
 }
 
-/** The newest records' verdicts, without reused ones. Those with no overall score are among them. */
-export function recentRatings(
-  store: Store,
-  population: Population,
-  limit: number,
-): Promise<StoredRating[]> {
-  return ratingsOf(
-    store,
-    sql`SELECT e.id FROM ${recordsOf(population)} AND ${IS_JUDGED} AND e.reused_from IS NULL
-      ORDER BY e.id DESC LIMIT ${limit}`,
-  );
+/** A FROM clause and its WHERE: the verdicts, or failures, of a population's newest records. */
+export function newestRecords(population: Population, limit: number): SQL {
+  return sql`evaluations AS e WHERE e.seq IN (${someRecords(population, sql`e.id DESC`, limit)})`;
+}
+
+/** The verdicts among some rows, without reused ones. Those with no overall score are among them. */
+export function ratingsAmong(store: Store, rows: SQL): Promise<StoredRating[]> {
+  return ratingsOf(store, sql`SELECT e.id FROM ${rows} AND ${IS_JUDGED} AND e.reused_from IS NULL`);
 }
 
 /** How many of the `limit` newest of some rows could not be judged. */

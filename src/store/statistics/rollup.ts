@@ -1,8 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Store } from "../store.ts";
-import { allOf } from "./cohort.ts";
-import { DAY, FIRST_OF, figureColumns, JUDGE, totalsOfSource } from "./measures.ts";
-import { isFirst, isOfKind, SAME_RECORD } from "./population.ts";
+import { DAY, JUDGE, ROLE, totalsOfSource, withSource } from "./measures.ts";
+import { isOfKind, OTHER_IS_JUDGED, SAME_RECORD } from "./population.ts";
 
 /** New evaluations totalled in one transaction, during which D1 does nothing else. */
 const STEP = 20_000;
@@ -34,52 +33,48 @@ const IS_TRAFFIC = sql`e.major IS NOT NULL AND ${isOfKind({}, "e")}`;
 const IS_ALIKE = sql`other.major = e.major AND ${isOfKind({}, "other")}`;
 
 /**
- * Marks the days on which another evaluation may now stand for a record: a failure gives way to a
- * verdict, a verdict to an earlier one that ends late, and a repeat takes a withdrawn one's place.
+ * Marks the days on which a record may now count otherwise: a failure has got its verdict, an
+ * earlier attempt has ended late, or a repeat has taken a withdrawn verdict's place.
  */
 function markDisplaced(upTo: number): SQL {
   return sql`
     WITH touched AS MATERIALIZED (
-      SELECT e.rubric_id, e.major, e.subject_digest, e.record, e.subject_type, min(e.seq) AS seq,
+      SELECT e.rubric_id, e.subject_digest, e.record, e.subject_type, min(e.seq) AS seq,
         max(moved.lapsed) AS lapsed
       FROM (
         SELECT seq, false AS lapsed FROM evaluations WHERE seq > ${TOTALLED} AND seq <= ${upTo}
         UNION ALL SELECT seq, status NOT IN ('Pending', 'Draft') FROM stats_changes
       ) AS moved CROSS JOIN evaluations AS e ON e.seq = moved.seq
       WHERE ${IS_TRAFFIC} AND e.status <> 'Pending' AND EXISTS (
-        SELECT 1 FROM ${SAME_RECORD} AND other.seq <> e.seq AND ${IS_ALIKE})
-      GROUP BY 1, 2, 3, 4, 5
+        SELECT 1 FROM ${SAME_RECORD} AND other.seq <> e.seq AND ${isOfKind({}, "other")})
+      GROUP BY 1, 2, 3, 4
     )
     INSERT OR IGNORE INTO stats_stale_days (rubric_id, day)
     SELECT other.rubric_id, substr(other.created_at, 1, 10) FROM touched AS e CROSS JOIN ${SAME_RECORD}
-      AND other.seq <= ${TOTALLED} AND ${IS_ALIKE} AND +other.status <> 'Pending'
-      AND (e.lapsed OR other.seq > e.seq OR +other.status = 'Failed' OR other.unjudged)`;
-}
-
-/** An evaluation that is first in the whole is first in each of its groups. */
-function firstOf(status: SQL): SQL {
-  const { whole: _whole, ...groupings } = FIRST_OF;
-  const bits = Object.entries(groupings).map(([column, bit]) => {
-    const sameGroup = sql.raw(`+other.${column} IS e.${column}`);
-    return sql`${sql.raw(`${bit}`)} * ${isFirst(allOf([IS_ALIKE, sameGroup]), status)}`;
-  });
-  const all = Object.values(FIRST_OF).reduce((sum, bit) => sum + bit, 0);
-  return sql`iif(${isFirst(IS_ALIKE, status)}, ${sql.raw(`${all}`)}, ${sql.join(bits, sql` + `)})`;
+      AND other.seq <= ${TOTALLED} AND ${isOfKind({}, "other")} AND +other.status <> 'Pending'
+      AND (e.lapsed OR other.seq > e.seq OR NOT (${OTHER_IS_JUDGED}))`;
 }
 
 /** A criterion's totals are not split by judge, which keeps a long history's rows few. */
 function mergeIntoDays(upTo: number): SQL {
-  return sql`
-    WITH source AS MATERIALIZED (
-      SELECT moved.sign, moved.status, ${figureColumns(true)},
-        ${firstOf(sql`moved.status`)} AS first_of,
-        json_array(e.rubric_id, e.major, ${DAY}, ${JUDGE}) AS part,
-        json_array(e.rubric_id, e.major, ${DAY}, '') AS whole_day
-      FROM (${movements(upTo)}) AS moved CROSS JOIN evaluations AS e ON e.seq = moved.seq
-      WHERE ${IS_TRAFFIC}
-    ), ${totalsOfSource("whole_day")}
-    INSERT INTO stats_days (rubric_id, major, day, judge, first_of, measure, size, total, squares)
-    SELECT part ->> 0, part ->> 1, part ->> 2, part ->> 3, first_of, measure, size, total, squares
+  const source = withSource({
+    rows: sql`(${movements(upTo)}) AS moved CROSS JOIN evaluations AS e ON e.seq = moved.seq
+      WHERE ${IS_TRAFFIC}`,
+    sign: sql`moved.sign`,
+    status: sql`moved.status`,
+    alike: IS_ALIKE,
+    kind: {},
+    groups: (["version", "evaluator", "model"] as const).map((column) => [
+      ROLE[column],
+      sql.raw(`+other.${column} IS e.${column}`),
+    ]),
+    columns: sql`json_array(e.rubric_id, e.major, placed.day, ${JUDGE}) AS part,
+      json_array(e.rubric_id, e.major, placed.day, '') AS whole_day`,
+    criteria: true,
+  });
+  return sql`${source}, ${totalsOfSource("whole_day")}
+    INSERT INTO stats_days (rubric_id, major, day, judge, role, measure, size, total, squares)
+    SELECT part ->> 0, part ->> 1, part ->> 2, part ->> 3, role, measure, size, total, squares
     FROM totals WHERE true
     ON CONFLICT DO UPDATE SET size = size + excluded.size, total = total + excluded.total,
       squares = squares + excluded.squares`;

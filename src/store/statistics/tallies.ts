@@ -3,9 +3,16 @@ import { addSums, NO_SUMS, type Sums } from "../../stats/sums.ts";
 import type { OverallMeasure, Tally } from "../../stats/tally.ts";
 import type { Store } from "../store.ts";
 import { inReach } from "./cohort.ts";
+import { ROLE } from "./measures.ts";
 import { type PassedOverRow, passedOverQuery } from "./passed-over.ts";
 import { catchUpStatistics } from "./rollup.ts";
-import { rolledUpQueries, scanQuery, type TallyRequest, type TallyRow } from "./tally-queries.ts";
+import {
+  countingBit,
+  rolledUpQueries,
+  scanQuery,
+  type TallyRequest,
+  type TallyRow,
+} from "./tally-queries.ts";
 
 /** How many evaluations one call reads. Past that, it reads the daily totals where it can. */
 const SCANNED_ROWS = 6000;
@@ -13,25 +20,33 @@ const SCANNED_ROWS = 6000;
 /** A tally for each group. Without `groupBy` there is one, under null, or none at all. */
 export type Tallies = Map<string | null, Tally>;
 
-/** All that a repeat adds to: it is counted as one, and was paid for. */
-const MEASURES_OF_REPEATS: Record<string, OverallMeasure> = {
-  judged: "repeats",
-  unjudged: "repeats",
-  failed: "repeats",
-  unnamed: "unnamed",
-  cost: "cost",
-};
+const STATUSES = ["judged", "unjudged", "failed"];
 
-function talliesFrom(rows: readonly TallyRow[], passedOver: readonly PassedOverRow[]): Tallies {
+/** What evaluations that do not count add to: they were paid for, and repeats are told. */
+function measuresBeside({ measure, role }: TallyRow): (OverallMeasure | false)[] {
+  const isUnnamed = (role & ROLE.unnamed) > 0;
+  if (measure === "cost") return [measure];
+  if (STATUSES.includes(measure)) return [role !== ROLE.retry && "repeats", isUnnamed && "unnamed"];
+  return [
+    isUnnamed && measure === "score" && "unnamedScore",
+    isUnnamed && measure === "pass" && "unnamedPass",
+  ];
+}
+
+function talliesFrom(
+  rows: readonly TallyRow[],
+  bit: number,
+  passedOver: readonly PassedOverRow[],
+): Tallies {
   const tallies = new Map<string | null, Map<string, Sums>>();
-  const add = (part: string | null, measure: string | undefined, sums: Sums): void => {
-    if (measure === undefined || sums.n === 0) return;
+  const add = (part: string | null, measure: string | false, sums: Sums): void => {
+    if (!measure || sums.n === 0) return;
     const tally = tallies.get(part) ?? new Map<string, Sums>();
     tallies.set(part, tally.set(measure, addSums(tally.get(measure) ?? NO_SUMS, sums)));
   };
-  for (const { part, measure, first, ...sums } of rows) {
-    if (!first) add(part, MEASURES_OF_REPEATS[measure], sums);
-    else if (measure !== "unnamed") add(part, measure, sums);
+  for (const row of rows) {
+    const measures = row.role & bit ? [row.measure] : measuresBeside(row);
+    for (const measure of measures) add(row.part, measure, row);
   }
   for (const { part, placed, reason, count } of passedOver) {
     for (const group of placed ? [part] : tallies.keys())
@@ -65,12 +80,16 @@ export async function readTallies(
   const long = await exceed(store, requests, Math.floor(scannedRows / requests.length));
   const plans = requests.map((request, index) => {
     const rolledUp = long[index] ? rolledUpQueries(request) : undefined;
-    return { rolledUp, queries: [passedOverQuery(request), ...(rolledUp ?? [scanQuery(request)])] };
+    return {
+      rolledUp,
+      bit: countingBit(request),
+      queries: [passedOverQuery(request), ...(rolledUp ?? [scanQuery(request)])],
+    };
   });
   if (plans.some(({ rolledUp }) => rolledUp)) await catchUpStatistics(store);
   const replies = await store.transact(plans.flatMap(({ queries }) => queries));
-  return plans.map(({ queries }) => {
+  return plans.map(({ bit, queries }) => {
     const [passedOver, ...rows] = replies.splice(0, queries.length).map(({ results }) => results);
-    return talliesFrom(rows.flat() as TallyRow[], passedOver as PassedOverRow[]);
+    return talliesFrom(rows.flat() as TallyRow[], bit, passedOver as PassedOverRow[]);
   });
 }

@@ -3,8 +3,8 @@ import { LIMITS } from "../../core/limits.ts";
 import { dayEnd, dayStart, type Period } from "../../core/periods.ts";
 import type { Sums } from "../../stats/sums.ts";
 import { type Alias, metadataValue } from "./cohort.ts";
-import { DAY, FIRST_OF, figureColumns, JUDGE, MILLION, totalsOfSource } from "./measures.ts";
-import { evaluationsOf, keptPart, type Population, standsForRecord } from "./population.ts";
+import { JUDGE, MILLION, ROLE, totalsOfSource, withSource } from "./measures.ts";
+import { alikeIn, evaluationsOf, keptPart, type Population } from "./population.ts";
 
 export interface TallyRequest {
   population: Population;
@@ -18,30 +18,28 @@ export interface TallyRequest {
 export interface TallyRow extends Sums {
   part: string | null;
   measure: string;
-  /** Whether these evaluations stand for their records, or are repeats. */
-  first: number;
+  role: number;
 }
 
 interface Grouping {
   value: (alias: Alias) => SQL;
-  /** Whether a record counts once in each group. Otherwise the groups divide the whole. */
-  apart?: boolean;
+  /** Where a record counts once in each group, the bit that says so. Otherwise groups divide the whole. */
+  bit?: number;
   /** Its value in the daily totals, where they have it. */
   kept?: SQL;
-  bit?: number;
 }
 
-function byColumn(column: string): Grouping {
-  return { value: (alias) => sql.raw(`+${alias}.${column}`), apart: true };
+function byColumn(column: string, bit: number = ROLE.group): Grouping {
+  return { value: (alias) => sql.raw(`+${alias}.${column}`), bit };
 }
 
-function byJudges(column: Exclude<keyof typeof FIRST_OF, "whole">): Grouping {
-  return { ...byColumn(column), kept: sql.raw(`judge ->> '${column}'`), bit: FIRST_OF[column] };
+function byJudges(column: "version" | "evaluator" | "model"): Grouping {
+  return { ...byColumn(column, ROLE[column]), kept: sql.raw(`judge ->> '${column}'`) };
 }
 
 const GROUPINGS = new Map<string | undefined, Grouping>([
   [undefined, { value: () => sql`NULL`, kept: sql`NULL` }],
-  ["day", { value: () => DAY, kept: sql`day` }],
+  ["day", { value: () => sql`placed.day`, kept: sql`day` }],
   ["judge", { value: () => JUDGE, kept: sql`judge` }],
   ["version", byJudges("version")],
   ["evaluator", byJudges("evaluator")],
@@ -51,35 +49,44 @@ const GROUPINGS = new Map<string | undefined, Grouping>([
 
 function groupingOf(groupBy: string | undefined): Grouping {
   const key = groupBy?.slice("metadata.".length) ?? "";
-  return GROUPINGS.get(groupBy) ?? { value: (alias) => metadataValue(key, alias), apart: true };
+  return GROUPINGS.get(groupBy) ?? { value: (alias) => metadataValue(key, alias), bit: ROLE.group };
+}
+
+/** The bit of a `role` that says that its evaluations count in a request's figures. */
+export function countingBit({ population, groupBy }: TallyRequest): number {
+  return groupingOf(groupBy).bit ?? (population.once === "ever" ? ROLE.ever : ROLE.whole);
 }
 
 const SUM = sql.raw(`(total / ${MILLION}.0)`);
 
 /** Reads the evaluations themselves. A metadata key gives one group more than the limit at most. */
 export function scanQuery({ population, groupBy, criteria }: TallyRequest): SQL {
-  const { value, apart } = groupingOf(groupBy);
-  const sameGroup = apart ? sql`${value("other")} IS ${value("e")}` : undefined;
+  const { value, bit } = groupingOf(groupBy);
+  const source = withSource({
+    rows: evaluationsOf(population),
+    sign: sql`1`,
+    status: sql`e.status`,
+    alike: alikeIn(population),
+    kind: population.once === "ever" ? population : undefined,
+    groups: bit ? [[bit, sql`${value("other")} IS ${value("e")}`]] : [],
+    columns: sql`${value("e")} AS part`,
+    criteria: criteria === true,
+  });
   const commonest = sql`WHERE json_quote(part) IN (SELECT json_quote(part) FROM source
-    GROUP BY part ORDER BY sum(first_of) DESC, part LIMIT ${LIMITS.statisticsGroups + 1})`;
-  return sql`
-    WITH source AS MATERIALIZED (
-      SELECT 1 AS sign, e.status, ${value("e")} AS part, ${figureColumns(criteria === true)},
-        ${standsForRecord(population, sameGroup)} AS first_of
-      FROM ${evaluationsOf(population)}
-    ), ${totalsOfSource("part")}
-    SELECT part, measure, first_of AS first, sum(size) AS n, sum(total) / ${sql.raw(`${MILLION}.0`)} AS sum,
+    GROUP BY part ORDER BY sum(role & ${bit ?? 0} > 0) DESC, part LIMIT ${LIMITS.statisticsGroups + 1})`;
+  return sql`${source}, ${totalsOfSource("part")}
+    SELECT part, measure, role, sum(size) AS n, sum(total) / ${sql.raw(`${MILLION}.0`)} AS sum,
       sum(iif(cluster IS NULL, size, 1)) AS clusters,
       total(iif(cluster IS NULL, squares, ${SUM} * ${SUM})) AS totalSquares,
       total(iif(cluster IS NULL, ${SUM}, ${SUM} * size)) AS totalsBySize,
       sum(iif(cluster IS NULL, size, size * size)) AS sizeSquares
-    FROM totals ${GROUPINGS.has(groupBy) ? sql`` : commonest} GROUP BY part, measure, first_of`;
+    FROM totals ${GROUPINGS.has(groupBy) ? sql`` : commonest} GROUP BY part, measure, role`;
 }
 
 /** Whole days come from the daily totals and the ends from a scan. Undefined where they cannot. */
 export function rolledUpQueries(request: TallyRequest): SQL[] | undefined {
   const { rubricId, major, from, to, metadata = {}, ...rest } = keptPart(request.population);
-  const { kept, bit = FIRST_OF.whole } = groupingOf(request.groupBy);
+  const { kept } = groupingOf(request.groupBy);
   const filters = [
     rest.agentId,
     rest.model,
@@ -87,7 +94,7 @@ export function rolledUpQueries(request: TallyRequest): SQL[] | undefined {
     rest.evaluator,
     ...Object.keys(metadata),
   ];
-  const filtered = filters.some((filter) => filter !== undefined);
+  const filtered = rest.once === "inPeriod" || filters.some((filter) => filter !== undefined);
   const [first, end] = [from && dayEnd(from), to && dayStart(to)];
   if (!kept || filtered || major === null || (first && end && first >= end)) return undefined;
   const ends: Period[] = [
@@ -95,10 +102,10 @@ export function rolledUpQueries(request: TallyRequest): SQL[] | undefined {
     { from: end, to },
   ].filter((period) => Date.parse(period.from ?? "") < Date.parse(period.to ?? ""));
   return [
-    sql`SELECT part, measure, first, size AS n, ${SUM} AS sum, size AS clusters,
+    sql`SELECT part, measure, role, size AS n, ${SUM} AS sum, size AS clusters,
         squares AS totalSquares, ${SUM} AS totalsBySize, size AS sizeSquares
       FROM (
-        SELECT ${kept} AS part, measure, first_of & ${bit} > 0 AS first, sum(size) AS size,
+        SELECT ${kept} AS part, measure, role, sum(size) AS size,
           sum(total) AS total, total(squares) AS squares
         FROM stats_days
         WHERE rubric_id = ${rubricId} AND major = ${major}

@@ -19,17 +19,18 @@ import { page, queryOf } from "../page.ts";
 const RUBRICS_PER_PAGE = 10;
 
 const DriftBadge: FC<{ drift: RubricOverview["drift"] }> = ({
-  drift: { alert, undecided, score, failedShare, criteria },
+  drift: { alert, undecided, score, passRate, failedShare, criteria },
 }) => {
   const worst = criteria.find((criterion) => criterion.alert);
   if (worst) {
     return <Badge tone="bad">{`Drift: ${clip(worst.key, 28)} fell ${decimal(worst.drop)}`}</Badge>;
   }
   if (score.alert) return <Badge tone="bad">Drift: the score fell {decimal(score.drop)}</Badge>;
+  if (passRate.alert) return <Badge tone="bad">Drift: the pass rate fell</Badge>;
   if (failedShare.alert) return <Badge tone="bad">Drift: more could not be judged</Badge>;
   if (alert) return <Badge tone="bad">Drift: more runs left no reply</Badge>;
   if (score.drop === null || !score.interval) return <Badge>Too early to tell drift</Badge>;
-  if (undecided) return <Badge tone="warn">A daily cap could hide drift</Badge>;
+  if (undecided) return <Badge tone="warn">Drift may be hidden</Badge>;
   return <Badge>No drift: {signed(-score.drop)} this week</Badge>;
 };
 

@@ -65,13 +65,9 @@ function corrected(name: string, figure: Estimate["passRate"], format: Format): 
     <>
       {range(figure, format)}
       <br />
-      {figure.reached.low > figure.low && (
-        <>
-          For those that labels reach, {range(figure.reached, format)}
-          <br />
-        </>
-      )}
-      The judge alone says {format(figure.judgeOnly.mean)}
+      {figure.reached.low > figure.low || figure.reached.high < figure.high
+        ? `For those that labels reach, ${range(figure.reached, format)}`
+        : `The judge alone says ${format(figure.judgeOnly.mean)}`}
     </>
   );
   return { name, value: format(figure.mean), note };

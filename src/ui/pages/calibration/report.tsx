@@ -35,7 +35,7 @@ function leftOut({ labels, failed, judge }: StoredCalibration): string[] {
 
 const BASES: Record<Basis, string> = {
   random: " drawn at random",
-  all: ", which are all or nearly all that was judged",
+  all: ", which are all or nearly all that had been judged by then",
   chosen: "",
 };
 

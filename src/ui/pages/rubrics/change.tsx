@@ -115,6 +115,7 @@ export const changePage = page({
     const lasting = withQuery(url, report.key ? {} : { ...dates, from: current.from, days: null });
     const rows = [
       differenceOf(<strong>Overall score</strong>, report.score),
+      ...(report.passRate.drop === null ? [] : [differenceOf("Pass rate", report.passRate)]),
       ...report.criteria.map((drift) => differenceOf(nameOf(drift.key), drift)),
     ];
     return rubricView(
