@@ -41,6 +41,7 @@ function period(scenario: Scenario, subjects: number, drop: number): Tally {
     ["judged", sumsOfHits(0, verdicts.length)],
     ["failed", sumsOfHits(0, failed)],
     ["agentFailed", sumsOfHits(0, agentFailed)],
+    ["pass", sumsOf(verdicts.map((scores) => Number(mean(scores) >= 0.6)))],
     ["score", sumsOf(verdicts.map(mean))],
     ...times(criteria, (at) => [`criterion:${at}`, sumsOf(ofCriterion(at))] as const),
   ]);

@@ -224,6 +224,27 @@ describe("the corrected pass rate", () => {
     holds(await passRate(sim), 0.55);
   });
 
+  it.each([
+    [true, "random"],
+    [false, "chosen"],
+  ])(
+    "takes labels on a file's first rows, given before it is judged, for no pilot (%s)",
+    async (random, basis) => {
+      const sim = await simulation(server, `ahead-${random}`);
+      const subjects = mix(`ahead-${random}`, [80, GOOD], [20, BAD]);
+      for (const { id, judge } of subjects.slice(0, 30)) {
+        await sim.ok("PUT", `/v1/subjects/content/${id}`, { data: { content: id, ...judge } });
+      }
+      await sim.label(subjects.slice(0, 30), random);
+      await sim.judge(subjects, { concurrency: 1 });
+      expect(await sim.get("calibration")).toMatchObject({
+        basis,
+        n: 30,
+        estimate: random ? { missingShare: 0 } : null,
+      });
+    },
+  );
+
   it("keeps a pilot that was labelled whole, and says what it does not speak for", async () => {
     const sim = await simulation(server, "whole");
     const pilot = mix("whole-1", [25, GOOD], [15, BAD]);

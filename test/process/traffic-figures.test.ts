@@ -152,13 +152,11 @@ describe("what has no verdict", () => {
     await sim.ok("POST", "/v1/reviews/import", {
       rubric: "capped",
       random: true,
-      labels: lateFall
-        .slice(0, 20)
-        .map(({ id, truth }) => ({
-          subjectId: id,
-          reviewer: "sheet",
-          answers: [{ key: "good", level: yesNo(truth.good) }],
-        })),
+      labels: lateFall.slice(0, 20).map(({ id, truth }) => ({
+        subjectId: id,
+        reviewer: "sheet",
+        answers: [{ key: "good", level: yesNo(truth.good) }],
+      })),
     });
     const { estimate } = await sim.get("calibration");
     expect(estimate.subjects).toBe(140);

@@ -49,7 +49,7 @@ export async function readDesign(
   const drawn = [...Map.groupBy(draws, ({ draw }) => draw).values()].flatMap((together) =>
     reached(together, (digest) => labelOf(digest) !== undefined || skipped.has(digest)),
   );
-  const census = censusOf(frame, labelOf, drawn.length > 0 ? 1 : NEARLY_ALL);
+  const census = censusOf(frame, labelOf, drawn);
   const isCensus = census !== undefined;
   return { frame, isCensus, layers: census ?? layersOf(frame, draws, drawn) };
 }
@@ -58,16 +58,20 @@ export async function readDesign(
 function censusOf(
   { records, share }: Frame,
   labelOf: (digest: string) => string | undefined,
-  enough: number,
+  drawn: Drawn[],
 ): Layer[] | undefined {
   const labelled = records.filter(({ digest }) => labelOf(digest));
   const end = labelled
     .flatMap(({ id, digest }) => [id, labelOf(digest) ?? ""])
     .sort()
     .at(-1);
+  if (!end || share < 1) return undefined;
   const later = [...records];
-  const then = takeUpTo(later, end ?? "");
-  if (!end || share < 1 || labelled.length < enough * then.length) return undefined;
+  const then = takeUpTo(later, end);
+  if (labelled.length < (drawn.length > 0 ? 1 : NEARLY_ALL) * then.length) return undefined;
+  // Labels that were imported before the judging may be a sample of more than came first.
+  const cutsBatch = later[0]?.batchId && later[0].batchId === then.at(-1)?.batchId;
+  if (cutsBatch || (later.length > 0 && drawn.some(({ imported }) => imported))) return undefined;
   const digests = (some: Arrived[]): string[] => some.map(({ digest }) => digest);
   const since = { end: LAST, scale: 1, drawn: [], undrawn: digests(later) };
   return [
