@@ -5,6 +5,7 @@ ALTER TABLE api_keys ADD COLUMN acts_as TEXT;
 
 ALTER TABLE tasks ADD COLUMN claimed_by TEXT;
 ALTER TABLE tasks ADD COLUMN requested_by TEXT;
+ALTER TABLE tasks ADD COLUMN assigned_by TEXT;
 
 -- Every read of a verdict by a key that may review asks which tasks are its own.
 CREATE INDEX tasks_claimed ON tasks (claimed_by) WHERE claimed_by IS NOT NULL;

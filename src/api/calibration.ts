@@ -9,6 +9,7 @@ import { Figure } from "../stats/intervals.ts";
 import { Share } from "./common.ts";
 import { PromptPins, RubricPin, Usage } from "./evaluations.ts";
 import { PopulationShown } from "./population.ts";
+import { ShownAs } from "./reviews.ts";
 
 export const StoredCalibrationQuery = strict({
   threshold: z.string().min(1).pipe(z.coerce.number()).pipe(Share).optional(),
@@ -118,7 +119,12 @@ export const LabelledSubject = z
     subjectDigest: z.string(),
     erased: z.boolean(),
     reviews: z.array(
-      z.object({ evaluationId: z.string(), reviewer: z.string(), answers: z.array(Answer) }),
+      z.object({
+        evaluationId: z.string(),
+        reviewer: z.string(),
+        shownAs: ShownAs,
+        answers: z.array(Answer),
+      }),
     ),
     stranded: z.array(z.string()).describe("Criteria labelled only on a scale that has changed."),
   })

@@ -58,3 +58,7 @@ export const LabelImportResult = z.object({
   unchanged: z.int().describe("Labels that an earlier import brought already."),
 });
 export type LabelImportResult = z.infer<typeof LabelImportResult>;
+
+export const ShownAs = z
+  .string()
+  .describe("Who gave it. People who share a name have their key's name after it.");

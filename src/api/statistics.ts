@@ -10,6 +10,7 @@ import { Summary } from "../stats/summary.ts";
 import { Label, pageFields } from "./common.ts";
 import { historyFields, RubricPin } from "./evaluations.ts";
 import { PopulationShown, populationFields } from "./population.ts";
+import { ShownAs } from "./reviews.ts";
 
 const { from, to, metadata, agentId, model } = historyFields;
 
@@ -95,7 +96,9 @@ export const SubjectConsensus = Consensus.extend({
   rubric: CohortRubric,
   subjectDigest: z.string().nullable(),
   failed: z.number().describe("Evaluations that could not be judged, and are left out."),
-  raters: z.array(z.object({ rater: z.string(), score: z.number(), evaluationId: z.string() })),
+  raters: z.array(
+    z.object({ rater: z.string(), shownAs: ShownAs, score: z.number(), evaluationId: z.string() }),
+  ),
 }).meta({ id: "Consensus" });
 export type SubjectConsensus = z.infer<typeof SubjectConsensus>;
 

@@ -6,7 +6,7 @@ import { Rubric } from "../rubric/schema.ts";
 import { Content } from "../subject/content.ts";
 import { Label, pageFields } from "./common.ts";
 import { Evaluation, RubricPin, subjectFields } from "./evaluations.ts";
-import { answerFields, Reviewer, RubricRef } from "./reviews.ts";
+import { answerFields, Reviewer, RubricRef, ShownAs } from "./reviews.ts";
 
 export const TaskStatus = z.enum(["Open", "Claimed", "Skipped", "Done"]);
 export type TaskStatus = z.infer<typeof TaskStatus>;
@@ -55,6 +55,9 @@ export const Task = z
   .meta({ id: "Task" });
 export type Task = z.infer<typeof Task>;
 
+export const TaskVerdict = Evaluation.extend({ shownAs: ShownAs }).meta({ id: "TaskVerdict" });
+export type TaskVerdict = z.infer<typeof TaskVerdict>;
+
 export const TaskDetail = Task.extend({
   rubricBody: Rubric,
   subject: Content.nullable().describe("Null once erased."),
@@ -62,11 +65,13 @@ export const TaskDetail = Task.extend({
     .object({ answers: z.array(Answer), explanation: z.string().nullable(), savedAt: z.string() })
     .nullable()
     .describe("Your own half-done answers."),
-  review: Evaluation.nullable().describe("What was submitted. Null until then."),
+  review: TaskVerdict.nullable().describe("What was submitted. Null until then."),
   others: z
-    .array(Evaluation)
+    .array(TaskVerdict)
     .nullable()
-    .describe("The judges' and other people's newest verdicts. Null until submitted."),
+    .describe(
+      "The judges' and other people's newest verdicts. Null until submitted. Without the scope read, those of other keys have the answers and who gave them, and no particulars.",
+    ),
 }).meta({ id: "TaskDetail" });
 export type TaskDetail = z.infer<typeof TaskDetail>;
 

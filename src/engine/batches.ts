@@ -17,7 +17,7 @@ import { sameRequest } from "./idempotency.ts";
 import type { Item } from "./job.ts";
 import { lighten } from "./job-content.ts";
 import { planEvaluation } from "./plan.ts";
-import { DEFAULT_SUBJECT_TYPE, subjectOf } from "./subjects.ts";
+import { DEFAULT_SUBJECT_TYPE, refuseReservedType, subjectOf } from "./subjects.ts";
 import { keepVersion } from "./versions.ts";
 
 /** A call to a Durable Object carries 32 MiB, and a character may take three bytes. */
@@ -40,6 +40,7 @@ export async function startBatch(
   const { plan, version } = await planEvaluation(ctx, request);
   await keepVersion(ctx, version);
   const { subjectType = DEFAULT_SUBJECT_TYPE, purpose = "Evaluation", metadata = {} } = request;
+  refuseReservedType(ctx, subjectType);
   const id = newId();
   const order = {
     ...{ id, total, concurrency, plan, received: 0, retriesAsked: 0, cancelled: false },

@@ -12,11 +12,15 @@ import { summarise } from "../stats/summary.ts";
 import { measured } from "../stats/tally.ts";
 import { revisedShare, sampleContents, sampleRecords } from "../store/statistics/observations.ts";
 import type { Population } from "../store/statistics/population.ts";
-import { readTallies, type Tallies } from "../store/statistics/tallies.ts";
+import type { Tallies } from "../store/statistics/tallies.ts";
 import type { Store } from "../store/store.ts";
+import { taskHiding } from "../store/withheld.ts";
+import type { Context } from "./context.ts";
 import { driftMessage } from "./drift-message.ts";
 import { driftSides } from "./drift-sides.ts";
 import { findPopulation, showPopulation } from "./populations.ts";
+import { blindOf } from "./review/blind.ts";
+import { shownTallies } from "./review/blind-figures.ts";
 
 const MOSTLY = 0.5;
 
@@ -50,16 +54,16 @@ async function countedSides(
 
 /** Compares two periods, or two values of a metadata key. By default, this week with the last. */
 export async function findDrift(
-  store: Store,
+  ctx: Context,
   ref: string,
   query: DriftQuery = {},
 ): Promise<DriftReport> {
   const { threshold = DRIFT_THRESHOLD } = query;
   const { passRateThreshold = query.threshold === undefined ? DRIFT_THRESHOLD : 1 } = query;
-  const { rubric, body, population } = await findPopulation(store, ref, query);
-  const sides = await countedSides(store, driftSides(population, query), query);
-  const [before, judgesBefore, after, judgesAfter] = await readTallies(
-    store,
+  const { rubric, body, population } = await findPopulation(ctx, ref, query);
+  const sides = await countedSides(ctx, driftSides(population, query), query);
+  const [before, judgesBefore, after, judgesAfter] = await shownTallies(
+    ctx,
     [sides.previous, sides.current].flatMap((side) => [
       { population: side, criteria: true },
       { population: side, groupBy: "judge" },
@@ -71,12 +75,15 @@ export async function findDrift(
   const drift = rubricDrift(tallies.previous, tallies.current, keys, threshold, passRateThreshold);
 
   const focus = focusOf(drift);
+  const blind = await blindOf(ctx);
+  const isShown = ({ digest }: Observation): boolean =>
+    !taskHiding(blind, { subjectDigest: digest });
   const sampleBy = async (draw: typeof sampleRecords): Promise<Sides<Observation[]>> => {
     const [previous, current] = await Promise.all([
-      draw(store, sides.previous, focus.key),
-      draw(store, sides.current, focus.key),
+      draw(ctx, sides.previous, focus.key),
+      draw(ctx, sides.current, focus.key),
     ]);
-    return { previous, current };
+    return { previous: previous.filter(isShown), current: current.filter(isShown) };
   };
   const sample = await sampleBy(sampleRecords);
   const changes = judgeChanges(judges);

@@ -22,6 +22,7 @@ export interface ResolvedSubject extends StoredSubject {
 export const DEFAULT_SUBJECT_TYPE = "content";
 
 const NOT_STORED = "Store it with PUT /v1/subjects/{type}/{id}, or send its content as subject.";
+const NO_SUCH_TEST = "`assay test list` shows the stored tests. An erased one must be saved again.";
 const NOT_OWN =
   "Without the scope read, a key names only its own subjects and, with review, those in the queue. Send the content as subject, or use a key with read.";
 
@@ -43,7 +44,10 @@ export async function resolveSubject(
   choice: SubjectChoice,
 ): Promise<ResolvedSubject> {
   const { subject, subjectType: type = DEFAULT_SUBJECT_TYPE, subjectId: id } = choice;
-  if (subject != null) return subjectOf(shapeInline(subject), type, id);
+  if (subject != null) {
+    refuseReservedType(ctx, type);
+    return subjectOf(shapeInline(subject), type, id);
+  }
   if (id === undefined) {
     throw new AssayError(400, {
       code: "invalid_subject",
@@ -53,6 +57,7 @@ export async function resolveSubject(
   }
   const digest = await subjectDigestOf(ctx, ctx.caller, { type, id });
   if (digest !== undefined) return { type, id, digest };
+  if (type === TEST_SUBJECT_TYPE) throw subjectNotFound(type, id, NO_SUCH_TEST);
   throw subjectNotFound(type, id, onlyMadeBy(ctx.caller) ? NOT_OWN : undefined);
 }
 
@@ -75,15 +80,19 @@ function subjectNotFound(type: string, id: string, hint = NOT_STORED): AssayErro
   return notFound("subject", `${type}/${id}`, hint);
 }
 
+/** Only an admin sends content under the name of a stored test, whether to store or to judge it. */
+export function refuseReservedType({ caller }: Context, type: string): void {
+  if (type !== TEST_SUBJECT_TYPE || may(caller, "admin")) return;
+  throw new AssayError(403, {
+    code: "subject_type_reserved",
+    message: `Subjects of the type ${TEST_SUBJECT_TYPE} are stored tests, whose content only an admin may give.`,
+    hint: "Choose another type, or name the test and send no content. An admin changes one with POST /v1/tests.",
+  });
+}
+
 /** Refuses a name that is another key's, or of a type that Assay keeps for itself. */
 export async function requireOwnName(ctx: Context, name: SubjectName): Promise<void> {
-  if (name.type === TEST_SUBJECT_TYPE && !may(ctx.caller, "admin")) {
-    throw new AssayError(403, {
-      code: "subject_type_reserved",
-      message: `Subjects of the type ${TEST_SUBJECT_TYPE} are stored tests, which only an admin may change.`,
-      hint: "Use POST /v1/tests with an admin key, or choose another type.",
-    });
-  }
+  refuseReservedType(ctx, name.type);
   if (await mayStoreAs(ctx, ctx.caller, name)) return;
   throw new AssayError(409, {
     code: "subject_taken",

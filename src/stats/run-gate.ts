@@ -26,7 +26,15 @@ const BaselineTest = z.enum(["score", "passRate", "gates", "breakage"]);
 type BaselineTest = z.infer<typeof BaselineTest>;
 
 const Check = z.object({
-  name: z.enum(["judged", "critical", "everyCase", "passRate", "meanScore", "baseline"]),
+  name: z.enum([
+    "judged",
+    "critical",
+    "everyCase",
+    "passRate",
+    "meanScore",
+    "baseline",
+    "newCases",
+  ]),
   outcome: Outcome,
   message: z.string(),
   regressed: z
@@ -59,6 +67,8 @@ export interface BaselineEvidence {
   comparison: RunComparison;
   /** The baseline's outputs that were to be judged again, and could not be. */
   unjudged: number;
+  /** Cases that fail one of their rubric's gates, and have no verdict in the baseline. */
+  newAndFailingGate?: readonly string[];
 }
 
 const NAMES_SHOWN = 5;
@@ -90,6 +100,7 @@ export function applyGate(
           minPassRate !== undefined && minimumCheck("passRate", passRate, minPassRate),
           minMeanScore !== undefined && minimumCheck("meanScore", meanScore, minMeanScore),
           baseline && baselineCheck(baseline, gate),
+          baseline && newCasesCheck(baseline, gate),
         ]),
   ].filter((check): check is Check => Boolean(check));
   const outcomes = checks.map((check) => check.outcome);
@@ -134,6 +145,30 @@ function everyCaseCheck(cases: readonly GatedCase[]): Check {
   const failed = cases.filter(fails);
   if (failed.length === 0) return { name, outcome: "Passed", message: "No case failed." };
   return { name, outcome: "Failed", message: `Every case must pass. Failed: ${named(failed)}.` };
+}
+
+/**
+ * No test against the baseline sees these cases. A least pass rate does, and so takes this check's
+ * place, and `compare: score` asks for failures not to be counted.
+ */
+function newCasesCheck(
+  { newAndFailingGate = [] }: BaselineEvidence,
+  gate: Gate,
+): Check | undefined {
+  if (newAndFailingGate.length === 0 || gate.minPassRate !== undefined) return undefined;
+  const name = "newCases";
+  const found = `New or changed since the baseline, and failed a gate: ${listed(newAndFailingGate)}.`;
+  return gate.compare === "score"
+    ? { name, outcome: "Passed", message: `${found} ${notCounted(gate)}` }
+    : {
+        name,
+        outcome: "Failed",
+        message: `${found} Mend them, or save the baseline to accept them.`,
+      };
+}
+
+function notCounted({ compare }: Gate): string {
+  return `That does not fail the run, as compare is set to ${compare}.`;
 }
 
 function minimumCheck(name: "passRate" | "meanScore", { value }: Figure, minimum: number): Check {
@@ -213,7 +248,7 @@ function baselineCheck({ comparison, unjudged }: BaselineEvidence, gate: Gate): 
     return { name, outcome: "Failed", message: sentences(counted), regressed };
   const message = [
     `The ${what} ${FINDINGS[verdict]}.`,
-    found.length > 0 && `Left out by compare: ${compare}. ${sentences(found)}`,
+    found.length > 0 && `${sentences(found)} ${notCounted(gate)}`,
     !compare &&
       comparison.passRate.verdict !== "inconclusive" &&
       "Failures have not risen beyond noise or tolerance.",

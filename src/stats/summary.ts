@@ -25,6 +25,10 @@ export const Summary = z
     n: z.object({ meanScore: z.number(), passRate: z.number(), failedShare: z.number() }),
     intervals: z.record(z.enum(["meanScore", "passRate", "failedShare"]), Interval.nullable()),
     cost: z.number().nullable().describe("Where the price is known. Null when it never is."),
+    withheld: z
+      .literal(true)
+      .optional()
+      .describe("Figures of very few records are left out, as this key is reviewing one of them."),
   })
   .meta({ id: "Summary" });
 export type Summary = z.infer<typeof Summary>;
@@ -58,5 +62,6 @@ export function summarise(tally: Tally | undefined): Summary {
       failedShare: failures.interval,
     },
     cost: priced ? Number((cost.sum / COST_SCALE).toFixed(9)) : null,
+    ...(measured(tally, "withheld").n > 0 && { withheld: true }),
   };
 }

@@ -15,11 +15,17 @@ export type OverallMeasure =
   | "unnamed"
   | "unnamedScore"
   | "unnamedPass"
+  | "withheld"
   | "cost";
 export type MeasureName = OverallMeasure | `criterion:${string}`;
 
 /** What is known of a population, by measure. */
 export type Tally = ReadonlyMap<string, Sums>;
+
+/** Whether a measure holds what the verdicts said, and not just how many there were. */
+export function isOfVerdicts(measure: string): boolean {
+  return /^(score|pass|unnamedScore|unnamedPass|criterion:.*)$/s.test(measure);
+}
 
 export function measured(tally: Tally | undefined, measure: MeasureName): Sums {
   return tally?.get(measure) ?? NO_SUMS;

@@ -2,11 +2,19 @@
 import { type SQL, sql } from "drizzle-orm";
 import { type Caller, may } from "../core/caller.ts";
 import { now } from "../core/ids.ts";
+import { KEYS_NAMES, namesOf } from "./keys.ts";
 import { isHeld, isWaiting } from "./tasks.ts";
+
+/** Whether a stored name is this reviewer's. All the names that a key has had are one person's. */
+export function isNameOf(caller: Caller, reviewer: string, name: SQL): SQL {
+  const wasKeysName =
+    reviewer === caller.name ? sql`${name} COLLATE NOCASE IN ${namesOf(caller)}` : sql`false`;
+  return sql`(${name} = ${reviewer} COLLATE NOCASE OR ${wasKeysName})`;
+}
 
 /** A claim or a skip from before keys were recorded has a name alone. */
 function isBy(caller: Caller, reviewer: string, key: SQL, name: SQL): SQL {
-  return sql`(coalesce(${key}, ${caller.id}) = ${caller.id} AND ${name} = ${reviewer} COLLATE NOCASE)`;
+  return sql`(coalesce(${key}, ${caller.id}) = ${caller.id} AND ${isNameOf(caller, reviewer, name)})`;
 }
 
 export function wasBegunBy(caller: Caller, reviewer: string): SQL {
@@ -21,11 +29,9 @@ export function isSkipOf(caller: Caller, reviewer: string): SQL {
 
 /** An assignee that is the name of a key means that key. Any other name is taken on trust. */
 function isAssignedTo(caller: Caller, reviewer: string): SQL {
-  const byName = sql`tasks.assignee = ${reviewer}`;
-  if (may(caller, "admin")) return sql`(tasks.assignee = ${caller.name} OR ${byName})`;
-  return sql`(tasks.assignee = ${caller.name} OR (${byName} AND NOT EXISTS (
-    SELECT 1 FROM api_keys, json_each(api_keys.scopes)
-    WHERE tasks.assignee = api_keys.name AND revoked_at IS NULL AND value IN ('review', 'admin'))))`;
+  const isTrusted = may(caller, "admin") ? sql`true` : sql`tasks.assignee NOT IN ${KEYS_NAMES}`;
+  return sql`(tasks.assignee IN ${namesOf(caller)}
+    OR (tasks.assignee = ${reviewer} AND ${isTrusted}))`;
 }
 
 /** Not done, and neither assigned to nor held by someone else. */
@@ -34,10 +40,15 @@ export function isFreeFor(caller: Caller, reviewer: string): SQL {
     AND (NOT ${isHeld()} OR ${wasBegunBy(caller, reviewer)})`;
 }
 
-/** Only an admin takes a task away from the key that holds it. */
+/**
+ * Who may cancel a task or assign it anew, besides an admin: the key that holds it, or while nobody
+ * does, any key. But an assigned one is left to its assignee and whoever opened or assigned it.
+ */
 export function mayBeTakenBy(caller: Caller): SQL {
   if (may(caller, "admin")) return isWaiting;
-  return sql`${isWaiting} AND (NOT ${isHeld()} OR tasks.claimed_by IS ${caller.id})`;
+  const hasSay = sql`tasks.assignee IS NULL OR tasks.assignee IN ${namesOf(caller)}
+    OR ${caller.id} IN (tasks.requested_by, tasks.assigned_by)`;
+  return sql`${isWaiting} AND (tasks.claimed_by IS ${caller.id} OR (NOT ${isHeld()} AND (${hasSay})))`;
 }
 
 /**

@@ -3,6 +3,7 @@ import { type SQL, sql } from "drizzle-orm";
 import { ADMIN, type Caller, may, onlyMadeBy, SYSTEM } from "../core/caller.ts";
 import { now } from "../core/ids.ts";
 import type { Store } from "./store.ts";
+import { TEST_SUBJECT_TYPE } from "./suites.ts";
 
 export interface SubjectName {
   type: string;
@@ -41,6 +42,15 @@ export function byStanding(name: SubjectName, caller: Caller): SQL {
     e.created_by NOT IN (${caller.id}, coalesce(${ownerOf(name)}, '')), e.id DESC`;
 }
 
+/** A stored test's name stands for its record alone, which every key that may run it can read. */
+function testDigest(caller: Caller, name: SubjectName): SQL {
+  const isReached = may(caller, "read", "evaluate")
+    ? sql`true`
+    : sql`digest IN (SELECT e.subject_digest FROM ${judgedAs(name)}
+        AND EXISTS (SELECT 1 FROM tasks WHERE evaluation_id = e.id))`;
+  return sql`(SELECT digest FROM ${recordOf(name)} AND ${isReached})`;
+}
+
 /** The digest that a name stands for, among the content that the caller may read. */
 export async function subjectDigestOf(
   { db }: Store,
@@ -60,8 +70,9 @@ export async function subjectDigestOf(
       ORDER BY e.id DESC LIMIT 1),
     (SELECT e.subject_digest FROM ${judgedAs(name)} AND (${isOwn} OR ${isInQueue})
       ORDER BY e.subject_digest IS NOT ${forAll}, e.id DESC LIMIT 1))`;
+  const ofRecord = onlyMadeBy(caller) ? withinReach : forAll;
   const { digest } = await db.get<{ digest: string | null }>(
-    sql`SELECT ${onlyMadeBy(caller) ? withinReach : forAll} AS digest`,
+    sql`SELECT ${name.type === TEST_SUBJECT_TYPE ? testDigest(caller, name) : ofRecord} AS digest`,
   );
   return digest ?? undefined;
 }

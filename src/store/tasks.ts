@@ -68,6 +68,7 @@ export function taskView(row: TaskRow): Task {
     submittedBy: _by,
     claimedBy: _holder,
     requestedBy: _asker,
+    assignedBy: _assigner,
     ...rest
   } = row;
   const task = { ...rest, skips: row.skips.map(({ reviewer, note }) => ({ reviewer, note })) };

@@ -1,43 +1,54 @@
 // Which verdicts a reviewer's open tasks hide.
 import { type SQL, sql } from "drizzle-orm";
 import type { Caller } from "../core/caller.ts";
+import { namesOf } from "./keys.ts";
 import { listed } from "./lists.ts";
+import { fits, inReach } from "./statistics/cohort.ts";
+import { isOfKind, type Population } from "./statistics/population.ts";
 import type { Store } from "./store.ts";
 import type { EvaluationRow } from "./tables/evaluations.ts";
 
-export type About = Pick<EvaluationRow, "rubricId" | "subjectType" | "subjectId" | "subjectDigest">;
-export type OpenTask = About & { id: string };
+export type About = Pick<EvaluationRow, "subjectDigest">;
+export type OpenTask = { id: string; subjectDigest: string };
 
-const ABOUT = sql.raw(`rubric_id AS rubricId, subject_type AS subjectType,
-  subject_id AS subjectId, subject_digest AS subjectDigest`);
+const COLUMNS = sql.raw("id, subject_digest AS subjectDigest");
 
 /** The caller's open tasks: those that it has begun, even if the hold has lapsed, or was assigned. */
 export function openTasksOf({ db }: Store, caller: Caller): Promise<OpenTask[]> {
   return db.all(sql`
-    SELECT id, ${ABOUT} FROM tasks WHERE claimed_by = ${caller.id}
+    SELECT ${COLUMNS} FROM tasks WHERE claimed_by = ${caller.id}
     UNION ALL
-    SELECT id, ${ABOUT} FROM tasks WHERE assignee = ${caller.name} AND status <> 'Done'`);
+    SELECT ${COLUMNS} FROM tasks WHERE assignee IN ${namesOf(caller)} AND status <> 'Done'`);
 }
 
-/** A task hides the verdicts on its content under its rubric, and under its subject's name. */
+/** A task hides the verdicts on its content under any rubric, since a rubric is easily copied. */
 export function taskHiding(open: readonly OpenTask[], about: About): OpenTask | undefined {
-  const { rubricId, subjectType, subjectId, subjectDigest } = about;
-  return open.find(
-    (task) =>
-      task.subjectDigest === subjectDigest &&
-      (task.rubricId === rubricId ||
-        (task.subjectType === subjectType && task.subjectId === subjectId)),
-  );
+  return open.find(({ subjectDigest }) => subjectDigest === about.subjectDigest);
+}
+
+function contentsOf(open: readonly OpenTask[]): SQL {
+  return listed(open.map(({ subjectDigest }) => subjectDigest));
 }
 
 /** The same rule, for a query of `evaluations`. */
 export function isHiddenBy(open: readonly OpenTask[]): SQL {
-  return sql`(evaluations.evaluator_type <> 'Human' AND EXISTS (
-    SELECT 1 FROM json_each(${JSON.stringify(open)}) AS task
-    WHERE task.value ->> 'subjectDigest' = evaluations.subject_digest
-      AND (task.value ->> 'rubricId' = evaluations.rubric_id
-        OR (task.value ->> 'subjectType' = evaluations.subject_type
-          AND task.value ->> 'subjectId' = evaluations.subject_id))))`;
+  return sql`(evaluations.evaluator_type <> 'Human'
+    AND coalesce(evaluations.subject_digest, '') IN ${contentsOf(open)})`;
+}
+
+/** Whether these tasks hide any verdict of a population. */
+export async function hidesAnyOf(
+  { db }: Store,
+  open: readonly OpenTask[],
+  population: Population,
+): Promise<boolean> {
+  if (open.length === 0) return false;
+  const found = await db.all(sql`
+    SELECT 1 FROM evaluations AS e INDEXED BY evaluations_shuffled
+    WHERE e.subject_digest IN ${contentsOf(open)} AND e.subject_digest > ''
+      AND e.evaluator_type <> 'Human' AND ${inReach(population)}
+      AND ${fits(population, "e")} AND ${isOfKind(population, "e")} LIMIT 1`);
+  return found.length > 0;
 }
 
 export type Among = { ids: string[] } | { batchIds: string[] };
@@ -53,5 +64,5 @@ export async function hiddenAmong(
     "ids" in among
       ? sql`id IN ${listed(among.ids)}`
       : sql`batch_id IN ${listed(among.batchIds)} AND status <> 'Superseded'`;
-  return db.all(sql`SELECT id, ${ABOUT} FROM evaluations WHERE ${chosen} AND ${isHiddenBy(open)}`);
+  return db.all(sql`SELECT ${COLUMNS} FROM evaluations WHERE ${chosen} AND ${isHiddenBy(open)}`);
 }

@@ -77,7 +77,9 @@ describe("the tests against a baseline", () => {
   });
 
   it("say what `compare` left out", () => {
-    expect(check(40, unsafe, { compare: "score" }).message).toMatch(/Left out.*g0 from 0% to 30%/);
+    expect(check(40, unsafe, { compare: "score" }).message).toMatch(
+      /g0 from 0% to 30%. That does not fail the run, as compare is set to score/,
+    );
   });
 
   it("do not let a mended gate hide a broken one", () => {

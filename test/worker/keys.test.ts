@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, it } from "vitest";
-import { answers, freshRubric, judgeMany } from "../support/reviewing.ts";
+import { answers, freshRubric, judgeMany, ruleRubric } from "../support/reviewing.ts";
 import { modelRubric } from "../support/rubrics.ts";
 import { api, ok, publish, scripted } from "../support/worker.ts";
 
@@ -63,6 +63,29 @@ describe("a subject's name", () => {
     ]);
     const consensus = await ok("GET", `/v1/consensus?rubric=${rubric}&subjectId=${rubric}`);
     expect(consensus.subjectDigest).toBe(subjectDigest);
+  });
+
+  it("is a stored test's for every key that may run it, and never comes to mean other content", async () => {
+    const rubric = await freshRubric();
+    await ok("POST", "/v1/tests", { name: "kept", rubric, input: "Hi", output: "Hello" });
+    const [app, reviewer] = [await holderOf(["evaluate"]), await holderOf(["review"])];
+    const path = "/v1/subjects/stored-test/kept";
+    const named = { rubric, subjectType: "stored-test", subjectId: "kept" };
+    expect(await app.ok("GET", path)).toEqual(await ok("GET", path));
+    expect(await reviewer.refusal("POST", "/v1/tasks", named)).toBe("subject_not_found");
+    await ok("POST", "/v1/tasks", named);
+    await reviewer.ok("POST", "/v1/reviews", { ...named, reviewer: "a", answers: answers(1) });
+
+    await ok("DELETE", path);
+    const subject = saying("planted");
+    const items = [{ subjectId: "kept", subject }];
+    expect([
+      await app.refusal("POST", "/v1/evaluations", { ...named, subject }),
+      await app.refusal("POST", "/v1/batches", { rubric, subjectType: "stored-test", items }),
+      await reviewer.refusal("POST", "/v1/tasks", { ...named, subject }),
+    ]).toEqual(Array(3).fill("subject_type_reserved"));
+    await ok("POST", "/v1/evaluations", { ...named, subject });
+    expect((await api("GET", path)).status).toBe(404);
   });
 
   it("goes to one of two keys that store it at once", async () => {
@@ -250,6 +273,149 @@ describe("a reviewer", () => {
     expect(await other.refusal("POST", `${path}/claim`, { reviewer: "Dee" })).toBe("task_taken");
     await dee.ok("POST", `${path}/submit`, as("her login name"));
     expect(await verdicts()).toMatchObject([{ passed: true }]);
+  });
+
+  it("keeps assigned and begun tasks, and stays blind, when the key is replaced under a new name", async () => {
+    const {
+      rubric,
+      paths: [path],
+    } = await queued();
+    const {
+      paths: [begun],
+    } = await queued();
+    const scopes = ["review", "read"];
+    const [old, other] = [await holderOf(scopes, { name: "eve" }), await holderOf(["review"])];
+    await ok("POST", `${path}/assign`, { assignee: "Eve" });
+    await old.ok("POST", `${begun}/save`, { answers: answers(1) });
+    await ok("DELETE", `/v1/keys/${old.id}`);
+    expect(await other.refusal("POST", `${path}/claim`, { reviewer: "eve" })).toBe("task_taken");
+    const next = await holderOf(scopes, { name: "eve-2", replaces: old.id });
+    const verdicts = await next.ok(
+      "GET",
+      `/v1/evaluations?rubric=${rubric}&evaluator=Deterministic`,
+    );
+    expect(verdicts.items).toMatchObject([{ withheld: true }]);
+    expect((await next.ok("GET", "/v1/tasks?assignee=eve-2")).items).toHaveLength(1);
+    expect((await next.ok("POST", `${begun}/claim`, {})).saved.answers).toEqual(answers(1));
+    await next.ok("POST", `${path}/submit`, { answers: answers(1) });
+
+    const {
+      paths: [later],
+    } = await queued();
+    const newcomer = await holderOf(scopes, { name: "eve" });
+    await ok("POST", `${later}/assign`, { assignee: "eve" });
+    expect(await next.refusal("POST", `${later}/claim`, {})).toBe("task_taken");
+    await newcomer.ok("POST", `${later}/claim`, {});
+  });
+
+  it("cannot move or cancel a task that another key assigned to someone else", async () => {
+    const [opener, fay, gus, other] = await Promise.all(
+      ["opener", "fay", "gus", "other"].map((name) => holderOf(["review"], { name })),
+    );
+    const about = { rubric: await freshRubric(), subject: saying("assigned"), assignee: "fay" };
+    const path = `/v1/tasks/${(await opener.ok("POST", "/v1/tasks", about)).id}`;
+    const assign = (who, assignee) => who.refusal("POST", `${path}/assign`, { assignee });
+    for (const assignee of ["fay", "has no key"]) {
+      await ok("POST", `${path}/assign`, { assignee });
+      expect([
+        await assign(other, "other"),
+        await assign(other, null),
+        await other.refusal("DELETE", path),
+      ]).toEqual(Array(3).fill("task_taken"));
+    }
+    expect(await assign(opener, "fay")).toBeUndefined();
+    expect(await assign(fay, "gus")).toBeUndefined();
+    expect(await assign(fay, "gus")).toBeUndefined();
+    await gus.ok("DELETE", path);
+  });
+
+  it("is shown other keys' answers after submitting, and their particulars only with read", async () => {
+    const about = { rubric: await freshRubric(), subject: saying("particular") };
+    await ok("POST", "/v1/evaluations", {
+      ...about,
+      subjectType: "private-type",
+      subjectId: "private-id",
+      contextId: "private-context",
+      metadata: { email: "private@example.com" },
+    });
+    const { id } = await ok("POST", "/v1/tasks", about);
+    const ann = await holderOf(["review"]);
+    const done = await ann.ok("POST", `/v1/tasks/${id}/submit`, as("ann"));
+    expect(done.others).toMatchObject([
+      { score: 1, criteria: answers(1), evaluator: { name: "Deterministic" } },
+    ]);
+    expect(JSON.stringify([done, await ann.ok("GET", `/v1/tasks/${id}`)])).not.toContain("private");
+    expect((await ok("GET", `/v1/tasks/${id}`)).others[0].metadata).toEqual({
+      email: "private@example.com",
+    });
+  });
+
+  it("is told from a namesake by the key's name, or failing that its id", async () => {
+    const {
+      rubric,
+      subjectId,
+      paths: [path],
+    } = await queued();
+    const [hal, twin, ida] = await Promise.all(
+      ["hal", "hal", "ida"].map((name) => holderOf(["review"], { name })),
+    );
+    await ok("POST", "/v1/reviews", { rubric, subjectId, ...as("alone") });
+    for (const who of [hal, twin])
+      await who.ok("POST", "/v1/reviews", { rubric, subjectId, ...as("root") });
+    const { review, others } = await ida.ok("POST", `${path}/submit`, as("Root"));
+    const [{ reviews }] = (await ok("GET", `/v1/rubrics/${rubric}/labels`)).items;
+    const { raters } = await ok("GET", `/v1/consensus?rubric=${rubric}&subjectId=${subjectId}`);
+    const names = [
+      "alone",
+      "Root (ida)",
+      ...[hal, twin].map(({ id }) => `root (hal ${id.slice(-6)})`),
+    ];
+    for (const shown of [[review, ...others], reviews, raters]) {
+      expect(shown.map(({ shownAs }) => shownAs)).toEqual(expect.arrayContaining(names));
+    }
+  });
+
+  it("gets no verdict from a copy of the rubric, nor from a figure of few records", async () => {
+    const rubric = await freshRubric();
+    const subject = saying("blind");
+    await judgeMany(rubric, 6, () => ({ right: true, kind: false }), {
+      metadata: { ticket: "many" },
+    });
+    await ok("POST", "/v1/evaluations", { rubric, subject, metadata: { ticket: "one" } });
+    await ok("POST", "/v1/evaluations", {
+      rubric,
+      subject: saying("free"),
+      metadata: { ticket: "free" },
+    });
+    const jo = await holderOf(["review", "read", "evaluate"], { name: "jo" });
+    const { id } = await ok("POST", "/v1/tasks", { rubric, subject, assignee: "jo" });
+    for (const copy of [ruleRubric(rubric), await freshRubric()]) {
+      const request = { rubric: copy, subject, subjectId: "another name" };
+      expect(await jo.ok("POST", "/v1/evaluations", request)).toMatchObject({
+        withheld: true,
+        score: null,
+      });
+    }
+    const get = (rest) => jo.ok("GET", `/v1/rubrics/${rubric}/${rest}`);
+    const blank = { count: 1, meanScore: null, passRate: null, withheld: true };
+    expect(await get("stats?metadata.ticket=one")).toMatchObject({
+      ...blank,
+      criteria: [{ meanScore: null }, { meanScore: null }],
+    });
+    expect(await get("stats?metadata.ticket=free")).toMatchObject({ meanScore: 1 });
+    expect(await get("stats?groupBy=metadata.ticket")).toMatchObject({
+      meanScore: 0.8125,
+      groups: [{ meanScore: 0.75 }, blank, blank],
+    });
+    expect(await get("drift?key=ticket&previous=many&current=one")).toMatchObject({
+      previous: { meanScore: 0.75 },
+      current: blank,
+      score: { current: { value: null } },
+      examples: [],
+    });
+    expect(await get("diagnostics?metadata.ticket=one")).toMatchObject({ n: 0 });
+    await jo.ok("POST", `/v1/tasks/${id}/skip`, {});
+    expect(await get("stats?metadata.ticket=one")).toMatchObject({ meanScore: 1 });
   });
 
   it("loses a claimed task to an admin alone, and no skip of theirs to a namesake", async () => {

@@ -265,3 +265,25 @@ describe("stored tests", () => {
     await ok("DELETE", "/v1/suites/inner");
   });
 });
+
+it("fails a run whose new or changed cases fail a gate, which no baseline test would see", async () => {
+  const plain = saying("yes");
+  const gated = { ...plain, criteria: [{ ...plain.criteria[0], gate: { minimum: 1 } }] };
+  const known = numbered(4, (n) => (n === 0 ? "no" : "yes"));
+  const cases = [
+    ...known.with(1, { name: "c1", input: "changed", output: "no" }),
+    { name: "fails", output: "no" },
+    { name: "passes", output: "yes" },
+  ];
+  const against = async (rubric, gate = {}) => {
+    const { id } = await run({ definition: suiteOf(known, rubric) });
+    return (await run({ definition: suiteOf(cases, rubric), baselineRun: id, gate })).result;
+  };
+  const { outcome, checks } = await against(gated);
+  expect([outcome, checks.at(-1).name]).toEqual(["Failed", "newCases"]);
+  expect(checks.at(-1).message).toContain("failed a gate: c1, fails.");
+  expect((await against(gated, { minMeanScore: 0.1 })).outcome).toBe("Failed");
+  expect((await against(gated, { minPassRate: 0.5 })).outcome).toBe("Passed");
+  expect((await against(gated, { compare: "score" })).outcome).toBe("Passed");
+  expect((await against(plain)).outcome).toBe("Passed");
+});

@@ -2,7 +2,9 @@ import type { LabelledSubject } from "../../api/calibration.ts";
 import type { Page, PageQuery } from "../../api/common.ts";
 import type { Context } from "../../engine/context.ts";
 import { readLabels, type SubjectLabels } from "../../engine/review/labels.ts";
+import { tellApart } from "../../engine/review/namesakes.ts";
 import { resolveVersion } from "../../engine/versions.ts";
+import type { ReviewRow } from "../../store/labels.ts";
 import { digestIn, toPage } from "../../store/paging.ts";
 
 /** People's labels, restated for a version. In order of digest, so any page is a fair sample. */
@@ -13,13 +15,26 @@ export async function listLabels(
 ): Promise<Page<LabelledSubject>> {
   const after = digestIn(cursor) ?? "";
   const { pin, body } = await resolveVersion(ctx, ref);
-  const rest = [...(await readLabels(ctx, pin.id, body)).values()]
+  const all = [...(await readLabels(ctx, pin.id, body)).values()];
+  const shownAs = await tellApart(
+    ctx,
+    all.flatMap(({ people }) => people.map(({ review }) => review)),
+  );
+  const rest = all
     .filter(({ digest }) => digest > after)
     .sort((a, b) => (a.digest < b.digest ? -1 : 1));
-  return toPage(rest, limit, ({ digest }) => digest, view);
+  return toPage(
+    rest,
+    limit,
+    ({ digest }) => digest,
+    (one) => view(one, shownAs),
+  );
 }
 
-function view({ digest, newest, people, stranded }: SubjectLabels): LabelledSubject {
+function view(
+  { digest, newest, people, stranded }: SubjectLabels,
+  shownAs: (review: ReviewRow) => string,
+): LabelledSubject {
   return {
     subjectType: newest.subjectType,
     subjectId: newest.subjectId,
@@ -28,6 +43,7 @@ function view({ digest, newest, people, stranded }: SubjectLabels): LabelledSubj
     reviews: people.map(({ review, answers }) => ({
       evaluationId: review.id,
       reviewer: review.rater,
+      shownAs: shownAs(review),
       answers,
     })),
     stranded,

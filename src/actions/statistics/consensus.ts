@@ -2,6 +2,7 @@ import type { ConsensusQuery, SubjectConsensus } from "../../api/statistics.ts";
 import { findCohort } from "../../engine/cohorts.ts";
 import type { Context } from "../../engine/context.ts";
 import { requireNotBlindTo } from "../../engine/review/blind.ts";
+import { tellApart } from "../../engine/review/namesakes.ts";
 import { consensus } from "../../stats/consensus.ts";
 import { subjectRatings } from "../../store/statistics/ratings.ts";
 
@@ -11,12 +12,21 @@ export async function subjectConsensus(
 ): Promise<SubjectConsensus> {
   const { rubric, cohort } = await findCohort(ctx, query.rubric);
   const { ratings, subjectDigest, failed } = await subjectRatings(ctx, cohort, query);
-  await requireNotBlindTo(ctx, { ...query, rubricId: cohort.rubricId, subjectDigest });
+  await requireNotBlindTo(ctx, { subjectDigest });
+  const shownAs = await tellApart(
+    ctx,
+    ratings.filter(({ human }) => human),
+  );
   return {
     ...consensus(ratings, query.method),
     rubric,
     subjectDigest,
     failed,
-    raters: ratings.map(({ rater, score, evaluationId }) => ({ rater, score, evaluationId })),
+    raters: ratings.map((one) => ({
+      rater: one.rater,
+      shownAs: one.human ? shownAs(one) : one.rater,
+      score: one.score,
+      evaluationId: one.evaluationId,
+    })),
   };
 }

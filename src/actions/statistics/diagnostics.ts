@@ -1,6 +1,7 @@
 import type { CohortFilter, RubricDiagnostics } from "../../api/statistics.ts";
 import type { Context } from "../../engine/context.ts";
 import { findPopulation, showPopulation } from "../../engine/populations.ts";
+import { shownSample } from "../../engine/review/blind-figures.ts";
 import { leaves } from "../../rubric/tree.ts";
 import { diagnose } from "../../stats/diagnostics.ts";
 import { newestRecords, ratingsAmong, recentFailures } from "../../store/statistics/ratings.ts";
@@ -20,7 +21,7 @@ export async function rubricDiagnostics(
   const recent = Math.min(MOST_VERDICTS, Math.floor(MOST_PAIRS_OF_SCORES / keys.length ** 2));
   const rows = newestRecords(population, recent);
   const [ratings, failed] = await Promise.all([
-    ratingsAmong(ctx, rows),
+    ratingsAmong(ctx, rows).then((sample) => shownSample(ctx, population, sample)),
     recentFailures(ctx, rows, recent),
   ]);
   const criteria = diagnose(

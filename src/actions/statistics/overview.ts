@@ -4,6 +4,7 @@ import { cohortOf } from "../../engine/cohorts.ts";
 import type { Context } from "../../engine/context.ts";
 import { findDrift } from "../../engine/drift.ts";
 import { showPopulation } from "../../engine/populations.ts";
+import { shownTallies } from "../../engine/review/blind-figures.ts";
 import { nodes } from "../../rubric/tree.ts";
 import { DRIFT_DAYS, DRIFT_THRESHOLD, RubricDrift, rubricDrift } from "../../stats/drift.ts";
 import { summarise } from "../../stats/summary.ts";
@@ -12,7 +13,6 @@ import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
 import { versionsOf } from "../../store/rubrics.ts";
 import { rubricsUsedSince } from "../../store/statistics/active-rubrics.ts";
 import { readKeptFrom } from "../../store/statistics/population.ts";
-import { readTallies } from "../../store/statistics/tallies.ts";
 
 /** How each rubric in use has fared lately, on its latest major version. */
 export async function overview(ctx: Context, query: OverviewQuery): Promise<Overview> {
@@ -44,7 +44,7 @@ export async function overview(ctx: Context, query: OverviewQuery): Promise<Over
     evaluator: query.evaluator,
     keptFrom: await readKeptFrom(ctx),
   };
-  const tallies = await readTallies(
+  const tallies = await shownTallies(
     ctx,
     studied.flatMap(({ cohort }) => {
       const population = { ...cohort, ...kind };

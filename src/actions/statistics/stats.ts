@@ -2,11 +2,11 @@ import type { RubricStats, StatsQuery } from "../../api/statistics.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { Context } from "../../engine/context.ts";
 import { findPopulation, showPopulation } from "../../engine/populations.ts";
+import { shownTallies } from "../../engine/review/blind-figures.ts";
 import { nodes } from "../../rubric/tree.ts";
 import { meanFromSums } from "../../stats/intervals.ts";
 import { summarise } from "../../stats/summary.ts";
 import { allowingForMissing, measured } from "../../stats/tally.ts";
-import { readTallies } from "../../store/statistics/tallies.ts";
 
 export async function rubricStats(
   ctx: Context,
@@ -15,7 +15,7 @@ export async function rubricStats(
 ): Promise<RubricStats> {
   const { groupBy } = query;
   const { rubric, body, population } = await findPopulation(ctx, ref, query);
-  const [whole, grouped = []] = await readTallies(ctx, [
+  const [whole, grouped = []] = await shownTallies(ctx, [
     { population, criteria: true },
     ...(groupBy ? [{ population, groupBy }] : []),
   ]);

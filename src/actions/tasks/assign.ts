@@ -16,6 +16,7 @@ export async function assignTask(
     .update(tasks)
     .set({
       assignee,
+      assignedBy: ctx.caller.id,
       status: "Open",
       reviewer: null,
       claimedUntil: null,

@@ -1,8 +1,9 @@
-import { and, eq, gt } from "drizzle-orm";
+import { and, eq, gt, inArray } from "drizzle-orm";
 import type { Page } from "../../api/common.ts";
 import type { Task, TaskQuery } from "../../api/tasks.ts";
 import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
+import { namesLike } from "../../store/keys.ts";
 import { idIn, toPage } from "../../store/paging.ts";
 import { tasks } from "../../store/tables/tasks.ts";
 import { hasStatus, taskView } from "../../store/tasks.ts";
@@ -20,7 +21,7 @@ export async function listTasks(ctx: Context, query: TaskQuery): Promise<Page<Ta
         named && eq(tasks.rubricId, named.rubric.id),
         status && hasStatus(status),
         lane && eq(tasks.lane, lane),
-        assignee === undefined ? undefined : eq(tasks.assignee, assignee),
+        assignee === undefined ? undefined : inArray(tasks.assignee, namesLike(assignee)),
       ),
     )
     .orderBy(tasks.id)

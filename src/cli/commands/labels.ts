@@ -51,12 +51,12 @@ labels
       const rows = items
         .toSorted((a, b) => a.subjectId.localeCompare(b.subjectId, "en", { numeric: true }))
         .flatMap(({ subjectId, reviews }) =>
-          reviews.map(({ reviewer, answers }) => {
+          reviews.map(({ shownAs, answers }) => {
             const given = keys.map((key) => answers.find((answer) => answer.key === key));
             const cells = given.map((one) =>
               one?.notApplicable ? "N/A" : (one?.level ?? one?.value),
             );
-            return [subjectId, reviewer, ...cells];
+            return [subjectId, shownAs, ...cells];
           }),
         );
       const reply: Page<LabelledSubject> = { items, nextCursor: null };

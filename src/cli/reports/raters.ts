@@ -27,7 +27,7 @@ export function describeConsensus(consensus: SubjectConsensus): string {
     }),
     table(
       ["Rater", "Score", "Evaluation"],
-      raters.map((one) => [one.rater, score(one.score), one.evaluationId]),
+      raters.map((one) => [one.shownAs, score(one.score), one.evaluationId]),
     ),
     table(
       ["Criterion", "Raters", "Mean"],

@@ -56,7 +56,7 @@ export function describeTask(task: TaskDetail, reviewer?: string): string {
   if (review) {
     const verdicts = [review, ...(others ?? [])];
     return table(
-      ["Criterion", ...verdicts.map(({ rater }) => rater ?? "")],
+      ["Criterion", ...verdicts.map(({ shownAs }) => shownAs)],
       [
         ...criteria.map(({ key }) => [
           key,

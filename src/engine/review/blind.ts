@@ -1,7 +1,7 @@
 // Nobody sees a judge's answers on a subject while a task of theirs on it is open. Every action that
 // gives a verdict, or a report that names one, passes it through here.
 import type { Evaluation } from "../../api/evaluations.ts";
-import { may } from "../../core/caller.ts";
+import { may, SYSTEM } from "../../core/caller.ts";
 import { AssayError } from "../../core/errors.ts";
 import { isRecord } from "../../core/values.ts";
 import { WITHHELD } from "../../rubric/unjudged.ts";
@@ -20,7 +20,8 @@ import type { Context } from "../context.ts";
 export type Blind = readonly OpenTask[];
 
 export async function blindOf(ctx: Context): Promise<Blind> {
-  return may(ctx.caller, "review") ? openTasksOf(ctx, ctx.caller) : [];
+  const { caller } = ctx;
+  return caller.id !== SYSTEM.id && may(caller, "review") ? openTasksOf(ctx, caller) : [];
 }
 
 function wayOut({ id }: OpenTask): string {

@@ -49,6 +49,7 @@ export function newTask(ctx: Context, version: Version, opening: Opening): NewTa
     reasons,
     assignee,
     requestedBy,
+    assignedBy: null,
     skips: [],
     createdAt: now(),
     reviewer: null,
@@ -86,7 +87,7 @@ export async function refuseTask(ctx: Context, id: string): Promise<never> {
     message: reviewer
       ? `${reviewer} holds this task until ${claimedUntil}, and only their key can work on it.`
       : `This task is assigned to ${assignee}.`,
-    hint: `Take the next task, or ${reviewer ? "have an admin assign" : "assign"} this one anew.`,
+    hint: `Take the next task, or have ${reviewer ? "an admin" : "whoever assigned this one, or an admin,"} assign it anew.`,
   });
 }
 

@@ -73,5 +73,13 @@ export function resultOf(run: RunRow, cases: readonly JudgedCase[]): RunResult {
   const unjudged = cases
     .filter(({ rejudged }) => rejudged > 0)
     .reduce((sum, { rejudged, baseline }) => sum + rejudged - baseline.filter(counts).length, 0);
-  return applyGate(gated, run.gate, { comparison: compareCases(run, cases), unjudged });
+  const failsGate = ({ verdicts, judging }: JudgedCase): boolean =>
+    comparable(verdicts, run.judgings[judging]?.gates).some(({ criteria }) =>
+      criteria?.some(({ gateFailed }) => gateFailed),
+    );
+  const newAndFailingGate = cases
+    .filter((one) => !one.baseline.some(counts) && failsGate(one))
+    .map(({ name }) => name);
+  const comparison = compareCases(run, cases);
+  return applyGate(gated, run.gate, { comparison, unjudged, newAndFailingGate });
 }

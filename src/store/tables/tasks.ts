@@ -22,6 +22,8 @@ export const tasks = sqliteTable("tasks", {
   claimedBy: text(),
   /** The id of the key that asked for it. Null for one that the queue drew. */
   requestedBy: text(),
+  /** The id of the key that last assigned it anew. */
+  assignedBy: text(),
   /** The id of the key that submitted it. */
   submittedBy: text(),
   createdAt: text().notNull(),

@@ -1,14 +1,13 @@
 import type { FC } from "hono/jsx";
-import type { Evaluation } from "../../../api/evaluations.ts";
-import type { TaskDetail } from "../../../api/tasks.ts";
+import type { TaskDetail, TaskVerdict } from "../../../api/tasks.ts";
 import { leaves } from "../../../rubric/tree.ts";
 import { Card } from "../../components/layout.tsx";
 import { Badge, Empty } from "../../components/notices.tsx";
 import { answerText } from "../../components/results.tsx";
 import { Score, toneOf, Verdict } from "../../components/verdict.tsx";
 
-function raterName({ evaluator, rater, model }: Evaluation): string {
-  return evaluator.type === "Human" ? (rater ?? "") : `Judge (${model ?? evaluator.name})`;
+function raterName({ evaluator, shownAs, model }: TaskVerdict): string {
+  return evaluator.type === "Human" ? shownAs : `Judge (${model ?? evaluator.name})`;
 }
 
 /** The review beside the other verdicts, each judge's newest, once it has been submitted. */
@@ -20,7 +19,7 @@ export const Reveal: FC<{ task: TaskDetail }> = ({ task: { review, others, rubri
       </Card>
     );
   // Two people may go by one name.
-  const raterOf = (one: Evaluation): string =>
+  const raterOf = (one: TaskVerdict): string =>
     one.evaluator.type === "Human" ? one.id : raterName(one);
   const newest = [...Map.groupBy(others ?? [], raterOf).values()].flatMap(([one]) => one ?? []);
   const verdicts = [review, ...newest];
