@@ -11,31 +11,40 @@ export async function requireKey({ db }: Store, id: string): Promise<typeof apiK
   return row;
 }
 
-/**
- * Each name that means a reviewing key, with the `id` that the key acts under. A revoked key's name
- * stays with the keys that replace it, until a working key is given that name.
- */
-const NAMES = sql`(
-  WITH reviewing AS (
-    SELECT name, coalesce(acts_as, id) AS id, revoked_at FROM api_keys
-    WHERE EXISTS (SELECT 1 FROM json_each(scopes) WHERE value IN ('review', 'admin')))
-  SELECT name, id FROM reviewing
-  WHERE revoked_at IS NULL
-    OR name COLLATE NOCASE NOT IN (SELECT name FROM reviewing WHERE revoked_at IS NULL)
-  UNION ALL SELECT ${ADMIN.name}, ${ADMIN.id})`;
+const mayReview = (key: string): SQL =>
+  sql.raw(`EXISTS (SELECT 1 FROM json_each(${key}.scopes) WHERE value IN ('review', 'admin'))`);
 
-/** For `IN`: the names that mean some key. */
-export const KEYS_NAMES = sql`(SELECT name FROM ${NAMES})`;
+/**
+ * A FROM clause and its WHERE: the reviewing keys whose name means them. A revoked key's name stays
+ * with the keys that replace it, until a working key is given that name.
+ */
+const NAMED = sql`api_keys AS named WHERE ${mayReview("named")}
+  AND (named.revoked_at IS NULL OR NOT EXISTS (
+    SELECT 1 FROM api_keys AS working WHERE working.name = named.name COLLATE NOCASE
+      AND working.revoked_at IS NULL AND ${mayReview("working")}))`;
+const ACTS_AS = sql.raw("coalesce(acts_as, id)");
+
+export function isKeysName(name: SQL): SQL {
+  return sql`(${name} = ${ADMIN.name} COLLATE NOCASE
+    OR EXISTS (SELECT 1 FROM ${NAMED} AND named.name = ${name} COLLATE NOCASE))`;
+}
+
+function nameAndThoseOf(name: string, ids: SQL): SQL {
+  return sql`(SELECT name FROM ${NAMED} AND ${ACTS_AS} IN (${ids})
+    UNION ALL SELECT value FROM json_each(${JSON.stringify([name])}))`;
+}
 
 /** For `IN`: the names that mean the caller, which are its own and those of the keys it replaces. */
 export function namesOf(caller: Caller): SQL {
-  return sql`(SELECT name FROM ${NAMES} WHERE id = ${caller.id} UNION SELECT ${caller.name})`;
+  return nameAndThoseOf(caller.name, sql`${caller.id}`);
 }
 
 /** For `IN`: a name, and any other that means the same key. */
 export function namesLike(name: string): SQL {
-  return sql`(SELECT name FROM ${NAMES}
-    WHERE id IN (SELECT id FROM ${NAMES} WHERE name = ${name} COLLATE NOCASE) UNION SELECT ${name})`;
+  return nameAndThoseOf(
+    name,
+    sql`SELECT ${ACTS_AS} FROM ${NAMED} AND name = ${name} COLLATE NOCASE`,
+  );
 }
 
 /** The newest name of every key, by the id that it acts under. */

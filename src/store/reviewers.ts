@@ -2,7 +2,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { type Caller, may } from "../core/caller.ts";
 import { now } from "../core/ids.ts";
-import { KEYS_NAMES, namesOf } from "./keys.ts";
+import { isKeysName, namesOf } from "./keys.ts";
 import { isHeld, isWaiting } from "./tasks.ts";
 
 /** Whether a stored name is this reviewer's. All the names that a key has had are one person's. */
@@ -29,7 +29,7 @@ export function isSkipOf(caller: Caller, reviewer: string): SQL {
 
 /** An assignee that is the name of a key means that key. Any other name is taken on trust. */
 function isAssignedTo(caller: Caller, reviewer: string): SQL {
-  const isTrusted = may(caller, "admin") ? sql`true` : sql`tasks.assignee NOT IN ${KEYS_NAMES}`;
+  const isTrusted = may(caller, "admin") ? sql`true` : sql`NOT ${isKeysName(sql`tasks.assignee`)}`;
   return sql`(tasks.assignee IN ${namesOf(caller)}
     OR (tasks.assignee = ${reviewer} AND ${isTrusted}))`;
 }

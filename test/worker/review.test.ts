@@ -140,7 +140,8 @@ describe("a review", () => {
 
   it("counts once for its person, in any letter case, by when it was given", async () => {
     const rubric = await freshRubric();
-    await judgeMany(rubric, 2, good);
+    // Content of its own, since earlier tests leave this key with open tasks on the usual one.
+    await judgeMany(rubric, 2, () => ({ ...good(), rubric }));
     const task = await ok("POST", "/v1/tasks", { rubric, subjectId: `${rubric}-0` });
     await review(rubric, 0, "ann", answers(0));
     const partial = { reviewer: "ANN", answers: [{ key: "kind", level: "Yes" }] };

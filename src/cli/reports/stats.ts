@@ -12,7 +12,15 @@ export function cohortName({ key, major }: CohortRubric): string {
   return oneLine(`${key} ${major === null ? "(unpublished)" : `${major}.x`}`);
 }
 
-function summaryCells({ count, failed, meanScore, passRate, intervals }: Summary): Cell[] {
+function summaryCells({
+  count,
+  failed,
+  meanScore,
+  passRate,
+  intervals,
+  withheld,
+}: Summary): Cell[] {
+  if (withheld && meanScore === null) return [count, failed, "withheld", "withheld"];
   return [
     count,
     failed,
