@@ -19,6 +19,7 @@ const REPORTS = {
   "drift, two weeks": "/v1/rubrics/bench/drift",
   "drift, two releases of 50": "/v1/rubrics/bench/drift?key=release&previous=48&current=49",
   agreement: "/v1/rubrics/bench/agreement",
+  "calibration, with no labels": "/v1/rubrics/bench/calibration",
   diagnostics: "/v1/rubrics/bench/diagnostics",
 };
 

@@ -1,6 +1,7 @@
 import { type PopulationShown, TRAFFIC_PURPOSES } from "../api/population.ts";
 import type { CohortFilter } from "../api/statistics.ts";
 import { cutAt, type Kind, type Population, readKeptFrom } from "../store/statistics/population.ts";
+import type { Frame } from "../store/statistics/records.ts";
 import type { Store } from "../store/store.ts";
 import { findCohort, type Studied } from "./cohorts.ts";
 
@@ -41,6 +42,7 @@ function whoIsCounted({
 
 export function showPopulation(
   population: Pick<Population, keyof Kind | "from" | "keptFrom" | "once">,
+  who = whoIsCounted(population),
 ): PopulationShown {
   const { purpose, evaluator = null } = population;
   const keptFrom = cutAt(population);
@@ -51,6 +53,16 @@ export function showPopulation(
     purposes: purpose ? [purpose] : [...TRAFFIC_PURPOSES],
     evaluator,
     keptFrom: keptFrom ?? null,
-    description: whoIsCounted(population) + cut,
+    description: who + cut,
   };
+}
+
+/** The population that a rubric's labels are to speak for. */
+export function showFrame({ kind, keptFrom }: Frame): PopulationShown {
+  const whom =
+    kind.purpose === "Test" ? "tests, since it has no traffic" : "traffic, each record once";
+  return showPopulation(
+    { ...kind, keptFrom },
+    `The labels are weighed against the rubric's ${whom}.`,
+  );
 }

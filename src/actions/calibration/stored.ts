@@ -7,7 +7,7 @@ import {
 } from "../../api/calibration.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { Context } from "../../engine/context.ts";
-import { showPopulation } from "../../engine/populations.ts";
+import { showFrame } from "../../engine/populations.ts";
 import { withoutWithheld } from "../../engine/review/blind.ts";
 import { aboutDraw, aboutJudge } from "../../engine/review/caveats.ts";
 import {
@@ -111,7 +111,7 @@ export async function storedCalibration(
   const { examples = 0, tunedOn = 0 } = judge?.summary ?? {};
   return withoutWithheld(ctx, {
     rubric: pin,
-    population: showPopulation({ ...design.frame.kind, keptFrom: design.frame.keptFrom }),
+    population: showFrame(design.frame),
     ...report(threshold),
     failed: matched.failed,
     judge: judge?.summary ?? null,

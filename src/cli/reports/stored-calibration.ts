@@ -84,8 +84,6 @@ export function describeStoredCalibration(report: StoredCalibration): string {
           one.failed,
         ]),
       ),
-    [...remarks(report), `Whom the labels are to speak for. ${report.population.description}`]
-      .map((remark) => wrap(remark))
-      .join("\n"),
+    [...remarks(report), report.population.description].map((remark) => wrap(remark)).join("\n"),
   );
 }
