@@ -13,6 +13,8 @@ export function leftOutOf(summary: Summary): string[] {
     capped > 0 && `a daily cap passed over ${counted(capped, "subject", "subjects")}`,
   ].filter(Boolean);
   return [
+    summary.withheld &&
+      "Figures on so few subjects are withheld while you have a review task open on one of them.",
     missing.length > 0 &&
       `${(100 * missingShare).toFixed(1)}% have no verdict: ${missing.join(", and ")}. The figures are of the rest, and the intervals allow for any verdict on these.`,
     capped > 0 &&

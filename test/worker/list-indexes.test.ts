@@ -87,7 +87,7 @@ const ALLOWED = {
   // The tree of suites, to find those under the one asked for.
   "/v1/tests": /SCAN suites$/,
   // Totals over the rows that an index has found.
-  "/v1/overview": /SCAN (source|overall|contributions|totals|\d+ CONSTANT)|FOR GROUP BY/,
+  "/v1/overview": /SCAN (placed|source|overall|contributions|totals|\d+ CONSTANT)|FOR GROUP BY/,
 };
 
 it("reads every list from an index, in order, under each of its filters", async () => {
