@@ -1,4 +1,4 @@
--- Erasure reaches metadata, a stored test's runs, payloads with no row, and late commits.
+-- Erasure reaches metadata, a stored test's runs, copies, payloads with no row, and late commits.
 
 ALTER TABLE retention ADD COLUMN safe_metadata_keys TEXT NOT NULL DEFAULT '[]';
 
@@ -79,6 +79,24 @@ CREATE INDEX erasures_reopened ON erasures (id) WHERE reopened;
 ALTER TABLE erasures ADD COLUMN subject_id TEXT GENERATED ALWAYS AS (scope ->> 'subjectId') VIRTUAL;
 CREATE INDEX erasures_by_subject ON erasures (subject_id);
 
+ALTER TABLE erasures ADD COLUMN tests INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE erasures ADD COLUMN shared INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX erasures_following ON erasures (scope ->> 'follows') WHERE scope ->> 'follows' IS NOT NULL;
+
+-- The contents that an erased name stood for, which lead to its copies under other names.
+CREATE TABLE erased_contents (
+  erasure_id TEXT NOT NULL,
+  digest TEXT NOT NULL,
+  PRIMARY KEY (erasure_id, digest)
+) WITHOUT ROWID;
+CREATE INDEX erased_contents_by_digest ON erased_contents (digest);
+
+CREATE INDEX evaluations_of_audits ON evaluations (batch_id, metadata ->> 'row')
+  WHERE subject_type = 'audit';
+CREATE INDEX comparisons_by_pair ON comparisons (summary ->> '$.metadata.pairId');
+CREATE INDEX comparisons_by_a ON comparisons (summary ->> '$.metadata.evaluationA');
+CREATE INDEX comparisons_by_b ON comparisons (summary ->> '$.metadata.evaluationB');
+
 -- Inserting here reopens the erasures that cover something begun under that name at that time.
 -- The subject of a run's output is RUN:POSITION, and an id has 36 characters.
 CREATE VIEW subject_writes (type, id, begun_at) AS SELECT NULL, NULL, NULL WHERE false;
@@ -86,7 +104,10 @@ CREATE VIEW subject_writes (type, id, begun_at) AS SELECT NULL, NULL, NULL WHERE
 CREATE TRIGGER erasures_hear_of_write INSTEAD OF INSERT ON subject_writes
 BEGIN
   UPDATE erasures SET reopened = 1
-  WHERE subject_id = NEW.id AND scope ->> 'subjectType' = NEW.type
+  WHERE subject_id = NEW.id AND NEW.type IN (scope ->> 'subjectType', 'audit')
+    AND NEW.begun_at <= coalesce(covers_until, created_at);
+  UPDATE erasures SET reopened = 1
+  WHERE id IN (SELECT erasure_id FROM erased_contents WHERE digest = NEW.id)
     AND NEW.begun_at <= coalesce(covers_until, created_at);
   UPDATE erasures SET reopened = 1
   WHERE NEW.type = 'test-run' AND scope ->> 'subjectType' = 'stored-test'
@@ -105,6 +126,27 @@ CREATE TRIGGER erasures_hear_of_finished_evaluation AFTER UPDATE OF status ON ev
 WHEN OLD.status IN ('Pending', 'Draft') AND EXISTS (SELECT 1 FROM erasures)
 BEGIN
   INSERT INTO subject_writes VALUES (NEW.subject_type, NEW.subject_id, NEW.created_at);
+END;
+
+-- An audit's probe and a baseline's output are known by the content that they were made from.
+CREATE TRIGGER erasures_hear_of_experiment AFTER INSERT ON evaluations
+WHEN NEW.purpose = 'Experiment' AND NEW.subject_type IN ('audit', 'test-run')
+  AND EXISTS (SELECT 1 FROM erasures)
+BEGIN
+  INSERT INTO subject_writes
+  SELECT NEW.subject_type, NEW.subject_digest, NEW.created_at
+  UNION SELECT subject_type, subject_digest, created_at FROM evaluations
+  WHERE subject_type = 'audit' AND batch_id = NEW.batch_id
+    AND metadata ->> 'row' = NEW.metadata ->> 'row';
+END;
+
+CREATE TRIGGER erasures_hear_of_comparison AFTER INSERT ON comparisons
+WHEN EXISTS (SELECT 1 FROM erasures)
+BEGIN
+  INSERT INTO subject_writes
+  SELECT 'content', NEW.summary ->> '$.metadata.pairId', NEW.summary ->> '$.createdAt'
+  UNION ALL SELECT subject_type, subject_id, created_at FROM evaluations
+  WHERE id IN (NEW.summary ->> '$.metadata.evaluationA', NEW.summary ->> '$.metadata.evaluationB');
 END;
 
 CREATE TRIGGER erasures_hear_of_record AFTER INSERT ON subjects

@@ -3,7 +3,15 @@ import { strict } from "../core/shapes.ts";
 import { Label } from "./common.ts";
 
 export const ErasureScope = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("subject"), subjectType: z.string(), subjectId: z.string() }),
+  z.object({
+    kind: z.literal("subject"),
+    subjectType: z.string(),
+    subjectId: z.string(),
+    follows: z
+      .string()
+      .optional()
+      .describe("The erasure of the subject that this test was made from."),
+  }),
   z.object({
     kind: z.literal("retention"),
     eraseBefore: z.string(),
@@ -32,6 +40,8 @@ export const Erasure = z
     status: z.enum(["Running", "Done"]),
     scope: ErasureScope,
     ...ErasureCounts.shape,
+    tests: z.int().describe("Stored tests that were made from the subject, and erased with it."),
+    shared: z.int().describe("Payloads that stay, as another named subject has the same content."),
     createdAt: z.string(),
     finishedAt: z.string().nullable(),
   })

@@ -8,6 +8,7 @@ import { LIMITS } from "../core/limits.ts";
 import { parseOrRefuse, withoutNulls } from "../core/shapes.ts";
 import { isRecord, nestsDeeperThan } from "../core/values.ts";
 import { findBatch, findBatchByKey } from "../store/batches.ts";
+import { DEFAULT_SUBJECT_TYPE } from "../store/subjects.ts";
 import type { BatchRow } from "../store/tables/batches.ts";
 import { awaitMore } from "../store/uploads.ts";
 import { shapeInline } from "../subject/shape.ts";
@@ -17,7 +18,7 @@ import { sameRequest } from "./idempotency.ts";
 import type { Item } from "./job.ts";
 import { lighten } from "./job-content.ts";
 import { planEvaluation } from "./plan.ts";
-import { DEFAULT_SUBJECT_TYPE, refuseReservedType, subjectOf } from "./subjects.ts";
+import { refuseReservedType, subjectOf } from "./subjects.ts";
 import { keepVersion } from "./versions.ts";
 
 /** A call to a Durable Object carries 32 MiB, and a character may take three bytes. */

@@ -41,8 +41,11 @@ export const ERASED_FIRST = {
 };
 
 export interface Forgetting {
-  /** Each with the time up to which its jobs are to lose their content. */
-  subjects: (Pick<Occasion, "subjectType" | "subjectId"> & { until: string })[];
+  /** Each with the time up to which its jobs are to lose their content. Of equal names, the last counts. */
+  subjects: (Pick<Occasion, "subjectType" | "subjectId"> & {
+    until: string;
+    onlyExperiments?: boolean;
+  })[];
   safeMetadataKeys: string[];
 }
 

@@ -7,7 +7,13 @@ import type { Rubric } from "../rubric/schema.ts";
 import { transactKeepingPayloads } from "../store/erasure/keep-payloads.ts";
 import { getPayload, putNamedPayloads } from "../store/payloads.ts";
 import type { Store } from "../store/store.ts";
-import { mayStoreAs, type SubjectName, subjectDigestOf, writeRecord } from "../store/subjects.ts";
+import {
+  DEFAULT_SUBJECT_TYPE,
+  mayStoreAs,
+  type SubjectName,
+  subjectDigestOf,
+  writeRecord,
+} from "../store/subjects.ts";
 import { TEST_SUBJECT_TYPE } from "../store/suites.ts";
 import type { Content } from "../subject/content.ts";
 import { digestOf } from "../subject/digest.ts";
@@ -18,8 +24,6 @@ export interface ResolvedSubject extends StoredSubject {
   /** Absent when the content is in R2 already. */
   content?: Content;
 }
-
-export const DEFAULT_SUBJECT_TYPE = "content";
 
 const NOT_STORED = "Store it with PUT /v1/subjects/{type}/{id}, or send its content as subject.";
 const NO_SUCH_TEST = "`assay test list` shows the stored tests. An erased one must be saved again.";

@@ -21,12 +21,14 @@ export function forgetJobs(sql: SqlStorage, { subjects, safeMetadataKeys }: Forg
     NEVER,
     JSON.stringify(subjects.map(({ subjectId }) => subjectId)),
   );
-  const untilByName = new Map(subjects.map((one) => [nameOf(one), one.until]));
+  const byName = new Map(subjects.map((one) => [nameOf(one), one]));
   const digests = new Set<string>();
   let running = false;
   for (const job of jobs.toArray()) {
     const occasion: Described = { ...JSON.parse(job.shared), ...JSON.parse(job.occasion) };
-    if (timeOfId(job.id) > (untilByName.get(nameOf(occasion)) ?? "")) continue;
+    const { until = "", onlyExperiments } = byName.get(nameOf(occasion)) ?? {};
+    if (timeOfId(job.id) > until || (onlyExperiments && occasion.purpose !== "Experiment"))
+      continue;
     const left = erasedParticulars(occasion, safeMetadataKeys);
     sql.exec("DELETE FROM journal WHERE job = ?", job.seq);
     sql.exec(

@@ -4,6 +4,7 @@ import { type Caller, reach } from "../core/caller.ts";
 import { notFound } from "../core/errors.ts";
 import type { Exchange } from "../models/routing.ts";
 import { putCalls } from "./calls.ts";
+import { transactKeepingPayloads, type Writer } from "./erasure/keep-payloads.ts";
 import { putOnce } from "./objects.ts";
 import { withRetries } from "./retry.ts";
 import type { Store } from "./store.ts";
@@ -25,7 +26,7 @@ export function objectKeys(id: string): { record: string; calls: string } {
 
 /** R2 first, then one batch that also settles the comparison's idempotency key. */
 export async function storeComparison(
-  store: Reader,
+  store: Reader & Writer,
   { exchanges, ...record }: Judged,
 ): Promise<void> {
   const { db, caller } = store;
@@ -37,12 +38,12 @@ export async function storeComparison(
     putOnce(store, keys.record, JSON.stringify(record)),
   ]);
   const row = { id, rubricId: rubric.id, createdBy: caller.id, summary, ...place };
-  await withRetries(() =>
-    store.transact([
-      db.insert(comparisons).values(row).onConflictDoNothing(),
-      db.update(comparisonKeys).set({ heldUntil: null }).where(eq(comparisonKeys.comparisonId, id)),
-    ]),
-  );
+  const statements = [
+    db.insert(comparisons).values(row).onConflictDoNothing(),
+    db.update(comparisonKeys).set({ heldUntil: null }).where(eq(comparisonKeys.comparisonId, id)),
+  ];
+  // It has no payload, but may be a copy of a subject that was erased meanwhile.
+  await transactKeepingPayloads(store, statements, []);
 }
 
 /** Another key's comparison is as good as absent to a caller without `read`. */

@@ -5,6 +5,8 @@ import { now } from "../core/ids.ts";
 import type { Store } from "./store.ts";
 import { TEST_SUBJECT_TYPE } from "./suites.ts";
 
+export const DEFAULT_SUBJECT_TYPE = "content";
+
 export interface SubjectName {
   type: string;
   id: string;

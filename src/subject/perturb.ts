@@ -94,5 +94,8 @@ export function reformatted(subject: Subject): Subject | undefined {
   });
 }
 
+/** An audit's subjects have a type of their own, which leaves the real records be. */
+export const AUDIT_SUBJECT_TYPE = "audit";
+
 /** The ways in which an audit changes a subject. */
 export const PROBES = ["unchanged", "padded", "reformatted", "planted"] as const;

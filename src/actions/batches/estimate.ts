@@ -4,10 +4,10 @@ import { shapeItem } from "../../engine/batches.ts";
 import type { Context } from "../../engine/context.ts";
 import { firstChoices, type Planned, planEvaluation } from "../../engine/plan.ts";
 import { rehearse } from "../../engine/rehearse.ts";
-import { DEFAULT_SUBJECT_TYPE } from "../../engine/subjects.ts";
 import { requireFields } from "../../evaluators/required-fields.ts";
 import type { ChatRequest } from "../../models/calls.ts";
 import { estimateTokens } from "../../models/tokens.ts";
+import { DEFAULT_SUBJECT_TYPE } from "../../store/subjects.ts";
 
 export async function estimateBatch(ctx: Context, request: BatchRequest): Promise<BatchEstimate> {
   const planned = await planWithAnyModels(ctx, request);

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import pLimit from "p-limit";
+import type { Batch } from "../../api/batches.ts";
 import type { Alignment, LabelledSubject } from "../../api/calibration.ts";
 import type { SubjectContent } from "../../api/subjects.ts";
 import type { BatchInput, BatchItemInput } from "../../client/batches.ts";
@@ -53,7 +54,7 @@ export default new Command("align")
 async function align(cli: Cli, options: Options): Promise<ExitCode> {
   const client = await cli.connect();
   const tried = await candidatesOf(client, options);
-  const labelled = await labelledSubjects(client, options);
+  const labelled = await labelledSubjects(client, options.rubric, options.subjects);
   const items = await itemsOf(client, labelled);
   const inputOf = async (changes: Candidate): Promise<BatchInput> => {
     const { rubric = options.rubric, ...judge } = { ...options.baseline, ...changes };
@@ -71,7 +72,15 @@ async function align(cli: Cli, options: Options): Promise<ExitCode> {
     return EXIT.passed;
   }
 
-  const { id: baseline, evaluator } = await runExperiment(cli, await inputOf({ reuse: true }));
+  const judgeWith = async (changes: Candidate): Promise<Batch> => {
+    // Asked again, or each candidate would store anew what has been erased since the start.
+    const kept = new Set(
+      (await labelledSubjects(client, options.rubric)).map((one) => one.subjectDigest),
+    );
+    const left = items.filter((_, at) => kept.has(labelled[at]?.subjectDigest ?? ""));
+    return runExperiment(cli, { ...(await inputOf(changes)), items: left });
+  };
+  const { id: baseline, evaluator } = await judgeWith({ reuse: true });
   const names = new Map<string, string>();
   const compare = (): Promise<Alignment> =>
     client.request("POST", route`/v1/rubrics/${options.rubric}/alignment`, {
@@ -90,7 +99,7 @@ async function align(cli: Cli, options: Options): Promise<ExitCode> {
     );
   }
   for (const changes of tried) {
-    names.set((await runExperiment(cli, await inputOf(changes))).id, candidateName(changes));
+    names.set((await judgeWith(changes)).id, candidateName(changes));
   }
   const report = await compare();
   cli.print(report, () => describeAlignment(report, names));
@@ -121,15 +130,19 @@ async function candidatesOf(client: AssayClient, options: Options): Promise<Cand
   );
 }
 
-async function labelledSubjects(client: AssayClient, options: Options): Promise<LabelledSubject[]> {
+async function labelledSubjects(
+  client: AssayClient,
+  rubric: string,
+  most = Infinity,
+): Promise<LabelledSubject[]> {
   const subjects: LabelledSubject[] = [];
-  const path = route`/v1/rubrics/${options.rubric}/labels`;
+  const path = route`/v1/rubrics/${rubric}/labels`;
   for await (const subject of client.paginate<LabelledSubject>(path)) {
-    if (!subject.erased && subjects.push(subject) === options.subjects) break;
+    if (!subject.erased && subjects.push(subject) === most) break;
   }
   if (subjects.length > 0) return subjects;
   throw usageError(
-    `Nobody has labelled a subject of "${options.rubric}".`,
+    `Nobody has labelled a subject of "${rubric}".`,
     "Bring labels with `assay labels import FILE`, or start with `assay review fill`.",
   );
 }

@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { sample } from "simple-statistics";
 import { seededRandom } from "../../stats/random.ts";
+import { AUDIT_SUBJECT_TYPE } from "../../subject/perturb.ts";
 import { action, type Cli } from "../action.ts";
 import { probeItems, readAudit } from "../auditing/probes.ts";
 import { describeAudit } from "../auditing/report.ts";
@@ -44,9 +45,9 @@ async function audit(cli: Cli, file: string, options: Options): Promise<ExitCode
   const { evaluator, settings } = judgeChoice(options);
   const input = {
     ...{ rubric, evaluator, items: probeItems(drawn) },
-    // A reused verdict would hide instability, and a type of its own leaves the real records be.
+    // A reused verdict would hide instability.
     settings: { ...settings, reuse: false },
-    subjectType: "audit",
+    subjectType: AUDIT_SUBJECT_TYPE,
   };
   const { batches } = await cli.connect();
   if (options.dryRun) {

@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import type { Erasure } from "../../api/erasures.ts";
 import type { Saved } from "../../files/table.ts";
 import { renderContent } from "../../subject/message.ts";
 import { action } from "../action.ts";
@@ -37,13 +38,24 @@ recordCommand("show", "Show a record as a judge sees it").action(
 recordCommand("erase", "Erase a subject's content, model calls, rationales and metadata").action(
   action(async (cli, type: string, id: string) => {
     const reply = await (await cli.connect()).subjects.erase(type, id);
-    const found = `${count(reply.erased, "evaluation")} and ${count(reply.records, "stored record")}`;
-    cli.print(reply, () =>
-      reply.erased + reply.records > 0
-        ? `Erased ${type}/${id} from ${found}. Its scores are kept.`
-        : `No evaluation or record of ${type}/${id} had anything to erase. Check the type and id.`,
-    );
+    cli.print(reply, () => describeErasure(`${type}/${id}`, reply));
   }),
 );
+
+function describeErasure(name: string, erasure: Erasure): string {
+  const { erased, records, comparisons, tests, shared } = erasure;
+  const found = `${count(erased, "evaluation")} and ${count(records, "stored record")}`;
+  const lines = [
+    erased + records + comparisons + tests + shared > 0
+      ? `Erased ${name} from ${found}. Its scores are kept.`
+      : `No evaluation or record of ${name} had anything to erase. Check the type and id.`,
+    comparisons > 0 && `Removed ${count(comparisons, "comparison")} made from it.`,
+    tests > 0 &&
+      `Erased ${count(tests, "stored test")} made from it. Such a test cannot be judged until you rewrite it.`,
+    shared > 0 &&
+      `Kept ${count(shared, "payload")}, as another subject has the same content. It goes with the last subject that has it.`,
+  ];
+  return lines.filter(Boolean).join("\n");
+}
 
 export default subject;

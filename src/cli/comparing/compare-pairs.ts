@@ -6,6 +6,8 @@ import { type WinRate, winRate } from "../../stats/win-rate.ts";
 
 export interface NamedPair extends Pair {
   id: string;
+  /** The evaluations that the outputs were taken from. Erasing either erases the comparison. */
+  source?: { evaluationA: string; evaluationB: string };
 }
 
 export interface ComparedPair extends Pick<Comparison, "winner" | "consistent" | "error"> {
@@ -37,8 +39,8 @@ export async function comparePairs(
 ): Promise<PairsReport> {
   const limit = pLimit(concurrency);
   let [done, failed] = [0, 0];
-  const outcomes = await limit.map(pairs, async ({ id, ...pair }) => {
-    const body = { ...judging, ...pair, metadata: { pairId: id } };
+  const outcomes = await limit.map(pairs, async ({ id, source, ...pair }) => {
+    const body = { ...judging, ...pair, metadata: { pairId: id, ...source } };
     const outcome = await compareOne(client, id, body).catch((error) => {
       limit.clearQueue();
       throw error;

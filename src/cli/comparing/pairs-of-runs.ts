@@ -32,7 +32,10 @@ export async function pairsOfRuns(client: AssayClient, a: string, b: string): Pr
     if (!first || !second || one.inputDigest !== other?.inputDigest) return [];
     const [left, right] = [await getSubject(client, first), await getSubject(client, second)];
     const { input = left.messages && openingOf(left.messages), context, reference } = left;
-    return [{ id: one.name, input, context, reference, a: outputOf(left), b: outputOf(right) }];
+    const source = { evaluationA: first, evaluationB: second };
+    return [
+      { id: one.name, source, input, context, reference, a: outputOf(left), b: outputOf(right) },
+    ];
   });
   const pairs = found.flat();
   if (pairs.length === 0)

@@ -67,7 +67,8 @@ function holds(stored: unknown, sheet: Subject = {}): boolean {
 
 /**
  * A row with both an id and content labels what is stored under that id, if its cells agree with
- * it: the sheet may show only part. If they differ, it labels the content shown, apart from the id.
+ * it: the sheet may show only part. If they differ, it labels the content shown, and keeps the id
+ * for erasure to find it by. No review changes what an id stands for.
  */
 export async function matchStored(
   client: AssayClient,
@@ -83,9 +84,8 @@ export async function matchStored(
     });
     if (!stored) return;
     const fields = { output: stored.text, ...(isRecord(stored.data) && stored.data) };
-    const same = holds(fields, subject as Subject);
-    if (!same) differing += 1;
-    for (const label of own) label[same ? "subject" : "subjectId"] = undefined;
+    if (holds(fields, subject as Subject)) for (const label of own) label.subject = undefined;
+    else differing += 1;
   });
   if (differing === 0) return;
   note(

@@ -1,15 +1,16 @@
 // The first step of an erasure: what Durable Objects hold, before it can become rows.
 import { type SQL, sql } from "drizzle-orm";
 import { readRetention } from "../../store/erasure/erasures.ts";
-import { namesOf, type Requested } from "../../store/erasure/reach.ts";
+import { contentsUnder, namesOf, type Requested } from "../../store/erasure/reach.ts";
 import { discardPayloads } from "../../store/erasure/statements.ts";
 import { listed } from "../../store/lists.ts";
+import { DEFAULT_SUBJECT_TYPE } from "../../store/subjects.ts";
 import { TEST_SUBJECT_TYPE } from "../../store/suites.ts";
 import type { ErasureRow } from "../../store/tables/erasures.ts";
+import { AUDIT_SUBJECT_TYPE } from "../../subject/perturb.ts";
 import { agentRun } from "../../subject/providers/agent-run.ts";
 import type { Context } from "../context.ts";
 import type { Forgetting } from "../job.ts";
-import { DEFAULT_SUBJECT_TYPE } from "../subjects.ts";
 
 export type Step = [Partial<ErasureRow>, ...SQL[]];
 
@@ -31,15 +32,21 @@ export async function stopWorkOnSubject(
     unsettled ||= running;
     if (lastBegunAt > coversUntil) coversUntil = lastBegunAt;
   }
-  const subjects = await ctx.db.all<Forgetting["subjects"][number]>(
-    namesOf(scope, { createdAt, coversUntil }),
-  );
+  const times = { createdAt, coversUntil };
+  const contents = contentsUnder(erasure.id, scope, times);
+  const names = await ctx.db.all<Forgetting["subjects"][number]>(namesOf(scope, times));
+  const copyNames = await ctx.db.all<{ subjectType: string; subjectId: string }>(sql`
+    SELECT ${DEFAULT_SUBJECT_TYPE} AS subjectType, digest AS subjectId FROM (${contents})
+    UNION ALL SELECT ${AUDIT_SUBJECT_TYPE}, ${subjectId}`);
+  const copies = copyNames.map((name) => ({ ...name, until: coversUntil, onlyExperiments: true }));
+  const subjects = [...copies, ...names];
   const { safeMetadataKeys } = await readRetention(ctx);
   const { digests, running } = await ctx.jobs.forget({ subjects, safeMetadataKeys });
   // A subject that came with no id is named by its digest, which leads to its payload with no row.
   const own = DIGEST.test(subjectId) ? [subjectId] : [];
   return [
     { cursor: "", unsettled: unsettled || running, coversUntil },
+    sql`INSERT OR IGNORE INTO erased_contents SELECT ${erasure.id}, digest FROM (${contents})`,
     discardPayloads(sql`SELECT * FROM ${listed([...digests, ...own])}`, true),
     sql`DELETE FROM agent_runs
       WHERE ${subjectType} = ${agentRun.type} AND id = ${subjectId} AND stored_at <= ${createdAt}`,

@@ -8,6 +8,7 @@ import { listed } from "../../store/lists.ts";
 import { withRetries } from "../../store/retry.ts";
 import { type ErasureRow, erasures } from "../../store/tables/erasures.ts";
 import type { Context } from "../context.ts";
+import { eraseCopies, tallyCopies } from "./copies.ts";
 import { eraseEvaluations } from "./evaluations.ts";
 import { eraseBatches, eraseRuns } from "./groups.ts";
 import { dropOldTraffic, type Step, stopWorkOnSubject } from "./stop-work.ts";
@@ -51,6 +52,10 @@ async function stepOf(ctx: Context, erasure: ErasureRow, reach: Reach): Promise<
   if (cursor < END) return walkEvaluations(ctx, erasure, reach);
   const rest = cursor === END ? await takeTheRest(ctx, erasure, reach) : [];
   if (rest.length > 0) return [{}, ...rest];
+  if (reach.original) {
+    const tally = await tallyCopies(ctx, reach.original);
+    return [tally ? { ...tally, ...endOfWalk(erasure) } : { dueAt: Date.now() + JOB_POLL_MS }];
+  }
   if (!reach.strays || cursor === SEARCHED) return [endOfWalk(erasure)];
   const { next, statements } = await eraseStrays(ctx, reach.strays, cursor.slice(END.length));
   return [{ cursor: next === undefined ? SEARCHED : END + next }, ...statements];
@@ -71,20 +76,22 @@ async function walkEvaluations(ctx: Context, erasure: ErasureRow, reach: Reach):
   return [change, ...erasing, ...removeEvaluations(id, removed)];
 }
 
-/** The statements for the first kind of row, other than evaluations, of which any is left. */
+/** The statements for the first kind of row, other than those walked, of which any is left. */
 async function takeTheRest(ctx: Context, erasure: ErasureRow, reach: Reach): Promise<SQL[]> {
   const { id, scope } = erasure;
   const onRequest = scope.kind === "subject";
-  const kinds: [SQL | undefined, (which: SQL) => Promise<SQL[]>][] = [
-    [reach.records, (which) => takeRecords(ctx, id, which, onRequest)],
-    [reach.unclaimed, (which) => eraseUnclaimed(ctx, which, onRequest)],
-    [reach.agentRuns, (which) => takeAgentRuns(ctx, which)],
-    [reach.comparisons, (which) => takeComparisons(ctx, id, which)],
-    [reach.batches, (which) => eraseBatches(ctx, which)],
-    [reach.runs, (which) => eraseRuns(ctx, which)],
+  const { records, unclaimed, agentRuns, original, comparisons, batches, runs } = reach;
+  const kinds = [
+    records && (() => takeRecords(ctx, id, records, onRequest)),
+    unclaimed && (() => eraseUnclaimed(ctx, unclaimed, onRequest)),
+    agentRuns && (() => takeAgentRuns(ctx, agentRuns)),
+    original && (() => eraseCopies(ctx, original)),
+    comparisons && (() => takeComparisons(ctx, id, comparisons)),
+    batches && (() => eraseBatches(ctx, batches)),
+    runs && (() => eraseRuns(ctx, runs)),
   ];
-  for (const [which, take] of kinds) {
-    const statements = which ? await take(which) : [];
+  for (const take of kinds) {
+    const statements = (await take?.()) ?? [];
     if (statements.length > 0) return statements;
   }
   return [];

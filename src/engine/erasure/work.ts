@@ -5,7 +5,7 @@ import type { Context } from "../context.ts";
 import { sweepCalls, sweepPayloads } from "./sweep.ts";
 import { advance } from "./walk.ts";
 
-/** A step makes at most 14 queries and 100 calls to R2, so a turn fits an invocation. */
+/** A step makes at most 20 queries and 100 calls to R2, so a turn fits an invocation. */
 const STEPS_PER_TURN = 8;
 const TURNS_AWAITED = 12;
 const LONGEST_WAIT_MS = 5000;

@@ -4,12 +4,13 @@ import type { LeftOut } from "../../integrations/sessions/shape.ts";
 import type { Arrival } from "../../integrations/sources/events.ts";
 import { deliveryKey } from "../../store/source-failures.ts";
 import { notePassedOver } from "../../store/statistics/passed-over.ts";
+import { DEFAULT_SUBJECT_TYPE } from "../../store/subjects.ts";
 import type { SourceRow } from "../../store/tables/traffic.ts";
 import { shapeInline } from "../../subject/shape.ts";
 import type { Context } from "../context.ts";
 import { type StartOptions, startEvaluation } from "../evaluate.ts";
 import { type Planned, planEvaluation } from "../plan.ts";
-import { DEFAULT_SUBJECT_TYPE, subjectOf } from "../subjects.ts";
+import { subjectOf } from "../subjects.ts";
 import { resolveVersion } from "../versions.ts";
 import { reasonFor, triage } from "./triage.ts";
 

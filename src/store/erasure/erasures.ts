@@ -18,9 +18,22 @@ export async function readErasure({ db }: Store, id: string): Promise<Erasure> {
 }
 
 export function erasureView(row: ErasureRow): Erasure {
-  const { id, scope, erased, removed, records, comparisons, createdAt, finishedAt } = row;
+  const { id, scope, erased, removed, records, comparisons, tests, shared, createdAt, finishedAt } =
+    row;
   const status = finishedAt ? "Done" : "Running";
-  return { id, status, scope, erased, removed, records, comparisons, createdAt, finishedAt };
+  return {
+    id,
+    status,
+    scope,
+    erased,
+    removed,
+    records,
+    comparisons,
+    tests,
+    shared,
+    createdAt,
+    finishedAt,
+  };
 }
 
 export async function readRetention({ db }: Store): Promise<Retention> {

@@ -9,6 +9,7 @@ import type { Store } from "../store.ts";
 import { TEST_SUBJECT_TYPE } from "../suites.ts";
 import type { ErasureRow } from "../tables/erasures.ts";
 import { IS_LIVE } from "../uploads.ts";
+import { copiedComparisons, copiedEvaluations, type Original } from "./copies.ts";
 
 type Aged = Extract<ErasureScope, { kind: "retention" }>;
 export type Requested = Extract<ErasureScope, { kind: "subject" }>;
@@ -31,6 +32,8 @@ export interface Reach {
   batches?: SQL;
   runs?: SQL;
   strays?: Strays;
+  /** The subject whose copies go too. */
+  original?: Original;
 }
 
 /** A search of R2 for objects that nothing refers to. */
@@ -68,7 +71,7 @@ function isOlder(time: string | null): SQL {
   return time === null ? NONE : sql`e.id < ${idAtTime(time)}`;
 }
 
-function reachByAge({ eraseBefore, removeBefore }: Aged): Required<Reach> {
+function reachByAge({ eraseBefore, removeBefore }: Aged): Required<Omit<Reach, "original">> {
   return {
     walked: isOlder(eraseBefore),
     erased: sql`${IS_FINISHED} AND e.erased_at IS NULL`,
@@ -110,9 +113,22 @@ export function namesOf({ subjectType, subjectId }: Requested, times: Times): SQ
     ${casesOfTest(subjectId, times.createdAt)}`;
 }
 
-function reachByName(scope: Requested, times: Times): Reach {
+/** The digests of the contents that the names have stood for, while their rows are still there. */
+export function contentsUnder(erasureId: string, scope: Requested, times: Times): SQL {
+  const { original, records, unclaimed } = reachByName(erasureId, scope, times);
+  return sql`SELECT subject_digest AS digest ${original.evaluations} AND subject_digest IS NOT NULL
+    UNION SELECT digest FROM subjects WHERE ${records}
+    UNION SELECT digest FROM former_subjects WHERE ${records}
+    UNION SELECT digest FROM unclaimed_payloads WHERE ${unclaimed}`;
+}
+
+function reachByName(
+  erasureId: string,
+  scope: Requested,
+  times: Times,
+): Required<Omit<Reach, "agentRuns" | "strays">> {
   const names = namesOf(scope, times);
-  const { subjectId } = scope;
+  const { subjectType, subjectId } = scope;
   const until = times.coversUntil ?? times.createdAt;
   const isAmongNames = (type: SQL, id: SQL, time: SQL): SQL =>
     sql`((${type}, ${id}) IN (SELECT subjectType, subjectId FROM (${names}))
@@ -123,13 +139,17 @@ function reachByName(scope: Requested, times: Times): Reach {
       : sql`e.subject_id = ${subjectId}`;
   const erased = isAmongNames(sql`+e.subject_type`, sql`+e.subject_id`, sql`e.created_at`);
   const theirs = sql`FROM evaluations AS e WHERE ${walked} AND ${erased}`;
+  const original = { erasureId, subjectType, subjectId, until, names, evaluations: theirs };
   return {
+    original,
     walked,
     erased,
     removed: NONE,
     records: isAmongNames(sql`type`, sql`id`, sql`+stored_at`),
     unclaimed: isAmongNames(sql`type`, sql`id`, sql`noted_at`),
-    batches: sql`b.id IN (SELECT batch_id ${theirs})`,
+    comparisons: copiedComparisons(original),
+    batches: sql`b.id IN (SELECT batch_id ${theirs}
+      UNION SELECT batch_id FROM evaluations WHERE id IN (${copiedEvaluations(original)}))`,
     runs: sql`r.id IN (SELECT substr(subject_id, 1, 36) ${theirs} AND +subject_type = ${testRun.type})`,
   };
 }
@@ -148,9 +168,9 @@ function reachOfLeftovers(): Reach {
   };
 }
 
-export function reachOf({ scope, ...times }: ErasureRow): Reach {
+export function reachOf({ id, scope, ...times }: ErasureRow): Reach {
   if (scope.kind === "retention") return reachByAge(scope);
-  if (scope.kind === "subject") return reachByName(scope, times);
+  if (scope.kind === "subject") return reachByName(id, scope, times);
   if (scope.kind === "leftovers") return reachOfLeftovers();
   return {
     walked: sql`true`,

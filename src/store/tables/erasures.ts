@@ -18,6 +18,8 @@ export const erasures = sqliteTable("erasures", {
   removed: integer().notNull().default(0),
   records: integer().notNull().default(0),
   comparisons: integer().notNull().default(0),
+  tests: integer().notNull().default(0),
+  shared: integer().notNull().default(0),
   createdAt: text().notNull(),
   finishedAt: text(),
 });

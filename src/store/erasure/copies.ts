@@ -1,0 +1,116 @@
+// The copies that Assay makes of a subject under other names. The fragments call evaluations `e`.
+
+import { type SQL, sql } from "drizzle-orm";
+import { AUDIT_SUBJECT_TYPE } from "../../subject/perturb.ts";
+import { testRun } from "../../subject/providers/test-run.ts";
+import { DEFAULT_SUBJECT_TYPE } from "../subjects.ts";
+import { TEST_SUBJECT_TYPE } from "../suites.ts";
+
+/** A subject that is being erased. */
+export interface Original {
+  erasureId: string;
+  subjectType: string;
+  subjectId: string;
+  until: string;
+  /** The names that the erasure covers, as `subjectType` and `subjectId`. */
+  names: SQL;
+  /** A FROM clause and its WHERE: the evaluations under those names. */
+  evaluations: SQL;
+}
+
+const IS_NAMELESS = sql`+e.subject_id = +e.subject_digest`;
+const IS_PROBE = sql`(+e.subject_type = ${AUDIT_SUBJECT_TYPE} AND e.purpose = 'Experiment'
+  AND e.metadata ->> 'probe' IS NOT NULL)`;
+const IS_BASELINE = sql`(+e.subject_type = ${testRun.type} AND e.purpose = 'Experiment')`;
+const IS_LABEL = sql`(+e.evaluator_type = 'Human' AND +e.status <> 'Draft')`;
+/** Spelt as the index `evaluations_of_audits` is. */
+const IS_ALTERED_FROM_PROBE = sql.raw(`altered.subject_type = '${AUDIT_SUBJECT_TYPE}'
+  AND altered.batch_id = e.batch_id AND altered.metadata ->> 'row' = e.metadata ->> 'row'`);
+/** Traffic with no name may be someone else's too, which these never are. */
+const IS_ONLY_A_COPY = sql`(${IS_PROBE} OR ${IS_BASELINE}
+  OR (${IS_NAMELESS} AND (e.purpose = 'Experiment' OR ${IS_LABEL})))`;
+
+function contentsOf({ erasureId }: Original): SQL {
+  return sql`SELECT digest FROM erased_contents WHERE erasure_id = ${erasureId}`;
+}
+
+/** The erased contents that a subject with a name of its own still has. */
+function heldContents(
+  original: Original,
+  isHolder = (_type: SQL, _id: SQL): SQL => sql`true`,
+): SQL {
+  return sql`${contentsOf(original)} AND (
+    EXISTS (SELECT 1 FROM subjects
+      WHERE subjects.digest = erased_contents.digest AND ${isHolder(sql`type`, sql`id`)})
+    OR EXISTS (SELECT 1 FROM evaluations AS e INDEXED BY evaluations_by_digest
+      WHERE e.subject_digest = erased_contents.digest AND e.erased_at IS NULL
+        AND NOT (${IS_NAMELESS} OR ${IS_ONLY_A_COPY})
+        AND ${isHolder(sql`e.subject_type`, sql`e.subject_id`)}))`;
+}
+
+/** How many payloads stay because of other subjects. What the same name sent later is new data. */
+export function countShared(original: Original): SQL {
+  const isAnother = (type: SQL, id: SQL): SQL =>
+    sql`(${type}, ${id}) <> (${original.subjectType}, ${original.subjectId})`;
+  return sql`SELECT count(*) AS shared FROM (${heldContents(original, isAnother)})`;
+}
+
+/**
+ * The ids of the evaluations that are copies, erased or not. It is right only once the original's
+ * own rows have gone, since until then they hold its content.
+ */
+export function copiedEvaluations(original: Original): SQL {
+  const { subjectId, until } = original;
+  const withContent = sql`e.subject_digest IN (${contentsOf(original)}) AND e.created_at <= ${until}`;
+  const byDigest = sql`evaluations AS e INDEXED BY evaluations_by_digest`;
+  return sql`
+    SELECT e.id FROM ${byDigest} WHERE ${withContent} AND (${IS_ONLY_A_COPY}
+      OR (${IS_NAMELESS} AND +e.subject_digest NOT IN (${heldContents(original)})))
+    UNION ALL SELECT e.id FROM evaluations AS e
+    WHERE e.subject_id = ${subjectId} AND ${IS_PROBE} AND e.created_at <= ${until}
+    UNION ALL SELECT altered.id FROM ${byDigest} CROSS JOIN evaluations AS altered
+      INDEXED BY evaluations_of_audits
+    WHERE ${withContent} AND ${IS_PROBE} AND ${IS_ALTERED_FROM_PROBE}`;
+}
+
+/**
+ * A condition on `comparisons`. One made from two runs names its evaluations. Any other has at most
+ * a `pairId`: a row's id in a file, or in 0.1.0 the name of a case.
+ */
+export function copiedComparisons(original: Original): SQL {
+  const own = sql`SELECT e.id ${original.evaluations}`;
+  const pairId = sql`summary ->> '$.metadata.pairId'`;
+  const cases = sql`FROM (${original.names}) AS named CROSS JOIN run_cases
+    WHERE named.subjectType = ${testRun.type} AND run_id = substr(named.subjectId, 1, 36)
+      AND position = CAST(substr(named.subjectId, 38) AS INTEGER)`;
+  const isOfName =
+    original.subjectType === DEFAULT_SUBJECT_TYPE
+      ? sql`${pairId} = ${original.subjectId}`
+      : sql`${pairId} IN (SELECT name ${cases}) AND +id > (SELECT min(run_id) ${cases})`;
+  return sql`id IN (
+    SELECT id FROM comparisons WHERE summary ->> '$.metadata.evaluationA' IN (${own})
+    UNION ALL SELECT id FROM comparisons WHERE summary ->> '$.metadata.evaluationB' IN (${own})
+    UNION ALL SELECT id FROM comparisons WHERE ${isOfName}
+      AND summary ->> '$.metadata.evaluationA' IS NULL
+      AND summary ->> '$.createdAt' <= ${original.until})`;
+}
+
+/**
+ * The `name` of each stored test that `assay test add` made from the subject, known by the
+ * description or the name that it gave, and whose erasure is yet to be opened.
+ */
+export function copiedTests(original: Original): SQL {
+  return sql`
+    WITH source AS MATERIALIZED (
+      SELECT e.id ${original.evaluations} UNION ${copiedEvaluations(original)})
+    SELECT name FROM tests
+    WHERE definition ->> 'description' IN (SELECT 'From evaluation ' || id || '.' FROM source)
+    UNION SELECT id FROM (SELECT type, id FROM subjects UNION ALL SELECT type, id FROM former_subjects)
+    WHERE type = ${TEST_SUBJECT_TYPE} AND id IN (SELECT 'from-' || substr(id, -12) FROM source)
+    EXCEPT SELECT subject_id ${followersOf(original)}`;
+}
+
+/** A FROM clause and its WHERE: the erasures of those tests. */
+export function followersOf({ erasureId }: Original): SQL {
+  return sql`FROM erasures WHERE scope ->> 'follows' = ${erasureId}`;
+}
