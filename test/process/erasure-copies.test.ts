@@ -20,7 +20,8 @@ let server;
 beforeAll(async () => {
   server = await startJudgingServer();
   server.model.script("judge", ({ messages }) => {
-    const seen = JSON.stringify(messages).match(MARKER)?.join(" ") ?? "Nothing";
+    // Examples come first, so the last is the subject's own.
+    const seen = JSON.stringify(messages).match(MARKER)?.at(-1) ?? "Nothing";
     return verdict({ ok: { answer: 0, rationale: seen } }, seen);
   });
   server.model.script("pairwise", [{}]);
@@ -86,7 +87,7 @@ it("reaches a trial in the editor", async () => {
       body: new URLSearchParams(form),
     });
   const [cookie] = (await post("/sign-in", { key: server.key })).headers.getSetCookie();
-  const form = { past: id, mode: "yaml", yaml: JSON.stringify(rubric) };
+  const form = { past: id, mode: "yaml", source: JSON.stringify(rubric) };
   expect((await post("/editor/try", form, cookie.split(";")[0])).status).toBe(200);
   expect(await assay("subject erase ticket tried")).toContain("from 2 evaluations");
   expect(await left("MK_trial")).toEqual([]);
