@@ -77,6 +77,21 @@ it("reaches labels with no id or other content, alignments and taught examples",
   expect(await figures()).toEqual(before);
 });
 
+it("keeps an alignment's later candidates from a subject that was erased meanwhile", async () => {
+  const sheet = "id,output,reviewer,ok\nmid,MK_meanwhile,kim,1\nrest,Other,kim,0";
+  await assay("labels import l.csv -r q", { "l.csv": sheet });
+  let erasing;
+  server.model.script("first", ({ messages }) => {
+    erasing ??= server.api("DELETE", "/v1/subjects/content/mid");
+    const delayMs = JSON.stringify(messages).includes("Other") ? 2000 : 0;
+    return { ...verdict({ ok: 1 }), delayMs };
+  });
+  server.model.script("second", [verdict({ ok: 1 })]);
+  await assay("align -r q --model first --model second");
+  await erasing;
+  await until(async () => (await left("MK_meanwhile")).length === 0);
+});
+
 it("reaches a trial in the editor", async () => {
   const { id } = await judge("tried", { output: "MK_trial" }, "ticket");
   const post = (path, form, Cookie = "") =>

@@ -78,7 +78,8 @@ export function copiedEvaluations(original: Original): SQL {
  * a `pairId`: a row's id in a file, or in 0.1.0 the name of a case.
  */
 export function copiedComparisons(original: Original): SQL {
-  const own = sql`SELECT e.id ${original.evaluations}`;
+  // A plus drops a column's affinity, which would keep SQLite from the index on an expression.
+  const own = sql`SELECT +e.id ${original.evaluations}`;
   const pairId = sql`summary ->> '$.metadata.pairId'`;
   const cases = sql`FROM (${original.names}) AS named CROSS JOIN run_cases
     WHERE named.subjectType = ${testRun.type} AND run_id = substr(named.subjectId, 1, 36)
@@ -86,12 +87,12 @@ export function copiedComparisons(original: Original): SQL {
   const isOfName =
     original.subjectType === DEFAULT_SUBJECT_TYPE
       ? sql`${pairId} = ${original.subjectId}`
-      : sql`${pairId} IN (SELECT name ${cases}) AND +id > (SELECT min(run_id) ${cases})`;
+      : sql`${pairId} IN (SELECT +name ${cases}) AND +id > (SELECT min(run_id) ${cases})`;
   return sql`id IN (
     SELECT id FROM comparisons WHERE summary ->> '$.metadata.evaluationA' IN (${own})
     UNION ALL SELECT id FROM comparisons WHERE summary ->> '$.metadata.evaluationB' IN (${own})
     UNION ALL SELECT id FROM comparisons WHERE ${isOfName}
-      AND summary ->> '$.metadata.evaluationA' IS NULL
+      AND +summary ->> '$.metadata.evaluationA' IS NULL
       AND summary ->> '$.createdAt' <= ${original.until})`;
 }
 
