@@ -1,6 +1,8 @@
 // How often the gate, with all its tests, fails a run that did not change, and one that got worse.
 // Usage: node scripts/run.js bench/gate-simulation.ts [RUNS]
+
 import { mean } from "simple-statistics";
+import { percentage } from "../src/core/phrases.ts";
 import { seededRandom } from "../src/stats/random.ts";
 import {
   graded,
@@ -25,7 +27,6 @@ const REPEATS: Size["repeats"][] = [
 ];
 
 const random = seededRandom("gate");
-const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 const sized = (cases: number, repeats: number): Size => ({ cases, repeats: [repeats, repeats] });
 
 function breaking(broken: number, othersPass: number): [Product, Product] {
@@ -65,7 +66,7 @@ console.table(
     change,
     cases: size.cases,
     repeats: size.repeats[1],
-    caught: percent(shareFailed(RUNS, size, products, random)),
+    caught: percentage(shareFailed(RUNS, size, products, random)),
   })),
 );
 
@@ -77,8 +78,8 @@ console.table(
     const worst = sizes[shares.indexOf(Math.max(...shares))];
     return {
       suite,
-      mean: percent(mean(shares)),
-      worst: percent(Math.max(...shares)),
+      mean: percentage(mean(shares)),
+      worst: percentage(Math.max(...shares)),
       at: `${worst?.cases} cases, ${worst?.repeats.join(" then ")} repeats`,
     };
   }),

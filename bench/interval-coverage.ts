@@ -1,6 +1,8 @@
 // How often each 95% interval holds the truth, at its worst over a grid of simulated traffic.
 // Usage: node scripts/run.js bench/interval-coverage.ts [MEASURE... | uneven]
+
 import { median } from "simple-statistics";
+import { percentage } from "../src/core/phrases.ts";
 import { AGREEMENT, coverage, ESTIMATES, type Measure, PLAIN } from "./support/coverage.ts";
 import {
   type Design,
@@ -23,7 +25,6 @@ const ROUNDS = [
   { runs: 20_000, enough: 0 },
 ];
 
-const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 const keysOf = <T extends object>(object: T): (keyof T & string)[] =>
   Object.keys(object) as (keyof T & string)[];
 
@@ -56,17 +57,17 @@ function gridRow(name: string, measure: Measure): string {
   const columns = LABELS.map((labels) =>
     Array.from(cells(measure, labels), ([cell, design]) => {
       const share = settled(measure, design, cell);
-      if (share < 0.93) console.log(`Short: ${name} covers ${percent(share)} at ${cell}`);
+      if (share < 0.93) console.log(`Short: ${name} covers ${percentage(share)} at ${cell}`);
       return share;
     }),
   );
-  const worst = columns.map((shares) => percent(Math.min(...shares)));
-  return [name, columns.flat().length, ...worst, percent(median(columns.flat()))].join(" | ");
+  const worst = columns.map((shares) => percentage(Math.min(...shares)));
+  return [name, columns.flat().length, ...worst, percentage(median(columns.flat()))].join(" | ");
 }
 
 function unevenRow(name: string, design: Design): string {
   const worst = (measures: Record<string, Measure>): string =>
-    percent(
+    percentage(
       Math.min(...Object.values(measures).map((one) => coverage(one, design, 2000, name).share)),
     );
   return [name, worst(ESTIMATES), design.isComplete ? worst(AGREEMENT) : ""].join(" | ");

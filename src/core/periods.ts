@@ -1,4 +1,4 @@
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 /** Half-open: `from` is inside it and `to` is not. A missing end is unbounded. */
 export interface Period {

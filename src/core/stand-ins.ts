@@ -1,5 +1,7 @@
-// What erasure leaves in place of a text that must still be told from others: a one-way digest.
+// What erasure leaves in place of a text. One that must still be told from others leaves a digest.
 import { stableId } from "./ids.ts";
+
+export const ERASED_MESSAGE = "This message has been erased.";
 
 /** No name that a caller chooses holds a control character, so none can pass for a stand-in. */
 export const STAND_IN_MARK = "\t";

@@ -1,7 +1,8 @@
-import { and, eq, inArray, type SQLWrapper, sql } from "drizzle-orm";
+import { and, eq, inArray, type SQLWrapper } from "drizzle-orm";
 import { callsKey, putCalls } from "../store/calls.ts";
 import { transactKeepingPayloads } from "../store/erasure/keep-payloads.ts";
 import { unindexed, writeEvaluations } from "../store/evaluations.ts";
+import { listed } from "../store/lists.ts";
 import { type EvaluationRow, evaluations } from "../store/tables/evaluations.ts";
 import type { Context } from "./context.ts";
 import type { Judged } from "./judge.ts";
@@ -37,10 +38,7 @@ export async function commit(
 
 function supersede({ db }: Context, ids: string[]): SQLWrapper[] {
   if (ids.length === 0) return [];
-  const listed = inArray(
-    evaluations.id,
-    sql`(SELECT value FROM json_each(${JSON.stringify(ids)}))`,
-  );
+  const replaced = inArray(evaluations.id, listed(ids));
   const failed = eq(unindexed(evaluations.status), "Failed");
-  return [db.update(evaluations).set({ status: "Superseded" }).where(and(listed, failed))];
+  return [db.update(evaluations).set({ status: "Superseded" }).where(and(replaced, failed))];
 }

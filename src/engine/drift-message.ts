@@ -1,4 +1,5 @@
 import type { DriftReport } from "../api/drift.ts";
+import { percentage } from "../core/phrases.ts";
 import type { Drift } from "../stats/drift.ts";
 import type { Cause } from "../stats/drift-cause.ts";
 
@@ -12,7 +13,7 @@ const CAUSES: Record<Cause, string> = {
 };
 
 function percent(share: number | null): string {
-  return `${(100 * (share ?? 0)).toFixed(1)}%`;
+  return percentage(share ?? 0);
 }
 
 function moved(what: string, { previous, current, alert }: Drift): string | false {

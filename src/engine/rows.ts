@@ -7,6 +7,7 @@ import { isAnswered } from "../rubric/answers.ts";
 import type { Warning } from "../rubric/result.ts";
 import type { Rubric } from "../rubric/schema.ts";
 import { score } from "../rubric/score.ts";
+import { majorOf } from "../rubric/semver.ts";
 import { leaves } from "../rubric/tree.ts";
 import { withoutFalsePass } from "../rubric/unjudged.ts";
 import type { EvaluationRow } from "../store/tables/evaluations.ts";
@@ -33,7 +34,7 @@ export function pendingRow({ occasion, plan }: Pick<Job, "occasion" | "plan">): 
     rubricKey: rubric.key,
     versionId: rubric.versionId,
     version: rubric.version,
-    major: rubric.version === null ? null : Number.parseInt(rubric.version, 10),
+    major: majorOf(rubric.version),
     evaluator: evaluator.name,
     evaluatorType: evaluator.type,
     settings: evaluator.settings,

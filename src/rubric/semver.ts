@@ -9,6 +9,11 @@ export interface VersionNumber {
   patch: number;
 }
 
+/** Null for a draft, which has no number yet. */
+export function majorOf(version: string | null): number | null {
+  return version === null ? null : Number.parseInt(version, 10);
+}
+
 export function higherBump(a: Bump, b: Bump): Bump {
   return Bump.options.indexOf(a) >= Bump.options.indexOf(b) ? a : b;
 }

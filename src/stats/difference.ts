@@ -1,5 +1,4 @@
 import { around, type Interval } from "./intervals.ts";
-import { round } from "./numbers.ts";
 import { tQuantile } from "./student.ts";
 import { effectiveSubjects, type Sums, sumsOf, varianceOfMean } from "./sums.ts";
 
@@ -49,10 +48,4 @@ export function unpairedDifference(a: Sums, b: Sums): Difference | null {
 export function differenceInterval(difference: Difference, comparisons = 1): Interval {
   const t = tQuantile(1 - 0.025 / comparisons, difference.degreesOfFreedom);
   return around(difference.value, t * difference.standardError, -1);
-}
-
-/** The true change that would be told from noise four times in five. */
-export function detectableChange({ standardError, degreesOfFreedom }: Difference): number {
-  const reach = tQuantile(0.975, degreesOfFreedom) + tQuantile(0.8, degreesOfFreedom);
-  return round(reach * standardError);
 }

@@ -1,32 +1,29 @@
+import { count, percentage } from "../core/phrases.ts";
 import type { Estimate } from "./estimate.ts";
 import type { Summary } from "./summary.ts";
-
-function counted(n: number, one: string, many: string): string {
-  return `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
-}
 
 /** Who is missing from a summary, and what to do about it, for a terminal, a page or an alert. */
 export function leftOutOf(summary: Summary): string[] {
   const { failed, capped, missingShare, agentFailed, repeats, unnamedRepeats } = summary;
   const missing = [
-    failed > 0 && `${counted(failed, "subject", "subjects")} could not be judged`,
-    capped > 0 && `a daily cap passed over ${counted(capped, "subject", "subjects")}`,
+    failed > 0 && `${count(failed, "subject")} could not be judged`,
+    capped > 0 && `a daily cap passed over ${count(capped, "subject")}`,
   ].filter(Boolean);
   return [
     summary.withheld &&
       "Figures on so few subjects are withheld while you have a review task open on one of them.",
     missing.length > 0 &&
-      `${(100 * missingShare).toFixed(1)}% have no verdict: ${missing.join(", and ")}. The figures are of the rest, and the intervals allow for any verdict on these.`,
+      `${percentage(missingShare)} have no verdict: ${missing.join(", and ")}. The figures are of the rest, and the intervals allow for any verdict on these.`,
     capped > 0 &&
       "A cap keeps each day's first arrivals. For a fair sample, lower the sample rate until the cap is not reached.",
-    agentFailed > 0 && `${counted(agentFailed, "run", "runs")} ended with no reply to judge.`,
+    agentFailed > 0 && `${count(agentFailed, "run")} ended with no reply to judge.`,
     repeats > 0 &&
-      `Not counted: ${counted(repeats, "later evaluation", "later evaluations")} of the same records. To see another judge's verdicts, group by model or version.`,
+      `Not counted: ${count(repeats, "later evaluation")} of the same records. To see another judge's verdicts, group by model or version.`,
     unnamedRepeats > 0 &&
-      `${counted(unnamedRepeats, "of them was", "of them were")} known by content alone and may be other customers', which the intervals allow for. Give each subject a subjectId.`,
+      `${count(unnamedRepeats, "of them was", "of them were")} known by content alone and may be other customers', which the intervals allow for. Give each subject a subjectId.`,
   ].filter((sentence) => typeof sentence === "string");
 }
 
 export function aboutUnreached({ missingShare }: Estimate): string {
-  return `No label speaks for ${(100 * missingShare).toFixed(1)}% of them: those that came after the last labelled draw, those that a cap passed over, and those like the ones that were skipped or never drawn. The corrected interval allows for any answer on these. Draw and label more to narrow it.`;
+  return `No label speaks for ${percentage(missingShare)} of them: those that came after the last labelled draw, those that a cap passed over, and those like the ones that were skipped or never drawn. The corrected interval allows for any answer on these. Draw and label more to narrow it.`;
 }

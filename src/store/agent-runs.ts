@@ -1,6 +1,7 @@
 import { and, eq, gt, gte, inArray, lt, notInArray, sql } from "drizzle-orm";
 import { agentRun } from "../subject/providers/agent-run.ts";
 import { unindexed } from "./evaluations.ts";
+import { listed } from "./lists.ts";
 import type { Store } from "./store.ts";
 import { type EvaluationRow, evaluations, subjects } from "./tables/evaluations.ts";
 import { type AgentRunRow, agentRuns, samplingPlaces } from "./tables/traffic.ts";
@@ -56,7 +57,7 @@ export function evaluationsOfRuns(
     .from(evaluations)
     .where(
       and(
-        inArray(subjectId, sql`(SELECT value FROM json_each(${JSON.stringify(runIds)}))`),
+        inArray(subjectId, listed(runIds)),
         eq(unindexed(evaluations.subjectType), agentRun.type),
         notInArray(evaluations.purpose, ["SelfCheck", "Experiment"]),
       ),

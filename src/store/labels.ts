@@ -3,13 +3,15 @@ import { LIMITS } from "../core/limits.ts";
 import { contextStandIn } from "../core/stand-ins.ts";
 import type { Answer } from "../rubric/result.ts";
 import { unindexed } from "./evaluations.ts";
+import { listed } from "./lists.ts";
 import type { Store } from "./store.ts";
 import { type EvaluationRow, evaluations } from "./tables/evaluations.ts";
 
 const e = evaluations;
 
-export function listed(values: readonly string[]): SQL {
-  return sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`;
+export interface Person {
+  createdBy: string;
+  rater: string | null;
 }
 
 /** A rubric's evaluations, by the index that is in order of digest. */
@@ -47,13 +49,7 @@ export interface ReviewRow
 }
 
 /** A person is a key and a name, in any letter case: no key speaks for another by taking its name. */
-export function personOf({
-  createdBy,
-  rater,
-}: {
-  createdBy: string;
-  rater: string | null;
-}): string {
+export function personOf({ createdBy, rater }: Person): string {
   return `${createdBy}/${rater?.toLowerCase()}`;
 }
 

@@ -1,6 +1,7 @@
 import { and, desc, eq, isNull, type SQL, sql } from "drizzle-orm";
 import type { Reason } from "../api/tasks.ts";
-import { isJudges, listed } from "./labels.ts";
+import { isJudges } from "./labels.ts";
+import { listed } from "./lists.ts";
 import type { Store } from "./store.ts";
 import { evaluations as e } from "./tables/evaluations.ts";
 import { tasks } from "./tables/tasks.ts";

@@ -4,6 +4,7 @@ import type { RubricPin } from "../api/evaluations.ts";
 import type { VersionSummary } from "../api/rubrics.ts";
 import { notFound } from "../core/errors.ts";
 import type { Rubric } from "../rubric/schema.ts";
+import { listed } from "./lists.ts";
 import type { Store } from "./store.ts";
 import { rubrics, rubricVersions } from "./tables/library.ts";
 
@@ -27,7 +28,7 @@ export function rubricsCalled({ db }: Store, name: string): Promise<RubricRow[]>
 
 /** Highest number first, then the open draft. */
 export function versionsOf({ db }: Store, rubricIds: string[]): Promise<VersionRow[]> {
-  const ids = sql`(SELECT value FROM json_each(${JSON.stringify(rubricIds)}))`;
+  const ids = listed(rubricIds);
   return db
     .select(versionColumns)
     .from(rubricVersions)

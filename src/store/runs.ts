@@ -1,16 +1,14 @@
-import { and, eq, gte, inArray, type SQL, sql } from "drizzle-orm";
+import { and, eq, gte, inArray, sql } from "drizzle-orm";
 import type { Marks, RunVerdict } from "../api/runs.ts";
 import { formsOfKey } from "../core/stand-ins.ts";
 import { causeOfUnjudged } from "../rubric/unjudged.ts";
 import { unindexed } from "./evaluations.ts";
 import { jsonArrays } from "./json-rows.ts";
+import { listed } from "./lists.ts";
 import type { Store } from "./store.ts";
 import { type BatchRow, batches } from "./tables/batches.ts";
 import { evaluations } from "./tables/evaluations.ts";
 import { type RunCaseRow, type RunRow, runCases, runs } from "./tables/suites.ts";
-
-const listOf = (values: readonly string[]): SQL =>
-  sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`;
 
 export function findRun({ db }: Store, id: string): Promise<RunRow | undefined> {
   return db.select().from(runs).where(eq(runs.id, id)).get();
@@ -56,7 +54,7 @@ export function batchIdsOf({ judgings }: RunRow): string[] {
 }
 
 export async function batchesOf({ db }: Store, of: RunRow[]): Promise<Map<string, BatchRow>> {
-  const wanted = sql`${batches.id} IN ${listOf(of.flatMap(batchIdsOf))}`;
+  const wanted = sql`${batches.id} IN ${listed(of.flatMap(batchIdsOf))}`;
   return new Map((await db.select().from(batches).where(wanted)).map((row) => [row.id, row]));
 }
 
@@ -80,8 +78,8 @@ export async function verdictsIn(
     .from(e)
     .where(
       and(
-        sql`${e.batchId} IN ${listOf(batchIds)} AND ${e.status} <> 'Superseded'`,
-        names && sql`${unindexed(e.contextId)} IN ${listOf(names)}`,
+        sql`${e.batchId} IN ${listed(batchIds)} AND ${e.status} <> 'Superseded'`,
+        names && sql`${unindexed(e.contextId)} IN ${listed(names)}`,
       ),
     )
     .orderBy(e.batchId, e.batchIndex);

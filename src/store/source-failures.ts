@@ -1,7 +1,7 @@
 import { and, count, inArray, isNull, type SQL, sql } from "drizzle-orm";
 import { LIMITS } from "../core/limits.ts";
 import { unindexed } from "./evaluations.ts";
-import { listed } from "./labels.ts";
+import { listed } from "./lists.ts";
 import type { Store } from "./store.ts";
 import { evaluations as e } from "./tables/evaluations.ts";
 import type { SourceRow } from "./tables/traffic.ts";

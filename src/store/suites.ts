@@ -2,6 +2,7 @@ import { and, eq, getTableColumns, type SQL, sql } from "drizzle-orm";
 import type { Suite, TestSummary } from "../api/tests.ts";
 import { notFound } from "../core/errors.ts";
 import { didYouMean } from "../core/shapes.ts";
+import { listed } from "./lists.ts";
 import type { Store } from "./store.ts";
 import { subjects } from "./tables/evaluations.ts";
 import { suites, type TestRow, tests } from "./tables/suites.ts";
@@ -53,7 +54,7 @@ export function readTests(
 }
 
 export function testsIn(store: Store, names: string[], limit: number): Promise<StoredTest[]> {
-  const inSuites = sql`${tests.suite} IN (SELECT value FROM json_each(${JSON.stringify(names)}))`;
+  const inSuites = sql`${tests.suite} IN ${listed(names)}`;
   return readTests(store, inSuites, limit);
 }
 

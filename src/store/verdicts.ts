@@ -1,9 +1,11 @@
 import { and, desc, type SQL, sql } from "drizzle-orm";
 import type { RubricPin } from "../api/evaluations.ts";
 import type { Answer, Outcome } from "../rubric/result.ts";
+import { majorOf } from "../rubric/semver.ts";
 import { unindexed } from "./evaluations.ts";
 import { isItemOf } from "./history.ts";
-import { aboutSubjects, answersOf, isJudges, isScored, listed } from "./labels.ts";
+import { aboutSubjects, answersOf, isJudges, isScored } from "./labels.ts";
+import { listed } from "./lists.ts";
 import { isOfKind } from "./statistics/population.ts";
 import type { Store } from "./store.ts";
 import { type EvaluationRow, evaluations as e } from "./tables/evaluations.ts";
@@ -27,7 +29,7 @@ export interface VerdictRow
 }
 
 function comparableWith({ version, versionId }: RubricPin): SQL {
-  const major = version === null ? null : Number.parseInt(version, 10);
+  const major = majorOf(version);
   return sql`(${e.versionId} = ${versionId} OR coalesce(${e.major} = ${major}, false))`;
 }
 

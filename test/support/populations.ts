@@ -1,26 +1,17 @@
 // Simulated traffic whose truth is known. A subject carries the rule judge's verdict in its data.
+
 import { setTimeout as delay } from "node:timers/promises";
 import pLimit from "p-limit";
 import { shuffle } from "simple-statistics";
 import { expect, vi } from "vitest";
 import { seededRandom } from "../../src/stats/random.ts";
+import { isTrueAt, YES_NO } from "./rubrics.ts";
 
-const levels = [
-  { label: "No", value: 0 },
-  { label: "Yes", value: 1 },
-];
-const rule = (path) => ({
-  path,
-  operator: "equals",
-  values: [true],
-  levelWhenTrue: "Yes",
-  levelWhenFalse: "No",
-});
 export const ruled = (key, more = {}) => ({
   key,
   name: key,
   scale: "yesNo",
-  rule: rule(key),
+  rule: isTrueAt(key),
   ...more,
 });
 export const yesNo = (yes) => (yes ? "Yes" : "No");
@@ -55,7 +46,7 @@ export async function simulation(server, key, changes = {}) {
       key,
       name: key,
       passThreshold: 0.6,
-      scales: { yesNo: { type: "levels", levels } },
+      scales: { yesNo: YES_NO },
     };
     const judged = { evaluator: "Deterministic", criteria: [ruled("good")] };
     await ok("POST", "/v1/rubrics", { ...rubric, ...judged, ...changes, ...more });

@@ -1,21 +1,6 @@
 // A rubric that needs no model: its rule reads the verdict out of the subject.
+import { isTrueAt, YES_NO } from "./rubrics.ts";
 import { eventually, ok, publish } from "./worker.ts";
-
-const rule = (path) => ({
-  path,
-  operator: "equals",
-  values: [true],
-  levelWhenTrue: "Yes",
-  levelWhenFalse: "No",
-});
-
-export const yesNo = {
-  type: "levels",
-  levels: [
-    { label: "No", value: 0 },
-    { label: "Yes", value: 1 },
-  ],
-};
 
 export function ruleRubric(key, changes = {}) {
   return {
@@ -23,10 +8,10 @@ export function ruleRubric(key, changes = {}) {
     name: `Rubric ${key}`,
     passThreshold: 0.6,
     evaluator: "Deterministic",
-    scales: { yesNo, tone: yesNo },
+    scales: { yesNo: YES_NO, tone: YES_NO },
     criteria: [
-      { key: "right", name: "Right", scale: "yesNo", weight: 3, rule: rule("right") },
-      { key: "kind", name: "Kind", scale: "tone", rule: rule("kind") },
+      { key: "right", name: "Right", scale: "yesNo", weight: 3, rule: isTrueAt("right") },
+      { key: "kind", name: "Kind", scale: "tone", rule: isTrueAt("kind") },
     ],
     ...changes,
   };

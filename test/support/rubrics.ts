@@ -9,6 +9,23 @@ export const QUALITY = {
   ],
 };
 
+export const YES_NO = {
+  type: "levels",
+  levels: [
+    { label: "No", value: 0 },
+    { label: "Yes", value: 1 },
+  ],
+};
+
+/** A rule that reads its verdict, on the scale `YES_NO`, out of the subject. */
+export const isTrueAt = (path) => ({
+  path,
+  operator: "equals",
+  values: [true],
+  levelWhenTrue: "Yes",
+  levelWhenFalse: "No",
+});
+
 /** On the scale `unit`, an answer's value is its score. */
 export const leaf = (key, fields = {}) => ({ key, name: key, scale: "unit", ...fields });
 

@@ -2,7 +2,7 @@
 // tool. A new one fails the first test until it has a request here, or a reason to need none.
 import { env } from "cloudflare:workers";
 import { expect, it } from "vitest";
-import { yesNo } from "../support/reviewing.ts";
+import { YES_NO } from "../support/rubrics.ts";
 import { verdict } from "../support/scripted-control.ts";
 import { type Ask, doors } from "../support/walk.ts";
 import { eventually, keyWith, ok, publish, scripted } from "../support/worker.ts";
@@ -19,7 +19,7 @@ await publish({
   key: rubric,
   name: "Walked",
   passThreshold: 0.5,
-  scales: { yesNo },
+  scales: { yesNo: YES_NO },
   criteria,
   settings,
 });

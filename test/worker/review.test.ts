@@ -1,13 +1,7 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, it } from "vitest";
-import {
-  answers,
-  freshRubric,
-  judgeMany,
-  review,
-  ruleRubric,
-  yesNo,
-} from "../support/reviewing.ts";
+import { answers, freshRubric, judgeMany, review, ruleRubric } from "../support/reviewing.ts";
+import { YES_NO } from "../support/rubrics.ts";
 import { verdict } from "../support/scripted-control.ts";
 import { api, eventually, keyWith, ok, publish, scripted } from "../support/worker.ts";
 
@@ -245,8 +239,8 @@ describe("the queue", () => {
     await publish(reweighted);
     expect(await tasksOf(rubric)).toEqual([]);
 
-    const tone = { ...yesNo, levels: [...yesNo.levels, { label: "Partly", value: 0.5 }] };
-    await publish(ruleRubric(rubric, { scales: { yesNo, tone } }));
+    const tone = { ...YES_NO, levels: [...YES_NO.levels, { label: "Partly", value: 0.5 }] };
+    await publish(ruleRubric(rubric, { scales: { yesNo: YES_NO, tone } }));
     await eventually(`/v1/rubrics/${rubric}/queue`, { waiting: { requested: 1 } });
     expect(await next(rubric, "a")).toMatchObject({
       rubric: { version: "3.0.0" },

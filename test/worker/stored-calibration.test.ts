@@ -1,12 +1,6 @@
 import { describe, expect, it } from "vitest";
-import {
-  answers,
-  freshRubric,
-  judgeMany,
-  review,
-  ruleRubric,
-  yesNo,
-} from "../support/reviewing.ts";
+import { answers, freshRubric, judgeMany, review, ruleRubric } from "../support/reviewing.ts";
+import { YES_NO } from "../support/rubrics.ts";
 import { verdict } from "../support/scripted-control.ts";
 import { api, keyWith, ok, publish, scripted } from "../support/worker.ts";
 
@@ -78,7 +72,7 @@ describe("calibration from stored labels", () => {
     await ok(
       "POST",
       "/v1/rubrics",
-      ruleRubric(rubric, { criteria, scales: { yesNo, tone: renamed } }),
+      ruleRubric(rubric, { criteria, scales: { yesNo: YES_NO, tone: renamed } }),
     );
     expect(await report(`${rubric}@draft`)).toMatchObject({
       ...{ n: 24, agreement: 1, bias: -0.020833 },
@@ -86,7 +80,7 @@ describe("calibration from stored labels", () => {
     });
 
     const tone = { type: "numeric", min: 0, max: 1 };
-    await publish(ruleRubric(rubric, { criteria, scales: { yesNo, tone } }));
+    await publish(ruleRubric(rubric, { criteria, scales: { yesNo: YES_NO, tone } }));
     const changed = await report(rubric);
     expect(changed).toMatchObject({
       n: 0,

@@ -75,8 +75,9 @@ async function measure(ctx: Context, rubricId: string, batchId: string): Promise
     (one) => people.get(one)?.[0]?.review.id,
   );
   const evidence = { design, people, matched };
-  const summary = { batchId, rubric, usage, ...summariseJudge(evidence, threshold) };
-  return { summary, threshold, pairs: pairsOf(matched.matches), samples: weigh(evidence).samples };
+  const weighed = weigh(evidence);
+  const summary = { batchId, rubric, usage, ...summariseJudge(evidence, weighed, threshold) };
+  return { summary, threshold, pairs: pairsOf(matched.matches), samples: weighed.samples };
 }
 
 /** A draft may weigh the same labels otherwise, so each side is right or wrong by its own rubric. */

@@ -31,7 +31,7 @@ import {
   widestFirst,
 } from "../../engine/review/pairs.ts";
 import { type Design, readDesign } from "../../engine/review/random-sample.ts";
-import { weigh, withTraffic } from "../../engine/review/weighing.ts";
+import { type Weighed, weigh, withTraffic } from "../../engine/review/weighing.ts";
 import { resolveVersion, type Version } from "../../engine/versions.ts";
 import { wordingOf } from "../../evaluators/wording.ts";
 import { VETOES } from "../../rubric/result.ts";
@@ -64,7 +64,8 @@ export async function storedCalibration(
   const judges: Judge[] = [];
   for (const own of (await byJudge(ctx, verdicts)).slice(0, JUDGES_SHOWN)) {
     const matched = await matchJudge(ctx, body, people, own);
-    const summary = summariseJudge({ design, people, matched }, threshold);
+    const evidence = { design, people, matched };
+    const summary = summariseJudge(evidence, weigh(evidence), threshold);
     const hasWording = summary.wording === (await wordingOf(body, summary.evaluator));
     judges.push({ matched, summary, hasWording });
   }
@@ -82,8 +83,7 @@ export async function storedCalibration(
   const unproven = judge ? aboutJudge(judge, namesJudge(query) || isInUse) : [];
   const scoreOf = await trafficScores(ctx, version, design, judge);
 
-  const report = (passing: number, key?: string): ReportOnLabels => {
-    const weighed = weigh(evidence, key);
+  const report = (weighed: Weighed, passing: number, key?: string): ReportOnLabels => {
     const { basis, samples, others } = weighed;
     const caveats = [...unproven, ...aboutDraw(weighed)];
     const traffic = withTraffic(evidence, weighed, (digest) => scoreOf(digest, key), key);
@@ -104,7 +104,8 @@ export async function storedCalibration(
     };
   };
 
-  const { basis, samples, unanswered } = weigh(evidence);
+  const overall = weigh(evidence);
+  const { basis, samples, unanswered } = overall;
   const pairs = widestFirst(pairsOf(matched.matches), threshold);
   const scored = matched.matches.filter(hasOverall);
   const rescored = new Set(scored.flatMap(({ verdict }) => (verdict.comparable ? [] : verdict.id)));
@@ -112,7 +113,7 @@ export async function storedCalibration(
   return withoutWithheld(ctx, {
     rubric: pin,
     population: showFrame(design.frame),
-    ...report(threshold),
+    ...report(overall, threshold),
     failed: matched.failed,
     judge: judge?.summary ?? null,
     isPresentJudge: judge?.hasWording === true && judge.summary.fingerprint === present,
@@ -129,7 +130,7 @@ export async function storedCalibration(
     criteria: leaves(body).map(({ key, name, passScore, gate }) => ({
       key,
       name,
-      ...report(passScore ?? (gate?.minimum || threshold), key),
+      ...report(weigh(evidence, key), passScore ?? (gate?.minimum || threshold), key),
     })),
     pairs: pairs.slice(0, LIMITS.pairsShown),
   });

@@ -1,6 +1,7 @@
-import { and, eq, inArray, sql } from "drizzle-orm";
+import { and, eq, inArray } from "drizzle-orm";
 import type { Requeue, Requeued } from "../../api/integrations.ts";
 import type { Context } from "../../engine/context.ts";
+import { listed } from "../../store/lists.ts";
 import { deliveriesOf, requireSink } from "../../store/sinks.ts";
 import { sinkDeliveries, sinks } from "../../store/tables/traffic.ts";
 
@@ -11,12 +12,11 @@ export async function retryDeliveries(
   { ids }: Requeue,
 ): Promise<Requeued> {
   const { id } = await requireSink(ctx, name);
-  const listed =
-    ids && inArray(sinkDeliveries.id, sql`(SELECT value FROM json_each(${JSON.stringify(ids)}))`);
+  const isAskedFor = ids && inArray(sinkDeliveries.id, listed(ids));
   const { meta } = await ctx.db
     .update(sinkDeliveries)
     .set({ status: "Pending", attempts: 0, dueAt: 0 })
-    .where(and(deliveriesOf(id, "Pending", "Failed"), listed));
+    .where(and(deliveriesOf(id, "Pending", "Failed"), isAskedFor));
   await ctx.db.update(sinks).set({ heldUntil: 0 }).where(eq(sinks.id, id));
   await ctx.traffic.wakeCourier(id);
   return { queued: meta.changes };

@@ -2,6 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { ExportHeader, ImportEnd, ImportProgress } from "../../api/transfer.ts";
 import { AssayError } from "../../core/errors.ts";
 import { newId, now } from "../../core/ids.ts";
+import { DAY_MS } from "../../core/periods.ts";
 import type { Context } from "../../engine/context.ts";
 import { openErasure } from "../../store/erasure/erasures.ts";
 import { listed } from "../../store/lists.ts";
@@ -9,7 +10,6 @@ import { requireImport } from "../../store/transfer/imports.ts";
 import { removeStaged } from "../../store/transfer/objects.ts";
 import { withoutTriggers } from "../../store/transfer/schema.ts";
 
-const DAY_MS = 86_400_000;
 const LEFT_BEHIND = {
   code: "left_behind",
   message: "This was still pending when its installation was exported. Send it again.",

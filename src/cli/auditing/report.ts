@@ -1,7 +1,8 @@
+import { count } from "../../core/phrases.ts";
 import { describeUsage, rubricLabel } from "../judging/verdict.ts";
 import { figure, percent, sections, signed } from "../reports/figures.ts";
 import { fields, table } from "../terminal/table.ts";
-import { count, paint, wrap } from "../terminal/text.ts";
+import { paint, wrap } from "../terminal/text.ts";
 import type { Audit, Probe } from "./probes.ts";
 
 const FLAWS: Record<Probe, string> = {

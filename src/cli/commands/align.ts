@@ -7,6 +7,7 @@ import type { BatchInput, BatchItemInput } from "../../client/batches.ts";
 import type { AssayClient } from "../../client/client.ts";
 import { route } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { count } from "../../core/phrases.ts";
 import { action, type Cli } from "../action.ts";
 import { type Candidate, candidate, candidateName } from "../aligning/candidates.ts";
 import { describeAlignment } from "../aligning/report.ts";
@@ -18,7 +19,6 @@ import { judgeChoice } from "../judging/options.ts";
 import { readRubricArgument } from "../judging/rubric-argument.ts";
 import { integer, list } from "../options.ts";
 import { sections } from "../reports/figures.ts";
-import { count } from "../terminal/text.ts";
 
 interface Options {
   rubric: string;

@@ -1,6 +1,7 @@
 import { Command, Option } from "commander";
 import type { StoredCalibration } from "../../api/calibration.ts";
 import { route } from "../../client/http.ts";
+import { count } from "../../core/phrases.ts";
 import { calibrate } from "../../stats/calibration.ts";
 import type { Statement } from "../../stats/calibration-report.ts";
 import { action, type Cli } from "../action.ts";
@@ -14,7 +15,7 @@ import {
   type Requirements,
 } from "../reports/requirements.ts";
 import { describeStoredCalibration } from "../reports/stored-calibration.ts";
-import { count, paint, wrap } from "../terminal/text.ts";
+import { paint, wrap } from "../terminal/text.ts";
 
 interface Options extends Requirements, SampleFileOptions {
   threshold?: number;

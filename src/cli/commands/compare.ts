@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import type { Comparison } from "../../api/comparisons.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { count } from "../../core/phrases.ts";
 import type { Rubric } from "../../rubric/schema.ts";
 import { action, type Cli } from "../action.ts";
 import { comparePairs, type NamedPair } from "../comparing/compare-pairs.ts";
@@ -15,7 +16,6 @@ import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/opt
 import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
 import { choice, integer, withTableOptions } from "../options.ts";
 import { progressBar } from "../terminal/progress.ts";
-import { count } from "../terminal/text.ts";
 
 const PAIR_OPTIONS = ["input", "context", "reference", "a", "b", "aFile", "bFile"] as const;
 const NOT_FOR_PAIRS = ["evaluator", "framePrompt", "criterionPrompt", "onBadAnswer", "reuse"];

@@ -1,9 +1,10 @@
 import { Command } from "commander";
 import type { Check, DoctorReport } from "../../api/models.ts";
+import { count } from "../../core/phrases.ts";
 import { action } from "../action.ts";
 import { EXIT } from "../errors.ts";
 import { integer } from "../options.ts";
-import { count, paint, wrap } from "../terminal/text.ts";
+import { paint, wrap } from "../terminal/text.ts";
 
 const STYLES = { Ok: "green", Warning: "yellow", Problem: "red" } as const;
 const INDENT = " ".repeat("Problem  ".length);

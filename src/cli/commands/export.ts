@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { Command } from "commander";
 import type { ExportPage, ExportPart, ExportStart } from "../../api/transfer.ts";
 import type { AssayClient } from "../../client/client.ts";
+import { count } from "../../core/phrases.ts";
 import { action, type Cli } from "../action.ts";
 import { usageError } from "../errors.ts";
-import { count } from "../terminal/text.ts";
 import { writeExportFile } from "../transfer/export-file.ts";
 import { describeUnfinished } from "../transfer/report.ts";
 

@@ -6,6 +6,7 @@ import { ApiError } from "../../client/errors.ts";
 import { type Page, route } from "../../client/http.ts";
 import type { Problem } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { count } from "../../core/phrases.ts";
 import { byteLength } from "../../core/values.ts";
 import { placeIn } from "../../files/syntax.ts";
 import { leaves } from "../../rubric/tree.ts";
@@ -16,7 +17,6 @@ import { gather, matchStored, type SheetLabel } from "../labels/gather.ts";
 import { readSheet, type SheetOptions } from "../labels/sheet.ts";
 import { list, withTableOptions } from "../options.ts";
 import { table } from "../terminal/table.ts";
-import { count } from "../terminal/text.ts";
 
 interface Options extends SheetOptions {
   rubric: string;

@@ -1,9 +1,9 @@
 import { Command, InvalidArgumentError } from "commander";
 import type { ErasureCounts, Retention } from "../../api/erasures.ts";
+import { count } from "../../core/phrases.ts";
 import { defined } from "../../core/values.ts";
 import { action } from "../action.ts";
 import { usageError } from "../errors.ts";
-import { count } from "../terminal/text.ts";
 
 type Age = number | "never";
 interface Ages {

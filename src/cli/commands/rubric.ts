@@ -3,6 +3,7 @@ import { stringify } from "yaml";
 import type { DiffQuery, PublishRequest } from "../../api/rubrics.ts";
 import { ApiError } from "../../client/errors.ts";
 import { AssayError, type Problem } from "../../core/errors.ts";
+import { count } from "../../core/phrases.ts";
 import type { Document } from "../../files/document.ts";
 import type { Saved } from "../../files/table.ts";
 import { checkRubric, parseRubric } from "../../rubric/parse.ts";
@@ -21,7 +22,7 @@ import {
 } from "../rubrics/describe.ts";
 import { diffArguments } from "../rubrics/diff.ts";
 import { type Publication, publishRubric } from "../rubrics/publish.ts";
-import { count, paint } from "../terminal/text.ts";
+import { paint } from "../terminal/text.ts";
 import { evaluateCommand } from "./evaluate.ts";
 
 const rubric = new Command("rubric").description("Check, publish and inspect rubrics");

@@ -9,10 +9,10 @@ import {
   SinkKindName,
 } from "../../api/sinks.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { count } from "../../core/phrases.ts";
 import { action } from "../action.ts";
 import { choice, integer, list } from "../options.ts";
 import { minute, table } from "../terminal/table.ts";
-import { count } from "../terminal/text.ts";
 import {
   addRotateAndDelete,
   changesOf,

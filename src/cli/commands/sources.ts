@@ -10,12 +10,12 @@ import {
 } from "../../api/sources.ts";
 import { route } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { count } from "../../core/phrases.ts";
 import { action } from "../action.ts";
 import { EXIT } from "../errors.ts";
 import { readDocument } from "../files/document.ts";
 import { choice, integer, list } from "../options.ts";
 import { minute, table } from "../terminal/table.ts";
-import { count } from "../terminal/text.ts";
 import {
   addRotateAndDelete,
   changesOf,

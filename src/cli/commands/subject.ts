@@ -1,11 +1,11 @@
 import { Command } from "commander";
 import type { Erasure } from "../../api/erasures.ts";
+import { count } from "../../core/phrases.ts";
 import type { Saved } from "../../files/table.ts";
 import { renderContent } from "../../subject/message.ts";
 import { action } from "../action.ts";
 import { readDocument } from "../files/document.ts";
 import { encodingOption } from "../options.ts";
-import { count } from "../terminal/text.ts";
 
 const subject = new Command("subject").description("Store, show and erase records to be judged");
 

@@ -1,7 +1,8 @@
 import type { Comparison } from "../../api/comparisons.ts";
+import { count } from "../../core/phrases.ts";
 import { figure, percent, sections } from "../reports/figures.ts";
 import { fields, table } from "../terminal/table.ts";
-import { count, paint, wrap } from "../terminal/text.ts";
+import { paint, wrap } from "../terminal/text.ts";
 import type { PairsReport } from "./compare-pairs.ts";
 
 const FAILURES_SHOWN = 10;

@@ -1,6 +1,7 @@
 import { parse } from "yaml";
 import { AssayClient } from "../../client/client.ts";
 import { route } from "../../client/http.ts";
+import { DAY_MS } from "../../core/periods.ts";
 import type { Rubric } from "../../rubric/schema.ts";
 import { usageError } from "../errors.ts";
 import type { LogLine } from "../local/runtime.ts";
@@ -11,8 +12,6 @@ import { DAYS, liveAMonth } from "./history.ts";
 import { connectIntegrations } from "./integrations.ts";
 import supportReply from "./support-reply.yaml";
 import ticketTriage from "./ticket-triage.yaml";
-
-const DAY_MS = 86_400_000;
 
 async function publish(client: AssayClient, rubric: Rubric): Promise<void> {
   await client.request("POST", "/v1/rubrics", { body: rubric });

@@ -1,9 +1,10 @@
 import type { Evaluation, JudgedCriterion, RubricPin } from "../../api/evaluations.ts";
 import { answerOf, whyUnjudged } from "../../client/verdict.ts";
+import { count } from "../../core/phrases.ts";
 import { EXIT, type ExitCode } from "../errors.ts";
 import { sections } from "../reports/figures.ts";
 import { decimal, fields, table } from "../terminal/table.ts";
-import { count, paint, type Style, wrap } from "../terminal/text.ts";
+import { paint, type Style, wrap } from "../terminal/text.ts";
 
 const STYLE_OF_EXIT: Record<number, Style> = { 0: "green", 1: "red", 3: "yellow" };
 

@@ -4,11 +4,11 @@ import type { AssayClient } from "../../client/client.ts";
 import { ApiError } from "../../client/errors.ts";
 import type { Problem } from "../../core/errors.ts";
 import { canonicalJson } from "../../core/hash.ts";
+import { count } from "../../core/phrases.ts";
 import { isRecord } from "../../core/values.ts";
 import { placeIn } from "../../files/syntax.ts";
 import type { Subject } from "../../subject/inline.ts";
 import { usageError } from "../errors.ts";
-import { count } from "../terminal/text.ts";
 import type { Entry } from "./sheet.ts";
 
 /** One person's answers about one subject, and the line that they start on. */

@@ -1,3 +1,4 @@
+import { count } from "../../core/phrases.ts";
 import type { Adjustment } from "../../stats/adjustment.ts";
 import {
   type CalibrationReport,
@@ -7,7 +8,7 @@ import {
 import type { Estimate } from "../../stats/estimate.ts";
 import { aboutUnreached } from "../../stats/left-out.ts";
 import { table } from "../terminal/table.ts";
-import { count, paint, type Style, wrap } from "../terminal/text.ts";
+import { paint, type Style, wrap } from "../terminal/text.ts";
 import { type Format, figure, percent, range, score, sections, signed } from "./figures.ts";
 
 const DISAGREEMENTS_SHOWN = 5;

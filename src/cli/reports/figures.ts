@@ -1,3 +1,4 @@
+import { percentage } from "../../core/phrases.ts";
 import type { Figure, Interval } from "../../stats/intervals.ts";
 import { decimal } from "../terminal/table.ts";
 
@@ -7,8 +8,7 @@ export const score: Format = (value) => decimal(value, 3);
 
 export const signed: Format = (value) => `${(value ?? 0) > 0 ? "+" : ""}${score(value)}`;
 
-export const percent: Format = (value) =>
-  typeof value === "number" ? `${(value * 100).toFixed(1)}%` : "–";
+export const percent: Format = (value) => (typeof value === "number" ? percentage(value) : "–");
 
 /** "0.612 to 0.701", or a dash where there is no interval. */
 export function range(interval: Interval | null | undefined, format: Format = score): string {

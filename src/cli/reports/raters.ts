@@ -1,7 +1,8 @@
 import type { RubricAgreement, RubricDiagnostics, SubjectConsensus } from "../../api/statistics.ts";
+import { count } from "../../core/phrases.ts";
 import { FEWEST_RATED_SUBJECTS, type RaterAgreement } from "../../stats/agreement.ts";
 import { type Cell, fields, table } from "../terminal/table.ts";
-import { count, wrap } from "../terminal/text.ts";
+import { wrap } from "../terminal/text.ts";
 import { figure, percent, range, score, sections } from "./figures.ts";
 import { cohortName } from "./stats.ts";
 

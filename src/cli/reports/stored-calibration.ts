@@ -1,8 +1,9 @@
 import type { Basis, JudgeCalibration, StoredCalibration } from "../../api/calibration.ts";
+import { count } from "../../core/phrases.ts";
 import { FEWEST_RATED_SUBJECTS } from "../../stats/agreement.ts";
 import { rubricLabel } from "../judging/verdict.ts";
 import { type Cell, fields, table } from "../terminal/table.ts";
-import { count, wrap } from "../terminal/text.ts";
+import { wrap } from "../terminal/text.ts";
 import { describeCalibration } from "./calibration.ts";
 import { figure, percent, score, sections, signed } from "./figures.ts";
 

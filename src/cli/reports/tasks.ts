@@ -1,10 +1,11 @@
 import type { FilledQueue, Task, TaskDetail } from "../../api/tasks.ts";
 import { answerOf } from "../../client/verdict.ts";
+import { count } from "../../core/phrases.ts";
 import { type Leaf, leaves } from "../../rubric/tree.ts";
 import { renderContent } from "../../subject/message.ts";
 import { rubricLabel } from "../judging/verdict.ts";
 import { decimal, fields, table } from "../terminal/table.ts";
-import { count, paint, wrap } from "../terminal/text.ts";
+import { paint, wrap } from "../terminal/text.ts";
 import { sections } from "./figures.ts";
 
 export function describeQueue({ added, waiting }: FilledQueue): string {

@@ -52,8 +52,3 @@ export function wrap(text: string, indent = ""): string {
   }
   return lines.join("\n");
 }
-
-/** "1 row", "1,200 rows". */
-export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${amount.toLocaleString("en")} ${amount === 1 ? noun : plural}`;
-}

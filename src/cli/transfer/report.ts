@@ -1,5 +1,5 @@
 import type { ExportHeader } from "../../api/transfer.ts";
-import { count } from "../terminal/text.ts";
+import { count } from "../../core/phrases.ts";
 
 /** What an import makes of the work that was under way at the export. */
 export function describeUnfinished({ unfinished }: ExportHeader): string[] {

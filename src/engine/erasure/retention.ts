@@ -1,13 +1,12 @@
 import type { ErasureScope, RetentionRequest } from "../../api/erasures.ts";
 import { AssayError } from "../../core/errors.ts";
 import { newId } from "../../core/ids.ts";
+import { DAY_MS } from "../../core/periods.ts";
 import { audited } from "../../store/audit.ts";
 import { openErasure, readRetention } from "../../store/erasure/erasures.ts";
 import type { Context } from "../context.ts";
 
 type Aged = Extract<ErasureScope, { kind: "retention" }>;
-
-const DAY_MS = 86_400_000;
 
 /** What is removed is erased first, so removal alone sets both ages. */
 function scopeOf({ eraseAfterDays, removeAfterDays }: RetentionRequest): Aged | undefined {

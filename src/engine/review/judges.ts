@@ -13,7 +13,7 @@ import { newestOfTraffic, type VerdictRow } from "../../store/verdicts.ts";
 import type { Context } from "../context.ts";
 import { planEvaluation } from "../plan.ts";
 import type { Matched } from "./pairs.ts";
-import { type Evidence, weigh } from "./weighing.ts";
+import type { Evidence, Weighed } from "./weighing.ts";
 
 export interface Judge {
   matched: Matched;
@@ -37,11 +37,11 @@ export async function byJudge(store: Store, verdicts: VerdictRow[]): Promise<Ver
 
 export function summariseJudge(
   evidence: Evidence & { matched: Matched },
+  { basis, samples }: Weighed,
   threshold: number,
 ): JudgeCalibration {
   const { newest, wording, failed, examples, tunedOn } = evidence.matched;
   const { evaluator, model, prompts, fingerprint, version } = newest;
-  const { basis, samples } = weigh(evidence);
   const shown = [...examples].filter((digest) => evidence.people.has(digest));
   return JudgeCalibration.parse({
     ...calibrate({ threshold, samples }),

@@ -1,10 +1,6 @@
 import { keyNames } from "../../store/keys.ts";
+import type { Person } from "../../store/labels.ts";
 import type { Store } from "../../store/store.ts";
-
-interface Person {
-  createdBy: string;
-  rater: string | null;
-}
 
 const ID_SHOWN = 6;
 

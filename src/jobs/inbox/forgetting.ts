@@ -1,10 +1,11 @@
 // What an erasure asks of a source's inbox.
+
 import type { LastError } from "../../api/integrations.ts";
 import { now, stableId, timeOfId } from "../../core/ids.ts";
+import { ERASED_MESSAGE } from "../../core/stand-ins.ts";
 import type { ForgottenDeliveries } from "../../engine/traffic/ports.ts";
 import { type DeliveryRow, deliveryView } from "./tables.ts";
 
-const ERASED = "This message has been erased.";
 const ROWS_PER_CALL = 2000;
 const STAND_IN = /^erased:[0-9a-f-]{36}$/;
 const IN_SESSION = "seq IN (SELECT delivery FROM session_traces)";
@@ -57,7 +58,8 @@ function forget({ sql, kv }: DurableObjectStorage, row: Found): void {
   const { seq, id, status } = row;
   const { error } = deliveryView(row);
   const last = kv.get<LastError>("error");
-  if (last && last.message === error?.message) kv.put("error", { ...last, message: ERASED });
+  if (last && last.message === error?.message)
+    kv.put("error", { ...last, message: ERASED_MESSAGE });
   if (status === "Waiting" || status === "Failed") {
     sql.exec("DELETE FROM deliveries WHERE seq = ?", seq);
     return;
@@ -67,7 +69,7 @@ function forget({ sql, kv }: DurableObjectStorage, row: Found): void {
   sql.exec(
     "UPDATE OR REPLACE deliveries SET id = ?, type = NULL, error = ? WHERE seq = ?",
     keepsId ? id : deliveryStandIn(id),
-    error && JSON.stringify({ code: error.code, message: ERASED }),
+    error && JSON.stringify({ code: error.code, message: ERASED_MESSAGE }),
     seq,
   );
 }

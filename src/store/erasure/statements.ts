@@ -2,12 +2,11 @@
 
 import { type SQL, sql } from "drizzle-orm";
 import { now } from "../../core/ids.ts";
+import { ERASED_MESSAGE } from "../../core/stand-ins.ts";
 import { jsonArrays } from "../json-rows.ts";
 import { listed } from "../lists.ts";
 import type { EvaluationRow } from "../tables/evaluations.ts";
 import { counting } from "./erasures.ts";
-
-const ERASED = "This message has been erased.";
 
 /**
  * Queues the payloads that `digests` selects. Those still in use will stay. One discarded
@@ -50,9 +49,9 @@ export function eraseWords(erasureId: string, ids: string[], onRequest: boolean)
     sql`UPDATE evaluations SET
         erased_at = ${now()},
         notes = NULL,
-        error = iif(error ->> 'code' = 'subject_erased', error, json_set(error, '$.message', ${ERASED})),
+        error = iif(error ->> 'code' = 'subject_erased', error, json_set(error, '$.message', ${ERASED_MESSAGE})),
         warnings = (
-          SELECT json_group_array(json_set(value, '$.message', ${ERASED})) FROM json_each(warnings))
+          SELECT json_group_array(json_set(value, '$.message', ${ERASED_MESSAGE})) FROM json_each(warnings))
       WHERE ${chosen} AND erased_at IS NULL`,
     counting(erasureId, "erased"),
     sql`DELETE FROM evaluations WHERE ${chosen} AND +status = 'Draft'`,

@@ -1,8 +1,10 @@
 // Traffic that was sampled for a rubric and got no evaluation, so that figures can own to it.
+
 import { eq, type SQL, sql } from "drizzle-orm";
 import type { RubricPin } from "../../api/evaluations.ts";
 import { hashOf } from "../../core/hash.ts";
 import { now } from "../../core/ids.ts";
+import { majorOf } from "../../rubric/semver.ts";
 import type { Store } from "../store.ts";
 import { passedOver } from "../tables/traffic.ts";
 import { allOf } from "./cohort.ts";
@@ -29,7 +31,7 @@ const minuteOf = (time: string): string => `${new Date(time).toISOString().slice
 
 export async function notePassedOver({ db }: Store, passing: Passing): Promise<void> {
   const { rubric, name, ...about } = passing;
-  const major = rubric.version === null ? null : Number.parseInt(rubric.version, 10);
+  const major = majorOf(rubric.version);
   const row = { ...about, rubricId: rubric.id, major, minute: minuteOf(now()) };
   const insert = db.insert(passedOver).values({ ...row, key: await hashOf(name ?? row), count: 1 });
   await (name === undefined

@@ -4,7 +4,7 @@ import type { Purpose } from "../../api/evaluations.ts";
 import { TRAFFIC_PURPOSES } from "../../api/population.ts";
 import { readRetention } from "../erasure/erasures.ts";
 import type { Store } from "../store.ts";
-import { type Alias, allOf, type Cohort, during, fits, rowsOf } from "./cohort.ts";
+import { type Alias, allOf, type Cohort, during, fits, IS_JUDGED, rowsOf } from "./cohort.ts";
 
 /** With neither, the traffic: what was judged in earnest, and not by people. */
 export interface Kind {
@@ -61,7 +61,7 @@ export function isFirst(alike: SQL, status?: SQL): SQL {
 
 /** For a first attempt, the `seq` of the record's first verdict, or its own while there is none. */
 export function verdictOf(alike: SQL): SQL {
-  return sql`iif(+e.status = 'Submitted' AND NOT e.unjudged, e.seq, coalesce(
+  return sql`iif(${IS_JUDGED}, e.seq, coalesce(
     (SELECT other.seq FROM ${SAME_RECORD} AND other.seq > e.seq AND ${alike} AND ${OTHER_IS_JUDGED}
       ORDER BY other.seq LIMIT 1), e.seq))`;
 }

@@ -1,4 +1,5 @@
 import type { FC } from "hono/jsx";
+import { DAY_MS } from "../../core/periods.ts";
 import type { Summary } from "../../stats/summary.ts";
 import { count, day, decimal, type Format, percent, range } from "../format.ts";
 import {
@@ -13,8 +14,6 @@ import {
   ticks,
   up,
 } from "./plot.tsx";
-
-const DAY_MS = 86_400_000;
 
 export interface Series {
   from: string;

@@ -3,6 +3,7 @@ import pLimit from "p-limit";
 import type { Promotion, Suite, TestSummary } from "../../../api/tests.ts";
 import type { AssayClient } from "../../../client/client.ts";
 import { route } from "../../../client/http.ts";
+import { count } from "../../../core/phrases.ts";
 import type { Saved } from "../../../files/table.ts";
 import { action } from "../../action.ts";
 import { usageError } from "../../errors.ts";
@@ -11,7 +12,6 @@ import { sections } from "../../reports/figures.ts";
 import { casesIn, type LoadedSuite, loadSuite } from "../../suites/load.ts";
 import { definitionOf } from "../../suites/prompt-files.ts";
 import { table } from "../../terminal/table.ts";
-import { count } from "../../terminal/text.ts";
 
 const SAVES_AT_ONCE = 8;
 

@@ -1,12 +1,11 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { DAY_MS } from "../../../core/periods.ts";
 import { lock } from "../lock.ts";
 import type { LogLine } from "../runtime.ts";
 import { cannotRunModel } from "./errors.ts";
 import { NO_DISK_HINT } from "./room.ts";
-
-const DAY_MS = 86_400_000;
 
 export function userCache(): string {
   return process.env.XDG_CACHE_HOME || join(homedir(), ".cache");

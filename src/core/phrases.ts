@@ -1,0 +1,11 @@
+// Numbers as they stand in a sentence, for a terminal, a statement or an alert.
+
+/** "1 row", "1,200 rows". */
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount.toLocaleString("en")} ${amount === 1 ? noun : plural}`;
+}
+
+/** 0.125 is "12.5%". */
+export function percentage(share: number): string {
+  return `${(100 * share).toFixed(1)}%`;
+}
