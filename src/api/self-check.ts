@@ -6,7 +6,11 @@ import { Evaluation, EvaluationRequest } from "./evaluations.ts";
 const { subject, subjectType, subjectId, contextId, metadata } = EvaluationRequest.shape;
 
 export const SelfCheckRequest = strict({
-  ...{ subject, subjectType, subjectId, contextId, metadata },
+  subject,
+  subjectType,
+  subjectId,
+  contextId,
+  metadata,
   attempt: z
     .int()
     .min(1)

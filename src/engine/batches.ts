@@ -44,8 +44,16 @@ export async function startBatch(
   refuseReservedType(ctx, subjectType);
   const id = newId();
   const order = {
-    ...{ id, total, concurrency, plan, received: 0, retriesAsked: 0, cancelled: false },
-    ...{ idempotencyKey: null, requestHash: null, ...idempotency },
+    id,
+    total,
+    concurrency,
+    plan,
+    received: 0,
+    retriesAsked: 0,
+    cancelled: false,
+    idempotencyKey: null,
+    requestHash: null,
+    ...idempotency,
     shared: { subjectType, purpose, metadata, agentId: agentId ?? null },
     createdBy: ctx.caller.id,
     createdAt: timeOfId(id),

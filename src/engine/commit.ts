@@ -1,7 +1,8 @@
 import { and, eq, inArray, type SQLWrapper } from "drizzle-orm";
-import { callsKey, putCalls } from "../store/calls.ts";
+import { db } from "../store/connection.ts";
 import { transactKeepingPayloads } from "../store/erasure/keep-payloads.ts";
-import { unindexed, writeEvaluations } from "../store/evaluations.ts";
+import { callsKey, putCalls } from "../store/history/calls.ts";
+import { unindexed, writeEvaluations } from "../store/history/evaluations.ts";
 import { listed } from "../store/lists.ts";
 import { type EvaluationRow, evaluations } from "../store/tables/evaluations.ts";
 import type { Context } from "./context.ts";
@@ -36,9 +37,9 @@ export async function commit(
   return rows;
 }
 
-function supersede({ db }: Context, ids: string[]): SQLWrapper[] {
+function supersede(ctx: Context, ids: string[]): SQLWrapper[] {
   if (ids.length === 0) return [];
   const replaced = inArray(evaluations.id, listed(ids));
   const failed = eq(unindexed(evaluations.status), "Failed");
-  return [db.update(evaluations).set({ status: "Superseded" }).where(and(replaced, failed))];
+  return [db(ctx).update(evaluations).set({ status: "Superseded" }).where(and(replaced, failed))];
 }

@@ -73,7 +73,11 @@ export async function judgePair(
     error,
     warnings: [...warnings, ...bent],
     rubric: plan.rubric,
-    ...{ settings, prompts, model, usage, metadata },
+    settings,
+    prompts,
+    model,
+    usage,
+    metadata,
     createdAt: timeOfId(id),
   };
   return { comparison, pair, exchanges };

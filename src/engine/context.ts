@@ -3,7 +3,7 @@ import type { Secrets } from "../models/endpoint.ts";
 import type { ModelGates } from "../models/routing.ts";
 import type { Store } from "../store/store.ts";
 import type { Jobs } from "./job.ts";
-import type { Traffic } from "./traffic/ports.ts";
+import type { Traffic } from "./traffic.ts";
 
 /** All that an action may reach, made for one request or one piece of background work. */
 export interface Context extends Store {

@@ -2,7 +2,8 @@ import type { EvaluationRequest } from "../api/evaluations.ts";
 import { AssayError } from "../core/errors.ts";
 import { newId } from "../core/ids.ts";
 import { LIMITS } from "../core/limits.ts";
-import { findByIdempotencyKey, writeEvaluations } from "../store/evaluations.ts";
+import { transact } from "../store/connection.ts";
+import { findByIdempotencyKey, writeEvaluations } from "../store/history/evaluations.ts";
 import { withRetries } from "../store/retry.ts";
 import type { EvaluationRow } from "../store/tables/evaluations.ts";
 import { commit } from "./commit.ts";
@@ -71,7 +72,11 @@ export async function startEvaluation(
       subjectId: subject.id,
       subjectDigest: subject.digest,
       createdBy: ctx.caller.id,
-      ...{ contextId, metadata, purpose, agentId, ...idempotency },
+      contextId,
+      metadata,
+      purpose,
+      agentId,
+      ...idempotency,
     },
   };
   const inRequest = wait && !idempotency && plan.calls <= 1;
@@ -95,7 +100,7 @@ async function handOver(ctx: Context, job: Job, wait: boolean): Promise<Evaluati
   const light = await lighten(ctx, job.occasion.subjectType, job, carried);
   const row = await ctx.jobs.submit(light, wait);
   if (row.status === "Pending" && row.requestHash === (job.occasion.requestHash ?? null)) {
-    await withRetries(() => ctx.transact(writeEvaluations([row])));
+    await withRetries(() => transact(ctx, writeEvaluations([row])));
   }
   if (row.erasedAt && row.id !== job.occasion.id && light !== job) await takeBackContent(ctx, job);
   return row;

@@ -1,5 +1,6 @@
 import { sql } from "drizzle-orm";
 import { byteLength, waitAtMost } from "../core/values.ts";
+import { transact } from "../store/connection.ts";
 import { discardPayloads } from "../store/erasure/statements.ts";
 import { putNamedPayloads, putPayload } from "../store/payloads.ts";
 import type { Context } from "./context.ts";
@@ -39,7 +40,7 @@ export async function lighten<T extends Item>(
 /** Undoes `lighten` for a job that turned out to repeat an evaluation which has been erased. */
 export async function takeBackContent(ctx: Context, { occasion }: Job): Promise<void> {
   const { subjectType, subjectId, subjectDigest } = occasion;
-  await ctx.transact([
+  await transact(ctx, [
     sql`DELETE FROM unclaimed_payloads WHERE type = ${subjectType} AND id = ${subjectId}
       AND digest = ${subjectDigest} AND evaluation_id = ''`,
     discardPayloads(sql`SELECT ${subjectDigest}`, false),

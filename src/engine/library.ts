@@ -7,6 +7,7 @@ import { SHIPPED_RUBRICS } from "../library/rubrics.ts";
 import { diffRubrics } from "../rubric/diff.ts";
 import { parseValidRubric, rubricKey } from "../rubric/parse.ts";
 import { nextVersion, type VersionNumber } from "../rubric/semver.ts";
+import { db, transact } from "../store/connection.ts";
 import { promptHash } from "../store/prompts.ts";
 import { withRetries } from "../store/retry.ts";
 import type { Store } from "../store/store.ts";
@@ -28,28 +29,28 @@ export async function requireLibrary(store: Store): Promise<void> {
 /** The epoch of the configuration, after storing whatever this release ships and the last did not. */
 export async function readEpoch(store: Store): Promise<string> {
   shipped ??= await sha256(JSON.stringify([SHIPPED_RUBRICS, SHIPPED_PROMPTS, SHIPPED_AGENTS]));
-  const current = await withRetries(() => store.db.select().from(installation).get());
+  const current = await withRetries(() => db(store).select().from(installation).get());
   if (current?.library === shipped) return current.epoch;
-  await store.transact([
+  await transact(store, [
     ...(await rubricStatements(store)),
     ...(await promptStatements()),
     ...agentStatements(),
-    store.db.update(installation).set({ library: shipped }),
+    db(store).update(installation).set({ library: shipped }),
   ]);
-  return (await store.db.select().from(installation).get())?.epoch ?? "";
+  return (await db(store).select().from(installation).get())?.epoch ?? "";
 }
 
 /**
  * A changed rubric becomes the next version of the one that was shipped before. A key whose highest
  * version a user has published or retired is left alone.
  */
-async function rubricStatements({ db }: Store): Promise<SQLWrapper[]> {
+async function rubricStatements(store: Store): Promise<SQLWrapper[]> {
   const { parse } = await import("yaml");
   const bodies = SHIPPED_RUBRICS.map((text) => parseValidRubric(parse(text)));
   const { rubricId, major, minor, patch } = rubricVersions;
   const ids = bodies.map((body) => stableId(rubricKey(body)));
   const numbered = await withRetries(() =>
-    db
+    db(store)
       .select()
       .from(rubricVersions)
       .where(and(inArray(rubricId, ids), isNotNull(major)))
@@ -66,7 +67,7 @@ async function rubricStatements({ db }: Store): Promise<SQLWrapper[]> {
     if (bump === "None") continue;
     const next = nextVersion(base as VersionNumber | undefined, bump);
     statements.push(
-      db
+      db(store)
         .insert(rubrics)
         .values({ id, key, name: body.name, inline: false, createdAt })
         .onConflictDoNothing(),

@@ -1,5 +1,6 @@
 import { AssayError, notFound } from "../core/errors.ts";
 import { didYouMean } from "../core/shapes.ts";
+import { db } from "../store/connection.ts";
 import {
   findVersion,
   isNamed,
@@ -48,7 +49,7 @@ export async function findRubric(store: Store, ref: string): Promise<Named> {
   // A name, unlike a key, may itself hold an "@".
   const whole = at > 0 && (await lookUp(store, ref));
   if (whole) return whole;
-  const known = await store.db.select().from(rubrics).where(isNamed).limit(KEYS_COMPARED);
+  const known = await db(store).select().from(rubrics).where(isNamed).limit(KEYS_COMPARED);
   const near = didYouMean(
     name,
     known.map(({ key }) => key),

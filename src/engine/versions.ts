@@ -9,6 +9,7 @@ import { findEvaluator, listEvaluators, namesOf } from "../evaluators/registry.t
 import { checkRubric, parseRubric, parseValidRubric } from "../rubric/parse.ts";
 import type { Rubric } from "../rubric/schema.ts";
 import { validateRubric } from "../rubric/validate.ts";
+import { db, transact } from "../store/connection.ts";
 import { pinOf, versionBody } from "../store/rubrics.ts";
 import type { Store } from "../store/store.ts";
 import { rubrics, rubricVersions } from "../store/tables/library.ts";
@@ -69,14 +70,13 @@ function evaluatorProblems({ evaluator: name }: { evaluator?: unknown }): Proble
 export async function keepVersion(store: Store, { pin, body }: Version): Promise<void> {
   if (!pin.key.startsWith(INLINE)) return;
   await store.cached(`kept ${pin.key}`, async () => {
-    const { db } = store;
     const [hash, createdAt] = [await hashOf(body), now()];
-    await store.transact([
-      db
+    await transact(store, [
+      db(store)
         .insert(rubrics)
         .values({ id: pin.id, key: pin.key, name: body.name, inline: true, createdAt })
         .onConflictDoNothing(),
-      db
+      db(store)
         .insert(rubricVersions)
         .values({ id: pin.versionId, rubricId: pin.id, status: "Draft", hash, body, createdAt })
         .onConflictDoNothing(),

@@ -1,8 +1,8 @@
+import { storageRefusal } from "../actions/health.ts";
 import { NOBODY } from "../core/caller.ts";
 import { AssayError } from "../core/errors.ts";
 import { logError } from "../core/log.ts";
 import type { Context } from "../engine/context.ts";
-import { storageRefusal } from "../engine/health.ts";
 import { openContext } from "../jobs/bindings.ts";
 import type { Http } from "./route.ts";
 

@@ -3,7 +3,8 @@ import { newId } from "../core/ids.ts";
 import { commit } from "../engine/commit.ts";
 import type { Context } from "../engine/context.ts";
 import type { Judged } from "../engine/judge.ts";
-import { callsKey } from "../store/calls.ts";
+import { bucket, db } from "../store/connection.ts";
+import { callsKey } from "../store/history/calls.ts";
 import { type EvaluationRow, evaluations } from "../store/tables/evaluations.ts";
 
 const TABLES =
@@ -94,10 +95,10 @@ export class Committer {
   /** A commit that was cut off may have left raw calls that no row names, and no erasure would find. */
   async removeStrays(): Promise<void> {
     for (const { key, ids } of this.#unsure()) {
-      const { db, bucket } = this.#open();
+      const ctx = this.#open();
       const listed = inArray(evaluations.id, sql`(SELECT value FROM json_each(${ids}))`);
-      if ((await db.$count(evaluations, and(listed, eq(evaluations.callsKey, key)))) === 0) {
-        await bucket.delete(key);
+      if ((await db(ctx).$count(evaluations, and(listed, eq(evaluations.callsKey, key)))) === 0) {
+        await bucket(ctx).delete(key);
       }
       this.#sql.exec("DELETE FROM unsure_objects WHERE key = ?", key);
     }

@@ -6,7 +6,7 @@ import type { ErasedGroup, Forgetting, Forgotten, HeldLane, Job } from "../engin
 import { pendingRow } from "../engine/rows.ts";
 import { HealthBook } from "../models/health.ts";
 import type { Pause } from "../models/persistence.ts";
-import { findByIdempotencyKey } from "../store/evaluations.ts";
+import { findByIdempotencyKey } from "../store/history/evaluations.ts";
 import type { BatchOrder, BatchRow } from "../store/tables/batches.ts";
 import type { EvaluationRow } from "../store/tables/evaluations.ts";
 import { BatchBook } from "./batch-book.ts";

@@ -1,7 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
+import { deliver } from "../actions/sinks/deliver.ts";
 import { SYSTEM } from "../core/caller.ts";
 import { logError } from "../core/log.ts";
-import { deliver } from "../engine/traffic/deliver.ts";
 import { dueDeliveries } from "../store/sinks.ts";
 import { type Env, openContext } from "./bindings.ts";
 

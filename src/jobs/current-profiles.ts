@@ -50,8 +50,15 @@ function reachedAs(candidate: Candidate, current: ModelProfile): Candidate {
   const { inputPrice, outputPrice, cachedInputPrice } = current;
   const profile = {
     ...candidate.profile,
-    ...{ baseUrl, secretName, headers, timeoutMs, contextTokens },
-    ...{ inputPrice, outputPrice, cachedInputPrice, ...limitsOf(current) },
+    baseUrl,
+    secretName,
+    headers,
+    timeoutMs,
+    contextTokens,
+    inputPrice,
+    outputPrice,
+    cachedInputPrice,
+    ...limitsOf(current),
   };
   return { ...candidate, profile };
 }

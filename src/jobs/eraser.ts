@@ -1,8 +1,8 @@
 import { DurableObject } from "cloudflare:workers";
 import pLimit from "p-limit";
+import { takeTurn } from "../actions/erasure/work.ts";
 import { SYSTEM } from "../core/caller.ts";
 import { logError } from "../core/log.ts";
-import { takeTurn } from "../engine/erasure/work.ts";
 import { type Env, openContext } from "./bindings.ts";
 
 const RETRY_MS = 10_000;

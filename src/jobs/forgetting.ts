@@ -1,7 +1,7 @@
 // What an erasure asks of a coordinator's ledger.
 
 import { timeOfId } from "../core/ids.ts";
-import { type Described, erasedParticulars } from "../engine/erasure/particulars.ts";
+import { type Described, erasedParticulars } from "../engine/erased-particulars.ts";
 import { ERASED_FIRST, type Forgetting, type Forgotten } from "../engine/job.ts";
 import { NEVER } from "./ledger.ts";
 

@@ -1,17 +1,17 @@
-import { sql } from "drizzle-orm";
 import pLimit from "p-limit";
+import { longestPauseMs } from "../actions/models/pauses.ts";
 import { timeOfId } from "../core/ids.ts";
 import { sleep } from "../core/values.ts";
 import type { Context } from "../engine/context.ts";
 import type { Job } from "../engine/job.ts";
 import { alongsideStoring, storeContent } from "../engine/job-content.ts";
 import { type Judged, judge } from "../engine/judge.ts";
-import { longestPauseMs } from "../engine/pauses.ts";
 import { failedRow, pendingRow } from "../engine/rows.ts";
 import type { Background } from "../models/attempt.ts";
 import type { HealthBook } from "../models/health.ts";
-import { findEvaluation } from "../store/evaluations.ts";
+import { findEvaluation } from "../store/history/evaluations.ts";
 import { getPayload } from "../store/payloads.ts";
+import { probeBucket, probeDatabase } from "../store/probes.ts";
 import type { EvaluationRow } from "../store/tables/evaluations.ts";
 import type { BatchBook } from "./batch-book.ts";
 import type { Committer, Urgency } from "./committer.ts";
@@ -107,8 +107,8 @@ export class Runner {
 
   /** An attempt that failed while storage was down says nothing about the job, and is not counted. */
   async putOff({ seq, attempts }: Entry): Promise<void> {
-    const { db, bucket } = this.#tools.open();
-    const probes = await Promise.allSettled([db.run(sql`SELECT 1`), bucket.head("probe")]);
+    const ctx = this.#tools.open();
+    const probes = await Promise.allSettled([probeDatabase(ctx), probeBucket(ctx)]);
     const outage = probes.some(({ status }) => status === "rejected");
     const dueAt = Date.now() + Math.min(LONGEST_DELAY_MS, 250 * 2 ** attempts);
     this.#tools.ledger.putOff(seq, dueAt, outage ? Math.max(1, attempts - 1) : attempts);

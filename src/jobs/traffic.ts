@@ -1,4 +1,4 @@
-import type { SourceInbox, Traffic } from "../engine/traffic/ports.ts";
+import type { SourceInbox, Traffic } from "../engine/traffic.ts";
 import type { Env } from "./bindings.ts";
 import type { Courier } from "./courier.ts";
 import type { Scheduler } from "./scheduler.ts";

@@ -1,6 +1,7 @@
 import { and, eq, gt, gte, inArray, lt, notInArray, sql } from "drizzle-orm";
 import { agentRun } from "../subject/providers/agent-run.ts";
-import { unindexed } from "./evaluations.ts";
+import { db, transact } from "./connection.ts";
+import { unindexed } from "./history/evaluations.ts";
 import { listed } from "./lists.ts";
 import type { Store } from "./store.ts";
 import { type EvaluationRow, evaluations, subjects } from "./tables/evaluations.ts";
@@ -15,7 +16,7 @@ export async function takePlace(
   cap: number,
 ): Promise<boolean> {
   const ofTheDay = sql`FROM sampling_places WHERE day = ${day} AND link = ${link}`;
-  const [, held] = await store.transact([
+  const [, held] = await transact(store, [
     sql`INSERT OR IGNORE INTO sampling_places
         SELECT ${day}, ${link}, ${key} WHERE (SELECT count(*) ${ofTheDay}) < ${cap}`,
     sql`SELECT 1 ${ofTheDay} AND key = ${key}`,
@@ -25,12 +26,12 @@ export async function takePlace(
 
 /** Runs stored since a time, oldest first. One whose subject has been erased is left out. */
 export function runsSince(
-  { db }: Store,
+  store: Store,
   since: string,
   afterSeq: number,
   limit: number,
 ): Promise<{ run: AgentRunRow; digest: string }[]> {
-  return db
+  return db(store)
     .select({ run: agentRuns, digest: subjects.digest })
     .from(agentRuns)
     .crossJoin(subjects)
@@ -48,11 +49,11 @@ export function runsSince(
 
 /** The evaluations of these runs, self-checks and experiments aside. */
 export function evaluationsOfRuns(
-  { db }: Store,
+  store: Store,
   runIds: string[],
 ): Promise<Pick<EvaluationRow, "subjectId" | "rubricId" | "status" | "error">[]> {
   const { subjectId, rubricId, status, error } = evaluations;
-  return db
+  return db(store)
     .select({ subjectId, rubricId, status, error })
     .from(evaluations)
     .where(
@@ -65,12 +66,12 @@ export function evaluationsOfRuns(
 }
 
 /** Forgets whose runs the older ones were, and says whether more are left. Their subjects stay. */
-export async function pruneRuns({ db }: Store, before: string, limit: number): Promise<boolean> {
+export async function pruneRuns(store: Store, before: string, limit: number): Promise<boolean> {
   const { seq, storedAt } = agentRuns;
-  const old = db.select({ seq }).from(agentRuns).where(lt(storedAt, before)).limit(limit);
-  const [runs] = await db.batch([
-    db.delete(agentRuns).where(inArray(seq, old)),
-    db.delete(samplingPlaces).where(lt(samplingPlaces.day, before)),
+  const old = db(store).select({ seq }).from(agentRuns).where(lt(storedAt, before)).limit(limit);
+  const [runs] = await db(store).batch([
+    db(store).delete(agentRuns).where(inArray(seq, old)),
+    db(store).delete(samplingPlaces).where(lt(samplingPlaces.day, before)),
   ]);
   return runs.meta.changes === limit;
 }

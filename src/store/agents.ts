@@ -3,12 +3,13 @@ import type { Agent, AgentLink, LinkPurpose } from "../api/agents.ts";
 import type { Judging } from "../api/evaluations.ts";
 import { notFound } from "../core/errors.ts";
 import { defined } from "../core/values.ts";
+import { db } from "./connection.ts";
 import type { Store } from "./store.ts";
 import { agents } from "./tables/agents.ts";
 
 export function findAgent(store: Store, name: string): Promise<Agent | undefined> {
   return store.cached(`agent ${name}`, () =>
-    store.db.select().from(agents).where(eq(agents.name, name)).get(),
+    db(store).select().from(agents).where(eq(agents.name, name)).get(),
   );
 }
 

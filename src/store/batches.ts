@@ -1,18 +1,19 @@
 import { and, asc, eq, gt, inArray, isNotNull, isNull, sql } from "drizzle-orm";
 import { formsOfKey } from "../core/stand-ins.ts";
-import { unindexed } from "./evaluations.ts";
-import { isItemOf } from "./history.ts";
+import { db } from "./connection.ts";
+import { unindexed } from "./history/evaluations.ts";
+import { isItemOf } from "./history/list.ts";
 import { withRetries } from "./retry.ts";
 import type { Store } from "./store.ts";
 import { type BatchOrder, type BatchRow, batches } from "./tables/batches.ts";
 import { type EvaluationRow, evaluations } from "./tables/evaluations.ts";
 
-export function findBatch({ db }: Store, id: string): Promise<BatchRow | undefined> {
-  return db.select().from(batches).where(eq(batches.id, id)).get();
+export function findBatch(store: Store, id: string): Promise<BatchRow | undefined> {
+  return db(store).select().from(batches).where(eq(batches.id, id)).get();
 }
 
-export function findBatchByKey({ db }: Store, key: string): Promise<BatchRow | undefined> {
-  return db
+export function findBatchByKey(store: Store, key: string): Promise<BatchRow | undefined> {
+  return db(store)
     .select()
     .from(batches)
     .where(inArray(batches.idempotencyKey, formsOfKey(key)))
@@ -20,9 +21,9 @@ export function findBatchByKey({ db }: Store, key: string): Promise<BatchRow | u
 }
 
 /** Each figure only grows, so writes may be repeated and may arrive in any order. */
-export function writeBatch({ db }: Store, order: BatchOrder): Promise<BatchRow> {
+export function writeBatch(store: Store, order: BatchOrder): Promise<BatchRow> {
   return withRetries(() =>
-    db
+    db(store)
       .insert(batches)
       .values(order)
       .onConflictDoUpdate({
@@ -45,13 +46,13 @@ export type FailedItem = Pick<
 
 /** The next failed items whose subjects are there to be judged again. */
 export function failedItems(
-  { db }: Store,
+  store: Store,
   batchId: string,
   afterIndex: number,
   limit: number,
 ): Promise<FailedItem[]> {
   const { id, batchIndex, subjectId, subjectDigest, contextId, metadata } = evaluations;
-  return db
+  return db(store)
     .select({ id, batchIndex, subjectId, subjectDigest, contextId, metadata })
     .from(evaluations)
     .where(

@@ -1,4 +1,5 @@
 import { and, eq, isNotNull, lt } from "drizzle-orm";
+import { db } from "./connection.ts";
 import type { Store } from "./store.ts";
 import { comparisonKeys } from "./tables/comparisons.ts";
 
@@ -10,13 +11,13 @@ const RENEW_MS = 4_000;
 
 /** Takes the key if it is free, and gives whoever has it now. */
 export async function takeKey(
-  { db }: Store,
+  store: Store,
   wanted: Omit<KeyRow, "heldUntil">,
 ): Promise<KeyRow | undefined> {
   const held = { ...wanted, heldUntil: Date.now() + HOLD_MS };
   const { idempotencyKey, heldUntil } = comparisonKeys;
-  const [, [holder]] = await db.batch([
-    db
+  const [, [holder]] = await db(store).batch([
+    db(store)
       .insert(comparisonKeys)
       .values(held)
       .onConflictDoUpdate({
@@ -24,14 +25,14 @@ export async function takeKey(
         set: held,
         setWhere: lt(heldUntil, Date.now()),
       }),
-    db.select().from(comparisonKeys).where(eq(idempotencyKey, wanted.idempotencyKey)),
+    db(store).select().from(comparisonKeys).where(eq(idempotencyKey, wanted.idempotencyKey)),
   ]);
   return holder;
 }
 
 /** Keeps a taken key while the work runs, and frees it if the work throws. */
 export async function holdingKey<T>(
-  { db }: Store,
+  store: Store,
   comparisonId: string,
   work: () => Promise<T>,
 ): Promise<T> {
@@ -40,14 +41,16 @@ export async function holdingKey<T>(
     isNotNull(comparisonKeys.heldUntil),
   );
   const renewal = setInterval(() => {
-    const renewed = db.update(comparisonKeys).set({ heldUntil: Date.now() + HOLD_MS });
+    const renewed = db(store)
+      .update(comparisonKeys)
+      .set({ heldUntil: Date.now() + HOLD_MS });
     // One missed renewal does no harm: the hold outlasts two more.
     renewed.where(ours).catch(() => undefined);
   }, RENEW_MS);
   try {
     return await work();
   } catch (error) {
-    await db.delete(comparisonKeys).where(ours);
+    await db(store).delete(comparisonKeys).where(ours);
     throw error;
   } finally {
     clearInterval(renewal);

@@ -3,8 +3,9 @@ import type { Comparison, Pair } from "../api/comparisons.ts";
 import { type Caller, reach } from "../core/caller.ts";
 import { notFound } from "../core/errors.ts";
 import type { Exchange } from "../models/routing.ts";
-import { putCalls } from "./calls.ts";
+import { bucket, db } from "./connection.ts";
 import { transactKeepingPayloads, type Writer } from "./erasure/keep-payloads.ts";
+import { putCalls } from "./history/calls.ts";
 import { putOnce } from "./objects.ts";
 import { withRetries } from "./retry.ts";
 import type { Store } from "./store.ts";
@@ -29,7 +30,7 @@ export async function storeComparison(
   store: Reader & Writer,
   { exchanges, ...record }: Judged,
 ): Promise<void> {
-  const { db, caller } = store;
+  const { caller } = store;
   const { orders: _orders, criteria: _criteria, ...summary } = record.comparison;
   const { id, rubric } = summary;
   const keys = objectKeys(id);
@@ -39,25 +40,25 @@ export async function storeComparison(
   ]);
   const row = { id, rubricId: rubric.id, createdBy: caller.id, summary, ...place };
   const statements = [
-    db.insert(comparisons).values(row).onConflictDoNothing(),
-    db.update(comparisonKeys).set({ heldUntil: null }).where(eq(comparisonKeys.comparisonId, id)),
+    db(store).insert(comparisons).values(row).onConflictDoNothing(),
+    db(store)
+      .update(comparisonKeys)
+      .set({ heldUntil: null })
+      .where(eq(comparisonKeys.comparisonId, id)),
   ];
   // It has no payload, but may be a copy of a subject that was erased meanwhile.
   await transactKeepingPayloads(store, statements, []);
 }
 
 /** Another key's comparison is as good as absent to a caller without `read`. */
-export async function requireComparison(
-  { db, caller }: Reader,
-  id: string,
-): Promise<ComparisonRow> {
-  const row = await db.select().from(comparisons).where(eq(comparisons.id, id)).get();
-  return reach(caller, "see", row, { kind: "comparison", id });
+export async function requireComparison(store: Reader, id: string): Promise<ComparisonRow> {
+  const row = await db(store).select().from(comparisons).where(eq(comparisons.id, id)).get();
+  return reach(store.caller, "see", row, { kind: "comparison", id });
 }
 
 export async function readComparison(store: Reader, id: string): Promise<Kept> {
   await requireComparison(store, id);
-  const object = await withRetries(() => store.bucket.get(objectKeys(id).record));
+  const object = await withRetries(() => bucket(store).get(objectKeys(id).record));
   if (!object) throw notFound("comparison", id);
   return object.json<Kept>();
 }

@@ -1,11 +1,12 @@
 import { eq, type SQL, sql } from "drizzle-orm";
 import { ADMIN, type Caller } from "../core/caller.ts";
 import { notFound } from "../core/errors.ts";
+import { db } from "./connection.ts";
 import type { Store } from "./store.ts";
 import { apiKeys } from "./tables/library.ts";
 
-export async function requireKey({ db }: Store, id: string): Promise<typeof apiKeys.$inferSelect> {
-  const row = await db.select().from(apiKeys).where(eq(apiKeys.id, id)).get();
+export async function requireKey(store: Store, id: string): Promise<typeof apiKeys.$inferSelect> {
+  const row = await db(store).select().from(apiKeys).where(eq(apiKeys.id, id)).get();
   // What was given may be the key itself, so it is not repeated in full.
   if (!row) throw notFound("key", id.slice(0, 36), "Give its id, which `assay keys list` shows.");
   return row;
@@ -48,8 +49,8 @@ export function namesLike(name: string): SQL {
 }
 
 /** The newest name of every key, by the id that it acts under. */
-export async function keyNames({ db }: Store): Promise<Map<string, string>> {
-  const keys = await db
+export async function keyNames(store: Store): Promise<Map<string, string>> {
+  const keys = await db(store)
     .select({ id: apiKeys.id, actsAs: apiKeys.actsAs, name: apiKeys.name })
     .from(apiKeys)
     .orderBy(apiKeys.id);

@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { now, timeOfId } from "../core/ids.ts";
 import type { Content } from "../subject/content.ts";
+import { bucket, db } from "./connection.ts";
 import { putOnce } from "./objects.ts";
 import { withRetries } from "./retry.ts";
 import type { Store } from "./store.ts";
@@ -38,7 +39,7 @@ export async function putNamedPayloads(store: Store, subjects: NamedPayload[]): 
     });
   if (notes.length > 0) {
     await withRetries(() =>
-      store.db.run(sql`INSERT OR REPLACE INTO unclaimed_payloads
+      db(store).run(sql`INSERT OR REPLACE INTO unclaimed_payloads
         SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4
         FROM json_each(${JSON.stringify(notes)})`),
     );
@@ -47,6 +48,6 @@ export async function putNamedPayloads(store: Store, subjects: NamedPayload[]): 
 }
 
 /** Undefined once it has been erased. */
-export function getPayload({ bucket }: Store, digest: string): Promise<Content | undefined> {
-  return withRetries(async () => (await bucket.get(payloadKey(digest)))?.json<Content>());
+export function getPayload(store: Store, digest: string): Promise<Content | undefined> {
+  return withRetries(async () => (await bucket(store).get(payloadKey(digest)))?.json<Content>());
 }

@@ -2,6 +2,7 @@ import { and, desc, eq } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
 import { hashOf } from "../core/hash.ts";
 import type { Prompt, PromptKind } from "../evaluators/contract.ts";
+import { db } from "./connection.ts";
 import { getPayload } from "./payloads.ts";
 import type { Store } from "./store.ts";
 import { prompts } from "./tables/library.ts";
@@ -18,13 +19,13 @@ export function promptHash({
 
 /** One revision, or the latest. */
 export function findPrompt(
-  { db }: Store,
+  store: Store,
   kind: PromptKind,
   name: string,
   revision?: number,
 ): Promise<PromptRow | undefined> {
   const pinned = revision === undefined ? undefined : eq(prompts.revision, revision);
-  return db
+  return db(store)
     .select()
     .from(prompts)
     .where(and(eq(prompts.kind, kind), eq(prompts.name, name), pinned))
@@ -33,8 +34,8 @@ export function findPrompt(
     .get();
 }
 
-export async function promptNamesOf({ db }: Store, kind: PromptKind): Promise<string[]> {
-  const rows = await db
+export async function promptNamesOf(store: Store, kind: PromptKind): Promise<string[]> {
+  const rows = await db(store)
     .selectDistinct({ name: prompts.name })
     .from(prompts)
     .where(eq(prompts.kind, kind));

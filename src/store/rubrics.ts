@@ -4,6 +4,7 @@ import type { RubricPin } from "../api/evaluations.ts";
 import type { VersionSummary } from "../api/rubrics.ts";
 import { notFound } from "../core/errors.ts";
 import type { Rubric } from "../rubric/schema.ts";
+import { db } from "./connection.ts";
 import { listed } from "./lists.ts";
 import type { Store } from "./store.ts";
 import { rubrics, rubricVersions } from "./tables/library.ts";
@@ -19,25 +20,29 @@ const newestFirst = [rubricVersions.major, rubricVersions.minor, rubricVersions.
 export const isNamed = sql`${rubrics.inline} = 0`;
 
 /** The rubrics that have this id, key or name. */
-export function rubricsCalled({ db }: Store, name: string): Promise<RubricRow[]> {
-  return db
+export function rubricsCalled(store: Store, name: string): Promise<RubricRow[]> {
+  return db(store)
     .select()
     .from(rubrics)
     .where(or(eq(rubrics.id, name), eq(rubrics.key, name), and(eq(rubrics.name, name), isNamed)));
 }
 
 /** Highest number first, then the open draft. */
-export function versionsOf({ db }: Store, rubricIds: string[]): Promise<VersionRow[]> {
+export function versionsOf(store: Store, rubricIds: string[]): Promise<VersionRow[]> {
   const ids = listed(rubricIds);
-  return db
+  return db(store)
     .select(versionColumns)
     .from(rubricVersions)
     .where(and(inArray(rubricVersions.rubricId, ids), ne(rubricVersions.status, "Discarded")))
     .orderBy(...newestFirst);
 }
 
-export function findVersion({ db }: Store, id: string): Promise<VersionRow | undefined> {
-  return db.select(versionColumns).from(rubricVersions).where(eq(rubricVersions.id, id)).get();
+export function findVersion(store: Store, id: string): Promise<VersionRow | undefined> {
+  return db(store)
+    .select(versionColumns)
+    .from(rubricVersions)
+    .where(eq(rubricVersions.id, id))
+    .get();
 }
 
 const bodies = new LRUCache<string, Rubric>({
@@ -46,10 +51,10 @@ const bodies = new LRUCache<string, Rubric>({
 });
 
 /** A version's content. It is the same object each time, so what is derived from it can be kept. */
-export async function versionBody({ db }: Store, versionId: string): Promise<Rubric> {
+export async function versionBody(store: Store, versionId: string): Promise<Rubric> {
   const known = bodies.get(versionId);
   if (known) return known;
-  const row = await db
+  const row = await db(store)
     .select({ body: rubricVersions.body })
     .from(rubricVersions)
     .where(eq(rubricVersions.id, versionId))

@@ -2,7 +2,8 @@ import { and, eq, gte, inArray, sql } from "drizzle-orm";
 import type { Marks, RunVerdict } from "../api/runs.ts";
 import { formsOfKey } from "../core/stand-ins.ts";
 import { causeOfUnjudged } from "../rubric/unjudged.ts";
-import { unindexed } from "./evaluations.ts";
+import { db, transact } from "./connection.ts";
+import { unindexed } from "./history/evaluations.ts";
 import { jsonArrays } from "./json-rows.ts";
 import { listed } from "./lists.ts";
 import type { Store } from "./store.ts";
@@ -10,12 +11,12 @@ import { type BatchRow, batches } from "./tables/batches.ts";
 import { evaluations } from "./tables/evaluations.ts";
 import { type RunCaseRow, type RunRow, runCases, runs } from "./tables/suites.ts";
 
-export function findRun({ db }: Store, id: string): Promise<RunRow | undefined> {
-  return db.select().from(runs).where(eq(runs.id, id)).get();
+export function findRun(store: Store, id: string): Promise<RunRow | undefined> {
+  return db(store).select().from(runs).where(eq(runs.id, id)).get();
 }
 
-export function findRunByKey({ db }: Store, key: string): Promise<RunRow | undefined> {
-  return db
+export function findRunByKey(store: Store, key: string): Promise<RunRow | undefined> {
+  return db(store)
     .select()
     .from(runs)
     .where(inArray(runs.idempotencyKey, formsOfKey(key)))
@@ -24,8 +25,8 @@ export function findRunByKey({ db }: Store, key: string): Promise<RunRow | undef
 
 /** Stores nothing when another run has the idempotency key. */
 export async function insertRun(store: Store, run: RunRow, cases: RunCaseRow[]): Promise<void> {
-  await store.transact([
-    store.db.insert(runs).values(run).onConflictDoNothing(),
+  await transact(store, [
+    db(store).insert(runs).values(run).onConflictDoNothing(),
     ...jsonArrays(cases).map(
       (group) => sql`
         INSERT INTO run_cases (run_id, position, name, suite, critical, input_digest,
@@ -38,8 +39,8 @@ export async function insertRun(store: Store, run: RunRow, cases: RunCaseRow[]):
   ]);
 }
 
-export function casesOf({ db }: Store, runId: string, from = 0, limit = -1): Promise<RunCaseRow[]> {
-  return db
+export function casesOf(store: Store, runId: string, from = 0, limit = -1): Promise<RunCaseRow[]> {
+  return db(store)
     .select()
     .from(runCases)
     .where(and(eq(runCases.runId, runId), gte(runCases.position, from)))
@@ -53,23 +54,30 @@ export function batchIdsOf({ judgings }: RunRow): string[] {
   );
 }
 
-export async function batchesOf({ db }: Store, of: RunRow[]): Promise<Map<string, BatchRow>> {
+export async function batchesOf(store: Store, of: RunRow[]): Promise<Map<string, BatchRow>> {
   const wanted = sql`${batches.id} IN ${listed(of.flatMap(batchIdsOf))}`;
-  return new Map((await db.select().from(batches).where(wanted)).map((row) => [row.id, row]));
+  return new Map(
+    (await db(store).select().from(batches).where(wanted)).map((row) => [row.id, row]),
+  );
 }
 
 /** The verdicts in these batches, by case. One that does not count has an error and no marks. */
 export async function verdictsIn(
-  { db }: Store,
+  store: Store,
   batchIds: string[],
   names?: string[],
 ): Promise<Map<string, RunVerdict[]>> {
   const e = evaluations;
-  const rows = await db
+  const rows = await db(store)
     .select({
-      ...{ evaluationId: e.id, name: e.contextId, status: e.status },
+      evaluationId: e.id,
+      name: e.contextId,
+      status: e.status,
       unjudgedWarnings: sql<string | null>`iif(unjudged, warnings, NULL)`,
-      ...{ score: e.score, passed: e.passed, outcome: e.outcome, error: e.error },
+      score: e.score,
+      passed: e.passed,
+      outcome: e.outcome,
+      error: e.error,
       subjectDigest: sql<string | null>`iif(erased_at IS NULL, subject_digest, NULL)`,
       criteria: sql<string>`(
         SELECT json_group_array(json_object('key', value ->> 'key', 'score', value ->> 'score'))

@@ -1,11 +1,14 @@
 import { sql } from "drizzle-orm";
+import { db } from "./connection.ts";
 import type { Store } from "./store.ts";
 
 /** The last file in migrations/, which this code needs to have been applied. A test keeps it so. */
 export const LATEST_MIGRATION = "0013_populations.sql";
 
-export async function appliedMigrations({ db }: Store): Promise<string[]> {
-  const rows = await db.all<{ name: string }>(sql`SELECT name FROM d1_migrations ORDER BY name`);
+export async function appliedMigrations(store: Store): Promise<string[]> {
+  const rows = await db(store).all<{ name: string }>(
+    sql`SELECT name FROM d1_migrations ORDER BY name`,
+  );
   return rows.map(({ name }) => name);
 }
 

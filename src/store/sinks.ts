@@ -1,11 +1,12 @@
 import { and, asc, eq, inArray, lt, lte, type SQL, sql } from "drizzle-orm";
 import type { Sink, SinkDeliveryStatus } from "../api/sinks.ts";
 import { notFound } from "../core/errors.ts";
+import { db } from "./connection.ts";
 import type { Store } from "./store.ts";
 import { type SinkDeliveryRow, type SinkRow, sinkDeliveries, sinks } from "./tables/traffic.ts";
 
-export async function requireSink({ db }: Store, name: string): Promise<SinkRow> {
-  const sink = await db.select().from(sinks).where(eq(sinks.name, name)).get();
+export async function requireSink(store: Store, name: string): Promise<SinkRow> {
+  const sink = await db(store).select().from(sinks).where(eq(sinks.name, name)).get();
   if (sink) return sink;
   throw notFound("sink", name.slice(0, 100), "`assay sinks list` shows what there is.");
 }
@@ -17,23 +18,23 @@ export function deliveriesOf(sinkId: string, ...statuses: SinkDeliveryStatus[]):
   );
 }
 
-export async function countDeliveries({ db }: Store, sinkId: string): Promise<Sink["counts"]> {
+export async function countDeliveries(store: Store, sinkId: string): Promise<Sink["counts"]> {
   const [pending, failed] = await Promise.all([
-    db.$count(sinkDeliveries, deliveriesOf(sinkId, "Pending")),
-    db.$count(sinkDeliveries, deliveriesOf(sinkId, "Failed")),
+    db(store).$count(sinkDeliveries, deliveriesOf(sinkId, "Pending")),
+    db(store).$count(sinkDeliveries, deliveriesOf(sinkId, "Failed")),
   ]);
   return { pending, failed };
 }
 
 /** The sink as it is now, and the deliveries whose turn has come. New ones go before retries. */
 export async function dueDeliveries(
-  { db }: Store,
+  store: Store,
   sinkId: string,
   limit: number,
 ): Promise<{ sink?: SinkRow; due: SinkDeliveryRow[] }> {
-  const [[sink], due] = await db.batch([
-    db.select().from(sinks).where(eq(sinks.id, sinkId)),
-    db
+  const [[sink], due] = await db(store).batch([
+    db(store).select().from(sinks).where(eq(sinks.id, sinkId)),
+    db(store)
       .select()
       .from(sinkDeliveries)
       .where(and(deliveriesOf(sinkId, "Pending"), lte(sinkDeliveries.dueAt, Date.now())))
@@ -51,18 +52,18 @@ export function driftEvent(name: string, rubricKey: string, data: object): SQL {
 
 /** Deletes up to `limit` deliveries that were settled so before a time, and says whether more are left. */
 export async function pruneDeliveries(
-  { db }: Store,
+  store: Store,
   statuses: SinkDeliveryStatus[],
   before: string,
   limit: number,
 ): Promise<boolean> {
   const { seq, sinkId, status, dueAt } = sinkDeliveries;
   // Naming every sink lets the index on (sink, status, time) serve.
-  const ofAnySink = inArray(sinkId, db.select({ id: sinks.id }).from(sinks));
-  const old = db
+  const ofAnySink = inArray(sinkId, db(store).select({ id: sinks.id }).from(sinks));
+  const old = db(store)
     .select({ seq })
     .from(sinkDeliveries)
     .where(and(ofAnySink, inArray(status, statuses), lt(dueAt, Date.parse(before))))
     .limit(limit);
-  return (await db.delete(sinkDeliveries).where(inArray(seq, old))).meta.changes === limit;
+  return (await db(store).delete(sinkDeliveries).where(inArray(seq, old))).meta.changes === limit;
 }

@@ -1,5 +1,6 @@
 import { eq } from "drizzle-orm";
 import { notFound } from "../core/errors.ts";
+import { db } from "./connection.ts";
 import type { Store } from "./store.ts";
 import { type SourceRow, sources } from "./tables/traffic.ts";
 
@@ -9,7 +10,7 @@ export function findSource(
   value: string,
 ): Promise<SourceRow | undefined> {
   return store.cached(`source ${by} ${value}`, () =>
-    store.db.select().from(sources).where(eq(sources[by], value)).get(),
+    db(store).select().from(sources).where(eq(sources[by], value)).get(),
   );
 }
 
@@ -21,6 +22,6 @@ export async function requireSource(store: Store, name: string): Promise<SourceR
 
 export function traceSources(store: Store): Promise<SourceRow[]> {
   return store.cached("trace sources", () =>
-    store.db.select().from(sources).where(eq(sources.kind, "otlp")),
+    db(store).select().from(sources).where(eq(sources.kind, "otlp")),
   );
 }

@@ -1,9 +1,11 @@
-// What a subject's name stands for, and whose name it is. The fragments call evaluations `e`.
 import { type SQL, sql } from "drizzle-orm";
 import { ADMIN, type Caller, may, onlyMadeBy, SYSTEM } from "../core/caller.ts";
 import { now } from "../core/ids.ts";
+import { db } from "./connection.ts";
 import type { Store } from "./store.ts";
 import { TEST_SUBJECT_TYPE } from "./suites.ts";
+
+// What a subject's name stands for, and whose name it is. The fragments call evaluations `e`.
 
 export const DEFAULT_SUBJECT_TYPE = "content";
 
@@ -55,7 +57,7 @@ function testDigest(caller: Caller, name: SubjectName): SQL {
 
 /** The digest that a name stands for, among the content that the caller may read. */
 export async function subjectDigestOf(
-  { db }: Store,
+  store: Store,
   caller: Caller,
   name: SubjectName,
 ): Promise<string | undefined> {
@@ -73,7 +75,7 @@ export async function subjectDigestOf(
     (SELECT e.subject_digest FROM ${judgedAs(name)} AND (${isOwn} OR ${isInQueue})
       ORDER BY e.subject_digest IS NOT ${forAll}, e.id DESC LIMIT 1))`;
   const ofRecord = onlyMadeBy(caller) ? withinReach : forAll;
-  const { digest } = await db.get<{ digest: string | null }>(
+  const { digest } = await db(store).get<{ digest: string | null }>(
     sql`SELECT ${name.type === TEST_SUBJECT_TYPE ? testDigest(caller, name) : ofRecord} AS digest`,
   );
   return digest ?? undefined;
@@ -85,12 +87,14 @@ function isFreeFor(caller: Caller, name: SubjectName): SQL {
 }
 
 export async function mayStoreAs(
-  { db }: Store,
+  store: Store,
   caller: Caller,
   name: SubjectName,
 ): Promise<boolean> {
   if (may(caller, "admin")) return true;
-  const { free } = await db.get<{ free: number }>(sql`SELECT ${isFreeFor(caller, name)} AS free`);
+  const { free } = await db(store).get<{ free: number }>(
+    sql`SELECT ${isFreeFor(caller, name)} AS free`,
+  );
   return free === 1;
 }
 

@@ -2,6 +2,7 @@ import { and, eq, getTableColumns, type SQL, sql } from "drizzle-orm";
 import type { Suite, TestSummary } from "../api/tests.ts";
 import { notFound } from "../core/errors.ts";
 import { didYouMean } from "../core/shapes.ts";
+import { db } from "./connection.ts";
 import { listed } from "./lists.ts";
 import type { Store } from "./store.ts";
 import { subjects } from "./tables/evaluations.ts";
@@ -21,8 +22,8 @@ export function testSummary({ definition, suite, updatedAt }: TestRow): TestSumm
   return { ...definition, suite, updatedAt };
 }
 
-export async function allSuites({ db }: Store): Promise<Map<string, Suite>> {
-  return new Map((await db.select().from(suites)).map((row) => [row.name, suiteView(row)]));
+export async function allSuites(store: Store): Promise<Map<string, Suite>> {
+  return new Map((await db(store).select().from(suites)).map((row) => [row.name, suiteView(row)]));
 }
 
 /** The suite, then its ancestors. */
@@ -40,11 +41,11 @@ export function lineageOf(all: Map<string, Suite>, name: string): [Suite, ...Sui
 }
 
 export function readTests(
-  { db }: Store,
+  store: Store,
   where: SQL | undefined,
   limit: number,
 ): Promise<StoredTest[]> {
-  return db
+  return db(store)
     .select({ ...getTableColumns(tests), digest: subjects.digest })
     .from(tests)
     .leftJoin(subjects, and(eq(subjects.type, TEST_SUBJECT_TYPE), eq(subjects.id, tests.name)))

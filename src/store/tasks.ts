@@ -4,6 +4,7 @@ import type { SQLiteTable } from "drizzle-orm/sqlite-core";
 import type { Lane, Queue, Task, TaskStatus } from "../api/tasks.ts";
 import { now } from "../core/ids.ts";
 import { chunks } from "../core/values.ts";
+import { db } from "./connection.ts";
 import type { Store } from "./store.ts";
 import { type TaskRow, tasks } from "./tables/tasks.ts";
 
@@ -27,8 +28,8 @@ export function insertRows<Table extends SQLiteTable>(
   );
 }
 
-export function findTask({ db }: Store, id: string): Promise<TaskRow | undefined> {
-  return db.select().from(tasks).where(eq(tasks.id, id)).get();
+export function findTask(store: Store, id: string): Promise<TaskRow | undefined> {
+  return db(store).select().from(tasks).where(eq(tasks.id, id)).get();
 }
 
 export function isHeld(): SQL {
@@ -41,8 +42,8 @@ export function hasStatus(status: TaskStatus): SQL | undefined {
   return and(isWaiting, eq(tasks.status, status), sql`NOT ${isHeld()}`);
 }
 
-export async function countTasks({ db }: Store, rubricId: string): Promise<Queue> {
-  const counts = await db
+export async function countTasks(store: Store, rubricId: string): Promise<Queue> {
+  const counts = await db(store)
     .select({ status: tasks.status, lane: tasks.lane, count: sql<number>`count(*)` })
     .from(tasks)
     .where(eq(tasks.rubricId, rubricId))

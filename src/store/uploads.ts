@@ -1,10 +1,12 @@
-// A batch whose sender has died would wait for the rest of its items for ever. Silence is read
-// from a time and changes nothing, so no alarm is needed, and a sender that was only slow goes on.
 import { and, lt, sql } from "drizzle-orm";
 import { LIMITS } from "../core/limits.ts";
+import { db } from "./connection.ts";
 import { listed } from "./lists.ts";
 import type { Store } from "./store.ts";
 import { type BatchRow, batches } from "./tables/batches.ts";
+
+// A batch whose sender has died would wait for the rest of its items for ever. Silence is read
+// from a time and changes nothing, so no alarm is needed, and a sender that was only slow goes on.
 
 /** Whether all that came has been judged, and the rest is overdue. */
 export function isAbandoned(batch: BatchRow): boolean {
@@ -24,11 +26,11 @@ export const IS_LIVE = sql`(status = 'Running' AND (
 
 /** Notes that the sender of these batches is alive, and gives those that still lack items. */
 export function awaitMore(
-  { db }: Store,
+  store: Store,
   ids: string[],
   seconds: number = LIMITS.uploadSilenceSeconds,
 ): Promise<BatchRow[]> {
-  return db
+  return db(store)
     .update(batches)
     .set({ awaitedUntil: new Date(Date.now() + seconds * 1000).toISOString() })
     .where(and(sql`${batches.id} IN ${listed(ids)}`, lt(batches.received, batches.total)))

@@ -1,7 +1,7 @@
 import { type Handler, Hono } from "hono";
 import { requestId } from "hono/request-id";
 import { secureHeaders } from "hono/secure-headers";
-import { resumeSession } from "../actions/sessions/resume.ts";
+import { resumeSession } from "../actions/sessions.ts";
 import { type Caller, NOBODY, requireScope } from "../core/caller.ts";
 import { AssayError } from "../core/errors.ts";
 import { explainRequest, refuseRoute } from "../http/errors.ts";

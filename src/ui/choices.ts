@@ -1,4 +1,4 @@
-import { listRubrics } from "../actions/rubrics/list.ts";
+import { listRubrics } from "../actions/rubrics/rubrics.ts";
 import type { RubricSummary } from "../api/rubrics.ts";
 import { may } from "../core/caller.ts";
 import { LIMITS } from "../core/limits.ts";

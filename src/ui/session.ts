@@ -1,6 +1,6 @@
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { CookieOptions } from "hono/utils/cookie";
-import type { Token } from "../engine/sessions.ts";
+import type { Token } from "../actions/sessions.ts";
 import type { Http } from "../http/route.ts";
 
 /** Cookies ignore ports, so two local servers would otherwise sign each other's users out. */

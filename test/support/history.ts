@@ -1,11 +1,13 @@
-// For tests inside workerd: a rubric's past, written straight to the store.
 import { v7 } from "uuid";
 import { sha256 } from "../../src/core/hash.ts";
 import { addDays, lastDays } from "../../src/core/periods.ts";
 import { planEvaluation } from "../../src/engine/plan.ts";
 import { failedRow, pendingRow, submittedRow } from "../../src/engine/rows.ts";
-import { writeEvaluations } from "../../src/store/evaluations.ts";
+import { transact } from "../../src/store/connection.ts";
+import { writeEvaluations } from "../../src/store/history/evaluations.ts";
 import { context, publish } from "./worker.ts";
+
+// For tests inside workerd: a rubric's past, written straight to the store.
 
 const scale = { type: "numeric", min: 0, max: 1 };
 const TODAY = lastDays(1).from;
@@ -25,7 +27,7 @@ export async function publishedKey(overrides?) {
 }
 
 export async function store(rows) {
-  await context().transact(writeEvaluations(rows));
+  await transact(context(), writeEvaluations(rows));
   return rows;
 }
 

@@ -1,5 +1,3 @@
-// How far an erasure reaches, and what it must leave working.
-
 import { env } from "cloudflare:workers";
 import { afterEach, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { randomHex } from "../../src/core/hash.ts";
@@ -7,12 +5,15 @@ import { newId } from "../../src/core/ids.ts";
 import { sleep } from "../../src/core/values.ts";
 import { evaluate } from "../../src/engine/evaluate.ts";
 import { storeSubject } from "../../src/engine/subjects.ts";
+import { transact } from "../../src/store/connection.ts";
 import { driftEvent } from "../../src/store/sinks.ts";
 import { SECRET } from "../support/platforms.ts";
 import { modelRubric, ruleRubric } from "../support/rubrics.ts";
 import { makeSource } from "../support/sources.ts";
 import { placesHolding } from "../support/storage.ts";
 import { context, eventually, modelUrl, ok, publish, scripted } from "../support/worker.ts";
+
+// How far an erasure reaches, and what it must leave working.
 
 let rubric;
 let byModel;
@@ -115,7 +116,7 @@ describe("metadata", () => {
     await judge("dot", { metadata: { customer: value } });
     const slices = [value, "another"].map((one) => ({ key: "customer", value: one }));
     const message = `There is a drop where customer is "${value}".`;
-    await context().transact([driftEvent("drop", rubric, { slices, message })]);
+    await transact(context(), [driftEvent("drop", rubric, { slices, message })]);
     expect(await placesHolding(value)).toContain("sink_deliveries");
     await erase("dot");
     expect(await placesHolding(value)).toEqual([]);
@@ -214,7 +215,8 @@ describe("a stored test", () => {
 });
 
 describe("what never got a row", () => {
-  const dying = () => ({ ...context(), transact: () => Promise.reject(new Error("It died.")) });
+  const batch = () => Promise.reject(new Error("It died."));
+  const dying = () => context({ DB: { prepare: (sql) => env.DB.prepare(sql), batch } });
 
   async function dieJudging(output, subjectId?) {
     const settings = { model: (await scripted({})).name };

@@ -1,7 +1,8 @@
 import { env } from "cloudflare:workers";
 import { beforeAll, describe, expect, it, vi } from "vitest";
+import { takeTurn } from "../../src/actions/erasure/work.ts";
 import { newId } from "../../src/core/ids.ts";
-import { takeTurn } from "../../src/engine/erasure/work.ts";
+import { transact } from "../../src/store/connection.ts";
 import { openErasure } from "../../src/store/erasure/erasures.ts";
 import { verdict } from "../support/scripted-control.ts";
 import { makeSource } from "../support/sources.ts";
@@ -260,21 +261,24 @@ describe("erasing a subject", () => {
       .run();
 
     const [real, id] = [context(), newId()];
-    await real.transact([
+    await transact(real, [
       openErasure(id, { kind: "subject", subjectType: "content", subjectId: "hal" }),
     ]);
     let [transactions, deletions, mostPerTurn] = [0, 0, 0];
-    const bucket = {
-      head: (key) => real.bucket.head(key),
-      get: (key) => real.bucket.get(key),
+    const PAYLOADS = {
+      head: (key) => env.PAYLOADS.head(key),
+      get: (key) => env.PAYLOADS.get(key),
       delete: (keys) =>
-        ++deletions % 2 ? Promise.reject(new Error("R2 is down.")) : real.bucket.delete(keys),
+        ++deletions % 2 ? Promise.reject(new Error("R2 is down.")) : env.PAYLOADS.delete(keys),
     };
-    const transact = (statements) =>
-      ++transactions % 11 ? real.transact(statements) : Promise.reject(new Error("D1 is down."));
+    const DB = {
+      prepare: (sql) => env.DB.prepare(sql),
+      batch: (statements) =>
+        ++transactions % 11 ? env.DB.batch(statements) : Promise.reject(new Error("D1 is down.")),
+    };
     while ((await ok("GET", `/v1/erasures/${id}`)).status !== "Done") {
       const before = transactions;
-      await takeTurn({ ...real, bucket, transact }).catch((error) =>
+      await takeTurn(context({ DB, PAYLOADS })).catch((error) =>
         expect(error.message).toMatch(/is down/),
       );
       mostPerTurn = Math.max(mostPerTurn, transactions - before);

@@ -2,7 +2,8 @@ import { describe, expect, it } from "vitest";
 import { hashOf } from "../../src/core/hash.ts";
 import { newId } from "../../src/core/ids.ts";
 import { registerEvaluator } from "../../src/evaluators/registry.ts";
-import { findEvaluation, writeEvaluations } from "../../src/store/evaluations.ts";
+import { transact } from "../../src/store/connection.ts";
+import { findEvaluation, writeEvaluations } from "../../src/store/history/evaluations.ts";
 import { subjectMessage } from "../../src/subject/message.ts";
 import { profileOn } from "../support/models.ts";
 import { codesOf } from "../support/recipe.ts";
@@ -161,7 +162,7 @@ describe("reuse", () => {
     const first = await findEvaluation(ctx, (await ok("POST", "/v1/evaluations", request)).id);
     const results = { ...first.results, completeness };
     const stored = { ...first, id: newId(), results, warnings: [{ code, message: "" }] };
-    await ctx.transact(writeEvaluations([stored]));
+    await transact(ctx, writeEvaluations([stored]));
     await ok("POST", `/v1/evaluations/${first.id}/withdraw`);
     expect(await ok("POST", "/v1/evaluations", request)).toMatchObject({ reused });
   });

@@ -170,7 +170,7 @@ describe("R2's one write a second to a key", () => {
 
   it("does not fail a write whose first answer was lost", async () => {
     const put = vi.fn().mockRejectedValueOnce(new Error("Lost.")).mockRejectedValue(tooMany);
-    await putOnce({ bucket: { put, head: async () => ({}) } }, "calls/1", "text");
+    await putOnce(context({ PAYLOADS: { put, head: async () => ({}) } }), "calls/1", "text");
     expect(put).toHaveBeenCalledTimes(2);
   });
 });

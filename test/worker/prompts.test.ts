@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, it } from "vitest";
 import { commit } from "../../src/engine/commit.ts";
-import { findEvaluation } from "../../src/store/evaluations.ts";
+import { findEvaluation } from "../../src/store/history/evaluations.ts";
 import { RECIPE, recipeRubric } from "../support/recipe.ts";
 import { api, context, keyWith, ok, scripted } from "../support/worker.ts";
 

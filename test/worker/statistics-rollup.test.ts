@@ -1,11 +1,11 @@
 import { env } from "cloudflare:workers";
 import { mean, sum } from "simple-statistics";
 import { expect, it } from "vitest";
-import { findPopulation } from "../../src/engine/populations.ts";
+import { findPopulation } from "../../src/actions/statistics/cohorts.ts";
 import { seededRandom } from "../../src/stats/random.ts";
 import { summarise } from "../../src/stats/summary.ts";
-import { catchUpStatistics } from "../../src/store/statistics/rollup.ts";
-import { readTallies } from "../../src/store/statistics/tallies.ts";
+import { catchUpStatistics } from "../../src/store/history/statistics/rollup.ts";
+import { readTallies } from "../../src/store/history/statistics/tallies.ts";
 import { ago, publishedKey, record, store } from "../support/history.ts";
 import { context } from "../support/worker.ts";
 

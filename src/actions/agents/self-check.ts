@@ -6,7 +6,6 @@ import type { Context } from "../../engine/context.ts";
 import { startEvaluation } from "../../engine/evaluate.ts";
 import type { Idempotency } from "../../engine/idempotency.ts";
 import { type Planned, planEvaluation } from "../../engine/plan.ts";
-import { shown } from "../../engine/review/blind.ts";
 import { resolveSubject } from "../../engine/subjects.ts";
 import { render } from "../../evaluators/prompting/render.ts";
 import type { Rubric } from "../../rubric/schema.ts";
@@ -14,6 +13,7 @@ import { shortfalls } from "../../rubric/shortfall.ts";
 import { nodes } from "../../rubric/tree.ts";
 import { causeOfUnjudged } from "../../rubric/unjudged.ts";
 import { judgingOf, linksFor, requireAgent } from "../../store/agents.ts";
+import { shown } from "../evaluations/blind.ts";
 
 const DEFAULT_RETRIES = 2;
 

@@ -4,24 +4,18 @@ import { LIMITS } from "../../core/limits.ts";
 import { requireBatch } from "../../engine/batches.ts";
 import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
-import { requireNotBlindToBatches } from "../../engine/review/blind.ts";
-import { summariseJudge } from "../../engine/review/judges.ts";
-import { readLabels } from "../../engine/review/labels.ts";
-import {
-  agrees,
-  matchJudge,
-  pairsOf,
-  scorePeople,
-  widestFirst,
-} from "../../engine/review/pairs.ts";
-import { readDesign } from "../../engine/review/random-sample.ts";
-import { type Weighed, weigh } from "../../engine/review/weighing.ts";
 import { type AgreementChange, agreementChange } from "../../stats/agreement-change.ts";
 import { DEFAULT_THRESHOLD } from "../../stats/calibration.ts";
 import { isSetAside } from "../../stats/set-aside.ts";
+import { readBatchVerdicts } from "../../store/history/verdicts.ts";
+import { batchView } from "../../store/history/views.ts";
 import { versionBody } from "../../store/rubrics.ts";
-import { readBatchVerdicts } from "../../store/verdicts.ts";
-import { batchView } from "../../store/views.ts";
+import { requireNotBlindToBatches } from "../evaluations/blind.ts";
+import { summariseJudge } from "./judges.ts";
+import { readLabels } from "./labels.ts";
+import { agrees, matchJudge, pairsOf, scorePeople, widestFirst } from "./pairs.ts";
+import { readDesign } from "./random-sample.ts";
+import { type Weighed, weigh } from "./weighing.ts";
 
 interface Measured {
   summary: Omit<Alignment["baseline"], "mistakes">;

@@ -7,31 +7,6 @@ import {
 } from "../../api/calibration.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { Context } from "../../engine/context.ts";
-import { showFrame } from "../../engine/populations.ts";
-import { withoutWithheld } from "../../engine/review/blind.ts";
-import { aboutDraw, aboutJudge } from "../../engine/review/caveats.ts";
-import {
-  byJudge,
-  chooseJudge,
-  fingerprintNow,
-  type Judge,
-  latestChoices,
-  namesJudge,
-  summariseJudge,
-} from "../../engine/review/judges.ts";
-import { readLabels } from "../../engine/review/labels.ts";
-import {
-  hasOverall,
-  matchJudge,
-  NO_MATCHES,
-  type PeopleScores,
-  pairsOf,
-  type Scores,
-  scorePeople,
-  widestFirst,
-} from "../../engine/review/pairs.ts";
-import { type Design, readDesign } from "../../engine/review/random-sample.ts";
-import { type Weighed, weigh, withTraffic } from "../../engine/review/weighing.ts";
 import { resolveVersion, type Version } from "../../engine/versions.ts";
 import { wordingOf } from "../../evaluators/wording.ts";
 import { VETOES } from "../../rubric/result.ts";
@@ -41,8 +16,33 @@ import { calibrate, DEFAULT_THRESHOLD } from "../../stats/calibration.ts";
 import { worstDisagreements } from "../../stats/calibration-views.ts";
 import { peoplePass, type Rated } from "../../stats/confusion.ts";
 import { passAgreement } from "../../stats/people.ts";
-import { personOf } from "../../store/labels.ts";
-import { readScores, readVerdicts } from "../../store/verdicts.ts";
+import { personOf } from "../../store/history/labels.ts";
+import { readScores, readVerdicts } from "../../store/history/verdicts.ts";
+import { withoutWithheld } from "../evaluations/blind.ts";
+import { showFrame } from "../statistics/cohorts.ts";
+import { aboutDraw, aboutJudge } from "./caveats.ts";
+import {
+  byJudge,
+  chooseJudge,
+  fingerprintNow,
+  type Judge,
+  latestChoices,
+  namesJudge,
+  summariseJudge,
+} from "./judges.ts";
+import { readLabels } from "./labels.ts";
+import {
+  hasOverall,
+  matchJudge,
+  NO_MATCHES,
+  type PeopleScores,
+  pairsOf,
+  type Scores,
+  scorePeople,
+  widestFirst,
+} from "./pairs.ts";
+import { type Design, readDesign } from "./random-sample.ts";
+import { type Weighed, weigh, withTraffic } from "./weighing.ts";
 
 const JUDGES_SHOWN = 50;
 

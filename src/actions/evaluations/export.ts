@@ -1,13 +1,13 @@
 import type { Evaluation, ExportFormat, HistoryFilter } from "../../api/evaluations.ts";
 import { requireBatch } from "../../engine/batches.ts";
 import type { Context } from "../../engine/context.ts";
-import { selectionOf } from "../../engine/history.ts";
-import { csvOf } from "../../engine/history-csv.ts";
 import { findRubric } from "../../engine/refs.ts";
-import { type Blind, blindOf, shownUnder } from "../../engine/review/blind.ts";
+import { csvLines } from "../../files/csv.ts";
 import { nodes } from "../../rubric/tree.ts";
-import { historyCursor, readHistory, type Selection } from "../../store/history.ts";
+import { historyCursor, readHistory, type Selection } from "../../store/history/list.ts";
 import { versionBody } from "../../store/rubrics.ts";
+import { type Blind, blindOf, shownUnder } from "./blind.ts";
+import { selectionOf } from "./evaluations.ts";
 
 // One request may make 1,000 queries and hold 128 MB, so pages are sized by the rows seen so far.
 const FIRST_PAGE = 20;
@@ -61,4 +61,51 @@ async function criterionKeys(ctx: Context, selection: Selection): Promise<string
     for (const { key } of nodes((await versionBody(ctx, id)).criteria)) keys.add(key);
   }
   return [...keys];
+}
+
+const COLUMNS: Record<string, (evaluation: Evaluation) => unknown> = {
+  subjectId: (one) => one.subjectId,
+  status: (one) => one.status,
+  score: (one) => one.score,
+  outcome: (one) => one.outcome,
+  passed: (one) => one.passed,
+  unjudged: (one) => one.unjudged,
+  error: (one) => one.error && `${one.error.code}: ${one.error.message}`,
+  warnings: (one) => [...new Set(one.warnings.map(({ code }) => code))].join(" "),
+  explanation: (one) => one.explanation,
+  rubric: (one) => one.rubric.key,
+  version: (one) => one.rubric.version,
+  evaluator: (one) => one.evaluator.name,
+  model: (one) => one.model,
+  inputTokens: (one) => one.usage.inputTokens,
+  outputTokens: (one) => one.usage.outputTokens,
+  cost: (one) => one.usage.cost,
+  metadata: (one) => JSON.stringify(one.metadata),
+  subjectType: (one) => one.subjectType,
+  batchIndex: (one) => one.batchIndex,
+  id: (one) => one.id,
+  createdAt: (one) => one.createdAt,
+};
+
+/** Without it, Excel reads UTF-8 in the machine's own code page. */
+const BYTE_ORDER_MARK = "\uFEFF";
+
+function rowOf(evaluation: Evaluation, keys: string[]): unknown[] {
+  const criteria = new Map(evaluation.criteria.map((criterion) => [criterion.key, criterion]));
+  return [
+    ...Object.values(COLUMNS).map((read) => read(evaluation)),
+    ...keys.flatMap((key) => {
+      const { score, notApplicable, level, value, rationale } = criteria.get(key) ?? {};
+      return [score, notApplicable ? "N/A" : (level ?? value), rationale];
+    }),
+  ];
+}
+
+export async function* csvOf(
+  pages: AsyncIterable<Evaluation[]>,
+  keys: string[],
+): AsyncGenerator<string> {
+  const perCriterion = keys.flatMap((key) => [`${key}.score`, `${key}.answer`, `${key}.rationale`]);
+  yield BYTE_ORDER_MARK + csvLines([[...Object.keys(COLUMNS), ...perCriterion]]);
+  for await (const page of pages) yield csvLines(page.map((evaluation) => rowOf(evaluation, keys)));
 }

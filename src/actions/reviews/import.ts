@@ -5,14 +5,15 @@ import { AssayError, invalid, type Problem } from "../../core/errors.ts";
 import { hashOf } from "../../core/hash.ts";
 import { commit } from "../../engine/commit.ts";
 import type { Context } from "../../engine/context.ts";
-import { draftRow, reviewedRow } from "../../engine/review/reviews.ts";
 import { type ResolvedSubject, resolveSubject } from "../../engine/subjects.ts";
 import { resolveVersion, type Version } from "../../engine/versions.ts";
-import { recordDraws } from "../../store/draws.ts";
-import { unindexed } from "../../store/evaluations.ts";
-import { aboutSubjects, supersedeOlderReviews } from "../../store/labels.ts";
+import { db } from "../../store/connection.ts";
+import { recordDraws } from "../../store/history/draws.ts";
+import { unindexed } from "../../store/history/evaluations.ts";
+import { aboutSubjects, supersedeOlderReviews } from "../../store/history/labels.ts";
 import { putNamedPayloads } from "../../store/payloads.ts";
 import { type EvaluationRow, evaluations } from "../../store/tables/evaluations.ts";
+import { draftRow, reviewedRow } from "./reviews.ts";
 
 interface Checked {
   row: EvaluationRow;
@@ -91,13 +92,13 @@ function slotOf({ rater, subjectType, subjectId, subjectDigest, contextId }: Slo
  * admin, so do other keys' where it has none, or a sheet sent again would double its people.
  */
 async function lastImported(
-  { db, caller }: Context,
+  ctx: Context,
   rubricId: string,
   digests: string[],
 ): Promise<Map<string, string | null>> {
   const { rater, subjectType, subjectId, subjectDigest, contextId, requestHash } = evaluations;
-  const isOwn = eq(evaluations.createdBy, caller.id);
-  const rows = await db
+  const isOwn = eq(evaluations.createdBy, ctx.caller.id);
+  const rows = await db(ctx)
     .select({ rater, subjectType, subjectId, subjectDigest, contextId, requestHash })
     .from(evaluations)
     .where(
@@ -106,7 +107,7 @@ async function lastImported(
         eq(evaluations.evaluatorType, "Human"),
         inArray(unindexed(evaluations.status), ["Submitted", "Superseded"]),
         sql`${requestHash} IS NOT NULL AND ${evaluations.erasedAt} IS NULL`,
-        may(caller, "admin") ? undefined : isOwn,
+        may(ctx.caller, "admin") ? undefined : isOwn,
       ),
     )
     .orderBy(isOwn, unindexed(sql`${evaluations.seq}`));

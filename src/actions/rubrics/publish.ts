@@ -1,3 +1,4 @@
+import { and, eq } from "drizzle-orm";
 import type { PublishRequest, VersionSummary } from "../../api/rubrics.ts";
 import { AssayError } from "../../core/errors.ts";
 import { now } from "../../core/ids.ts";
@@ -9,13 +10,23 @@ import {
   type Named,
   requireDraft,
 } from "../../engine/refs.ts";
-import { requeueStranded } from "../../engine/review/queue.ts";
-import { moveVersion } from "../../engine/version-status.ts";
 import { requireValid } from "../../engine/versions.ts";
 import { diffRubrics } from "../../rubric/diff.ts";
 import type { Rubric } from "../../rubric/schema.ts";
 import { type Bump, higherBump, nextVersion, type VersionNumber } from "../../rubric/semver.ts";
-import { numberOf, pinOf, type VersionRow, versionBody } from "../../store/rubrics.ts";
+import { audited } from "../../store/audit.ts";
+import { db, transact } from "../../store/connection.ts";
+import {
+  findVersion,
+  numberOf,
+  pinOf,
+  type RubricRow,
+  summaryOf,
+  type VersionRow,
+  versionBody,
+} from "../../store/rubrics.ts";
+import { rubricVersions } from "../../store/tables/library.ts";
+import { requeueStranded } from "../tasks/queue.ts";
 
 export async function publishRubric(
   ctx: Context,
@@ -74,4 +85,49 @@ async function bumpFrom(
     });
   }
   return asked ?? bump;
+}
+
+export async function retireRubric(ctx: Context, ref: string): Promise<VersionSummary> {
+  const named = await findRubric(ctx, ref);
+  const version = await chooseVersion(ctx, named);
+  if (version.major === null) {
+    throw new AssayError(409, {
+      code: "rubric_not_published",
+      message: "Only a published version can be retired, and this is a draft.",
+      hint: "Discard a draft with DELETE /v1/rubrics/{ref}/draft.",
+    });
+  }
+  return moveVersion(ctx, named.rubric, version, { status: "Retired" });
+}
+
+const VERBS = { Published: "publish", Retired: "retire", Discarded: "discard" } as const;
+
+/** Changes a version's status. Of two requests to make the same change, both get the one result. */
+export async function moveVersion(
+  ctx: Context,
+  rubric: RubricRow,
+  version: VersionRow,
+  change: Partial<VersionRow> & { status: keyof typeof VERBS },
+): Promise<VersionSummary> {
+  if (version.status === change.status) return summaryOf(rubric, version);
+  // A discarded draft is compared with nothing, so it must not be revived by its id.
+  if (version.status !== "Discarded") {
+    const unmoved = and(
+      eq(rubricVersions.id, version.id),
+      eq(rubricVersions.status, version.status),
+    );
+    const details = { versionId: version.id, version: numberOf({ ...version, ...change }) };
+    await transact(ctx, [
+      db(ctx).update(rubricVersions).set(change).where(unmoved),
+      audited(ctx, `rubric.${VERBS[change.status]}`, rubric.key, details, { onlyIfChanged: true }),
+    ]);
+    ctx.changed();
+  }
+  const moved = await findVersion(ctx, version.id);
+  if (moved?.status === change.status) return summaryOf(rubric, moved);
+  throw new AssayError(409, {
+    code: "draft_replaced",
+    message: `That draft of "${rubric.key}" is no longer the open one.`,
+    hint: "Look at the rubric as it is now, and try again.",
+  });
 }

@@ -1,15 +1,15 @@
 import type { SourceTrial } from "../../api/sources.ts";
 import type { Context } from "../../engine/context.ts";
-import { traceParcels, unpack } from "../../engine/traffic/parcels.ts";
-import type { Parcel } from "../../engine/traffic/ports.ts";
-import { readerOf } from "../../engine/traffic/sources.ts";
-import { reasonFor, triage } from "../../engine/traffic/triage.ts";
+import type { Parcel } from "../../engine/traffic.ts";
 import { spansOf } from "../../integrations/otlp/span.ts";
 import type { Session } from "../../integrations/sessions/shape.ts";
 import { type Arrival, readArrivals } from "../../integrations/sources/events.ts";
 import { requireSource } from "../../store/sources.ts";
 import type { SourceRow } from "../../store/tables/traffic.ts";
 import { shapeInline } from "../../subject/shape.ts";
+import { traceParcels, unpack } from "./parcels.ts";
+import { readerOf } from "./sources.ts";
+import { reasonFor, triage } from "./triage.ts";
 
 type Item = SourceTrial["items"][number];
 

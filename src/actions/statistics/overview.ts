@@ -1,18 +1,17 @@
 import type { Overview, OverviewQuery } from "../../api/statistics.ts";
 import { lastDays } from "../../core/periods.ts";
-import { cohortOf } from "../../engine/cohorts.ts";
 import type { Context } from "../../engine/context.ts";
-import { findDrift } from "../../engine/drift.ts";
-import { showPopulation } from "../../engine/populations.ts";
-import { shownTallies } from "../../engine/review/blind-figures.ts";
 import { nodes } from "../../rubric/tree.ts";
 import { DRIFT_DAYS, DRIFT_THRESHOLD, RubricDrift, rubricDrift } from "../../stats/drift.ts";
 import { summarise } from "../../stats/summary.ts";
 import { measured } from "../../stats/tally.ts";
+import { rubricsUsedSince } from "../../store/history/statistics/active-rubrics.ts";
+import { readKeptFrom } from "../../store/history/statistics/population.ts";
 import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
 import { versionsOf } from "../../store/rubrics.ts";
-import { rubricsUsedSince } from "../../store/statistics/active-rubrics.ts";
-import { readKeptFrom } from "../../store/statistics/population.ts";
+import { shownTallies } from "./blind-figures.ts";
+import { cohortOf, showPopulation } from "./cohorts.ts";
+import { findDrift } from "./drift.ts";
 
 /** How each rubric in use has fared lately, on its latest major version. */
 export async function overview(ctx: Context, query: OverviewQuery): Promise<Overview> {

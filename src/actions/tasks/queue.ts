@@ -1,8 +1,176 @@
-import type { Queue } from "../../api/tasks.ts";
+import type { SQLWrapper } from "drizzle-orm";
+import { sum } from "simple-statistics";
+import type { FilledQueue, Lane, Queue, QueueRequest, Reason } from "../../api/tasks.ts";
+import { now } from "../../core/ids.ts";
+import { LIMITS } from "../../core/limits.ts";
 import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
-import { countTasks } from "../../store/tasks.ts";
+import { resolveVersion, type Version } from "../../engine/versions.ts";
+import { seededRandom } from "../../stats/random.ts";
+import { transact } from "../../store/connection.ts";
+import { readDrawn, recordDraws } from "../../store/history/draws.ts";
+import {
+  type Doubt,
+  dropDuplicateTasks,
+  type Judged,
+  readDoubts,
+  waitingSubjects,
+} from "../../store/history/queue.ts";
+import { readFrame, type TrafficRecord } from "../../store/history/statistics/records.ts";
+import { taskAnswers } from "../../store/tables/tasks.ts";
+import { countTasks, insertRows } from "../../store/tasks.ts";
+import { readLabels, type SubjectLabels } from "../calibration/labels.ts";
+import { type NewTask, newTask, type Opening, writeTasks } from "./lifecycle.ts";
 
 export async function getQueue(ctx: Context, ref: string): Promise<Queue> {
   return countTasks(ctx, (await findRubric(ctx, ref)).rubric.id);
+}
+
+export async function fillQueue(
+  ctx: Context,
+  ref: string,
+  request: QueueRequest,
+): Promise<FilledQueue> {
+  const version = await resolveVersion(ctx, ref);
+  const added = { random: 0, uncertain: 0, requested: 0 };
+  for (const { task } of await addToQueue(ctx, version, request)) added[task.lane] += 1;
+  return { added, ...(await countTasks(ctx, version.pin.id)) };
+}
+
+// These say that the judge was unsure, and never of what or in which direction.
+const MESSAGES: Record<Reason["code"], string> = {
+  random_sample: "Drawn at random from the traffic.",
+  judges_split: "The judge's samples, or the members of its panel, disagreed.",
+  low_confidence: "The judge reported low confidence.",
+  near_threshold: "The verdict could have gone either way.",
+  has_warnings: "The verdict came with warnings.",
+  scale_changed: "A criterion's scale has changed since this was labelled.",
+  requested: "Someone asked for a person's verdict.",
+};
+
+export function reason(code: Reason["code"]): Reason {
+  return { code, message: MESSAGES[code] };
+}
+
+function openingOf({ contextId, ...judged }: Judged, lane: Lane, reasons: Reason[]): Opening {
+  const { type, id, digest } = judged;
+  return { subject: { type, id, digest }, contextId: contextId ?? undefined, lane, reasons };
+}
+
+/** Tasks for labels that a version cannot take, with the answers that still hold filled in. */
+function relabelling(
+  ctx: Context,
+  version: Version,
+  labels: SubjectLabels[],
+): { opened: NewTask[]; prefills: SQLWrapper[] } {
+  const asked = labels
+    .filter(({ stranded, newest }) => stranded.length > 0 && !newest.erasedAt)
+    .slice(0, LIMITS.subjectsPerLane)
+    .map(({ digest, stranded: keys, newest, people }) => {
+      const { subjectType: type, subjectId: id, contextId } = newest;
+      const reasons = [{ ...reason("scale_changed"), keys }];
+      const opening = openingOf({ type, id, digest, contextId }, "requested", reasons);
+      return { people, ...newTask(ctx, version, opening) };
+    });
+  const saved = asked.flatMap(({ task, people }) =>
+    people.map(({ review, answers }) => ({
+      taskId: task.id,
+      subjectDigest: task.subjectDigest,
+      savedAt: now(),
+      savedBy: review.createdBy,
+      reviewer: review.rater,
+      answers,
+      explanation: null,
+    })),
+  );
+  return { opened: asked, prefills: insertRows(taskAnswers, saved) };
+}
+
+async function uncertainOpenings(
+  ctx: Context,
+  rubricId: string,
+  isPicked: (digest: string) => boolean,
+): Promise<Opening[]> {
+  const oldestFirst = (await readDoubts(ctx, rubricId)).reverse();
+  const newest = new Map(oldestFirst.map((verdict) => [verdict.digest, verdict]));
+  return [...newest.values()]
+    .map((verdict) => ({ verdict, weight: sum(Object.values(verdict.doubts)) }))
+    .filter(({ verdict, weight }) => weight > 0 && !isPicked(verdict.digest))
+    .sort((a, b) => b.weight - a.weight)
+    .map(({ verdict }) => {
+      const codes = (Object.keys(verdict.doubts) as Doubt[]).filter((code) => verdict.doubts[code]);
+      return openingOf(verdict, "uncertain", codes.map(reason));
+    });
+}
+
+/** Each record that was not drawn before has the same chance, whether or not it could be judged. */
+async function drawRecords(
+  ctx: Context,
+  { pin }: Version,
+  seed: string,
+  count: number,
+): Promise<TrafficRecord[]> {
+  const frame = await readFrame(ctx, pin);
+  const taken = new Set((await readDrawn(ctx, frame)).map(({ id }) => id));
+  return [...Map.groupBy(frame.records, ({ digest }) => digest)]
+    .flatMap(([digest, copies]) => {
+      const random = seededRandom(`${seed} ${digest}`);
+      return copies.map((record) => ({ record, lot: random() }));
+    })
+    .filter(({ record }) => !record.erasedAt && !taken.has(record.id))
+    .sort((a, b) => a.lot - b.lot)
+    .slice(0, count)
+    .map(({ record }) => record);
+}
+
+/** Opens tasks in both lanes, and for labels that the version has stranded. */
+export async function addToQueue(
+  ctx: Context,
+  version: Version,
+  { random, uncertain, reviewers, seed = version.pin.key }: QueueRequest,
+): Promise<NewTask[]> {
+  const rubricId = version.pin.id;
+  const labels = await readLabels(ctx, rubricId, version.body);
+  const waiting = await waitingSubjects(ctx, rubricId);
+  const idle = [...labels.values()].filter(({ digest }) => !waiting.has(digest));
+  const again = relabelling(ctx, version, idle);
+  const isPicked = (digest: string): boolean => labels.has(digest) || waiting.has(digest);
+
+  // A subject that was picked before is drawn like any other: passing over it would bias the draw.
+  const drawn = random > 0 ? await drawRecords(ctx, version, seed, random) : [];
+  const sampled: Opening[] = [];
+  const draws = drawn.map(({ id, digest, subjectType, subjectId, contextId }) => {
+    const alreadyPicked = isPicked(digest);
+    const subject = { type: subjectType, id: subjectId, digest, contextId };
+    if (!alreadyPicked) sampled.push(openingOf(subject, "random", [reason("random_sample")]));
+    waiting.add(digest);
+    return { subjectDigest: digest, evaluationId: id, alreadyPicked };
+  });
+  const doubted = uncertain > 0 ? await uncertainOpenings(ctx, rubricId, isPicked) : [];
+
+  const fresh = interleave(sampled, doubted.slice(0, uncertain)).flatMap((opening) =>
+    Array.from({ length: reviewers }, () => newTask(ctx, version, opening)),
+  );
+  const opened = [...again.opened, ...fresh];
+  const written = await transact(ctx, [
+    recordDraws(rubricId, draws),
+    ...writeTasks(opened),
+    ...again.prefills,
+    // Another fill may have picked the same subjects since they were read.
+    dropDuplicateTasks(opened.map(({ task }) => task.id)),
+  ]);
+  const { results } = written.at(-1) as D1Result<{ id: string }>;
+  const dropped = new Set(results.map(({ id }) => id));
+  return opened.filter(({ draft }) => !dropped.has(draft.id));
+}
+
+/** Puts back in the queue what a newly published version has stranded. */
+export async function requeueStranded(ctx: Context, version: Version): Promise<void> {
+  await addToQueue(ctx, version, { random: 0, uncertain: 0, reviewers: 1 });
+}
+
+/** So that a reviewer who stops early has worked on both lanes. */
+function interleave<T>(first: T[], second: T[]): T[] {
+  const placed = (items: T[]): [number, T][] => items.map((item, at) => [at / items.length, item]);
+  return [...placed(first), ...placed(second)].sort(([a], [b]) => a - b).map(([, item]) => item);
 }

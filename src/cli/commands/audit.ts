@@ -44,7 +44,9 @@ async function audit(cli: Cli, file: string, options: Options): Promise<ExitCode
   const drawn = sample(answered, options.subjects, seededRandom(options.seed));
   const { evaluator, settings } = judgeChoice(options);
   const input = {
-    ...{ rubric, evaluator, items: probeItems(drawn) },
+    rubric,
+    evaluator,
+    items: probeItems(drawn),
     // A reused verdict would hide instability.
     settings: { ...settings, reuse: false },
     subjectType: AUDIT_SUBJECT_TYPE,

@@ -80,7 +80,9 @@ async function outputOf(side: "a" | "b", options: Options): Promise<string> {
 async function compareOne(cli: Cli, options: Options): Promise<ExitCode> {
   const { input, context, reference } = options;
   const body = {
-    ...{ input, context, reference },
+    input,
+    context,
+    reference,
     a: await outputOf("a", options),
     b: await outputOf("b", options),
     rubric: await rubricOf(options),

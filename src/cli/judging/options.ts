@@ -57,7 +57,13 @@ export function judgeChoice(options: JudgeOptions): { evaluator?: string; settin
   const { evaluator, model, panel, mode, samples, aggregate, onBadAnswer, reuse } = options;
   const isAgent = /^(agent|ai)$/i.test(evaluator ?? "");
   const settings = defined<Settings>({
-    ...{ model, panel, mode, samples, aggregate, onBadAnswer, reuse },
+    model,
+    panel,
+    mode,
+    samples,
+    aggregate,
+    onBadAnswer,
+    reuse,
     maxTokens: options.maxTokens,
     temperature: options.temperature,
     [isAgent ? "agent" : "judge"]: options.prompt,

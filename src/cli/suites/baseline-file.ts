@@ -92,7 +92,8 @@ export async function readBaseline(path: string): Promise<FileBaseline> {
       ]);
     }
     const verdicts = outputs.map(({ score, passed, criteria }) => ({
-      ...{ score, passed },
+      score,
+      passed,
       criteria: Object.entries(criteria).map(([key, value]) => ({ key, score: value })),
     }));
     return { name, inputDigest, ...yardstick, verdicts };

@@ -18,7 +18,12 @@ const CONTENT_COLUMNS = { ...SUBJECT_COLUMNS, text: {}, data: {} };
 const COLUMNS = {
   name: { aliases: ["id", "caseId", "case", "test", "testName", "customId"] },
   ...CONTENT_COLUMNS,
-  ...{ description: {}, rubric: {}, agent: {}, critical: {}, criteria: {}, oracles: {} },
+  description: {},
+  rubric: {},
+  agent: {},
+  critical: {},
+  criteria: {},
+  oracles: {},
 };
 type Name = keyof typeof COLUMNS;
 
@@ -102,11 +107,9 @@ function caseOf(row: Row<Name>, subject: Subject): FileCase {
     list ? { type: "llm-judge", config: { criteria: list } } : [],
   ].flat();
   const written = defined({
-    ...{
-      name: row.text("name")?.replace(/[\t\n]+/g, " "),
-      description: row.text("description"),
-      agent: row.text("agent"),
-    },
+    name: row.text("name")?.replace(/[\t\n]+/g, " "),
+    description: row.text("description"),
+    agent: row.text("agent"),
     ...subject,
     rubric: typeof filled("rubric") === "string" ? row.text("rubric") : filled("rubric"),
     critical: yesOrNo(row.text("critical")),

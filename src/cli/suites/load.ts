@@ -124,7 +124,13 @@ async function load(
   }
   return {
     definition: { name, description, rubric, agent, evaluator, settings, passThreshold },
-    ...{ prompts, cases, files, suites, gate, repeats, target },
+    prompts,
+    cases,
+    files,
+    suites,
+    gate,
+    repeats,
+    target,
     baseline: file.baseline && source.file(file.baseline),
   };
 }

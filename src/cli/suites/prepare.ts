@@ -60,7 +60,9 @@ export async function prepareRun(
       ...suite?.gate,
       ...defined({ minPassRate, minMeanScore, maxUnjudged, compare, tolerance }),
     },
-    ...{ baselineRun, concurrency: options.concurrency, metadata: options.meta },
+    baselineRun,
+    concurrency: options.concurrency,
+    metadata: options.meta,
   };
   if (suite) await checkCaseFiles(cli, suite, { chosen: request.rubric });
   const client = await cli.connect();

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { createEvaluation } from "../../actions/evaluations/create.ts";
-import { submitReview } from "../../actions/reviews/submit.ts";
-import { getRubric } from "../../actions/rubrics/get.ts";
-import { saveDraft } from "../../actions/rubrics/save-draft.ts";
-import { subjectConsensus } from "../../actions/statistics/consensus.ts";
-import { getSubject } from "../../actions/subjects/get.ts";
+import { createEvaluation } from "../../actions/evaluations/evaluations.ts";
+import { submitReview } from "../../actions/reviews/reviews.ts";
+import { saveDraft } from "../../actions/rubrics/drafts.ts";
+import { getRubric } from "../../actions/rubrics/rubrics.ts";
+import { subjectConsensus } from "../../actions/statistics/statistics.ts";
+import { getSubject } from "../../actions/subjects.ts";
 import { Label } from "../../api/common.ts";
 import { EvaluationBody, EvaluationRequest } from "../../api/evaluations.ts";
 import type { Scope } from "../../api/keys.ts";

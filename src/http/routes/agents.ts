@@ -1,7 +1,4 @@
-import { deleteAgent } from "../../actions/agents/delete.ts";
-import { getAgent } from "../../actions/agents/get.ts";
-import { listAgents } from "../../actions/agents/list.ts";
-import { saveAgent } from "../../actions/agents/save.ts";
+import { deleteAgent, getAgent, listAgents, saveAgent } from "../../actions/agents/agents.ts";
 import { Agent, AgentRequest } from "../../api/agents.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import { route } from "../route.ts";

@@ -1,13 +1,15 @@
 import { z } from "zod";
-import { addItems } from "../../actions/batches/add-items.ts";
-import { cancelBatch } from "../../actions/batches/cancel.ts";
-import { createBatch } from "../../actions/batches/create.ts";
-import { estimateBatch } from "../../actions/batches/estimate.ts";
-import { getBatch } from "../../actions/batches/get.ts";
-import { listBatches } from "../../actions/batches/list.ts";
-import { retryBatch } from "../../actions/batches/retry.ts";
+import {
+  addItems,
+  cancelBatch,
+  createBatch,
+  estimateBatch,
+  getBatch,
+  listBatches,
+  retryBatch,
+} from "../../actions/batches.ts";
+import { listEvaluations } from "../../actions/evaluations/evaluations.ts";
 import { exportEvaluations } from "../../actions/evaluations/export.ts";
-import { listEvaluations } from "../../actions/evaluations/list.ts";
 import {
   Batch,
   BatchBody,

@@ -1,8 +1,12 @@
 import { z } from "zod";
-import { createComparison } from "../../actions/comparisons/create.ts";
-import { eraseComparison } from "../../actions/comparisons/erase.ts";
-import { getComparison, getPair, listComparisonCalls } from "../../actions/comparisons/get.ts";
-import { listComparisons } from "../../actions/comparisons/list.ts";
+import {
+  createComparison,
+  eraseComparison,
+  getComparison,
+  getPair,
+  listComparisonCalls,
+  listComparisons,
+} from "../../actions/comparisons.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import {
   Comparison,

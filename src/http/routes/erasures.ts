@@ -1,10 +1,10 @@
-import { getErasure } from "../../actions/erasures/get.ts";
-import { listErasures } from "../../actions/erasures/list.ts";
-import { getRetention } from "../../actions/retention/get.ts";
-import { previewRetention } from "../../actions/retention/preview.ts";
-import { runRetention } from "../../actions/retention/run.ts";
-import { setRetention } from "../../actions/retention/set.ts";
-import { eraseSubject } from "../../actions/subjects/erase.ts";
+import { eraseSubject, getErasure, listErasures } from "../../actions/erasure/erasures.ts";
+import {
+  getRetention,
+  previewRetention,
+  runRetention,
+  setRetention,
+} from "../../actions/erasure/retention.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import { Erasure, Retention, RetentionPreview, RetentionRequest } from "../../api/erasures.ts";
 import { strict } from "../../core/shapes.ts";

@@ -1,11 +1,13 @@
 import { z } from "zod";
-import { listCalls } from "../../actions/evaluations/calls.ts";
-import { createEvaluation } from "../../actions/evaluations/create.ts";
+import {
+  createEvaluation,
+  getEvaluation,
+  getJudgedSubject,
+  listCalls,
+  listEvaluations,
+  withdrawEvaluation,
+} from "../../actions/evaluations/evaluations.ts";
 import { exportEvaluations } from "../../actions/evaluations/export.ts";
-import { getEvaluation } from "../../actions/evaluations/get.ts";
-import { listEvaluations } from "../../actions/evaluations/list.ts";
-import { getJudgedSubject } from "../../actions/evaluations/subject.ts";
-import { withdrawEvaluation } from "../../actions/evaluations/withdraw.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import {
   Evaluation,

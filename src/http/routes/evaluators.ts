@@ -1,4 +1,4 @@
-import { describeEvaluators } from "../../actions/evaluators/list.ts";
+import { describeEvaluators } from "../../actions/evaluators.ts";
 import { EvaluatorList } from "../../api/evaluators.ts";
 import { route } from "../route.ts";
 

@@ -1,6 +1,4 @@
-import { createKey } from "../../actions/keys/create.ts";
-import { listKeys } from "../../actions/keys/list.ts";
-import { revokeKey } from "../../actions/keys/revoke.ts";
+import { createKey, listKeys, revokeKey } from "../../actions/keys.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import { ApiKey, KeyRequest, NewApiKey } from "../../api/keys.ts";
 import { route } from "../route.ts";

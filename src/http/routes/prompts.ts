@@ -1,8 +1,10 @@
-import { getPrompt } from "../../actions/prompts/get.ts";
-import { listPrompts } from "../../actions/prompts/list.ts";
-import { previewPrompt } from "../../actions/prompts/preview.ts";
-import { listRevisions } from "../../actions/prompts/revisions.ts";
-import { savePrompt } from "../../actions/prompts/save.ts";
+import {
+  getPrompt,
+  listPrompts,
+  listRevisions,
+  previewPrompt,
+  savePrompt,
+} from "../../actions/prompts/prompts.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import {
   Preview,

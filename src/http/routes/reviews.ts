@@ -1,5 +1,5 @@
 import { importLabels } from "../../actions/reviews/import.ts";
-import { submitReview } from "../../actions/reviews/submit.ts";
+import { submitReview } from "../../actions/reviews/reviews.ts";
 import { Evaluation } from "../../api/evaluations.ts";
 import { LabelImport, LabelImportResult, ReviewRequest } from "../../api/reviews.ts";
 import { route } from "../route.ts";

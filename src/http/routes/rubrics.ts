@@ -1,14 +1,15 @@
 import { z } from "zod";
-import { diffAny, diffVersions } from "../../actions/rubrics/diff.ts";
-import { discardDraft } from "../../actions/rubrics/discard-draft.ts";
-import { getRubric } from "../../actions/rubrics/get.ts";
-import { listRubrics } from "../../actions/rubrics/list.ts";
-import { listVersions } from "../../actions/rubrics/list-versions.ts";
-import { publishRubric } from "../../actions/rubrics/publish.ts";
-import { retireRubric } from "../../actions/rubrics/retire.ts";
-import { saveDraft } from "../../actions/rubrics/save-draft.ts";
-import { scoreAnswers } from "../../actions/rubrics/score.ts";
-import { validateDraft } from "../../actions/rubrics/validate.ts";
+import { discardDraft, saveDraft } from "../../actions/rubrics/drafts.ts";
+import { publishRubric, retireRubric } from "../../actions/rubrics/publish.ts";
+import {
+  diffAny,
+  diffVersions,
+  getRubric,
+  listRubrics,
+  listVersions,
+  scoreAnswers,
+  validateDraft,
+} from "../../actions/rubrics/rubrics.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import {
   DiffQuery,

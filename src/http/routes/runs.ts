@@ -1,10 +1,12 @@
-import { addOutputs } from "../../actions/runs/add-outputs.ts";
-import { cancelRun } from "../../actions/runs/cancel.ts";
-import { compareRun } from "../../actions/runs/compare.ts";
-import { createRun } from "../../actions/runs/create.ts";
-import { getRun } from "../../actions/runs/get.ts";
-import { listRuns } from "../../actions/runs/list.ts";
-import { listRunCases } from "../../actions/runs/list-cases.ts";
+import {
+  addOutputs,
+  cancelRun,
+  compareRun,
+  createRun,
+  getRun,
+  listRunCases,
+  listRuns,
+} from "../../actions/runs/runs.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import {
   Run,

@@ -1,5 +1,5 @@
-import { listAuditTrail } from "../../actions/service/audit-trail.ts";
-import { checkHealth } from "../../actions/service/health.ts";
+import { listAuditTrail } from "../../actions/audit-trail.ts";
+import { checkHealth } from "../../actions/health.ts";
 import { pageOf } from "../../api/common.ts";
 import { AuditEvent, AuditQuery, Health } from "../../api/service.ts";
 import { route } from "../route.ts";

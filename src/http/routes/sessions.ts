@@ -1,4 +1,4 @@
-import { createSignInLink } from "../../actions/sessions/create-link.ts";
+import { createSignInLink } from "../../actions/sessions.ts";
 import { SignInLink } from "../../api/sessions.ts";
 import { route } from "../route.ts";
 

@@ -1,11 +1,13 @@
-import { createSink } from "../../actions/sinks/create.ts";
-import { deleteSink } from "../../actions/sinks/delete.ts";
-import { getSink } from "../../actions/sinks/get.ts";
-import { listSinks } from "../../actions/sinks/list.ts";
-import { listSinkDeliveries } from "../../actions/sinks/list-deliveries.ts";
-import { retryDeliveries } from "../../actions/sinks/retry.ts";
-import { rotateSink } from "../../actions/sinks/rotate.ts";
-import { updateSink } from "../../actions/sinks/update.ts";
+import {
+  createSink,
+  deleteSink,
+  getSink,
+  listSinkDeliveries,
+  listSinks,
+  retryDeliveries,
+  rotateSink,
+  updateSink,
+} from "../../actions/sinks/sinks.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import { Changes, Removed, Requeue, Requeued, Rotation } from "../../api/integrations.ts";
 import { Sink, SinkDelivery, SinkDeliveryQuery, SinkRequest } from "../../api/sinks.ts";

@@ -1,15 +1,19 @@
 import { z } from "zod";
-import { createSource } from "../../actions/sources/create.ts";
-import { deleteSource } from "../../actions/sources/delete.ts";
-import { deleteSourceDelivery } from "../../actions/sources/delete-delivery.ts";
-import { getSource } from "../../actions/sources/get.ts";
-import { getSourceDelivery } from "../../actions/sources/get-delivery.ts";
-import { listSources } from "../../actions/sources/list.ts";
-import { listSourceDeliveries } from "../../actions/sources/list-deliveries.ts";
-import { replayDeliveries } from "../../actions/sources/replay.ts";
-import { rotateSource } from "../../actions/sources/rotate.ts";
+import {
+  deleteSourceDelivery,
+  getSourceDelivery,
+  listSourceDeliveries,
+  replayDeliveries,
+} from "../../actions/sources/deliveries.ts";
+import {
+  createSource,
+  deleteSource,
+  getSource,
+  listSources,
+  rotateSource,
+  updateSource,
+} from "../../actions/sources/sources.ts";
 import { trySource } from "../../actions/sources/try.ts";
-import { updateSource } from "../../actions/sources/update.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import { Changes, Removed, Requeue, Requeued, Rotation } from "../../api/integrations.ts";
 import {

@@ -1,11 +1,13 @@
 import { z } from "zod";
-import { rubricAgreement } from "../../actions/statistics/agreement.ts";
-import { calibrateSamples } from "../../actions/statistics/calibrate.ts";
-import { subjectConsensus } from "../../actions/statistics/consensus.ts";
-import { rubricDiagnostics } from "../../actions/statistics/diagnostics.ts";
 import { findDrift } from "../../actions/statistics/drift.ts";
 import { overview } from "../../actions/statistics/overview.ts";
-import { rubricStats } from "../../actions/statistics/stats.ts";
+import {
+  calibrateSamples,
+  rubricAgreement,
+  rubricDiagnostics,
+  rubricStats,
+  subjectConsensus,
+} from "../../actions/statistics/statistics.ts";
 import { CalibrationRequest } from "../../api/calibration-request.ts";
 import { DriftQuery, DriftReport } from "../../api/drift.ts";
 import {

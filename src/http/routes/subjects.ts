@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { getSubject } from "../../actions/subjects/get.ts";
-import { putSubject } from "../../actions/subjects/put.ts";
+import { getSubject, putSubject } from "../../actions/subjects.ts";
 import { StoredSubject, SubjectContent } from "../../api/subjects.ts";
 import { route } from "../route.ts";
 

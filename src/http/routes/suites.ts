@@ -1,7 +1,4 @@
-import { deleteSuite } from "../../actions/suites/delete.ts";
-import { getSuite } from "../../actions/suites/get.ts";
-import { listSuites } from "../../actions/suites/list.ts";
-import { saveSuite } from "../../actions/suites/save.ts";
+import { deleteSuite, getSuite, listSuites, saveSuite } from "../../actions/suites/suites.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import { Suite, SuiteRequest } from "../../api/tests.ts";
 import { route } from "../route.ts";

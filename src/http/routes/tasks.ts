@@ -1,15 +1,16 @@
-import { assignTask } from "../../actions/tasks/assign.ts";
-import { cancelTask } from "../../actions/tasks/cancel.ts";
-import { claimTask } from "../../actions/tasks/claim.ts";
-import { fillQueue } from "../../actions/tasks/fill-queue.ts";
-import { getTask } from "../../actions/tasks/get.ts";
-import { listTasks } from "../../actions/tasks/list.ts";
-import { nextTask } from "../../actions/tasks/next.ts";
-import { openTask } from "../../actions/tasks/open.ts";
-import { getQueue } from "../../actions/tasks/queue.ts";
-import { saveTask } from "../../actions/tasks/save.ts";
-import { skipTask } from "../../actions/tasks/skip.ts";
-import { submitTask } from "../../actions/tasks/submit.ts";
+import { fillQueue, getQueue } from "../../actions/tasks/queue.ts";
+import {
+  assignTask,
+  cancelTask,
+  claimTask,
+  getTask,
+  listTasks,
+  nextTask,
+  openTask,
+  saveTask,
+  skipTask,
+  submitTask,
+} from "../../actions/tasks/tasks.ts";
 import { pageOf } from "../../api/common.ts";
 import {
   AsReviewer,

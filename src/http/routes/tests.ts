@@ -1,8 +1,10 @@
-import { deleteTest } from "../../actions/tests/delete.ts";
-import { getTest } from "../../actions/tests/get.ts";
-import { listTests } from "../../actions/tests/list.ts";
-import { promoteCriteria } from "../../actions/tests/promote-criteria.ts";
-import { saveTest } from "../../actions/tests/save.ts";
+import {
+  deleteTest,
+  getTest,
+  listTests,
+  promoteCriteria,
+  saveTest,
+} from "../../actions/suites/tests.ts";
 import { pageOf } from "../../api/common.ts";
 import { Promotion, Test, TestQuery, TestRequest, TestSummary } from "../../api/tests.ts";
 import { route } from "../route.ts";

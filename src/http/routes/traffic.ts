@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { receiveHook } from "../../actions/traffic/receive-hook.ts";
-import { receiveSpans } from "../../actions/traffic/receive-spans.ts";
-import { storeAgentRun } from "../../actions/traffic/store-agent-run.ts";
+import { storeAgentRun } from "../../actions/agents/runs.ts";
+import { receiveHook, receiveSpans } from "../../actions/sources/receive.ts";
 import { AgentRunRequest, StoredAgentRun } from "../../api/agent-runs.ts";
 import { Receipt } from "../../api/sources.ts";
 import { exportReply, readSpans } from "../../integrations/otlp/transport.ts";

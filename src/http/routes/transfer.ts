@@ -1,8 +1,5 @@
-import { finishImport } from "../../actions/transfer/finish-import.ts";
-import { importPart } from "../../actions/transfer/import-part.ts";
-import { readExport } from "../../actions/transfer/read-export.ts";
-import { startExport } from "../../actions/transfer/start-export.ts";
-import { startImport } from "../../actions/transfer/start-import.ts";
+import { readExport, startExport } from "../../actions/transfer/export.ts";
+import { finishImport, importPart, startImport } from "../../actions/transfer/import.ts";
 import {
   ExportHeader,
   ExportPage,

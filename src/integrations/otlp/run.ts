@@ -113,7 +113,9 @@ function runOfModel(step: Step, thread: Thread): Run {
   return {
     input: prompt ?? inputOf(around, thread, true),
     ...(isData ? { turns: turns.slice(0, -1), data: step.output } : { turns }),
-    ...{ thread, isModelsWords: true, hasFinalState: false },
+    thread,
+    isModelsWords: true,
+    hasFinalState: false,
   };
 }
 
@@ -132,6 +134,9 @@ export function runOf(answer: Answer): Run {
   return {
     input: inputOf(given, thread, teller !== undefined),
     turns: repeatsData ? own.slice(0, -1) : own,
-    ...{ data, thread, isModelsWords: teller !== undefined, hasFinalState: history !== undefined },
+    data,
+    thread,
+    isModelsWords: teller !== undefined,
+    hasFinalState: history !== undefined,
   };
 }

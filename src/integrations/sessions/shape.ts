@@ -101,6 +101,9 @@ export async function shapeSession(
   return {
     subject: { messages: transcript.turns, ...Object.fromEntries(gathered) },
     ids: { ...ids, sessionId: subjectId, traceCount },
-    ...{ subjectId, metadata, leftOut, agentFailure: failure },
+    subjectId,
+    metadata,
+    leftOut,
+    agentFailure: failure,
   };
 }

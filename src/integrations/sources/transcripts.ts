@@ -13,7 +13,8 @@ export function transcriptTurns(messages: unknown[]): Turn[] {
         role === "tool" || content || tool_calls || reasoning,
     )
     .map(({ role, content, name, reasoning, tool_calls, tool_call_id, is_error }) => ({
-      ...{ role, content },
+      role,
+      content,
       ...defined({ name, reasoning, tool_calls, tool_call_id, is_error }),
     }));
 }

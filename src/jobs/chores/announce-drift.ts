@@ -1,11 +1,12 @@
 import { and, eq, gte, isNotNull, isNull } from "drizzle-orm";
+import { findDrift } from "../../actions/statistics/drift.ts";
 import { idAtTime } from "../../core/ids.ts";
 import { lastDays } from "../../core/periods.ts";
 import type { Context } from "../../engine/context.ts";
-import { findDrift } from "../../engine/drift.ts";
-import { unindexed } from "../../store/evaluations.ts";
+import { db, transact } from "../../store/connection.ts";
+import { unindexed } from "../../store/history/evaluations.ts";
+import { rubricsUsedSince } from "../../store/history/statistics/active-rubrics.ts";
 import { driftEvent } from "../../store/sinks.ts";
-import { rubricsUsedSince } from "../../store/statistics/active-rubrics.ts";
 import { evaluations } from "../../store/tables/evaluations.ts";
 import { sinks } from "../../store/tables/traffic.ts";
 import type { Chore } from "./chore.ts";
@@ -13,17 +14,17 @@ import type { Chore } from "./chore.ts";
 const PERIOD_DAYS = 7;
 const MOST_AGENTS = 50;
 
-async function anySinkListens({ db }: Context): Promise<boolean> {
-  const webhooks = await db
+async function anySinkListens(ctx: Context): Promise<boolean> {
+  const webhooks = await db(ctx)
     .select()
     .from(sinks)
     .where(and(eq(sinks.enabled, true), isNull(sinks.targetKey)));
   return webhooks.some(({ config }) => config.events?.includes("drift.found") ?? true);
 }
 
-async function agentsJudged({ db }: Context, rubricId: string, from: string): Promise<string[]> {
+async function agentsJudged(ctx: Context, rubricId: string, from: string): Promise<string[]> {
   const { agentId, id } = evaluations;
-  const rows = await db
+  const rows = await db(ctx)
     .selectDistinct({ agentId })
     .from(evaluations)
     .where(
@@ -53,7 +54,7 @@ export const announceDrift: Chore = async (ctx, cursor) => {
     // The name is free again once its delivery is pruned, so a lasting drop is told weekly.
     const whole = `${rubric.key}@${report.rubric.major ?? "draft"}`;
     const name = agentId === undefined ? whole : `${whole}/${agentId}`;
-    await ctx.transact([driftEvent(name, rubric.key, report)]);
+    await transact(ctx, [driftEvent(name, rubric.key, report)]);
   }
   return rubric.key;
 };

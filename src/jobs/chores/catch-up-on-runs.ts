@@ -1,7 +1,7 @@
+import { sampleRun } from "../../actions/agents/runs.ts";
 import { now } from "../../core/ids.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { addDays } from "../../core/periods.ts";
-import { sampleRun } from "../../engine/traffic/sample-run.ts";
 import { evaluationsOfRuns, runsSince } from "../../store/agent-runs.ts";
 import { findAgent, linksFor } from "../../store/agents.ts";
 import type { EvaluationRow } from "../../store/tables/evaluations.ts";

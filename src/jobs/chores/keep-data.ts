@@ -1,5 +1,5 @@
-import { applyRetention } from "../../engine/erasure/retention.ts";
-import { catchUpStatistics } from "../../store/statistics/rollup.ts";
+import { applyRetention } from "../../actions/erasure/retention.ts";
+import { catchUpStatistics } from "../../store/history/statistics/rollup.ts";
 import type { Chore } from "./chore.ts";
 
 export const retainByAge: Chore = (ctx) => applyRetention(ctx).then(() => null);

@@ -1,12 +1,12 @@
+import { judgeAgain } from "../../actions/sources/judge-again.ts";
+import { type Handled, judgeArrival } from "../../actions/sources/judge-arrival.ts";
+import { unpack } from "../../actions/sources/parcels.ts";
+import { nothingToJudge, reasonFor } from "../../actions/sources/triage.ts";
 import type { DeliveryError } from "../../api/sources.ts";
 import { AssayError } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { logError } from "../../core/log.ts";
 import type { Context } from "../../engine/context.ts";
-import { judgeAgain } from "../../engine/traffic/judge-again.ts";
-import { type Handled, judgeArrival } from "../../engine/traffic/judge-arrival.ts";
-import { unpack } from "../../engine/traffic/parcels.ts";
-import { nothingToJudge, reasonFor } from "../../engine/traffic/triage.ts";
 import type { Span } from "../../integrations/otlp/span.ts";
 import { holdsDocuments } from "../../integrations/otlp/trace.ts";
 import { OutboundError } from "../../integrations/outbound.ts";

@@ -1,3 +1,4 @@
+import type { Handled } from "../../actions/sources/judge-arrival.ts";
 import type { Page } from "../../api/common.ts";
 import {
   type DeliveryError,
@@ -8,8 +9,7 @@ import {
 import { now } from "../../core/ids.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { addDays } from "../../core/periods.ts";
-import type { Handled } from "../../engine/traffic/judge-arrival.ts";
-import type { InboxQuery, Parcel } from "../../engine/traffic/ports.ts";
+import type { InboxQuery, Parcel } from "../../engine/traffic.ts";
 import { utcDay } from "../../integrations/sampling.ts";
 import { toPage } from "../../store/paging.ts";
 import { deliveryStandIn } from "./forgetting.ts";

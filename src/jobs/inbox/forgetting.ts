@@ -3,7 +3,7 @@
 import type { LastError } from "../../api/integrations.ts";
 import { now, stableId, timeOfId } from "../../core/ids.ts";
 import { ERASED_MESSAGE } from "../../core/stand-ins.ts";
-import type { ForgottenDeliveries } from "../../engine/traffic/ports.ts";
+import type { ForgottenDeliveries } from "../../engine/traffic.ts";
 import { type DeliveryRow, deliveryView } from "./tables.ts";
 
 const ROWS_PER_CALL = 2000;

@@ -6,12 +6,7 @@ import type { Receipt, SourceDelivery } from "../../api/sources.ts";
 import { SYSTEM } from "../../core/caller.ts";
 import { now } from "../../core/ids.ts";
 import { logError } from "../../core/log.ts";
-import type {
-  ForgottenDeliveries,
-  InboxQuery,
-  Parcel,
-  SourceInbox,
-} from "../../engine/traffic/ports.ts";
+import type { ForgottenDeliveries, InboxQuery, Parcel, SourceInbox } from "../../engine/traffic.ts";
 import { findSource } from "../../store/sources.ts";
 import { type Env, openContext } from "../bindings.ts";
 import { attemptDelivery } from "./attempt.ts";

@@ -1,7 +1,7 @@
 import type { DeliveryError } from "../../api/sources.ts";
 import { newId } from "../../core/ids.ts";
 import { LIMITS } from "../../core/limits.ts";
-import type { TraceFacts } from "../../engine/traffic/ports.ts";
+import type { TraceFacts } from "../../engine/traffic.ts";
 import type { DeliveryRow } from "./tables.ts";
 
 const HOUR_MS = 3_600_000;

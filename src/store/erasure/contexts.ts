@@ -1,8 +1,10 @@
-// An erased evaluation has a stand-in for its context, and stays in the cohort that it was in.
 import { type SQL, sql } from "drizzle-orm";
 import { contextStandIn, STAND_IN_MARK } from "../../core/stand-ins.ts";
+import { db } from "../connection.ts";
 import { listed } from "../lists.ts";
 import type { Store } from "../store.ts";
+
+// An erased evaluation has a stand-in for its context, and stays in the cohort that it was in.
 
 /** At their longest, these fit the 2 MB of one parameter. */
 const MOST_JOINED = 2000;
@@ -13,12 +15,12 @@ function hasStandIn(row: string): SQL {
 
 /** A condition on the evaluations `e` of one subject: they are, or were, in this context. */
 export async function isInContext(
-  { db }: Store,
+  store: Store,
   subjectId: string,
   contextId: string | undefined,
 ): Promise<SQL> {
   if (contextId === undefined) return sql`e.context_id IS NULL`;
-  const erased = await db.all<{ digest: string | null }>(sql`
+  const erased = await db(store).all<{ digest: string | null }>(sql`
     SELECT DISTINCT +subject_digest AS digest FROM evaluations AS e
     WHERE subject_id = ${subjectId} AND ${hasStandIn("e")}`);
   const standIns = erased.map(({ digest }) => contextStandIn(contextId, digest));
@@ -29,8 +31,8 @@ export async function isInContext(
  * The context of an evaluation `e` among these digests, for grouping. Where some of a context's
  * evaluations have been erased, the rest take the same stand-in.
  */
-export async function sharedContext({ db }: Store, digests: SQL): Promise<SQL> {
-  const partlyErased = await db.all<{ digest: string; context: string }>(sql`
+export async function sharedContext(store: Store, digests: SQL): Promise<SQL> {
+  const partlyErased = await db(store).all<{ digest: string; context: string }>(sql`
     SELECT DISTINCT subject_digest AS digest, context_id AS context
     FROM evaluations AS kept INDEXED BY evaluations_by_digest
     WHERE NOT ${hasStandIn("kept")} AND subject_digest IN (

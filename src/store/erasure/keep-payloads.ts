@@ -2,6 +2,7 @@ import { type SQLWrapper, sql } from "drizzle-orm";
 import { logError } from "../../core/log.ts";
 import { sleep, waitAtMost } from "../../core/values.ts";
 import type { Content } from "../../subject/content.ts";
+import { db, transact } from "../connection.ts";
 import { listed } from "../lists.ts";
 import { putPayload } from "../payloads.ts";
 import { withRetries } from "../retry.ts";
@@ -37,7 +38,7 @@ export async function transactKeepingPayloads(
   const readMarks = sql`SELECT digest, state FROM discarded_payloads
     WHERE digest IN ${listed([...held.keys()])} AND state <> 'Queued'`;
   const readNews = sql`${readMarks} UNION ALL SELECT id, 'Reopened' FROM erasures WHERE reopened`;
-  const replies = await withRetries(() => store.transact([...statements, readNews]));
+  const replies = await withRetries(() => transact(store, [...statements, readNews]));
   const news = (replies.at(-1)?.results ?? []) as Mark[];
   if (news.length === 0) return;
   const marks = news.filter(({ state }) => state !== "Reopened");
@@ -48,13 +49,13 @@ export async function transactKeepingPayloads(
     poll++
   ) {
     await sleep(POLL_MS);
-    current = await withRetries(() => store.db.all<Mark>(readMarks));
+    current = await withRetries(() => db(store).all<Mark>(readMarks));
   }
   for (const { digest } of marks) await putPayload(store, digest, held.get(digest) as Content);
   if (marks.length > 0) {
     // The row that needed it may itself have been erased while it was being written.
     const written = sql`SELECT * FROM ${listed(marks.map(({ digest }) => digest))}`;
-    await withRetries(() => store.db.run(discardPayloads(written, true)));
+    await withRetries(() => db(store).run(discardPayloads(written, true)));
   }
   const erasing = store.eraser.work().catch((error) => logError("erasing_failed", error));
   store.waitUntil(erasing);

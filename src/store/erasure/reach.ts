@@ -1,15 +1,16 @@
-// Which rows an erasure reaches. The fragments call the evaluations table `e`.
-
 import { type SQL, sql } from "drizzle-orm";
 import type { ErasureScope, RetentionPreview } from "../../api/erasures.ts";
 import { idAtTime } from "../../core/ids.ts";
 import { testRun } from "../../subject/providers/test-run.ts";
-import { isFirst, isOfKind, SAME_RECORD } from "../statistics/population.ts";
+import { db } from "../connection.ts";
+import { isFirst, isOfKind, SAME_RECORD } from "../history/statistics/population.ts";
 import type { Store } from "../store.ts";
 import { TEST_SUBJECT_TYPE } from "../suites.ts";
 import type { ErasureRow } from "../tables/erasures.ts";
 import { IS_LIVE } from "../uploads.ts";
 import { copiedComparisons, copiedEvaluations, type Original } from "./copies.ts";
+
+// Which rows an erasure reaches. The fragments call the evaluations table `e`.
 
 type Aged = Extract<ErasureScope, { kind: "retention" }>;
 export type Requested = Extract<ErasureScope, { kind: "subject" }>;
@@ -181,9 +182,9 @@ export function reachOf({ id, scope, ...times }: ErasureRow): Reach {
 }
 
 /** What retention would do now. Nothing is changed. */
-export function previewByAge({ db }: Store, scope: Aged): Promise<RetentionPreview> {
+export function previewByAge(store: Store, scope: Aged): Promise<RetentionPreview> {
   const { walked, erased, removed, records, comparisons } = reachByAge(scope);
-  return db.get<RetentionPreview>(sql`
+  return db(store).get<RetentionPreview>(sql`
     SELECT count(*) FILTER (WHERE erased) AS erased, count(*) FILTER (WHERE removed) AS removed,
       count(*) FILTER (WHERE expired AND NOT removed) AS kept,
       (SELECT count(*) FROM (SELECT type, id, digest FROM subjects WHERE ${records}

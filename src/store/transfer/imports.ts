@@ -1,10 +1,11 @@
 import { sql } from "drizzle-orm";
 import type { ImportProgress } from "../../api/transfer.ts";
 import { AssayError, notFound } from "../../core/errors.ts";
+import { db } from "../connection.ts";
 import type { Store } from "../store.ts";
 
-export async function findImport({ db }: Store, id: string): Promise<ImportProgress | undefined> {
-  const [row] = await db.all<
+export async function findImport(store: Store, id: string): Promise<ImportProgress | undefined> {
+  const [row] = await db(store).all<
     Record<"sources" | "sinks", string> & Omit<ImportProgress, "needSecrets">
   >(sql`
     SELECT id, received, iif(finished_at IS NULL, 'Running', 'Done') AS status,
@@ -25,7 +26,7 @@ export async function requireImport(store: Store, id: string): Promise<ImportPro
 /** New work would take numbers that belong to rows still to come. */
 export async function refuseWhileImporting(store: Store): Promise<void> {
   const open = await store.cached("importing", () =>
-    store.db.all(sql`SELECT 1 FROM installation WHERE importing IS NOT NULL`),
+    db(store).all(sql`SELECT 1 FROM installation WHERE importing IS NOT NULL`),
   );
   if (open.length === 0) return;
   throw new AssayError(503, {

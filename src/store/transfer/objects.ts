@@ -2,6 +2,7 @@ import { base64Decode, base64Encode } from "@bufbuild/protobuf/wire";
 import pLimit from "p-limit";
 import pRetry from "p-retry";
 import type { ObjectPiece } from "../../api/transfer.ts";
+import { bucket } from "../connection.ts";
 import { withRetries } from "../retry.ts";
 import type { Store } from "../store.ts";
 
@@ -20,16 +21,16 @@ const STAGED = "imports/";
 const PACED = { retries: 3, minTimeout: 1100, factor: 1 };
 
 export async function readObjects(
-  { bucket }: Store,
+  store: Store,
   { after, offset }: ObjectPlace,
 ): Promise<{ objects: ObjectPiece[]; next?: ObjectPlace }> {
   const listing = await withRetries(() =>
-    bucket.list({ startAfter: after, limit: OBJECTS_PER_PART }),
+    bucket(store).list({ startAfter: after, limit: OBJECTS_PER_PART }),
   );
   const [first] = listing.objects;
   if (!first) return { objects: [], next: undefined };
   if (first.size > PIECE_BYTES) {
-    const objects = await readPiece(bucket, first, offset);
+    const objects = await readPiece(bucket(store), first, offset);
     const end = offset + PIECE_BYTES;
     return {
       objects,
@@ -41,7 +42,9 @@ export async function readObjects(
     bytes += size;
     return bytes <= PIECE_BYTES;
   });
-  const pieces = await pLimit(AT_ONCE).map(fitting, (object) => readPiece(bucket, object, 0));
+  const pieces = await pLimit(AT_ONCE).map(fitting, (object) =>
+    readPiece(bucket(store), object, 0),
+  );
   const isLast = !listing.truncated && fitting.length === listing.objects.length;
   return {
     objects: pieces.flat(),
@@ -63,13 +66,13 @@ function readPiece(
   });
 }
 
-export async function writeObjects({ bucket }: Store, pieces: ObjectPiece[]): Promise<void> {
+export async function writeObjects(store: Store, pieces: ObjectPiece[]): Promise<void> {
   await pLimit(AT_ONCE).map(pieces, async ({ key, size, offset, base64 }) => {
     const bytes = base64Decode(base64);
     const place = bytes.length === size ? key : stagedKey(key, offset);
-    await pRetry(() => bucket.put(place, bytes), PACED);
+    await pRetry(() => bucket(store).put(place, bytes), PACED);
     if (place !== key && offset + bytes.length === size) {
-      await pRetry(() => join(bucket, key, size), PACED);
+      await pRetry(() => join(bucket(store), key, size), PACED);
     }
   });
 }
@@ -91,10 +94,10 @@ async function join(bucket: R2Bucket, key: string, size: number): Promise<void> 
   await Promise.all([bucket.put(key, readable), pour()]);
 }
 
-export async function removeStaged({ bucket }: Store): Promise<void> {
+export async function removeStaged(store: Store): Promise<void> {
   for (;;) {
-    const { objects } = await bucket.list({ prefix: STAGED });
+    const { objects } = await bucket(store).list({ prefix: STAGED });
     if (objects.length === 0) return;
-    await bucket.delete(objects.map(({ key }) => key));
+    await bucket(store).delete(objects.map(({ key }) => key));
   }
 }

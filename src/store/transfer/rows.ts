@@ -1,6 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { RowsPart } from "../../api/transfer.ts";
 import { chunks } from "../../core/values.ts";
+import { db } from "../connection.ts";
 import type { Store } from "../store.ts";
 import { identifiers, type Table } from "./schema.ts";
 
@@ -28,7 +29,7 @@ function withinMarks({ name, references }: Table, marks: Marks): SQL[] {
 
 /** The rows after a key, and the key to go on from if there may be more. */
 export async function readRows(
-  { db }: Store,
+  store: Store,
   table: Table,
   marks: Marks,
   after?: Value[],
@@ -42,14 +43,14 @@ export async function readRows(
     columns.map((name) => `ifnull(length(CAST("${name}" AS BLOB)), 0)`).join("+"),
   );
   const most = Math.min(5000, Math.floor(VALUES_PER_PART / columns.length));
-  const sizes = await db.values<[number]>(sql`SELECT ${size} ${source} LIMIT ${most}`);
+  const sizes = await db(store).values<[number]>(sql`SELECT ${size} ${source} LIMIT ${most}`);
   let bytes = 0;
   const overflow = sizes.findIndex(([rowBytes]) => {
     bytes += rowBytes;
     return bytes > BYTES_PER_PART;
   });
   const limit = overflow < 0 ? most : Math.max(1, overflow);
-  const found = await db.values<Value[]>(
+  const found = await db(store).values<Value[]>(
     sql`SELECT ${identifiers(columns)}, ${order} ${source} LIMIT ${limit}`,
   );
   return {

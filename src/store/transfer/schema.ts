@@ -1,6 +1,8 @@
-// What moves between installations is read from the database, so no table can be forgotten.
 import { type SQL, sql } from "drizzle-orm";
+import { db, transact } from "../connection.ts";
 import type { Store } from "../store.ts";
+
+// What moves between installations is read from the database, so no table can be forgotten.
 
 export interface Table {
   name: string;
@@ -16,11 +18,12 @@ const STAYS = /^(sqlite_|_cf_|d1_|stats_)|^(sessions|installation|imports)$/;
 
 /** Parents come before the tables that refer to them. */
 export async function readTables(store: Store): Promise<Table[]> {
-  const all = await store.db.all<{ name: string; sql: string }>(
+  const all = await db(store).all<{ name: string; sql: string }>(
     sql`SELECT name, sql FROM sqlite_master WHERE type = 'table' ORDER BY name`,
   );
   const moved = all.filter(({ name }) => !STAYS.test(name));
-  const replies = await store.transact(
+  const replies = await transact(
+    store,
     moved.flatMap(({ name }) => [
       sql`PRAGMA table_info(${sql.identifier(name)})`,
       sql`PRAGMA foreign_key_list(${sql.identifier(name)})`,
@@ -57,11 +60,11 @@ export function identifiers(names: string[]): SQL {
  * and announced already. In one transaction, nobody else ever meets a table without its triggers.
  */
 export async function withoutTriggers(
-  { db }: Store,
+  store: Store,
   tables: string[],
   statements: SQL[],
 ): Promise<SQL[]> {
-  const triggers = await db.all<{ name: string; sql: string }>(sql`
+  const triggers = await db(store).all<{ name: string; sql: string }>(sql`
     SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name IN ${tables}
     ORDER BY rowid`);
   return [

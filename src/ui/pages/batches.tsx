@@ -1,9 +1,6 @@
 import type { FC } from "hono/jsx";
-import { cancelBatch } from "../../actions/batches/cancel.ts";
-import { getBatch } from "../../actions/batches/get.ts";
-import { listBatches } from "../../actions/batches/list.ts";
-import { retryBatch } from "../../actions/batches/retry.ts";
-import { listEvaluations } from "../../actions/evaluations/list.ts";
+import { cancelBatch, getBatch, listBatches, retryBatch } from "../../actions/batches.ts";
+import { listEvaluations } from "../../actions/evaluations/evaluations.ts";
 import type { Batch } from "../../api/batches.ts";
 import { PageQuery } from "../../api/common.ts";
 import { may } from "../../core/caller.ts";

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { listEvaluations } from "../../actions/evaluations/list.ts";
+import { listEvaluations } from "../../actions/evaluations/evaluations.ts";
 import { listPauses } from "../../actions/models/pauses.ts";
 import { overview } from "../../actions/statistics/overview.ts";
 import { type Overview, OverviewQuery, type RubricOverview } from "../../api/statistics.ts";

@@ -1,7 +1,5 @@
-import { authenticate } from "../../actions/keys/authenticate.ts";
-import { endSession } from "../../actions/sessions/end.ts";
-import { redeemSignInLink } from "../../actions/sessions/redeem-link.ts";
-import { startSession } from "../../actions/sessions/start.ts";
+import { authenticate } from "../../actions/keys.ts";
+import { endSession, redeemSignInLink, startSession } from "../../actions/sessions.ts";
 import { type Caller, NOBODY } from "../../core/caller.ts";
 import { AssayError } from "../../core/errors.ts";
 import { Input } from "../components/fields.tsx";

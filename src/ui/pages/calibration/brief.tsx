@@ -1,5 +1,5 @@
 import { storedCalibration } from "../../../actions/calibration/stored.ts";
-import { listEvaluations } from "../../../actions/evaluations/list.ts";
+import { listEvaluations } from "../../../actions/evaluations/evaluations.ts";
 import type { Context } from "../../../engine/context.ts";
 import type { CalibrationReport } from "../../../stats/calibration-report.ts";
 import { count, NONE, percent, range } from "../../format.ts";

@@ -1,6 +1,5 @@
 import type { Child } from "hono/jsx";
-import { getRubric } from "../../../actions/rubrics/get.ts";
-import { listVersions } from "../../../actions/rubrics/list-versions.ts";
+import { getRubric, listVersions } from "../../../actions/rubrics/rubrics.ts";
 import type { Context } from "../../../engine/context.ts";
 import { diffRubrics } from "../../../rubric/diff.ts";
 import { checkRubric, parseRubric } from "../../../rubric/parse.ts";

@@ -1,8 +1,7 @@
 import { stringify } from "yaml";
-import { listEvaluations } from "../../../actions/evaluations/list.ts";
-import { getRubric } from "../../../actions/rubrics/get.ts";
-import { listVersions } from "../../../actions/rubrics/list-versions.ts";
-import { saveDraft } from "../../../actions/rubrics/save-draft.ts";
+import { listEvaluations } from "../../../actions/evaluations/evaluations.ts";
+import { saveDraft } from "../../../actions/rubrics/drafts.ts";
+import { getRubric, listVersions } from "../../../actions/rubrics/rubrics.ts";
 import { AssayError } from "../../../core/errors.ts";
 import type { Context } from "../../../engine/context.ts";
 import { parseRubric, rubricKey } from "../../../rubric/parse.ts";

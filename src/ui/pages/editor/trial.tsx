@@ -1,7 +1,6 @@
 import type { FC } from "hono/jsx";
-import { createEvaluation } from "../../../actions/evaluations/create.ts";
-import { getJudgedSubject } from "../../../actions/evaluations/subject.ts";
-import { previewPrompt } from "../../../actions/prompts/preview.ts";
+import { createEvaluation, getJudgedSubject } from "../../../actions/evaluations/evaluations.ts";
+import { previewPrompt } from "../../../actions/prompts/prompts.ts";
 import type { Evaluation, EvaluationRequest } from "../../../api/evaluations.ts";
 import type { Context } from "../../../engine/context.ts";
 import { parseValidRubric } from "../../../rubric/parse.ts";

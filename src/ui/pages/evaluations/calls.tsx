@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { listCalls } from "../../../actions/evaluations/calls.ts";
+import { listCalls } from "../../../actions/evaluations/evaluations.ts";
 import { PageQuery } from "../../../api/common.ts";
 import type { ModelCall } from "../../../api/evaluations.ts";
 import { Code } from "../../components/facts.tsx";

@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
+import { listEvaluations } from "../../../actions/evaluations/evaluations.ts";
 import { exportEvaluations } from "../../../actions/evaluations/export.ts";
-import { listEvaluations } from "../../../actions/evaluations/list.ts";
 import { ExportFormat, HistoryQuery, historyFields, Status } from "../../../api/evaluations.ts";
 import type { RubricSummary } from "../../../api/rubrics.ts";
 import { may } from "../../../core/caller.ts";

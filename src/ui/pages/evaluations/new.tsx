@@ -1,4 +1,4 @@
-import { createEvaluation } from "../../../actions/evaluations/create.ts";
+import { createEvaluation } from "../../../actions/evaluations/evaluations.ts";
 import { EvaluationRequest } from "../../../api/evaluations.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
 import { automatedEvaluators, rubricChoices } from "../../choices.ts";

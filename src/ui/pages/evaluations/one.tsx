@@ -1,9 +1,11 @@
-import { getEvaluation } from "../../../actions/evaluations/get.ts";
-import { listEvaluations } from "../../../actions/evaluations/list.ts";
-import { getJudgedSubject } from "../../../actions/evaluations/subject.ts";
-import { withdrawEvaluation } from "../../../actions/evaluations/withdraw.ts";
-import { getRubric } from "../../../actions/rubrics/get.ts";
-import { openTask } from "../../../actions/tasks/open.ts";
+import {
+  getEvaluation,
+  getJudgedSubject,
+  listEvaluations,
+  withdrawEvaluation,
+} from "../../../actions/evaluations/evaluations.ts";
+import { getRubric } from "../../../actions/rubrics/rubrics.ts";
+import { openTask } from "../../../actions/tasks/tasks.ts";
 import type { Evaluation } from "../../../api/evaluations.ts";
 import { may } from "../../../core/caller.ts";
 import type { Context } from "../../../engine/context.ts";

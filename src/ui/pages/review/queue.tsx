@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
-import { fillQueue } from "../../../actions/tasks/fill-queue.ts";
-import { listTasks } from "../../../actions/tasks/list.ts";
+import { fillQueue } from "../../../actions/tasks/queue.ts";
+import { listTasks } from "../../../actions/tasks/tasks.ts";
 import type { RubricSummary } from "../../../api/rubrics.ts";
 import { QueueRequest, type Task, TaskQuery, type TaskStatus } from "../../../api/tasks.ts";
 import { AssayError } from "../../../core/errors.ts";

@@ -1,8 +1,4 @@
-import { getTask } from "../../../actions/tasks/get.ts";
-import { nextTask } from "../../../actions/tasks/next.ts";
-import { saveTask } from "../../../actions/tasks/save.ts";
-import { skipTask } from "../../../actions/tasks/skip.ts";
-import { submitTask } from "../../../actions/tasks/submit.ts";
+import { getTask, nextTask, saveTask, skipTask, submitTask } from "../../../actions/tasks/tasks.ts";
 import { SkipRequest, TaskAnswers } from "../../../api/tasks.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
 import { leaves } from "../../../rubric/tree.ts";

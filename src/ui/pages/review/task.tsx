@@ -1,4 +1,4 @@
-import { getTask } from "../../../actions/tasks/get.ts";
+import { getTask } from "../../../actions/tasks/tasks.ts";
 import { may } from "../../../core/caller.ts";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Empty, Notice } from "../../components/notices.tsx";

@@ -1,6 +1,5 @@
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
-import { getRubric } from "../../../actions/rubrics/get.ts";
-import { listVersions } from "../../../actions/rubrics/list-versions.ts";
+import { getRubric, listVersions } from "../../../actions/rubrics/rubrics.ts";
 import type { RubricVersion, VersionStatus, VersionSummary } from "../../../api/rubrics.ts";
 import { may } from "../../../core/caller.ts";
 import { LIMITS } from "../../../core/limits.ts";

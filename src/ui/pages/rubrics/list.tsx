@@ -1,4 +1,4 @@
-import { listRubrics } from "../../../actions/rubrics/list.ts";
+import { listRubrics } from "../../../actions/rubrics/rubrics.ts";
 import { PageQuery } from "../../../api/common.ts";
 import { may } from "../../../core/caller.ts";
 import { Time } from "../../components/facts.tsx";

@@ -1,7 +1,6 @@
 import type { FC } from "hono/jsx";
-import { diffVersions } from "../../../actions/rubrics/diff.ts";
-import { getRubric } from "../../../actions/rubrics/get.ts";
 import { publishRubric } from "../../../actions/rubrics/publish.ts";
+import { diffVersions, getRubric } from "../../../actions/rubrics/rubrics.ts";
 import { PublishRequest } from "../../../api/rubrics.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
 import { checkRubric } from "../../../rubric/parse.ts";

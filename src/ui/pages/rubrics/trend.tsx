@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { rubricStats } from "../../../actions/statistics/stats.ts";
+import { rubricStats } from "../../../actions/statistics/statistics.ts";
 import { OverviewQuery, type RubricStats } from "../../../api/statistics.ts";
 import { lastDays } from "../../../core/periods.ts";
 import { DayCharts, type Series } from "../../charts/days.tsx";

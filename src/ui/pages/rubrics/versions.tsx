@@ -1,8 +1,7 @@
 import type { FC } from "hono/jsx";
-import { diffVersions } from "../../../actions/rubrics/diff.ts";
-import { discardDraft } from "../../../actions/rubrics/discard-draft.ts";
-import { listVersions } from "../../../actions/rubrics/list-versions.ts";
-import { retireRubric } from "../../../actions/rubrics/retire.ts";
+import { discardDraft } from "../../../actions/rubrics/drafts.ts";
+import { retireRubric } from "../../../actions/rubrics/publish.ts";
+import { diffVersions, listVersions } from "../../../actions/rubrics/rubrics.ts";
 import { PageQuery } from "../../../api/common.ts";
 import { DiffQuery, type VersionSummary } from "../../../api/rubrics.ts";
 import { may } from "../../../core/caller.ts";

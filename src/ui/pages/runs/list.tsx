@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { listRuns } from "../../../actions/runs/list.ts";
+import { listRuns } from "../../../actions/runs/runs.ts";
 import { type Run, RunQuery } from "../../../api/runs.ts";
 import { Time } from "../../components/facts.tsx";
 import { Card, Heading } from "../../components/layout.tsx";

@@ -1,9 +1,11 @@
 import type { FC } from "hono/jsx";
-import { cancelRun } from "../../../actions/runs/cancel.ts";
-import { compareRun } from "../../../actions/runs/compare.ts";
-import { getRun } from "../../../actions/runs/get.ts";
-import { listRuns } from "../../../actions/runs/list.ts";
-import { listRunCases } from "../../../actions/runs/list-cases.ts";
+import {
+  cancelRun,
+  compareRun,
+  getRun,
+  listRunCases,
+  listRuns,
+} from "../../../actions/runs/runs.ts";
 import type { Run } from "../../../api/runs.ts";
 import { may } from "../../../core/caller.ts";
 import { LIMITS } from "../../../core/limits.ts";

@@ -1,7 +1,5 @@
 import type { FC } from "hono/jsx";
-import { createKey } from "../../../actions/keys/create.ts";
-import { listKeys } from "../../../actions/keys/list.ts";
-import { revokeKey } from "../../../actions/keys/revoke.ts";
+import { createKey, listKeys, revokeKey } from "../../../actions/keys.ts";
 import { PageQuery } from "../../../api/common.ts";
 import { type ApiKey, KeyRequest, type NewApiKey, type Scope } from "../../../api/keys.ts";
 import { AssayError } from "../../../core/errors.ts";

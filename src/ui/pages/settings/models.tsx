@@ -1,10 +1,7 @@
 import type { FC } from "hono/jsx";
 import { doctor } from "../../../actions/models/doctor.ts";
-import { getModel } from "../../../actions/models/get.ts";
-import { listModels } from "../../../actions/models/list.ts";
 import { listPauses } from "../../../actions/models/pauses.ts";
-import { removeModel } from "../../../actions/models/remove.ts";
-import { saveModel } from "../../../actions/models/save.ts";
+import { getModel, listModels, removeModel, saveModel } from "../../../actions/models/profiles.ts";
 import { PageQuery } from "../../../api/common.ts";
 import type { Model } from "../../../api/models.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";

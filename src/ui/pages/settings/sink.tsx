@@ -1,8 +1,10 @@
 import type { FC } from "hono/jsx";
-import { getSink } from "../../../actions/sinks/get.ts";
-import { listSinkDeliveries } from "../../../actions/sinks/list-deliveries.ts";
-import { retryDeliveries } from "../../../actions/sinks/retry.ts";
-import { updateSink } from "../../../actions/sinks/update.ts";
+import {
+  getSink,
+  listSinkDeliveries,
+  retryDeliveries,
+  updateSink,
+} from "../../../actions/sinks/sinks.ts";
 import {
   type SinkDelivery,
   SinkDeliveryQuery,

@@ -1,7 +1,5 @@
 import type { FC } from "hono/jsx";
-import { createSink } from "../../../actions/sinks/create.ts";
-import { deleteSink } from "../../../actions/sinks/delete.ts";
-import { listSinks } from "../../../actions/sinks/list.ts";
+import { createSink, deleteSink, listSinks } from "../../../actions/sinks/sinks.ts";
 import { PageQuery } from "../../../api/common.ts";
 import { type Sink, SinkKindName, SinkRequest } from "../../../api/sinks.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";

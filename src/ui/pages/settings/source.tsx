@@ -1,8 +1,6 @@
 import type { FC } from "hono/jsx";
-import { getSource } from "../../../actions/sources/get.ts";
-import { listSourceDeliveries } from "../../../actions/sources/list-deliveries.ts";
-import { replayDeliveries } from "../../../actions/sources/replay.ts";
-import { updateSource } from "../../../actions/sources/update.ts";
+import { listSourceDeliveries, replayDeliveries } from "../../../actions/sources/deliveries.ts";
+import { getSource, updateSource } from "../../../actions/sources/sources.ts";
 import {
   type DeliveryStatus,
   type Source,

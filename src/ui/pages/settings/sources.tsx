@@ -1,7 +1,5 @@
 import type { FC } from "hono/jsx";
-import { createSource } from "../../../actions/sources/create.ts";
-import { deleteSource } from "../../../actions/sources/delete.ts";
-import { listSources } from "../../../actions/sources/list.ts";
+import { createSource, deleteSource, listSources } from "../../../actions/sources/sources.ts";
 import { PageQuery } from "../../../api/common.ts";
 import type { RubricSummary } from "../../../api/rubrics.ts";
 import { type Source, SourceKindName, SourceRequest } from "../../../api/sources.ts";

@@ -1,0 +1,185 @@
+import { mean } from "simple-statistics";
+import type { Pair } from "../../api/calibration.ts";
+import { timeOfId } from "../../core/ids.ts";
+import { wordingOf } from "../../evaluators/wording.ts";
+import { type Answer, VETOES } from "../../rubric/result.ts";
+import type { Rubric } from "../../rubric/schema.ts";
+import { score } from "../../rubric/score.ts";
+import { leaves } from "../../rubric/tree.ts";
+import { judgePasses, peoplePass } from "../../stats/confusion.ts";
+import { round } from "../../stats/numbers.ts";
+import { isSetAside } from "../../stats/set-aside.ts";
+import type { ReviewRow } from "../../store/history/labels.ts";
+import type { VerdictRow } from "../../store/history/verdicts.ts";
+import { findPrompt } from "../../store/prompts.ts";
+import { versionBody } from "../../store/rubrics.ts";
+import type { Store } from "../../store/store.ts";
+import { restater, type SubjectLabels } from "./labels.ts";
+
+/** Answers as one version scores them. */
+export interface Scores {
+  overall: number | null;
+  /** They fail whatever the score, as by a gate. */
+  veto: boolean;
+  byKey: Map<string, number | null>;
+  answered: string[];
+  /** The rubric's criteria that are not advisory. */
+  counted: Set<string>;
+  complete: boolean;
+}
+
+/** Each person's scores, by subject digest. */
+export type PeopleScores = Map<string, Person[]>;
+type Person = Scores & { review: ReviewRow };
+
+/** A labelled subject that a judge has scored. */
+export interface Match {
+  verdict: VerdictRow;
+  judge: Scores;
+  people: Person[];
+}
+
+/** One judge configuration beside people. */
+export interface Matches {
+  matches: Match[];
+  failed: number;
+  /** The digests of the subjects that the judge is shown as examples. */
+  examples: Set<string>;
+  /** Those of the labelled subjects from which its taught examples were picked. */
+  tunedOn: Set<string>;
+}
+
+export interface Matched extends Matches {
+  newest: VerdictRow;
+  wording: string;
+}
+
+export const NO_MATCHES: Matches = {
+  matches: [],
+  failed: 0,
+  examples: new Set(),
+  tunedOn: new Set(),
+};
+
+function scorer(rubric: Rubric): (answers: Answer[]) => Scores {
+  const counted = new Set(leaves(rubric).flatMap(({ key, advisory }) => (advisory ? [] : key)));
+  return (answers) => {
+    const result = score(rubric, answers);
+    const answered = answers.map(({ key }) => key);
+    const byKey = new Map(result.criteria.map((one) => [one.key, one.score]));
+    const complete = counted.isSubsetOf(new Set(answered));
+    return {
+      overall: result.score,
+      veto: VETOES.includes(result.outcome),
+      byKey,
+      answered,
+      counted,
+      complete,
+    };
+  };
+}
+
+export function scorePeople(rubric: Rubric, labels: Map<string, SubjectLabels>): PeopleScores {
+  const scoresOf = scorer(rubric);
+  return new Map(
+    [...labels].map(([digest, { people }]) => [
+      digest,
+      people.map(({ review, answers }) => ({ review, ...scoresOf(answers) })),
+    ]),
+  );
+}
+
+/** `verdicts` are one configuration's, newest first, and there is at least one. */
+export async function matchJudge(
+  store: Store,
+  rubric: Rubric,
+  people: PeopleScores,
+  verdicts: VerdictRow[],
+): Promise<Matched> {
+  const newest = (verdicts.find(({ scored }) => scored) ?? verdicts[0]) as VerdictRow;
+  const pin = newest.prompts.judge;
+  const prompt = pin && (await findPrompt(store, "judge", pin.name, pin.revision));
+  const examples = new Set(prompt?.examples.map(({ subjectDigest }) => subjectDigest));
+  const taughtAt = prompt?.examples.some(({ taught }) => taught) ? prompt.createdAt : "";
+  const wasOnOffer = ([digest, raters]: [string, Person[]]): boolean =>
+    !isSetAside(digest) && raters.some(({ review }) => timeOfId(review.id) < taughtAt);
+  const tunedOn = new Set([...people].filter(wasOnOffer).map(([digest]) => digest));
+  const [restate, scoresOf] = [await restater(store, verdicts, rubric), scorer(rubric)];
+  const matches: Match[] = [];
+  let failed = 0;
+  for (const [digest, own] of Map.groupBy(verdicts, (verdict) => verdict.digest)) {
+    const raters = people.get(digest);
+    if (!raters || examples.has(digest) || tunedOn.has(digest)) continue;
+    for (const { scored, count } of own) failed += scored ? 0 : count;
+    const scored = own.filter((verdict) => verdict.scored);
+    const verdict = scored.find(({ comparable }) => comparable) ?? scored[0];
+    if (verdict) matches.push({ verdict, judge: scoresOf(restate(verdict)), people: raters });
+  }
+  // So that ties and cross-validation folds do not hang on the order of judging.
+  matches.sort((a, b) => (a.verdict.digest < b.verdict.digest ? -1 : 1));
+  const wording = await wordingOf(await versionBody(store, newest.versionId), newest.evaluator);
+  return { newest, wording, matches, failed, examples, tunedOn };
+}
+
+/** An older verdict that misses a criterion of this version has no overall score under it. */
+export function hasOverall({ verdict, judge }: Match): boolean {
+  return judge.overall !== null && (verdict.comparable || judge.complete);
+}
+
+function scoreOn(scores: Scores, key: string | undefined): number | null {
+  return key === undefined ? scores.overall : (scores.byKey.get(key) ?? null);
+}
+
+/**
+ * People's label on one criterion, or without a key overall. That counts only those who answered
+ * all that the judge did: a part of a rubric says little about the whole. Null where they found
+ * that nothing applies, and undefined where nobody has said.
+ */
+export function peopleSay(
+  people: Person[],
+  key?: string,
+  judge?: Scores,
+): Pick<Pair, "expected" | "peopleVeto" | "reviewIds"> | null | undefined {
+  const covers = ({ answered, counted }: Person): boolean => {
+    const asked =
+      key === undefined ? counted.intersection(new Set(judge?.answered ?? counted)) : [key];
+    return new Set(asked).isSubsetOf(new Set(answered));
+  };
+  const heard = people.filter(covers);
+  const given = heard.flatMap((person) => {
+    const value = scoreOn(person, key);
+    return value === null ? [] : { ...person, value };
+  });
+  if (given.length === 0) return heard.length > 0 ? null : undefined;
+  const expected = round(mean(given.map(({ value }) => value)));
+  // A gate is there to stop what may do harm, so an even split upholds it.
+  const peopleVeto = key === undefined && mean(given.map(({ veto }) => Number(veto))) >= 0.5;
+  const distance = ({ value, veto }: (typeof given)[number]): number =>
+    Number(key === undefined && veto !== peopleVeto) + Math.abs(value - expected);
+  const reviewIds = given.sort((a, b) => distance(a) - distance(b)).map(({ review }) => review.id);
+  return { expected, peopleVeto, reviewIds };
+}
+
+export function pairsOf(matches: Match[], key?: string): Pair[] {
+  return matches.flatMap((match) => {
+    const { verdict, judge, people } = match;
+    const label = peopleSay(people, key, judge);
+    const actual = key === undefined && !hasOverall(match) ? null : scoreOn(judge, key);
+    if (actual === null || !label) return [];
+    const { subjectType, subjectId } = (people[0] as Person).review;
+    const subject = { subjectType, subjectId, subjectDigest: verdict.digest };
+    const judgeVeto = key === undefined && judge.veto;
+    return { ...subject, ...label, actual, judgeVeto, evaluationId: verdict.id };
+  });
+}
+
+export function agrees(pair: Pair, threshold: number): boolean {
+  return peoplePass(pair, threshold) === judgePasses(pair, threshold);
+}
+
+/** Those that part on pass or fail come first. */
+export function widestFirst(pairs: Pair[], threshold: number): Pair[] {
+  const gap = (pair: Pair): number =>
+    Number(!agrees(pair, threshold)) + Math.abs(pair.actual - pair.expected);
+  return pairs.toSorted((a, b) => gap(b) - gap(a));
+}

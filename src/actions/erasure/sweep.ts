@@ -1,0 +1,88 @@
+import { type SQL, sql } from "drizzle-orm";
+import pLimit from "p-limit";
+import { newId } from "../../core/ids.ts";
+import type { Context } from "../../engine/context.ts";
+import { bucket, db, transact } from "../../store/connection.ts";
+import { blankCalls } from "../../store/erasure/blank-calls.ts";
+import { openErasure } from "../../store/erasure/erasures.ts";
+import { isInUse } from "../../store/erasure/statements.ts";
+import { listed } from "../../store/lists.ts";
+import { payloadKey } from "../../store/payloads.ts";
+import { withRetries } from "../../store/retry.ts";
+
+// Takes out of R2 what erasures have queued. Each function does one step, and says if it found any.
+
+const OBJECTS_PER_STEP = 25;
+/** Each holds two of the six connections. */
+const REWRITES_AT_ONCE = 3;
+const PAYLOADS_PER_STEP = 1000;
+const HOUR_MS = 3_600_000;
+
+export async function sweepCalls(ctx: Context): Promise<boolean> {
+  const objects = await db(ctx).all<{ key: string; ranges: string }>(sql`
+    SELECT key, json_group_array(json_object('start', start, 'length', length)) AS ranges
+    FROM discarded_calls GROUP BY key LIMIT ${OBJECTS_PER_STEP}`);
+  if (objects.length === 0) return false;
+  await pLimit(REWRITES_AT_ONCE).map(objects, ({ key, ranges }) =>
+    blankCalls(ctx, key, JSON.parse(ranges)),
+  );
+  const keys = listed(objects.map(({ key }) => key));
+  await db(ctx).run(sql`DELETE FROM discarded_calls WHERE key IN ${keys}`);
+  return true;
+}
+
+const IS_IN_USE = isInUse(sql`discarded_payloads.digest`, sql`on_request`);
+
+/**
+ * A payload is marked before it is deleted, in the transaction that finds it unused. Whoever
+ * commits a use of it later sees the mark, and writes it again: see `transactKeepingPayloads`.
+ */
+export async function sweepPayloads(ctx: Context): Promise<boolean> {
+  const time = Date.now();
+  const due = await db(ctx).all<{ digest: string; state: string }>(sql`
+    SELECT digest, state FROM discarded_payloads WHERE due_at <= ${time}
+    ORDER BY due_at LIMIT ${PAYLOADS_PER_STEP}`);
+  if (due.length === 0) return false;
+  const digests = due.map(({ digest }) => digest);
+  const chosen = sql`digest IN ${listed(digests)}`;
+  const queued = due.flatMap(({ digest, state }) => (state === "Deleted" ? [] : digest));
+  const awaited = queued.length > 0 ? await ctx.jobs.awaitedPayloads(queued) : [];
+  // Another name's request may be between writing the payload and handing its job over.
+  const onItsWay = sql`SELECT digest FROM unclaimed_payloads
+    WHERE noted_at > ${new Date(time - HOUR_MS).toISOString()}`;
+  const [, , marked] = await transact(ctx, [
+    sql`DELETE FROM discarded_payloads WHERE ${chosen} AND (state = 'Deleted' OR ${IS_IN_USE})`,
+    sql`UPDATE discarded_payloads SET due_at = ${time + HOUR_MS} 
+      WHERE ${chosen} AND (digest IN ${listed(awaited)} OR digest IN (${onItsWay}))`,
+    sql`UPDATE discarded_payloads SET state = 'Deleting' WHERE ${chosen} AND due_at <= ${time}
+      RETURNING digest`,
+  ]);
+  const doomed = ((marked?.results ?? []) as { digest: string }[]).map(({ digest }) => digest);
+  if (doomed.length === 0) return true;
+  await withRetries(() => bucket(ctx).delete(doomed.map(payloadKey)));
+  await transact(ctx, [
+    ...(await eraseExamples(ctx, doomed)),
+    sql`UPDATE discarded_payloads SET state = 'Deleted', on_request = 0,
+      due_at = ${time + 24 * HOUR_MS} WHERE digest IN ${listed(doomed)}`,
+  ]);
+  return true;
+}
+
+/** An example's rationales go with its subject, and so do the raw calls that showed it. */
+async function eraseExamples(ctx: Context, digests: string[]): Promise<SQL[]> {
+  const isErased = sql`example.value ->> 'subjectDigest' IN ${listed(digests)}
+    AND json_array_length(example.value, '$.answers') > 0`;
+  const affected = sql`EXISTS (SELECT 1 FROM json_each(examples) AS example WHERE ${isErased})`;
+  const prompts = await db(ctx).all<{ prompt: string; revision: number }>(
+    sql`SELECT name AS prompt, revision FROM prompts WHERE ${affected}`,
+  );
+  if (prompts.length === 0) return [];
+  return [
+    sql`UPDATE prompts SET examples = (
+        SELECT json_group_array(json(
+          iif(${isErased}, json_set(example.value, '$.answers', json_array()), example.value)))
+        FROM json_each(examples) AS example)
+      WHERE ${affected}`,
+    ...prompts.map((prompt) => openErasure(newId(), { kind: "example", ...prompt })),
+  ];
+}

@@ -1,1 +1,0 @@
-export { readErasure as getErasure } from "../../store/erasure/erasures.ts";

@@ -1,1 +1,0 @@
-export { readRetention as getRetention } from "../../store/erasure/erasures.ts";

@@ -1,0 +1,99 @@
+import { eq } from "drizzle-orm";
+import type { Batch } from "../../api/batches.ts";
+import type { Run } from "../../api/runs.ts";
+import { type Intent, reach } from "../../core/caller.ts";
+import type { Context } from "../../engine/context.ts";
+import { db } from "../../store/connection.ts";
+import { batchView } from "../../store/history/views.ts";
+import { hiddenAmong } from "../../store/history/withheld.ts";
+import { batchesOf, batchIdsOf, casesOf, findRun } from "../../store/runs.ts";
+import type { BatchRow } from "../../store/tables/batches.ts";
+import { type RunRow, runs } from "../../store/tables/suites.ts";
+import { type Blind, blindOf, requireNotBlindToBatches } from "../evaluations/blind.ts";
+import { pausedAmong } from "../models/pauses.ts";
+import { resultOf, withVerdicts } from "./results.ts";
+
+type Progress = Pick<
+  Run,
+  "status" | "abandoned" | "total" | "received" | "submitted" | "failed" | "usage"
+>;
+
+/** A run is read as a whole, so it is closed to a key that is reviewing one of its outputs. */
+export async function requireRun(
+  ctx: Context,
+  id: string,
+  intent: Intent = "see",
+): Promise<RunRow> {
+  const hint = "`assay test runs` shows what there is.";
+  const run = reach(ctx.caller, intent, await findRun(ctx, id), { kind: "run", id, hint });
+  if (intent === "see") await requireNotBlindToBatches(ctx, await batchesBehind(ctx, run));
+  return run;
+}
+
+/** A run holds its baseline's scores too. */
+async function batchesBehind(ctx: Context, run: RunRow): Promise<string[]> {
+  const baseline = run.baseline?.runId && (await findRun(ctx, run.baseline.runId));
+  return [...batchIdsOf(run), ...(baseline ? batchIdsOf(baseline) : [])];
+}
+
+/** Leaves the result out for a key that is reviewing one of the run's outputs. */
+export async function shownRun(ctx: Context, run: RunRow, view: Run, blind?: Blind): Promise<Run> {
+  const open = view.result ? (blind ?? (await blindOf(ctx))) : [];
+  if (open.length === 0) return view;
+  const hidden = await hiddenAmong(ctx, open, { batchIds: await batchesBehind(ctx, run) });
+  return hidden.length > 0 ? { ...view, result: null } : view;
+}
+
+export function progressOf(run: RunRow, rows: Map<string, BatchRow>): Progress {
+  const batches = batchIdsOf(run)
+    .flatMap((id) => rows.get(id) ?? [])
+    .map(batchView);
+  const sum = (of: (batch: Batch) => number): number =>
+    batches.reduce((total, batch) => total + of(batch), 0);
+  const statuses = batches.map(({ status }) => status);
+  const stopped = batches.filter(({ status }) => status === "Cancelled");
+  return {
+    ...(stopped.length > 0 && stopped.every(({ abandoned }) => abandoned) && { abandoned: true }),
+    status: (["Cancelled", "Running"] as const).find((one) => statuses.includes(one)) ?? "Done",
+    total: sum(({ total }) => total),
+    received: sum(({ received }) => received),
+    submitted: sum(({ submitted }) => submitted),
+    failed: sum(({ failed }) => failed),
+    usage: {
+      calls: sum(({ usage }) => usage.calls),
+      inputTokens: sum(({ usage }) => usage.inputTokens),
+      outputTokens: sum(({ usage }) => usage.outputTokens),
+      cost: batches.some(({ usage }) => usage.cost === null)
+        ? null
+        : sum(({ usage }) => usage.cost ?? 0),
+    },
+  };
+}
+
+/** With its result as that was last worked out. */
+export function runView(run: RunRow, batches: Map<string, BatchRow>): Run {
+  const { id, name, cases, repeats, gate, baseline, judgings, warnings, metadata, createdAt } = run;
+  const progress = progressOf(run, batches);
+  const result = progress.status === "Done" ? run.result : null;
+  const details = { gate, baseline, judgings, warnings, metadata, createdAt };
+  return { id, name, cases, repeats, ...progress, result, ...details };
+}
+
+/** Works a finished run's result out afresh, since a retry or a withdrawal can change it. */
+export async function currentView(
+  ctx: Context,
+  run: RunRow,
+  known?: Map<string, BatchRow>,
+): Promise<Run> {
+  const batches = known ?? (await batchesOf(ctx, [run]));
+  const view = runView(run, batches);
+  if (view.status !== "Done") {
+    const own = batchIdsOf(run).flatMap((id) => batches.get(id) ?? []);
+    return { ...view, ...(await pausedAmong(ctx, own)) };
+  }
+  const result = resultOf(run, await withVerdicts(ctx, run, await casesOf(ctx, run.id)));
+  if (JSON.stringify(result) !== JSON.stringify(run.result)) {
+    await db(ctx).update(runs).set({ result }).where(eq(runs.id, run.id));
+  }
+  return { ...view, result };
+}

@@ -1,0 +1,77 @@
+import type { DeliveryError, DeliveryStatus } from "../../api/sources.ts";
+import { AssayError } from "../../core/errors.ts";
+import type { Context } from "../../engine/context.ts";
+import { type StartOptions, startEvaluation } from "../../engine/evaluate.ts";
+import { type Planned, planEvaluation } from "../../engine/plan.ts";
+import { subjectOf } from "../../engine/subjects.ts";
+import { resolveVersion } from "../../engine/versions.ts";
+import type { LeftOut } from "../../integrations/sessions/shape.ts";
+import type { Arrival } from "../../integrations/sources/events.ts";
+import { deliveryKey } from "../../store/history/source-failures.ts";
+import { notePassedOver } from "../../store/history/statistics/passed-over.ts";
+import { DEFAULT_SUBJECT_TYPE } from "../../store/subjects.ts";
+import type { SourceRow } from "../../store/tables/traffic.ts";
+import { shapeInline } from "../../subject/shape.ts";
+import { reasonFor, triage } from "./triage.ts";
+
+export interface Handled {
+  status: DeliveryStatus;
+  subjectId?: string;
+  evaluationIds?: string[];
+  error?: DeliveryError;
+  /** Those of a session's traces that have an outcome of their own. */
+  leftOut?: LeftOut;
+}
+
+/** How sampled traffic is started: in the background, and once for each key whatever it carries. */
+export function onceInBackground(
+  idempotencyKey: string,
+): StartOptions & { purpose: "ProductionSampling" } {
+  const idempotency = { idempotencyKey, requestHash: "sampled" };
+  return { wait: false, purpose: "ProductionSampling", idempotency };
+}
+
+/**
+ * Starts an event's evaluations. It can be repeated, and starts each only once. A rubric that
+ * cannot be used does not hold up the others.
+ */
+export async function judgeArrival(
+  ctx: Context,
+  source: SourceRow,
+  arrival: Arrival,
+  takePlaceUnderCap: () => boolean,
+): Promise<Handled> {
+  const { status, subjectId, metadata, leftOut, ...chosen } = await triage(ctx, source, arrival);
+  const { subjectType = DEFAULT_SUBJECT_TYPE, agentId } = source.config;
+  const from = { source: source.name, agentId };
+  for (const { ref, id } of status === "Failed" ? chosen.rubrics : []) {
+    const { pin: rubric } = await resolveVersion(ctx, ref);
+    const name = deliveryKey(source.id, id, arrival.id);
+    await notePassedOver(ctx, { ...from, rubric, reason: "agentFailed", name });
+  }
+  if (status !== "Sampled") return { status, subjectId, leftOut, error: chosen.error };
+  const subject = await subjectOf(shapeInline(chosen.subject), subjectType, subjectId);
+  const plans: Planned[] = [];
+  let error: DeliveryError | undefined;
+  for (const { ref } of chosen.rubrics) {
+    try {
+      plans.push(await planEvaluation(ctx, { ...source.config, rubric: ref }));
+    } catch (refusal) {
+      if (!(refusal instanceof AssayError)) throw refusal;
+      error ??= reasonFor(refusal);
+    }
+  }
+  if (plans.length > 0 && !takePlaceUnderCap()) {
+    for (const { plan } of plans) {
+      await notePassedOver(ctx, { ...from, rubric: plan.rubric, reason: "capped" });
+    }
+    return { status: "Capped", subjectId, leftOut };
+  }
+  const evaluationIds: string[] = [];
+  for (const planned of plans) {
+    const once = onceInBackground(deliveryKey(source.id, planned.plan.rubric.id, arrival.id));
+    const { id } = await startEvaluation(ctx, planned, subject, { ...once, metadata, agentId });
+    evaluationIds.push(id);
+  }
+  return { status: error ? "Failed" : "Sampled", subjectId, evaluationIds, leftOut, error };
+}

@@ -1,0 +1,95 @@
+import { LRUCache } from "lru-cache";
+import type { Receipt } from "../../api/sources.ts";
+import { AssayError } from "../../core/errors.ts";
+import type { Context } from "../../engine/context.ts";
+import { expandedBody } from "../../integrations/bytes.ts";
+import { hasValidIds, type Span } from "../../integrations/otlp/span.ts";
+import type { Rejection } from "../../integrations/otlp/transport.ts";
+import type { Delivery, Verification } from "../../integrations/sources/contract.ts";
+import { readArrivals } from "../../integrations/sources/events.ts";
+import { SOURCE_KINDS } from "../../integrations/sources/registry.ts";
+import { requireSource, traceSources } from "../../store/sources.ts";
+import type { SourceRow } from "../../store/tables/traffic.ts";
+import { openSecrets } from "../integration-settings.ts";
+import { eventParcel, traceParcels } from "./parcels.ts";
+
+const REFUSALS = {
+  invalid: {
+    code: "signature_invalid",
+    message: "The delivery's signature or secret is missing or wrong.",
+    hint: "Check that the platform and the source have the same secret, and that nothing on the way rewrites the body.",
+  },
+  stale: {
+    code: "timestamp_stale",
+    message: "The delivery's timestamp is too far from now.",
+    hint: "Sign each attempt afresh, and check the sender's clock.",
+  },
+};
+
+// Anyone can be refused, so refusals must not be able to crowd a source's inbox.
+const recentlyRefused = new LRUCache<string, true>({ max: 1000, ttl: 10_000 });
+
+async function verify(ctx: Context, source: SourceRow, delivery: Delivery): Promise<Verification> {
+  const { secret, previousSecret } = await openSecrets(ctx, source);
+  const results = await Promise.all(
+    [secret, previousSecret].map(
+      (one) => one && SOURCE_KINDS[source.kind].verify?.(delivery, one, source.config),
+    ),
+  );
+  return results.includes("valid") ? "valid" : results.includes("stale") ? "stale" : "invalid";
+}
+
+/** Verifies, redacts and stores. Shaping, fetching and judging all come after the reply. */
+export async function receiveHook(ctx: Context, name: string, request: Request): Promise<Receipt> {
+  const source = await requireSource(ctx, name);
+  const inbox = ctx.traffic.inbox(source.id);
+  const { headers } = request;
+  const body = await request.bytes();
+  const verification = await verify(ctx, source, { url: new URL(request.url), headers, body });
+  if (verification !== "valid") {
+    const refusal = REFUSALS[verification];
+    if (!recentlyRefused.has(source.id)) {
+      recentlyRefused.set(source.id, true);
+      ctx.waitUntil(inbox.noteRefusal(refusal.message));
+    }
+    throw new AssayError(401, refusal);
+  }
+  const reader = { ...source.config, kind: source.kind };
+  const text = new TextDecoder().decode(await expandedBody(body, headers));
+  const arrivals = await readArrivals(text, headers, reader);
+  const { received, duplicates } = await inbox.accept(source.id, arrivals.map(eventParcel));
+  return { received, duplicates };
+}
+
+async function namedSource(ctx: Context, name: string): Promise<SourceRow> {
+  const source = await requireSource(ctx, name);
+  if (source.kind === "otlp") return source;
+  throw new AssayError(400, {
+    code: "source_takes_no_traces",
+    message: `Source "${name}" is of the kind ${source.kind}.`,
+    hint: "Name a source of the kind otlp.",
+  });
+}
+
+/** Stores spans for the source that is named, or else for every otlp source. */
+export async function receiveSpans(
+  ctx: Context,
+  spans: Span[],
+  sourceName?: string,
+): Promise<Rejection | null> {
+  const sources = sourceName ? [await namedSource(ctx, sourceName)] : await traceSources(ctx);
+  if (sources.length === 0 && spans.length > 0) {
+    const errorMessage =
+      "No source takes traces. Make one: assay sources create NAME --kind otlp --rubric REF";
+    return { rejectedSpans: spans.length, errorMessage };
+  }
+  const usable = spans.filter(hasValidIds);
+  await Promise.all(
+    sources.map(async (source) =>
+      ctx.traffic.inbox(source.id).accept(source.id, await traceParcels(source, usable)),
+    ),
+  );
+  if (usable.length === spans.length) return null;
+  const errorMessage = "A span needs a traceId of 32 hex digits and a spanId of 16.";
+  return { rejectedSpans: spans.length - usable.length, errorMessage };
+}

@@ -1,0 +1,207 @@
+import { eq, gt } from "drizzle-orm";
+import type { Page, PageQuery } from "../../api/common.ts";
+import type { Changes, Removed, Rotation } from "../../api/integrations.ts";
+import type { RefOrRubric } from "../../api/rubrics.ts";
+import { KindOptions } from "../../api/source-options.ts";
+import { type Source, type SourceConfig, SourceRequest } from "../../api/sources.ts";
+import { invalid, type Problem } from "../../core/errors.ts";
+import { newId, now } from "../../core/ids.ts";
+import type { Context } from "../../engine/context.ts";
+import { planEvaluation } from "../../engine/plan.ts";
+import { findRubric } from "../../engine/refs.ts";
+import { keepVersion } from "../../engine/versions.ts";
+import type { Reader } from "../../integrations/sources/events.ts";
+import { SOURCE_KINDS } from "../../integrations/sources/registry.ts";
+import { audited } from "../../store/audit.ts";
+import { db, transact } from "../../store/connection.ts";
+import { countFailures } from "../../store/history/source-failures.ts";
+import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
+import { requireSource } from "../../store/sources.ts";
+import { type SourceRow, sources } from "../../store/tables/traffic.ts";
+import {
+  nameTaken,
+  openSecrets,
+  optionProblems,
+  requireKeyAgain,
+  rotateSecrets,
+  rotationEnd,
+  sealSecrets,
+  secretsToKeep,
+  withChanges,
+} from "../integration-settings.ts";
+
+export async function createSource(ctx: Context, request: SourceRequest): Promise<Source> {
+  const { name, kind, secret, apiKey } = request;
+  const row = {
+    id: newId(),
+    name,
+    kind,
+    config: await sourceConfig(ctx, request),
+    ...(await sealSecrets(ctx, { secret, apiKey })),
+    createdAt: now(),
+    updatedAt: now(),
+  };
+  const [inserted] = await transact(ctx, [
+    db(ctx).insert(sources).values(row).onConflictDoNothing(),
+    audited(ctx, "source.create", name, { kind }, { onlyIfChanged: true }),
+  ]);
+  if (!inserted?.meta.changes) throw nameTaken("source", name);
+  return sourceView(ctx, row);
+}
+
+export async function getSource(ctx: Context, name: string): Promise<Source> {
+  return sourceView(ctx, await requireSource(ctx, name));
+}
+
+export async function listSources(
+  ctx: Context,
+  { limit, cursor }: PageQuery,
+): Promise<Page<Source>> {
+  const rows = await db(ctx)
+    .select()
+    .from(sources)
+    .where(gt(sources.name, nameIn("sources", cursor)))
+    .orderBy(sources.name)
+    .limit(limit + 1);
+  const page = toPage(
+    rows,
+    limit,
+    ({ name }) => nameCursor("sources", name),
+    (row) => sourceView(ctx, row),
+  );
+  return { ...page, items: await Promise.all(page.items) };
+}
+
+const JUDGING = ["rubric", "rubrics", "evaluator", "settings"];
+
+export async function updateSource(ctx: Context, name: string, changes: Changes): Promise<Source> {
+  const row = await requireSource(ctx, name);
+  const secrets = await secretsToKeep(ctx, row);
+  const current = { name, kind: row.kind, secret: secrets.secret, apiKey: secrets.apiKey };
+  const rubrics = "rubric" in changes ? undefined : row.config.rubrics;
+  const request = withChanges(SourceRequest, { ...row.config, rubrics, ...current }, changes);
+  // A rubric that has been retired since must not stand in the way of an unrelated change.
+  const checked = JUDGING.some((field) => field in changes) ? undefined : rubrics;
+  const { secret, apiKey } = request;
+  if (apiKey && request.baseUrl !== row.config.baseUrl) requireKeyAgain(changes, "apiKey");
+  const changed = {
+    config: await sourceConfig(ctx, request, checked),
+    ...(await sealSecrets(ctx, { secret, apiKey }, { row, secrets })),
+    updatedAt: now(),
+  };
+  await transact(ctx, [
+    db(ctx).update(sources).set(changed).where(eq(sources.id, row.id)),
+    audited(ctx, "source.update", name, { fields: Object.keys(changes) }),
+  ]);
+  if ("sessionIdleMs" in changes) await ctx.traffic.inbox(row.id).reconsiderSessions();
+  return sourceView(ctx, { ...row, ...changed });
+}
+
+export async function rotateSource(
+  ctx: Context,
+  name: string,
+  rotation: Rotation,
+): Promise<Source> {
+  const row = await requireSource(ctx, name);
+  const problems = secretProblems({ kind: row.kind, secret: rotation.secret });
+  if (problems.length > 0) throw invalid("invalid_request", "The request", problems);
+  const changed = { ...(await rotateSecrets(ctx, row, rotation)), updatedAt: now() };
+  await transact(ctx, [
+    db(ctx).update(sources).set(changed).where(eq(sources.id, row.id)),
+    audited(ctx, "source.rotate", name, { graceHours: rotation.graceHours }),
+  ]);
+  return sourceView(ctx, { ...row, ...changed });
+}
+
+/** Its deliveries go with it, and its evaluations stay. */
+export async function deleteSource(ctx: Context, name: string): Promise<Removed> {
+  const { id } = await requireSource(ctx, name);
+  await transact(ctx, [
+    db(ctx).delete(sources).where(eq(sources.id, id)),
+    audited(ctx, "source.delete", name),
+  ]);
+  await ctx.traffic.inbox(id).empty();
+  return { id, deleted: true };
+}
+
+const EVERY_OPTION = [...Object.keys(KindOptions.shape), "apiKey"];
+
+function refuse(problems: Problem[]): never {
+  throw invalid("invalid_request", "The source", problems);
+}
+
+export function secretProblems({
+  kind,
+  secret,
+}: Pick<SourceRequest, "kind" | "secret">): Problem[] {
+  const { verify, checkSecret } = SOURCE_KINDS[kind];
+  const message =
+    secret === undefined
+      ? verify && "Give the secret that the platform signs or sends its deliveries with."
+      : verify
+        ? checkSecret?.(secret)
+        : "Traces are sent with an Assay key, so this kind has no secret.";
+  return message ? [{ path: "secret", message }] : [];
+}
+
+/** Checks that the rubric can be judged as the source says, and gives a ref that outlives a renaming. */
+async function lastingRef(
+  ctx: Context,
+  request: SourceRequest,
+  rubric: RefOrRubric,
+): Promise<{ key: string; ref: string }> {
+  const { version } = await planEvaluation(ctx, { ...request, rubric }, { routed: false });
+  await keepVersion(ctx, version);
+  const { key } = version.pin;
+  const suffix = typeof rubric === "string" ? (await findRubric(ctx, rubric)).suffix : undefined;
+  return { key, ref: suffix === undefined ? key : `${key}@${suffix}` };
+}
+
+/** What is stored of a request, its secrets aside. `checked` refs are taken as they are. */
+export async function sourceConfig(
+  ctx: Context,
+  request: SourceRequest,
+  checked?: string[],
+): Promise<SourceConfig> {
+  const { name: _name, kind, secret: _secret, apiKey: _apiKey, rubric, ...config } = request;
+  const problems = [
+    ...secretProblems(request),
+    ...optionProblems(request, EVERY_OPTION, SOURCE_KINDS[kind]),
+  ];
+  if ((rubric === undefined) === (config.rubrics === undefined)) {
+    problems.push({ path: "rubric", message: "Give either rubric, or several as rubrics." });
+  }
+  if (problems.length > 0) refuse(problems);
+  if (checked) return { ...config, rubrics: checked };
+  const chosen = config.rubrics ?? [rubric as RefOrRubric];
+  const found = await Promise.all(chosen.map((one) => lastingRef(ctx, request, one)));
+  if (new Set(found.map(({ key }) => key)).size < found.length) {
+    refuse([{ path: "rubrics", message: "A rubric is listed twice." }]);
+  }
+  return { ...config, rubrics: found.map(({ ref }) => ref) };
+}
+
+export async function readerOf(ctx: Context, source: SourceRow): Promise<Reader> {
+  const fetches = SOURCE_KINDS[source.kind].options.includes("apiKey");
+  const apiKey = fetches ? (await openSecrets(ctx, source)).apiKey : undefined;
+  return { ...source.config, kind: source.kind, apiKey };
+}
+
+export async function sourceView(ctx: Context, source: SourceRow): Promise<Source> {
+  const { id, name, kind, config, createdAt, updatedAt } = source;
+  const { counts, lastReceivedAt, lastError } = await ctx.traffic.inbox(id).summary();
+  return {
+    id,
+    name,
+    kind,
+    path: kind === "otlp" ? "/v1/traces" : `/v1/hooks/${name}`,
+    ...config,
+    previousSecretUntil: rotationEnd(source),
+    failedEvaluations: await countFailures(ctx, source),
+    counts,
+    lastReceivedAt,
+    lastError,
+    createdAt,
+    updatedAt,
+  };
+}

@@ -1,0 +1,89 @@
+import { eq, gt } from "drizzle-orm";
+import type { Page, PageQuery } from "../../api/common.ts";
+import type { RefOrRubric } from "../../api/rubrics.ts";
+import type { Suite, SuiteRequest } from "../../api/tests.ts";
+import { AssayError, invalid } from "../../core/errors.ts";
+import { now } from "../../core/ids.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { byteLength } from "../../core/values.ts";
+import type { Context } from "../../engine/context.ts";
+import { findRubric } from "../../engine/refs.ts";
+import { keepVersion, resolveVersion } from "../../engine/versions.ts";
+import { requireAgent } from "../../store/agents.ts";
+import { audited } from "../../store/audit.ts";
+import { db, transact } from "../../store/connection.ts";
+import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
+import type { Store } from "../../store/store.ts";
+import { allSuites, lineageOf, suiteView, testsIn } from "../../store/suites.ts";
+import { suites } from "../../store/tables/suites.ts";
+
+/** Makes the suite, or replaces the one of that name. Its tests stay in it. */
+export async function saveSuite(ctx: Context, request: SuiteRequest): Promise<Suite> {
+  const { parent = null, updatedAt: _updatedAt, ...given } = request;
+  const { name, agent } = given;
+  const ancestors = parent === null ? [] : lineageOf(await allSuites(ctx), parent);
+  if (ancestors.some((ancestor) => ancestor.name === name)) {
+    refuse("parent", `"${name}" would be inside itself.`);
+  }
+  if (agent !== undefined) await requireAgent(ctx, agent);
+  const definition = { ...given, rubric: await refToKeep(ctx, given.rubric) };
+  if (byteLength(JSON.stringify(definition)) > LIMITS.definitionBytes) {
+    refuse("settings", `They are over the limit of ${LIMITS.definitionBytes} bytes.`);
+  }
+  const row = { name, parent, updatedAt: now(), definition };
+  await transact(ctx, [
+    db(ctx).insert(suites).values(row).onConflictDoUpdate({ target: suites.name, set: row }),
+    audited(ctx, "suite.save", name),
+  ]);
+  return suiteView(row);
+}
+
+function refuse(path: string, message: string): never {
+  throw invalid("invalid_request", "The suite", [{ path, message }]);
+}
+
+export async function getSuite(ctx: Context, name: string): Promise<Suite> {
+  return lineageOf(await allSuites(ctx), name)[0];
+}
+
+export async function listSuites(ctx: Context, { limit, cursor }: PageQuery): Promise<Page<Suite>> {
+  const rows = await db(ctx)
+    .select()
+    .from(suites)
+    .where(gt(suites.name, nameIn("suites", cursor)))
+    .orderBy(suites.name)
+    .limit(limit + 1);
+  return toPage(rows, limit, ({ name }) => nameCursor("suites", name), suiteView);
+}
+
+/** Only an empty suite. Its runs stay. */
+export async function deleteSuite(ctx: Context, name: string): Promise<Suite> {
+  const all = await allSuites(ctx);
+  const [suite] = lineageOf(all, name);
+  const inner = [...all.values()].find(({ parent }) => parent === name);
+  const held = inner ?? (await testsIn(ctx, [name], 1))[0];
+  if (held) {
+    throw new AssayError(409, {
+      code: "suite_not_empty",
+      message: `Suite "${name}" still holds the ${inner ? "suite" : "test"} "${held.name}".`,
+      hint: "Delete or move what is in it first.",
+    });
+  }
+  await transact(ctx, [
+    db(ctx).delete(suites).where(eq(suites.name, name)),
+    audited(ctx, "suite.delete", name, {}, { onlyIfChanged: true }),
+  ]);
+  return suite;
+}
+
+/** The ref to store for a rubric: by key, as a name may change, and for a whole one by content. */
+export async function refToKeep(store: Store, choice?: RefOrRubric): Promise<string | undefined> {
+  if (choice === undefined) return undefined;
+  if (typeof choice === "string") {
+    const { rubric, suffix } = await findRubric(store, choice);
+    return suffix === undefined ? rubric.key : `${rubric.key}@${suffix}`;
+  }
+  const version = await resolveVersion(store, choice);
+  await keepVersion(store, version);
+  return version.pin.key;
+}

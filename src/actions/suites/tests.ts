@@ -1,0 +1,153 @@
+import { and, eq, gt } from "drizzle-orm";
+import type { Page } from "../../api/common.ts";
+import type {
+  CaseDefinition,
+  Oracle,
+  Promotion,
+  Test,
+  TestQuery,
+  TestRequest,
+  TestSummary,
+} from "../../api/tests.ts";
+import { AssayError } from "../../core/errors.ts";
+import { hashOf } from "../../core/hash.ts";
+import { now } from "../../core/ids.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { byteLength } from "../../core/values.ts";
+import type { Context } from "../../engine/context.ts";
+import { storeSubject } from "../../engine/subjects.ts";
+import { rubricKey } from "../../rubric/key.ts";
+import type { Rubric } from "../../rubric/schema.ts";
+import { requireAgent } from "../../store/agents.ts";
+import { audited } from "../../store/audit.ts";
+import { db, transact } from "../../store/connection.ts";
+import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
+import { getPayload } from "../../store/payloads.ts";
+import { rubricsCalled, versionsOf } from "../../store/rubrics.ts";
+import {
+  allSuites,
+  lineageOf,
+  readTests,
+  requireTest,
+  TEST_SUBJECT_TYPE,
+  testSummary,
+} from "../../store/suites.ts";
+import { tests } from "../../store/tables/suites.ts";
+import { hasOutput, inputDigestOf, subjectFrom, subjectIn } from "../../subject/case.ts";
+import { contentOf } from "../../subject/inline.ts";
+import { shapeInline } from "../../subject/shape.ts";
+import { storeDraft } from "../rubrics/drafts.ts";
+import { oracleOf, rubricOfCriteria } from "../runs/criteria.ts";
+import { refToKeep } from "./suites.ts";
+
+/** Makes the test, or replaces the one of that name. */
+export async function saveTest(ctx: Context, request: TestRequest): Promise<Test> {
+  const { name, description, agent, critical, suite = null } = request;
+  const subject = subjectIn(request);
+  // One that waits for a target is checked as it will be with the target's output.
+  shapeInline(hasOutput(subject) ? subject : { ...subject, output: "" });
+  if (suite !== null) lineageOf(await allSuites(ctx), suite);
+  if (agent !== undefined) await requireAgent(ctx, agent);
+  const definition: CaseDefinition = {
+    name,
+    description,
+    agent,
+    critical,
+    rubric: await refToKeep(ctx, request.rubric),
+    oracles: request.oracles && (await Promise.all(request.oracles.map((one) => kept(ctx, one)))),
+    // Never the caller's: one that came back with an edited test would hide the edit.
+    inputDigest: await inputDigestOf(subject),
+  };
+  if (byteLength(JSON.stringify(definition)) > LIMITS.definitionBytes) {
+    throw new AssayError(413, {
+      code: "test_too_large",
+      message: `The test's oracles are over the limit of ${LIMITS.definitionBytes} bytes.`,
+      hint: "Move its criteria into a rubric.",
+    });
+  }
+  await storeSubject(ctx, TEST_SUBJECT_TYPE, name, contentOf(subject));
+  const row = { name, suite, hasOutput: hasOutput(subject), updatedAt: now(), definition };
+  await transact(ctx, [
+    db(ctx).insert(tests).values(row).onConflictDoUpdate({ target: tests.name, set: row }),
+    audited(ctx, "test.save", name),
+  ]);
+  return { ...testSummary(row), ...subject };
+}
+
+async function kept(ctx: Context, oracle: Oracle): Promise<Oracle> {
+  if (oracle.type !== "rubric") return oracle;
+  const rubric = await refToKeep(ctx, oracle.config.rubric);
+  return { ...oracle, config: { ...oracle.config, rubric } };
+}
+
+/** Without its input and output, if those have been erased. */
+export async function getTest(ctx: Context, name: string): Promise<Test> {
+  const test = await requireTest(ctx, name);
+  const content = test.digest === null ? undefined : await getPayload(ctx, test.digest);
+  return { ...testSummary(test), ...subjectFrom(content ?? {}) };
+}
+
+export async function listTests(ctx: Context, query: TestQuery): Promise<Page<TestSummary>> {
+  const { suite, limit, cursor } = query;
+  if (suite) lineageOf(await allSuites(ctx), suite);
+  const where = and(
+    suite ? eq(tests.suite, suite) : undefined,
+    gt(tests.name, nameIn("tests", cursor)),
+  );
+  return toPage(
+    await readTests(ctx, where, limit + 1),
+    limit,
+    ({ name }) => nameCursor("tests", name),
+    testSummary,
+  );
+}
+
+/** Its runs stay, and so does its subject record, which their verdicts may share content with. */
+export async function deleteTest(ctx: Context, name: string): Promise<TestSummary> {
+  const test = await requireTest(ctx, name);
+  await transact(ctx, [
+    db(ctx).delete(tests).where(eq(tests.name, name)),
+    audited(ctx, "test.delete", name, {}, { onlyIfChanged: true }),
+  ]);
+  return testSummary(test);
+}
+
+/** Turns a test's inline criteria into a Draft and links it. Publishing is left to a person. */
+export async function promoteCriteria(ctx: Context, name: string): Promise<Promotion> {
+  const test = await requireTest(ctx, name);
+  const linked = oracleOf(test.definition, "rubric")?.rubric ?? test.definition.rubric;
+  if (linked) {
+    throw new AssayError(409, {
+      code: "test_has_rubric",
+      message: `Test "${name}" has a rubric already: ${linked}.`,
+      hint: "Edit that rubric, or save the test without it.",
+    });
+  }
+  const judge = oracleOf(test.definition, "llm-judge");
+  if (!judge?.criteria.length) {
+    throw new AssayError(409, {
+      code: "no_criteria",
+      message: `Test "${name}" has no inline criteria to promote.`,
+      hint: "They go in an oracle of type llm-judge.",
+    });
+  }
+  const body = rubricOfCriteria(`${name} rubric`, judge);
+  const rubric = await storeDraft(ctx, { ...body, key: await freeKey(ctx, body) });
+  const change = { definition: { ...test.definition, rubric: rubric.key }, updatedAt: now() };
+  await transact(ctx, [
+    db(ctx).update(tests).set(change).where(eq(tests.name, name)),
+    audited(ctx, "test.promote", name, { rubric: rubric.key }),
+  ]);
+  return { test: testSummary({ ...test, ...change }), rubric };
+}
+
+/** Saving under a key replaces its draft, so a key that holds anything else is passed over. */
+async function freeKey(ctx: Context, body: Rubric): Promise<string> {
+  for (let nth = 1; ; nth++) {
+    const key = rubricKey(nth === 1 ? body : { name: `${body.name.slice(0, 80)} ${nth}` });
+    const taken = (await rubricsCalled(ctx, key)).map(({ id }) => id);
+    const hash = await hashOf({ ...body, key });
+    const versions = await versionsOf(ctx, taken);
+    if (versions.every((one) => one.status === "Draft" && one.hash === hash)) return key;
+  }
+}

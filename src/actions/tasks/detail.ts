@@ -1,0 +1,132 @@
+import { and, desc, eq, ne, or, sql } from "drizzle-orm";
+import type { Evaluation } from "../../api/evaluations.ts";
+import type { TaskDetail, TaskVerdict } from "../../api/tasks.ts";
+import { may, maySee, onlyMadeBy } from "../../core/caller.ts";
+import type { Context } from "../../engine/context.ts";
+import { db } from "../../store/connection.ts";
+import { findEvaluation, unindexed } from "../../store/history/evaluations.ts";
+import { aboutSubjects, isJudges } from "../../store/history/labels.ts";
+import { isNameOf } from "../../store/history/reviewers.ts";
+import { evaluationView } from "../../store/history/views.ts";
+import { taskHiding } from "../../store/history/withheld.ts";
+import { getPayload } from "../../store/payloads.ts";
+import { versionBody } from "../../store/rubrics.ts";
+import { type EvaluationRow, evaluations } from "../../store/tables/evaluations.ts";
+import { type TaskRow, taskAnswers } from "../../store/tables/tasks.ts";
+import { taskView } from "../../store/tasks.ts";
+import { tellApart } from "../calibration/namesakes.ts";
+import { blindOf } from "../evaluations/blind.ts";
+
+const OTHERS_SHOWN = 20;
+
+/** The answers and who gave them. Fields are listed, so that a new one stays out until it is chosen. */
+function withoutParticulars(verdict: Evaluation, task: TaskRow): Evaluation {
+  return {
+    id: verdict.id,
+    status: verdict.status,
+    score: verdict.score,
+    displayScore: verdict.displayScore,
+    outcome: verdict.outcome,
+    passed: verdict.passed,
+    completeness: verdict.completeness,
+    confidence: verdict.confidence,
+    band: verdict.band,
+    criteria: verdict.criteria,
+    explanation: verdict.explanation,
+    warnings: verdict.warnings,
+    error: null,
+    unjudged: verdict.unjudged,
+    rubric: verdict.rubric,
+    passThreshold: verdict.passThreshold,
+    subjectType: task.subjectType,
+    subjectId: task.subjectId,
+    subjectDigest: task.subjectDigest,
+    contextId: null,
+    evaluator: { name: verdict.evaluator.name, type: verdict.evaluator.type, settings: {} },
+    prompts: {},
+    fingerprint: null,
+    rater: verdict.rater,
+    model: verdict.model,
+    modelReason: null,
+    usage: { calls: 0, inputTokens: 0, outputTokens: 0, cost: null },
+    reused: false,
+    reusedFrom: null,
+    purpose: verdict.purpose,
+    agentId: null,
+    batchId: null,
+    batchIndex: null,
+    metadata: {},
+    createdAt: verdict.createdAt,
+    finishedAt: verdict.finishedAt,
+    erasedAt: verdict.erasedAt,
+  };
+}
+
+async function othersOn(ctx: Context, task: TaskRow): Promise<EvaluationRow[] | undefined> {
+  if (taskHiding(await blindOf(ctx), task)) return undefined;
+  // Asking for a task oneself opens nothing that other keys have made.
+  const maker = task.requestedBy === ctx.caller.id ? onlyMadeBy(ctx.caller) : undefined;
+  return db(ctx)
+    .select()
+    .from(evaluations)
+    .where(
+      and(
+        aboutSubjects(task.rubricId, [task.subjectDigest]),
+        eq(unindexed(evaluations.status), "Submitted"),
+        or(isJudges, eq(evaluations.evaluatorType, "Human")),
+        ne(evaluations.id, task.evaluationId),
+        maker === undefined ? undefined : eq(evaluations.createdBy, maker),
+      ),
+    )
+    .orderBy(desc(unindexed(evaluations.id)))
+    .limit(OTHERS_SHOWN);
+}
+
+async function verdictsOn(
+  ctx: Context,
+  task: TaskRow,
+): Promise<Pick<TaskDetail, "review" | "others">> {
+  const shown = task.submittedBy === ctx.caller.id || may(ctx.caller, "read");
+  if (task.status !== "Done" || !shown) return { review: null, others: null };
+  const [review, others] = await Promise.all([
+    findEvaluation(ctx, task.evaluationId),
+    othersOn(ctx, task),
+  ]);
+  const isPersons = (row: EvaluationRow): boolean => row.evaluatorType === "Human";
+  const shownAs = await tellApart(ctx, [review ?? [], others ?? []].flat().filter(isPersons));
+  const view = (row: EvaluationRow): TaskVerdict => {
+    const whole = evaluationView(row);
+    return {
+      ...(maySee(ctx.caller, row) ? whole : withoutParticulars(whole, task)),
+      shownAs: isPersons(row) ? shownAs(row) : (row.rater ?? row.evaluator),
+    };
+  };
+  return { review: review ? view(review) : null, others: others?.map(view) ?? null };
+}
+
+/** What a reviewer works from. Other verdicts appear only once this one has been submitted. */
+export async function taskDetail(
+  ctx: Context,
+  task: TaskRow,
+  reviewer: string,
+): Promise<TaskDetail> {
+  const { answers, explanation, savedAt } = taskAnswers;
+  const [rubricBody, subject = null, saved = null, verdicts] = await Promise.all([
+    versionBody(ctx, task.rubric.versionId),
+    getPayload(ctx, task.subjectDigest),
+    db(ctx)
+      .select({ answers, explanation, savedAt })
+      .from(taskAnswers)
+      .where(
+        and(
+          eq(taskAnswers.taskId, task.id),
+          eq(taskAnswers.savedBy, ctx.caller.id),
+          isNameOf(ctx.caller, reviewer, sql`${taskAnswers.reviewer}`),
+        ),
+      )
+      .orderBy(desc(savedAt))
+      .get(),
+    verdictsOn(ctx, task),
+  ]);
+  return { ...taskView(task), rubricBody, subject, saved, ...verdicts };
+}

@@ -1,0 +1,113 @@
+import { and, desc, eq, inArray, type SQL, sql } from "drizzle-orm";
+import { LIMITS } from "../../core/limits.ts";
+import { contextStandIn } from "../../core/stand-ins.ts";
+import type { Answer } from "../../rubric/result.ts";
+import { db } from "../connection.ts";
+import { listed } from "../lists.ts";
+import type { Store } from "../store.ts";
+import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
+import { unindexed } from "./evaluations.ts";
+
+const e = evaluations;
+
+export interface Person {
+  createdBy: string;
+  rater: string | null;
+}
+
+/** A rubric's evaluations, by the index that is in order of digest. */
+export function byDigest(rubricId: string): SQL {
+  return sql`${e.rubricId} = ${rubricId} AND ${e.subjectDigest} > ''`;
+}
+
+export function aboutSubjects(rubricId: string, digests: readonly string[]): SQL | undefined {
+  return and(byDigest(rubricId), inArray(e.subjectDigest, listed(digests)));
+}
+
+/** Made by an automated evaluator in earnest: no self-check, experiment or reused verdict. */
+export const isJudges = sql`${e.evaluatorType} <> 'Human' AND ${e.reusedFrom} IS NULL
+  AND ${e.purpose} NOT IN ('SelfCheck', 'Experiment')`;
+
+export const isScored = sql`${unindexed(e.status)} = 'Submitted' AND NOT ${e.unjudged}`;
+
+/** The answers alone, which are a small part of the results. */
+export const answersOf = sql`(
+  SELECT json_group_array(json_object(
+    'key', node.value ->> 'key', 'level', node.value ->> 'level',
+    'value', node.value -> 'value', 'notApplicable', node.value -> 'notApplicable'))
+  FROM json_each(${e.results}, '$.criteria') AS node
+  WHERE coalesce(node.value ->> 'level', node.value ->> 'value') IS NOT NULL
+    OR node.value ->> 'notApplicable')`.mapWith((json: string): Answer[] => JSON.parse(json));
+
+export interface ReviewRow
+  extends Pick<
+    EvaluationRow,
+    "id" | "versionId" | "subjectType" | "subjectId" | "contextId" | "createdBy" | "erasedAt"
+  > {
+  digest: string;
+  rater: string;
+  answers: Answer[];
+}
+
+/** A person is a key and a name, in any letter case: no key speaks for another by taking its name. */
+export function personOf({ createdBy, rater }: Person): string {
+  return `${createdBy}/${rater?.toLowerCase()}`;
+}
+
+/** People's Submitted evaluations on any version of a rubric, newest first. */
+export function readReviews(store: Store, rubricId: string): Promise<ReviewRow[]> {
+  const { id, versionId, subjectType, subjectId, contextId, createdBy, erasedAt } = e;
+  return db(store)
+    .select({
+      id,
+      versionId,
+      subjectType,
+      subjectId,
+      contextId,
+      createdBy,
+      erasedAt,
+      digest: sql<string>`${e.subjectDigest}`,
+      rater: sql<string>`${e.rater}`,
+      answers: answersOf,
+    })
+    .from(e)
+    .where(
+      and(
+        eq(e.rubricId, rubricId),
+        sql`${e.evaluatorType} = 'Human' AND ${e.finishedAt} > ''`,
+        isScored,
+      ),
+    )
+    .orderBy(desc(e.finishedAt), desc(e.seq))
+    .limit(LIMITS.reviewsRead);
+}
+
+/**
+ * Supersedes the same people's older reviews that these answer again in full. Any other older
+ * review stays, and is outranked criterion by criterion.
+ */
+export function supersedeOlderReviews(reviews: readonly EvaluationRow[]): SQL {
+  const ids = reviews.map(({ id }) => id);
+  const erasedContexts = reviews.flatMap(({ id, contextId, subjectDigest }) =>
+    contextId === null ? [] : id + contextStandIn(contextId, subjectDigest),
+  );
+  const answered = (row: string): SQL =>
+    sql.raw(`SELECT node.value ->> 'key' FROM json_each(${row}.results, '$.criteria') AS node
+      WHERE coalesce(node.value ->> 'level', node.value ->> 'value') IS NOT NULL
+        OR node.value ->> 'notApplicable'`);
+  return sql`
+    UPDATE evaluations SET status = 'Superseded' WHERE seq IN (
+      SELECT older.seq FROM evaluations AS newer
+      CROSS JOIN evaluations AS older INDEXED BY evaluations_shuffled
+      WHERE newer.id IN ${listed(ids)} AND +newer.status = 'Submitted'
+        AND older.rubric_id = newer.rubric_id AND older.subject_digest = newer.subject_digest
+        AND older.subject_digest > '' AND older.evaluator_type = 'Human'
+        AND older.status = 'Submitted' AND older.rater = newer.rater COLLATE NOCASE
+        AND older.created_by = newer.created_by
+        AND older.subject_type = newer.subject_type AND older.subject_id = newer.subject_id
+        AND (older.context_id IS newer.context_id
+          OR newer.id || older.context_id IN ${listed(erasedContexts)})
+        AND (older.major = newer.major OR older.version_id = newer.version_id)
+        AND (older.finished_at, older.seq) < (newer.finished_at, newer.seq)
+        AND NOT EXISTS (${answered("older")} EXCEPT ${answered("newer")}))`;
+}

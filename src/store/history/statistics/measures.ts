@@ -1,0 +1,128 @@
+import { type SQL, sql } from "drizzle-orm";
+import { COST_SCALE } from "../../../stats/summary.ts";
+import { allOf } from "./cohort.ts";
+import {
+  hasEarlier,
+  isFirst,
+  isNewToRubric,
+  type Kind,
+  OTHER_IS_JUDGED,
+  statusOf,
+  verdictOf,
+} from "./population.ts";
+
+/** Totals are whole millionths, which is all the precision that a score has, and subtract exactly. */
+export const MILLION = 1_000_000;
+
+/** All that made a verdict besides its subject, as the JSON of a `Judge`. */
+export const JUDGE = sql.raw(`json_object(
+  'version', e.version, 'evaluator', e.evaluator, 'model', e.model,
+  'prompts', (SELECT group_concat(key || ' ' || (value ->> 'name') || '@' || (value ->> 'revision'), ', ')
+    FROM json_each(e.prompts)),
+  'fingerprint', e.fingerprint)`);
+
+export const DAY = sql.raw("substr(e.created_at, 1, 10)");
+
+/** The bits of a `role`. A record counts once in the whole, and once in each group that judged it. */
+export const ROLE = {
+  whole: 1,
+  /** No earlier major version judged it. */
+  ever: 2,
+  version: 4,
+  evaluator: 8,
+  model: 16,
+  /** Of a grouping that the daily totals lack. */
+  group: 32,
+  /** An attempt at a record that had no verdict yet. Its first attempt speaks for it. */
+  retry: 64,
+  /** A repeat that came alone and with no name, so that it may be another customer's. */
+  unnamed: 128,
+} as const;
+
+export interface Source {
+  /** A FROM clause and its WHERE. `sign` and `status` say how each of its evaluations `e` enters. */
+  rows: SQL;
+  sign: SQL;
+  status: SQL;
+  alike: SQL;
+  /** Given where the bit `ever` is wanted. */
+  kind?: Kind;
+  /** For each bit that is wanted, the test that `other` is in the same group as `e`. */
+  groups: [bit: number, sameGroup: SQL][];
+  /** Further columns. `e` is then the verdict, and `placed.day` the day of the first attempt. */
+  columns: SQL;
+  criteria: boolean;
+}
+
+function roleOf({ status, alike, kind, groups }: Source): SQL {
+  const number = (bit: number): SQL => sql.raw(`${bit}`);
+  const everywhere = groups.reduce<number>((sum, [bit]) => sum + bit, ROLE.whole);
+  const ever = kind ? sql`${number(ROLE.ever)} * (${isNewToRubric(kind)})` : sql`0`;
+  const inGroups = groups.map(
+    ([bit, sameGroup]) => sql`${number(bit)} * ${isFirst(allOf([alike, sameGroup]), status)}`,
+  );
+  const unnamed = sql`${number(ROLE.unnamed)} * (e.record = '' AND e.batch_id IS NULL)`;
+  return sql`CASE
+    WHEN ${isFirst(alike, status)} THEN ${number(everywhere)} + ${ever}
+    WHEN ${statusOf("e", status)} NOT IN ('Submitted', 'Failed') THEN 0
+    WHEN NOT ${hasEarlier(sql`${alike} AND ${OTHER_IS_JUDGED}`)} THEN ${number(ROLE.retry)}
+    ELSE ${sql.join([unnamed, ...inGroups], sql` + `)}
+  END`;
+}
+
+/** Opens a WITH clause. It defines `source`, with each evaluation's `role` and its record's verdict. */
+export function withSource(source: Source): SQL {
+  const { rows, sign, status, alike, columns, criteria } = source;
+  // A suite asks the same of the product on every run, so a case's verdicts are one cluster.
+  return sql`
+    WITH placed AS MATERIALIZED (
+      SELECT e.seq, ${sign} AS sign, ${statusOf("e", status)} AS status, ${DAY} AS day, e.cost,
+        ${roleOf(source)} AS role
+      FROM ${rows}
+    ), source AS MATERIALIZED (
+      SELECT placed.sign, placed.role, placed.cost, ${columns},
+        iif(e.seq = placed.seq, placed.status, e.status) AS status,
+        iif(e.purpose = 'Test', coalesce(e.context_id, e.subject_digest), NULL) AS cluster,
+        e.reused_from IS NOT NULL AS reused, e.unjudged, e.score, e.passed,
+        ${sql.raw(criteria ? "e.results" : "NULL")} AS results
+      FROM placed CROSS JOIN evaluations AS e ON e.seq = iif(placed.role % 2 = 1,
+        (SELECT ${verdictOf(alike)} FROM evaluations AS e WHERE e.seq = placed.seq), placed.seq)
+    )`;
+}
+
+/**
+ * Continues a WITH clause after `withSource`. It defines `totals`: the `size`, `total` and
+ * `squares` of each measure, by `part`, `role` and cluster. A criterion's go under
+ * `criterionPart`.
+ */
+export function totalsOfSource(criterionPart: string): SQL {
+  return sql.raw(`
+    overall (measure) AS (VALUES ('score'), ('pass'), ('status'), ('cost')),
+    contributions AS (
+      SELECT part, role, sign, cluster,
+        CASE
+          WHEN measure <> 'status' THEN measure
+          WHEN status = 'Failed' THEN 'failed'
+          ELSE iif(unjudged, 'unjudged', 'judged')
+        END AS measure,
+        CASE
+          WHEN measure = 'cost'
+            THEN iif(status IN ('Pending', 'Draft'), NULL, cost * ${COST_SCALE})
+          WHEN status NOT IN ('Submitted', 'Failed') THEN NULL
+          WHEN measure = 'status' THEN reused
+          WHEN status = 'Submitted' AND NOT unjudged THEN iif(measure = 'score', score, passed)
+        END AS amount
+      FROM source CROSS JOIN overall
+      UNION ALL
+      SELECT ${criterionPart}, role, sign, cluster, 'criterion:' || (value ->> 'key'),
+        value ->> 'score'
+      FROM source CROSS JOIN json_each(results, '$.criteria')
+      WHERE status = 'Submitted' AND NOT unjudged AND role % 2 = 1
+    ),
+    totals AS (
+      SELECT part, role, measure, cluster, sum(sign) AS size,
+        sum(sign * CAST(round(amount * ${MILLION}) AS INTEGER)) AS total,
+        total(sign * amount * amount) AS squares
+      FROM contributions WHERE amount IS NOT NULL GROUP BY part, role, measure, cluster
+    )`);
+}

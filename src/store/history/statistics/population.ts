@@ -1,0 +1,124 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { Purpose } from "../../../api/evaluations.ts";
+import { TRAFFIC_PURPOSES } from "../../../api/population.ts";
+import { db } from "../../connection.ts";
+import { readRetention } from "../../erasure/erasures.ts";
+import type { Store } from "../../store.ts";
+import { type Alias, allOf, type Cohort, during, fits, IS_JUDGED, rowsOf } from "./cohort.ts";
+
+// Who a figure counts. Statistics, drift, the review queue and calibration all ask here.
+
+/** With neither, the traffic: what was judged in earnest, and not by people. */
+export interface Kind {
+  purpose?: Purpose;
+  evaluator?: string;
+}
+
+export interface Population extends Cohort, Kind {
+  /** What retention has left from before this is no fair sample. */
+  keptFrom?: string;
+  /**
+   * A record counts once in a major version. With `ever`, not if an earlier version judged it. With
+   * `inPeriod`, once in the period, for a fixed set of inputs that is answered again and again.
+   */
+  once?: "ever" | "inPeriod";
+}
+
+export function isOfKind({ purpose, evaluator }: Kind, alias: Alias): SQL {
+  const row = sql.raw(alias);
+  const purposes = (purpose ? [purpose] : TRAFFIC_PURPOSES).map((one) => `'${one}'`);
+  const byWhom =
+    evaluator === undefined
+      ? sql`${row}.evaluator_type <> 'Human'`
+      : sql`+${row}.evaluator = ${evaluator} COLLATE NOCASE`;
+  return sql`${row}.purpose IN (${sql.raw(purposes.join())}) AND ${byWhom}`;
+}
+
+/** The evaluations `other` that are about the same record as `e`, `e` among them. */
+export const SAME_RECORD = sql.raw(`evaluations AS other INDEXED BY evaluations_shuffled
+  WHERE other.rubric_id = e.rubric_id AND other.subject_digest = e.subject_digest
+    AND other.subject_digest > '' AND other.record = e.record
+    AND +other.subject_type = e.subject_type`);
+
+export const OTHER_IS_JUDGED = sql.raw("+other.status = 'Submitted' AND NOT other.unjudged");
+
+/** A failure that a batch's retry has superseded still says when its record arrived. */
+export function statusOf(alias: Alias, status: SQL = sql.raw(`${alias}.status`)): SQL {
+  const wasFailure = sql.raw(`${alias}.subject_digest > '' AND ${alias}.results IS NULL`);
+  return sql`iif(${status} = 'Superseded' AND ${wasFailure}, 'Failed', ${status})`;
+}
+
+/** Looking back from `e` finds one at once, however often the record has been judged. */
+export function hasEarlier(condition: SQL): SQL {
+  return sql`(SELECT 1 FROM ${SAME_RECORD} AND other.seq < e.seq AND ${condition}
+    ORDER BY other.seq DESC LIMIT 1) IS NOT NULL`;
+}
+
+/** Whether `e` is the first attempt at its record among those `alike`. It places the record in time. */
+export function isFirst(alike: SQL, status?: SQL): SQL {
+  const hasEnded = sql`IN ('Submitted', 'Failed')`;
+  return sql`(${statusOf("e", status)} ${hasEnded}
+    AND NOT ${hasEarlier(sql`${alike} AND ${statusOf("other")} ${hasEnded}`)})`;
+}
+
+/** For a first attempt, the `seq` of the record's first verdict, or its own while there is none. */
+export function verdictOf(alike: SQL): SQL {
+  return sql`iif(${IS_JUDGED}, e.seq, coalesce(
+    (SELECT other.seq FROM ${SAME_RECORD} AND other.seq > e.seq AND ${alike} AND ${OTHER_IS_JUDGED}
+      ORDER BY other.seq LIMIT 1), e.seq))`;
+}
+
+/** The evaluations `other` among which a record counts once. */
+export function alikeIn(population: Population): SQL {
+  return allOf([
+    fits(population, "other"),
+    isOfKind(population, "other"),
+    population.once === "inPeriod" && during(sql`+other.id`, keptPart(population)),
+  ]);
+}
+
+/** Whether no other major version has judged the record before `e`. */
+export function isNewToRubric(kind: Kind): SQL {
+  const byAnother = sql`other.major <> e.major AND ${isOfKind(kind, "other")} AND ${OTHER_IS_JUDGED}`;
+  return sql`NOT ${hasEarlier(byAnother)}`;
+}
+
+/** Where retention cuts the period short, if it does. */
+export function cutAt({
+  from,
+  keptFrom,
+}: Pick<Population, "from" | "keptFrom">): string | undefined {
+  return from && keptFrom && Date.parse(from) >= Date.parse(keptFrom) ? undefined : keptFrom;
+}
+
+/** The same population, in the part of its period that retention has left whole. */
+export function keptPart(population: Population): Population {
+  return { ...population, from: cutAt(population) ?? population.from };
+}
+
+/** A FROM clause and its WHERE: every evaluation of the population, repeats too. */
+export function evaluationsOf(population: Population): SQL {
+  return rowsOf(keptPart(population), allOf([fits(population, "e"), isOfKind(population, "e")]));
+}
+
+/** A query for the `seq` of some records' verdicts, or of their failures where they have none. */
+export function someRecords(population: Population, order: SQL, limit: number): SQL {
+  const alike = alikeIn(population);
+  const counts = allOf([isFirst(alike), population.once === "ever" && isNewToRubric(population)]);
+  return sql`SELECT ${verdictOf(alike)} FROM ${evaluationsOf(population)} AND ${counts}
+    ORDER BY ${order} LIMIT ${limit}`;
+}
+
+/** Where retention's removals end, or for a figure that rests on metadata, its erasures. */
+export async function readKeptFrom(
+  store: Store,
+  metadataKeys: string[] = [],
+): Promise<string | undefined> {
+  const safe = metadataKeys.length > 0 ? (await readRetention(store)).safeMetadataKeys : [];
+  const erased = sql`UNION ALL SELECT max(scope ->> 'eraseBefore') FROM erasures WHERE erased > 0`;
+  const { time } = await db(store).get<{ time: string | null }>(sql`
+    SELECT max(time) AS time FROM (
+      SELECT max(scope ->> 'removeBefore') AS time FROM erasures WHERE removed > 0
+      ${metadataKeys.every((key) => safe.includes(key)) ? sql`` : erased})`);
+  return time ?? undefined;
+}
