@@ -5,16 +5,10 @@ import { AssayError, notFound } from "../core/errors.ts";
 import { requireFields } from "../evaluators/required-fields.ts";
 import type { Rubric } from "../rubric/schema.ts";
 import { transactKeepingPayloads } from "../store/erasure/keep-payloads.ts";
+import { mayStoreAs, subjectDigestOf, writeRecord } from "../store/history/subjects.ts";
 import { getPayload, putNamedPayloads } from "../store/payloads.ts";
 import type { Store } from "../store/store.ts";
-import {
-  DEFAULT_SUBJECT_TYPE,
-  mayStoreAs,
-  type SubjectName,
-  subjectDigestOf,
-  writeRecord,
-} from "../store/subjects.ts";
-import { TEST_SUBJECT_TYPE } from "../store/suites.ts";
+import { DEFAULT_SUBJECT_TYPE, type SubjectName, TEST_SUBJECT_TYPE } from "../store/subjects.ts";
 import type { Content } from "../subject/content.ts";
 import { digestOf } from "../subject/digest.ts";
 import { shapeInline } from "../subject/shape.ts";

@@ -1,10 +1,8 @@
-import { and, eq, gt, gte, inArray, lt, notInArray, sql } from "drizzle-orm";
+import { and, eq, gt, gte, inArray, lt, sql } from "drizzle-orm";
 import { agentRun } from "../subject/providers/agent-run.ts";
 import { db, transact } from "./connection.ts";
-import { unindexed } from "./history/evaluations.ts";
-import { listed } from "./lists.ts";
 import type { Store } from "./store.ts";
-import { type EvaluationRow, evaluations, subjects } from "./tables/evaluations.ts";
+import { subjects } from "./tables/evaluations.ts";
 import { type AgentRunRow, agentRuns, samplingPlaces } from "./tables/traffic.ts";
 
 type Place = typeof samplingPlaces.$inferSelect;
@@ -45,24 +43,6 @@ export function runsSince(
     )
     .orderBy(agentRuns.seq)
     .limit(limit);
-}
-
-/** The evaluations of these runs, self-checks and experiments aside. */
-export function evaluationsOfRuns(
-  store: Store,
-  runIds: string[],
-): Promise<Pick<EvaluationRow, "subjectId" | "rubricId" | "status" | "error">[]> {
-  const { subjectId, rubricId, status, error } = evaluations;
-  return db(store)
-    .select({ subjectId, rubricId, status, error })
-    .from(evaluations)
-    .where(
-      and(
-        inArray(subjectId, listed(runIds)),
-        eq(unindexed(evaluations.subjectType), agentRun.type),
-        notInArray(evaluations.purpose, ["SelfCheck", "Experiment"]),
-      ),
-    );
 }
 
 /** Forgets whose runs the older ones were, and says whether more are left. Their subjects stay. */

@@ -1,3 +1,4 @@
+import type { SQLWrapper } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
 import { CONNECTION, type Connected } from "./connection.ts";
 
@@ -8,6 +9,9 @@ export interface Store extends Connected {
   /** Call after changing configuration that the same request goes on to read. */
   changed(): void;
 }
+
+/** A statement that one function of this folder makes, for another to commit in its transaction. */
+export type Write = SQLWrapper;
 
 // Values, never promises: a promise dies with the request that made it.
 const cache = new LRUCache<string, { value: unknown }>({

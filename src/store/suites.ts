@@ -5,11 +5,9 @@ import { didYouMean } from "../core/shapes.ts";
 import { db } from "./connection.ts";
 import { listed } from "./lists.ts";
 import type { Store } from "./store.ts";
+import { TEST_SUBJECT_TYPE } from "./subjects.ts";
 import { subjects } from "./tables/evaluations.ts";
 import { suites, type TestRow, tests } from "./tables/suites.ts";
-
-/** A test's content is a subject record, so that it is in R2 and can be erased like any other. */
-export const TEST_SUBJECT_TYPE = "stored-test";
 
 /** `digest` is null once the content has been erased. */
 export type StoredTest = TestRow & { digest: string | null };

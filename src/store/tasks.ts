@@ -6,7 +6,9 @@ import { now } from "../core/ids.ts";
 import { chunks } from "../core/values.ts";
 import { db } from "./connection.ts";
 import type { Store } from "./store.ts";
-import { type TaskRow, tasks } from "./tables/tasks.ts";
+import { type TaskRow, type taskAnswers, tasks } from "./tables/tasks.ts";
+
+export type SavedAnswers = typeof taskAnswers.$inferSelect;
 
 const ROWS_PER_STATEMENT = 20;
 

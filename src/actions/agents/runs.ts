@@ -15,7 +15,7 @@ import { judgingOf, linksFor, requireAgent } from "../../store/agents.ts";
 import { db } from "../../store/connection.ts";
 import { findByIdempotencyKey } from "../../store/history/evaluations.ts";
 import { forgetPassedOver, notePassedOver } from "../../store/history/statistics/passed-over.ts";
-import { mayStoreAs } from "../../store/subjects.ts";
+import { mayStoreAs } from "../../store/history/subjects.ts";
 import { type AgentRunRow, agentRuns } from "../../store/tables/traffic.ts";
 import { agentRun } from "../../subject/providers/agent-run.ts";
 import { shapeSubject } from "../../subject/shape.ts";

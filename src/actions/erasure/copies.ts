@@ -10,7 +10,7 @@ import {
 } from "../../store/erasure/copies.ts";
 import { openErasure } from "../../store/erasure/erasures.ts";
 import type { Store } from "../../store/store.ts";
-import { TEST_SUBJECT_TYPE } from "../../store/suites.ts";
+import { TEST_SUBJECT_TYPE } from "../../store/subjects.ts";
 import { eraseEvaluations } from "./evaluations.ts";
 
 // The last steps of a subject's erasure: the copies that Assay made of it under other names.

@@ -1,35 +1,29 @@
-import { and, eq, inArray, sql } from "drizzle-orm";
 import type { ImportedLabel, LabelImport, LabelImportResult } from "../../api/reviews.ts";
-import { may } from "../../core/caller.ts";
 import { AssayError, invalid, type Problem } from "../../core/errors.ts";
 import { hashOf } from "../../core/hash.ts";
 import { commit } from "../../engine/commit.ts";
 import type { Context } from "../../engine/context.ts";
 import { type ResolvedSubject, resolveSubject } from "../../engine/subjects.ts";
 import { resolveVersion, type Version } from "../../engine/versions.ts";
-import { db } from "../../store/connection.ts";
 import { recordDraws } from "../../store/history/draws.ts";
-import { unindexed } from "../../store/history/evaluations.ts";
-import { aboutSubjects, supersedeOlderReviews } from "../../store/history/labels.ts";
+import { supersedeOlderReviews } from "../../store/history/labels.ts";
+import { importedLabels, type StoredLabel } from "../../store/history/reviews.ts";
 import { putNamedPayloads } from "../../store/payloads.ts";
-import { type EvaluationRow, evaluations } from "../../store/tables/evaluations.ts";
+import type { EvaluationRow } from "../../store/tables/evaluations.ts";
 import { draftRow, reviewedRow } from "./reviews.ts";
 
 interface Checked {
   row: EvaluationRow;
   subject: ResolvedSubject;
 }
-type Slot = Pick<
-  EvaluationRow,
-  "rater" | "subjectType" | "subjectId" | "subjectDigest" | "contextId" | "requestHash"
->;
 
 /** Stores labels made elsewhere: all of them, or none. Sending the same ones again adds nothing. */
 export async function importLabels(ctx: Context, request: LabelImport): Promise<LabelImportResult> {
   const version = await resolveVersion(ctx, request.rubric);
   const checked = await checkAll(ctx, version, request.labels);
   const digests = checked.map(({ subject }) => subject.digest);
-  const last = await lastImported(ctx, version.pin.id, digests);
+  const earlier = await importedLabels(ctx, ctx.caller, version.pin.id, digests);
+  const last = new Map(earlier.map((label) => [slotOf(label), label.requestHash]));
   const fresh = checked.filter(({ row }) => last.get(slotOf(row)) !== row.requestHash);
   const result = { imported: fresh.length, unchanged: checked.length - fresh.length };
   if (request.dryRun) return result;
@@ -83,33 +77,6 @@ async function checkAll(
   return checked;
 }
 
-function slotOf({ rater, subjectType, subjectId, subjectDigest, contextId }: Slot): string {
+function slotOf({ rater, subjectType, subjectId, subjectDigest, contextId }: StoredLabel): string {
   return JSON.stringify([rater?.toLowerCase(), subjectType, subjectId, subjectDigest, contextId]);
-}
-
-/**
- * Superseded imports count too, so that an old sheet cannot undo a correction made since. For an
- * admin, so do other keys' where it has none, or a sheet sent again would double its people.
- */
-async function lastImported(
-  ctx: Context,
-  rubricId: string,
-  digests: string[],
-): Promise<Map<string, string | null>> {
-  const { rater, subjectType, subjectId, subjectDigest, contextId, requestHash } = evaluations;
-  const isOwn = eq(evaluations.createdBy, ctx.caller.id);
-  const rows = await db(ctx)
-    .select({ rater, subjectType, subjectId, subjectDigest, contextId, requestHash })
-    .from(evaluations)
-    .where(
-      and(
-        aboutSubjects(rubricId, digests),
-        eq(evaluations.evaluatorType, "Human"),
-        inArray(unindexed(evaluations.status), ["Submitted", "Superseded"]),
-        sql`${requestHash} IS NOT NULL AND ${evaluations.erasedAt} IS NULL`,
-        may(ctx.caller, "admin") ? undefined : isOwn,
-      ),
-    )
-    .orderBy(isOwn, unindexed(sql`${evaluations.seq}`));
-  return new Map(rows.map((row) => [slotOf(row), row.requestHash]));
 }

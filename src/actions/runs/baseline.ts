@@ -1,7 +1,8 @@
 import type { BaselineCase, RunRequest, Yardstick } from "../../api/runs.ts";
 import { AssayError } from "../../core/errors.ts";
 import type { Context } from "../../engine/context.ts";
-import { batchesOf, casesOf, verdictsIn } from "../../store/runs.ts";
+import { verdictsIn } from "../../store/history/runs.ts";
+import { batchesOf, casesOf } from "../../store/runs.ts";
 import type { RunRow } from "../../store/tables/suites.ts";
 import { progressOf, requireRun } from "./view.ts";
 

@@ -2,7 +2,7 @@ import type { Marks, RunJudging, RunVerdict } from "../../api/runs.ts";
 import { type CaseVerdict, compareRuns, type RunComparison } from "../../stats/gate.ts";
 import { reaches } from "../../stats/numbers.ts";
 import { applyGate, type RunResult } from "../../stats/run-gate.ts";
-import { verdictsIn } from "../../store/runs.ts";
+import { verdictsIn } from "../../store/history/runs.ts";
 import type { Store } from "../../store/store.ts";
 import type { RunCaseRow, RunRow } from "../../store/tables/suites.ts";
 

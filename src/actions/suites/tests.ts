@@ -24,14 +24,8 @@ import { db, transact } from "../../store/connection.ts";
 import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
 import { getPayload } from "../../store/payloads.ts";
 import { rubricsCalled, versionsOf } from "../../store/rubrics.ts";
-import {
-  allSuites,
-  lineageOf,
-  readTests,
-  requireTest,
-  TEST_SUBJECT_TYPE,
-  testSummary,
-} from "../../store/suites.ts";
+import { TEST_SUBJECT_TYPE } from "../../store/subjects.ts";
+import { allSuites, lineageOf, readTests, requireTest, testSummary } from "../../store/suites.ts";
 import { tests } from "../../store/tables/suites.ts";
 import { hasOutput, inputDigestOf, subjectFrom, subjectIn } from "../../subject/case.ts";
 import { contentOf } from "../../subject/inline.ts";

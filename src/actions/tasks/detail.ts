@@ -1,17 +1,17 @@
-import { and, desc, eq, ne, or, sql } from "drizzle-orm";
+import { and, desc, eq, sql } from "drizzle-orm";
 import type { Evaluation } from "../../api/evaluations.ts";
 import type { TaskDetail, TaskVerdict } from "../../api/tasks.ts";
 import { may, maySee, onlyMadeBy } from "../../core/caller.ts";
 import type { Context } from "../../engine/context.ts";
 import { db } from "../../store/connection.ts";
-import { findEvaluation, unindexed } from "../../store/history/evaluations.ts";
-import { aboutSubjects, isJudges } from "../../store/history/labels.ts";
+import { findEvaluation } from "../../store/history/evaluations.ts";
 import { isNameOf } from "../../store/history/reviewers.ts";
+import { otherVerdictsOn } from "../../store/history/tasks.ts";
 import { evaluationView } from "../../store/history/views.ts";
 import { taskHiding } from "../../store/history/withheld.ts";
 import { getPayload } from "../../store/payloads.ts";
 import { versionBody } from "../../store/rubrics.ts";
-import { type EvaluationRow, evaluations } from "../../store/tables/evaluations.ts";
+import type { EvaluationRow } from "../../store/tables/evaluations.ts";
 import { type TaskRow, taskAnswers } from "../../store/tables/tasks.ts";
 import { taskView } from "../../store/tasks.ts";
 import { tellApart } from "../calibration/namesakes.ts";
@@ -65,21 +65,8 @@ function withoutParticulars(verdict: Evaluation, task: TaskRow): Evaluation {
 async function othersOn(ctx: Context, task: TaskRow): Promise<EvaluationRow[] | undefined> {
   if (taskHiding(await blindOf(ctx), task)) return undefined;
   // Asking for a task oneself opens nothing that other keys have made.
-  const maker = task.requestedBy === ctx.caller.id ? onlyMadeBy(ctx.caller) : undefined;
-  return db(ctx)
-    .select()
-    .from(evaluations)
-    .where(
-      and(
-        aboutSubjects(task.rubricId, [task.subjectDigest]),
-        eq(unindexed(evaluations.status), "Submitted"),
-        or(isJudges, eq(evaluations.evaluatorType, "Human")),
-        ne(evaluations.id, task.evaluationId),
-        maker === undefined ? undefined : eq(evaluations.createdBy, maker),
-      ),
-    )
-    .orderBy(desc(unindexed(evaluations.id)))
-    .limit(OTHERS_SHOWN);
+  const createdBy = task.requestedBy === ctx.caller.id ? onlyMadeBy(ctx.caller) : undefined;
+  return otherVerdictsOn(ctx, task, { createdBy, limit: OTHERS_SHOWN });
 }
 
 async function verdictsOn(

@@ -1,4 +1,4 @@
-import { and, eq, not, type SQL, type SQLWrapper } from "drizzle-orm";
+import { and, eq, not, type SQL } from "drizzle-orm";
 import type { Lane, Reason } from "../../api/tasks.ts";
 import { AssayError, notFound } from "../../core/errors.ts";
 import { newId, now } from "../../core/ids.ts";
@@ -7,13 +7,14 @@ import type { Context } from "../../engine/context.ts";
 import type { ResolvedSubject } from "../../engine/subjects.ts";
 import type { Version } from "../../engine/versions.ts";
 import { db } from "../../store/connection.ts";
-import { findEvaluation, writeEvaluations } from "../../store/history/evaluations.ts";
+import { findEvaluation } from "../../store/history/evaluations.ts";
 import { supersedeOlderReviews } from "../../store/history/labels.ts";
 import { isFreeFor, wouldBeSecondOpinion } from "../../store/history/reviewers.ts";
+import type { NewTask } from "../../store/history/tasks.ts";
 import { versionBody } from "../../store/rubrics.ts";
 import type { EvaluationRow } from "../../store/tables/evaluations.ts";
 import { type TaskRow, taskAnswers, tasks } from "../../store/tables/tasks.ts";
-import { findTask, insertRows, isWaiting, taskView } from "../../store/tasks.ts";
+import { findTask, isWaiting, taskView } from "../../store/tasks.ts";
 import { draftRow, type Review, reviewedRow } from "../reviews/reviews.ts";
 
 const CLAIM_MS = 30 * 60_000;
@@ -25,11 +26,6 @@ export interface Opening {
   reasons: Reason[];
   assignee?: string;
   requestedBy?: string;
-}
-
-export interface NewTask {
-  task: TaskRow;
-  draft: EvaluationRow;
 }
 
 export function newTask(ctx: Context, version: Version, opening: Opening): NewTask {
@@ -60,11 +56,6 @@ export function newTask(ctx: Context, version: Version, opening: Opening): NewTa
     finishedAt: null,
   };
   return { task, draft };
-}
-
-export function writeTasks(opened: NewTask[]): SQLWrapper[] {
-  const rows = opened.map(({ task }) => task);
-  return [...writeEvaluations(opened.map(({ draft }) => draft)), ...insertRows(tasks, rows)];
 }
 
 export async function requireTask(ctx: Context, id: string): Promise<TaskRow> {

@@ -1,4 +1,3 @@
-import type { SQLWrapper } from "drizzle-orm";
 import { sum } from "simple-statistics";
 import type { FilledQueue, Lane, Queue, QueueRequest, Reason } from "../../api/tasks.ts";
 import { now } from "../../core/ids.ts";
@@ -7,20 +6,13 @@ import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
 import { resolveVersion, type Version } from "../../engine/versions.ts";
 import { seededRandom } from "../../stats/random.ts";
-import { transact } from "../../store/connection.ts";
-import { readDrawn, recordDraws } from "../../store/history/draws.ts";
-import {
-  type Doubt,
-  dropDuplicateTasks,
-  type Judged,
-  readDoubts,
-  waitingSubjects,
-} from "../../store/history/queue.ts";
+import { readDrawn } from "../../store/history/draws.ts";
+import { type Doubt, type Judged, readDoubts, waitingSubjects } from "../../store/history/queue.ts";
 import { readFrame, type TrafficRecord } from "../../store/history/statistics/records.ts";
-import { taskAnswers } from "../../store/tables/tasks.ts";
-import { countTasks, insertRows } from "../../store/tasks.ts";
+import { enqueueTasks, type NewTask } from "../../store/history/tasks.ts";
+import { countTasks, type SavedAnswers } from "../../store/tasks.ts";
 import { readLabels, type SubjectLabels } from "../calibration/labels.ts";
-import { type NewTask, newTask, type Opening, writeTasks } from "./lifecycle.ts";
+import { newTask, type Opening } from "./lifecycle.ts";
 
 export async function getQueue(ctx: Context, ref: string): Promise<Queue> {
   return countTasks(ctx, (await findRubric(ctx, ref)).rubric.id);
@@ -62,7 +54,7 @@ function relabelling(
   ctx: Context,
   version: Version,
   labels: SubjectLabels[],
-): { opened: NewTask[]; prefills: SQLWrapper[] } {
+): { opened: NewTask[]; prefilled: SavedAnswers[] } {
   const asked = labels
     .filter(({ stranded, newest }) => stranded.length > 0 && !newest.erasedAt)
     .slice(0, LIMITS.subjectsPerLane)
@@ -72,7 +64,7 @@ function relabelling(
       const opening = openingOf({ type, id, digest, contextId }, "requested", reasons);
       return { people, ...newTask(ctx, version, opening) };
     });
-  const saved = asked.flatMap(({ task, people }) =>
+  const prefilled = asked.flatMap(({ task, people }) =>
     people.map(({ review, answers }) => ({
       taskId: task.id,
       subjectDigest: task.subjectDigest,
@@ -83,7 +75,7 @@ function relabelling(
       explanation: null,
     })),
   );
-  return { opened: asked, prefills: insertRows(taskAnswers, saved) };
+  return { opened: asked, prefilled };
 }
 
 async function uncertainOpenings(
@@ -152,16 +144,7 @@ export async function addToQueue(
     Array.from({ length: reviewers }, () => newTask(ctx, version, opening)),
   );
   const opened = [...again.opened, ...fresh];
-  const written = await transact(ctx, [
-    recordDraws(rubricId, draws),
-    ...writeTasks(opened),
-    ...again.prefills,
-    // Another fill may have picked the same subjects since they were read.
-    dropDuplicateTasks(opened.map(({ task }) => task.id)),
-  ]);
-  const { results } = written.at(-1) as D1Result<{ id: string }>;
-  const dropped = new Set(results.map(({ id }) => id));
-  return opened.filter(({ draft }) => !dropped.has(draft.id));
+  return enqueueTasks(ctx, rubricId, { opened, draws, prefilled: again.prefilled });
 }
 
 /** Puts back in the queue what a newly published version has stranded. */

@@ -1,4 +1,4 @@
-import { and, eq, exists, gt, inArray, not, sql } from "drizzle-orm";
+import { and, eq, gt, inArray, not, sql } from "drizzle-orm";
 import type { Page } from "../../api/common.ts";
 import type {
   AsReviewer,
@@ -18,10 +18,7 @@ import { findRubric } from "../../engine/refs.ts";
 import { resolveSubject } from "../../engine/subjects.ts";
 import { resolveVersion } from "../../engine/versions.ts";
 import { acceptAnswers } from "../../rubric/answers.ts";
-import { audited } from "../../store/audit.ts";
-import { db, transact } from "../../store/connection.ts";
-import { transactKeepingPayloads } from "../../store/erasure/keep-payloads.ts";
-import { unindexed } from "../../store/history/evaluations.ts";
+import { db } from "../../store/connection.ts";
 import {
   isFreeFor,
   isSkipOf,
@@ -29,23 +26,15 @@ import {
   wasBegunBy,
   wouldBeSecondOpinion,
 } from "../../store/history/reviewers.ts";
+import { deleteTask, insertTask } from "../../store/history/tasks.ts";
 import { namesLike } from "../../store/keys.ts";
 import { idIn, toPage } from "../../store/paging.ts";
 import { putNamedPayloads } from "../../store/payloads.ts";
 import { versionBody } from "../../store/rubrics.ts";
-import { evaluations } from "../../store/tables/evaluations.ts";
 import { taskAnswers, tasks } from "../../store/tables/tasks.ts";
 import { hasStatus, taskView } from "../../store/tasks.ts";
 import { taskDetail } from "./detail.ts";
-import {
-  finishTask,
-  hold,
-  holdTask,
-  newTask,
-  refuseTask,
-  requireTask,
-  writeTasks,
-} from "./lifecycle.ts";
+import { finishTask, hold, holdTask, newTask, refuseTask, requireTask } from "./lifecycle.ts";
 import { reason } from "./queue.ts";
 
 /** Starts a Human evaluation: a Draft and a task. Nothing is scored. */
@@ -61,7 +50,7 @@ export async function openTask(ctx: Context, request: TaskRequest): Promise<Task
     reasons,
     requestedBy: ctx.caller.id,
   });
-  await transactKeepingPayloads(ctx, writeTasks([opened]), [subject]);
+  await insertTask(ctx, opened, subject);
   return taskView(opened.task);
 }
 
@@ -213,18 +202,5 @@ export async function submitTask(
 /** Removes a task that is not done, with its Draft and any half-done answers. */
 export async function cancelTask(ctx: Context, id: string): Promise<Task> {
   const task = await requireTask(ctx, id);
-  const isDraft = eq(unindexed(evaluations.status), "Draft");
-  const isFree = exists(
-    db(ctx)
-      .select({ id: tasks.id })
-      .from(tasks)
-      .where(and(eq(tasks.id, id), mayBeTakenBy(ctx.caller))),
-  );
-  const [removed] = await transact(ctx, [
-    db(ctx)
-      .delete(evaluations)
-      .where(and(eq(evaluations.id, task.evaluationId), isDraft, isFree)),
-    audited(ctx, "task.cancel", id, {}, { onlyIfChanged: true }),
-  ]);
-  return removed?.meta.changes ? taskView(task) : refuseTask(ctx, id);
+  return (await deleteTask(ctx, task)) ? taskView(task) : refuseTask(ctx, id);
 }

@@ -1,13 +1,11 @@
-import { and, eq, gte, isNotNull, isNull } from "drizzle-orm";
+import { and, eq, isNull } from "drizzle-orm";
 import { findDrift } from "../../actions/statistics/drift.ts";
-import { idAtTime } from "../../core/ids.ts";
 import { lastDays } from "../../core/periods.ts";
 import type { Context } from "../../engine/context.ts";
 import { db, transact } from "../../store/connection.ts";
-import { unindexed } from "../../store/history/evaluations.ts";
+import { agentsJudged } from "../../store/history/agents.ts";
 import { rubricsUsedSince } from "../../store/history/statistics/active-rubrics.ts";
 import { driftEvent } from "../../store/sinks.ts";
-import { evaluations } from "../../store/tables/evaluations.ts";
 import { sinks } from "../../store/tables/traffic.ts";
 import type { Chore } from "./chore.ts";
 
@@ -22,29 +20,13 @@ async function anySinkListens(ctx: Context): Promise<boolean> {
   return webhooks.some(({ config }) => config.events?.includes("drift.found") ?? true);
 }
 
-async function agentsJudged(ctx: Context, rubricId: string, from: string): Promise<string[]> {
-  const { agentId, id } = evaluations;
-  const rows = await db(ctx)
-    .selectDistinct({ agentId })
-    .from(evaluations)
-    .where(
-      and(
-        eq(evaluations.rubricId, rubricId),
-        gte(id, idAtTime(from)),
-        isNotNull(unindexed(agentId)),
-      ),
-    )
-    .limit(MOST_AGENTS);
-  return rows.flatMap((row) => row.agentId ?? []);
-}
-
 /** Compares this week with the last for one rubric, as a whole and for each agent, and tells sinks. */
 export const announceDrift: Chore = async (ctx, cursor) => {
   if (!(await anySinkListens(ctx))) return null;
   const { from } = lastDays(PERIOD_DAYS);
   const [rubric] = await rubricsUsedSince(ctx, from, { limit: 0, cursor });
   if (!rubric) return null;
-  for (const agentId of [undefined, ...(await agentsJudged(ctx, rubric.id, from))]) {
+  for (const agentId of [undefined, ...(await agentsJudged(ctx, rubric.id, from, MOST_AGENTS))]) {
     // Examples are left out, since they may quote subjects, which erasure would not find here.
     const { examples: _examples, ...report } = await findDrift(ctx, rubric.id, {
       agentId,

@@ -5,7 +5,7 @@ import { testRun } from "../../subject/providers/test-run.ts";
 import { db } from "../connection.ts";
 import { isFirst, isOfKind, SAME_RECORD } from "../history/statistics/population.ts";
 import type { Store } from "../store.ts";
-import { TEST_SUBJECT_TYPE } from "../suites.ts";
+import { TEST_SUBJECT_TYPE } from "../subjects.ts";
 import type { ErasureRow } from "../tables/erasures.ts";
 import { IS_LIVE } from "../uploads.ts";
 import { copiedComparisons, copiedEvaluations, type Original } from "./copies.ts";

@@ -4,7 +4,7 @@ import type { Rating } from "../../../stats/consensus.ts";
 import { db } from "../../connection.ts";
 import { isInContext, sharedContext } from "../../erasure/contexts.ts";
 import type { Store } from "../../store.ts";
-import { byStanding } from "../../subjects.ts";
+import { byStanding } from "../subjects.ts";
 import { belongs, type Cohort, IS_JUDGED, rowsOf } from "./cohort.ts";
 import { type Population, someRecords } from "./population.ts";
 

@@ -1,0 +1,48 @@
+import { and, eq, gte, inArray, isNotNull, notInArray } from "drizzle-orm";
+import { idAtTime } from "../../core/ids.ts";
+import { agentRun } from "../../subject/providers/agent-run.ts";
+import { db } from "../connection.ts";
+import { listed } from "../lists.ts";
+import type { Store } from "../store.ts";
+import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
+import { unindexed } from "./evaluations.ts";
+
+/** The evaluations of these runs, self-checks and experiments aside. */
+export function evaluationsOfRuns(
+  store: Store,
+  runIds: string[],
+): Promise<Pick<EvaluationRow, "subjectId" | "rubricId" | "status" | "error">[]> {
+  const { subjectId, rubricId, status, error } = evaluations;
+  return db(store)
+    .select({ subjectId, rubricId, status, error })
+    .from(evaluations)
+    .where(
+      and(
+        inArray(subjectId, listed(runIds)),
+        eq(unindexed(evaluations.subjectType), agentRun.type),
+        notInArray(evaluations.purpose, ["SelfCheck", "Experiment"]),
+      ),
+    );
+}
+
+/** The agents that a rubric has judged since a time. */
+export async function agentsJudged(
+  store: Store,
+  rubricId: string,
+  from: string,
+  limit: number,
+): Promise<string[]> {
+  const { agentId, id } = evaluations;
+  const rows = await db(store)
+    .selectDistinct({ agentId })
+    .from(evaluations)
+    .where(
+      and(
+        eq(evaluations.rubricId, rubricId),
+        gte(id, idAtTime(from)),
+        isNotNull(unindexed(agentId)),
+      ),
+    )
+    .limit(limit);
+  return rows.flatMap((row) => row.agentId ?? []);
+}
