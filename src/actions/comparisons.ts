@@ -1,4 +1,3 @@
-import { and, desc, eq } from "drizzle-orm";
 import type { Page, PageQuery } from "../api/common.ts";
 import type {
   Comparison,
@@ -8,25 +7,20 @@ import type {
   Pair,
 } from "../api/comparisons.ts";
 import type { ModelCall } from "../api/evaluations.ts";
-import { onlyMadeBy } from "../core/caller.ts";
 import { newId } from "../core/ids.ts";
 import { sleep } from "../core/values.ts";
 import { judgePair } from "../engine/compare.ts";
 import type { Context } from "../engine/context.ts";
 import { type Idempotency, sameRequest } from "../engine/idempotency.ts";
 import { findRubric } from "../engine/refs.ts";
-import { audited } from "../store/audit.ts";
 import { holdingKey, takeKey } from "../store/comparison-keys.ts";
 import {
-  objectKeys,
+  pageOfComparisons,
   readComparison,
   requireComparison,
   storeComparison,
 } from "../store/comparisons.ts";
-import { bucket, db, transact } from "../store/connection.ts";
 import { pageOfCalls } from "../store/history/calls.ts";
-import { before, toPage } from "../store/paging.ts";
-import { comparisonKeys, comparisons } from "../store/tables/comparisons.ts";
 
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 2000;
@@ -81,37 +75,10 @@ export async function listComparisonCalls(
 /** Newest first. */
 export async function listComparisons(
   ctx: Context,
-  { rubric, limit, cursor }: ComparisonQuery,
+  { rubric, ...page }: ComparisonQuery,
 ): Promise<Page<ComparisonSummary>> {
   const named = rubric === undefined ? undefined : await findRubric(ctx, rubric);
-  const maker = onlyMadeBy(ctx.caller);
-  const rows = await db(ctx)
-    .select()
-    .from(comparisons)
-    .where(
-      and(
-        named && eq(comparisons.rubricId, named.rubric.id),
-        maker === undefined ? undefined : eq(comparisons.createdBy, maker),
-        before(comparisons.id, cursor),
-      ),
-    )
-    .orderBy(desc(comparisons.id))
-    .limit(limit + 1);
-  return toPage(
-    rows,
-    limit,
-    (row) => row.id,
-    (row) => row.summary,
-  );
+  return pageOfComparisons(ctx, named?.rubric.id, page);
 }
 
-/** The text goes first, so that an erasure cut short can be asked for again. */
-export async function eraseComparison(ctx: Context, id: string): Promise<void> {
-  await requireComparison(ctx, id);
-  await bucket(ctx).delete(Object.values(objectKeys(id)));
-  await transact(ctx, [
-    db(ctx).delete(comparisons).where(eq(comparisons.id, id)),
-    db(ctx).delete(comparisonKeys).where(eq(comparisonKeys.comparisonId, id)),
-    audited(ctx, "comparison.erase", id),
-  ]);
-}
+export { eraseComparison } from "../store/comparisons.ts";

@@ -2,11 +2,9 @@ import type { EvaluationRequest } from "../api/evaluations.ts";
 import { AssayError } from "../core/errors.ts";
 import { newId } from "../core/ids.ts";
 import { LIMITS } from "../core/limits.ts";
-import { transact } from "../store/connection.ts";
-import { findByIdempotencyKey, writeEvaluations } from "../store/history/evaluations.ts";
-import { withRetries } from "../store/retry.ts";
-import type { EvaluationRow } from "../store/tables/evaluations.ts";
-import { commit } from "./commit.ts";
+import { commit, storePending } from "../store/history/commit.ts";
+import type { EvaluationRow } from "../store/history/evaluations.ts";
+import { findByIdempotencyKey } from "../store/history/evaluations.ts";
 import type { Context } from "./context.ts";
 import { type Idempotency, sameRequest } from "./idempotency.ts";
 import type { Job } from "./job.ts";
@@ -100,7 +98,7 @@ async function handOver(ctx: Context, job: Job, wait: boolean): Promise<Evaluati
   const light = await lighten(ctx, job.occasion.subjectType, job, carried);
   const row = await ctx.jobs.submit(light, wait);
   if (row.status === "Pending" && row.requestHash === (job.occasion.requestHash ?? null)) {
-    await withRetries(() => transact(ctx, writeEvaluations([row])));
+    await storePending(ctx, row);
   }
   if (row.erasedAt && row.id !== job.occasion.id && light !== job) await takeBackContent(ctx, job);
   return row;

@@ -1,11 +1,9 @@
-import { sql } from "drizzle-orm";
 import { byteLength, waitAtMost } from "../core/values.ts";
-import { transact } from "../store/connection.ts";
-import { discardPayloads } from "../store/erasure/statements.ts";
+import { withdrawPayload } from "../store/erasure/keep-payloads.ts";
+import type { Judged } from "../store/history/commit.ts";
 import { putNamedPayloads, putPayload } from "../store/payloads.ts";
 import type { Context } from "./context.ts";
 import type { Item, Job } from "./job.ts";
-import type { Judged } from "./judge.ts";
 
 /** Model calls that start together all get out before any of their subjects is written. */
 const HEAD_START_MS = 50;
@@ -39,12 +37,8 @@ export async function lighten<T extends Item>(
 
 /** Undoes `lighten` for a job that turned out to repeat an evaluation which has been erased. */
 export async function takeBackContent(ctx: Context, { occasion }: Job): Promise<void> {
-  const { subjectType, subjectId, subjectDigest } = occasion;
-  await transact(ctx, [
-    sql`DELETE FROM unclaimed_payloads WHERE type = ${subjectType} AND id = ${subjectId}
-      AND digest = ${subjectDigest} AND evaluation_id = ''`,
-    discardPayloads(sql`SELECT ${subjectDigest}`, false),
-  ]);
+  const { subjectType: type, subjectId: id, subjectDigest: digest } = occasion;
+  if (digest) await withdrawPayload(ctx, { type, id, digest });
   await ctx.eraser.work();
 }
 

@@ -1,7 +1,7 @@
 import type { Plan } from "../evaluators/plan.ts";
 import type { Pause } from "../models/persistence.ts";
-import type { BatchOrder, BatchRow } from "../store/tables/batches.ts";
-import type { EvaluationRow } from "../store/tables/evaluations.ts";
+import type { BatchOrder, BatchRow } from "../store/batches.ts";
+import type { EvaluationRow } from "../store/history/evaluations.ts";
 import type { Content } from "../subject/content.ts";
 
 /** What one evaluation is about, and on whose behalf. */

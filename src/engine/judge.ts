@@ -5,15 +5,15 @@ import { evaluateShowingImages } from "../evaluators/attachments.ts";
 import type { Evaluator, EvaluatorInput } from "../evaluators/contract.ts";
 import { findEvaluator } from "../evaluators/registry.ts";
 import { missingFieldsError } from "../evaluators/required-fields.ts";
-import type { Exchange } from "../models/routing.ts";
 import { openSession, type SessionOptions } from "../models/session.ts";
 import { requireSupport } from "../rubric/answers.ts";
 import { isUnjudged } from "../rubric/unjudged.ts";
 import { readRetention } from "../store/erasure/erasures.ts";
+import type { Judged } from "../store/history/commit.ts";
+import type { EvaluationRow } from "../store/history/evaluations.ts";
 import { findReusable } from "../store/history/evaluations.ts";
 import { getPayload } from "../store/payloads.ts";
 import { versionBody } from "../store/rubrics.ts";
-import type { EvaluationRow } from "../store/tables/evaluations.ts";
 import { freshNonce } from "../subject/message.ts";
 import type { Context } from "./context.ts";
 import { byDeadline } from "./deadline.ts";
@@ -22,16 +22,6 @@ import { ERASED_FIRST, type Job } from "./job.ts";
 import { firstChoices } from "./plan.ts";
 import { loadPrompts } from "./prompts.ts";
 import { failedRow, pendingRow, submittedRow, unansweredWarnings } from "./rows.ts";
-
-/** A finished evaluation that is yet to be committed. */
-export interface Judged {
-  row: EvaluationRow;
-  exchanges: Exchange[];
-  /** The Failed evaluation that it supersedes. */
-  replaces?: string;
-  /** What the job carried, in case an erasure takes the same content from R2 before the commit. */
-  content?: Job["content"];
-}
 
 /** What a coordinator lends, so that a job can be resumed and its calls spread out. */
 export type Lent = Pick<SessionOptions, "slot" | "journal" | "background"> & { nonce?: string };

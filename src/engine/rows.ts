@@ -10,7 +10,7 @@ import { score } from "../rubric/score.ts";
 import { majorOf } from "../rubric/semver.ts";
 import { leaves } from "../rubric/tree.ts";
 import { withoutFalsePass } from "../rubric/unjudged.ts";
-import type { EvaluationRow } from "../store/tables/evaluations.ts";
+import type { EvaluationRow } from "../store/history/evaluations.ts";
 import type { Job } from "./job.ts";
 import { fitted, SHORTENED } from "./stored-verdict.ts";
 

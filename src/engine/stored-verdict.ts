@@ -1,7 +1,7 @@
 import type { JudgedCriterion } from "../api/evaluations.ts";
 import { byteLength, defined } from "../core/values.ts";
 import type { Warning } from "../rubric/result.ts";
-import type { Notes, Results, Words } from "../store/tables/evaluations.ts";
+import type { Notes, Results, Words } from "../store/history/evaluations.ts";
 
 /** Leaves room for the other columns in the 2 MB of a D1 row. */
 const VERDICT_BYTES = 1_200_000;

@@ -1,9 +1,9 @@
 import { newId } from "../core/ids.ts";
 import type { Context } from "../engine/context.ts";
 import type { ErasedGroup, Item, Job } from "../engine/job.ts";
+import type { BatchOrder, BatchRow } from "../store/batches.ts";
 import { writeBatch } from "../store/batches.ts";
 import { failedItems } from "../store/history/batches.ts";
-import type { BatchOrder, BatchRow } from "../store/tables/batches.ts";
 import type { Ledger } from "./ledger.ts";
 
 // A stored format: add to it, and never change what is here.

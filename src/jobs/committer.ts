@@ -1,11 +1,8 @@
-import { and, eq, inArray, sql } from "drizzle-orm";
 import { newId } from "../core/ids.ts";
-import { commit } from "../engine/commit.ts";
 import type { Context } from "../engine/context.ts";
-import type { Judged } from "../engine/judge.ts";
-import { bucket, db } from "../store/connection.ts";
 import { callsKey } from "../store/history/calls.ts";
-import { type EvaluationRow, evaluations } from "../store/tables/evaluations.ts";
+import { commit, type Judged, removeCallsIfUncommitted } from "../store/history/commit.ts";
+import type { EvaluationRow } from "../store/history/evaluations.ts";
 
 const TABLES =
   "CREATE TABLE IF NOT EXISTS unsure_objects (key TEXT PRIMARY KEY, ids TEXT NOT NULL) WITHOUT ROWID";
@@ -95,11 +92,7 @@ export class Committer {
   /** A commit that was cut off may have left raw calls that no row names, and no erasure would find. */
   async removeStrays(): Promise<void> {
     for (const { key, ids } of this.#unsure()) {
-      const ctx = this.#open();
-      const listed = inArray(evaluations.id, sql`(SELECT value FROM json_each(${ids}))`);
-      if ((await db(ctx).$count(evaluations, and(listed, eq(evaluations.callsKey, key)))) === 0) {
-        await bucket(ctx).delete(key);
-      }
+      await removeCallsIfUncommitted(this.#open(), key, JSON.parse(ids));
       this.#sql.exec("DELETE FROM unsure_objects WHERE key = ?", key);
     }
   }

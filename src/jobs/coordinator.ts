@@ -6,9 +6,9 @@ import type { ErasedGroup, Forgetting, Forgotten, HeldLane, Job } from "../engin
 import { pendingRow } from "../engine/rows.ts";
 import { HealthBook } from "../models/health.ts";
 import type { Pause } from "../models/persistence.ts";
+import type { BatchOrder, BatchRow } from "../store/batches.ts";
+import type { EvaluationRow } from "../store/history/evaluations.ts";
 import { findByIdempotencyKey } from "../store/history/evaluations.ts";
-import type { BatchOrder, BatchRow } from "../store/tables/batches.ts";
-import type { EvaluationRow } from "../store/tables/evaluations.ts";
 import { BatchBook } from "./batch-book.ts";
 import { type Env, openContext } from "./bindings.ts";
 import { Committer } from "./committer.ts";

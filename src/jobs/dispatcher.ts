@@ -2,7 +2,7 @@ import { logError } from "../core/log.ts";
 import { waitAtMost } from "../core/values.ts";
 import type { Job } from "../engine/job.ts";
 import { Postponed } from "../models/ask.ts";
-import type { EvaluationRow } from "../store/tables/evaluations.ts";
+import type { EvaluationRow } from "../store/history/evaluations.ts";
 import type { BatchBook } from "./batch-book.ts";
 import type { Holds } from "./holds.ts";
 import { fixedRoom, WAITED_LANE } from "./lanes.ts";

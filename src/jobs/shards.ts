@@ -1,5 +1,5 @@
 import type { Jobs } from "../engine/job.ts";
-import type { BatchOrder } from "../store/tables/batches.ts";
+import type { BatchOrder } from "../store/batches.ts";
 import type { Coordinator } from "./coordinator.ts";
 import { keyOf } from "./ledger.ts";
 

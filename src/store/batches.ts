@@ -5,6 +5,8 @@ import { withRetries } from "./retry.ts";
 import type { Store } from "./store.ts";
 import { type BatchOrder, type BatchRow, batches } from "./tables/batches.ts";
 
+export type { BatchOrder, BatchRow };
+
 export function findBatch(store: Store, id: string): Promise<BatchRow | undefined> {
   return db(store).select().from(batches).where(eq(batches.id, id)).get();
 }

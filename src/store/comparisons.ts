@@ -1,12 +1,15 @@
-import { eq } from "drizzle-orm";
-import type { Comparison, Pair } from "../api/comparisons.ts";
-import { type Caller, reach } from "../core/caller.ts";
+import { and, desc, eq } from "drizzle-orm";
+import type { Page, PageQuery } from "../api/common.ts";
+import type { Comparison, ComparisonSummary, Pair } from "../api/comparisons.ts";
+import { type Caller, onlyMadeBy, reach } from "../core/caller.ts";
 import { notFound } from "../core/errors.ts";
 import type { Exchange } from "../models/routing.ts";
-import { bucket, db } from "./connection.ts";
+import { audited } from "./audit.ts";
+import { bucket, db, transact } from "./connection.ts";
 import { transactKeepingPayloads, type Writer } from "./erasure/keep-payloads.ts";
 import { putCalls } from "./history/calls.ts";
 import { putOnce } from "./objects.ts";
+import { before, toPage } from "./paging.ts";
 import { withRetries } from "./retry.ts";
 import type { Store } from "./store.ts";
 import { type ComparisonRow, comparisonKeys, comparisons } from "./tables/comparisons.ts";
@@ -61,4 +64,42 @@ export async function readComparison(store: Reader, id: string): Promise<Kept> {
   const object = await withRetries(() => bucket(store).get(objectKeys(id).record));
   if (!object) throw notFound("comparison", id);
   return object.json<Kept>();
+}
+
+/** Newest first, among those that the caller may see. */
+export async function pageOfComparisons(
+  store: Reader,
+  rubricId: string | undefined,
+  { limit, cursor }: PageQuery,
+): Promise<Page<ComparisonSummary>> {
+  const maker = onlyMadeBy(store.caller);
+  const rows = await db(store)
+    .select()
+    .from(comparisons)
+    .where(
+      and(
+        rubricId === undefined ? undefined : eq(comparisons.rubricId, rubricId),
+        maker === undefined ? undefined : eq(comparisons.createdBy, maker),
+        before(comparisons.id, cursor),
+      ),
+    )
+    .orderBy(desc(comparisons.id))
+    .limit(limit + 1);
+  return toPage(
+    rows,
+    limit,
+    (row) => row.id,
+    (row) => row.summary,
+  );
+}
+
+/** The text goes first, so that an erasure cut short can be asked for again. */
+export async function eraseComparison(store: Reader, id: string): Promise<void> {
+  await requireComparison(store, id);
+  await bucket(store).delete(Object.values(objectKeys(id)));
+  await transact(store, [
+    db(store).delete(comparisons).where(eq(comparisons.id, id)),
+    db(store).delete(comparisonKeys).where(eq(comparisonKeys.comparisonId, id)),
+    audited(store, "comparison.erase", id),
+  ]);
 }

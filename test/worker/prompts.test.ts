@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, it } from "vitest";
-import { commit } from "../../src/engine/commit.ts";
+import { commit } from "../../src/store/history/commit.ts";
 import { findEvaluation } from "../../src/store/history/evaluations.ts";
 import { RECIPE, recipeRubric } from "../support/recipe.ts";
 import { api, context, keyWith, ok, scripted } from "../support/worker.ts";

@@ -1,10 +1,10 @@
 import type { ImportedLabel, LabelImport, LabelImportResult } from "../../api/reviews.ts";
 import { AssayError, invalid, type Problem } from "../../core/errors.ts";
 import { hashOf } from "../../core/hash.ts";
-import { commit } from "../../engine/commit.ts";
 import type { Context } from "../../engine/context.ts";
 import { type ResolvedSubject, resolveSubject } from "../../engine/subjects.ts";
 import { resolveVersion, type Version } from "../../engine/versions.ts";
+import { commit } from "../../store/history/commit.ts";
 import { recordDraws } from "../../store/history/draws.ts";
 import { supersedeOlderReviews } from "../../store/history/labels.ts";
 import { importedLabels, type StoredLabel } from "../../store/history/reviews.ts";

@@ -4,7 +4,7 @@ import { sleep, waitAtMost } from "../../core/values.ts";
 import type { Content } from "../../subject/content.ts";
 import { db, transact } from "../connection.ts";
 import { listed } from "../lists.ts";
-import { putPayload } from "../payloads.ts";
+import { type NamedPayload, putPayload } from "../payloads.ts";
 import { withRetries } from "../retry.ts";
 import type { Store } from "../store.ts";
 import { discardPayloads } from "./statements.ts";
@@ -60,4 +60,16 @@ export async function transactKeepingPayloads(
   const erasing = store.eraser.work().catch((error) => logError("erasing_failed", error));
   store.waitUntil(erasing);
   await waitAtMost(ERASER_AWAITED_MS, erasing);
+}
+
+/** Queues for deletion a payload that `putNamedPayloads` wrote, and that no row will claim. */
+export async function withdrawPayload(
+  store: Store,
+  { type, id, digest }: NamedPayload,
+): Promise<void> {
+  await transact(store, [
+    sql`DELETE FROM unclaimed_payloads WHERE type = ${type} AND id = ${id}
+      AND digest = ${digest} AND evaluation_id = ''`,
+    discardPayloads(sql`SELECT ${digest}`, false),
+  ]);
 }

@@ -6,6 +6,8 @@ import { jsonArrays } from "../json-rows.ts";
 import type { Store } from "../store.ts";
 import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
 
+export type { EvaluationRow, Notes, Results, Words } from "../tables/evaluations.ts";
+
 const { seq: _seq, ...columns } = getTableColumns(evaluations);
 const FIELDS = Object.keys(columns) as (keyof EvaluationRow)[];
 const NAMES = [...FIELDS.map(toSnakeCase), "occasion"];
