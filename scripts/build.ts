@@ -18,19 +18,8 @@ const targets: Record<string, () => Promise<Built>> = {
     const { manifest, inputs } = describeWorker();
     return { inputs, outputs: { [MANIFEST]: JSON.stringify(manifest) } };
   },
-  // These options follow Wrangler's, so that what is served locally is what is deployed.
   worker: () =>
-    bundle({
-      entryPoints: { worker: readManifest().main },
-      conditions: ["workerd", "worker", "browser"],
-      external: ["cloudflare:*", "node:*"],
-      define: {
-        "process.env.NODE_ENV": '"production"',
-        "navigator.userAgent": '"Cloudflare-Workers"',
-      },
-      minify: true,
-      keepNames: true,
-    }),
+    bundle({ ...workerBundling(), entryPoints: { worker: readManifest().main }, minify: true }),
   // One file, in which a module is evaluated only when a command imports it.
   cli: () =>
     bundle({
@@ -75,17 +64,37 @@ export async function build(target: string): Promise<void> {
   replaceFile(`dist/.stamps/${target}.json`, JSON.stringify(stamp));
 }
 
-async function bundle(options: BuildOptions): Promise<Built> {
+/** These options follow Wrangler's, so that what is tested and served locally is what is deployed. */
+export function workerBundling(): BuildOptions {
+  return {
+    ...anyBundling(),
+    conditions: ["workerd", "worker", "browser"],
+    external: ["cloudflare:*", "node:*"],
+    define: {
+      "process.env.NODE_ENV": '"production"',
+      "navigator.userAgent": '"Cloudflare-Workers"',
+    },
+    keepNames: true,
+  };
+}
+
+function anyBundling(): BuildOptions {
   const { textGlobs } = readManifest();
-  const { metafile, outputFiles } = await esbuild({
-    ...options,
+  return {
     absWorkingDir: root,
-    outdir: "dist",
     bundle: true,
     format: "esm",
     target: "es2024",
     loader: Object.fromEntries(textGlobs.map((glob) => [glob.replace(/^.*\*/, ""), "text"])),
     logLevel: "silent",
+  };
+}
+
+async function bundle(options: BuildOptions): Promise<Built> {
+  const { metafile, outputFiles } = await esbuild({
+    ...anyBundling(),
+    ...options,
+    outdir: "dist",
     metafile: true,
     write: false,
   });

@@ -9,8 +9,9 @@ import { startServer } from "../support/server.ts";
 
 const bin = join(checkout, "bin/assay.js");
 
+/** From an empty folder, as on a first start. */
 async function serve(options) {
-  const server = await startServer(options);
+  const server = await startServer({ data: scratchFolder(), ...options });
   onTestFinished(() => server.stop());
   return server;
 }

@@ -1,16 +1,24 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { checkout, cleanEnv, scratchFolder } from "./cli.ts";
 import { startScriptedModel } from "./scripted-model.ts";
+
+/** A data folder that has its schema already, which saves a third of a server's start. */
+function migratedFolder() {
+  const folder = scratchFolder();
+  const { TEST_MIGRATED } = process.env;
+  if (TEST_MIGRATED) cpSync(TEST_MIGRATED, folder, { recursive: true });
+  return folder;
+}
 
 /**
  * Starts the real `assay serve`. Pass an earlier server's `data` to restart on its folder, and
  * `bin` to run another copy of the executable. Outside Vitest, build first.
  */
 export async function startServer({
-  data = scratchFolder(),
+  data = migratedFolder(),
   env = {},
   port = 0,
   command = "serve",
