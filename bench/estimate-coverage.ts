@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import Papa from "papaparse";
 import { mean, shuffle } from "simple-statistics";
-import type { Sample } from "../src/stats/confusion.ts";
+import type { LabelledScore } from "../src/stats/confusion.ts";
 import { correctedEstimate, oneStratum } from "../src/stats/estimate.ts";
 import type { Interval } from "../src/stats/intervals.ts";
 import { reaches } from "../src/stats/numbers.ts";
@@ -18,7 +18,7 @@ const [file] = process.argv.slice(2);
 const random = seededRandom("coverage");
 const options = { header: true, dynamicTyping: true, skipEmptyLines: true };
 const rows = file
-  ? Papa.parse<Sample>(readFileSync(file, "utf8"), options).data
+  ? Papa.parse<LabelledScore>(readFileSync(file, "utf8"), options).data
   : syntheticSamples(2000, random);
 if (rows.length <= LABELS) throw new Error(`The file needs more than ${LABELS} rows.`);
 

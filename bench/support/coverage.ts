@@ -1,6 +1,6 @@
 // Each 95% interval, the truth that it should hold, and how often it does.
 import { agreementChange } from "../../src/stats/agreement-change.ts";
-import { passFailFigures, type Sample, tableOf } from "../../src/stats/confusion.ts";
+import { type LabelledScore, passFailFigures, tableOf } from "../../src/stats/confusion.ts";
 import { type Correlation, correlationFigure } from "../../src/stats/correlation.ts";
 import { correctedEstimate, type Estimate } from "../../src/stats/estimate.ts";
 import {
@@ -15,9 +15,9 @@ import { sumsOf } from "../../src/stats/sums.ts";
 import { weightedMean, weightOf } from "../../src/stats/weights.ts";
 import { type Design, type Population, THRESHOLD } from "./populations.ts";
 
-const passes = ({ expected }: Sample): number => Number(expected >= THRESHOLD);
-const score = ({ expected }: Sample): number => expected;
-const gap = ({ expected, actual }: Sample): number => actual - expected;
+const passes = ({ expected }: LabelledScore): number => Number(expected >= THRESHOLD);
+const score = ({ expected }: LabelledScore): number => expected;
+const gap = ({ expected, actual }: LabelledScore): number => actual - expected;
 
 type Input = "scores" | "judge" | "unlabelled";
 
@@ -29,7 +29,7 @@ export interface Measure {
 }
 
 function estimated(
-  value: (one: Sample) => number,
+  value: (one: LabelledScore) => number,
   pick: (estimate: Estimate) => Interval,
   ...reads: Input[]
 ): Measure {
@@ -44,7 +44,7 @@ function estimated(
 }
 
 function measured(
-  figure: (samples: Sample[]) => Figure,
+  figure: (samples: LabelledScore[]) => Figure,
   reads: Input[] = ["judge", "scores"],
 ): Measure {
   return {
@@ -55,7 +55,7 @@ function measured(
 }
 
 function plain(
-  value: (one: Sample) => number,
+  value: (one: LabelledScore) => number,
   figure: typeof meanFromSums,
   ...reads: Input[]
 ): Measure {
@@ -97,7 +97,7 @@ const PAIRED_CHANGE: Measure = {
   },
 };
 
-function agrees({ expected, actual }: Sample): boolean {
+function agrees({ expected, actual }: LabelledScore): boolean {
   return expected >= THRESHOLD === actual >= THRESHOLD;
 }
 

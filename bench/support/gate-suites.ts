@@ -1,9 +1,9 @@
 // Simulated suites, and the gate's decision on them.
 import { mean } from "simple-statistics";
-import { type CaseVerdict, compareRuns } from "../../src/stats/gate.ts";
 import { reaches } from "../../src/stats/numbers.ts";
 import type { Random } from "../../src/stats/random.ts";
-import { applyGate } from "../../src/stats/run-gate.ts";
+import { type CaseVerdict, compareRuns } from "../../src/stats/run-comparison.ts";
+import { decideRun } from "../../src/stats/run-decision.ts";
 import { noisyScore, times } from "./simulation.ts";
 
 /** Draws one verdict on a case, which is known by its index and its place from 0 to 1. */
@@ -75,7 +75,7 @@ function fails(
     unjudged: 0,
     verdicts: current.map(({ score, passed = null }) => ({ score, passed })),
   }));
-  const { outcome } = applyGate(judged, {}, { comparison, unjudged: 0 });
+  const { outcome } = decideRun(judged, {}, { comparison, unjudged: 0 });
   return outcome !== "Passed";
 }
 

@@ -1,6 +1,6 @@
 // Simulated traffic whose truth is known, and ways to label it.
 import { sum } from "simple-statistics";
-import type { Sample } from "../../src/stats/confusion.ts";
+import type { LabelledScore } from "../../src/stats/confusion.ts";
 import { oneStratum, type Stratum } from "../../src/stats/estimate.ts";
 import type { Random } from "../../src/stats/random.ts";
 import { times } from "./simulation.ts";
@@ -24,7 +24,7 @@ export const JUDGES = {
 };
 
 /** Every pair of scores that can occur, weighted by its chance. */
-export type Population = (Sample & { weight: number })[];
+export type Population = (LabelledScore & { weight: number })[];
 
 export function population(
   passRate: number,
@@ -49,7 +49,7 @@ export function population(
   ].filter(({ weight }) => weight > 0);
 }
 
-export function draw(from: Population, count: number, random: Random): Sample[] {
+export function draw(from: Population, count: number, random: Random): LabelledScore[] {
   const plain = from.map(({ expected, actual }) => ({ expected, actual }));
   return times(count, () => {
     let [left, index] = [random(), 0];
@@ -57,7 +57,7 @@ export function draw(from: Population, count: number, random: Random): Sample[] 
       left -= from[index]?.weight ?? 0;
       if (left < 0) break;
     }
-    return plain[index] as Sample;
+    return plain[index] as LabelledScore;
   });
 }
 
@@ -67,11 +67,11 @@ export interface Design {
   /** Whether every subject had a chance of a label. */
   isComplete: boolean;
   strata: (random: Random) => Stratum[];
-  samples: (random: Random) => Sample[];
+  samples: (random: Random) => LabelledScore[];
 }
 
 export function simpleDesign(whole: Population, labels: number, unlabelled = 0): Design {
-  const samples = (random: Random): Sample[] => draw(whole, labels, random);
+  const samples = (random: Random): LabelledScore[] => draw(whole, labels, random);
   const scores = (random: Random): number[] =>
     draw(whole, unlabelled, random).map(({ actual }) => actual);
   return {
@@ -97,7 +97,7 @@ export function stratifiedDesign(parts: Part[]): Design {
   const stratum = (
     { of, size, drawn, skips = [0, 0] }: Part,
     random: Random,
-  ): Stratum & { labelled: Sample[] } => {
+  ): Stratum & { labelled: LabelledScore[] } => {
     const labelled = draw(of, drawn, random).filter(
       (one) => random() >= skips[one.expected >= THRESHOLD ? 1 : 0],
     );

@@ -1,4 +1,4 @@
-import type { Sample } from "../../src/stats/confusion.ts";
+import type { LabelledScore } from "../../src/stats/confusion.ts";
 import { clamp } from "../../src/stats/numbers.ts";
 import type { Random } from "../../src/stats/random.ts";
 
@@ -18,7 +18,7 @@ export function noisyScore(quality: number, steps: number, random: Random): numb
 }
 
 /** Five-level labels, with a lenient judge that follows them loosely. */
-export function syntheticSamples(count: number, random: Random): Sample[] {
+export function syntheticSamples(count: number, random: Random): LabelledScore[] {
   return times(count, () => {
     const quality = random();
     return {

@@ -5,7 +5,7 @@ import { AssayError, invalid, type Problem } from "../core/errors.ts";
 import { now } from "../core/ids.ts";
 import { parseOrRefuse } from "../core/shapes.ts";
 import type { Context } from "../engine/context.ts";
-import { type Secrets, seal, unseal } from "../integrations/secrets.ts";
+import { type Credentials, seal, unseal } from "../integrations/secrets.ts";
 import { readSecret } from "../models/endpoint.ts";
 
 const HOUR_MS = 3_600_000;
@@ -25,22 +25,22 @@ export function rotationEnd({ previousSecretUntil: until }: Sealed): string | nu
   return until !== null && until > now() ? until : null;
 }
 
-export async function openSecrets(ctx: Context, row: Sealed): Promise<Secrets> {
+export async function openSecrets(ctx: Context, row: Sealed): Promise<Credentials> {
   if (row.secrets === null) return {};
   const { previousSecret, ...current } = await unseal(row.secrets, keyOf(ctx));
   return rotationEnd(row) ? { ...current, previousSecret } : current;
 }
 
 /** As `openSecrets`, but a lost encryption key gives none, so that they can be set again. */
-export function secretsToKeep(ctx: Context, row: Sealed): Promise<Secrets> {
+export function secretsToKeep(ctx: Context, row: Sealed): Promise<Credentials> {
   return openSecrets(ctx, row).catch(() => ({}));
 }
 
 /** A secret that is replaced outright ends any rotation. */
 export async function sealSecrets(
   ctx: Context,
-  secrets: Secrets,
-  before?: { row: Sealed; secrets: Secrets },
+  secrets: Credentials,
+  before?: { row: Sealed; secrets: Credentials },
 ): Promise<Sealed> {
   if (secrets.secret === undefined) return { secrets: null, previousSecretUntil: null };
   const same = before?.secrets.secret === secrets.secret ? before : undefined;

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { strict } from "../core/shapes.ts";
 import { Answer } from "../rubric/result.ts";
 import { Rubric } from "../rubric/schema.ts";
-import { Bump } from "../rubric/semver.ts";
 import { FlatRubric } from "../rubric/shorthand.ts";
+import { Bump } from "../rubric/version.ts";
 import { Share } from "./common.ts";
 
 export const RubricBody = z.union([Rubric, FlatRubric]);

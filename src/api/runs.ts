@@ -2,8 +2,8 @@ import { z } from "zod";
 import { LIMITS } from "../core/limits.ts";
 import { strict } from "../core/shapes.ts";
 import { Outcome } from "../rubric/result.ts";
-import { RunComparison } from "../stats/gate.ts";
-import { Gate, RunResult } from "../stats/run-gate.ts";
+import { RunComparison } from "../stats/run-comparison.ts";
+import { PassConditions, RunResult } from "../stats/run-decision.ts";
 import { Batch, BatchRequest } from "./batches.ts";
 import { Label, Metadata, pageFields, Share } from "./common.ts";
 import { RubricPin, Usage } from "./evaluations.ts";
@@ -49,7 +49,7 @@ export const RunRequest = strict({
     .boolean()
     .optional()
     .describe("The outputs will come through /outputs. Otherwise the recorded ones are judged."),
-  gate: Gate.optional().describe("Overrides a stored suite's, field by field."),
+  gate: PassConditions.optional().describe("Overrides a stored suite's, field by field."),
   baselineRun: z.string().optional().describe("The id of an earlier run to compare with."),
   baseline: strict({ name: Label, cases: z.array(BaselineCase).max(LIMITS.runCases) })
     .optional()
@@ -130,7 +130,7 @@ export const Run = z
     submitted: z.int(),
     failed: z.int().describe("Failed evaluations, a target's failures among them."),
     result: RunResult.nullable().describe("Null while it is Running, or if it was cancelled."),
-    gate: Gate,
+    gate: PassConditions,
     baseline: RunBaseline.nullable(),
     judgings: z.array(RunJudging).describe("Each rubric and judge in use, pinned at the start."),
     warnings: z.array(z.string()),

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { LIMITS } from "../core/limits.ts";
 import { strict } from "../core/shapes.ts";
-import { Gate } from "../stats/run-gate.ts";
+import { PassConditions } from "../stats/run-decision.ts";
 import { Subject } from "../subject/inline.ts";
 import { Label, pageFields } from "./common.ts";
 import { judgingFields } from "./evaluations.ts";
@@ -112,7 +112,7 @@ export type Promotion = z.infer<typeof Promotion>;
 export const SuiteRequest = strict({
   ...suiteFields,
   parent: Label.nullish(),
-  gate: Gate.optional(),
+  gate: PassConditions.optional(),
   updatedAt: z.string().optional(),
 });
 export type SuiteRequest = z.infer<typeof SuiteRequest>;

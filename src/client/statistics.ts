@@ -1,11 +1,12 @@
 // The statistics as the package exports them. Arithmetic would take the null of a Failed
 // evaluation for 0, so what callers pass is checked here.
+
 import { AssayError } from "../core/errors.ts";
 import * as agreement from "../stats/agreement.ts";
 import * as calibration from "../stats/calibration.ts";
 import * as cohort from "../stats/consensus.ts";
-import * as gate from "../stats/gate.ts";
 import * as intervals from "../stats/intervals.ts";
+import * as gate from "../stats/run-comparison.ts";
 import * as pairs from "../stats/win-rate.ts";
 
 function refuse(message: string, hint: string): never {

@@ -6,7 +6,7 @@ import { LIMITS } from "../core/limits.ts";
 import type { EvaluatorOutput } from "../evaluators/contract.ts";
 import { joined } from "../evaluators/model-leaves.ts";
 import { judgeOrder, type PairInput, requireFieldsOfPair } from "../evaluators/pairwise.ts";
-import { openSession } from "../models/session.ts";
+import { openModelClient } from "../models/client.ts";
 import type { Judged } from "../store/comparisons.ts";
 import { freshNonce } from "../subject/message.ts";
 import { shapeInline } from "../subject/shape.ts";
@@ -41,7 +41,7 @@ export async function judgePair(
   // The default judge is about grading one subject, and has nothing to add here.
   const prompts = settings.judge ? { judge: plan.prompts.judge } : {};
   const limit = pLimit(CALLS_AT_ONCE);
-  const session = openSession({
+  const client = openModelClient({
     routing: plan.routing,
     settings,
     endsAt: settings.deadlineMs && begunAt + settings.deadlineMs,
@@ -54,7 +54,7 @@ export async function judgePair(
   let bent: Comparison["warnings"] = [];
   let error: Comparison["error"] = null;
   try {
-    const services = { ...session.services, prompts: await loadPrompts(ctx, prompts) };
+    const services = { ...client.services, prompts: await loadPrompts(ctx, prompts) };
     const subject = { type: "comparison", id };
     const input = { pair, version: version.body, subject, settings, nonce, services };
     const [ab, ba] = await bothOrders(input);
@@ -65,7 +65,7 @@ export async function judgePair(
     error = { code: failure.code, message: failure.message };
   }
 
-  const { exchanges, usage, model, warnings } = session.report();
+  const { exchanges, usage, model, warnings } = client.report();
   const comparison: Comparison = {
     id,
     status: error ? "Failed" : "Submitted",

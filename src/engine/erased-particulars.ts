@@ -3,10 +3,10 @@ import type { Metadata } from "../api/common.ts";
 import { contextStandIn, keyStandIn } from "../core/stand-ins.ts";
 import type { Particulars } from "../store/erasure/statements.ts";
 import { PROBES } from "../subject/perturb.ts";
-import { testRun } from "../subject/providers/test-run.ts";
-import type { Occasion } from "./job.ts";
+import { testRun } from "../subject/providers.ts";
+import type { PromptContext } from "./job.ts";
 
-export type Described = Omit<Occasion, "id" | "createdBy">;
+export type Described = Omit<PromptContext, "id" | "createdBy">;
 
 const PROBE_NAMES: unknown[] = ["original", ...PROBES];
 

@@ -5,7 +5,7 @@ import type { EvaluationRow } from "../store/history/evaluations.ts";
 import type { Content } from "../subject/content.ts";
 
 /** What one evaluation is about, and on whose behalf. */
-export type Occasion = Pick<
+export type PromptContext = Pick<
   EvaluationRow,
   "id" | "subjectType" | "subjectId" | "subjectDigest" | "metadata" | "purpose" | "createdBy"
 > &
@@ -18,7 +18,7 @@ export type Occasion = Pick<
 
 /** One evaluation to be made. Coordinators store it as JSON, so its shape is a stored format. */
 export interface Job {
-  occasion: Occasion;
+  occasion: PromptContext;
   plan: Plan;
   /** Absent when the content is in R2 already. */
   content?: Content;
@@ -32,7 +32,7 @@ export interface Job {
 
 /** A job within a batch, without what the batch's items share. */
 export interface Item extends Pick<Job, "content" | "storedBytes" | "refusal" | "replaces"> {
-  occasion: Pick<Occasion, "subjectId" | "subjectDigest" | "contextId" | "metadata">;
+  occasion: Pick<PromptContext, "subjectId" | "subjectDigest" | "contextId" | "metadata">;
 }
 
 export const ERASED_FIRST = {
@@ -42,7 +42,7 @@ export const ERASED_FIRST = {
 
 export interface Forgetting {
   /** Each with the time up to which its jobs are to lose their content. Of equal names, the last counts. */
-  subjects: (Pick<Occasion, "subjectType" | "subjectId"> & {
+  subjects: (Pick<PromptContext, "subjectType" | "subjectId"> & {
     until: string;
     onlyExperiments?: boolean;
   })[];
@@ -65,7 +65,7 @@ export interface HeldLane {
 }
 
 /** Finds a single evaluation's job again. */
-export type JobName = Pick<Occasion, "id" | "idempotencyKey">;
+export type JobName = Pick<PromptContext, "id" | "idempotencyKey">;
 
 /** Durable work. Once a call returns, what it accepted is finished even across a crash. */
 export interface Jobs {

@@ -5,13 +5,12 @@ import { evaluateShowingImages } from "../evaluators/attachments.ts";
 import type { Evaluator, EvaluatorInput } from "../evaluators/contract.ts";
 import { findEvaluator } from "../evaluators/registry.ts";
 import { missingFieldsError } from "../evaluators/required-fields.ts";
-import { openSession, type SessionOptions } from "../models/session.ts";
+import { type ModelClientOptions, openModelClient } from "../models/client.ts";
 import { requireSupport } from "../rubric/answers.ts";
 import { isUnjudged } from "../rubric/unjudged.ts";
 import { readRetention } from "../store/erasure/erasures.ts";
 import type { Judged } from "../store/history/commit.ts";
-import type { EvaluationRow } from "../store/history/evaluations.ts";
-import { findReusable } from "../store/history/evaluations.ts";
+import { type EvaluationRow, findReusable } from "../store/history/evaluations.ts";
 import { getPayload } from "../store/payloads.ts";
 import { versionBody } from "../store/rubrics.ts";
 import { freshNonce } from "../subject/message.ts";
@@ -24,7 +23,7 @@ import { loadPrompts } from "./prompts.ts";
 import { failedRow, pendingRow, submittedRow, unansweredWarnings } from "./rows.ts";
 
 /** What a coordinator lends, so that a job can be resumed and its calls spread out. */
-export type Lent = Pick<SessionOptions, "slot" | "journal" | "background"> & { nonce?: string };
+export type Lent = Pick<ModelClientOptions, "slot" | "journal" | "background"> & { nonce?: string };
 
 /**
  * Judges one subject and writes nothing. "Could not judge" comes back as a Failed row; only a
@@ -101,7 +100,7 @@ async function runEvaluator(
   // A caller has been waiting since the request, while background work may have queued for hours.
   const begunAt = lent.background ? Date.now() : Date.parse(timeOfId(pending.id));
   const endsAt = settings.deadlineMs && begunAt + settings.deadlineMs;
-  const session = openSession({
+  const client = openModelClient({
     ...lent,
     routing: job.plan.routing,
     settings,
@@ -110,7 +109,7 @@ async function runEvaluator(
     gates: ctx.gates,
   });
   const spent = (): Judged => {
-    const { exchanges, usage, model, modelReason, warnings } = session.report();
+    const { exchanges, usage, model, modelReason, warnings } = client.report();
     const rater = [evaluator.name, prompts.judge?.name, model].filter(Boolean).join("/");
     return { row: { ...pending, ...usage, model, modelReason, warnings, rater }, exchanges };
   };
@@ -118,12 +117,12 @@ async function runEvaluator(
     const given = {
       ...input,
       nonce: nonce ?? freshNonce(input.content),
-      services: { ...session.services, prompts },
+      services: { ...client.services, prompts },
     };
     const isCustom = evaluator.type === "Custom";
     const judging = isCustom ? evaluateShowingImages(evaluator, given) : evaluator.evaluate(given);
     const output = await byDeadline(endsAt, judging);
-    session.throwIfPostponed();
+    client.throwIfPostponed();
     // The built-in evaluators see to this themselves, and a rule has nothing to quote.
     if (isCustom) requireSupport(input.version, output.answers);
     const unanswered = unansweredWarnings(input.version, output, evaluator.whyUnanswered);
@@ -131,7 +130,7 @@ async function runEvaluator(
     const { row, exchanges } = spent();
     return { row: submittedRow(row, input.version, { ...output, warnings }), exchanges };
   } catch (error) {
-    session.throwIfPostponed();
+    client.throwIfPostponed();
     const { row, exchanges } = spent();
     return { row: failedRow(row, causeOf(error, pending)), exchanges };
   }

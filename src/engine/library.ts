@@ -6,7 +6,7 @@ import { SHIPPED_PROMPTS } from "../library/prompts.ts";
 import { SHIPPED_RUBRICS } from "../library/rubrics.ts";
 import { diffRubrics } from "../rubric/diff.ts";
 import { parseValidRubric, rubricKey } from "../rubric/parse.ts";
-import { nextVersion, type VersionNumber } from "../rubric/semver.ts";
+import { nextVersion, type VersionNumber } from "../rubric/version.ts";
 import { db, transact } from "../store/connection.ts";
 import { promptHash } from "../store/prompts.ts";
 import { withRetries } from "../store/retry.ts";

@@ -9,8 +9,7 @@ import { mayStoreAs, subjectDigestOf, writeRecord } from "../store/history/subje
 import { getPayload, putNamedPayloads } from "../store/payloads.ts";
 import type { Store } from "../store/store.ts";
 import { DEFAULT_SUBJECT_TYPE, type SubjectName, TEST_SUBJECT_TYPE } from "../store/subjects.ts";
-import type { Content } from "../subject/content.ts";
-import { digestOf } from "../subject/digest.ts";
+import { type Content, digestOf } from "../subject/content.ts";
 import { shapeInline } from "../subject/shape.ts";
 import type { Context } from "./context.ts";
 

@@ -37,7 +37,7 @@ function tool(name: string, description: string, properties: object): ChatComple
 }
 
 /** All that an agent can reach: one rubric and one subject, to read. */
-export class Desk {
+export class AgentTools {
   private readonly input: EvaluatorInput;
   private readonly text: string;
   private readonly opened = new Set<number>();

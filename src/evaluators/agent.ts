@@ -2,11 +2,11 @@ import toolInstructions from "../../prompts/parts/agent.mustache";
 import { JudgeFailure } from "../core/errors.ts";
 import type { ChatMessage } from "../models/calls.ts";
 import type { Leaf } from "../rubric/tree.ts";
-import { CALLS_PER_TURN, Desk, note, PAGES_KEPT, TOOLS } from "./agent-tools.ts";
+import { AgentTools, CALLS_PER_TURN, note, PAGES_KEPT, TOOLS } from "./agent-tools.ts";
 import { acceptOrRepair, checksFor } from "./ask.ts";
 import { requireShowable } from "./attachments.ts";
 import type { Evaluator, EvaluatorInput, EvaluatorOutput } from "./contract.ts";
-import { Conversation, tokenBudget, toolRequest } from "./conversation.ts";
+import { JudgeChat, tokenBudget, toolRequest } from "./judge-chat.ts";
 import { askedOnce, modelLeaves, withRuleAnswers } from "./model-leaves.ts";
 import { briefingFor, promptNames } from "./prompting/compose.ts";
 import { render } from "./prompting/render.ts";
@@ -45,19 +45,19 @@ export const agent: Evaluator = {
 
 async function runLoop(input: EvaluatorInput, leaves: Leaf[]): Promise<EvaluatorOutput> {
   requireShowable(input.content);
-  const desk = new Desk(input);
-  if (desk.pageCount > MOST_PAGES) {
+  const tools = new AgentTools(input);
+  if (tools.pageCount > MOST_PAGES) {
     throw new JudgeFailure(
       "subject_too_large",
-      `The subject has ${desk.pageCount} pages, and the agent can read ${MOST_PAGES}. Judge it in parts.`,
+      `The subject has ${tools.pageCount} pages, and the agent can read ${MOST_PAGES}. Judge it in parts.`,
     );
   }
   const { system, ...schemas } = briefingFor(input, leaves);
   const opening = { label: "agent", temperature: 0, maxTokens: tokenBudget(leaves.length) };
-  const conversation = new Conversation(input.services, opening);
+  const chat = new JudgeChat(input.services, opening);
   const history: ChatMessage[] = [
     { role: "system", content: `${system}\n\n${INSTRUCTIONS}` },
-    userMessage(withExamples(desk.open(1), leaves, input), input.content),
+    userMessage(withExamples(tools.open(1), leaves, input), input.content),
   ];
 
   for (let turn = 1; turn <= TURNS; turn++) {
@@ -65,29 +65,32 @@ async function runLoop(input: EvaluatorInput, leaves: Leaf[]): Promise<Evaluator
     // Pages that were handed over ask for the verdict already, and servers refuse two user turns.
     if (last && history.at(-1)?.role !== "user")
       history.push({ role: "user", content: note("lastTurn") });
-    const messages = desk.inView(history);
-    const reply = await conversation.send(
+    const messages = tools.inView(history);
+    const reply = await chat.send(
       {
         messages,
         tools: last ? undefined : TOOLS,
         // Where a server enforces the schema, no tool can be called, so it waits for the reading.
-        ...((last || desk.unreadPages === 0) && schemas),
+        ...((last || tools.unreadPages === 0) && schemas),
       },
       `turn-${turn}`,
     );
     if (reply.toolCalls.length > 0) {
-      history.push(toolRequest(reply), ...desk.answer(reply.toolCalls));
-    } else if (desk.unreadPages === 0) {
+      history.push(toolRequest(reply), ...tools.answer(reply.toolCalls));
+    } else if (tools.unreadPages === 0) {
       const question = { ...checksFor(input), leaves };
-      return acceptOrRepair(reply, conversation, { messages, ...schemas }, question);
+      return acceptOrRepair(reply, chat, { messages, ...schemas }, question);
     } else if (last) {
       throw new JudgeFailure(
         "subject_partly_read",
-        `The agent ran out of turns with ${desk.unreadPages} of the subject's ${desk.pageCount} pages unread. Judge it in parts, or try another model.`,
+        `The agent ran out of turns with ${tools.unreadPages} of the subject's ${tools.pageCount} pages unread. Judge it in parts, or try another model.`,
       );
     } else {
       // A verdict on part of the subject is only a draft.
-      history.push({ role: "assistant", content: reply.text.trim() || "…" }, desk.handOverUnread());
+      history.push(
+        { role: "assistant", content: reply.text.trim() || "…" },
+        tools.handOverUnread(),
+      );
     }
   }
   throw new JudgeFailure(

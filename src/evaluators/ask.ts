@@ -4,12 +4,12 @@ import { nodes } from "../rubric/tree.ts";
 import { renderContent } from "../subject/message.ts";
 import { quoteChecker } from "../subject/quotes.ts";
 import type { EvaluatorInput, EvaluatorOutput } from "./contract.ts";
-import type { Conversation, Turn } from "./conversation.ts";
+import type { ChatInput, JudgeChat } from "./judge-chat.ts";
 import { levelsData, scaleData } from "./prompting/data.ts";
 import { render } from "./prompting/render.ts";
 import { type NoVerdict, type ReplyContext, readReply } from "./reply/read.ts";
-import { repeatChecker } from "./reply/repeats.ts";
 import { parseFailure, type Review, review, settle } from "./reply/review.ts";
+import { repeatChecker } from "./reply/scan.ts";
 
 /** What replies are held against. It is the same for every call of an evaluation. */
 export interface Checks extends Omit<ReplyContext, "leaves"> {
@@ -43,19 +43,15 @@ export function checksFor(
 }
 
 /** Asks for a verdict, and once more if the reply cannot be used as it is. */
-export async function ask(
-  conversation: Conversation,
-  turn: Turn,
-  question: Question,
-): Promise<Opinion> {
-  return acceptOrRepair(await conversation.send(turn), conversation, turn, question);
+export async function ask(chat: JudgeChat, turn: ChatInput, question: Question): Promise<Opinion> {
+  return acceptOrRepair(await chat.send(turn), chat, turn, question);
 }
 
 /** Reads the reply to `turn`. An unusable one gets a single repair request. */
 export async function acceptOrRepair(
   first: ChatReply,
-  conversation: Conversation,
-  turn: Turn,
+  chat: JudgeChat,
+  turn: ChatInput,
   question: Question,
 ): Promise<Opinion> {
   const check = (reply: ChatReply) => {
@@ -76,7 +72,7 @@ export async function acceptOrRepair(
       { role: "assistant", content: first.text.trim() || "…" },
       { role: "user", content: repairText(noVerdict, reviews, question) },
     ];
-    ({ verdict, reviews, model } = check(await conversation.send({ ...turn, messages }, "repair")));
+    ({ verdict, reviews, model } = check(await chat.send({ ...turn, messages }, "repair")));
   }
   if (typeof verdict === "string") throw parseFailure(CAUSES[verdict]);
   return { ...settle(verdict, reviews, question.lenient), model };

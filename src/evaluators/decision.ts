@@ -10,14 +10,13 @@ import { imagesOf, subjectMessage } from "../subject/message.ts";
 import { ask, checksFor } from "./ask.ts";
 import { requireShowable } from "./attachments.ts";
 import type { Evaluator, EvaluatorAnswer, EvaluatorInput, EvaluatorOutput } from "./contract.ts";
-import { Conversation, tokenBudget } from "./conversation.ts";
+import { JudgeChat, tokenBudget } from "./judge-chat.ts";
 import { askedOnce, modelLeaves, withRuleAnswers } from "./model-leaves.ts";
 import { composeSystem, promptNames, promptOf } from "./prompting/compose.ts";
 import { levelsData } from "./prompting/data.ts";
 import { userMessage, withExamples } from "./prompting/user-message.ts";
 import { type EntryReader, numberIn, readEntry } from "./reply/entry.ts";
-import { Fields } from "./reply/json.ts";
-import { nameFinder, valuesOf } from "./reply/names.ts";
+import { Fields, nameFinder, valuesOf } from "./reply/json.ts";
 import { probabilitiesSchema } from "./reply/schema.ts";
 
 const LABEL = "decision";
@@ -107,7 +106,7 @@ function askChatModel(input: EvaluatorInput, leaves: Leaf[]): Promise<EvaluatorO
   ];
   const opening = { label: LABEL, temperature: 0, maxTokens: tokenBudget(leaves.length) };
   return ask(
-    new Conversation(services, opening),
+    new JudgeChat(services, opening),
     { messages, replySchema: probabilitiesSchema(leaves) },
     { ...checksFor(input), leaves, readEntry: readProbabilities },
   );

@@ -8,7 +8,7 @@ import { subjectMessage } from "../subject/message.ts";
 import { ask, checksFor } from "./ask.ts";
 import { requireShowable } from "./attachments.ts";
 import type { Evaluator, EvaluatorInput, EvaluatorOutput } from "./contract.ts";
-import { Conversation, type Turn, tokenBudget } from "./conversation.ts";
+import { type ChatInput, JudgeChat, tokenBudget } from "./judge-chat.ts";
 import { modelLeaves, withRuleAnswers } from "./model-leaves.ts";
 import { type Briefing, briefingFor, promptNames } from "./prompting/compose.ts";
 import { userMessage, withExamples } from "./prompting/user-message.ts";
@@ -22,7 +22,7 @@ interface Group {
 }
 
 interface Question extends Group {
-  turn: Turn;
+  turn: ChatInput;
 }
 
 /** One asking of each group: a sample from one model. */
@@ -88,7 +88,7 @@ export async function askAll(
       const maxTokens = tokenBudget(leaves.length);
       const draws = drawsOf(settings).map(({ suffix, ...draw }) => {
         const opening = { ...draw, label: label + suffix, maxTokens };
-        return ask(new Conversation(services, opening), turn, { ...checks, leaves, readEntry });
+        return ask(new JudgeChat(services, opening), turn, { ...checks, leaves, readEntry });
       });
       return { leaves, draws: await Promise.allSettled(draws) };
     }),

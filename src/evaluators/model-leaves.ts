@@ -2,7 +2,7 @@ import type { Rubric } from "../rubric/schema.ts";
 import type { Settings } from "../rubric/settings.ts";
 import { type Leaf, leaves } from "../rubric/tree.ts";
 import type { EvaluatorInput, EvaluatorOutput } from "./contract.ts";
-import { answerByRules } from "./deterministic.ts";
+import { answerByRules } from "./deterministic/evaluator.ts";
 
 /** The leaves that are put to a model: those without a rule. */
 export function modelLeaves(version: Rubric): Leaf[] {

@@ -11,7 +11,7 @@ import type { Criterion, Rubric, Scale } from "../rubric/schema.ts";
 import { type Leaf, leaves } from "../rubric/tree.ts";
 import type { Content } from "../subject/content.ts";
 import type { EvaluatorInput, EvaluatorOutput, Services } from "./contract.ts";
-import { answerByRules } from "./deterministic.ts";
+import { answerByRules } from "./deterministic/evaluator.ts";
 import { askAll, questionsFor } from "./llm.ts";
 import { joined } from "./model-leaves.ts";
 import { type Briefing, composeSystem } from "./prompting/compose.ts";

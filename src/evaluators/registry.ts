@@ -1,7 +1,7 @@
 import { agent } from "./agent.ts";
 import type { Evaluator } from "./contract.ts";
 import { decision } from "./decision.ts";
-import { deterministic } from "./deterministic.ts";
+import { deterministic } from "./deterministic/evaluator.ts";
 import { human } from "./human.ts";
 import { llm } from "./llm.ts";
 

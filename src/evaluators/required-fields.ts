@@ -1,9 +1,8 @@
 import { AssayError } from "../core/errors.ts";
-import { describeRequirements, pathsOf } from "../rubric/requires.ts";
-import type { Rubric } from "../rubric/schema.ts";
+import { describeRequirements, pathsOf, type Rubric } from "../rubric/schema.ts";
 import type { Content } from "../subject/content.ts";
 import { hasSubstance, systemTurnsIn, toolResultsIn } from "../subject/sources.ts";
-import { pathReader } from "./deterministic-paths.ts";
+import { pathReader } from "./deterministic/paths.ts";
 
 /** Fields that are gathered from the subject, where its data has none of the name. */
 const GATHERED = new Map<string, (content: Content) => unknown>([

@@ -1,7 +1,7 @@
 import { hashOf } from "../core/hash.ts";
 import type { Rubric } from "../rubric/schema.ts";
 import { leaves } from "../rubric/tree.ts";
-import { deterministic } from "./deterministic.ts";
+import { deterministic } from "./deterministic/evaluator.ts";
 import { modelLeaves } from "./model-leaves.ts";
 import { criteriaData } from "./prompting/data.ts";
 

@@ -1,9 +1,8 @@
 import { inputError } from "../core/errors.ts";
-import { pathsOf } from "../rubric/requires.ts";
-import { referencedPath } from "../rubric/rule-path.ts";
-import type { Rubric } from "../rubric/schema.ts";
+import { referencedPath } from "../rubric/rule.ts";
+import { pathsOf, type Rubric } from "../rubric/schema.ts";
 import { leaves } from "../rubric/tree.ts";
-import { asFlag, likelyHeader, type Saying } from "./subject-columns.ts";
+import { asFlag, likelyHeader, type MappingHint } from "./subject-columns.ts";
 
 /** What a file's rows gave the judge, and what they kept back. */
 export interface Coverage {
@@ -35,7 +34,7 @@ export function checkFields(
   rubric: Rubric,
   { name, gives, rulesOut, unseen }: Coverage,
   note: (text: string) => void,
-  say: Saying = asFlag,
+  say: MappingHint = asFlag,
 ): void {
   for (const field of fieldsRead(rubric)) {
     if (gives(field) || rulesOut(field)) continue;

@@ -4,7 +4,7 @@ import { endingOf, whyUnfinished } from "../subject/conversation/ending.ts";
 import { plainly } from "../subject/conversation/turn.ts";
 import { replyIn } from "../subject/view.ts";
 
-export type Outcome = { output: unknown } | { failure: string };
+export type BatchReply = { output: unknown } | { failure: string };
 
 const LONGEST_FAILURE = 500;
 const NO_ERROR = /^(|0|false|no|none|null|nan|n\/a|ok|-)$/i;
@@ -21,7 +21,7 @@ export function failureIn(error: unknown, what = "The request failed"): string |
 }
 
 /** What a line's `response` (OpenAI) or `result` (Anthropic) holds. Undefined if it is no such record. */
-export function outcomeIn(value: unknown): Outcome | undefined {
+export function outcomeIn(value: unknown): BatchReply | undefined {
   if (!isRecord(value)) return undefined;
   const { status_code: status, body, type, message } = value;
   if (typeof status === "number" && "body" in value) {
@@ -56,7 +56,7 @@ function cutShort(reply: unknown): string | undefined {
   return why && `The reply ${why}.`;
 }
 
-function outcomeOf(reply: unknown): Outcome {
+function outcomeOf(reply: unknown): BatchReply {
   const failure = cutShort(reply);
   return failure ? { failure } : { output: bare(reply) };
 }

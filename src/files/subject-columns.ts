@@ -101,7 +101,7 @@ function isSlipFor(header: string, name: string): boolean {
 }
 
 /** Refuses a header that is a field's name mistyped, since the judge would do without the field. */
-export function refuseMistyped(table: Table<string>, say: Saying): void {
+export function refuseMistyped(table: Table<string>, say: MappingHint): void {
   for (const field of ["input", "context", "reference"] as const) {
     if (table.fills(field) || table.isMapped(field)) continue;
     const names = [field, ...QUESTION_COLUMNS[field].aliases].filter((name) => name !== "query");
@@ -115,7 +115,7 @@ export function refuseMistyped(table: Table<string>, say: Saying): void {
 }
 
 /** Refuses to guess which of two columns is to be judged, since one is often the right answer. */
-export function refuseTwoOutputs(table: Table<string>, judged: string, say: Saying): void {
+export function refuseTwoOutputs(table: Table<string>, judged: string, say: MappingHint): void {
   if (table.isMapped(judged)) return;
   const header = table.headerOf(judged) ?? "";
   const isUnfilled = judged === "output" && !table.fills("output");
@@ -138,7 +138,7 @@ export function refuseTwoOutputs(table: Table<string>, judged: string, say: Sayi
 }
 
 /** How the user maps a column, for a hint. */
-export type Saying = (column: string, header: string) => string;
+export type MappingHint = (column: string, header: string) => string;
 
-export const asFlag: Saying = (column, header) =>
+export const asFlag: MappingHint = (column, header) =>
   `--column ${column}=${/^[\w.-]*$/.test(header) ? header : JSON.stringify(header)}`;

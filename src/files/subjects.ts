@@ -12,7 +12,7 @@ import { isBlank, isDirective } from "./grid.ts";
 import { structureIn } from "./literals.ts";
 import type { Coverage } from "./needed-fields.ts";
 import { failedReply, failureIn, outcomeIn } from "./replies.ts";
-import { asFlag, refuseMistyped, refuseTwoOutputs, type Saying } from "./subject-columns.ts";
+import { asFlag, type MappingHint, refuseMistyped, refuseTwoOutputs } from "./subject-columns.ts";
 import type { Row, Table } from "./table.ts";
 
 export interface RowSubject {
@@ -88,7 +88,7 @@ export class SubjectReader {
   constructor(
     table: Table<string>,
     columns: readonly string[],
-    say: Saying = asFlag,
+    say: MappingHint = asFlag,
     isProduced = false,
   ) {
     this.#table = table;

@@ -4,7 +4,7 @@ import { adviceForKey } from "../core/set-up-advice.ts";
 
 const NONCE_BYTES = 12;
 
-export interface Secrets {
+export interface Credentials {
   secret?: string;
   /** Still valid while a rotation is under way. */
   previousSecret?: string;
@@ -23,7 +23,10 @@ async function aesKey(encryptionKey: string | undefined): Promise<CryptoKey> {
   return crypto.subtle.importKey("raw", bytes, "AES-GCM", false, ["encrypt", "decrypt"]);
 }
 
-export async function seal(secrets: Secrets, encryptionKey: string | undefined): Promise<string> {
+export async function seal(
+  secrets: Credentials,
+  encryptionKey: string | undefined,
+): Promise<string> {
   const iv = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
   const plain = new TextEncoder().encode(JSON.stringify(secrets));
   const sealed = await crypto.subtle.encrypt(
@@ -34,7 +37,10 @@ export async function seal(secrets: Secrets, encryptionKey: string | undefined):
   return base64Encode(new Uint8Array([...iv, ...new Uint8Array(sealed)]));
 }
 
-export async function unseal(sealed: string, encryptionKey: string | undefined): Promise<Secrets> {
+export async function unseal(
+  sealed: string,
+  encryptionKey: string | undefined,
+): Promise<Credentials> {
   const key = await aesKey(encryptionKey);
   const bytes = base64Decode(sealed);
   const iv = bytes.slice(0, NONCE_BYTES);

@@ -1,10 +1,10 @@
 import type { Warning } from "../rubric/result.ts";
-import { type Attempt, type AttemptRecord, attempt, type Line } from "./attempt.ts";
-import { noteAnswer, noteOutage } from "./availability.ts";
+import { type Attempt, type AttemptRecord, attempt, type CallContext } from "./attempt.ts";
 import { type Fault, inWords } from "./faults.ts";
 import { Patience } from "./patience.ts";
 import { briefPersistence, type Pause, type Persistence } from "./persistence.ts";
 import { knownQuirks, type Objection, type Quirk, rememberQuirk } from "./quirks.ts";
+import { noteAnswer, noteOutage } from "./ranking.ts";
 import type { Candidate } from "./routing.ts";
 import type { WireCall } from "./wire.ts";
 
@@ -17,11 +17,11 @@ export interface Answered<Reply> {
 }
 
 /** One model's failure. */
-export interface Setback extends Pick<Fault, "code" | "cause" | "tryNext"> {
+export interface ModelFailure extends Pick<Fault, "code" | "cause" | "tryNext"> {
   pause?: Pause;
 }
 
-const BLIND: Setback = {
+const NO_VISION: ModelFailure = {
   code: "images_not_shown",
   cause:
     "it does not take the subject's images. Use a model that does, in a profile with the vision capability",
@@ -30,24 +30,24 @@ const BLIND: Setback = {
 
 /** Asks one model, as often as is worth while. Every attempt is added to `attempts`. */
 export async function askOne<Reply>(
-  line: Line,
+  context: CallContext,
   call: WireCall<Reply>,
   candidate: Candidate,
   attempts: AttemptRecord[],
-): Promise<Answered<Reply> | Setback> {
+): Promise<Answered<Reply> | ModelFailure> {
   const unfit = obstacle(call, candidate);
   if (unfit) return unfit;
-  const persistence = line.background
-    ? new Patience(line.background.health.of(candidate), candidate.profile.id)
-    : briefPersistence(line.endsAt);
+  const persistence = context.background
+    ? new Patience(context.background.health.of(candidate), candidate.profile.id)
+    : briefPersistence(context.endsAt);
   try {
-    return await persist(persistence, line, call, candidate, attempts);
+    return await persist(persistence, context, call, candidate, attempts);
   } finally {
     persistence.end();
   }
 }
 
-function obstacle(call: WireCall<unknown>, candidate: Candidate): Setback | undefined {
+function obstacle(call: WireCall<unknown>, candidate: Candidate): ModelFailure | undefined {
   const { profile, onDefaultServer } = candidate;
   const room = call.contextTokens(profile);
   if (room !== undefined && call.promptTokens > room) {
@@ -56,22 +56,22 @@ function obstacle(call: WireCall<unknown>, candidate: Candidate): Setback | unde
   }
   // Nothing is known of the default server's model, so it is tried with the images.
   const maySee = onDefaultServer || profile.capabilities.includes("vision");
-  return call.hasImages && !maySee ? BLIND : undefined;
+  return call.hasImages && !maySee ? NO_VISION : undefined;
 }
 
 async function persist<Reply>(
   persistence: Persistence,
-  line: Line,
+  context: CallContext,
   call: WireCall<Reply>,
   candidate: Candidate,
   attempts: AttemptRecord[],
-): Promise<Answered<Reply> | Setback> {
+): Promise<Answered<Reply> | ModelFailure> {
   const { profile } = candidate;
   const objections: Objection[] = [];
   for (let failures = 1; ; failures++) {
     const holding = await persistence.beforeAttempt();
     if (holding) return pausedBy(holding);
-    const made = await negotiate(line, call, candidate, objections, attempts);
+    const made = await negotiate(context, call, candidate, objections, attempts);
     const sentAt = Date.now() - (made.record?.durationMs ?? 0);
     if ("reply" in made) {
       noteAnswer(profile);
@@ -79,12 +79,14 @@ async function persist<Reply>(
       return { reply: made.reply, warnings: made.warnings ?? [] };
     }
     const { fault, objection } = made;
-    if (objection) return BLIND;
+    if (objection) return NO_VISION;
     // Neither tells anything of the model.
     if (!fault.trouble && !made.record?.status) return fault;
-    const next = await persistence.afterFault(fault, sentAt, () => canary(line, call, candidate));
+    const next = await persistence.afterFault(fault, sentAt, () =>
+      canary(context, call, candidate),
+    );
     if (next === "again") continue;
-    if (fault.tryNext && (next !== "giveUp" || !line.background)) noteOutage(profile);
+    if (fault.tryNext && (next !== "giveUp" || !context.background)) noteOutage(profile);
     if (next !== "giveUp") return pausedBy(next);
     const cause = fault.advice ? `${fault.cause} on attempt ${failures}` : fault.cause;
     return { code: fault.code, cause: inWords({ ...fault, cause }), tryNext: fault.tryNext };
@@ -92,14 +94,14 @@ async function persist<Reply>(
 }
 
 /** A wrong key is for its owner to mend, and another model's verdicts would hide it. */
-function pausedBy(pause: Pause): Setback {
+function pausedBy(pause: Pause): ModelFailure {
   const { code, message, trouble } = pause;
   return { code, cause: message.slice(0, -1), tryNext: trouble !== "KeyRefused", pause };
 }
 
 /** Resends a request without each part that the model objects to, except for its images. */
 async function negotiate<Reply>(
-  line: Line,
+  context: CallContext,
   call: WireCall<Reply>,
   candidate: Candidate,
   objections: Objection[],
@@ -109,7 +111,7 @@ async function negotiate<Reply>(
   // Each objection removes a part of the request, so resends run out by themselves.
   for (;;) {
     const quirks: Quirk[] = [...knownQuirks(profile), ...objections.map(({ quirk }) => quirk)];
-    const made = await attempt(line, call, candidate, quirks);
+    const made = await attempt(context, call, candidate, quirks);
     if (made.record) attempts.push(made.record);
     if ("reply" in made) {
       for (const { quirk, lasting } of objections) if (lasting) rememberQuirk(profile, quirk);
@@ -120,12 +122,12 @@ async function negotiate<Reply>(
 }
 
 async function canary(
-  line: Line,
+  context: CallContext,
   call: WireCall<unknown>,
   candidate: Candidate,
 ): Promise<Fault | undefined> {
   // Other evaluations wait on it too, so this one's deadline does not hold for it.
-  const own = { ...line, timeoutMs: CANARY_TIMEOUT_MS, endsAt: undefined };
+  const own = { ...context, timeoutMs: CANARY_TIMEOUT_MS, endsAt: undefined };
   const made = await negotiate(own, call.canary(), candidate, [], []);
   return "fault" in made ? made.fault : undefined;
 }

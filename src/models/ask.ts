@@ -1,8 +1,9 @@
-import { type Answered, askOne, type Setback } from "./ask-one.ts";
-import type { AttemptRecord, Line } from "./attempt.ts";
-import { failedRecently } from "./availability.ts";
+import { byteLength } from "../core/values.ts";
+import { type Answered, askOne, type ModelFailure } from "./ask-one.ts";
+import type { AttemptRecord, CallContext } from "./attempt.ts";
 import type { Pause } from "./persistence.ts";
-import type { Candidate } from "./routing.ts";
+import { failedRecently } from "./ranking.ts";
+import type { Candidate, Journal } from "./routing.ts";
 import type { WireCall } from "./wire.ts";
 
 interface Failure {
@@ -11,7 +12,7 @@ interface Failure {
 }
 
 /** How one logical call ended. Plain data, so that a journal can hold it. */
-export type Outcome<Reply> = { attempts: AttemptRecord[] } & (
+export type CallOutcome<Reply> = { attempts: AttemptRecord[] } & (
   | (Answered<Reply> & { model: string; reason: string })
   | { failure: Failure }
 );
@@ -30,54 +31,87 @@ export class Postponed extends Error {
   }
 }
 
-type Told = Setback & { told: string };
+type DescribedFailure = ModelFailure & { description: string };
 
 /** Asks the candidates in order until one answers, or fails in a way that no other would mend. */
 export async function ask<Reply>(
-  line: Line,
+  context: CallContext,
   call: WireCall<Reply>,
   candidates: Candidate[],
-): Promise<Outcome<Reply>> {
+): Promise<CallOutcome<Reply>> {
   const attempts: AttemptRecord[] = [];
-  const setbacks: Told[] = [];
+  const failures: DescribedFailure[] = [];
   // A job's routing is fixed when it is accepted, so an outage since then is heeded here.
   const resting = candidates.filter(({ profile }) => failedRecently(profile));
   const order = [...candidates.filter((one) => !resting.includes(one)), ...resting];
 
   for (const candidate of order) {
     const model = candidate.profile.id;
-    const result = await askOne(line, call, candidate, attempts);
+    const result = await askOne(context, call, candidate, attempts);
     if ("reply" in result) {
       const skipped = candidates
         .slice(0, candidates.indexOf(candidate))
         .filter((one) => order.indexOf(one) > order.indexOf(candidate))
         .map(({ profile }) => `"${profile.id}" was passed over after a recent outage.`);
-      const story = [...skipped, ...setbacks.map(({ told }) => told), candidate.reason];
+      const story = [
+        ...skipped,
+        ...failures.map(({ description }) => description),
+        candidate.reason,
+      ];
       return { ...result, model, reason: story.join(" "), attempts };
     }
     const out = result.pause ? `, out since ${new Date(result.pause.since).toISOString()}` : "";
-    setbacks.push({ ...result, told: `"${model}" could not judge${out}: ${result.cause}.` });
+    failures.push({ ...result, description: `"${model}" could not judge${out}: ${result.cause}.` });
     if (!result.tryNext) break;
   }
-  return { failure: failureOf(line, setbacks), attempts };
+  return { failure: failureOf(context, failures), attempts };
 }
 
 /** Throws Postponed instead where waiting for a paused model may yet give a verdict. */
-function failureOf({ background }: Line, setbacks: Told[]): Failure {
-  const final = setbacks.find(({ tryNext }) => !tryNext);
-  const [soonest] = setbacks
+function failureOf({ background }: CallContext, failures: DescribedFailure[]): Failure {
+  const final = failures.find(({ tryNext }) => !tryNext);
+  const [soonest] = failures
     .flatMap(({ pause }) => (pause && background?.waitsOut(pause) ? pause : []))
     .toSorted((a, b) => a.until - b.until);
   if (soonest && (!final || final.pause)) {
     throw new Postponed(
       soonest,
-      setbacks.every(({ pause }) => pause),
+      failures.every(({ pause }) => pause),
     );
   }
   // An outage may pass, so it outranks a fallback that was merely too small or out of budget.
   const decisive =
-    final ?? setbacks.find(({ code }) => code === "model_unavailable") ?? setbacks[0];
+    final ?? failures.find(({ code }) => code === "model_unavailable") ?? failures[0];
   const message =
-    setbacks.map(({ told }) => told).join(" ") || "No model was routed for this call.";
+    failures.map(({ description }) => description).join(" ") ||
+    "No model was routed for this call.";
   return { code: decisive?.code ?? "model_not_configured", message };
+}
+
+/** A Durable Object's row holds 2 MB, label included. */
+const ENTRY_BYTES = 1_900_000;
+
+const fits = (entry: string): boolean =>
+  entry.length * 3 <= ENTRY_BYTES || byteLength(entry) <= ENTRY_BYTES;
+
+/** Gives the recorded outcome of a call, or makes the call and records it. */
+export async function journalled<Reply>(
+  journal: Journal | undefined,
+  label: string,
+  make: () => Promise<CallOutcome<Reply>>,
+): Promise<CallOutcome<Reply>> {
+  const recorded = journal?.read(label);
+  if (recorded !== undefined) return JSON.parse(recorded);
+  const outcome = await make();
+  if (journal) {
+    const whole = JSON.stringify(outcome);
+    const entry = fits(whole) ? whole : JSON.stringify(withoutResponses(outcome));
+    if (fits(entry)) journal.write(label, entry);
+  }
+  return outcome;
+}
+
+function withoutResponses<Reply>(outcome: CallOutcome<Reply>): CallOutcome<Reply> {
+  const response = "Too large to keep across a restart.";
+  return { ...outcome, attempts: outcome.attempts.map((attempt) => ({ ...attempt, response })) };
 }

@@ -8,7 +8,7 @@ import type { Pause } from "./persistence.ts";
 import { limitsOf } from "./profile.ts";
 import { type Objection, objectionIn, type Quirk } from "./quirks.ts";
 import type { Candidate, Exchange, GateRefusal, ModelGates } from "./routing.ts";
-import { type Delivery, fetchFor, post } from "./transport.ts";
+import { fetchFor, type HttpResult, post } from "./transport.ts";
 import { costOf, spentOn } from "./usage.ts";
 import type { Prepared, WireCall } from "./wire.ts";
 
@@ -24,7 +24,7 @@ export interface Background {
 }
 
 /** What reaching a model takes. */
-export interface Line {
+export interface CallContext {
   secrets: Secrets;
   /** For each attempt, from the moment it has its slot. */
   timeoutMs?: number;
@@ -69,13 +69,13 @@ const TURNED_AWAY: Record<GateRefusal, Fault> = {
 
 /** One HTTP attempt, within the model's limits. */
 export async function attempt<Reply>(
-  line: Line,
+  context: CallContext,
   call: WireCall<Reply>,
   candidate: Candidate,
   quirks: Quirk[],
 ): Promise<Attempt<Reply>> {
   const { profile } = candidate;
-  const { secrets, gates, endsAt } = line;
+  const { secrets, gates, endsAt } = context;
   if (profile.secretName && !readSecret(secrets, profile.secretName)) {
     const cause = `the secret ${profile.secretName} is not set. Set it to the provider's key and restart the server`;
     return { fault: keyFault(cause) };
@@ -83,15 +83,15 @@ export async function attempt<Reply>(
   const prepared = call.prepare(candidate, quirks);
   const limits = limitsOf(profile);
   const unlimited = Object.values(limits).every((limit) => limit === undefined);
-  if (unlimited || !gates) return send(line, call, candidate, prepared, quirks);
+  if (unlimited || !gates) return send(context, call, candidate, prepared, quirks);
 
   const mostCost = costOf(profile, { input: call.promptTokens, output: prepared.replyTokens });
-  const background = line.background !== undefined;
+  const background = context.background !== undefined;
   const pass = await gates.enter(profile.id, { limits, background, mostCost, endsAt });
   if (typeof pass === "string") return { fault: TURNED_AWAY[pass] };
   let made: Attempt<Reply> | undefined;
   try {
-    made = await send(line, call, candidate, prepared, quirks);
+    made = await send(context, call, candidate, prepared, quirks);
     return made;
   } finally {
     // A provider that reports no usage must not be a way round the cap.
@@ -101,7 +101,7 @@ export async function attempt<Reply>(
 }
 
 async function send<Reply>(
-  { secrets, timeoutMs: chosenMs, endsAt = Infinity, slot = (go) => go() }: Line,
+  { secrets, timeoutMs: chosenMs, endsAt = Infinity, slot = (go) => go() }: CallContext,
   call: WireCall<Reply>,
   candidate: Candidate,
   prepared: Prepared,
@@ -118,23 +118,23 @@ async function send<Reply>(
     const timeoutMs = Math.min(allowedMs, endsAt - started);
     if (timeoutMs <= 0) return undefined;
     const fetch = fetchWithin?.(timeoutMs) ?? fetchFor(url, secrets);
-    const delivery = await post(fetch, { url, key, headers: profile.headers, body, timeoutMs });
-    const tooLate = delivery.status === null && delivery.timedOut && timeoutMs < allowedMs;
-    return { delivery, tooLate, durationMs: Date.now() - started };
+    const result = await post(fetch, { url, key, headers: profile.headers, body, timeoutMs });
+    const tooLate = result.status === null && result.timedOut && timeoutMs < allowedMs;
+    return { result, tooLate, durationMs: Date.now() - started };
   });
   if (!sent) return { fault: TOO_LATE };
 
-  const { delivery, tooLate, durationMs } = sent;
-  const text = delivery.status === null ? null : delivery.text;
+  const { result, tooLate, durationMs } = sent;
+  const text = result.status === null ? null : result.text;
   const response = parsed(text);
   const reading = tooLate
     ? { fault: TOO_LATE }
-    : interpret(call, candidate, delivery, response, prepared);
-  const refused = delivery.status !== 200 || "fault" in reading;
+    : interpret(call, candidate, result, response, prepared);
+  const refused = result.status !== 200 || "fault" in reading;
   const record = {
     model: profile.id,
     quirks,
-    status: delivery.status,
+    status: result.status,
     // Providers echo a key that they turn down, and exchanges are shown to readers.
     response: refused && key && text ? parsed(text.replaceAll(key, "[key]")) : response,
     error: "fault" in reading ? reading.fault.cause : null,
@@ -157,18 +157,18 @@ function parsed(text: string | null): unknown {
 function interpret<Reply>(
   call: WireCall<Reply>,
   candidate: Candidate,
-  delivery: Delivery,
+  result: HttpResult,
   response: unknown,
   sent: Prepared,
 ): Reading<Reply> {
-  if (delivery.status === null) return { fault: outage(delivery.problem) };
+  if (result.status === null) return { fault: outage(result.problem) };
   const { profile } = candidate;
-  const complaint = complaintIn(delivery.status, response);
+  const complaint = complaintIn(result.status, response);
   if (!complaint) {
-    return delivery.text === null ? { fault: OVERSIZED } : call.read(response, profile, sent);
+    return result.text === null ? { fault: OVERSIZED } : call.read(response, profile, sent);
   }
   const reply = call.replyInError?.(complaint, profile, sent);
   if (reply) return { reply };
-  const fault = faultOf(complaint, delivery, candidate);
+  const fault = faultOf(complaint, result, candidate);
   return { fault, objection: objectionIn(complaint, fault, sent.optional) };
 }

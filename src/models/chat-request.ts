@@ -1,13 +1,56 @@
-import { defined } from "../core/values.ts";
+import { defined, isRecord } from "../core/values.ts";
 import type { Warning } from "../rubric/result.ts";
+import type { Settings } from "../rubric/settings.ts";
 import type { ChatRequest } from "./calls.ts";
 import { routeUrl } from "./endpoint.ts";
+import type { ModelProfile } from "./profile.ts";
 import type { Quirk } from "./quirks.ts";
 import type { Candidate } from "./routing.ts";
-import { type Sampling, samplingFor, type Tuning } from "./sampling.ts";
-import { withoutBounds } from "./schema-bounds.ts";
 import { CHAT_ROUTE } from "./transport.ts";
 import type { Prepared } from "./wire.ts";
+
+// How much a model may write, and how freely.
+
+/** What OpenAI's reasoning guide says to reserve. Only the tokens that are written are paid for. */
+const THINKING_TOKENS = 25_000;
+/** Google warns that these may loop at any temperature below their default. */
+const LOOPS_WHEN_COLD = /gemini-([3-9]|\d\d|(pro|flash)(-lite)?-latest)/i;
+
+/** An evaluation's own settings. They outrank the profile's, which outrank the evaluator's. */
+export type Tuning = Pick<Settings, "maxTokens" | "temperature">;
+
+export interface Generation {
+  maxTokens: number;
+  temperature: number | undefined;
+  thinks: boolean;
+  /** Which of the two the user chose. */
+  chosen: Tuning;
+}
+
+export function generationFor(
+  request: ChatRequest,
+  tuning: Tuning,
+  profile: ModelProfile,
+  quirks: Quirk[],
+): Generation {
+  const { maxTokens = profile.maxTokens, temperature = profile.temperature } = tuning;
+  // Only reasoning models turn down the older name for the cap.
+  const thinks =
+    quirks.includes("thinks") || quirks.includes("max_tokens") || saysItThinks(profile);
+  return {
+    maxTokens: maxTokens ?? request.maxTokens + (thinks ? THINKING_TOKENS : 0),
+    temperature:
+      temperature ?? (LOOPS_WHEN_COLD.test(profile.model) ? undefined : request.temperature),
+    thinks,
+    chosen: { maxTokens, temperature },
+  };
+}
+
+function saysItThinks({ capabilities, parameters = {} }: ModelProfile): boolean {
+  const { reasoning_effort: effort, reasoning, thinking } = parameters;
+  if (effort !== undefined) return effort !== "none";
+  return capabilities.includes("reasoning") || isRecord(reasoning) || isRecord(thinking);
+}
 
 /** Some fields of a request, and the parts of them that a model may turn down. */
 interface Fields {
@@ -34,11 +77,11 @@ export function prepareChat(
 ): Prepared {
   const { messages, tools } = request;
   const takes: Takes = (part) => !quirks.includes(part);
-  const sampling = samplingFor(request, tuning, profile, quirks);
-  const cap = capFields(sampling, takes);
+  const generation = generationFor(request, tuning, profile, quirks);
+  const cap = capFields(generation, takes);
   const tight = profile.capabilities.includes("tight-schema") && request.tightReplySchema;
   const schema = schemaFields({ ...request, replySchema: tight || request.replySchema }, takes);
-  const temperature = takes("temperature") ? sampling.temperature : undefined;
+  const temperature = takes("temperature") ? generation.temperature : undefined;
   const mayReason = !tools || takes("reasoning_with_tools");
   const optional: Fields["optional"] = [
     ...cap.optional,
@@ -60,15 +103,15 @@ export function prepareChat(
       ...(!mayReason && { reasoning_effort: "none" }),
     }),
     optional: optional.filter((part) => part !== false),
-    replyTokens: sampling.maxTokens,
-    capIsChosen: sampling.chosen.maxTokens !== undefined,
-    thinks: sampling.thinks,
-    warnings: temperature === undefined ? ignored(profile.id, sampling.chosen) : [],
+    replyTokens: generation.maxTokens,
+    capIsChosen: generation.chosen.maxTokens !== undefined,
+    thinks: generation.thinks,
+    warnings: temperature === undefined ? ignored(profile.id, generation.chosen) : [],
   };
 }
 
 /** A cap that is more than the model can write is left out, so that the model's own holds. */
-function capFields({ maxTokens, thinks, chosen }: Sampling, takes: Takes): Fields {
+function capFields({ maxTokens, thinks, chosen }: Generation, takes: Takes): Fields {
   const name = (["max_tokens", "max_completion_tokens"] as const).find(takes);
   const size = thinks && chosen.maxTokens === undefined ? "thinking_room" : "token_cap";
   if (!name || !takes(size)) return NOTHING;
@@ -96,4 +139,26 @@ function ignored(model: string, { temperature }: Tuning): Warning[] {
   if (temperature === undefined) return [];
   const message = `"${model}" does not take a temperature of ${temperature}, and judged at its own.`;
   return [{ code: "temperature_ignored", message }];
+}
+
+const BOUND = /^((exclusiveM|m)(in|ax)imum|multipleOf|m(in|ax)(Length|Items)|pattern)$/;
+
+const isNumberList = (value: unknown): boolean =>
+  Array.isArray(value) && value.some((item) => typeof item === "number");
+
+/** A JSON schema without the keywords that some providers turn down. Replies are checked anyway. */
+export function withoutBounds(schema: unknown): unknown {
+  if (Array.isArray(schema)) return schema.map(withoutBounds);
+  if (!isRecord(schema)) return schema;
+  const kept = Object.entries(schema)
+    .filter(([word, value]) => !BOUND.test(word) && !(word === "enum" && isNumberList(value)))
+    // The names of properties are users' keys, and may be spelled like a keyword.
+    .map(([word, value]) => [word, word === "properties" ? eachOf(value) : withoutBounds(value)]);
+  return Object.fromEntries(kept);
+}
+
+function eachOf(properties: unknown): unknown {
+  if (!isRecord(properties)) return properties;
+  const entries = Object.entries(properties);
+  return Object.fromEntries(entries.map(([name, schema]) => [name, withoutBounds(schema)]));
 }

@@ -1,8 +1,7 @@
 import canaryText from "../../prompts/parts/canary.mustache";
 import type { ChatReply, ChatRequest } from "./calls.ts";
 import { cutOffIn, readChat, textOf } from "./chat-reply.ts";
-import { hasImages, prepareChat } from "./chat-request.ts";
-import type { Tuning } from "./sampling.ts";
+import { hasImages, prepareChat, type Tuning } from "./chat-request.ts";
 import { estimateTokens } from "./tokens.ts";
 import type { WireCall } from "./wire.ts";
 

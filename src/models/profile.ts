@@ -1,7 +1,59 @@
 import { z } from "zod";
 import { strict } from "../core/shapes.ts";
 import { Settings } from "../rubric/settings.ts";
-import { BaseUrl, ExtraHeaders, ExtraParameters } from "./request-fields.ts";
+
+// The fields of a profile that go into its requests. None may hold a key.
+
+const HOLDS_KEY = "It cannot hold a key. Keep that in a secret, named by secretName.";
+const CREDENTIAL = /auth|key|token|secret|cookie|password/i;
+const OWN_HEADER = /^(host|connection|content-.*|transfer-encoding|upgrade|expect|assay-.*)$/i;
+const OWN_PARAMETER = /^(model|messages|tools|response_format|stream|n)$/;
+const MOST_EXTRA_CHARACTERS = 4000;
+
+/** What a provider wants sent besides the request itself. `fault` says why a name cannot be. */
+function extras<Value extends z.ZodType>(
+  value: Value,
+  fault: (name: string) => string | false,
+): z.ZodRecord<z.ZodString, Value> {
+  return z.record(z.string(), value).superRefine((given, check) => {
+    for (const name of Object.keys(given)) {
+      const message = fault(name);
+      if (message) check.addIssue({ code: "custom", path: [name], message });
+    }
+    if (JSON.stringify(given).length > MOST_EXTRA_CHARACTERS) {
+      check.addIssue(`It is over the limit of ${MOST_EXTRA_CHARACTERS} characters.`);
+    }
+  });
+}
+
+export const ExtraHeaders = extras(
+  z.string().regex(/^[ -~]*$/, "A header holds one line of ASCII."),
+  (name) =>
+    (!/^[\w-]+$/.test(name) && "A header's name has only letters, digits and hyphens.") ||
+    (CREDENTIAL.test(name) && HOLDS_KEY) ||
+    (OWN_HEADER.test(name) && "Assay sets this itself."),
+);
+
+export const ExtraParameters = extras(
+  z.unknown(),
+  (name) =>
+    (/api_?key/i.test(name) && HOLDS_KEY) ||
+    (name === "temperature" && "Use the profile's own field, temperature.") ||
+    (/^max_(completion_)?tokens$/.test(name) && "Use the profile's own field, maxTokens.") ||
+    (OWN_PARAMETER.test(name) && "Assay sets this itself."),
+);
+
+/** Profiles are shown to readers and stored with jobs, so a key must not ride along in the URL. */
+function holdsNoKey(text: string): boolean {
+  const url = URL.parse(text);
+  const names = [...(url?.searchParams.keys() ?? [])];
+  return !url?.username && !url?.password && !names.some((name) => CREDENTIAL.test(name));
+}
+
+export const BaseUrl = z
+  .url({ protocol: /^https?$/, error: "Give a URL such as http://127.0.0.1:11434/v1." })
+  .max(2000)
+  .refine(holdsNoKey, HOLDS_KEY);
 
 const Share = z.number().min(0).max(1);
 const Name = z

@@ -6,7 +6,7 @@ import { endpointKey } from "./endpoint.ts";
 import type { ModelProfile } from "./profile.ts";
 
 /** A prompt's tokens, as estimated here and as the provider counted them. */
-export interface Reading {
+export interface PromptTokens {
   estimated: number;
   counted: number;
 }
@@ -26,12 +26,16 @@ const PADDING = `${Array.from({ length: 64 }, (_, index) => index).join(" ")}\n`
 const GROWTH = { least: 16, most: PADDING.length + 8 };
 
 /** The longest prompt that each model was shown to read whole. Its context may be changed later. */
-const longestWhole = new LRUCache<string, Reading>({ max: 1000, ttl: 600_000 });
+const longestWhole = new LRUCache<string, PromptTokens>({ max: 1000, ttl: 600_000 });
 
-const shareOf = ({ counted, estimated }: Reading): number => counted / estimated;
+const shareOf = ({ counted, estimated }: PromptTokens): number => counted / estimated;
 
 /** Whether the count leaves room for doubt. An estimate alone cannot settle it. */
-export function mayBeCut(profile: ModelProfile, reading: Reading, replyTokens: number): boolean {
+export function mayBeCut(
+  profile: ModelProfile,
+  reading: PromptTokens,
+  replyTokens: number,
+): boolean {
   const { counted, estimated } = reading;
   const share = shareOf(reading);
   if (counted < LEAST_CONTEXT || share > WORST_UNDERESTIMATE) return false;
@@ -68,7 +72,11 @@ export function padded(request: ChatRequest): ChatRequest {
 }
 
 /** Throws unless the padded prompt's count shows that the first was read whole. */
-export function requireWhole(profile: ModelProfile, reading: Reading, paddedCount: number): void {
+export function requireWhole(
+  profile: ModelProfile,
+  reading: PromptTokens,
+  paddedCount: number,
+): void {
   const { counted, estimated } = reading;
   if (paddedCount === 0 && shareOf(reading) > SURELY_CUT_SHARE) return;
   // Growth by more than the padding is room that the first call had to leave for its reply.

@@ -23,7 +23,7 @@ export interface HttpAnswer {
   text: string | null;
 }
 
-export type Delivery = HttpAnswer | { status: null; problem: string; timedOut: boolean };
+export type HttpResult = HttpAnswer | { status: null; problem: string; timedOut: boolean };
 
 /** The SDK's own errors keep only `error` of a body, and providers put the cause beside it too. */
 class Client extends OpenAI {
@@ -79,7 +79,7 @@ function clientFor(fetch: Fetch, { url, key, headers, timeoutMs }: Outgoing): Cl
 }
 
 /** One HTTP attempt. The time-out covers the whole body, and redirects are not followed. */
-export async function post(fetch: Fetch, outgoing: Outgoing): Promise<Delivery> {
+export async function post(fetch: Fetch, outgoing: Outgoing): Promise<HttpResult> {
   const { url, body, timeoutMs } = outgoing;
   const timeout = new AbortController();
   const { signal } = timeout;

@@ -1,13 +1,141 @@
 import { z } from "zod";
+import { canonicalJson } from "../core/hash.ts";
 import { defined } from "../core/values.ts";
-import { added, Change, changesIn, removed, reordering } from "./change.ts";
-import { criteriaChanges } from "./diff-criteria.ts";
-import type { Rubric, Scale } from "./schema.ts";
-import { Bump, higherBump } from "./semver.ts";
+import { eachOf, statedMatch } from "./rule.ts";
+import type { Criterion, Rubric, Scale } from "./schema.ts";
 import type { Settings } from "./settings.ts";
 import { nodes, scaleOf } from "./tree.ts";
+import { Bump, higherBump } from "./version.ts";
 
-export { Bump, Change };
+export const Change = z
+  .object({
+    path: z.string().describe("`rubric`, `criteria.KEY`, `scales.NAME` or `bands.LABEL`."),
+    property: z.string().describe("A field, or `added` or `removed`."),
+    old: z.unknown().describe("Null where it was unset."),
+    new: z.unknown(),
+    bump: Bump,
+  })
+  .meta({ id: "Change" });
+export type Change = z.infer<typeof Change>;
+
+/** One change for each property whose two values differ. */
+function changesIn<T extends object>(
+  path: string,
+  [base, draft]: [T, T],
+  bump: Bump,
+  properties: readonly (keyof T & string)[],
+): Change[] {
+  return properties
+    .map((property) => ({
+      path,
+      property,
+      old: base[property] ?? null,
+      new: draft[property] ?? null,
+      bump,
+    }))
+    .filter((change) => canonicalJson(change.old) !== canonicalJson(change.new));
+}
+
+function added(path: string, value: unknown, bump: Bump): Change {
+  return { path, property: "added", old: null, new: value, bump };
+}
+
+function removed(path: string, value: unknown, bump: Bump): Change {
+  return { path, property: "removed", old: value, new: null, bump };
+}
+
+/** A change when the names on both sides come in another order. Arrivals and exits are not one. */
+function reordering(path: string, base: string[], draft: string[]): Change[] {
+  const shared = (names: string[], others: Set<string>): { order: string[] } => ({
+    order: names.filter((name) => others.has(name)),
+  });
+  const sides = [shared(base, new Set(draft)), shared(draft, new Set(base))] as const;
+  return changesIn(path, [...sides], "Patch", ["order"]);
+}
+
+/** A node with its defaults filled in and its place in the tree spelled out. */
+interface Placed extends Omit<Criterion, "criteria"> {
+  parent?: string;
+  kind: "group" | "leaf";
+  childKeys: string[];
+}
+
+const SCORING = [
+  "parent",
+  "kind",
+  "weight",
+  "scale",
+  "gate",
+  "notApplicablePolicy",
+  "rollup",
+  "rule",
+  "hints",
+] as const;
+
+const keysOf = (criteria: Criterion[] = []): string[] => criteria.map((node) => node.key);
+const pathOf = (node: Placed): string => `criteria.${node.key}`;
+const scoringBump = (...sides: Placed[]): Bump =>
+  sides.every((node) => node.advisory) ? "Minor" : "Major";
+
+function place({ criteria, ...node }: Criterion, parent?: string): Placed[] {
+  const { rule } = node;
+  const placed: Placed = {
+    ...node,
+    parent,
+    kind: criteria ? "group" : "leaf",
+    childKeys: keysOf(criteria),
+    description: node.description ?? "",
+    weight: node.weight ?? 1,
+    advisory: node.advisory ?? false,
+    rollup: criteria && (node.rollup ?? "WeightedMean"),
+    anchors: node.anchors ?? {},
+    hints: [node.hints || []].flat(),
+    rationaleRequired: node.rationaleRequired ?? false,
+    evidenceRequired: node.evidenceRequired ?? false,
+    rule: rule && {
+      ...rule,
+      values: rule.values ?? [],
+      each: eachOf(rule),
+      match: statedMatch(rule),
+      notApplicableWhenMissing: rule.notApplicableWhenMissing ?? false,
+    },
+  };
+  return [placed, ...(criteria ?? []).flatMap((child) => place(child, node.key))];
+}
+
+function byKey(criteria: Criterion[]): Map<string, Placed> {
+  return new Map(criteria.flatMap((node) => place(node)).map((node) => [node.key, node]));
+}
+
+function nodeChanges(base: Placed, draft: Placed): Change[] {
+  const path = pathOf(draft);
+  const sides: [Placed, Placed] = [base, draft];
+  return [
+    ...changesIn(path, sides, "Major", ["advisory"]),
+    ...changesIn(path, sides, scoringBump(base, draft), SCORING),
+    ...changesIn(path, sides, "Minor", ["passScore", "rationaleRequired", "evidenceRequired"]),
+    ...changesIn(path, sides, "Patch", ["name", "description", "anchors"]),
+    ...reordering(path, base.childKeys, draft.childKeys),
+  ];
+}
+
+/** Nodes match by key, wherever they stand in the tree. */
+function criteriaChanges(base: Criterion[], draft: Criterion[]): Change[] {
+  const before = byKey(base);
+  const after = byKey(draft);
+  return [
+    ...[...before.values()]
+      .filter((node) => !after.has(node.key))
+      .map((node) => removed(pathOf(node), node.name, scoringBump(node))),
+    ...[...after.values()].flatMap((node) => {
+      const old = before.get(node.key);
+      return old ? nodeChanges(old, node) : added(pathOf(node), node.name, scoringBump(node));
+    }),
+    ...reordering("criteria", keysOf(base), keysOf(draft)),
+  ];
+}
+
+export { Bump };
 
 export const Diff = z.object({ bump: Bump, changes: z.array(Change) }).meta({ id: "Diff" });
 export type Diff = z.infer<typeof Diff>;

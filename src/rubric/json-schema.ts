@@ -175,23 +175,23 @@ function errorsOf(source: unknown, value: unknown, stopAtFirst: boolean): Output
     for (const part of parts) if (Array.isArray(part)) spend(part.length ** 2 / READS_PER_STEP);
   }
   const names = [...new Set(parts.filter(isRecord).flatMap(Object.keys))];
-  const lent = new Map<string, string>();
+  const temporaryFormats = new Map<string, string>();
   try {
     for (const node of nodes) {
       for (const one of [node, ...nameProperties(node, names, spend)]) countVisits(one, spend);
       const asked = (["pattern", "format"] as const).filter((name) => node[name] !== undefined);
       if (asked.length === 0 && (node.minLength ?? node.maxLength) === undefined) continue;
-      const name = `assay-${lent.size}`;
-      lent.set(name, asked.join(" or "));
+      const name = `assay-${temporaryFormats.size}`;
+      temporaryFormats.set(name, asked.join(" or "));
       format[name] = textCheck(node, spend);
       node.format = name;
     }
     return validate(value, root, "2020-12", lookup, stopAtFirst).errors.map((unit) => {
       const name = unit.keyword === "format" && /assay-\d+/.exec(unit.error)?.[0];
-      return name ? { ...unit, keyword: lent.get(name) ?? unit.keyword } : unit;
+      return name ? { ...unit, keyword: temporaryFormats.get(name) ?? unit.keyword } : unit;
     });
   } finally {
-    for (const name of lent.keys()) delete format[name];
+    for (const name of temporaryFormats.keys()) delete format[name];
   }
 }
 

@@ -2,16 +2,16 @@ import { invalid, type Problem } from "../core/errors.ts";
 import { check, problemsOf } from "../core/shapes.ts";
 import { isRecord } from "../core/values.ts";
 import { limitProblem } from "./bounds.ts";
+import { namingProblems, reservedNameProblems } from "./names.ts";
 import { salvageRubric, salvageShorthand } from "./salvage.ts";
 import { Rubric } from "./schema.ts";
 import { expandShorthand, FlatRubric, isShorthand, shorthandPath } from "./shorthand.ts";
 import { tidy } from "./tidy.ts";
 import { type Validation, validateRubric } from "./validate.ts";
-import { namingProblems, reservedNameProblems } from "./validate-names.ts";
 
-export { rubricKey, slug } from "./key.ts";
+export { rubricKey, slug } from "./names.ts";
 
-interface Reading {
+interface ParsedRubric {
   /** With shape problems, only the parts that could be read, if any. */
   rubric?: Rubric;
   shapeProblems: Problem[];
@@ -19,7 +19,7 @@ interface Reading {
   isFlat?: boolean;
 }
 
-function readShorthand(written: Record<string, unknown>): Reading {
+function readShorthand(written: Record<string, unknown>): ParsedRubric {
   const input = tidy(FlatRubric, written) as Record<string, unknown>;
   const { data, error } = check(FlatRubric, input);
   const naming = namingProblems({ key: input.id, name: input.name }, "id");
@@ -30,7 +30,7 @@ function readShorthand(written: Record<string, unknown>): Reading {
   };
 }
 
-function readFullForm(written: Record<string, unknown>): Reading {
+function readFullForm(written: Record<string, unknown>): ParsedRubric {
   const input = tidy(Rubric, written) as Record<string, unknown>;
   const { data, error } = check(Rubric, input);
   const reserved = reservedNameProblems(input);
@@ -56,7 +56,7 @@ const ADDED_WHEN_FETCHED = [
   "publishedAt",
 ];
 
-function read(input: unknown): Reading {
+function read(input: unknown): ParsedRubric {
   if (!isRecord(input)) {
     const message = "A rubric is an object with a name and criteria.";
     return { shapeProblems: [{ path: "", message }] };
@@ -77,7 +77,7 @@ function isWithin(path: string, paths: ReadonlySet<string>): boolean {
   return [...steps].some(({ index }) => paths.has(path.slice(0, index)));
 }
 
-function validate({ rubric, shapeProblems, unreadScales, isFlat }: Reading): Validation {
+function validate({ rubric, shapeProblems, unreadScales, isFlat }: ParsedRubric): Validation {
   if (!rubric) return { problems: shapeProblems, warnings: [] };
   const misshapen = new Set(shapeProblems.map((problem) => problem.path));
   const asWritten = (found: Problem[]): Problem[] =>
@@ -88,21 +88,21 @@ function validate({ rubric, shapeProblems, unreadScales, isFlat }: Reading): Val
   return { problems: [...shapeProblems, ...asWritten(problems)], warnings: asWritten(warnings) };
 }
 
-function accept(reading: Reading, problems: Problem[]): Rubric {
-  if (reading.rubric && problems.length === 0) return reading.rubric;
+function accept(parsed: ParsedRubric, problems: Problem[]): Rubric {
+  if (parsed.rubric && problems.length === 0) return parsed.rubric;
   throw invalid("invalid_rubric", "The rubric", problems);
 }
 
 /** Reads either form into the full one. Only its shape must be right: a draft may be unfinished. */
 export function parseRubric(input: unknown): Rubric {
-  const reading = read(input);
-  return accept(reading, reading.shapeProblems.length > 0 ? validate(reading).problems : []);
+  const parsed = read(input);
+  return accept(parsed, parsed.shapeProblems.length > 0 ? validate(parsed).problems : []);
 }
 
 /** Reads a rubric that is fit to publish and to score with, or refuses it with every problem. */
 export function parseValidRubric(input: unknown): Rubric {
-  const reading = read(input);
-  return accept(reading, validate(reading).problems);
+  const parsed = read(input);
+  return accept(parsed, validate(parsed).problems);
 }
 
 /** Every problem at once, each with a path into the input as it was written. */

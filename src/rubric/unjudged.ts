@@ -4,14 +4,15 @@ import type { Rubric } from "./schema.ts";
 import { nodes } from "./tree.ts";
 
 /** Warnings that say that an answer is not the judge's own. */
-const BENT = ["answer_clamped", "answer_missing"];
+const LENIENT = ["answer_clamped", "answer_missing"];
 /** Warnings that say that the judge did not see the whole subject. */
 const UNSEEN = ["prompt_truncated", "images_not_shown", "subject_partly_read"];
 const UNANSWERED = "criteria_unanswered";
 /** The verdict is whole, and the caller is not shown it. */
 export const WITHHELD = "verdict_withheld";
 
-const disqualifies = ({ code }: Warning): boolean => BENT.includes(code) || UNSEEN.includes(code);
+const disqualifies = ({ code }: Warning): boolean =>
+  LENIENT.includes(code) || UNSEEN.includes(code);
 
 function isTooIncomplete({ minimumCompleteness = 1 }: Rubric, completeness: number): boolean {
   return completeness < round(minimumCompleteness);
@@ -28,8 +29,8 @@ export function isUnjudged(
 }
 
 /** The leaves whose answer `lenient` clamped or filled in. */
-export function bentKeys(warnings: readonly Warning[]): Set<string> {
-  return new Set(warnings.flatMap(({ code, key }) => (BENT.includes(code) ? (key ?? []) : [])));
+export function lenientKeys(warnings: readonly Warning[]): Set<string> {
+  return new Set(warnings.flatMap(({ code, key }) => (LENIENT.includes(code) ? (key ?? []) : [])));
 }
 
 const failsGateByAnswer = ({ gateFailed, level, value }: CriterionResult): boolean =>
@@ -45,14 +46,14 @@ export function withoutFalsePass(
   const unjudged = result.criteria.some(failsGateByAnswer)
     ? warnings.some(disqualifies)
     : isUnjudged(rubric, result.completeness, warnings);
-  const bent = bentKeys(warnings);
-  const restsOnBent = new Set(
+  const lenient = lenientKeys(warnings);
+  const restsOnLenient = new Set(
     nodes(rubric.criteria)
-      .filter((node) => nodes([node]).some(({ key }) => bent.has(key)))
+      .filter((node) => nodes([node]).some(({ key }) => lenient.has(key)))
       .map(({ key }) => key),
   );
   const criteria = result.criteria.map((one) =>
-    one.pass && restsOnBent.has(one.key) ? { ...one, pass: null } : one,
+    one.pass && restsOnLenient.has(one.key) ? { ...one, pass: null } : one,
   );
   const kept = { ...result, criteria, unjudged };
   if (!result.passed) return kept;

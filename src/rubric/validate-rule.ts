@@ -2,9 +2,7 @@ import { numberFrom } from "../core/values.ts";
 import type { Findings, Path } from "./findings.ts";
 import { readJsonSchema } from "./json-schema.ts";
 import { compilePattern } from "./pattern.ts";
-import { expectedCalls, listedCalls } from "./rule-calls.ts";
-import { widerBan } from "./rule-outcome.ts";
-import { referencedPath } from "./rule-path.ts";
+import { expectedCalls, listedCalls, referencedPath, widerBan } from "./rule.ts";
 import { isOnScale, pointNamed } from "./scale.ts";
 import type { Rule, Scale } from "./schema.ts";
 

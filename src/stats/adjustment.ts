@@ -1,6 +1,6 @@
 import { shuffle } from "simple-statistics";
 import { z } from "zod";
-import { judgePasses, peoplePass, type Sample } from "./confusion.ts";
+import { judgePasses, type LabelledScore, peoplePass } from "./confusion.ts";
 import { Interval, weightedShare } from "./intervals.ts";
 import { clamp, round } from "./numbers.ts";
 import { seededRandom } from "./random.ts";
@@ -25,7 +25,7 @@ export const Adjustment = Candidate.extend({ candidates: z.array(Candidate) }).m
 });
 export type Adjustment = z.infer<typeof Adjustment>;
 
-export function thresholdPlusBias(samples: readonly Sample[], threshold: number): number {
+export function thresholdPlusBias(samples: readonly LabelledScore[], threshold: number): number {
   if (samples.length === 0) return threshold;
   return round(
     clamp(threshold + weightedMean(samples, ({ expected, actual }) => actual - expected)),
@@ -37,7 +37,7 @@ export function thresholdPlusBias(samples: readonly Sample[], threshold: number)
  * threshold. Passing or failing everything is no candidate: that would be no judge at all.
  * What the judge vetoes fails under any cutoff, and so has no say.
  */
-function bestCutoff(ascending: readonly Sample[], threshold: number): number {
+function bestCutoff(ascending: readonly LabelledScore[], threshold: number): number {
   let best = { cutoff: threshold, gain: Number.NEGATIVE_INFINITY };
   let gain = 0;
   let below: number | undefined;
@@ -55,14 +55,18 @@ function bestCutoff(ascending: readonly Sample[], threshold: number): number {
   return best.cutoff;
 }
 
-const FIT: Record<Method, (ascending: readonly Sample[], threshold: number) => number> = {
+const FIT: Record<Method, (ascending: readonly LabelledScore[], threshold: number) => number> = {
   none: (_samples, threshold) => threshold,
   thresholdPlusBias,
   bestCutoff,
 };
 
 /** Per sample, whether the judge agrees under a cutoff fitted on the other folds. */
-function heldOut(method: Method, ascending: readonly Sample[], threshold: number): boolean[] {
+function heldOut(
+  method: Method,
+  ascending: readonly LabelledScore[],
+  threshold: number,
+): boolean[] {
   const folds = shuffle(
     ascending.map((_, index) => index % FOLDS),
     seededRandom("folds"),
@@ -79,16 +83,20 @@ function heldOut(method: Method, ascending: readonly Sample[], threshold: number
 }
 
 /** A lead within one standard error is as likely the luck of the folds. */
-function wins(samples: readonly Sample[], challenger: boolean[], holder: boolean[]): boolean {
+function wins(
+  samples: readonly LabelledScore[],
+  challenger: boolean[],
+  holder: boolean[],
+): boolean {
   const fixed = massOf(samples.filter((_, index) => challenger[index] && !holder[index]));
   const broken = massOf(samples.filter((_, index) => holder[index] && !challenger[index]));
   return fixed.weight - broken.weight > Math.sqrt(fixed.squares + broken.squares) + TIE;
 }
 
 /** In one order whatever order they came in, which fixes the folds; the heaviest weighs 1. */
-function arranged(samples: readonly Sample[]): Sample[] {
+function arranged(samples: readonly LabelledScore[]): LabelledScore[] {
   const heaviest = samples.reduce((most, sample) => Math.max(most, weightOf(sample)), 0);
-  const vetoes = ({ judgeVeto, peopleVeto }: Sample): number =>
+  const vetoes = ({ judgeVeto, peopleVeto }: LabelledScore): number =>
     (judgeVeto ? 2 : 0) + (peopleVeto ? 1 : 0);
   const sorted = samples.toSorted(
     (a, b) =>
@@ -112,7 +120,7 @@ function arranged(samples: readonly Sample[]): Sample[] {
  * that are no `fairSample` say nothing of what a cutoff would do to the traffic, so none is tried.
  */
 export function chooseAdjustment(
-  samples: readonly Sample[],
+  samples: readonly LabelledScore[],
   threshold: number,
   fairSample: boolean,
 ): Adjustment {

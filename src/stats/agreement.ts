@@ -1,9 +1,8 @@
 import { mean, sum, sumNthPowerDeviations, variance } from "simple-statistics";
 import { z } from "zod";
 import { denseRanks } from "./correlation.ts";
-import { around, Figure, type Interval, UNSEEN } from "./intervals.ts";
-import { round, varies } from "./numbers.ts";
-import { tQuantile } from "./student.ts";
+import { around, Figure, type Interval, meanFigure, PSEUDO_COUNT } from "./intervals.ts";
+import { reaches, round, tQuantile, varies } from "./numbers.ts";
 
 export const FEWEST_RATED_SUBJECTS = 20;
 const JACKKNIFE_GROUPS = 20;
@@ -78,7 +77,7 @@ function jackknife(coefficient: (units: readonly Unit[]) => number, units: Unit[
   const t = tQuantile(0.975, JACKKNIFE_GROUPS - 1);
   const moves = EXTREMES.map((unit) => coefficient([...units, unit]) - value);
   const end = (move: number): Interval =>
-    around(value + UNSEEN * move, t * Math.sqrt(squaredError + UNSEEN * move ** 2), -1);
+    around(value + PSEUDO_COUNT * move, t * Math.sqrt(squaredError + PSEUDO_COUNT * move ** 2), -1);
   const [low, high] = [end(Math.min(0, ...moves)).low, end(Math.max(0, ...moves)).high];
   return { value: round(value), n, interval: { low, high } };
 }
@@ -100,4 +99,17 @@ export function raterAgreement(subjects: readonly Ratings[]): RaterAgreement {
     alphaOrdinal: enough ? jackknife(ordinalAlpha, units) : withheld,
     alphaInterval: enough ? jackknife(intervalAlpha, units) : withheld,
   };
+}
+
+/** The chance that two raters of one subject agree on pass or fail. Withheld on few subjects. */
+export function passAgreement(subjects: readonly Ratings[], threshold: number): Figure {
+  const shares = subjects
+    .filter(({ size }) => size > 1)
+    .map((ratings) => {
+      const passing = [...ratings.values()].filter((score) => reaches(score, threshold)).length;
+      const { size } = ratings;
+      return 1 - (2 * passing * (size - passing)) / (size * (size - 1));
+    });
+  const n = shares.length;
+  return n < FEWEST_RATED_SUBJECTS ? { value: null, n, interval: null } : meanFigure(shares);
 }

@@ -18,8 +18,8 @@ function asFarOut(count: number, n: number, share: number): number {
  * How far beyond `end`, an end of Wilson's interval for `count` of `n`, lie shares that the exact
  * binomial test accepts. Counts are whole, so Wilson's normal curve alone covers as little as 84%.
  */
-export function shortfall(count: number, n: number, end: number): number {
-  if (count > n / 2) return shortfall(n - count, n, 1 - end);
+export function coverageGap(count: number, n: number, end: number): number {
+  if (count > n / 2) return coverageGap(n - count, n, 1 - end);
   if (count > PLENTY || end <= 0 || end >= 1) return 0;
   const isLow = end < count / n;
   // Further out the chance falls, but for a rise up to the share where a count opposite ties.

@@ -1,11 +1,17 @@
 import type { Measure } from "./calibration-report.ts";
-import { judgePasses, passFailFigures, peoplePass, type Sample, type Table } from "./confusion.ts";
+import {
+  judgePasses,
+  type LabelledScore,
+  passFailFigures,
+  peoplePass,
+  type Table,
+} from "./confusion.ts";
 import { correlationFigure } from "./correlation.ts";
 import { type Figure, spanning, weightedMeanFigure } from "./intervals.ts";
 import { massOf, together, weightOf } from "./weights.ts";
 
 /** A subject that was drawn, and lacks a label to use, a verdict, or both. */
-export type Unpaired = Partial<Sample>;
+export type Unpaired = Partial<LabelledScore>;
 
 /** The figure as seen, with an interval that also holds under each of the `others`. */
 function widened(seen: Figure, others: Figure[]): Figure {
@@ -39,7 +45,7 @@ function extremeTables(table: Table, missing: readonly Unpaired[], threshold: nu
 }
 
 /** People's score and the judge's, with whatever is unknown at each of its extremes. */
-function completions({ expected, actual, weight }: Unpaired): Sample[] {
+function completions({ expected, actual, weight }: Unpaired): LabelledScore[] {
   const ways = (score?: number): number[] =>
     score === undefined ? [0, 1, actual ?? expected ?? 0] : [score];
   return ways(expected).flatMap((one) =>
@@ -49,16 +55,16 @@ function completions({ expected, actual, weight }: Unpaired): Sample[] {
 
 /** Every measure of `samples`, whose confusion is `table`. What is `missing` widens intervals. */
 export function measure(
-  samples: readonly Sample[],
+  samples: readonly LabelledScore[],
   table: Table,
   missing: readonly Unpaired[],
   threshold: number,
 ): Record<Measure, Figure> {
-  const gap = ({ expected, actual }: Sample): number => actual - expected;
-  const mean = (value: (sample: Sample) => number, least: number): Figure => {
+  const gap = ({ expected, actual }: LabelledScore): number => actual - expected;
+  const mean = (value: (sample: LabelledScore) => number, least: number): Figure => {
     const ranked = missing.map((one) => completions(one).sort((a, b) => value(a) - value(b)));
     const completed = (missing.length === 0 ? [] : [0, -1]).map((end) =>
-      samples.concat(ranked.map((ways) => ways.at(end) as Sample)),
+      samples.concat(ranked.map((ways) => ways.at(end) as LabelledScore)),
     );
     return widened(
       weightedMeanFigure(samples, value, least),

@@ -1,13 +1,19 @@
 import { mean } from "simple-statistics";
 import type { CalibrationReport } from "./calibration-report.ts";
-import { judgePasses, passFailFigures, peoplePass, type Sample, tableOf } from "./confusion.ts";
+import {
+  judgePasses,
+  type LabelledScore,
+  passFailFigures,
+  peoplePass,
+  tableOf,
+} from "./confusion.ts";
 import { round } from "./numbers.ts";
 
 const STEPS = 20;
 const DISAGREEMENTS = 20;
 
 export function acrossThresholds(
-  samples: readonly Sample[],
+  samples: readonly LabelledScore[],
   threshold: number,
 ): CalibrationReport["thresholds"] {
   if (samples.length === 0) return [];
@@ -26,7 +32,7 @@ export function acrossThresholds(
     });
 }
 
-export function plotPoints(samples: readonly Sample[]): CalibrationReport["points"] {
+export function plotPoints(samples: readonly LabelledScore[]): CalibrationReport["points"] {
   const step = (score: number): number => Math.floor(round(score * STEPS));
   const cells = Map.groupBy(samples, (s) => step(s.expected) * (STEPS + 1) + step(s.actual));
   return [...cells]
@@ -39,7 +45,7 @@ export function plotPoints(samples: readonly Sample[]): CalibrationReport["point
 }
 
 export function worstDisagreements(
-  samples: readonly Sample[],
+  samples: readonly LabelledScore[],
   threshold: number,
 ): CalibrationReport["disagreements"] {
   return samples

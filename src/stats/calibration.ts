@@ -3,7 +3,7 @@ import { measure, type Unpaired } from "./calibration-measures.ts";
 import type { CalibrationReport, Measure, Statement } from "./calibration-report.ts";
 import { statementsAbout } from "./calibration-statements.ts";
 import { acrossThresholds, plotPoints, worstDisagreements } from "./calibration-views.ts";
-import { countsOf, type Sample, type Table, tableOf } from "./confusion.ts";
+import { countsOf, type LabelledScore, type Table, tableOf } from "./confusion.ts";
 import { correctedEstimate, oneStratum, type Stratum } from "./estimate.ts";
 import { type Figure, weightedShare } from "./intervals.ts";
 import { round } from "./numbers.ts";
@@ -15,7 +15,7 @@ const MOST_MISSING = 0.2;
 /** Every value is a score from 0 to 1. */
 export interface CalibrationInput {
   threshold?: number;
-  samples: readonly Sample[];
+  samples: readonly LabelledScore[];
   /** The judge's scores for the rest of the traffic, of which `samples` are a simple random sample. */
   unlabelled?: number[];
   /** How the labels were drawn. When given, the estimate comes from these alone. */

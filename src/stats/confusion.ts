@@ -4,8 +4,8 @@ import {
   type Figure,
   type Interval,
   NO_FIGURE,
+  PSEUDO_COUNT,
   spanning,
-  UNSEEN,
   weightedShare,
   Z95,
 } from "./intervals.ts";
@@ -22,7 +22,7 @@ import {
 } from "./weights.ts";
 
 /** The judge's score for one subject. With a veto it fails whatever its score, as by a gate. */
-export interface Rated {
+export interface JudgeScore {
   actual: number;
   judgeVeto?: boolean;
 }
@@ -34,7 +34,7 @@ export interface Label {
 }
 
 /** A person's label and the judge's score for one subject. */
-export interface Sample extends Rated, Label, Weighted {
+export interface LabelledScore extends JudgeScore, Label, Weighted {
   id?: string;
 }
 
@@ -42,7 +42,7 @@ export function peoplePass({ expected, peopleVeto }: Label, threshold: number): 
   return !peopleVeto && reaches(expected, threshold);
 }
 
-export function judgePasses({ actual, judgeVeto }: Rated, cutoff: number): boolean {
+export function judgePasses({ actual, judgeVeto }: JudgeScore, cutoff: number): boolean {
   return !judgeVeto && reaches(actual, cutoff);
 }
 
@@ -60,7 +60,11 @@ export type Confusion = z.infer<typeof Confusion>;
 export type Table = Record<keyof Confusion, Mass>;
 
 /** People pass at `threshold`, and the judge at `cutoff`. */
-export function tableOf(samples: readonly Sample[], threshold: number, cutoff = threshold): Table {
+export function tableOf(
+  samples: readonly LabelledScore[],
+  threshold: number,
+  cutoff = threshold,
+): Table {
   const [tp, fp, fn, tn] = [evenMass(), evenMass(), evenMass(), evenMass()];
   for (const sample of samples) {
     const passed = judgePasses(sample, cutoff);
@@ -125,11 +129,11 @@ function kappaFigure(table: Table): Figure {
     return around(kappa, Z95 * error, -1);
   };
   // Each end allows for cases that the sample missed by chance, and that would pull kappa its way.
-  const ends = { low: padded(0, UNSEEN).low, high: padded(UNSEEN, 0).high };
+  const ends = { low: padded(0, PSEUDO_COUNT).low, high: padded(PSEUDO_COUNT, 0).high };
   return {
     value,
     n,
-    interval: spanning(ends, padded(UNSEEN, UNSEEN), { low: value, high: value }),
+    interval: spanning(ends, padded(PSEUDO_COUNT, PSEUDO_COUNT), { low: value, high: value }),
   };
 }
 

@@ -1,4 +1,4 @@
-import { type Figure, type Interval, spanning, UNSEEN, Z95 } from "./intervals.ts";
+import { type Figure, type Interval, PSEUDO_COUNT, spanning, Z95 } from "./intervals.ts";
 import { clamp, round, varies } from "./numbers.ts";
 import { addTo, effectiveSize, evenMass, missedWeight } from "./weights.ts";
 
@@ -187,6 +187,6 @@ export function correlationFigure(
   const { r } = padded(0, 0);
   if (size < 5) return { value: round(r), n, interval: null };
   const usual = fisherInterval(r, Z95 * Math.sqrt(Z_VARIANCE[kind](r, size)));
-  const guarded = { low: padded(UNSEEN, 0).low, high: padded(0, UNSEEN).high };
+  const guarded = { low: padded(PSEUDO_COUNT, 0).low, high: padded(0, PSEUDO_COUNT).high };
   return { value: round(r), n, interval: spanning(usual, guarded) };
 }

@@ -1,5 +1,5 @@
 import { around, type Interval } from "./intervals.ts";
-import { tQuantile } from "./student.ts";
+import { tQuantile } from "./numbers.ts";
 import { effectiveSubjects, type Sums, sumsOf, varianceOfMean } from "./sums.ts";
 
 /** A handful of equal scores is no proof of a noiseless judge, so this much is always assumed. */

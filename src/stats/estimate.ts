@@ -1,9 +1,22 @@
 import { sum } from "simple-statistics";
 import { z } from "zod";
-import { judgePasses, type Label, peoplePass, type Rated, type Sample } from "./confusion.ts";
+import {
+  type JudgeScore,
+  judgePasses,
+  type Label,
+  type LabelledScore,
+  peoplePass,
+} from "./confusion.ts";
 import { guardedInterval, Interval, rateInterval, type Spread, spanning } from "./intervals.ts";
 import { round } from "./numbers.ts";
-import { bestLambda, type Layer, type Moments, momentsOf, restOf, spreadOf } from "./stratified.ts";
+import {
+  bestLambda,
+  type Moments,
+  momentsOf,
+  type StratumValues,
+  spreadOf,
+  unlabelledOf,
+} from "./stratified.ts";
 
 /**
  * The judge's scores for the rest include subjects of the kind that gets skipped, and the labels do
@@ -20,7 +33,7 @@ export interface Stratum {
   /** Drawn, and left without a label for reasons that may hang on the answer. */
   skipped: number;
   /** The judge's scores for a uniform sample of the rest. With none, the labels stand alone. */
-  unlabelled: readonly Rated[];
+  unlabelled: readonly JudgeScore[];
 }
 
 const Mean = Interval.extend({ mean: z.number() });
@@ -57,7 +70,7 @@ export type Estimate = z.infer<typeof Estimate>;
 /** What is estimated: the mean score, or the pass rate. */
 interface Quantity {
   ofPeople: (label: Label) => number;
-  ofJudge: (rated: Rated) => number;
+  ofJudge: (rated: JudgeScore) => number;
   interval: (spread: Spread) => Interval;
 }
 
@@ -80,13 +93,13 @@ function passing(threshold: number): Quantity {
   };
 }
 
-type DrawnLayer = Layer & { skipped: number };
+type DrawnValues = StratumValues & { skipped: number };
 
 function skippedShare({ labelled, skipped }: Stratum): number {
   return labelled.length === 0 ? 1 : skipped / (labelled.length + skipped);
 }
 
-function layerOf(stratum: Stratum, { ofPeople, ofJudge }: Quantity): DrawnLayer {
+function valuesOf(stratum: Stratum, { ofPeople, ofJudge }: Quantity): DrawnValues {
   const { size, labelled, skipped, unlabelled } = stratum;
   return {
     size,
@@ -95,22 +108,22 @@ function layerOf(stratum: Stratum, { ofPeople, ofJudge }: Quantity): DrawnLayer 
     judged: labelled.map(({ actual, judgeVeto }) =>
       actual === null ? null : ofJudge({ actual, judgeVeto }),
     ),
-    rest: skippedShare(stratum) > MOST_SKIPS_TO_LEAN ? null : restOf(unlabelled.map(ofJudge)),
+    rest: skippedShare(stratum) > MOST_SKIPS_TO_LEAN ? null : unlabelledOf(unlabelled.map(ofJudge)),
   };
 }
 
-function withoutSkips(layer: DrawnLayer): Layer {
-  const { size, labels, skipped } = layer;
-  return { ...layer, size: (size * labels.length) / (labels.length + skipped) };
+function withoutSkips(stratum: DrawnValues): StratumValues {
+  const { size, labels, skipped } = stratum;
+  return { ...stratum, size: (size * labels.length) / (labels.length + skipped) };
 }
 
 /** As if people had given `label` to all that they skipped, and the judge the opposite. */
-function withSkipsAs(label: number, layer: DrawnLayer): Layer {
-  const filled = (value: number): number[] => Array<number>(layer.skipped).fill(value);
+function withSkipsAs(label: number, stratum: DrawnValues): StratumValues {
+  const filled = (value: number): number[] => Array<number>(stratum.skipped).fill(value);
   return {
-    ...layer,
-    labels: layer.labels.concat(filled(label)),
-    judged: layer.judged.concat(filled(1 - label)),
+    ...stratum,
+    labels: stratum.labels.concat(filled(label)),
+    judged: stratum.judged.concat(filled(1 - label)),
   };
 }
 
@@ -120,7 +133,7 @@ function meanAt(moments: Moments, lambda: number, quantity: Quantity, times = 1)
 }
 
 /** A fair sample of the judge's scores: those of the rest, or else those of the labelled. */
-function ratedIn({ labelled, unlabelled }: Stratum): readonly Rated[] {
+function ratedIn({ labelled, unlabelled }: Stratum): readonly JudgeScore[] {
   if (unlabelled.length > 0) return unlabelled;
   return labelled.flatMap(({ actual, judgeVeto }) =>
     actual === null ? [] : { actual, judgeVeto },
@@ -128,11 +141,11 @@ function ratedIn({ labelled, unlabelled }: Stratum): readonly Rated[] {
 }
 
 function judgeAlone(strata: readonly Stratum[], quantity: Quantity): Mean {
-  const layers = strata.flatMap((stratum) => {
+  const drawn = strata.flatMap((stratum) => {
     const labels = ratedIn(stratum).map(quantity.ofJudge);
     return labels.length === 0 ? [] : { size: stratum.size, labels, judged: [], rest: null };
   });
-  return meanAt(momentsOf(layers), 0, quantity);
+  return meanAt(momentsOf(drawn), 0, quantity);
 }
 
 /** How many times as many labels would halve the interval, if they were like those at hand. */
@@ -152,22 +165,22 @@ function timesToHalve(moments: Moments, quantity: Quantity): number {
 }
 
 function correct(strata: readonly Stratum[], quantity: Quantity): Corrected {
-  const layers = strata
+  const drawn = strata
     .filter(({ labelled }) => labelled.length > 0)
-    .map((one) => layerOf(one, quantity));
-  const moments = momentsOf(layers.map(withoutSkips));
+    .map((one) => valuesOf(one, quantity));
+  const moments = momentsOf(drawn.map(withoutSkips));
   // Skips enter as labels, so that doubt about how many would be skipped is in the interval too.
-  const extremes = layers.some(({ skipped }) => skipped > 0)
-    ? [0, 1].map((label) => momentsOf(layers.map((layer) => withSkipsAs(label, layer))))
+  const extremes = drawn.some(({ skipped }) => skipped > 0)
+    ? [0, 1].map((label) => momentsOf(drawn.map((stratum) => withSkipsAs(label, stratum))))
     : [];
-  const covered = sum(layers.map(({ size }) => size)) / sum(strata.map(({ size }) => size));
+  const covered = sum(drawn.map(({ size }) => size)) / sum(strata.map(({ size }) => size));
   const ofAll = (lambda: number): Mean => {
     const seen = meanAt(moments, lambda, quantity);
     const { low, high } = spanning(seen, ...extremes.map((one) => meanAt(one, lambda, quantity)));
     return { mean: seen.mean, low: round(covered * low), high: round(1 - covered * (1 - high)) };
   };
   const lambda = bestLambda(moments);
-  const labels = sum(layers.map((layer) => layer.labels.length));
+  const labels = sum(drawn.map((stratum) => stratum.labels.length));
   return {
     ...ofAll(lambda),
     reached: meanAt(moments, lambda, quantity),
@@ -181,7 +194,7 @@ function correct(strata: readonly Stratum[], quantity: Quantity): Corrected {
 
 /** A simple random sample of some traffic, and the judge's scores for all of the rest. */
 export function oneStratum(
-  samples: readonly Sample[],
+  samples: readonly LabelledScore[],
   scores: readonly number[] = [],
   skipped = 0,
 ): Stratum[] {

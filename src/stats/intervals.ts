@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { shortfall } from "./binomial.ts";
-import { clamp, round } from "./numbers.ts";
-import { tQuantile } from "./student.ts";
+import { coverageGap } from "./binomial.ts";
+import { clamp, round, tQuantile } from "./numbers.ts";
 import { effectiveSubjects, type Sums, sumsOf, varianceOfMean } from "./sums.ts";
 import {
   effectiveSize,
@@ -17,7 +16,7 @@ import {
 export const Z95 = 1.959964;
 
 /** The part of a label that a coefficient's interval adds for each extreme case, in case it was missed. */
-export const UNSEEN = 0.5;
+export const PSEUDO_COUNT = 0.5;
 
 export const Interval = z
   .object({ low: z.number(), high: z.number() })
@@ -67,7 +66,7 @@ export function wilson(share: number, n: number): Interval {
     const trials = Math.max(1, Math.round(n));
     const count = Math.max(0, trials - Math.round((1 - room) * n));
     const end = count / trials - margin(count / trials, trials);
-    return margin(room, n) + (count === 0 ? 0 : shortfall(count, trials, end));
+    return margin(room, n) + (count === 0 ? 0 : coverageGap(count, trials, end));
   };
   return {
     low: round(clamp(share - mended(share))),

@@ -2,8 +2,7 @@ import { mean, sumSimple } from "simple-statistics";
 import { z } from "zod";
 import { type Difference, pairedDifference } from "./difference.ts";
 import { Interval } from "./intervals.ts";
-import { clamp, round } from "./numbers.ts";
-import { tQuantile } from "./student.ts";
+import { clamp, round, tQuantile } from "./numbers.ts";
 
 export const Change = z
   .object({

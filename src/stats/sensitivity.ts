@@ -1,6 +1,6 @@
 import { pairedRateChange } from "./agreement-change.ts";
 import { around, type Figure, meanFigure, shareFigure } from "./intervals.ts";
-import { tQuantile } from "./student.ts";
+import { tQuantile } from "./numbers.ts";
 import { sumsOf, varianceOfMean } from "./sums.ts";
 
 /** Verdicts that flip on their own more often than this make a judge unstable. */

@@ -1,39 +1,37 @@
 // PPI++ (Angelopoulos, Duchi and Zrnic, 2023) over strata, with one λ for them all: a stratum may
 // have a single label, which could not choose its own.
 import { mean, sum, variance } from "simple-statistics";
-import type { Spread } from "./intervals.ts";
-import { Z95 } from "./intervals.ts";
-import { clamp } from "./numbers.ts";
-import { tQuantile } from "./student.ts";
+import { type Spread, Z95 } from "./intervals.ts";
+import { clamp, tQuantile } from "./numbers.ts";
 
 /** Fewer labels show too little of their stratum's spread, so they vary about the mean of all. */
 const ENOUGH_TO_STAND_ALONE = 10;
 const NORMAL_FROM = 60;
 
 /** The judge's values for a sample of the subjects without a label. */
-export interface Rest {
+export interface Unlabelled {
   n: number;
   mean: number;
   variance: number;
 }
 
-export function restOf(values: number[]): Rest | null {
+export function unlabelledOf(values: number[]): Unlabelled | null {
   return values.length === 0
     ? null
     : { n: values.length, mean: mean(values), variance: variance(values) };
 }
 
 /** One stratum, as values from 0 to 1. */
-export interface Layer {
+export interface StratumValues {
   size: number;
   labels: number[];
   /** The judge's value for each label, or null. */
   judged: (number | null)[];
   /** Null where the labels stand alone. */
-  rest: Rest | null;
+  rest: Unlabelled | null;
 }
 
-/** The parts of the estimate and of its variance, each summed over the layers. */
+/** The parts of the estimate and of its variance, each summed over the strata. */
 export interface Moments {
   /** The labels' mean, and how far the judge puts the labelled subjects above the rest. */
   labels: number;
@@ -55,16 +53,16 @@ export interface Moments {
 }
 
 /** The sample variance of the judge's values, labelled or not. */
-function pooledVariance(scored: number[], rest: Rest): number {
+function pooledVariance(scored: number[], rest: Unlabelled): number {
   const n = scored.length + rest.n;
   const between = ((scored.length * rest.n) / n) * (mean(scored) - rest.mean) ** 2;
   return (scored.length * variance(scored) + rest.n * rest.variance + between) / (n - 1);
 }
 
-/** Every layer has a label. */
-export function momentsOf(layers: readonly Layer[]): Moments {
-  const total = sum(layers.map(({ size }) => size));
-  const overall = sum(layers.map(({ size, labels }) => (size / total) * mean(labels)));
+/** Every stratum has a label. */
+export function momentsOf(strata: readonly StratumValues[]): Moments {
+  const total = sum(strata.map(({ size }) => size));
+  const overall = sum(strata.map(({ size, labels }) => (size / total) * mean(labels)));
   const moments: Moments = {
     labels: overall,
     excess: 0,
@@ -79,14 +77,14 @@ export function momentsOf(layers: readonly Layer[]): Moments {
     cubes: 0,
   };
   let leaning = 0;
-  for (const { size, labels, judged, rest } of layers) {
+  for (const { size, labels, judged, rest } of strata) {
     const [share, n] = [size / total, labels.length];
     const weight = share / n;
     // The rest speaks only of subjects that the judge scores, so the others get no correction.
     const excesses = labels.map((_, index) =>
       rest ? (judged[index] ?? rest.mean) - rest.mean : 0,
     );
-    const standsAlone = n >= ENOUGH_TO_STAND_ALONE || layers.length === 1;
+    const standsAlone = n >= ENOUGH_TO_STAND_ALONE || strata.length === 1;
     const [usualLabel, usualExcess] = standsAlone ? [mean(labels), mean(excesses)] : [overall, 0];
     labels.forEach((label, index) => {
       const y = weight * (label - usualLabel);

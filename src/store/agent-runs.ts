@@ -1,5 +1,5 @@
 import { and, eq, gt, gte, inArray, lt, sql } from "drizzle-orm";
-import { agentRun } from "../subject/providers/agent-run.ts";
+import { agentRun } from "../subject/providers.ts";
 import { db, transact } from "./connection.ts";
 import type { Store } from "./store.ts";
 import { subjects } from "./tables/evaluations.ts";

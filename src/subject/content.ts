@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { hashOf } from "../core/hash.ts";
 import { strict } from "../core/shapes.ts";
 
 export const SubjectFile = strict({
@@ -18,3 +19,8 @@ export const Content = z
   })
   .meta({ id: "Content" });
 export type Content = z.infer<typeof Content>;
+
+/** What content is stored under and paired by. It ignores the order of keys. */
+export function digestOf(content: Content): Promise<string> {
+  return hashOf(content);
+}

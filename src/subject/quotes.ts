@@ -1,7 +1,7 @@
 import type { Content } from "./content.ts";
 import { renderContent } from "./message.ts";
+import { searcher } from "./search.ts";
 import { sectionsOf } from "./sections.ts";
-import { searcher } from "./text-index.ts";
 
 function squeeze(text: string): string {
   return (

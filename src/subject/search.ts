@@ -25,3 +25,68 @@ export function indexOfText(text: string, sought: string): number {
   }
   return -1;
 }
+
+const BLOCK = 8;
+/** Below this many searches, scanning is cheaper than indexing. */
+const SCANS_BEFORE_INDEXING = 16;
+/** On repetitive text a block is everywhere, and one scan is cheaper than trying each place. */
+const MOST_PLACES = 256;
+
+function hashAt(text: string, start: number): number {
+  let hash = 0x811c9dc5;
+  for (let at = start; at < start + BLOCK; at++) {
+    hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  }
+  return hash >>> 0;
+}
+
+/** Chains the text's blocks by hash. Blocks count from 1, and 0 ends a chain. */
+function indexOf(text: string): (sought: string) => boolean {
+  const blocks = Math.floor(text.length / BLOCK);
+  const last = new Uint32Array(blocks + 1);
+  const previous = new Uint32Array(blocks + 1);
+  const sizes = new Uint32Array(blocks + 1);
+  const bucketAt = (within: string, start: number): number => hashAt(within, start) % last.length;
+  for (let block = 1; block <= blocks; block++) {
+    const bucket = bucketAt(text, (block - 1) * BLOCK);
+    sizes[bucket] = (sizes[bucket] as number) + 1;
+    previous[block] = last[bucket] as number;
+    last[bucket] = block;
+  }
+  /** Lines of a log share most of their blocks, so the one that is least common is looked up. */
+  const rarest = (sought: string, shift: number): number => {
+    const size = (start: number): number => sizes[bucketAt(sought, start)] as number;
+    let best = shift;
+    for (let start = shift + BLOCK; start + BLOCK <= sought.length; start += BLOCK) {
+      if (size(start) < size(best)) best = start;
+    }
+    return best;
+  };
+  // Wherever it occurs, one of its first eight characters starts a block.
+  return (sought) => {
+    let places = 0;
+    for (let shift = 0; shift < BLOCK; shift++) {
+      const offset = rarest(sought, shift);
+      let block = last[bucketAt(sought, offset)] as number;
+      for (; block > 0; block = previous[block] as number) {
+        const start = (block - 1) * BLOCK - offset;
+        if (start >= 0 && text.startsWith(sought, start)) return true;
+        if (++places > MOST_PLACES) return includesText(text, sought);
+      }
+    }
+    return false;
+  };
+}
+
+/** `text.includes` for many searches of one text, most of which then cost their own length. */
+export function searcher(text: string): (sought: string) => boolean {
+  let scans = 0;
+  let indexed: ((sought: string) => boolean) | undefined;
+  return (sought) => {
+    if (sought.length < 2 * BLOCK - 1 || scans++ < SCANS_BEFORE_INDEXING) {
+      return includesText(text, sought);
+    }
+    indexed ??= indexOf(text);
+    return indexed(sought);
+  };
+}

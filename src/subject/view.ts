@@ -2,8 +2,13 @@
 import { defined, isRecord } from "../core/values.ts";
 import type { Content } from "./content.ts";
 import { callsIn, type MadeCall } from "./conversation/calls.ts";
-import { sinceAsked, withoutHistory } from "./conversation/history.ts";
-import { readConversation, readMessages, readTurns } from "./conversation/read.ts";
+import {
+  readConversation,
+  readMessages,
+  readTurns,
+  sinceAsked,
+  withoutHistory,
+} from "./conversation/read.ts";
 import { isAssistant, isUser, otherFields, type Turn, textOf } from "./conversation/turn.ts";
 import { actsWithin, turnsOfSteps } from "./conversation/within.ts";
 

@@ -1,6 +1,6 @@
+import { openModelClient } from "../../src/models/client.ts";
 import { ModelProfile } from "../../src/models/profile.ts";
 import { route } from "../../src/models/router.ts";
-import { openSession } from "../../src/models/session.ts";
 
 /** A profile whose model is named after it. */
 export const profileOn = (baseUrl, id, fields = {}) =>
@@ -11,7 +11,7 @@ export const routingOf = (input) =>
 
 /** Takes the router's input and the session's options together. */
 export const sessionOf = (input) =>
-  openSession({ secrets: {}, ...input, routing: routingOf(input) });
+  openModelClient({ secrets: {}, ...input, routing: routingOf(input) });
 
 export const chatRequest = (fields = {}) => ({
   label: "verdict",

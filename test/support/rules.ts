@@ -1,4 +1,4 @@
-import { answerByRules } from "../../src/evaluators/deterministic.ts";
+import { answerByRules } from "../../src/evaluators/deterministic/evaluator.ts";
 import { parseValidRubric } from "../../src/rubric/parse.ts";
 import { leaves } from "../../src/rubric/tree.ts";
 import { leaf, rubricOf } from "./rubrics.ts";

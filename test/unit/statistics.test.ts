@@ -8,10 +8,10 @@ import {
 import { consensus } from "../../src/stats/consensus.ts";
 import { diagnose } from "../../src/stats/diagnostics.ts";
 import { driftBetween } from "../../src/stats/drift.ts";
-import { compareRuns, RunComparison } from "../../src/stats/gate.ts";
 import { meanFigure, meanFromSums, rateFromSums, shareFigure } from "../../src/stats/intervals.ts";
+import { tQuantile } from "../../src/stats/numbers.ts";
 import { seededRandom } from "../../src/stats/random.ts";
-import { tQuantile } from "../../src/stats/student.ts";
+import { compareRuns, RunComparison } from "../../src/stats/run-comparison.ts";
 import { clusteredSums, sumsOf } from "../../src/stats/sums.ts";
 import { winRate } from "../../src/stats/win-rate.ts";
 

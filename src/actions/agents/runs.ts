@@ -17,7 +17,7 @@ import { findByIdempotencyKey } from "../../store/history/evaluations.ts";
 import { forgetPassedOver, notePassedOver } from "../../store/history/statistics/passed-over.ts";
 import { mayStoreAs } from "../../store/history/subjects.ts";
 import { type AgentRunRow, agentRuns } from "../../store/tables/traffic.ts";
-import { agentRun } from "../../subject/providers/agent-run.ts";
+import { agentRun } from "../../subject/providers.ts";
 import { shapeSubject } from "../../subject/shape.ts";
 import { onceInBackground } from "../sources/judge-arrival.ts";
 import { reasonFor } from "../sources/triage.ts";

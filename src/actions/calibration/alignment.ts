@@ -6,7 +6,7 @@ import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
 import { type AgreementChange, agreementChange } from "../../stats/agreement-change.ts";
 import { DEFAULT_THRESHOLD } from "../../stats/calibration.ts";
-import { isSetAside } from "../../stats/set-aside.ts";
+import { isSetAside } from "../../stats/random.ts";
 import { readBatchVerdicts } from "../../store/history/verdicts.ts";
 import { batchView } from "../../store/history/views.ts";
 import { versionBody } from "../../store/rubrics.ts";

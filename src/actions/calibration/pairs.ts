@@ -8,7 +8,7 @@ import { score } from "../../rubric/score.ts";
 import { leaves } from "../../rubric/tree.ts";
 import { judgePasses, peoplePass } from "../../stats/confusion.ts";
 import { round } from "../../stats/numbers.ts";
-import { isSetAside } from "../../stats/set-aside.ts";
+import { isSetAside } from "../../stats/random.ts";
 import type { ReviewRow } from "../../store/history/labels.ts";
 import type { VerdictRow } from "../../store/history/verdicts.ts";
 import { findPrompt } from "../../store/prompts.ts";

@@ -11,11 +11,10 @@ import { resolveVersion, type Version } from "../../engine/versions.ts";
 import { wordingOf } from "../../evaluators/wording.ts";
 import { VETOES } from "../../rubric/result.ts";
 import { leaves } from "../../rubric/tree.ts";
-import { raterAgreement } from "../../stats/agreement.ts";
+import { passAgreement, raterAgreement } from "../../stats/agreement.ts";
 import { calibrate, DEFAULT_THRESHOLD } from "../../stats/calibration.ts";
 import { worstDisagreements } from "../../stats/calibration-views.ts";
-import { peoplePass, type Rated } from "../../stats/confusion.ts";
-import { passAgreement } from "../../stats/people.ts";
+import { type JudgeScore, peoplePass } from "../../stats/confusion.ts";
 import { personOf } from "../../store/history/labels.ts";
 import { readScores, readVerdicts } from "../../store/history/verdicts.ts";
 import { withoutWithheld } from "../evaluations/blind.ts";
@@ -142,7 +141,7 @@ async function trafficScores(
   { pin }: Version,
   { layers }: Design,
   judge: Judge | undefined,
-): Promise<(digest: string, key?: string) => Rated | undefined> {
+): Promise<(digest: string, key?: string) => JudgeScore | undefined> {
   const sampled = layers.filter(({ drawn }) => drawn.length > 0);
   const digests = new Set(sampled.flatMap(({ drawn, undrawn }) => [...drawn, ...undrawn]));
   if (!judge || digests.size === 0) return () => undefined;

@@ -2,7 +2,7 @@
 import { sum } from "simple-statistics";
 import type { Basis, Pair } from "../../api/calibration.ts";
 import type { CalibrationInput } from "../../stats/calibration.ts";
-import type { Label, Rated } from "../../stats/confusion.ts";
+import type { JudgeScore, Label } from "../../stats/confusion.ts";
 import type { Stratum } from "../../stats/estimate.ts";
 import { type Matches, type PeopleScores, pairsOf, peopleSay } from "./pairs.ts";
 import type { Design, Layer } from "./random-sample.ts";
@@ -96,7 +96,7 @@ export function weigh(evidence: Evidence, key?: string): Weighed {
 export function withTraffic(
   evidence: Evidence,
   { basis, samples, unanswered, unjudged }: Weighed,
-  scoreOf: (digest: string) => Rated | undefined,
+  scoreOf: (digest: string) => JudgeScore | undefined,
   key?: string,
 ): Pick<CalibrationInput, "strata" | "missing"> {
   const labelOf = (digest: string): Label | undefined =>

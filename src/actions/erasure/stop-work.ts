@@ -9,7 +9,7 @@ import { listed } from "../../store/lists.ts";
 import { DEFAULT_SUBJECT_TYPE, TEST_SUBJECT_TYPE } from "../../store/subjects.ts";
 import type { ErasureRow } from "../../store/tables/erasures.ts";
 import { AUDIT_SUBJECT_TYPE } from "../../subject/perturb.ts";
-import { agentRun } from "../../subject/providers/agent-run.ts";
+import { agentRun } from "../../subject/providers.ts";
 
 // The first step of an erasure: what Durable Objects hold, before it can become rows.
 

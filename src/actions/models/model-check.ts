@@ -3,9 +3,9 @@ import { JudgeFailure } from "../../core/errors.ts";
 import { isRecord } from "../../core/values.ts";
 import type { Context } from "../../engine/context.ts";
 import type { ChatReply, ChatRequest, ModelServices } from "../../models/calls.ts";
+import { type ModelClient, openModelClient } from "../../models/client.ts";
 import type { ModelProfile } from "../../models/profile.ts";
 import type { Candidate, Exchange } from "../../models/routing.ts";
-import { type ModelSession, openSession } from "../../models/session.ts";
 import { tryTools, doctorsWords as words } from "./tool-check.ts";
 
 const LONGEST_QUOTE = 300;
@@ -36,7 +36,7 @@ export async function checkModel(
 ): Promise<Check> {
   const { profile } = candidate;
   const [chat, decision] = profile.protocol === "chat" ? [[candidate], []] : [[], [candidate]];
-  const session = openSession({
+  const client = openModelClient({
     routing: { chat, decision, panel: [] },
     secrets,
     gates,
@@ -44,15 +44,15 @@ export async function checkModel(
   });
   const about = { kind: "model", name: profile.id } as const;
   try {
-    const reply = await askSum(session.services);
-    const { exchanges } = session.report();
+    const reply = await askSum(client.services);
+    const { exchanges } = client.report();
     const doubts = doubtsAbout(profile, reply, exchanges);
-    const tools = reply && (await checkTools(session));
+    const tools = reply && (await checkTools(client));
     const said = [`It answered in ${exchanges.at(-1)?.durationMs} ms.`, ...doubts, tools?.message];
     const status = doubts.length > 0 ? "Warning" : (tools?.status ?? "Ok");
     return { ...about, status, message: said.filter(Boolean).join(" ") };
   } catch (error) {
-    return { ...about, status: "Problem", message: explained(error, session) };
+    return { ...about, status: "Problem", message: explained(error, client) };
   }
 }
 
@@ -69,14 +69,14 @@ async function askSum({ chat, decide }: ModelServices): Promise<ChatReply | unde
   return reply.truncated && reply.reasoned ? chat(SUM) : reply;
 }
 
-async function checkTools(session: ModelSession): Promise<Finding> {
+async function checkTools(client: ModelClient): Promise<Finding> {
   try {
-    const message = (await tryTools(session.services, SUM))
+    const message = (await tryTools(client.services, SUM))
       ? "It calls tools."
       : "It takes tools, but called none when asked, so it may make a poor Agent.";
     return { status: "Ok", message };
   } catch (error) {
-    const message = `It fails with tools, which only the Agent evaluator needs. ${explained(error, session)}`;
+    const message = `It fails with tools, which only the Agent evaluator needs. ${explained(error, client)}`;
     return { status: "Warning", message };
   }
 }
@@ -110,10 +110,10 @@ function followsSchema(text: string): boolean {
 }
 
 /** The call holds no subject, so the provider may be quoted, unless it speaks of the key. */
-function explained(failure: unknown, session: ModelSession): string {
+function explained(failure: unknown, client: ModelClient): string {
   if (!(failure instanceof JudgeFailure)) throw failure;
   const { message } = failure;
-  const last = session.report().exchanges.at(-1);
+  const last = client.report().exchanges.at(-1);
   if (!last?.status || last.status < 400 || [401, 403].includes(last.status)) return message;
   const error = isRecord(last.response) ? (last.response.error ?? last.response) : last.response;
   const said = JSON.stringify((isRecord(error) && error.message) || error);

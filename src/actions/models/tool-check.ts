@@ -1,6 +1,6 @@
 import type { ChatCompletionFunctionTool } from "openai/resources";
 import wording from "../../../prompts/parts/doctor.mustache";
-import { toolRequest } from "../../evaluators/conversation.ts";
+import { toolRequest } from "../../evaluators/judge-chat.ts";
 import { render } from "../../evaluators/prompting/render.ts";
 import type { ChatMessage, ChatRequest, ModelServices } from "../../models/calls.ts";
 

@@ -10,8 +10,7 @@ import { evaluationView } from "../../store/history/views.ts";
 import { getPayload, putPayload } from "../../store/payloads.ts";
 import type { PromptRow } from "../../store/prompts.ts";
 import type { Store } from "../../store/store.ts";
-import type { Content } from "../../subject/content.ts";
-import { digestOf } from "../../subject/digest.ts";
+import { type Content, digestOf } from "../../subject/content.ts";
 import { imagesOf } from "../../subject/message.ts";
 import { shapeInline } from "../../subject/shape.ts";
 

@@ -13,7 +13,7 @@ import {
 import { requireValid } from "../../engine/versions.ts";
 import { diffRubrics } from "../../rubric/diff.ts";
 import type { Rubric } from "../../rubric/schema.ts";
-import { type Bump, higherBump, nextVersion, type VersionNumber } from "../../rubric/semver.ts";
+import { type Bump, higherBump, nextVersion, type VersionNumber } from "../../rubric/version.ts";
 import { audited } from "../../store/audit.ts";
 import { db, transact } from "../../store/connection.ts";
 import {

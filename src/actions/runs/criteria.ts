@@ -1,7 +1,7 @@
 import type { CaseDefinition, InlineJudge, Oracle } from "../../api/tests.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { defined } from "../../core/values.ts";
-import { slug } from "../../rubric/key.ts";
+import { slug } from "../../rubric/names.ts";
 import type { Criterion, Rubric } from "../../rubric/schema.ts";
 
 const DEFAULT_THRESHOLD = 0.7;

@@ -5,7 +5,7 @@ import type { Context } from "../../engine/context.ts";
 import type { Item } from "../../engine/job.ts";
 import { batchesOf } from "../../store/runs.ts";
 import type { RunCaseRow, RunRow } from "../../store/tables/suites.ts";
-import { testRun } from "../../subject/providers/test-run.ts";
+import { testRun } from "../../subject/providers.ts";
 
 /** What a caller sends, or else content that is in R2 already. A null digest has been erased. */
 export type Output = RunOutput & { digest?: string | null };

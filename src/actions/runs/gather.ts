@@ -2,7 +2,7 @@ import type { RunRequest } from "../../api/runs.ts";
 import type { CaseDefinition, SuiteDefinition, WholeSuite } from "../../api/tests.ts";
 import { AssayError } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
-import type { Gate } from "../../stats/run-gate.ts";
+import type { PassConditions } from "../../stats/run-decision.ts";
 import type { Store } from "../../store/store.ts";
 import { allSuites, lineageOf, requireTest, testsIn } from "../../store/suites.ts";
 import { hasOutput, inputDigestOf, subjectIn } from "../../subject/case.ts";
@@ -17,7 +17,7 @@ export interface GatheredCase {
 
 export interface Gathered {
   name: string;
-  gate?: Gate;
+  gate?: PassConditions;
   cases: GatheredCase[];
 }
 

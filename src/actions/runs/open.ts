@@ -8,7 +8,7 @@ import type { Idempotency } from "../../engine/idempotency.ts";
 import { findRunByKey, insertRun } from "../../store/runs.ts";
 import type { BatchRow } from "../../store/tables/batches.ts";
 import type { RunCaseRow, RunRow } from "../../store/tables/suites.ts";
-import { testRun } from "../../subject/providers/test-run.ts";
+import { testRun } from "../../subject/providers.ts";
 import type { Baseline } from "./baseline.ts";
 import type { Gathered } from "./gather.ts";
 import { type Group, planRun } from "./plan.ts";

@@ -1,7 +1,7 @@
 import type { Marks, RunJudging, RunVerdict } from "../../api/runs.ts";
-import { type CaseVerdict, compareRuns, type RunComparison } from "../../stats/gate.ts";
 import { reaches } from "../../stats/numbers.ts";
-import { applyGate, type RunResult } from "../../stats/run-gate.ts";
+import { type CaseVerdict, compareRuns, type RunComparison } from "../../stats/run-comparison.ts";
+import { decideRun, type RunResult } from "../../stats/run-decision.ts";
 import { verdictsIn } from "../../store/history/runs.ts";
 import type { Store } from "../../store/store.ts";
 import type { RunCaseRow, RunRow } from "../../store/tables/suites.ts";
@@ -69,7 +69,7 @@ export function resultOf(run: RunRow, cases: readonly JudgedCase[]): RunResult {
     const counted = verdicts.filter(counts);
     return { name, critical, verdicts: counted, unjudged: run.repeats - counted.length };
   });
-  if (!run.baseline) return applyGate(gated, run.gate);
+  if (!run.baseline) return decideRun(gated, run.gate);
   const unjudged = cases
     .filter(({ rejudged }) => rejudged > 0)
     .reduce((sum, { rejudged, baseline }) => sum + rejudged - baseline.filter(counts).length, 0);
@@ -81,5 +81,5 @@ export function resultOf(run: RunRow, cases: readonly JudgedCase[]): RunResult {
     .filter((one) => !one.baseline.some(counts) && failsGate(one))
     .map(({ name }) => name);
   const comparison = compareCases(run, cases);
-  return applyGate(gated, run.gate, { comparison, unjudged, newAndFailingGate });
+  return decideRun(gated, run.gate, { comparison, unjudged, newAndFailingGate });
 }

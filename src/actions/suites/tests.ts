@@ -16,7 +16,7 @@ import { LIMITS } from "../../core/limits.ts";
 import { byteLength } from "../../core/values.ts";
 import type { Context } from "../../engine/context.ts";
 import { storeSubject } from "../../engine/subjects.ts";
-import { rubricKey } from "../../rubric/key.ts";
+import { rubricKey } from "../../rubric/names.ts";
 import type { Rubric } from "../../rubric/schema.ts";
 import { requireAgent } from "../../store/agents.ts";
 import { audited } from "../../store/audit.ts";

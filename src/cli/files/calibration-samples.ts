@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { listHeaders } from "../../files/columns.ts";
 import type { Row } from "../../files/table.ts";
-import type { Sample } from "../../stats/confusion.ts";
+import type { LabelledScore } from "../../stats/confusion.ts";
 import { usageError } from "../errors.ts";
 import { asAsked, readTable, type TableFlags } from "./table.ts";
 
@@ -16,7 +16,7 @@ export interface SampleFileOptions extends TableFlags {
 }
 
 interface SampleFile {
-  samples: Sample[];
+  samples: LabelledScore[];
   /** The judge's scores for rows that have no label. */
   unlabelled: number[];
   /** Rows that the judge gave no score. */

@@ -1,7 +1,7 @@
 import type { RefOrRubric } from "../../api/rubrics.ts";
 import { AuthError } from "../../client/errors.ts";
 import { type Coverage, checkFields } from "../../files/needed-fields.ts";
-import type { Saying } from "../../files/subject-columns.ts";
+import type { MappingHint } from "../../files/subject-columns.ts";
 import { parseRubric } from "../../rubric/parse.ts";
 import type { Cli } from "../action.ts";
 
@@ -10,7 +10,7 @@ export async function checkColumns(
   cli: Cli,
   given: RefOrRubric,
   coverage: Coverage,
-  say?: Saying,
+  say?: MappingHint,
 ): Promise<void> {
   try {
     const rubric =

@@ -6,7 +6,7 @@ import {
   type Measure,
 } from "../../stats/calibration-report.ts";
 import type { Estimate } from "../../stats/estimate.ts";
-import { aboutUnreached } from "../../stats/left-out.ts";
+import { aboutUnreached } from "../../stats/summary.ts";
 import { table } from "../terminal/table.ts";
 import { paint, type Style, wrap } from "../terminal/text.ts";
 import { type Format, figure, percent, range, score, sections, signed } from "./figures.ts";

@@ -1,6 +1,6 @@
 import type { DriftReport } from "../../api/drift.ts";
 import type { Drift } from "../../stats/drift.ts";
-import { leftOutOf } from "../../stats/left-out.ts";
+import { leftOutOf } from "../../stats/summary.ts";
 import { type Cell, table } from "../terminal/table.ts";
 import { oneLine, paint, wrap } from "../terminal/text.ts";
 import { figure, percent, score, sections } from "./figures.ts";

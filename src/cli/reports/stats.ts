@@ -1,7 +1,6 @@
 import type { CohortRubric, Overview, RubricStats } from "../../api/statistics.ts";
 import { count } from "../../core/phrases.ts";
-import { leftOutOf } from "../../stats/left-out.ts";
-import type { Summary } from "../../stats/summary.ts";
+import { leftOutOf, type Summary } from "../../stats/summary.ts";
 import { type Cell, fields, table } from "../terminal/table.ts";
 import { oneLine, paint, wrap } from "../terminal/text.ts";
 import { figure, percent, range, score, sections } from "./figures.ts";

@@ -1,7 +1,6 @@
 import type { RubricSummary, RubricVersion, VersionSummary } from "../../api/rubrics.ts";
 import type { Diff } from "../../rubric/diff.ts";
-import { describeRequirements } from "../../rubric/requires.ts";
-import type { Criterion, Scale } from "../../rubric/schema.ts";
+import { type Criterion, describeRequirements, type Scale } from "../../rubric/schema.ts";
 import { sections } from "../reports/figures.ts";
 import { fields, minute, table } from "../terminal/table.ts";
 import { paint, wrap } from "../terminal/text.ts";

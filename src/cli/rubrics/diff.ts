@@ -1,6 +1,6 @@
 import type { DiffQuery } from "../../api/rubrics.ts";
 import { type Diff, diffRubrics } from "../../rubric/diff.ts";
-import { rubricKey } from "../../rubric/key.ts";
+import { rubricKey } from "../../rubric/names.ts";
 import type { Rubric } from "../../rubric/schema.ts";
 import type { Cli } from "../action.ts";
 import { usageError } from "../errors.ts";

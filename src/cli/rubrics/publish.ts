@@ -2,7 +2,7 @@ import { type PublishRequest, type RubricVersion, VersionSummary } from "../../a
 import type { AssayClient } from "../../client/client.ts";
 import { ConflictError, NotFoundError } from "../../client/errors.ts";
 import { diffRubrics } from "../../rubric/diff.ts";
-import { rubricKey } from "../../rubric/key.ts";
+import { rubricKey } from "../../rubric/names.ts";
 import type { Rubric } from "../../rubric/schema.ts";
 
 export type Publication = VersionSummary & { alreadyPublished?: true };

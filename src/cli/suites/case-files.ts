@@ -4,7 +4,7 @@ import { listHeaders } from "../../files/columns.ts";
 import { isBlank } from "../../files/grid.ts";
 import { structureIn } from "../../files/literals.ts";
 import type { Coverage } from "../../files/needed-fields.ts";
-import { type Saying, SUBJECT_COLUMNS } from "../../files/subject-columns.ts";
+import { type MappingHint, SUBJECT_COLUMNS } from "../../files/subject-columns.ts";
 import { SubjectReader } from "../../files/subjects.ts";
 import { placeIn } from "../../files/syntax.ts";
 import type { Row } from "../../files/table.ts";
@@ -47,7 +47,7 @@ const STARTS_A_CASE: Name[] = [
   "files",
 ];
 
-export const asSuiteField: Saying = (column, header) =>
+export const asSuiteField: MappingHint = (column, header) =>
   `\`columns: {${column}: ${JSON.stringify(header)}}\` in the suite`;
 
 /** The rows of a table. */

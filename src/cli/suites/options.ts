@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { LIMITS } from "../../core/limits.ts";
 import type { Saved } from "../../files/table.ts";
-import { Gate } from "../../stats/run-gate.ts";
+import { PassConditions } from "../../stats/run-decision.ts";
 import { usageError } from "../errors.ts";
 import { type JudgeOptions, withJudgeOptions } from "../judging/options.ts";
 import { rubricOption } from "../judging/rubric-argument.ts";
@@ -13,7 +13,7 @@ export interface ReportOptions {
   markdown?: string;
 }
 
-export interface RunOptions extends JudgeOptions, ReportOptions, Gate, Saved {
+export interface RunOptions extends JudgeOptions, ReportOptions, PassConditions, Saved {
   rubric?: string;
   threshold?: number;
   repeats?: number;
@@ -68,7 +68,7 @@ export function withRunOptions(command: Command): Command {
     .option(
       "--compare <measure>",
       "test only score, or only passRate and gate failures (default: all)",
-      choice(Gate.shape.compare.unwrap().options),
+      choice(PassConditions.shape.compare.unwrap().options),
     )
     .option("--tolerance <drop>", "a drop from the baseline to put up with", fraction)
     .option("--save-baseline [file]", "write this run as the baseline")

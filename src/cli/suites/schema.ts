@@ -3,7 +3,7 @@ import { RunRequest } from "../../api/runs.ts";
 import { suiteFields, TestCase } from "../../api/tests.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { strict } from "../../core/shapes.ts";
-import { Gate } from "../../stats/run-gate.ts";
+import { PassConditions } from "../../stats/run-decision.ts";
 
 const Path = z.string().min(1);
 
@@ -58,7 +58,7 @@ export const SuiteFile = strict({
     .describe("Mustache files to judge with."),
   target: Target.optional(),
   repeats: RunRequest.shape.repeats.unwrap().optional().describe("Outputs for each case."),
-  gate: Gate.optional(),
+  gate: PassConditions.optional(),
   baseline: Path.optional().describe("A file that --save-baseline writes."),
   columns: z.record(z.string(), z.string()).optional().describe("Field to header, for case files."),
   cases: z.array(z.unknown()).optional(),

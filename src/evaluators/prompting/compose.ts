@@ -5,7 +5,7 @@ import type { Settings } from "../../rubric/settings.ts";
 import type { Leaf } from "../../rubric/tree.ts";
 import type { EvaluatorInput, Prompt, PromptKind, Services } from "../contract.ts";
 import { replySchema, tightReplySchema } from "../reply/schema.ts";
-import { criteriaData, type Occasion, sharedData } from "./data.ts";
+import { criteriaData, type PromptContext, sharedData } from "./data.ts";
 import { Renderer, render } from "./render.ts";
 
 export type Templates = Record<PromptKind, string>;
@@ -21,11 +21,11 @@ export interface Briefing {
 export function composeSystem(
   templates: Templates,
   leaves: readonly Leaf[],
-  occasion: Occasion,
+  context: PromptContext,
 ): string {
-  const shared = sharedData(occasion, leaves);
+  const shared = sharedData(context, leaves);
   const parts = new Renderer();
-  const criteria = criteriaData(occasion.version, leaves).map((criterion) => ({
+  const criteria = criteriaData(context.version, leaves).map((criterion) => ({
     ...criterion,
     text: parts.text(templates.criterion, { ...shared, criterion }),
   }));

@@ -5,13 +5,13 @@ import type { EvaluatorInput } from "../contract.ts";
 
 // Absent fields are null rather than left out, or Mustache would take them from an outer section.
 
-export type Occasion = Pick<EvaluatorInput, "version" | "subject" | "settings">;
+export type PromptContext = Pick<EvaluatorInput, "version" | "subject" | "settings">;
 
 /** What every template knows. */
 export interface SharedData {
   rubric: RubricData;
   mode: string;
-  subject: Occasion["subject"];
+  subject: PromptContext["subject"];
   /** Whether any leaf of this call may be marked not applicable. */
   anyMayNotApply: boolean;
 }
@@ -53,11 +53,11 @@ type ScaleData = Record<"min" | "max" | "step" | "worst" | "best", number | null
   higherIsBetter: boolean;
 };
 
-export function sharedData(occasion: Occasion, leaves: readonly Leaf[]): SharedData {
+export function sharedData(context: PromptContext, leaves: readonly Leaf[]): SharedData {
   return {
-    rubric: rubricData(occasion.version),
-    mode: occasion.settings.mode ?? "SinglePass",
-    subject: occasion.subject,
+    rubric: rubricData(context.version),
+    mode: context.settings.mode ?? "SinglePass",
+    subject: context.subject,
     anyMayNotApply: leaves.some((leaf) => leaf.notApplicablePolicy !== "NotAllowed"),
   };
 }

@@ -2,8 +2,7 @@ import { defined, looseName, numberFrom } from "../../core/values.ts";
 import type { Scale } from "../../rubric/schema.ts";
 import type { Leaf } from "../../rubric/tree.ts";
 import type { EvaluatorAnswer } from "../contract.ts";
-import type { Fields, Value } from "./json.ts";
-import { folded, nameFinder, trimmed, valuesOf } from "./names.ts";
+import { type Fields, folded, nameFinder, trimmed, type Value, valuesOf } from "./json.ts";
 
 /** Turns one criterion's entry into what the judge said. A number may still be off the scale. */
 export type EntryReader = (leaf: Leaf, entry: Fields) => EvaluatorAnswer;

@@ -1,21 +1,20 @@
 import type { Leaf } from "../../rubric/tree.ts";
 import type { EvaluatorAnswer } from "../contract.ts";
 import { contradictsItself, type EntryReader, readEntry, textIn } from "./entry.ts";
-import { Fields } from "./json.ts";
-import { folded, nameFinder, valuesOf } from "./names.ts";
-import { type Candidate, candidatesInReply } from "./scan.ts";
+import { Fields, folded, nameFinder, valuesOf } from "./json.ts";
+import { candidatesInReply, type FoundObject } from "./scan.ts";
 
 export interface ReplyContext {
   /** The leaves that were asked about. */
   leaves: readonly Leaf[];
   /** Every key of the rubric. An entry for one that was not asked is passed over in silence. */
   rubricKeys: readonly string[];
-  isRepeat(candidate: Candidate): boolean;
+  isRepeat(candidate: FoundObject): boolean;
   readEntry?: EntryReader;
 }
 
 /** What a judge said, not yet checked against the scales or the subject. */
-export interface Verdict {
+export interface ParsedReply {
   answers: Map<string, EvaluatorAnswer>;
   explanation?: string;
   unknownKeys: number;
@@ -27,13 +26,13 @@ export type NoVerdict = "unreadable" | "conflicting";
 const MOST_CANDIDATES = 32;
 
 /** Finds the one verdict in a model's reply, or says why there is none. */
-export function readReply(text: string, context: ReplyContext): Verdict | NoVerdict {
+export function readReply(text: string, context: ReplyContext): ParsedReply | NoVerdict {
   const candidates = candidatesInReply(text).filter(({ source }) => source.endsWith("}"));
   const distinct = [...new Map(candidates.map((found) => [found.source, found])).values()];
   if (distinct.length > MOST_CANDIDATES) return "conflicting";
 
-  const whole: Verdict[] = [];
-  const broken: Verdict[] = [];
+  const whole: ParsedReply[] = [];
+  const broken: ParsedReply[] = [];
   for (const candidate of distinct) {
     if (context.isRepeat(candidate)) continue;
     const verdict = verdictIn(candidate, context);
@@ -51,7 +50,7 @@ export function readReply(text: string, context: ReplyContext): Verdict | NoVerd
 }
 
 /** Undefined when the object answers one criterion in two ways. */
-function verdictIn(candidate: Candidate, context: ReplyContext): Verdict | undefined {
+function verdictIn(candidate: FoundObject, context: ReplyContext): ParsedReply | undefined {
   const findKey = nameFinder(context.rubricKeys, (key) => key);
   const asked = new Map(context.leaves.map((leaf) => [leaf.key, leaf]));
   const answers = new Map<string, EvaluatorAnswer>();
@@ -71,7 +70,7 @@ function verdictIn(candidate: Candidate, context: ReplyContext): Verdict | undef
 }
 
 /** Whether every choice made in `part` is also made in `verdict`. */
-function agrees(part: Verdict, verdict: Verdict): boolean {
+function agrees(part: ParsedReply, verdict: ParsedReply): boolean {
   return [...part.answers].every(([key, answer]) => {
     const choice = choiceOf(answer);
     return choice === undefined || choice === choiceOf(verdict.answers.get(key));

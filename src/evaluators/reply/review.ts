@@ -4,7 +4,7 @@ import type { Warning } from "../../rubric/result.ts";
 import { clampValue, isOnScale, worstAnswer } from "../../rubric/scale.ts";
 import type { Leaf } from "../../rubric/tree.ts";
 import type { EvaluatorAnswer, EvaluatorOutput } from "../contract.ts";
-import { choiceOf, type Verdict } from "./read.ts";
+import { choiceOf, type ParsedReply } from "./read.ts";
 
 const FAULTS = {
   missing: "has no usable answer",
@@ -26,7 +26,11 @@ export interface Review {
 /** Each quote costs a search of the subject. The prompt asks for three. */
 const MOST_QUOTES = 20;
 
-export function review(leaf: Leaf, verdict: Verdict, isQuote: (text: string) => boolean): Review {
+export function review(
+  leaf: Leaf,
+  verdict: ParsedReply,
+  isQuote: (text: string) => boolean,
+): Review {
   const said = verdict.answers.get(leaf.key) ?? { key: leaf.key };
   const offered = said.quotes ?? [];
   const quotes = offered.slice(0, MOST_QUOTES).filter((quote) => isQuote(quote));
@@ -55,7 +59,7 @@ export function parseFailure(cause: string): JudgeFailure {
 }
 
 /** The answers of a reply that will not be repaired again. Fails unless they can all be used. */
-export function settle(verdict: Verdict, reviews: Review[], lenient: boolean): EvaluatorOutput {
+export function settle(verdict: ParsedReply, reviews: Review[], lenient: boolean): EvaluatorOutput {
   const anyUsable = reviews.some(({ faults }) => faults.every((fault) => fault === "offScale"));
   const forgiven: Fault[] = lenient && anyUsable ? ["missing", "offScale", "mustApply"] : [];
   for (const { leaf, faults } of reviews) {
@@ -67,10 +71,10 @@ export function settle(verdict: Verdict, reviews: Review[], lenient: boolean): E
     const message = "The judge also answered keys that the rubric lacks; those were dropped.";
     warnings.push({ code: "unknown_criterion", message });
   }
-  return { answers: reviews.map(bentAnswer), explanation: verdict.explanation, warnings };
+  return { answers: reviews.map(lenientAnswer), explanation: verdict.explanation, warnings };
 }
 
-function bentAnswer({ leaf: { key, scale }, answer, faults }: Review): EvaluatorAnswer {
+function lenientAnswer({ leaf: { key, scale }, answer, faults }: Review): EvaluatorAnswer {
   if (faults.length === 0) return answer;
   if (scale.type === "numeric" && typeof answer.value === "number") {
     return { ...answer, value: clampValue(scale, answer.value) };

@@ -1,8 +1,7 @@
-import { Fields, parseObject } from "./json.ts";
-import { valuesOf } from "./names.ts";
+import { Fields, folded, parseObject, type Value, valuesOf } from "./json.ts";
 
 /** An object with `criteria`, as found in a text. */
-export interface Candidate {
+export interface FoundObject {
   object: Fields;
   criteria: Fields[];
   source: string;
@@ -27,17 +26,17 @@ const CLOSES = /^.\/|\|end_|final$/i;
 const MOST_PASSES = 16;
 
 /** The candidates outside a reply's reasoning. None when the reply is too tangled to search. */
-export function candidatesInReply(text: string): Candidate[] {
+export function candidatesInReply(text: string): FoundObject[] {
   return scan(text, BRACE_OR_THINK_TAG);
 }
 
-export function candidatesInSubject(text: string): Candidate[] {
+export function candidatesInSubject(text: string): FoundObject[] {
   return scan(text, BRACE);
 }
 
-function scan(text: string, marks: RegExp): Candidate[] {
+function scan(text: string, marks: RegExp): FoundObject[] {
   const pattern = new RegExp(marks);
-  let found: Candidate[] = [];
+  let found: FoundObject[] = [];
   let openTag: string | undefined;
   let budget = MOST_PASSES * text.length;
   for (let mark = pattern.exec(text); mark; mark = pattern.exec(text)) {
@@ -59,4 +58,31 @@ function scan(text: string, marks: RegExp): Candidate[] {
     }
   }
   return found;
+}
+
+/** Tells JSON that a judge merely repeated from what it was shown. */
+export function repeatChecker(shown: string): (candidate: FoundObject) => boolean {
+  if (!/criteria/i.test(shown)) return () => false;
+  const words = wordsOf(shown);
+  // Only the criteria are compared, since an explanation of the judge's own does not make them its own.
+  const planted = new Set(candidatesInSubject(shown).map(({ criteria }) => canonical(criteria)));
+  return ({ source, criteria }) =>
+    words.includes(wordsOf(source)) || planted.has(canonical(criteria));
+}
+
+/** Words and numbers alone, so that layout, quoting, escaping and a missing end do not matter. */
+function wordsOf(text: string): string {
+  const words = text
+    .replace(/\\[nrt]/g, " ")
+    .toLowerCase()
+    .match(/\d+\.\d+|[\p{L}\p{N}]+/gu);
+  return ` ${(words ?? []).join(" ")} `;
+}
+
+/** The same for fields in another order and numbers in another spelling. */
+function canonical(value: Value): string {
+  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
+  if (!(value instanceof Fields)) return folded(String(value));
+  const fields = value.entries.map(([name, item]) => `${folded(name)}:${canonical(item)}`);
+  return `{${fields.sort().join()}}`;
 }

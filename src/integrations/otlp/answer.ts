@@ -7,7 +7,7 @@ import { byEnd, isWithin, outermost, type Step } from "./steps.ts";
 import { callsOf, lastOf, type Thread } from "./threads.ts";
 
 /** An outermost span with an output, or the last call of a thread that no such span holds. */
-export interface Answer extends Candidate {
+export interface AnswerSpan extends Candidate {
   /** Those that end within it and do not work for a tool, in the order that they ended. */
   threads: Thread[];
 }
@@ -21,7 +21,7 @@ function lastWords(turns: Turn[]): string {
   );
 }
 
-function answerAt(step: Step, threads: Thread[]): Answer {
+function answerAt(step: Step, threads: Thread[]): AnswerSpan {
   const thread = threads.at(-1);
   const reply = asTurns(step.output ?? (thread && lastOf(thread).step.output), "assistant");
   return {
@@ -34,7 +34,7 @@ function answerAt(step: Step, threads: Thread[]): Answer {
 }
 
 /** The last to end that is no side call, and the side calls. */
-function lastAnswer(candidates: Answer[]): { answer?: Answer; sideCalls: Answer[] } {
+function lastAnswer(candidates: AnswerSpan[]): { answer?: AnswerSpan; sideCalls: AnswerSpan[] } {
   const side = sideCallsAmong(candidates);
   const answers = candidates.filter((one) => !side.has(one)).sort((a, b) => byEnd(a.step, b.step));
   return { answer: answers.at(-1), sideCalls: [...side] };
@@ -47,7 +47,7 @@ export function mainThread(threads: Thread[]): Thread | undefined {
 }
 
 /** Each of some steps, none of which lies under another, with the threads that end within it. */
-function answersAt(steps: Step[], threads: Thread[]): Answer[] {
+function answersAt(steps: Step[], threads: Thread[]): AnswerSpan[] {
   const holders = new Map<number, Step>();
   for (const step of steps) for (let at = step.first; at <= step.last; at++) holders.set(at, step);
   const held = Map.groupBy(threads, (thread) => holders.get(lastOf(thread).step.first));
@@ -59,9 +59,9 @@ export function findAnswer(
   steps: Step[],
   threads: Thread[],
   top?: Step,
-): { answer?: Answer; sideCalls: Answer[] } {
+): { answer?: AnswerSpan; sideCalls: AnswerSpan[] } {
   const mayAnswer = (step: Step): boolean =>
-    step === top || !step.servant || (top !== undefined && isWithin(top, step.servant));
+    step === top || !step.enclosingTool || (top !== undefined && isWithin(top, step.enclosingTool));
   const own = threads.filter((thread) => mayAnswer(lastOf(thread).step));
   const ends = new Set(own.map((thread) => lastOf(thread).step));
   const speaks = (step: Step): boolean =>

@@ -2,7 +2,7 @@
 import { type Turn, textOf } from "../../subject/conversation/turn.ts";
 import { howItFailed } from "../agent-errors.ts";
 import type { Run } from "./run.ts";
-import { lineOf, type Step } from "./steps.ts";
+import { type Step, withAncestors } from "./steps.ts";
 import { callsOf, lastOf } from "./threads.ts";
 import type { ToolUse } from "./tool-uses.ts";
 
@@ -41,8 +41,10 @@ export function failureOf(answer: Step, run: Run, uses: ToolUse[]): string | und
   const { thread, isModelsWords, hasFinalState, turns, data } = run;
   const last = thread && lastOf(thread);
   // The OpenAI Agents SDK marks the agent's span, and leaves the workflow around it as a success.
-  const inner = last ? lineOf(last.step).filter((step) => isModelsWords || isAgent(step)) : [];
-  const failure = failureAmong([...inner, ...lineOf(answer)]);
+  const inner = last
+    ? withAncestors(last.step).filter((step) => isModelsWords || isAgent(step))
+    : [];
+  const failure = failureAmong([...inner, ...withAncestors(answer)]);
   if (failure) return failure;
   const endings = [...turns.slice(-1).map(textOf), Object(data).output];
   const endsWith = (notice: RegExp): boolean =>

@@ -5,8 +5,8 @@ import type { Fields } from "../../subject/conversation/parts.ts";
 import { readTurns } from "../../subject/conversation/read.ts";
 import { isUser, type Turn } from "../../subject/conversation/turn.ts";
 import { asTurns, placeOf, readState } from "../state.ts";
-import { type Answer, mainThread } from "./answer.ts";
-import { lineOf, type Step } from "./steps.ts";
+import { type AnswerSpan, mainThread } from "./answer.ts";
+import { type Step, withAncestors } from "./steps.ts";
 import { lastOf, speechOf, type Thread, wordsMark } from "./threads.ts";
 
 export interface Run {
@@ -47,7 +47,7 @@ function wordsIn(state: Fields, given: Set<string>, threads: Thread[]): string |
   return answers.length === 1 ? answers[0]?.[1] : undefined;
 }
 
-function accountOf({ step: { input, output }, threads }: Answer): Account {
+function accountOf({ step: { input, output }, threads }: AnswerSpan): Account {
   if (typeof output === "string") return { turns: asTurns(output, "assistant") };
   const given = new Set(
     (isRecord(input) ? Object.values(input) : [input ?? ""]).map(canonicalJson),
@@ -106,7 +106,7 @@ function inputOf(given: unknown, thread: Thread | undefined, isModelsWords: bool
 function runOfModel(step: Step, thread: Thread): Run {
   const [{ step: first, sent }] = thread;
   // A prompt that was cut may be whole on a span around it.
-  const around = lineOf(first).findLast(({ input }) => input !== undefined)?.input;
+  const around = withAncestors(first).findLast(({ input }) => input !== undefined)?.input;
   const prompt = readTurns(first.input) ? sent : first.input;
   const isData = typeof step.output === "object" && !readTurns(step.output);
   const turns = repliesOf(thread);
@@ -119,7 +119,7 @@ function runOfModel(step: Step, thread: Thread): Run {
   };
 }
 
-export function runOf(answer: Answer): Run {
+export function runOf(answer: AnswerSpan): Run {
   const { step, threads } = answer;
   if (step.role === "model" && threads[0]) return runOfModel(step, threads[0]);
   const { history, turns, data } = accountOf(answer);

@@ -13,7 +13,7 @@ export interface Step extends SpanReading {
   endedAt: number;
   parent?: Step;
   /** The nearest tool or aside around it, whose inner working it is. */
-  servant?: Step;
+  enclosingTool?: Step;
   /** Its place in a walk of the tree, and the last place of those under it. */
   first: number;
   last: number;
@@ -48,7 +48,8 @@ function stepOf(span: Span, parent: Step | undefined, place: number): Step {
     error: isNoFault ? undefined : error,
     startedAt: span.startedAt ?? span.endedAt,
     endedAt: span.endedAt,
-    servant: parent?.role === "tool" || parent?.role === "aside" ? parent : parent?.servant,
+    enclosingTool:
+      parent?.role === "tool" || parent?.role === "aside" ? parent : parent?.enclosingTool,
     first: place,
     last: place,
   };
@@ -90,7 +91,7 @@ export function isWithin(step: Step, outer: Step): boolean {
 }
 
 /** The step, and then those around it. */
-export function lineOf(step: Step): Step[] {
+export function withAncestors(step: Step): Step[] {
   const line: Step[] = [];
   for (let one: Step | undefined = step; one; one = one.parent) line.push(one);
   return line;

@@ -6,16 +6,16 @@ import { parsed } from "./conventions/convention.ts";
 import { byEnd, type Step } from "./steps.ts";
 
 /** One call to a model. */
-export interface Exchange {
+export interface ModelStep {
   step: Step;
   sent: Turn[];
   reply: Turn[];
 }
 
 /** Each exchange after the first was sent the results of the calls in the one before. */
-export type Thread = [Exchange, ...Exchange[]];
+export type Thread = [ModelStep, ...ModelStep[]];
 
-export const lastOf = (thread: Thread): Exchange => thread.at(-1) as Exchange;
+export const lastOf = (thread: Thread): ModelStep => thread.at(-1) as ModelStep;
 
 export function callsOf(turns: Turn[]): ToolCall[] {
   return turns.flatMap(({ role, tool_calls = [] }) => (role === "assistant" ? tool_calls : []));
@@ -56,11 +56,11 @@ function marksOf(turns: Turn[]): string[] {
 }
 
 /** Two instrumentations, such as a framework's and a provider's, may each record the same call. */
-function repeats(exchange: Exchange, earlier: Exchange | undefined): boolean {
+function repeats(exchange: ModelStep, earlier: ModelStep | undefined): boolean {
   const { startedAt } = exchange.step;
   if (!earlier || startedAt > earlier.step.startedAt || startedAt >= earlier.step.endedAt)
     return false;
-  const gist = ({ reply }: Exchange): string =>
+  const gist = ({ reply }: ModelStep): string =>
     canonicalJson([speechOf(reply), callsOf(reply).map(({ function: { name } }) => name)]);
   return gist(exchange) === gist(earlier);
 }
@@ -89,7 +89,7 @@ export function threadsOf(steps: Step[]): Thread[] {
     const { step, sent, reply } = exchange;
     const round = latestRound(sent);
     // Where the prompt or the calls before it were not recorded, only the order tells.
-    const previous = waiting.get(step.servant);
+    const previous = waiting.get(step.enclosingTool);
     const isBlind =
       sent.length === 0 || (round.length > 0 && previous && lastOf(previous).reply.length === 0);
     const marked = marksOf(round).map((mark) => waiting.get(mark));
@@ -97,7 +97,7 @@ export function threadsOf(steps: Step[]): Thread[] {
     const thread = continued ?? [exchange];
     if (continued) continued.push(exchange);
     else threads.push(thread);
-    for (const key of [step.servant, ...marksOf(reply)]) waiting.set(key, thread);
+    for (const key of [step.enclosingTool, ...marksOf(reply)]) waiting.set(key, thread);
   }
   return threads.sort((a, b) => byEnd(lastOf(a).step, lastOf(b).step));
 }

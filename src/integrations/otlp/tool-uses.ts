@@ -1,7 +1,6 @@
 // A call is seen in up to three places: a model's reply, the tool's span and the next prompt.
 import { defined, isRecord } from "../../core/values.ts";
-import { sinceAsked } from "../../subject/conversation/history.ts";
-import { readTurns } from "../../subject/conversation/read.ts";
+import { readTurns, sinceAsked } from "../../subject/conversation/read.ts";
 import { type ToolCall, type Turn, toolCall, toolResult } from "../../subject/conversation/turn.ts";
 import { parsed } from "./conventions/convention.ts";
 import type { Step } from "./steps.ts";

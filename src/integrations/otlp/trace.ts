@@ -13,7 +13,7 @@ import { type Run, runOf } from "./run.ts";
 import { SESSION_ATTRIBUTES, sessionNamedIn } from "./session.ts";
 import { onlyNamesChat } from "./side-calls.ts";
 import type { Span } from "./span.ts";
-import { byEnd, isWithin, lineOf, type Step, stepsOf } from "./steps.ts";
+import { byEnd, isWithin, type Step, stepsOf, withAncestors } from "./steps.ts";
 import { lastOf, threadsOf } from "./threads.ts";
 import { resumed, toolUsesIn, withToolUses } from "./tool-uses.ts";
 
@@ -104,7 +104,7 @@ function withoutAnswer(steps: Step[], all: Step[], top: Step | undefined): Shape
         "No span of this trace records a model or an agent. If one took part, check that it is instrumented.",
     };
   }
-  const agentFailure = failureAmong([...wrappers, ...lineOf(first)]);
+  const agentFailure = failureAmong([...wrappers, ...withAncestors(first)]);
   if (agentFailure)
     return { subject: {}, agentFailure, metadata: metadataOf(all, first, undefined) };
   throw wrappers.some(({ isOutputCut }) => isOutputCut) ? cutShort("reply") : noOutput();

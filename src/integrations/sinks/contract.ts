@@ -1,5 +1,5 @@
 import type { SinkEvent, SinkOptions } from "../../api/sinks.ts";
-import type { Secrets } from "../secrets.ts";
+import type { Credentials } from "../secrets.ts";
 
 export interface Message {
   /** The same on every attempt. */
@@ -21,5 +21,5 @@ export interface SinkKind {
    * The requests that carry a message, in the same order on every attempt. Each throws an
    * `OutboundError` unless the receiver has it, and a repeat must do no harm.
    */
-  requests(message: Message, options: SinkOptions & Secrets): (() => Promise<void>)[];
+  requests(message: Message, options: SinkOptions & Credentials): (() => Promise<void>)[];
 }

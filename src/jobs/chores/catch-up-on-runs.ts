@@ -6,7 +6,7 @@ import { runsSince } from "../../store/agent-runs.ts";
 import { findAgent, linksFor } from "../../store/agents.ts";
 import { evaluationsOfRuns } from "../../store/history/agents.ts";
 import type { EvaluationRow } from "../../store/tables/evaluations.ts";
-import { agentRun } from "../../subject/providers/agent-run.ts";
+import { agentRun } from "../../subject/providers.ts";
 import type { Chore } from "./chore.ts";
 
 const RUNS_PER_STEP = 500;

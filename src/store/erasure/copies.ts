@@ -2,7 +2,7 @@
 
 import { type SQL, sql } from "drizzle-orm";
 import { AUDIT_SUBJECT_TYPE } from "../../subject/perturb.ts";
-import { testRun } from "../../subject/providers/test-run.ts";
+import { testRun } from "../../subject/providers.ts";
 import { DEFAULT_SUBJECT_TYPE, TEST_SUBJECT_TYPE } from "../subjects.ts";
 
 /** A subject that is being erased. */

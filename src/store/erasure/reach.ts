@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { ErasureScope, RetentionPreview } from "../../api/erasures.ts";
 import { idAtTime } from "../../core/ids.ts";
-import { testRun } from "../../subject/providers/test-run.ts";
+import { testRun } from "../../subject/providers.ts";
 import { db } from "../connection.ts";
 import { isFirst, isOfKind, SAME_RECORD } from "../history/statistics/population.ts";
 import type { Store } from "../store.ts";

@@ -1,6 +1,6 @@
 import { and, eq, gte, inArray, isNotNull, notInArray } from "drizzle-orm";
 import { idAtTime } from "../../core/ids.ts";
-import { agentRun } from "../../subject/providers/agent-run.ts";
+import { agentRun } from "../../subject/providers.ts";
 import { db } from "../connection.ts";
 import { listed } from "../lists.ts";
 import type { Store } from "../store.ts";

@@ -1,7 +1,7 @@
 import { and, desc, type SQL, sql } from "drizzle-orm";
 import type { RubricPin } from "../../api/evaluations.ts";
 import type { Answer, Outcome } from "../../rubric/result.ts";
-import { majorOf } from "../../rubric/semver.ts";
+import { majorOf } from "../../rubric/version.ts";
 import { db } from "../connection.ts";
 import { listed } from "../lists.ts";
 import type { Store } from "../store.ts";

@@ -4,7 +4,7 @@ import type { VersionStatus } from "../../api/rubrics.ts";
 import type { JudgeExample, PromptKind } from "../../evaluators/contract.ts";
 import type { ModelProfile } from "../../models/profile.ts";
 import type { Rubric } from "../../rubric/schema.ts";
-import type { Bump } from "../../rubric/semver.ts";
+import type { Bump } from "../../rubric/version.ts";
 
 // Constraints, indexes and triggers are stated once, in migrations/.
 

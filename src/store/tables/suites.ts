@@ -2,13 +2,13 @@ import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Metadata } from "../../api/common.ts";
 import type { Marks, RubricSource, RunBaseline, RunJudging } from "../../api/runs.ts";
 import type { CaseDefinition, SuiteDefinition } from "../../api/tests.ts";
-import type { Gate, RunResult } from "../../stats/run-gate.ts";
+import type { PassConditions, RunResult } from "../../stats/run-decision.ts";
 
 export const suites = sqliteTable("suites", {
   name: text().primaryKey(),
   parent: text(),
   updatedAt: text().notNull(),
-  definition: text({ mode: "json" }).$type<SuiteDefinition & { gate?: Gate }>().notNull(),
+  definition: text({ mode: "json" }).$type<SuiteDefinition & { gate?: PassConditions }>().notNull(),
 });
 
 export const tests = sqliteTable("tests", {
@@ -30,7 +30,7 @@ export const runs = sqliteTable("runs", {
   createdBy: text().notNull(),
   createdAt: text().notNull(),
   baseline: text({ mode: "json" }).$type<RunBaseline>(),
-  gate: text({ mode: "json" }).$type<Gate>().notNull(),
+  gate: text({ mode: "json" }).$type<PassConditions>().notNull(),
   /** As last worked out from the verdicts, so that a list need not read them. */
   result: text({ mode: "json" }).$type<RunResult>(),
   warnings: text({ mode: "json" }).$type<string[]>().notNull(),

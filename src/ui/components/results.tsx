@@ -2,7 +2,7 @@ import type { FC } from "hono/jsx";
 import type { Evaluation, JudgedCriterion } from "../../api/evaluations.ts";
 import type { Answer } from "../../rubric/result.ts";
 import type { Criterion } from "../../rubric/schema.ts";
-import { bentKeys } from "../../rubric/unjudged.ts";
+import { lenientKeys } from "../../rubric/unjudged.ts";
 import { decimal, percent } from "../format.ts";
 import { Badge, Notice, Prose, type Tone } from "./notices.tsx";
 import { quoteAnchor } from "./subject.tsx";
@@ -99,7 +99,7 @@ export const Results: FC<{ evaluation: Evaluation; criteria?: Criterion[] }> = (
       nodes={criteria}
       results={new Map(evaluation.criteria.map((result) => [result.key, result]))}
       quotes={quotesOf(evaluation)}
-      missing={bentKeys(evaluation.warnings)}
+      missing={lenientKeys(evaluation.warnings)}
     />
   );
 };

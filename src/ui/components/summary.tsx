@@ -1,7 +1,6 @@
 import type { FC } from "hono/jsx";
 import type { PopulationShown } from "../../api/population.ts";
-import { leftOutOf } from "../../stats/left-out.ts";
-import type { Summary } from "../../stats/summary.ts";
+import { leftOutOf, type Summary } from "../../stats/summary.ts";
 import { count, decimal, money, NONE, percent, range } from "../format.ts";
 import { withQuery } from "../links.ts";
 import type { Stat } from "./facts.tsx";

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { choiceOf, readReply } from "../../../src/evaluators/reply/read.ts";
-import { repeatChecker } from "../../../src/evaluators/reply/repeats.ts";
+import { repeatChecker } from "../../../src/evaluators/reply/scan.ts";
 import {
   probabilitiesSchema,
   replySchema,

@@ -1,6 +1,5 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { noteOutage } from "../../../src/models/availability.ts";
-import { merit } from "../../../src/models/ranking.ts";
+import { merit, noteOutage } from "../../../src/models/ranking.ts";
 import { profileOn, routingOf } from "../../support/models.ts";
 
 const URL = "http://127.0.0.1:1/v1";

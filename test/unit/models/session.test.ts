@@ -1,6 +1,6 @@
 import { afterAll, afterEach, describe, expect, it, vi } from "vitest";
 import { sleep } from "../../../src/core/values.ts";
-import { openSession } from "../../../src/models/session.ts";
+import { openModelClient } from "../../../src/models/client.ts";
 import {
   chatRequest,
   DOWN,
@@ -46,7 +46,7 @@ describe("fail-over", () => {
   it("spares later calls the dead model's attempts, and tries it again in time", async () => {
     const { primary, profiles } = pair([DOWN, DOWN, DOWN, {}]);
     const routing = routingOf({ profiles });
-    const sessions = [1, 2, 3].map(() => openSession({ routing, secrets: {} }));
+    const sessions = [1, 2, 3].map(() => openModelClient({ routing, secrets: {} }));
     await chat(sessions[0]);
     await chat(sessions[1]);
     expect(calls(primary)).toBe(3);

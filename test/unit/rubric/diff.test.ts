@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { diffRubrics } from "../../../src/rubric/diff.ts";
 import { parseRubric } from "../../../src/rubric/parse.ts";
-import { nextVersion } from "../../../src/rubric/semver.ts";
 import { nodes } from "../../../src/rubric/tree.ts";
+import { nextVersion } from "../../../src/rubric/version.ts";
 import { group, leaf, QUALITY, rubricOf } from "../../support/rubrics.ts";
 
 const numeric = () => ({ type: "numeric", min: 0, max: 1 });

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { answerByRules } from "../../../src/evaluators/deterministic.ts";
+import { answerByRules } from "../../../src/evaluators/deterministic/evaluator.ts";
 import { checkRubric, parseValidRubric } from "../../../src/rubric/parse.ts";
 import { Rule } from "../../../src/rubric/schema.ts";
 import { score } from "../../../src/rubric/score.ts";

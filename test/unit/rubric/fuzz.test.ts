@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { JudgeFailure } from "../../../src/core/errors.ts";
-import { answerByRules } from "../../../src/evaluators/deterministic.ts";
+import { answerByRules } from "../../../src/evaluators/deterministic/evaluator.ts";
 import { diffRubrics } from "../../../src/rubric/diff.ts";
 import { checkRubric, parseValidRubric } from "../../../src/rubric/parse.ts";
 import { worstAnswer } from "../../../src/rubric/scale.ts";

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { answerByRules } from "../../../src/evaluators/deterministic.ts";
-import { contentHash } from "../../../src/rubric/content-hash.ts";
+import { answerByRules } from "../../../src/evaluators/deterministic/evaluator.ts";
 import { diffRubrics } from "../../../src/rubric/diff.ts";
 import { checkRubric, parseValidRubric } from "../../../src/rubric/parse.ts";
 import { leaves } from "../../../src/rubric/tree.ts";
+import { contentHash } from "../../../src/rubric/version.ts";
 import { answer, MUST_NOT, outcome, ruled, run } from "../../support/rules.ts";
 
 const example = parse(

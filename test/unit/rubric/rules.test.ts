@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { deterministic } from "../../../src/evaluators/deterministic.ts";
-import { pathReader } from "../../../src/evaluators/deterministic-paths.ts";
+import { deterministic } from "../../../src/evaluators/deterministic/evaluator.ts";
+import { pathReader } from "../../../src/evaluators/deterministic/paths.ts";
 import { parseValidRubric } from "../../../src/rubric/parse.ts";
 import { leaf, rubricOf } from "../../support/rubrics.ts";
 import { answer } from "../../support/rules.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { LIMITS } from "../../../src/core/limits.ts";
-import { digestOf } from "../../../src/subject/digest.ts";
+import { digestOf } from "../../../src/subject/content.ts";
 import { shapeInline, shapeSubject } from "../../../src/subject/shape.ts";
 import { refusalOf, times } from "../../support/rubrics.ts";
 

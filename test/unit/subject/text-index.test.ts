@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { searcher } from "../../../src/subject/text-index.ts";
+import { searcher } from "../../../src/subject/search.ts";
 
 it.each(["ab", "abcdefgh😀"])("finds exactly what `includes` finds, in texts of %s", (letters) => {
   const unit = fc.constantFrom(...letters);

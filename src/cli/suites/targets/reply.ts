@@ -2,9 +2,9 @@
 import { createParser } from "eventsource-parser";
 import { structureOf } from "../../../core/exact-json.ts";
 import { isRecord } from "../../../core/values.ts";
-import { valueAt } from "../../../evaluators/deterministic-paths.ts";
+import { valueAt } from "../../../evaluators/deterministic/paths.ts";
 import { endingOf, whyUnfinished } from "../../../subject/conversation/ending.ts";
-import { withoutHistory } from "../../../subject/conversation/history.ts";
+import { withoutHistory } from "../../../subject/conversation/read.ts";
 import { assemble, isErrorEvent } from "../../../subject/conversation/stream.ts";
 import { splitThinking } from "../../../subject/conversation/thinking.ts";
 import { isAssistant, plainly, written } from "../../../subject/conversation/turn.ts";

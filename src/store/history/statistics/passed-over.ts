@@ -2,7 +2,7 @@ import { eq, type SQL, sql } from "drizzle-orm";
 import type { RubricPin } from "../../../api/evaluations.ts";
 import { hashOf } from "../../../core/hash.ts";
 import { now } from "../../../core/ids.ts";
-import { majorOf } from "../../../rubric/semver.ts";
+import { majorOf } from "../../../rubric/version.ts";
 import { db } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 import { passedOver } from "../../tables/traffic.ts";

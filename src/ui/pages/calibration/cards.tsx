@@ -1,9 +1,8 @@
 import type { FC } from "hono/jsx";
 import type { CalibrationReport, Measure } from "../../../stats/calibration-report.ts";
 import type { Estimate } from "../../../stats/estimate.ts";
-import { aboutUnreached } from "../../../stats/left-out.ts";
-import type { Stat } from "../../components/facts.tsx";
-import { Stats } from "../../components/facts.tsx";
+import { aboutUnreached } from "../../../stats/summary.ts";
+import { type Stat, Stats } from "../../components/facts.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Empty } from "../../components/notices.tsx";
 import { count, decimal, type Format, percent, plural, range, signed } from "../../format.ts";

@@ -1,5 +1,5 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
-import { slug } from "../../../rubric/key.ts";
+import { slug } from "../../../rubric/names.ts";
 import type { Criterion, Rubric, Scale } from "../../../rubric/schema.ts";
 import { scaleOf } from "../../../rubric/tree.ts";
 import { automatedEvaluators } from "../../choices.ts";

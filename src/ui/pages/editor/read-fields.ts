@@ -1,5 +1,5 @@
 import { defined } from "../../../core/values.ts";
-import { slug } from "../../../rubric/key.ts";
+import { slug } from "../../../rubric/names.ts";
 import type { Criterion, Rubric, Scale } from "../../../rubric/schema.ts";
 import type { Form } from "../../form.ts";
 

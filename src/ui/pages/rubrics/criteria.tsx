@@ -1,4 +1,4 @@
-import { describeRequirements } from "../../../rubric/requires.ts";
+import { describeRequirements } from "../../../rubric/schema.ts";
 import { Facts } from "../../components/facts.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Notice } from "../../components/notices.tsx";

@@ -4,7 +4,7 @@ import { diffVersions, getRubric } from "../../../actions/rubrics/rubrics.ts";
 import { PublishRequest } from "../../../api/rubrics.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
 import { checkRubric } from "../../../rubric/parse.ts";
-import { Bump, higherBump, nextVersion } from "../../../rubric/semver.ts";
+import { Bump, higherBump, nextVersion } from "../../../rubric/version.ts";
 import { BUMP_MEANINGS, Changes } from "../../components/changes.tsx";
 import { Outlet } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";

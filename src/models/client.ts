@@ -1,8 +1,8 @@
 import { JudgeFailure } from "../core/errors.ts";
 import type { Warning } from "../rubric/result.ts";
 import type { Settings } from "../rubric/settings.ts";
-import { ask, type Outcome, Postponed } from "./ask.ts";
-import type { Line } from "./attempt.ts";
+import { ask, type CallOutcome, journalled, Postponed } from "./ask.ts";
+import type { CallContext } from "./attempt.ts";
 import type {
   ChatReply,
   ChatRequest,
@@ -12,20 +12,19 @@ import type {
 } from "./calls.ts";
 import { chatCall, FEW_TOKENS } from "./chat.ts";
 import { decisionCalls } from "./decision.ts";
-import { journalled } from "./journal.ts";
 import { type Quirk, rememberQuirk } from "./quirks.ts";
 import { mayBeCut, padded, requireWhole } from "./read-whole.ts";
 import type { Candidate, Exchange, Journal, Routing } from "./routing.ts";
 import { totalUsage, type Usage } from "./usage.ts";
 import type { WireCall } from "./wire.ts";
 
-export interface SessionOptions extends Omit<Line, "timeoutMs"> {
+export interface ModelClientOptions extends Omit<CallContext, "timeoutMs"> {
   routing: Routing;
   settings?: Pick<Settings, "timeoutMs" | "maxTokens" | "temperature">;
   journal?: Journal;
 }
 
-export interface SessionReport {
+export interface CallsReport {
   exchanges: Exchange[];
   usage: Usage;
   /** Who answered, joined by "+". When nobody did, who was asked. */
@@ -35,15 +34,15 @@ export interface SessionReport {
 }
 
 /** The model calls of one evaluation. */
-export interface ModelSession {
+export interface ModelClient {
   services: ModelServices;
-  report(): SessionReport;
+  report(): CallsReport;
   /** Once a call has met a pause, whatever the evaluator made of the rest is no verdict. */
   throwIfPostponed(): void;
 }
 
 interface Ended {
-  outcome: Outcome<unknown>;
+  outcome: CallOutcome<unknown>;
   exchanges: Exchange[];
 }
 
@@ -55,9 +54,9 @@ interface Answer<Reply> {
   quirks: Quirk[];
 }
 
-export function openSession(options: SessionOptions): ModelSession {
+export function openModelClient(options: ModelClientOptions): ModelClient {
   const { routing, journal, settings = {} } = options;
-  const line: Line = { ...options, timeoutMs: settings.timeoutMs };
+  const context: CallContext = { ...options, timeoutMs: settings.timeoutMs };
   /** In the order the calls began, so that a report does not depend on who was quickest. */
   const calls: (Ended | undefined)[] = [];
   let postponed: Postponed | undefined;
@@ -67,12 +66,12 @@ export function openSession(options: SessionOptions): ModelSession {
     candidates: Candidate[],
   ): Promise<Answer<Reply>> {
     const place = calls.push(undefined) - 1;
-    const outcome = await journalled(journal, call.label, () => ask(line, call, candidates)).catch(
-      (error: unknown) => {
-        if (error instanceof Postponed) postponed ??= error;
-        throw error;
-      },
-    );
+    const outcome = await journalled(journal, call.label, () =>
+      ask(context, call, candidates),
+    ).catch((error: unknown) => {
+      if (error instanceof Postponed) postponed ??= error;
+      throw error;
+    });
     calls[place] = { outcome, exchanges: exchangesOf(outcome, call, candidates) };
     if ("failure" in outcome) throw new JudgeFailure(outcome.failure.code, outcome.failure.message);
     const candidate = candidates.find(({ profile }) => profile.id === outcome.model);
@@ -90,8 +89,8 @@ export function openSession(options: SessionOptions): ModelSession {
     if (!candidate) return reply;
     const { profile } = candidate;
     if (reply.reasoned) rememberQuirk(profile, "thinks");
-    const reading = { estimated: call.promptTokens, counted };
-    if (mayBeCut(profile, reading, call.prepare(candidate, quirks).replyTokens)) {
+    const tokens = { estimated: call.promptTokens, counted };
+    if (mayBeCut(profile, tokens, call.prepare(candidate, quirks).replyTokens)) {
       const longer = padded(request);
       // A reasoning model may answer the tiny cap with an error, which holds no count.
       const count =
@@ -100,7 +99,7 @@ export function openSession(options: SessionOptions): ModelSession {
           chatCall({ ...longer, label: `${longer.label}/again` }, settings),
           candidate,
         ));
-      requireWhole(profile, reading, count);
+      requireWhole(profile, tokens, count);
     }
     return reply;
   }
@@ -144,7 +143,7 @@ export function openSession(options: SessionOptions): ModelSession {
 }
 
 function exchangesOf<Reply>(
-  { attempts }: Outcome<Reply>,
+  { attempts }: CallOutcome<Reply>,
   call: WireCall<Reply>,
   candidates: Candidate[],
 ): Exchange[] {
@@ -157,7 +156,7 @@ function exchangesOf<Reply>(
 
 const distinct = (texts: string[]): string[] => [...new Set(texts)];
 
-function reportOn(calls: Ended[]): SessionReport {
+function reportOn(calls: Ended[]): CallsReport {
   const exchanges = calls.flatMap((call) => call.exchanges);
   const answers = calls.flatMap(({ outcome }) => ("reply" in outcome ? [outcome] : []));
   const models = answers.length > 0 ? answers : exchanges.slice(-1);

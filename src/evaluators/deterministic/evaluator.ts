@@ -1,20 +1,17 @@
-import { JudgeFailure } from "../core/errors.ts";
-import { structureOf } from "../core/exact-json.ts";
-import { isRecord } from "../core/values.ts";
-import type { Answer } from "../rubric/result.ts";
-import { eachOf, gathers } from "../rubric/rule-each.ts";
-import { isWorseOutcome, widerBan } from "../rubric/rule-outcome.ts";
-import { referencedPath } from "../rubric/rule-path.ts";
-import { pointNamed } from "../rubric/scale.ts";
-import type { Rule } from "../rubric/schema.ts";
-import { type Leaf, leaves } from "../rubric/tree.ts";
-import type { Content } from "../subject/content.ts";
-import { rootsOf, viewOf } from "../subject/view.ts";
-import type { Evaluator } from "./contract.ts";
-import { type Check, ruleFailure, unreadable } from "./deterministic-check.ts";
-import { OPERATORS } from "./deterministic-operators.ts";
-import { type Field, fieldReader } from "./deterministic-paths.ts";
-import { kindOf, shownNames } from "./deterministic-wording.ts";
+import { JudgeFailure } from "../../core/errors.ts";
+import { structureOf } from "../../core/exact-json.ts";
+import { isRecord } from "../../core/values.ts";
+import type { Answer } from "../../rubric/result.ts";
+import { eachOf, gathers, isWorseOutcome, referencedPath, widerBan } from "../../rubric/rule.ts";
+import { pointNamed } from "../../rubric/scale.ts";
+import type { Rule } from "../../rubric/schema.ts";
+import { type Leaf, leaves } from "../../rubric/tree.ts";
+import type { Content } from "../../subject/content.ts";
+import { rootsOf, viewOf } from "../../subject/view.ts";
+import type { Evaluator } from "../contract.ts";
+import { type Check, kindOf, ruleFailure, shownNames, unreadable } from "./check.ts";
+import { OPERATORS } from "./operators.ts";
+import { type Field, fieldReader } from "./paths.ts";
 
 const LONGEST_VALUES_SHOWN = 120;
 

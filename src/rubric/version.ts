@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { hashOf } from "../core/hash.ts";
+import type { Rubric } from "./schema.ts";
 
 export const Bump = z.enum(["None", "Patch", "Minor", "Major"]).meta({ id: "Bump" });
 export type Bump = z.infer<typeof Bump>;
@@ -24,4 +26,9 @@ export function nextVersion(previous: VersionNumber | undefined, bump: Bump): Ve
   if (bump === "Major") return { major: major + 1, minor: 0, patch: 0 };
   if (bump === "Minor") return { major, minor: minor + 1, patch: 0 };
   return { major, minor, patch: bump === "Patch" ? patch + 1 : patch };
+}
+
+/** Equal for two rubrics that say the same, whatever they are called and wherever they are kept. */
+export async function contentHash({ key: _key, name: _name, ...content }: Rubric): Promise<string> {
+  return (await hashOf(content)).slice(0, 16);
 }

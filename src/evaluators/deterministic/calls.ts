@@ -1,16 +1,10 @@
-import { canonicalJson } from "../core/hash.ts";
-import { LIMITS } from "../core/limits.ts";
-import { nestsDeeperThan, numberFrom } from "../core/values.ts";
-import {
-  expectedCalls,
-  type ListedCall,
-  listedCalls,
-  MATCH_DEFAULTS,
-} from "../rubric/rule-calls.ts";
-import type { Rule } from "../rubric/schema.ts";
-import { type Check, type Checker, ruleFailure, unreadable } from "./deterministic-check.ts";
-import { difference, isSame } from "./deterministic-equality.ts";
-import { shownName } from "./deterministic-wording.ts";
+import { canonicalJson } from "../../core/hash.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { nestsDeeperThan, numberFrom } from "../../core/values.ts";
+import { expectedCalls, type ListedCall, listedCalls, MATCH_DEFAULTS } from "../../rubric/rule.ts";
+import type { Rule } from "../../rubric/schema.ts";
+import { type Check, type Checker, ruleFailure, shownName, unreadable } from "./check.ts";
+import { difference, isSame } from "./equality.ts";
 
 interface Call extends ListedCall {
   /** Its place in the whole list, from 1. */

@@ -1,14 +1,14 @@
 import { z } from "zod";
 import { strict } from "../core/shapes.ts";
-import type { RunComparison } from "./gate.ts";
 import { Figure, meanFromSums, rateFromSums } from "./intervals.ts";
 import { round } from "./numbers.ts";
 import type { Change } from "./paired-change.ts";
+import type { RunComparison } from "./run-comparison.ts";
 import { clusteredSums } from "./sums.ts";
 
 const Share = z.number().min(0).max(1, "Give a share from 0 to 1, such as 0.8.");
 
-export const Gate = strict({
+export const PassConditions = strict({
   minPassRate: Share.optional().describe("The least share of verdicts that must pass."),
   minMeanScore: Share.optional().describe("The least mean score."),
   maxUnjudged: z.int().min(0).optional().describe("Outputs that may go unjudged. Default 0."),
@@ -18,7 +18,7 @@ export const Gate = strict({
     .describe("Test only the mean score, or only failures, against the baseline. Default: both."),
   tolerance: Share.optional().describe("A drop from the baseline to put up with. Default 0."),
 }).meta({ id: "Gate", description: "With no minimum and no baseline, every case must pass." });
-export type Gate = z.infer<typeof Gate>;
+export type PassConditions = z.infer<typeof PassConditions>;
 
 const Outcome = z.enum(["Passed", "Failed", "Unjudged"]);
 
@@ -55,7 +55,7 @@ export const RunResult = z
   .meta({ id: "RunResult" });
 export type RunResult = z.infer<typeof RunResult>;
 
-export interface GatedCase {
+export interface CaseResults {
   name: string;
   critical: boolean;
   /** The verdicts that count, of all its repeats. */
@@ -73,12 +73,13 @@ export interface BaselineEvidence {
 
 const NAMES_SHOWN = 5;
 
-const fails = ({ verdicts }: GatedCase): boolean => verdicts.some(({ passed }) => passed === false);
+const fails = ({ verdicts }: CaseResults): boolean =>
+  verdicts.some(({ passed }) => passed === false);
 
 /** Says whether a finished run passes, and why. */
-export function applyGate(
-  cases: readonly GatedCase[],
-  gate: Gate,
+export function decideRun(
+  cases: readonly CaseResults[],
+  conditions: PassConditions,
   baseline?: BaselineEvidence,
 ): RunResult {
   const scores = cases.map(({ verdicts }) => verdicts.flatMap(({ score }) => score ?? []));
@@ -88,10 +89,10 @@ export function applyGate(
   const meanScore = meanFromSums(clusteredSums(scores.filter(({ length }) => length > 0)));
   const passRate = rateFromSums(clusteredSums(passes.filter(({ length }) => length > 0)));
   const unjudged = cases.reduce((sum, one) => sum + one.unjudged, 0);
-  const { minPassRate, minMeanScore } = gate;
+  const { minPassRate, minMeanScore } = conditions;
   const hasRule = minPassRate !== undefined || minMeanScore !== undefined || baseline;
   const checks = [
-    judgedCheck(meanScore.n, unjudged, gate),
+    judgedCheck(meanScore.n, unjudged, conditions),
     criticalCheck(cases.filter(({ critical }) => critical)),
     ...(meanScore.n === 0
       ? []
@@ -99,8 +100,8 @@ export function applyGate(
           !hasRule && passRate.n > 0 && everyCaseCheck(cases),
           minPassRate !== undefined && minimumCheck("passRate", passRate, minPassRate),
           minMeanScore !== undefined && minimumCheck("meanScore", meanScore, minMeanScore),
-          baseline && baselineCheck(baseline, gate),
-          baseline && newCasesCheck(baseline, gate),
+          baseline && baselineCheck(baseline, conditions),
+          baseline && newCasesCheck(baseline, conditions),
         ]),
   ].filter((check): check is Check => Boolean(check));
   const outcomes = checks.map((check) => check.outcome);
@@ -113,9 +114,9 @@ function listed(names: readonly string[]): string {
   return `${names.slice(0, NAMES_SHOWN).join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
 }
 
-const named = (cases: readonly GatedCase[]): string => listed(cases.map(({ name }) => name));
+const named = (cases: readonly CaseResults[]): string => listed(cases.map(({ name }) => name));
 
-function judgedCheck(scored: number, unjudged: number, { maxUnjudged = 0 }: Gate): Check {
+function judgedCheck(scored: number, unjudged: number, { maxUnjudged = 0 }: PassConditions): Check {
   const name = "judged";
   if (scored === 0) return { name, outcome: "Unjudged", message: "Nothing was scored." };
   if (unjudged === 0) return { name, outcome: "Passed", message: "Every output was judged." };
@@ -123,7 +124,7 @@ function judgedCheck(scored: number, unjudged: number, { maxUnjudged = 0 }: Gate
   return { name, outcome, message: `${unjudged} could not be judged (allowed: ${maxUnjudged}).` };
 }
 
-function criticalCheck(cases: readonly GatedCase[]): Check | undefined {
+function criticalCheck(cases: readonly CaseResults[]): Check | undefined {
   if (cases.length === 0) return undefined;
   const name = "critical";
   const failed = cases.filter(fails);
@@ -140,7 +141,7 @@ function criticalCheck(cases: readonly GatedCase[]): Check | undefined {
   return { name, outcome: "Unjudged", message };
 }
 
-function everyCaseCheck(cases: readonly GatedCase[]): Check {
+function everyCaseCheck(cases: readonly CaseResults[]): Check {
   const name = "everyCase";
   const failed = cases.filter(fails);
   if (failed.length === 0) return { name, outcome: "Passed", message: "No case failed." };
@@ -153,13 +154,13 @@ function everyCaseCheck(cases: readonly GatedCase[]): Check {
  */
 function newCasesCheck(
   { newAndFailingGate = [] }: BaselineEvidence,
-  gate: Gate,
+  conditions: PassConditions,
 ): Check | undefined {
-  if (newAndFailingGate.length === 0 || gate.minPassRate !== undefined) return undefined;
+  if (newAndFailingGate.length === 0 || conditions.minPassRate !== undefined) return undefined;
   const name = "newCases";
   const found = `New or changed since the baseline, and failed a gate: ${listed(newAndFailingGate)}.`;
-  return gate.compare === "score"
-    ? { name, outcome: "Passed", message: `${found} ${notCounted(gate)}` }
+  return conditions.compare === "score"
+    ? { name, outcome: "Passed", message: `${found} ${notCounted(conditions)}` }
     : {
         name,
         outcome: "Failed",
@@ -167,7 +168,7 @@ function newCasesCheck(
       };
 }
 
-function notCounted({ compare }: Gate): string {
+function notCounted({ compare }: PassConditions): string {
   return `That does not fail the run, as compare is set to ${compare}.`;
 }
 
@@ -225,9 +226,12 @@ function regressionsIn(comparison: RunComparison): [BaselineTest, string][] {
   return findings.filter((finding): finding is [BaselineTest, string] => finding[1] !== false);
 }
 
-function baselineCheck({ comparison, unjudged }: BaselineEvidence, gate: Gate): Check {
+function baselineCheck(
+  { comparison, unjudged }: BaselineEvidence,
+  conditions: PassConditions,
+): Check {
   const name = "baseline";
-  const { compare, maxUnjudged = 0 } = gate;
+  const { compare, maxUnjudged = 0 } = conditions;
   const { n, verdict } = comparison[compare ?? "score"];
   const what = compare === "passRate" ? "pass rate" : "mean score";
   if (unjudged > maxUnjudged) {
@@ -248,7 +252,7 @@ function baselineCheck({ comparison, unjudged }: BaselineEvidence, gate: Gate): 
     return { name, outcome: "Failed", message: sentences(counted), regressed };
   const message = [
     `The ${what} ${FINDINGS[verdict]}.`,
-    found.length > 0 && `${sentences(found)} ${notCounted(gate)}`,
+    found.length > 0 && `${sentences(found)} ${notCounted(conditions)}`,
     !compare &&
       comparison.passRate.verdict !== "inconclusive" &&
       "Failures have not risen beyond noise or tolerance.",

@@ -1,5 +1,9 @@
+import type { Problem } from "../core/errors.ts";
 import { toHex } from "../core/hash.ts";
 import { LIMITS } from "../core/limits.ts";
+import { formatPath } from "../core/shapes.ts";
+import { isRecord } from "../core/values.ts";
+import type { Path } from "./findings.ts";
 import type { Rubric } from "./schema.ts";
 
 /** Lowercase words of any script, joined by hyphens. Empty when the text has no word. */
@@ -19,11 +23,38 @@ export function rubricKey({ key, name }: Pick<Rubric, "key" | "name">): string {
 }
 
 /** Why a rubric cannot have this key. It has to work as a ref, and in a URL. */
-export function rubricKeyProblem(key: string): string | undefined {
+function rubricKeyProblem(key: string): string | undefined {
   if (key.trim() === "") return "The key is empty. Leave it out to use a slug of the name.";
   if ([...key].length > LIMITS.keyLength) return `The key is over ${LIMITS.keyLength} characters.`;
   if (/[@/]/.test(key)) return 'A key cannot contain "@" or "/", which have a meaning in a ref.';
   if (key.startsWith("inline:")) return 'Keys that start with "inline:" are made by Assay alone.';
   if (key === "." || key === "..") return "A key needs more than dots, to be usable in a URL.";
   return undefined;
+}
+
+// These read the input as it was written, so that a draft is held to them too.
+
+const RESERVED = "__proto__";
+
+export function namingProblems({ key, name }: Record<string, unknown>, keyPath: string): Problem[] {
+  const keyProblem = typeof key === "string" && rubricKeyProblem(key);
+  const isBlank = typeof name === "string" && name.trim() === "";
+  return [
+    ...(keyProblem ? [{ path: keyPath, message: keyProblem }] : []),
+    ...(isBlank ? [{ path: "name", message: "The name is empty." }] : []),
+  ];
+}
+
+/** Parsing would drop a scale or an anchor of this name without a word. */
+export function reservedNameProblems(node: unknown, at: Path = []): Problem[] {
+  if (!isRecord(node)) return [];
+  const field = at.length === 0 ? "scales" : "anchors";
+  const named = node[field];
+  const path = formatPath([...at, field, RESERVED]);
+  const message = `The name "${RESERVED}" is reserved. Choose another.`;
+  const children: unknown[] = Array.isArray(node.criteria) ? node.criteria : [];
+  return [
+    ...(isRecord(named) && Object.hasOwn(named, RESERVED) ? [{ path, message }] : []),
+    ...children.flatMap((child, index) => reservedNameProblems(child, [...at, "criteria", index])),
+  ];
 }

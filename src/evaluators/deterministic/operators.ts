@@ -1,15 +1,22 @@
-import { structureOf } from "../core/exact-json.ts";
-import { LIMITS } from "../core/limits.ts";
-import { isLongInteger, isRecord, numberFrom } from "../core/values.ts";
-import { readJsonSchema, violationOf } from "../rubric/json-schema.ts";
-import { referencedPath } from "../rubric/rule-path.ts";
-import type { Rule } from "../rubric/schema.ts";
-import { callsMatch, noRepeatedCalls } from "./deterministic-calls.ts";
-import { type Check, type Checker, ruleFailure, unreadable } from "./deterministic-check.ts";
-import { difference, isAmong, isStructured } from "./deterministic-equality.ts";
-import { parseJson } from "./deterministic-paths.ts";
-import { contains, matches } from "./deterministic-text.ts";
-import { kindOf, shownName, shownPath } from "./deterministic-wording.ts";
+import { structureOf } from "../../core/exact-json.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { isLongInteger, isRecord, numberFrom } from "../../core/values.ts";
+import { readJsonSchema, violationOf } from "../../rubric/json-schema.ts";
+import { referencedPath } from "../../rubric/rule.ts";
+import type { Rule } from "../../rubric/schema.ts";
+import { callsMatch, noRepeatedCalls } from "./calls.ts";
+import {
+  type Check,
+  type Checker,
+  kindOf,
+  ruleFailure,
+  shownName,
+  shownPath,
+  unreadable,
+} from "./check.ts";
+import { difference, isAmong, isStructured } from "./equality.ts";
+import { parseJson } from "./paths.ts";
+import { contains, matches } from "./text.ts";
 
 interface Operator {
   /** Completes "Checked that PATH …", before the rule's values. */

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { shareFailed, UNCHANGED, verdictOf } from "../../bench/support/gate-suites.ts";
 import { times } from "../../bench/support/simulation.ts";
-import { compareRuns } from "../../src/stats/gate.ts";
 import { seededRandom } from "../../src/stats/random.ts";
-import { applyGate } from "../../src/stats/run-gate.ts";
+import { compareRuns } from "../../src/stats/run-comparison.ts";
+import { decideRun } from "../../src/stats/run-decision.ts";
 
 const judged = (score, more = {}) => ({
   name: `scores ${score}`,
@@ -31,11 +31,11 @@ it.each([
   ["but reaches no pass rate", [unthresholded()], { minPassRate: 0.5 }, "Unjudged"],
   ["and clears no critical case", [unthresholded(critical)], {}, "Unjudged"],
 ])("%s", (_, cases, gate, outcome) => {
-  expect(applyGate(cases, gate).outcome).toBe(outcome);
+  expect(decideRun(cases, gate).outcome).toBe(outcome);
 });
 
 it("keeps what was not judged out of its figures", () => {
-  expect(applyGate([judged(1), judged(0.4), lost()], {})).toMatchObject({
+  expect(decideRun([judged(1), judged(0.4), lost()], {})).toMatchObject({
     meanScore: { value: 0.7, n: 2 },
     passRate: { value: 0.5, n: 2 },
     unjudged: 1,
@@ -46,7 +46,7 @@ it("gates on the one measure that it is told to, and never on half a baseline", 
   const pair = (id) => ({ id, baseline: judged(0.9).verdicts, current: judged(0.6).verdicts });
   const comparison = compareRuns([..."abcdefgh"].map(pair));
   const outcome = (gate, unjudged = 0) =>
-    applyGate([judged(0.6)], gate, { comparison, unjudged }).outcome;
+    decideRun([judged(0.6)], gate, { comparison, unjudged }).outcome;
   expect(outcome({})).toBe("Failed");
   expect(outcome({ compare: "passRate" })).toBe("Passed");
   expect(outcome({ compare: "passRate" }, 1)).toBe("Unjudged");
@@ -60,7 +60,7 @@ describe("the tests against a baseline", () => {
       return { id: `c${n}`, baseline, current };
     });
     const comparison = compareRuns(pairs, gate.tolerance);
-    return applyGate([judged(1)], gate, { comparison, unjudged: 0 }).checks.at(-1);
+    return decideRun([judged(1)], gate, { comparison, unjudged: 0 }).checks.at(-1);
   }
   const passing = (passes, of) => times(of, (n) => verdictOf(Number(n < passes)));
   const unsafe = (n) => [verdictOf(0.7, [false]), verdictOf(0.9, [n < 12])];

@@ -1,5 +1,5 @@
-import { isLongInteger, isRecord } from "../core/values.ts";
-import { kindOf, shownPath } from "./deterministic-wording.ts";
+import { isLongInteger, isRecord } from "../../core/values.ts";
+import { kindOf, shownPath } from "./check.ts";
 
 export const isStructured = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null;

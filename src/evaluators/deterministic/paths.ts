@@ -1,7 +1,7 @@
-import { parseExact } from "../core/exact-json.ts";
-import { isRecord } from "../core/values.ts";
-import type { Content } from "../subject/content.ts";
-import { rootsOf, viewOf } from "../subject/view.ts";
+import { parseExact } from "../../core/exact-json.ts";
+import { isRecord } from "../../core/values.ts";
+import type { Content } from "../../subject/content.ts";
+import { rootsOf, viewOf } from "../../subject/view.ts";
 
 /** The value that the text spells in JSON, or undefined. */
 export function parseJson(text: string): unknown {

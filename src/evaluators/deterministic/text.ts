@@ -1,10 +1,9 @@
-import { structureOf } from "../core/exact-json.ts";
-import { isRecord } from "../core/values.ts";
-import { testPattern } from "../rubric/pattern.ts";
-import { includesText } from "../subject/search.ts";
-import { type Check, type Checker, ruleFailure, unreadable } from "./deterministic-check.ts";
-import { isAmong, isSame, isStructured } from "./deterministic-equality.ts";
-import { kindOf } from "./deterministic-wording.ts";
+import { structureOf } from "../../core/exact-json.ts";
+import { isRecord } from "../../core/values.ts";
+import { testPattern } from "../../rubric/pattern.ts";
+import { includesText } from "../../subject/search.ts";
+import { type Check, type Checker, kindOf, ruleFailure, unreadable } from "./check.ts";
+import { isAmong, isSame, isStructured } from "./equality.ts";
 
 /**
  * Searches each text and number inside a structure, and inside the JSON that a text holds, where an

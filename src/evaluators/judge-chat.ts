@@ -24,10 +24,13 @@ export function toolRequest({ text, toolCalls, sendBack }: ChatReply): ChatMessa
 const RETRY_FACTOR = 3;
 
 type Opening = Pick<ChatRequest, "label" | "model" | "temperature" | "maxTokens">;
-export type Turn = Pick<ChatRequest, "messages" | "replySchema" | "tightReplySchema" | "tools">;
+export type ChatInput = Pick<
+  ChatRequest,
+  "messages" | "replySchema" | "tightReplySchema" | "tools"
+>;
 
 /** The calls behind one verdict. They share a model, a label and one retry for length. */
-export class Conversation {
+export class JudgeChat {
   private readonly services: ModelServices;
   private readonly opening: Opening;
   private retried = false;
@@ -38,7 +41,7 @@ export class Conversation {
   }
 
   /** A reply that was not cut off. `step` tells this call's label from the others'. */
-  async send(turn: Turn, step?: string): Promise<ChatReply> {
+  async send(turn: ChatInput, step?: string): Promise<ChatReply> {
     const label = step ? `${this.opening.label}/${step}` : this.opening.label;
     let reply = await this.call(turn, label);
     if (reply.truncated && !reply.budget?.chosen && !this.retried) {
@@ -57,7 +60,7 @@ export class Conversation {
     return this.opening.maxTokens * (this.retried ? RETRY_FACTOR : 1);
   }
 
-  private call(turn: Turn, label: string): Promise<ChatReply> {
+  private call(turn: ChatInput, label: string): Promise<ChatReply> {
     // A reply that ran on may have been a loop, which temperature 0 would only repeat.
     const temperature = this.retried ? undefined : this.opening.temperature;
     const { maxTokens } = this;
