@@ -1,5 +1,5 @@
 import type { Page } from "../api/common.ts";
-import { sleep } from "../core/values.ts";
+import { retry } from "../core/retry.ts";
 import { ConnectionError, errorFromReply } from "./errors.ts";
 
 export interface ClientOptions {
@@ -94,27 +94,35 @@ export class HttpClient {
     const url = this.url + path + queryString(options.query);
     const init = this.#describe(method, path, options);
     const repeatable = method !== "POST" || init.headers.has("Idempotency-Key");
-    for (let attempt = 0; ; attempt += 1) {
-      let response: Response | undefined;
+    let answered: Response | undefined;
+    const attempt = async (): Promise<unknown> => {
+      answered = undefined;
       let outcome: unknown;
       try {
-        response = await send(url, init);
+        const response = await send(url, init);
         outcome = response.ok
           ? await read(response)
           : errorFromReply(response.status, parseJson(await response.text()));
+        answered = response;
       } catch (cause) {
-        options.signal?.throwIfAborted();
-        response = undefined;
         outcome = this.#unreachable(cause);
       }
-      if (!(outcome instanceof Error)) return outcome;
+      if (outcome instanceof Error) throw outcome;
+      return outcome;
+    };
+    const askedMs = (): number => Number(answered?.headers.get("Retry-After")) * 1000 || 0;
+    const mayPass = (): boolean => !answered || PASSING_FAULTS.includes(answered.status);
+    return retry(attempt, {
+      retries,
+      minTimeout: FIRST_PAUSE_MS,
+      maxTimeout: LONGEST_PAUSE_MS,
+      randomize: true,
+      signal: options.signal,
+      askedMs,
       // A 429 was turned away before anything happened, so any request may follow it.
-      const fault = !response || PASSING_FAULTS.includes(response.status);
-      const pause = pauseBefore(attempt, response);
-      const again = (response?.status === 429 || (fault && repeatable)) && attempt < retries;
-      if (!again || pause > LONGEST_PAUSE_MS) throw outcome;
-      await sleep(pause);
-    }
+      when: () =>
+        askedMs() <= LONGEST_PAUSE_MS && (answered?.status === 429 || (repeatable && mayPass())),
+    });
   }
 
   #describe(
@@ -165,9 +173,4 @@ function parseJson(text: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-function pauseBefore(attempt: number, response: Response | undefined): number {
-  const asked = Number(response?.headers.get("Retry-After")) * 1000;
-  return asked || FIRST_PAUSE_MS * 2 ** attempt * (1 + Math.random() / 2);
 }

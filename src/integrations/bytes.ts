@@ -1,22 +1,16 @@
 import { AssayError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
+import { readAtMost } from "../core/streams.ts";
 
-/** Reads a stream of unknown length, and stops as soon as it passes the request limit. */
+/** Reads a stream, and refuses one that passes the request limit. */
 export async function readCapped(stream: ReadableStream | null, what: string): Promise<Uint8Array> {
-  const parts: Uint8Array[] = [];
-  let size = 0;
-  for await (const part of stream ?? []) {
-    size += part.length;
-    if (size > LIMITS.requestBytes) {
-      throw new AssayError(413, {
-        code: "request_too_large",
-        message: `${what} is larger than ${LIMITS.requestBytes / 2 ** 20} MiB.`,
-        hint: "Send less at a time.",
-      });
-    }
-    parts.push(part);
-  }
-  return new Uint8Array(await new Blob(parts).arrayBuffer());
+  const bytes = await readAtMost(stream, LIMITS.requestBytes);
+  if (bytes) return bytes;
+  throw new AssayError(413, {
+    code: "request_too_large",
+    message: `${what} is larger than ${LIMITS.requestBytes / 2 ** 20} MiB.`,
+    hint: "Send less at a time.",
+  });
 }
 
 /**

@@ -1,6 +1,7 @@
 import OpenAI, { APIError } from "openai";
 import type { ChatCompletionCreateParamsNonStreaming } from "openai/resources";
 import { LIMITS } from "../core/limits.ts";
+import { readAtMost } from "../core/streams.ts";
 import type { Secrets } from "./endpoint.ts";
 import { WORKERS_AI_URL, workersAiFetch } from "./workers-ai.ts";
 
@@ -42,16 +43,10 @@ export function fetchFor(url: string, secrets: Secrets): Fetch {
   return (url.startsWith(WORKERS_AI_URL) && workersAiFetch(secrets)) || fetch;
 }
 
-async function readCapped({ body }: Response): Promise<string | null> {
-  const decoder = new TextDecoder();
-  let text = "";
-  let bytes = 0;
-  for await (const chunk of body ?? []) {
-    bytes += chunk.byteLength;
-    if (bytes > LIMITS.modelReplyBytes) return null;
-    text += decoder.decode(chunk, { stream: true });
-  }
-  return text + decoder.decode();
+/** Null when the reply is over the limit. */
+async function replyText({ body }: Response): Promise<string | null> {
+  const bytes = await readAtMost(body, LIMITS.modelReplyBytes);
+  return bytes && new TextDecoder().decode(bytes);
 }
 
 function clientFor(fetch: Fetch, { url, key, headers, timeoutMs }: Outgoing): Client {
@@ -73,7 +68,7 @@ function clientFor(fetch: Fetch, { url, key, headers, timeoutMs }: Outgoing): Cl
     // The SDK reads an error's body to its end, and there may be none.
     async fetch(input, init) {
       const response = await fetch(input, init);
-      return response.ok ? response : new Response((await readCapped(response)) || null, response);
+      return response.ok ? response : new Response((await replyText(response)) || null, response);
     },
   });
 }
@@ -92,7 +87,7 @@ export async function post(fetch: Fetch, outgoing: Outgoing): Promise<HttpResult
       : client.post(url, { body, signal });
     // Raw, since the body is kept for audit as it came, whatever its shape.
     const response = await request.asResponse();
-    return { status: response.status, headers: response.headers, text: await readCapped(response) };
+    return { status: response.status, headers: response.headers, text: await replyText(response) };
   } catch (error) {
     if (error instanceof APIError && error.status !== undefined) {
       return { status: error.status, headers: error.headers, text: error.error.whole };

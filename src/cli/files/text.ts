@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import { LIMITS } from "../../core/limits.ts";
+import { readAtMost } from "../../core/streams.ts";
 import { decodeText } from "../../files/text.ts";
 import { usageError } from "../errors.ts";
 
@@ -24,20 +25,10 @@ export async function readText(
 }
 
 export async function readBytes(path: string, maxBytes: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
-      size += chunk.length;
-      if (size > maxBytes) break;
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    const { code = "", message } = error as NodeJS.ErrnoException;
-    throw usageError(`Cannot read ${nameOf(path)}: ${CAUSES[code] ?? message}.`);
-  }
-  if (size > maxBytes) {
-    throw usageError(`${nameOf(path)} is over the limit of ${maxBytes / 2 ** 20} MiB.`);
-  }
-  return Buffer.concat(chunks);
+  const stream = path === "-" ? process.stdin : createReadStream(path);
+  const bytes = await readAtMost(stream, maxBytes).catch((error: NodeJS.ErrnoException) => {
+    throw usageError(`Cannot read ${nameOf(path)}: ${CAUSES[error.code ?? ""] ?? error.message}.`);
+  });
+  if (bytes) return Buffer.from(bytes.buffer);
+  throw usageError(`${nameOf(path)} is over the limit of ${maxBytes / 2 ** 20} MiB.`);
 }

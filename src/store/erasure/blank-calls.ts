@@ -1,5 +1,5 @@
-import pRetry from "p-retry";
 import { bucket } from "../connection.ts";
+import { withPacedRetries } from "../retry.ts";
 import type { Store } from "../store.ts";
 
 export interface Range {
@@ -8,16 +8,14 @@ export interface Range {
 }
 
 const SPACE = 0x20;
-/** R2 takes one write a second to a key. */
-const PACED = { retries: 3, minTimeout: 1100, factor: 1 };
 
 /**
  * Overwrites ranges of an object of raw calls with spaces, so that the neighbours' offsets stay
  * true. An object with nothing else left in it is deleted. It can be repeated.
  */
 export async function blankCalls(store: Store, key: string, ranges: Range[]): Promise<void> {
-  const isEmpty = await pRetry(() => rewrite(bucket(store), key, ranges), PACED);
-  if (isEmpty) await pRetry(() => bucket(store).delete(key), PACED);
+  const isEmpty = await withPacedRetries(() => rewrite(bucket(store), key, ranges));
+  if (isEmpty) await withPacedRetries(() => bucket(store).delete(key));
 }
 
 /** Streamed, since the calls of a hundred large subjects would not fit in memory. */

@@ -1,9 +1,8 @@
 import { base64Decode, base64Encode } from "@bufbuild/protobuf/wire";
 import pLimit from "p-limit";
-import pRetry from "p-retry";
 import type { ObjectPiece } from "../../api/transfer.ts";
 import { bucket } from "../connection.ts";
-import { withRetries } from "../retry.ts";
+import { withPacedRetries, withRetries } from "../retry.ts";
 import type { Store } from "../store.ts";
 
 /** The object to go on with, and how much of it has been read. */
@@ -17,8 +16,6 @@ const OBJECTS_PER_PART = 500;
 const PIECE_BYTES = 4 * 2 ** 20;
 const AT_ONCE = 5;
 const STAGED = "imports/";
-/** A repeated part may write a key within a second of the first try, which R2 refuses. */
-const PACED = { retries: 3, minTimeout: 1100, factor: 1 };
 
 export async function readObjects(
   store: Store,
@@ -70,9 +67,9 @@ export async function writeObjects(store: Store, pieces: ObjectPiece[]): Promise
   await pLimit(AT_ONCE).map(pieces, async ({ key, size, offset, base64 }) => {
     const bytes = base64Decode(base64);
     const place = bytes.length === size ? key : stagedKey(key, offset);
-    await pRetry(() => bucket(store).put(place, bytes), PACED);
+    await withPacedRetries(() => bucket(store).put(place, bytes));
     if (place !== key && offset + bytes.length === size) {
-      await pRetry(() => join(bucket(store), key, size), PACED);
+      await withPacedRetries(() => join(bucket(store), key, size));
     }
   });
 }

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { createReadStream, rmSync, statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { basename } from "node:path";
-import pRetry from "p-retry";
+import { retry } from "../../../core/retry.ts";
 import { progressBar } from "../../terminal/progress.ts";
 import { cannotRunModel } from "./errors.ts";
 
@@ -119,10 +119,10 @@ function interrupted(error: Error): never {
 
 async function persistently<T>(url: string, attempt: () => Promise<T>): Promise<T> {
   try {
-    return await pRetry(attempt, {
+    return await retry(attempt, {
       retries: RETRIES,
       minTimeout: 500,
-      shouldRetry: ({ error }) => error instanceof Interruption,
+      when: (error) => error instanceof Interruption,
     });
   } catch (error) {
     if (!(error instanceof Interruption)) throw error;

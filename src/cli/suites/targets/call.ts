@@ -1,4 +1,5 @@
 import { LIMITS } from "../../../core/limits.ts";
+import { readAtMost } from "../../../core/streams.ts";
 import { isRecord } from "../../../core/values.ts";
 import type { SubjectFile } from "../../../subject/content.ts";
 import { usageError } from "../../errors.ts";
@@ -57,16 +58,9 @@ export function fill(template: unknown, question: Question): unknown {
 }
 
 export async function readOutput(stream: AsyncIterable<Uint8Array> | null): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of stream ?? []) {
-    size += chunk.length;
-    if (size > LIMITS.subjectBytes) {
-      throw new TargetFailure(
-        `The target's output is over the limit of ${LIMITS.subjectBytes / 2 ** 20} MiB.`,
-      );
-    }
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  const bytes = await readAtMost(stream, LIMITS.subjectBytes);
+  if (bytes) return new TextDecoder().decode(bytes);
+  throw new TargetFailure(
+    `The target's output is over the limit of ${LIMITS.subjectBytes / 2 ** 20} MiB.`,
+  );
 }

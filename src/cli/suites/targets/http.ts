@@ -1,4 +1,4 @@
-import { setTimeout as delay } from "node:timers/promises";
+import { retry } from "../../../core/retry.ts";
 import { retryAfterMs } from "../../../core/retry-after.ts";
 import { defaultServerUrl, routeUrl } from "../../../models/endpoint.ts";
 import { chatMessages, chatTool } from "../../../subject/conversation/chat-messages.ts";
@@ -65,22 +65,26 @@ function poster(url: string, given: Target["headers"], environment: Environment)
       signal,
       redirect: "manual",
     } as const;
-    // Only a request that was turned away is sent again, since a target may act on one.
-    const attempt = async (nth: number): Promise<[Response, string]> => {
-      const response = await fetch(url, init);
-      const text = await readOutput(response.body);
-      if (!BUSY.includes(response.status) || nth === 3) return [response, text];
-      await delay(retryAfterMs(response.headers) || 500 * nth, undefined, {
-        signal,
-      });
-      return attempt(nth + 1);
+    let response: Response | undefined;
+    const attempt = async (): ReturnType<Post> => {
+      response = undefined;
+      const reply = await fetch(url, init);
+      const text = await readOutput(reply.body);
+      response = reply;
+      if (reply.ok) return { text, mediaType: reply.headers.get("Content-Type") ?? "" };
+      throw new TargetFailure(`The target answered ${reply.status}.`, text.slice(0, DETAIL_LENGTH));
     };
-    const [{ ok, status, headers: given }, text] = await attempt(1).catch((error) => {
+    return retry(attempt, {
+      retries: 2,
+      minTimeout: 500,
+      signal,
+      // Only a request that was turned away is sent again, since a target may act on one.
+      when: () => BUSY.includes(response?.status ?? 0),
+      askedMs: () => response && retryAfterMs(response.headers),
+    }).catch((error) => {
       if (error instanceof TargetFailure) throw error;
       throw new TargetFailure("The target could not be reached.", error.cause?.code);
     });
-    if (ok) return { text, mediaType: given.get("Content-Type") ?? "" };
-    throw new TargetFailure(`The target answered ${status}.`, text.slice(0, DETAIL_LENGTH));
   };
 }
 
