@@ -33,6 +33,7 @@ export function describeWorker(): { manifest: Manifest; inputs: string[] } {
 
 // Local storage is named after its binding, so a data folder outlives a change of resource ids.
 function workerOptions(config: Unstable_Config): Manifest["worker"] {
+  const bound = config.durable_objects.bindings.map(({ class_name }) => class_name);
   return {
     name: "assay",
     compatibilityDate: config.compatibility_date,
@@ -45,6 +46,11 @@ function workerOptions(config: Unstable_Config): Manifest["worker"] {
         { className: class_name, useSQLite: true },
       ]),
     ),
+    // An object that an earlier release bound may still have an alarm set.
+    additionalUnboundDurableObjects: config.migrations
+      .flatMap(({ new_sqlite_classes = [] }) => new_sqlite_classes)
+      .filter((className) => !bound.includes(className))
+      .map((className) => ({ className, useSQLite: true })),
     ratelimits: Object.fromEntries(config.ratelimits.map(({ name, ...limit }) => [name, limit])),
   };
 }

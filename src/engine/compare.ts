@@ -46,7 +46,7 @@ export async function judgePair(
     settings,
     endsAt: settings.deadlineMs && begunAt + settings.deadlineMs,
     secrets: ctx.secrets,
-    gates: ctx.gates,
+    limiters: ctx.limiters,
     slot: (send) => limit(send),
   });
 

@@ -1,6 +1,6 @@
 import type { Caller } from "../core/caller.ts";
 import type { Secrets } from "../models/endpoint.ts";
-import type { ModelGates } from "../models/routing.ts";
+import type { ModelLimiters } from "../models/routing.ts";
 import type { Store } from "../store/store.ts";
 import type { Jobs } from "./job.ts";
 import type { Traffic } from "./traffic.ts";
@@ -11,9 +11,13 @@ export interface Context extends Store {
   secrets: Secrets;
   jobs: Jobs;
   traffic: Traffic;
-  gates: ModelGates;
-  /** Takes a turn at whatever erasing is due, goes on unasked, and says when more will be. */
-  eraser: { work(): Promise<number | null> };
+  limiters: ModelLimiters;
+  scheduler: {
+    /** Makes sure that the daily chores are scheduled. */
+    start(): Promise<void>;
+    /** Takes a turn at whatever erasing is due, goes on unasked, and says when more will be. */
+    work(): Promise<number | null>;
+  };
   /** Counts a request against a key's limit. Gives 0, or the milliseconds to wait. */
   meter(keyId: string, perMinute: number): Promise<number>;
   /** Under `assay serve`, where a write to a full disk fails with no cause given. */

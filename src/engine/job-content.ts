@@ -39,7 +39,7 @@ export async function lighten<T extends Item>(
 export async function takeBackContent(ctx: Context, { occasion }: Job): Promise<void> {
   const { subjectType: type, subjectId: id, subjectDigest: digest } = occasion;
   if (digest) await withdrawPayload(ctx, { type, id, digest });
-  await ctx.eraser.work();
+  await ctx.scheduler.work();
 }
 
 /**

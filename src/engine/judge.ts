@@ -106,7 +106,7 @@ async function runEvaluator(
     settings,
     endsAt,
     secrets: ctx.secrets,
-    gates: ctx.gates,
+    limiters: ctx.limiters,
   });
   const spent = (): Judged => {
     const { exchanges, usage, model, modelReason, warnings } = client.report();

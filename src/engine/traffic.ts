@@ -66,6 +66,4 @@ export interface Traffic {
   inbox(sourceId: string): SourceInbox;
   /** Has a sink's courier look for work now, and keep looking for as long as the sink is enabled. */
   wakeCourier(sinkId: string): Promise<void>;
-  /** Makes sure that the daily chores are scheduled. */
-  scheduleChores(): Promise<void>;
 }

@@ -2,26 +2,35 @@ import type { Caller } from "../core/caller.ts";
 import type { Context } from "../engine/context.ts";
 import { readEpoch } from "../engine/library.ts";
 import { openStore } from "../store/store.ts";
-import { type GateStub, gateClient } from "./gate-client.ts";
+import type { Coordinator } from "./coordinator.ts";
+import type { Courier } from "./courier.ts";
+import type { Inbox } from "./inbox/inbox.ts";
 import type { KeyMeter } from "./key-meter.ts";
+import { limiterClient } from "./limiter/client.ts";
+import type { ModelLimiter } from "./limiter/limiter.ts";
+import type { Relay } from "./relay.ts";
+import type { Scheduler } from "./scheduler.ts";
 import { shardedJobs } from "./shards.ts";
-import { durableTraffic } from "./traffic.ts";
 
 /** The bindings of wrangler.toml, and the Worker's secrets. */
 export type Env = Record<string, unknown> & {
   DB: D1Database;
   PAYLOADS: R2Bucket;
-  COORDINATOR: DurableObjectNamespace;
-  RELAY: DurableObjectNamespace;
-  INBOX: DurableObjectNamespace;
-  COURIER: DurableObjectNamespace;
-  SCHEDULER: DurableObjectNamespace;
-  ERASER: DurableObjectNamespace;
-  MODEL_GATE: DurableObjectNamespace;
+  COORDINATOR: DurableObjectNamespace<Coordinator>;
+  RELAY: DurableObjectNamespace<Relay>;
+  INBOX: DurableObjectNamespace<Inbox>;
+  COURIER: DurableObjectNamespace<Courier>;
+  SCHEDULER: DurableObjectNamespace<Scheduler>;
+  /** Named as it was released. */
+  MODEL_GATE: DurableObjectNamespace<ModelLimiter>;
   KEY_METER: DurableObjectNamespace<KeyMeter>;
   /** Only under `assay serve`. It answers whether the data folder's disk is full. */
   LOCAL_DISK?: Fetcher;
 };
+
+/** Deployed installations hold the object under this name. */
+const SCHEDULER_NAME = "daily";
+let schedulerStarted = false;
 
 /** The one place where bindings become the interfaces that the rest of Assay is written to. */
 export function openContext(
@@ -35,9 +44,18 @@ export function openContext(
     caller,
     secrets: env,
     jobs: shardedJobs(env.COORDINATOR),
-    traffic: durableTraffic(env),
-    gates: gateClient((model) => env.MODEL_GATE.getByName(model) as unknown as GateStub, waitUntil),
-    eraser: { work: () => (env.ERASER.getByName("eraser") as unknown as Context["eraser"]).work() },
+    traffic: {
+      inbox: (sourceId) => env.INBOX.getByName(sourceId),
+      wakeCourier: (sinkId) => env.COURIER.getByName(sinkId).wake(sinkId),
+    },
+    limiters: limiterClient((model) => env.MODEL_GATE.getByName(model), waitUntil),
+    scheduler: {
+      async start() {
+        if (!schedulerStarted) await env.SCHEDULER.getByName(SCHEDULER_NAME).start();
+        schedulerStarted = true;
+      },
+      work: () => env.SCHEDULER.getByName(SCHEDULER_NAME).work(),
+    },
     meter: (keyId, perMinute) => env.KEY_METER.getByName(keyId).take(perMinute),
     isDiskFull: async () => (await env.LOCAL_DISK?.fetch("http://disk/"))?.json<boolean>() ?? false,
     waitUntil,

@@ -15,14 +15,11 @@ function shardNumber(name: string): number {
 }
 
 /** Every use of an idempotency key reaches the same coordinator, which lets only the first through. */
-export function shardedJobs(coordinators: DurableObjectNamespace): Jobs {
+export function shardedJobs(coordinators: DurableObjectNamespace<Coordinator>): Jobs {
   const shard = ({ id, idempotencyKey }: { id: string; idempotencyKey?: string | null }): Shard =>
-    coordinators.getByName(`shard-${shardNumber(idempotencyKey ?? id)}`) as unknown as Shard;
+    coordinators.getByName(`shard-${shardNumber(idempotencyKey ?? id)}`);
   const all = (): Shard[] =>
-    Array.from(
-      { length: SHARDS },
-      (_, at) => coordinators.getByName(`shard-${at}`) as unknown as Shard,
-    );
+    Array.from({ length: SHARDS }, (_, at) => coordinators.getByName(`shard-${at}`));
   return {
     async forget(request) {
       const replies = await Promise.all(all().map((one) => one.forget(request)));

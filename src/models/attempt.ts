@@ -7,7 +7,7 @@ import type { HealthBook } from "./health.ts";
 import type { Pause } from "./persistence.ts";
 import { limitsOf } from "./profile.ts";
 import { type Objection, objectionIn, type Quirk } from "./quirks.ts";
-import type { Candidate, Exchange, GateRefusal, ModelGates } from "./routing.ts";
+import type { Candidate, Exchange, ModelLimiters, PermitRefusal } from "./routing.ts";
 import { fetchFor, type HttpResult, post } from "./transport.ts";
 import { costOf, spentOn } from "./usage.ts";
 import type { Prepared, WireCall } from "./wire.ts";
@@ -31,7 +31,7 @@ export interface CallContext {
   /** The evaluation's deadline. */
   endsAt?: number;
   slot?: Slot;
-  gates?: ModelGates;
+  limiters?: ModelLimiters;
   background?: Background;
 }
 
@@ -53,7 +53,7 @@ export const TOO_LATE: Fault = {
   cause: "it had not answered by the deadline. Raise settings.deadlineMs, or use a faster model",
 };
 
-const TURNED_AWAY: Record<GateRefusal, Fault> = {
+const TURNED_AWAY: Record<PermitRefusal, Fault> = {
   capReached: {
     code: "spend_cap_reached",
     cause: "its daily spending cap is reached. Raise dailySpendCap, or wait for midnight UTC",
@@ -75,7 +75,7 @@ export async function attempt<Reply>(
   quirks: Quirk[],
 ): Promise<Attempt<Reply>> {
   const { profile } = candidate;
-  const { secrets, gates, endsAt } = context;
+  const { secrets, limiters, endsAt } = context;
   if (profile.secretName && !readSecret(secrets, profile.secretName)) {
     const cause = `the secret ${profile.secretName} is not set. Set it to the provider's key and restart the server`;
     return { fault: keyFault(cause) };
@@ -83,12 +83,12 @@ export async function attempt<Reply>(
   const prepared = call.prepare(candidate, quirks);
   const limits = limitsOf(profile);
   const unlimited = Object.values(limits).every((limit) => limit === undefined);
-  if (unlimited || !gates) return send(context, call, candidate, prepared, quirks);
+  if (unlimited || !limiters) return send(context, call, candidate, prepared, quirks);
 
   const mostCost = costOf(profile, { input: call.promptTokens, output: prepared.replyTokens });
   const background = context.background !== undefined;
-  const pass = await gates.enter(profile.id, { limits, background, mostCost, endsAt });
-  if (typeof pass === "string") return { fault: TURNED_AWAY[pass] };
+  const permit = await limiters.enter(profile.id, { limits, background, mostCost, endsAt });
+  if (typeof permit === "string") return { fault: TURNED_AWAY[permit] };
   let made: Attempt<Reply> | undefined;
   try {
     made = await send(context, call, candidate, prepared, quirks);
@@ -96,7 +96,7 @@ export async function attempt<Reply>(
   } finally {
     // A provider that reports no usage must not be a way round the cap.
     const cost = made?.record?.cost ?? (made && "reply" in made ? mostCost : 0);
-    pass.leave(cost, made?.record?.status === null ? HANG_UP_MS : 0);
+    permit.leave(cost, made?.record?.status === null ? HANG_UP_MS : 0);
   }
 }
 

@@ -42,24 +42,24 @@ export interface Journal {
 }
 
 /** A model's limits, held across isolates. Asked only for a profile that sets one. */
-export interface ModelGates {
+export interface ModelLimiters {
   /** Waits for room, and never throws. */
-  enter(model: string, request: GateRequest): Promise<GatePass | GateRefusal>;
+  enter(model: string, request: PermitRequest): Promise<Permit | PermitRefusal>;
   spentToday(model: string): Promise<number>;
 }
 
-export interface GateRequest {
+export interface PermitRequest {
   limits: ModelLimits;
   /** Nobody is waiting for this call. */
   background: boolean;
   /** Held against the spending cap until the real cost is known. */
   mostCost: number;
-  /** A pass is of no use after this time. */
+  /** A permit is of no use after this time. */
   endsAt?: number;
 }
 
-export type GateRefusal = "capReached" | "unreachable" | "tooLate";
+export type PermitRefusal = "capReached" | "unreachable" | "tooLate";
 
-export interface GatePass {
+export interface Permit {
   leave(cost: number, afterMs?: number): void;
 }

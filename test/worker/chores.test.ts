@@ -144,6 +144,7 @@ it("announces a drift once, by the scheduler's alarm, and then sleeps until tomo
   await ok("POST", "/v1/sinks", sink);
 
   const scheduler = env.SCHEDULER.getByName("daily");
+  await runInDurableObject(scheduler, (_, { storage }) => storage.kv.put("chores due", 0));
   expect(await runDurableObjectAlarm(scheduler)).toBe(true);
   const state = (_, { storage }) => Promise.all([storage.kv.get("progress"), storage.getAlarm()]);
   await vi.waitFor(async () => {

@@ -109,7 +109,7 @@ it("leaves none after retention, but in a stored test", async () => {
   await ok("PUT", "/v1/retention", { eraseAfterDays: 2 });
   const { id } = await ok("POST", "/v1/retention/run");
   // Its alarms are set by the clock that was moved, so they do not ring.
-  for (let turn = 0; turn < 100 && (await context().eraser.work()) <= Date.now(); turn++);
+  for (let turn = 0; turn < 100 && (await context().scheduler.work()) <= Date.now(); turn++);
   expect((await ok("GET", `/v1/erasures/${id}`)).status).toBe("Done");
   const left = sightings(markers, await everywhere());
   expect(left.filter((one) => !/stored-test-(edited|description)_/.test(one))).toEqual([]);

@@ -66,7 +66,7 @@ describe("retention", () => {
     await CHORES.retainByAge(context(), "");
     const [{ id }] = (await ok("GET", "/v1/erasures")).items;
     await vi.waitFor(
-      async () => expect(await context().eraser.work()).toBeGreaterThan(Date.now()),
+      async () => expect(await context().scheduler.work()).toBeGreaterThan(Date.now()),
       20_000,
     );
     expect(await ok("GET", `/v1/erasures/${id}`)).toMatchObject({ status: "Done", ...counts });

@@ -32,7 +32,7 @@ export async function storeAgentRun(
   const content = shapeSubject(agentRun.type, request);
   const { metadata, id = await idFromContent(ctx, [agentId, content, metadata]) } = request;
   await requireOwnName(ctx, { type: agentRun.type, id });
-  await ctx.traffic.scheduleChores();
+  await ctx.scheduler.start();
   const [run] = await db(ctx)
     .insert(agentRuns)
     .values({ id, agentId, metadata, createdBy: ctx.caller.id, storedAt: now() })

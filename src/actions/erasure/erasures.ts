@@ -17,7 +17,7 @@ export async function eraseSubject(
 ): Promise<Erasure> {
   const erasureId = newId();
   // The daily chores wake the eraser, should a late write die before it could.
-  await ctx.traffic.scheduleChores();
+  await ctx.scheduler.start();
   await transact(ctx, [
     openErasure(erasureId, { kind: "subject", subjectType: type, subjectId: id }),
     audited(ctx, "subject.erase", `${type}/${id}`, { erasureId }),

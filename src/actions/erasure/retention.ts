@@ -38,8 +38,8 @@ export async function setRetention(ctx: Context, request: RetentionRequest): Pro
     audited(ctx, "retention.set", "retention", settings),
     ...(dropsKey ? [openErasure(newId(), { kind: "leftovers" })] : []),
   ]);
-  await ctx.traffic.scheduleChores();
-  if (dropsKey) await ctx.eraser.work();
+  await ctx.scheduler.start();
+  if (dropsKey) await ctx.scheduler.work();
   return settings;
 }
 
@@ -92,5 +92,5 @@ export async function openRetention(ctx: Context, scope: Aged): Promise<string> 
 export async function applyRetention(ctx: Context): Promise<void> {
   const scope = scopeOf(await readRetention(ctx));
   if (scope) await openRetention(ctx, scope);
-  await ctx.eraser.work();
+  await ctx.scheduler.work();
 }

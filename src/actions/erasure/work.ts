@@ -32,7 +32,7 @@ export async function takeTurn(ctx: Context): Promise<number | null> {
 export async function awaitErasure(ctx: Context, id: string): Promise<Erasure> {
   const deadline = Date.now() + LONGEST_WAIT_MS;
   for (let turn = 1; ; turn++) {
-    const due = await ctx.eraser.work();
+    const due = await ctx.scheduler.work();
     const erasure = await readErasure(ctx, id);
     if (erasure.status === "Done" || turn === TURNS_AWAITED || Date.now() > deadline)
       return erasure;

@@ -30,7 +30,7 @@ type Finding = Pick<Check, "status" | "message">;
 
 /** Makes a few small calls as an evaluation would, within the model's limits, and stores nothing. */
 export async function checkModel(
-  { secrets, gates }: Context,
+  { secrets, limiters }: Context,
   candidate: Candidate,
   timeoutMs: number,
 ): Promise<Check> {
@@ -39,7 +39,7 @@ export async function checkModel(
   const client = openModelClient({
     routing: { chat, decision, panel: [] },
     secrets,
-    gates,
+    limiters,
     settings: { timeoutMs },
   });
   const about = { kind: "model", name: profile.id } as const;

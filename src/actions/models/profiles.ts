@@ -66,7 +66,7 @@ export async function modelView(ctx: Context, { profile, updatedAt }: ModelRow):
   return {
     ...profile,
     secretSet: secretName ? readSecret(ctx.secrets, secretName) !== undefined : null,
-    spentToday: dailySpendCap === undefined ? null : await ctx.gates.spentToday(id),
+    spentToday: dailySpendCap === undefined ? null : await ctx.limiters.spentToday(id),
     updatedAt,
   };
 }

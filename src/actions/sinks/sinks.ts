@@ -54,7 +54,7 @@ export async function createSink(ctx: Context, request: SinkRequest): Promise<Si
     updatedAt: now(),
   };
   // First, so that no crash can leave a sink that nobody serves.
-  await Promise.all([ctx.traffic.wakeCourier(row.id), ctx.traffic.scheduleChores()]);
+  await Promise.all([ctx.traffic.wakeCourier(row.id), ctx.scheduler.start()]);
   const [inserted] = await transact(ctx, [
     db(ctx).insert(sinks).values(row).onConflictDoNothing(),
     audited(ctx, "sink.create", name, { kind }, { onlyIfChanged: true }),
@@ -97,7 +97,7 @@ export async function updateSink(ctx: Context, name: string, changes: Changes): 
     updatedAt: now(),
   };
   // First, so that no crash can leave a sink that nobody serves.
-  await Promise.all([ctx.traffic.wakeCourier(row.id), ctx.traffic.scheduleChores()]);
+  await Promise.all([ctx.traffic.wakeCourier(row.id), ctx.scheduler.start()]);
   await transact(ctx, [
     db(ctx).update(sinks).set(changed).where(eq(sinks.id, row.id)),
     audited(ctx, "sink.update", name, { fields: Object.keys(changes) }),

@@ -158,8 +158,8 @@ export async function finishImport(
       sql`UPDATE imports SET finished_at = ${now()} WHERE id = ${id}`,
     ]);
   }
-  await ctx.traffic.scheduleChores();
-  await ctx.eraser.work();
+  await ctx.scheduler.start();
+  await ctx.scheduler.work();
   return requireImport(ctx, id);
 }
 

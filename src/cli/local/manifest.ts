@@ -18,6 +18,7 @@ export interface Manifest {
     | "d1Databases"
     | "r2Buckets"
     | "durableObjects"
+    | "additionalUnboundDurableObjects"
     | "ratelimits"
   >;
   migrations: Migration[];

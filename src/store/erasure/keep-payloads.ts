@@ -18,7 +18,7 @@ const ERASER_AWAITED_MS = 3000;
 type Mark = { digest: string; state: string };
 
 export interface Writer extends Store {
-  eraser: { work(): Promise<unknown> };
+  scheduler: { work(): Promise<unknown> };
   waitUntil(work: Promise<unknown>): void;
 }
 
@@ -57,7 +57,7 @@ export async function transactKeepingPayloads(
     const written = sql`SELECT * FROM ${listed(marks.map(({ digest }) => digest))}`;
     await withRetries(() => db(store).run(discardPayloads(written, true)));
   }
-  const erasing = store.eraser.work().catch((error) => logError("erasing_failed", error));
+  const erasing = store.scheduler.work().catch((error) => logError("erasing_failed", error));
   store.waitUntil(erasing);
   await waitAtMost(ERASER_AWAITED_MS, erasing);
 }

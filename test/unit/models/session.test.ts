@@ -206,24 +206,24 @@ describe("waiting for room", () => {
     expect(session.report().usage.calls).toBe(1);
   });
 
-  it("passes the gate on each attempt, and only for a profile with a limit", async () => {
+  it("passes the limiter on each attempt, and only for a profile with a limit", async () => {
     const { primary, profiles } = pair([DOWN], { maxConcurrency: 1 });
     const events = [];
-    const gates = {
+    const limiters = {
       async enter(id) {
         events.push(id);
         return { leave: () => events.push("left") };
       },
     };
-    await chat(sessionOf({ profiles, gates }));
+    await chat(sessionOf({ profiles, limiters }));
     expect(events).toEqual([primary, "left", primary, "left", primary, "left"]);
   });
 
   it("moves on from a model whose spending cap is reached, or says so", async () => {
     const { primary, backup, profiles } = pair([{}], { dailySpendCap: 1, inputPrice: 1 });
-    const gates = { enter: async () => "capReached" };
-    expect((await chat(sessionOf({ profiles, gates }))).model).toBe(backup);
-    const pinned = sessionOf({ profiles, gates, settings: { model: primary } });
+    const limiters = { enter: async () => "capReached" };
+    expect((await chat(sessionOf({ profiles, limiters }))).model).toBe(backup);
+    const pinned = sessionOf({ profiles, limiters, settings: { model: primary } });
     await expect(chat(pinned)).rejects.toMatchObject({ code: "spend_cap_reached" });
   });
 });

@@ -1,18 +1,18 @@
 import { DurableObject } from "cloudflare:workers";
-import { GateBook } from "./gate-book.ts";
-import { type Admission, GateQueue, type Ticket } from "./gate-queue.ts";
+import { type Admission, PermitQueue, type Ticket } from "./queue.ts";
+import { ModelUsage } from "./usage.ts";
 
 /** Holds one profile's limits for every isolate. The calls themselves do not pass through it. */
-export class ModelGate extends DurableObject {
-  readonly #book = new GateBook(this.ctx.storage.sql);
-  readonly #queue = new GateQueue(this.#book);
+export class ModelLimiter extends DurableObject {
+  readonly #usage = new ModelUsage(this.ctx.storage.sql);
+  readonly #queue = new PermitQueue(this.#usage);
 
   async enter(ticket: Ticket): Promise<Admission> {
     return this.#queue.enter(ticket);
   }
 
   async renew(id: string): Promise<void> {
-    this.#book.renew(id);
+    this.#usage.renew(id);
   }
 
   async leave(id: string, cost: number): Promise<void> {
@@ -20,6 +20,6 @@ export class ModelGate extends DurableObject {
   }
 
   async spentToday(): Promise<number> {
-    return this.#book.spentToday();
+    return this.#usage.spentToday();
   }
 }

@@ -1,4 +1,4 @@
-// A stored format: add to it, and never change what is here.
+// A stored format: add to it, and never change what is here. `passes` holds the permits.
 const TABLES = `
   CREATE TABLE IF NOT EXISTS passes (
     id TEXT PRIMARY KEY,
@@ -8,15 +8,15 @@ const TABLES = `
   CREATE TABLE IF NOT EXISTS starts (seq INTEGER PRIMARY KEY, at INTEGER NOT NULL);
   CREATE TABLE IF NOT EXISTS spending (day TEXT PRIMARY KEY, cost REAL NOT NULL) WITHOUT ROWID;`;
 
-/** A pass ends this long after its holder was last heard from. */
+/** A permit ends this long after its holder was last heard from. */
 export const LEASE_MS = 15_000;
 
 const today = (): string => new Date().toISOString().slice(0, 10);
 
 export type Held = { calls: number; reserved: number; firstExpiry: number | null };
 
-/** What one model's gate must remember across a restart: passes, recent calls and spending. */
-export class GateBook {
+/** What one model's limiter must remember across a restart: permits, recent calls and spending. */
+export class ModelUsage {
   readonly #sql: SqlStorage;
 
   constructor(sql: SqlStorage) {
@@ -28,7 +28,7 @@ export class GateBook {
     this.#sql.exec("INSERT INTO passes VALUES (?, ?, ?)", id, Date.now() + LEASE_MS, reserved);
   }
 
-  /** False when there is no such pass. */
+  /** False when there is no such permit. */
   renew(id: string): boolean {
     const update = "UPDATE passes SET expires_at = ? WHERE id = ? RETURNING id";
     return this.#sql.exec(update, Date.now() + LEASE_MS, id).toArray().length > 0;

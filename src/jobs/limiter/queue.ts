@@ -1,8 +1,8 @@
-import type { GateRequest } from "../models/routing.ts";
-import type { GateBook } from "./gate-book.ts";
+import type { PermitRequest } from "../../models/routing.ts";
+import type { ModelUsage } from "./usage.ts";
 
-/** One call's request for a pass. Asking again with the same ticket keeps its place. */
-export interface Ticket extends GateRequest {
+/** One call's request for a permit. Asking again with the same ticket keeps its place. */
+export interface Ticket extends PermitRequest {
   id: string;
   since: number;
 }
@@ -18,26 +18,26 @@ interface Waiter {
 const MINUTE_MS = 60_000;
 /** A waiter has to ask again this often, so that one who died drops out of the queue. */
 const LONGEST_WAIT_MS = 10_000;
-/** Callers who are waiting go first, but background work gets a pass after this many of theirs. */
+/** Callers who are waiting go first, but background work gets a permit after this many of theirs. */
 const URGENT_IN_A_ROW = 4;
 /** How far paced calls may catch up after a pause, which also makes up for late timers. */
 const CATCH_UP_MS = 1000;
 
-/** Hands out one model's passes as its limits allow. */
-export class GateQueue {
-  readonly #book: GateBook;
+/** Hands out one model's permits as its limits allow. */
+export class PermitQueue {
+  readonly #usage: ModelUsage;
   #waiters: Waiter[] = [];
   #urgentInARow = 0;
   #pacedUntil = 0;
   #timer?: ReturnType<typeof setTimeout>;
 
-  constructor(book: GateBook) {
-    this.#book = book;
+  constructor(usage: ModelUsage) {
+    this.#usage = usage;
   }
 
   async enter(ticket: Ticket): Promise<Admission> {
     // The answer to an earlier request with this ticket may have been lost.
-    if (this.#book.renew(ticket.id)) return "admitted";
+    if (this.#usage.renew(ticket.id)) return "admitted";
     this.#dismiss("askAgain", (waiter) => waiter.ticket.id === ticket.id);
     return new Promise((answer) => {
       const place = this.#waiters.findLastIndex((waiter) => waiter.ticket.since <= ticket.since);
@@ -48,16 +48,16 @@ export class GateQueue {
   }
 
   leave(id: string, cost: number): void {
-    this.#book.release(id, cost);
+    this.#usage.release(id, cost);
     this.#advance();
   }
 
   #advance(): void {
     if (this.#timer) clearTimeout(this.#timer);
-    // Read once, and first: a pass that lapsed after the sweep would seem to make room for all.
+    // Read once, and first: a permit that lapsed after the sweep would seem to make room for all.
     const now = Date.now();
-    this.#book.expire();
-    const spent = this.#book.spentToday();
+    this.#usage.expire();
+    const spent = this.#usage.spentToday();
     this.#dismiss("capReached", ({ ticket }) => spent >= (ticket.limits.dailySpendCap ?? Infinity));
     const next = this.#admitAll(spent, now);
     this.#dismiss("askAgain", ({ until }) => until <= now);
@@ -81,21 +81,21 @@ export class GateQueue {
 
   #readyAt({ limits, background }: Ticket, spent: number): number {
     const { maxConcurrency = Infinity, dailySpendCap = Infinity, requestsPerMinute } = limits;
-    const { calls, reserved, firstExpiry } = this.#book.held();
+    const { calls, reserved, firstExpiry } = this.#usage.held();
     // Calls in flight may use up the cap, so the next one waits to learn what they cost.
     if (calls >= maxConcurrency || spent + reserved >= dailySpendCap)
       return firstExpiry ?? Infinity;
     if (requestsPerMinute === undefined) return 0;
-    const windowOpens = (this.#book.startedAt(requestsPerMinute) ?? -Infinity) + MINUTE_MS;
+    const windowOpens = (this.#usage.startedAt(requestsPerMinute) ?? -Infinity) + MINUTE_MS;
     return Math.max(windowOpens, background ? this.#pacedUntil : 0);
   }
 
   #admit(ticket: Ticket): void {
     const { requestsPerMinute } = ticket.limits;
-    this.#book.grant(ticket.id, ticket.mostCost);
+    this.#usage.grant(ticket.id, ticket.mostCost);
     this.#urgentInARow = ticket.background ? 0 : this.#urgentInARow + 1;
     if (requestsPerMinute !== undefined) {
-      this.#book.noteStart(requestsPerMinute);
+      this.#usage.noteStart(requestsPerMinute);
       // Were a batch to take a minute's calls at once, a caller would wait out that minute.
       const from = Math.max(this.#pacedUntil, Date.now() - CATCH_UP_MS);
       if (ticket.background) this.#pacedUntil = from + MINUTE_MS / requestsPerMinute;
