@@ -33,17 +33,15 @@ const targets: Record<string, () => Promise<Built>> = {
         js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);',
       },
     }),
-  client: () =>
-    bundle({
-      entryPoints: {
-        "client/index": "src/client/index.ts",
-        "client/vitest": "src/client/vitest.ts",
-      },
-      platform: "neutral",
-      packages: "external",
-      splitting: true,
-      chunkNames: "client/[name]",
-    }),
+  async client() {
+    const { clientModules, smallDefineRubric } = await import("./client-package.ts");
+    const modules = await bundle(await clientModules());
+    const small = await bundle(smallDefineRubric);
+    return {
+      inputs: ["scripts/client-package.ts", ...modules.inputs, ...small.inputs],
+      outputs: { ...modules.outputs, ...small.outputs },
+    };
+  },
 };
 
 /** Builds one part of dist/, and notes the state of every file involved for `staleTargets`. */
