@@ -1,4 +1,3 @@
-import { and, desc, eq } from "drizzle-orm";
 import type { Batch, BatchEstimate, BatchQuery, BatchRequest, MoreItems } from "../api/batches.ts";
 import type { Page, PageQuery } from "../api/common.ts";
 import { onlyMadeBy } from "../core/caller.ts";
@@ -18,11 +17,10 @@ import { rehearse } from "../engine/rehearse.ts";
 import { requireFields } from "../evaluators/required-fields.ts";
 import type { ChatRequest } from "../models/calls.ts";
 import { estimateTokens } from "../models/tokens.ts";
-import { db } from "../store/connection.ts";
+import { batchPage } from "../store/batches.ts";
 import { batchView } from "../store/history/views.ts";
-import { before, toPage } from "../store/paging.ts";
+import { mapPage } from "../store/paging.ts";
 import { DEFAULT_SUBJECT_TYPE } from "../store/subjects.ts";
-import { batches } from "../store/tables/batches.ts";
 import { pausedAmong, pausedField } from "./models/pauses.ts";
 
 export async function createBatch(
@@ -68,29 +66,9 @@ export async function getBatch(
   return { ...batchView(waitMs ? await requireBatch(ctx, id) : batch), ...paused };
 }
 
-export async function listBatches(
-  ctx: Context,
-  { limit, cursor }: PageQuery,
-): Promise<Page<Batch>> {
-  const maker = onlyMadeBy(ctx.caller);
-  const own = maker === undefined ? undefined : eq(batches.createdBy, maker);
-  const rows = await db(ctx)
-    .select()
-    .from(batches)
-    .where(and(own, before(batches.id, cursor)))
-    .orderBy(desc(batches.id))
-    .limit(limit + 1);
-  const page = toPage(
-    rows,
-    limit,
-    ({ id }) => id,
-    (row) => row,
-  );
-  const items = page.items.map(async (row) => ({
-    ...batchView(row),
-    ...(await pausedAmong(ctx, [row])),
-  }));
-  return { ...page, items: await Promise.all(items) };
+export async function listBatches(ctx: Context, query: PageQuery): Promise<Page<Batch>> {
+  const page = await batchPage(ctx, query, onlyMadeBy(ctx.caller));
+  return mapPage(page, async (row) => ({ ...batchView(row), ...(await pausedAmong(ctx, [row])) }));
 }
 
 /** Items that have begun are finished and kept. A batch that is Done stays Done. */

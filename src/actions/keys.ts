@@ -1,4 +1,3 @@
-import { desc, eq } from "drizzle-orm";
 import type { Page, PageQuery } from "../api/common.ts";
 import { ApiKey, type KeyRequest, type NewApiKey } from "../api/keys.ts";
 import { ADMIN, type Caller, callerOf } from "../core/caller.ts";
@@ -10,11 +9,8 @@ import { numberFrom } from "../core/values.ts";
 import type { Context } from "../engine/context.ts";
 import { requireLibrary } from "../engine/library.ts";
 import { readSecret } from "../models/endpoint.ts";
-import { audited } from "../store/audit.ts";
-import { db, transact } from "../store/connection.ts";
-import { requireKey } from "../store/keys.ts";
-import { before, toPage } from "../store/paging.ts";
-import { apiKeys } from "../store/tables/library.ts";
+import { findKey, insertKey, keyPage, markKeyRevoked, requireKey } from "../store/keys.ts";
+import { mapPage } from "../store/paging.ts";
 
 const PREFIX_LENGTH = 12;
 
@@ -32,40 +28,17 @@ export async function createKey(ctx: Context, request: KeyRequest): Promise<NewA
     createdAt: now(),
     revokedAt: null,
   };
-  await transact(ctx, [
-    db(ctx)
-      .insert(apiKeys)
-      .values({ ...made, hash: await sha256(key) }),
-    audited(ctx, "key.create", made.id, request),
-  ]);
+  await insertKey(ctx, { ...made, hash: await sha256(key) }, request);
   return { ...made, key };
 }
 
-export async function listKeys(ctx: Context, { limit, cursor }: PageQuery): Promise<Page<ApiKey>> {
-  const rows = await db(ctx)
-    .select()
-    .from(apiKeys)
-    .where(before(apiKeys.id, cursor))
-    .orderBy(desc(apiKeys.id))
-    .limit(limit + 1);
-  return toPage(
-    rows,
-    limit,
-    ({ id }) => id,
-    (row) => ApiKey.parse(row),
-  );
+export async function listKeys(ctx: Context, query: PageQuery): Promise<Page<ApiKey>> {
+  return mapPage(await keyPage(ctx, query), (row) => ApiKey.parse(row));
 }
 
 export async function revokeKey(ctx: Context, id: string): Promise<ApiKey> {
   const row = await requireKey(ctx, id);
-  const revokedAt = row.revokedAt ?? now();
-  if (!row.revokedAt) {
-    await transact(ctx, [
-      db(ctx).update(apiKeys).set({ revokedAt }).where(eq(apiKeys.id, id)),
-      audited(ctx, "key.revoke", id, { name: row.name }),
-    ]);
-  }
-  return ApiKey.parse({ ...row, revokedAt });
+  return ApiKey.parse(row.revokedAt ? row : await markKeyRevoked(ctx, row));
 }
 
 function refuse(code: string, message: string): never {
@@ -86,9 +59,7 @@ export async function authenticate(ctx: Context, key: string | undefined): Promi
   const hash = await sha256(key.trim());
   await requireLibrary(ctx);
   if (hash === (await sha256(adminKey))) return ADMIN;
-  const row = await ctx.cached(`key ${hash}`, () =>
-    db(ctx).select().from(apiKeys).where(eq(apiKeys.hash, hash)).get(),
-  );
+  const row = await findKey(ctx, "hash", hash);
   if (!row) refuse("key_unknown", "This API key is not known here.");
   if (row.revokedAt) refuse("key_revoked", "This API key has been revoked.");
   await meterRequest(ctx, row);

@@ -1,17 +1,15 @@
 import { AssayError, notFound } from "../core/errors.ts";
 import { didYouMean } from "../core/shapes.ts";
-import { db } from "../store/connection.ts";
 import {
   findVersion,
-  isNamed,
   numberOf,
   type RubricRow,
+  rubricPage,
   rubricsCalled,
   type VersionRow,
   versionsOf,
 } from "../store/rubrics.ts";
 import type { Store } from "../store/store.ts";
-import { rubrics } from "../store/tables/library.ts";
 
 /** A rubric as a ref names it. */
 export interface Named {
@@ -49,12 +47,15 @@ export async function findRubric(store: Store, ref: string): Promise<Named> {
   // A name, unlike a key, may itself hold an "@".
   const whole = at > 0 && (await lookUp(store, ref));
   if (whole) return whole;
-  const known = await db(store).select().from(rubrics).where(isNamed).limit(KEYS_COMPARED);
-  const near = didYouMean(
-    name,
-    known.map(({ key }) => key),
-  ).trim();
+  const known = await rubricPage(store, { limit: KEYS_COMPARED });
+  const keys = known.items.map(({ key }) => key);
+  const near = didYouMean(name, keys).trim();
   throw notFound("rubric", name.slice(0, 200), near || "`assay rubric list` shows what there is.");
+}
+
+/** The ref to store, since a rubric's name may change or become ambiguous and its key cannot. */
+export function refByKey({ rubric, suffix }: Named): string {
+  return suffix === undefined ? rubric.key : `${rubric.key}@${suffix}`;
 }
 
 export function draftOf({ versions }: Named): VersionRow | undefined {

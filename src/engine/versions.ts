@@ -2,17 +2,15 @@ import type { RubricPin } from "../api/evaluations.ts";
 import type { RefOrRubric, RubricCheck } from "../api/rubrics.ts";
 import { invalid, type Problem } from "../core/errors.ts";
 import { hashOf } from "../core/hash.ts";
-import { now, stableId } from "../core/ids.ts";
+import { stableId } from "../core/ids.ts";
 import { didYouMean } from "../core/shapes.ts";
 import { isRecord } from "../core/values.ts";
 import { findEvaluator, listEvaluators, namesOf } from "../evaluators/registry.ts";
 import { checkRubric, parseRubric, parseValidRubric } from "../rubric/parse.ts";
 import type { Rubric } from "../rubric/schema.ts";
 import { validateRubric } from "../rubric/validate.ts";
-import { db, transact } from "../store/connection.ts";
-import { pinOf, versionBody } from "../store/rubrics.ts";
+import { insertInlineRubric, pinOf, versionBody } from "../store/rubrics.ts";
 import type { Store } from "../store/store.ts";
-import { rubrics, rubricVersions } from "../store/tables/library.ts";
 import { refuseWhileImporting } from "../store/transfer/imports.ts";
 import { chooseVersion, findRubric } from "./refs.ts";
 
@@ -70,17 +68,7 @@ function evaluatorProblems({ evaluator: name }: { evaluator?: unknown }): Proble
 export async function keepVersion(store: Store, { pin, body }: Version): Promise<void> {
   if (!pin.key.startsWith(INLINE)) return;
   await store.cached(`kept ${pin.key}`, async () => {
-    const [hash, createdAt] = [await hashOf(body), now()];
-    await transact(store, [
-      db(store)
-        .insert(rubrics)
-        .values({ id: pin.id, key: pin.key, name: body.name, inline: true, createdAt })
-        .onConflictDoNothing(),
-      db(store)
-        .insert(rubricVersions)
-        .values({ id: pin.versionId, rubricId: pin.id, status: "Draft", hash, body, createdAt })
-        .onConflictDoNothing(),
-    ]);
+    await insertInlineRubric(store, pin, body);
     return true;
   });
 }

@@ -1,11 +1,31 @@
 import { and, eq, gt, gte, inArray, lt, sql } from "drizzle-orm";
+import { now } from "../core/ids.ts";
 import { agentRun } from "../subject/providers.ts";
 import { db, transact } from "./connection.ts";
 import type { Store } from "./store.ts";
 import { subjects } from "./tables/evaluations.ts";
-import { type AgentRunRow, agentRuns, samplingPlaces } from "./tables/traffic.ts";
+import { agentRuns, samplingPlaces } from "./tables/traffic.ts";
+
+export type AgentRunRow = typeof agentRuns.$inferSelect;
 
 type Place = typeof samplingPlaces.$inferSelect;
+
+/** Undefined when another agent has a run of that id. */
+export async function putAgentRun(
+  store: Store,
+  run: Omit<AgentRunRow, "seq" | "storedAt">,
+): Promise<AgentRunRow | undefined> {
+  const [stored] = await db(store)
+    .insert(agentRuns)
+    .values({ ...run, storedAt: now() })
+    .onConflictDoUpdate({
+      target: agentRuns.id,
+      set: { metadata: run.metadata, createdBy: run.createdBy },
+      setWhere: sql`agent_id = excluded.agent_id`,
+    })
+    .returning();
+  return stored;
+}
 
 /** Takes one of a day's places, unless all are taken. Asking again gives the same place. */
 export async function takePlace(

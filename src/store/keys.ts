@@ -1,15 +1,51 @@
 import { eq, type SQL, sql } from "drizzle-orm";
+import type { Page, PageQuery } from "../api/common.ts";
+import type { KeyRequest } from "../api/keys.ts";
 import { ADMIN, type Caller } from "../core/caller.ts";
 import { notFound } from "../core/errors.ts";
+import { now } from "../core/ids.ts";
+import { writeAudited } from "./audit.ts";
 import { db } from "./connection.ts";
-import type { Store } from "./store.ts";
+import { pageNewestFirst } from "./paging.ts";
+import type { Store, StoreWithCaller } from "./store.ts";
 import { apiKeys } from "./tables/library.ts";
 
-export async function requireKey(store: Store, id: string): Promise<typeof apiKeys.$inferSelect> {
-  const row = await db(store).select().from(apiKeys).where(eq(apiKeys.id, id)).get();
+export type KeyRow = typeof apiKeys.$inferSelect;
+
+export function findKey(
+  store: Store,
+  by: "id" | "hash",
+  value: string,
+): Promise<KeyRow | undefined> {
+  return store.cached(`key ${by} ${value}`, () =>
+    db(store).select().from(apiKeys).where(eq(apiKeys[by], value)).get(),
+  );
+}
+
+export async function requireKey(store: Store, id: string): Promise<KeyRow> {
+  const row = await findKey(store, "id", id);
   // What was given may be the key itself, so it is not repeated in full.
   if (!row) throw notFound("key", id.slice(0, 36), "Give its id, which `assay keys list` shows.");
   return row;
+}
+
+export function keyPage(store: Store, query: PageQuery): Promise<Page<KeyRow>> {
+  return pageNewestFirst(store, apiKeys, query);
+}
+
+export async function insertKey(
+  store: StoreWithCaller,
+  row: KeyRow,
+  request: KeyRequest,
+): Promise<void> {
+  await writeAudited(store, db(store).insert(apiKeys).values(row), "key.create", row.id, request);
+}
+
+export async function markKeyRevoked(store: StoreWithCaller, row: KeyRow): Promise<KeyRow> {
+  const revokedAt = now();
+  const revoke = db(store).update(apiKeys).set({ revokedAt }).where(eq(apiKeys.id, row.id));
+  await writeAudited(store, revoke, "key.revoke", row.id, { name: row.name });
+  return { ...row, revokedAt };
 }
 
 const mayReview = (key: string): SQL =>

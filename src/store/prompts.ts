@@ -1,10 +1,15 @@
-import { and, desc, eq } from "drizzle-orm";
+import { and, desc, eq, lt, notExists, sql } from "drizzle-orm";
+import { alias } from "drizzle-orm/sqlite-core";
 import { LRUCache } from "lru-cache";
+import type { Page, PageQuery } from "../api/common.ts";
+import type { PromptQuery } from "../api/prompts.ts";
 import { hashOf } from "../core/hash.ts";
 import type { Prompt, PromptKind } from "../evaluators/contract.ts";
+import { writeAudited } from "./audit.ts";
 import { db } from "./connection.ts";
+import { nameCursor, nameIn, numberIn, toPage } from "./paging.ts";
 import { getPayload } from "./payloads.ts";
-import type { Store } from "./store.ts";
+import type { Store, StoreWithCaller } from "./store.ts";
 import { prompts } from "./tables/library.ts";
 
 export type PromptRow = typeof prompts.$inferSelect;
@@ -40,6 +45,57 @@ export async function promptNamesOf(store: Store, kind: PromptKind): Promise<str
     .from(prompts)
     .where(eq(prompts.kind, kind));
   return rows.map(({ name }) => name);
+}
+
+/** The latest revision of each prompt, by kind and name. */
+export async function promptPage(store: Store, query: PromptQuery): Promise<Page<PromptRow>> {
+  const { kind, limit, cursor } = query;
+  const [afterKind, afterName = ""] = nameIn("prompts", cursor).split("/");
+  const next = alias(prompts, "next");
+  const isNext = sql`(${next.kind}, ${next.name}, ${next.revision}) = (${prompts.kind}, ${prompts.name}, ${prompts.revision} + 1)`;
+  const rows = await db(store)
+    .select()
+    .from(prompts)
+    .where(
+      and(
+        kind && eq(prompts.kind, kind),
+        sql`(${prompts.kind}, ${prompts.name}) > (${afterKind}, ${afterName})`,
+        notExists(db(store).select({ revision: next.revision }).from(next).where(isNext)),
+      ),
+    )
+    .orderBy(prompts.kind, prompts.name)
+    .limit(limit + 1);
+  return toPage(rows, limit, (row) => nameCursor("prompts", `${row.kind}/${row.name}`));
+}
+
+/** Newest first. */
+export async function revisionPage(
+  store: Store,
+  kind: PromptKind,
+  name: string,
+  { limit, cursor }: PageQuery,
+): Promise<Page<PromptRow>> {
+  const older = lt(prompts.revision, numberIn(cursor) ?? Number.MAX_SAFE_INTEGER);
+  const rows = await db(store)
+    .select()
+    .from(prompts)
+    .where(and(eq(prompts.kind, kind), eq(prompts.name, name), older))
+    .orderBy(desc(prompts.revision))
+    .limit(limit + 1);
+  return toPage(rows, limit, (row) => row.revision);
+}
+
+/** False when another request took the revision's number first. */
+export async function insertPrompt(store: StoreWithCaller, prompt: PromptRow): Promise<boolean> {
+  const { kind, name, revision, hash } = prompt;
+  try {
+    const insert = db(store).insert(prompts).values(prompt);
+    await writeAudited(store, insert, "prompt.save", `${kind}/${name}@${revision}`, { hash });
+  } catch (error) {
+    if (await findPrompt(store, kind, name, revision)) return false;
+    throw error;
+  }
+  return true;
 }
 
 const loaded = new LRUCache<string, Prompt>({

@@ -1,12 +1,17 @@
 import { and, desc, eq, getTableColumns, inArray, ne, or, sql } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
+import type { Page, PageQuery } from "../api/common.ts";
 import type { RubricPin } from "../api/evaluations.ts";
 import type { VersionSummary } from "../api/rubrics.ts";
 import { notFound } from "../core/errors.ts";
+import { hashOf } from "../core/hash.ts";
+import { newId, now } from "../core/ids.ts";
 import type { Rubric } from "../rubric/schema.ts";
-import { db } from "./connection.ts";
+import { audited, writeAudited } from "./audit.ts";
+import { db, transact } from "./connection.ts";
 import { listed } from "./lists.ts";
-import type { Store } from "./store.ts";
+import { pageByName } from "./paging.ts";
+import type { Store, StoreWithCaller } from "./store.ts";
 import { rubrics, rubricVersions } from "./tables/library.ts";
 
 export type RubricRow = typeof rubrics.$inferSelect;
@@ -25,6 +30,11 @@ export function rubricsCalled(store: Store, name: string): Promise<RubricRow[]> 
     .select()
     .from(rubrics)
     .where(or(eq(rubrics.id, name), eq(rubrics.key, name), and(eq(rubrics.name, name), isNamed)));
+}
+
+/** Without inline rubrics, in order of key. */
+export function rubricPage(store: Store, query: PageQuery): Promise<Page<RubricRow>> {
+  return pageByName(store, rubrics, "key", query, isNamed);
 }
 
 /** Highest number first, then the open draft. */
@@ -62,6 +72,80 @@ export async function versionBody(store: Store, versionId: string): Promise<Rubr
   if (!row) throw notFound("rubric version", versionId);
   bodies.set(versionId, row.body);
   return row.body;
+}
+
+/**
+ * Makes this the open draft of its key, and gives the ids of the rubric and the draft. The draft
+ * that it replaces is kept as Discarded, since verdicts may name it.
+ */
+export async function putDraft(
+  store: StoreWithCaller,
+  body: Rubric & { key: string },
+): Promise<Pick<VersionRow, "id" | "rubricId">> {
+  const { key, name } = body;
+  const [id, hash, createdAt] = [newId(), await hashOf(body), now()];
+  const rubricId = sql<string>`(SELECT id FROM rubrics WHERE key = ${key})`;
+  const isDraft = and(eq(rubricVersions.rubricId, rubricId), sql`status = 'Draft'`);
+  const [, , , open] = await transact(store, [
+    db(store)
+      .insert(rubrics)
+      .values({ id: newId(), key, name, inline: false, createdAt })
+      .onConflictDoUpdate({ target: rubrics.key, set: { name } }),
+    db(store)
+      .update(rubricVersions)
+      .set({ status: "Discarded" })
+      .where(and(isDraft, ne(rubricVersions.hash, hash))),
+    db(store)
+      .insert(rubricVersions)
+      .values({ id, rubricId, status: "Draft", hash, body, createdAt })
+      .onConflictDoNothing(),
+    db(store)
+      .select({ id: rubricVersions.id, rubricId: rubricVersions.rubricId })
+      .from(rubricVersions)
+      .where(isDraft),
+    audited(store, "rubric.draft", key),
+  ]);
+  store.changed();
+  const [saved] = (open?.results ?? []) as [{ id: string; rubric_id: string }];
+  return { id: saved.id, rubricId: saved.rubric_id };
+}
+
+/** Stores a rubric that came whole in a request, as a Draft. It can be repeated. */
+export async function insertInlineRubric(
+  store: Store,
+  pin: RubricPin,
+  body: Rubric,
+): Promise<void> {
+  const [hash, createdAt] = [await hashOf(body), now()];
+  await transact(store, [
+    db(store)
+      .insert(rubrics)
+      .values({ id: pin.id, key: pin.key, name: body.name, inline: true, createdAt })
+      .onConflictDoNothing(),
+    db(store)
+      .insert(rubricVersions)
+      .values({ id: pin.versionId, rubricId: pin.id, status: "Draft", hash, body, createdAt })
+      .onConflictDoNothing(),
+  ]);
+}
+
+const VERBS = { Published: "publish", Retired: "retire", Discarded: "discard" } as const;
+export type StatusChange = Partial<VersionRow> & { status: keyof typeof VERBS };
+
+/** Changes nothing if the version's status is no longer the one that was read. */
+export async function patchVersion(
+  store: StoreWithCaller,
+  rubric: RubricRow,
+  version: VersionRow,
+  change: StatusChange,
+): Promise<void> {
+  const unchanged = and(
+    eq(rubricVersions.id, version.id),
+    eq(rubricVersions.status, version.status),
+  );
+  const patch = db(store).update(rubricVersions).set(change).where(unchanged);
+  const details = { versionId: version.id, version: numberOf({ ...version, ...change }) };
+  await writeAudited(store, patch, `rubric.${VERBS[change.status]}`, rubric.key, details);
 }
 
 export function numberOf({ major, minor, patch }: VersionRow): string | null {

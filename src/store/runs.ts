@@ -1,11 +1,18 @@
 import { and, eq, gte, inArray, sql } from "drizzle-orm";
+import type { Page } from "../api/common.ts";
+import type { RunQuery } from "../api/runs.ts";
 import { formsOfKey } from "../core/stand-ins.ts";
+import type { BatchRow } from "./batches.ts";
 import { db, transact } from "./connection.ts";
 import { jsonArrays } from "./json-rows.ts";
 import { listed } from "./lists.ts";
+import { matching, pageNewestFirst } from "./paging.ts";
 import type { Store } from "./store.ts";
-import { type BatchRow, batches } from "./tables/batches.ts";
-import { type RunCaseRow, type RunRow, runCases, runs } from "./tables/suites.ts";
+import { batches } from "./tables/batches.ts";
+import { runCases, runs } from "./tables/suites.ts";
+
+export type RunRow = typeof runs.$inferSelect;
+export type RunCaseRow = Omit<typeof runCases.$inferSelect, "runId">;
 
 export function findRun(store: Store, id: string): Promise<RunRow | undefined> {
   return db(store).select().from(runs).where(eq(runs.id, id)).get();
@@ -17,6 +24,11 @@ export function findRunByKey(store: Store, key: string): Promise<RunRow | undefi
     .from(runs)
     .where(inArray(runs.idempotencyKey, formsOfKey(key)))
     .get();
+}
+
+export function runPage(store: Store, query: RunQuery, createdBy?: string): Promise<Page<RunRow>> {
+  const where = and(matching(runs.name, query.name), matching(runs.createdBy, createdBy));
+  return pageNewestFirst(store, runs, query, where);
 }
 
 /** Stores nothing when another run has the idempotency key. */
@@ -33,6 +45,14 @@ export async function insertRun(store: Store, run: RunRow, cases: RunCaseRow[]):
         FROM runs, json_each(${group}) WHERE runs.id = ${run.id}`,
     ),
   ]);
+}
+
+export async function putRunResult(
+  store: Store,
+  id: string,
+  result: RunRow["result"],
+): Promise<void> {
+  await db(store).update(runs).set({ result }).where(eq(runs.id, id));
 }
 
 export function casesOf(store: Store, runId: string, from = 0, limit = -1): Promise<RunCaseRow[]> {

@@ -1,9 +1,18 @@
-import { and, asc, eq, inArray, lt, lte, type SQL, sql } from "drizzle-orm";
-import type { Sink, SinkDeliveryStatus } from "../api/sinks.ts";
+import { and, asc, desc, eq, inArray, isNull, lt, lte, type SQL, sql } from "drizzle-orm";
+import type { Page, PageQuery } from "../api/common.ts";
+import type { Sink, SinkDeliveryQuery, SinkDeliveryStatus } from "../api/sinks.ts";
 import { notFound } from "../core/errors.ts";
-import { db } from "./connection.ts";
-import type { Store } from "./store.ts";
-import { type SinkDeliveryRow, type SinkRow, sinkDeliveries, sinks } from "./tables/traffic.ts";
+import { now } from "../core/ids.ts";
+import { writeAudited } from "./audit.ts";
+import { db, transact } from "./connection.ts";
+import { listed } from "./lists.ts";
+import { matching, numberIn, pageByName, toPage } from "./paging.ts";
+import { withRetries } from "./retry.ts";
+import type { Store, StoreWithCaller, Write } from "./store.ts";
+import { sinkDeliveries, sinks } from "./tables/traffic.ts";
+
+export type SinkRow = typeof sinks.$inferSelect;
+export type SinkDeliveryRow = typeof sinkDeliveries.$inferSelect;
 
 export async function requireSink(store: Store, name: string): Promise<SinkRow> {
   const sink = await db(store).select().from(sinks).where(eq(sinks.name, name)).get();
@@ -11,7 +20,42 @@ export async function requireSink(store: Store, name: string): Promise<SinkRow> 
   throw notFound("sink", name.slice(0, 100), "`assay sinks list` shows what there is.");
 }
 
-export function deliveriesOf(sinkId: string, ...statuses: SinkDeliveryStatus[]): SQL | undefined {
+export function sinkPage(store: Store, query: PageQuery): Promise<Page<SinkRow>> {
+  return pageByName(store, sinks, "name", query);
+}
+
+/** False when the name is taken. */
+export function insertSink(store: StoreWithCaller, row: SinkRow): Promise<boolean> {
+  const insert = db(store).insert(sinks).values(row).onConflictDoNothing();
+  return writeAudited(store, insert, "sink.create", row.name, { kind: row.kind });
+}
+
+export async function patchSink(
+  store: StoreWithCaller,
+  row: SinkRow,
+  changes: Partial<SinkRow>,
+  action: "sink.update" | "sink.rotate",
+  details: Record<string, unknown>,
+): Promise<SinkRow> {
+  const changed = { ...changes, updatedAt: now() };
+  const patch = db(store).update(sinks).set(changed).where(eq(sinks.id, row.id));
+  await writeAudited(store, patch, action, row.name, details);
+  return { ...row, ...changed };
+}
+
+export async function dropSink(store: StoreWithCaller, { id, name }: SinkRow): Promise<void> {
+  await writeAudited(store, db(store).delete(sinks).where(eq(sinks.id, id)), "sink.delete", name);
+}
+
+/** The enabled sinks that take events, and not only scores for a platform's own records. */
+export function enabledWebhooks(store: Store): Promise<SinkRow[]> {
+  return db(store)
+    .select()
+    .from(sinks)
+    .where(and(eq(sinks.enabled, true), isNull(sinks.targetKey)));
+}
+
+function deliveriesOf(sinkId: string, ...statuses: SinkDeliveryStatus[]): SQL | undefined {
   return and(
     eq(sinkDeliveries.sinkId, sinkId),
     statuses.length > 0 ? inArray(sinkDeliveries.status, statuses) : undefined,
@@ -24,6 +68,58 @@ export async function countDeliveries(store: Store, sinkId: string): Promise<Sin
     db(store).$count(sinkDeliveries, deliveriesOf(sinkId, "Failed")),
   ]);
   return { pending, failed };
+}
+
+/** Newest first. */
+export async function deliveryPage(
+  store: Store,
+  sinkId: string,
+  { status, limit, cursor }: SinkDeliveryQuery,
+): Promise<Page<SinkDeliveryRow>> {
+  const older = lt(sinkDeliveries.seq, numberIn(cursor) ?? Number.MAX_SAFE_INTEGER);
+  const rows = await db(store)
+    .select()
+    .from(sinkDeliveries)
+    .where(and(deliveriesOf(sinkId), matching(sinkDeliveries.status, status), older))
+    .orderBy(desc(sinkDeliveries.seq))
+    .limit(limit + 1);
+  return toPage(rows, limit, ({ seq }) => seq);
+}
+
+/** Makes Pending and Failed deliveries due now, ends the sink's wait, and says how many there were. */
+export async function requeueDeliveries(
+  store: Store,
+  sinkId: string,
+  ids?: string[],
+): Promise<number> {
+  const isAskedFor = ids && inArray(sinkDeliveries.id, listed(ids));
+  const [requeued] = await transact(store, [
+    db(store)
+      .update(sinkDeliveries)
+      .set({ status: "Pending", attempts: 0, dueAt: 0 })
+      .where(and(deliveriesOf(sinkId, "Pending", "Failed"), isAskedFor)),
+    db(store).update(sinks).set({ heldUntil: 0 }).where(eq(sinks.id, sinkId)),
+  ]);
+  return requeued?.meta.changes ?? 0;
+}
+
+/** Stores how a round of deliveries went, and what it showed of the sink's health. */
+export async function recordAttempts(
+  store: Store,
+  sinkId: string,
+  attempts: (Partial<SinkDeliveryRow> & { seq: number })[],
+  health: Partial<SinkRow>,
+): Promise<void> {
+  const writes: Write[] = attempts.map(({ seq, ...result }) =>
+    db(store)
+      .update(sinkDeliveries)
+      .set(result)
+      .where(and(eq(sinkDeliveries.seq, seq), deliveriesOf(sinkId))),
+  );
+  if (Object.keys(health).length > 0) {
+    writes.push(db(store).update(sinks).set(health).where(eq(sinks.id, sinkId)));
+  }
+  await withRetries(() => transact(store, writes));
 }
 
 /** The sink as it is now, and the deliveries whose turn has come. New ones go before retries. */
@@ -45,9 +141,14 @@ export async function dueDeliveries(
 }
 
 /** Queues a drift for the sinks that want it. Each sink gets one message for each `name`. */
-export function driftEvent(name: string, rubricKey: string, data: object): SQL {
-  return sql`INSERT INTO sink_events
-    VALUES ('drift.found', ${name}, ${rubricKey}, NULL, false, ${JSON.stringify(data)})`;
+export async function queueDriftEvent(
+  store: Store,
+  name: string,
+  rubricKey: string,
+  data: object,
+): Promise<void> {
+  await db(store).run(sql`INSERT INTO sink_events
+    VALUES ('drift.found', ${name}, ${rubricKey}, NULL, false, ${JSON.stringify(data)})`);
 }
 
 /** Deletes up to `limit` deliveries that were settled so before a time, and says whether more are left. */

@@ -1,5 +1,6 @@
 import type { SQLWrapper } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
+import type { Caller } from "../core/caller.ts";
 import { CONNECTION, type Connected } from "./connection.ts";
 
 /** What the functions of this folder take first. It gives no way to query anything directly. */
@@ -8,6 +9,11 @@ export interface Store extends Connected {
   cached<T>(name: string, load: () => Promise<T>): Promise<T>;
   /** Call after changing configuration that the same request goes on to read. */
   changed(): void;
+}
+
+/** For what is audited, or depends on who asks. */
+export interface StoreWithCaller extends Store {
+  caller: Caller;
 }
 
 /** A statement that one function of this folder makes, for another to commit in its transaction. */

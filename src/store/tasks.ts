@@ -1,13 +1,17 @@
-import { and, eq, getTableColumns, type SQL, sql } from "drizzle-orm";
+import { and, eq, getTableColumns, gt, inArray, type SQL, sql } from "drizzle-orm";
 import { toSnakeCase } from "drizzle-orm/casing";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
-import type { Lane, Queue, Task, TaskStatus } from "../api/tasks.ts";
+import type { Page } from "../api/common.ts";
+import type { Lane, Queue, Task, TaskQuery, TaskStatus } from "../api/tasks.ts";
 import { now } from "../core/ids.ts";
 import { chunks } from "../core/values.ts";
 import { db } from "./connection.ts";
-import type { Store } from "./store.ts";
-import { type TaskRow, type taskAnswers, tasks } from "./tables/tasks.ts";
+import { namesLike } from "./keys.ts";
+import { idIn, matching, toPage } from "./paging.ts";
+import type { Store, Write } from "./store.ts";
+import { taskAnswers, tasks } from "./tables/tasks.ts";
 
+export type TaskRow = typeof tasks.$inferSelect;
 export type SavedAnswers = typeof taskAnswers.$inferSelect;
 
 const ROWS_PER_STATEMENT = 20;
@@ -38,10 +42,60 @@ export function isHeld(): SQL {
   return sql`coalesce(${tasks.claimedUntil} > ${now()}, false)`;
 }
 
-export function hasStatus(status: TaskStatus): SQL | undefined {
+function hasStatus(status: TaskStatus): SQL | undefined {
   if (status === "Done") return eq(tasks.status, status);
   if (status === "Claimed") return and(isWaiting, isHeld());
   return and(isWaiting, eq(tasks.status, status), sql`NOT ${isHeld()}`);
+}
+
+/** Oldest first, which is the order of the queue. */
+export async function taskPage(
+  store: Store,
+  query: TaskQuery,
+  rubricId?: string,
+): Promise<Page<Task>> {
+  const { status, lane, assignee, limit, cursor } = query;
+  const rows = await db(store)
+    .select()
+    .from(tasks)
+    .where(
+      and(
+        gt(tasks.id, idIn(cursor) ?? ""),
+        matching(tasks.rubricId, rubricId),
+        status && hasStatus(status),
+        matching(tasks.lane, lane),
+        assignee === undefined ? undefined : inArray(tasks.assignee, namesLike(assignee)),
+      ),
+    )
+    .orderBy(tasks.id)
+    .limit(limit + 1);
+  return toPage(rows, limit, ({ id }) => id, taskView);
+}
+
+export async function putSavedAnswers(store: Store, saved: SavedAnswers): Promise<void> {
+  const { answers, explanation, savedAt } = saved;
+  await db(store)
+    .insert(taskAnswers)
+    .values(saved)
+    .onConflictDoUpdate({
+      target: [taskAnswers.taskId, taskAnswers.savedBy, taskAnswers.reviewer],
+      set: { answers, explanation, savedAt },
+    });
+}
+
+/** Ends a task, for the transaction that submits its review. */
+export function writeTaskDone(
+  store: Store,
+  id: string,
+  review: Pick<TaskRow, "reviewer" | "submittedBy" | "finishedAt">,
+): Write[] {
+  return [
+    db(store).delete(taskAnswers).where(eq(taskAnswers.taskId, id)),
+    db(store)
+      .update(tasks)
+      .set({ status: "Done", claimedUntil: null, claimedBy: null, ...review })
+      .where(and(eq(tasks.id, id), isWaiting)),
+  ];
 }
 
 export async function countTasks(store: Store, rubricId: string): Promise<Queue> {

@@ -1,9 +1,10 @@
 import { and, lt, sql } from "drizzle-orm";
 import { LIMITS } from "../core/limits.ts";
+import type { BatchRow } from "./batches.ts";
 import { db } from "./connection.ts";
 import { listed } from "./lists.ts";
 import type { Store } from "./store.ts";
-import { type BatchRow, batches } from "./tables/batches.ts";
+import { batches } from "./tables/batches.ts";
 
 // A batch whose sender has died would wait for the rest of its items for ever. Silence is read
 // from a time and changes nothing, so no alarm is needed, and a sender that was only slow goes on.

@@ -1,16 +1,11 @@
-import { eq, gt } from "drizzle-orm";
 import type { Agent, AgentLink, AgentRequest } from "../../api/agents.ts";
 import type { Page, PageQuery } from "../../api/common.ts";
 import { invalid, type Problem } from "../../core/errors.ts";
 import { now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
 import { planEvaluation } from "../../engine/plan.ts";
-import { findRubric } from "../../engine/refs.ts";
-import { judgingOf, requireAgent } from "../../store/agents.ts";
-import { audited } from "../../store/audit.ts";
-import { db, transact } from "../../store/connection.ts";
-import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
-import { agents } from "../../store/tables/agents.ts";
+import { findRubric, refByKey } from "../../engine/refs.ts";
+import { agentPage, dropAgent, judgingOf, putAgent, requireAgent } from "../../store/agents.ts";
 
 const SAMPLING_FIELDS = ["sampleRate", "filter", "dailyCap"] as const;
 
@@ -18,10 +13,8 @@ const SAMPLING_FIELDS = ["sampleRate", "filter", "dailyCap"] as const;
 export async function saveAgent(ctx: Context, request: AgentRequest): Promise<Agent> {
   const links: AgentLink[] = [];
   for (const given of request.links) {
-    const { rubric, suffix } = await findRubric(ctx, given.rubric);
-    // By key, since a rubric's name may change or become ambiguous.
-    const ref = suffix === undefined ? rubric.key : `${rubric.key}@${suffix}`;
-    const link = { ...given, rubric: ref, rubricId: rubric.id };
+    const named = await findRubric(ctx, given.rubric);
+    const link = { ...given, rubric: refByKey(named), rubricId: named.rubric.id };
     // A link that cannot judge is refused now, and not when the first run arrives.
     await planEvaluation(ctx, judgingOf(link), { routed: false });
     links.push(link);
@@ -30,10 +23,22 @@ export async function saveAgent(ctx: Context, request: AgentRequest): Promise<Ag
   if (problems.length > 0) throw invalid("invalid_request", "The agent", problems);
 
   const agent = { name: request.name, description: request.description, links, updatedAt: now() };
-  await transact(ctx, [
-    db(ctx).insert(agents).values(agent).onConflictDoUpdate({ target: agents.name, set: agent }),
-    audited(ctx, "agent.save", agent.name, { links }),
-  ]);
+  await putAgent(ctx, agent);
+  return agent;
+}
+
+export function getAgent(ctx: Context, name: string): Promise<Agent> {
+  return requireAgent(ctx, name);
+}
+
+export function listAgents(ctx: Context, query: PageQuery): Promise<Page<Agent>> {
+  return agentPage(ctx, query);
+}
+
+/** Its evaluations stay, and keep its name. */
+export async function deleteAgent(ctx: Context, name: string): Promise<Agent> {
+  const agent = await requireAgent(ctx, name);
+  await dropAgent(ctx, name);
   return agent;
 }
 
@@ -57,35 +62,4 @@ function linkProblems(link: AgentLink, earlier: AgentLink[]): Problem[] {
     if (link[field] !== undefined) report(field, "It needs the purpose ProductionSampling.");
   }
   return problems;
-}
-
-export function getAgent(ctx: Context, name: string): Promise<Agent> {
-  return requireAgent(ctx, name);
-}
-
-export async function listAgents(ctx: Context, { limit, cursor }: PageQuery): Promise<Page<Agent>> {
-  const rows = await ctx.cached(`agents ${limit} after ${cursor ?? ""}`, () =>
-    db(ctx)
-      .select()
-      .from(agents)
-      .where(gt(agents.name, nameIn("agents", cursor)))
-      .orderBy(agents.name)
-      .limit(limit + 1),
-  );
-  return toPage(
-    rows,
-    limit,
-    ({ name }) => nameCursor("agents", name),
-    (agent) => agent,
-  );
-}
-
-/** Its evaluations stay, and keep its name. */
-export async function deleteAgent(ctx: Context, name: string): Promise<Agent> {
-  const agent = await requireAgent(ctx, name);
-  await transact(ctx, [
-    db(ctx).delete(agents).where(eq(agents.name, name)),
-    audited(ctx, "agent.delete", name, {}, { onlyIfChanged: true }),
-  ]);
-  return agent;
 }

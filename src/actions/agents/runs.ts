@@ -1,22 +1,18 @@
-import { sql } from "drizzle-orm";
 import type { AgentRunRequest, LinkSampling, StoredAgentRun } from "../../api/agent-runs.ts";
 import type { AgentLink } from "../../api/agents.ts";
 import type { StoredSubject } from "../../api/subjects.ts";
 import { AssayError } from "../../core/errors.ts";
 import { hashOf } from "../../core/hash.ts";
-import { now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
 import { startEvaluation } from "../../engine/evaluate.ts";
 import { planEvaluation } from "../../engine/plan.ts";
 import { requireOwnName, storeSubject } from "../../engine/subjects.ts";
 import { isSampled, matchesFilter, utcDay } from "../../integrations/sampling.ts";
-import { takePlace } from "../../store/agent-runs.ts";
+import { type AgentRunRow, putAgentRun, takePlace } from "../../store/agent-runs.ts";
 import { judgingOf, linksFor, requireAgent } from "../../store/agents.ts";
-import { db } from "../../store/connection.ts";
 import { findByIdempotencyKey } from "../../store/history/evaluations.ts";
 import { forgetPassedOver, notePassedOver } from "../../store/history/statistics/passed-over.ts";
 import { mayStoreAs } from "../../store/history/subjects.ts";
-import { type AgentRunRow, agentRuns } from "../../store/tables/traffic.ts";
 import { agentRun } from "../../subject/providers.ts";
 import { shapeSubject } from "../../subject/shape.ts";
 import { onceInBackground } from "../sources/judge-arrival.ts";
@@ -33,15 +29,7 @@ export async function storeAgentRun(
   const { metadata, id = await idFromContent(ctx, [agentId, content, metadata]) } = request;
   await requireOwnName(ctx, { type: agentRun.type, id });
   await ctx.scheduler.start();
-  const [run] = await db(ctx)
-    .insert(agentRuns)
-    .values({ id, agentId, metadata, createdBy: ctx.caller.id, storedAt: now() })
-    .onConflictDoUpdate({
-      target: agentRuns.id,
-      set: { metadata, createdBy: ctx.caller.id },
-      setWhere: sql`agent_id = excluded.agent_id`,
-    })
-    .returning();
+  const run = await putAgentRun(ctx, { id, agentId, metadata, createdBy: ctx.caller.id });
   if (!run) {
     throw new AssayError(409, {
       code: "run_id_taken",

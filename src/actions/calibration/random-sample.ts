@@ -1,5 +1,4 @@
 // How a rubric's labels were drawn, which decides whom they speak for.
-import { sql } from "drizzle-orm";
 import type { RubricPin } from "../../api/evaluations.ts";
 import { idAtTime, timeOfId } from "../../core/ids.ts";
 import { dayEnd } from "../../core/periods.ts";
@@ -7,7 +6,6 @@ import { type Drawn, readDrawn } from "../../store/history/draws.ts";
 import { waitingSubjects } from "../../store/history/queue.ts";
 import { type Arrived, type Frame, readFrame } from "../../store/history/statistics/records.ts";
 import type { Store } from "../../store/store.ts";
-import { tasks } from "../../store/tables/tasks.ts";
 
 /** With this much of the traffic labelled, it is all taken as drawn, and the rest as skipped. */
 const NEARLY_ALL = 0.9;
@@ -44,7 +42,7 @@ export async function readDesign(
   const frame = await readFrame(store, pin);
   const [draws, skipped] = await Promise.all([
     readDrawn(store, frame),
-    waitingSubjects(store, pin.id, sql`${tasks.skips} <> '[]'`),
+    waitingSubjects(store, pin.id, { skipped: true }),
   ]);
   const drawn = [...Map.groupBy(draws, ({ draw }) => draw).values()].flatMap((together) =>
     reached(together, (digest) => labelOf(digest) !== undefined || skipped.has(digest)),

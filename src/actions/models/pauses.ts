@@ -4,7 +4,7 @@ import { numberFrom } from "../../core/values.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Secrets } from "../../models/endpoint.ts";
 import type { Pause } from "../../models/persistence.ts";
-import type { BatchRow } from "../../store/tables/batches.ts";
+import type { BatchRow } from "../../store/batches.ts";
 
 /** The models that background work is waiting for. Each coordinator finds a pause for itself. */
 export async function listPauses(ctx: Context): Promise<Pauses> {

@@ -1,5 +1,3 @@
-import { and, desc, eq, lt, notExists, sql } from "drizzle-orm";
-import { alias } from "drizzle-orm/sqlite-core";
 import type { Page, PageQuery } from "../../api/common.ts";
 import type {
   Preview,
@@ -19,11 +17,14 @@ import { contentOfSubject, resolveSubject } from "../../engine/subjects.ts";
 import type { PromptKind } from "../../evaluators/contract.ts";
 import { checkTemplate } from "../../evaluators/templates.ts";
 import type { ChatRequest } from "../../models/calls.ts";
-import { audited } from "../../store/audit.ts";
-import { db, transact } from "../../store/connection.ts";
-import { nameCursor, nameIn, numberIn, toPage } from "../../store/paging.ts";
-import { findPrompt, type PromptRow, promptHash } from "../../store/prompts.ts";
-import { prompts } from "../../store/tables/library.ts";
+import {
+  findPrompt,
+  insertPrompt,
+  type PromptRow,
+  promptHash,
+  promptPage,
+  revisionPage,
+} from "../../store/prompts.ts";
 import { keepExamples } from "./examples.ts";
 
 export interface SavedPrompt {
@@ -55,24 +56,8 @@ export async function savePrompt(ctx: Context, request: PromptRequest): Promise<
 
     const revision = (latest?.revision ?? 0) + 1;
     const prompt = { kind, name, revision, hash, shipped: false, createdAt: now(), ...body };
-    if (await insert(ctx, prompt)) return { prompt, created: true };
+    if (await insertPrompt(ctx, prompt)) return { prompt, created: true };
   }
-}
-
-/** False when another request took the revision's number first. */
-async function insert(ctx: Context, prompt: PromptRow): Promise<boolean> {
-  const { kind, name, revision, hash } = prompt;
-  try {
-    await transact(ctx, [
-      db(ctx).insert(prompts).values(prompt),
-      audited(ctx, "prompt.save", `${kind}/${name}@${revision}`, { hash }),
-    ]);
-  } catch (error) {
-    if (await findPrompt(ctx, kind, name, revision)) return false;
-    throw error;
-  }
-  ctx.changed();
-  return true;
 }
 
 function problemsIn(request: PromptRequest): Problem[] {
@@ -92,30 +77,8 @@ export function getPrompt(
   return resolvePrompt(ctx, kind, ref);
 }
 
-/** The latest revision of each prompt, by kind and name. */
-export async function listPrompts(ctx: Context, query: PromptQuery): Promise<Page<PromptRevision>> {
-  const { kind, limit, cursor } = query;
-  const [afterKind, afterName = ""] = nameIn("prompts", cursor).split("/");
-  const next = alias(prompts, "next");
-  const isNext = sql`(${next.kind}, ${next.name}, ${next.revision}) = (${prompts.kind}, ${prompts.name}, ${prompts.revision} + 1)`;
-  const rows = await db(ctx)
-    .select()
-    .from(prompts)
-    .where(
-      and(
-        kind && eq(prompts.kind, kind),
-        sql`(${prompts.kind}, ${prompts.name}) > (${afterKind}, ${afterName})`,
-        notExists(db(ctx).select({ revision: next.revision }).from(next).where(isNext)),
-      ),
-    )
-    .orderBy(prompts.kind, prompts.name)
-    .limit(limit + 1);
-  return toPage(
-    rows,
-    limit,
-    (row) => nameCursor("prompts", `${row.kind}/${row.name}`),
-    (row) => row,
-  );
+export function listPrompts(ctx: Context, query: PromptQuery): Promise<Page<PromptRevision>> {
+  return promptPage(ctx, query);
 }
 
 /** Newest first. */
@@ -123,22 +86,10 @@ export async function listRevisions(
   ctx: Context,
   kind: PromptKind,
   ref: string,
-  { limit, cursor }: PageQuery,
+  query: PageQuery,
 ): Promise<Page<PromptRevision>> {
   const { name } = await resolvePrompt(ctx, kind, ref);
-  const older = lt(prompts.revision, numberIn(cursor) ?? Number.MAX_SAFE_INTEGER);
-  const rows = await db(ctx)
-    .select()
-    .from(prompts)
-    .where(and(eq(prompts.kind, kind), eq(prompts.name, name), older))
-    .orderBy(desc(prompts.revision))
-    .limit(limit + 1);
-  return toPage(
-    rows,
-    limit,
-    (row) => row.revision,
-    (row) => row,
-  );
+  return revisionPage(ctx, kind, name, query);
 }
 
 const PLACEHOLDER = { input: "…", output: "…" };

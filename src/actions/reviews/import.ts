@@ -6,10 +6,10 @@ import { type ResolvedSubject, resolveSubject } from "../../engine/subjects.ts";
 import { resolveVersion, type Version } from "../../engine/versions.ts";
 import { commit } from "../../store/history/commit.ts";
 import { recordDraws } from "../../store/history/draws.ts";
+import type { EvaluationRow } from "../../store/history/evaluations.ts";
 import { supersedeOlderReviews } from "../../store/history/labels.ts";
 import { importedLabels, type StoredLabel } from "../../store/history/reviews.ts";
 import { putNamedPayloads } from "../../store/payloads.ts";
-import type { EvaluationRow } from "../../store/tables/evaluations.ts";
 import { draftRow, reviewedRow } from "./reviews.ts";
 
 interface Checked {

@@ -12,11 +12,11 @@ import { acceptAnswers, isAnswered, requireSupport } from "../../rubric/answers.
 import type { Answer, Warning } from "../../rubric/result.ts";
 import type { Rubric } from "../../rubric/schema.ts";
 import { commit } from "../../store/history/commit.ts";
+import type { EvaluationRow } from "../../store/history/evaluations.ts";
 import { supersedeOlderReviews } from "../../store/history/labels.ts";
 import { evaluationView } from "../../store/history/views.ts";
 import { putNamedPayloads } from "../../store/payloads.ts";
-import type { EvaluationRow } from "../../store/tables/evaluations.ts";
-import type { TaskRow } from "../../store/tables/tasks.ts";
+import type { TaskRow } from "../../store/tasks.ts";
 import { quoteChecker } from "../../subject/quotes.ts";
 import { finishTask, requireTask } from "../tasks/lifecycle.ts";
 

@@ -1,4 +1,3 @@
-import { and, eq } from "drizzle-orm";
 import type { PublishRequest, VersionSummary } from "../../api/rubrics.ts";
 import { AssayError } from "../../core/errors.ts";
 import { now } from "../../core/ids.ts";
@@ -14,18 +13,17 @@ import { requireValid } from "../../engine/versions.ts";
 import { diffRubrics } from "../../rubric/diff.ts";
 import type { Rubric } from "../../rubric/schema.ts";
 import { type Bump, higherBump, nextVersion, type VersionNumber } from "../../rubric/version.ts";
-import { audited } from "../../store/audit.ts";
-import { db, transact } from "../../store/connection.ts";
 import {
   findVersion,
   numberOf,
+  patchVersion,
   pinOf,
   type RubricRow,
+  type StatusChange,
   summaryOf,
   type VersionRow,
   versionBody,
 } from "../../store/rubrics.ts";
-import { rubricVersions } from "../../store/tables/library.ts";
 import { requeueStranded } from "../tasks/queue.ts";
 
 export async function publishRubric(
@@ -100,29 +98,16 @@ export async function retireRubric(ctx: Context, ref: string): Promise<VersionSu
   return moveVersion(ctx, named.rubric, version, { status: "Retired" });
 }
 
-const VERBS = { Published: "publish", Retired: "retire", Discarded: "discard" } as const;
-
 /** Changes a version's status. Of two requests to make the same change, both get the one result. */
 export async function moveVersion(
   ctx: Context,
   rubric: RubricRow,
   version: VersionRow,
-  change: Partial<VersionRow> & { status: keyof typeof VERBS },
+  change: StatusChange,
 ): Promise<VersionSummary> {
   if (version.status === change.status) return summaryOf(rubric, version);
   // A discarded draft is compared with nothing, so it must not be revived by its id.
-  if (version.status !== "Discarded") {
-    const unmoved = and(
-      eq(rubricVersions.id, version.id),
-      eq(rubricVersions.status, version.status),
-    );
-    const details = { versionId: version.id, version: numberOf({ ...version, ...change }) };
-    await transact(ctx, [
-      db(ctx).update(rubricVersions).set(change).where(unmoved),
-      audited(ctx, `rubric.${VERBS[change.status]}`, rubric.key, details, { onlyIfChanged: true }),
-    ]);
-    ctx.changed();
-  }
+  if (version.status !== "Discarded") await patchVersion(ctx, rubric, version, change);
   const moved = await findVersion(ctx, version.id);
   if (moved?.status === change.status) return summaryOf(rubric, moved);
   throw new AssayError(409, {

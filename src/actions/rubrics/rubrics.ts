@@ -1,4 +1,3 @@
-import { and, gt } from "drizzle-orm";
 import type { Page, PageQuery } from "../../api/common.ts";
 import type {
   DiffQuery,
@@ -21,10 +20,8 @@ import { checkHere, readRubric, resolveVersion } from "../../engine/versions.ts"
 import { type Diff, diffRubrics } from "../../rubric/diff.ts";
 import type { Result } from "../../rubric/result.ts";
 import { score } from "../../rubric/score.ts";
-import { db } from "../../store/connection.ts";
-import { invalidCursor, nameCursor, nameIn, toPage } from "../../store/paging.ts";
-import { isNamed, summaryOf, versionBody, versionsOf } from "../../store/rubrics.ts";
-import { rubrics } from "../../store/tables/library.ts";
+import { invalidCursor, toPage } from "../../store/paging.ts";
+import { rubricPage, summaryOf, versionBody, versionsOf } from "../../store/rubrics.ts";
 
 export async function getRubric(ctx: Context, ref: string): Promise<RubricVersion> {
   const named = await findRubric(ctx, ref);
@@ -33,34 +30,18 @@ export async function getRubric(ctx: Context, ref: string): Promise<RubricVersio
   return { ...summaryOf(named.rubric, version), ...body, key: named.rubric.key };
 }
 
-export async function listRubrics(
-  ctx: Context,
-  { limit, cursor }: PageQuery,
-): Promise<Page<RubricSummary>> {
-  const rows = await db(ctx)
-    .select()
-    .from(rubrics)
-    .where(and(isNamed, gt(rubrics.key, nameIn("rubrics", cursor))))
-    .orderBy(rubrics.key)
-    .limit(limit + 1);
-  const all = await versionsOf(
-    ctx,
-    rows.map(({ id }) => id),
-  );
-  const byRubric = Map.groupBy(all, ({ rubricId }) => rubricId);
-  const { items, nextCursor } = toPage(
-    rows,
-    limit,
-    ({ key }) => nameCursor("rubrics", key),
-    (rubric) => {
-      const named = { rubric, versions: byRubric.get(rubric.id) ?? [] };
-      const draft = draftOf(named);
-      const shown = latestPublished(named) ?? draft ?? highestNumbered(named);
-      // A rubric whose only draft was discarded has nothing to show.
-      return shown ? [{ ...summaryOf(rubric, shown), hasDraft: draft !== undefined }] : [];
-    },
-  );
-  return { items: items.flat(), nextCursor };
+export async function listRubrics(ctx: Context, query: PageQuery): Promise<Page<RubricSummary>> {
+  const page = await rubricPage(ctx, query);
+  const ids = page.items.map(({ id }) => id);
+  const byRubric = Map.groupBy(await versionsOf(ctx, ids), ({ rubricId }) => rubricId);
+  const items = page.items.flatMap((rubric) => {
+    const named = { rubric, versions: byRubric.get(rubric.id) ?? [] };
+    const draft = draftOf(named);
+    const shown = latestPublished(named) ?? draft ?? highestNumbered(named);
+    // A rubric whose only draft was discarded has nothing to show.
+    return shown ? { ...summaryOf(rubric, shown), hasDraft: draft !== undefined } : [];
+  });
+  return { ...page, items };
 }
 
 export async function listVersions(

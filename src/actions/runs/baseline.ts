@@ -2,8 +2,7 @@ import type { BaselineCase, RunRequest, Yardstick } from "../../api/runs.ts";
 import { AssayError } from "../../core/errors.ts";
 import type { Context } from "../../engine/context.ts";
 import { verdictsIn } from "../../store/history/runs.ts";
-import { batchesOf, casesOf } from "../../store/runs.ts";
-import type { RunRow } from "../../store/tables/suites.ts";
+import { batchesOf, casesOf, type RunRow } from "../../store/runs.ts";
 import { progressOf, requireRun } from "./view.ts";
 
 /** A case as it was. From an earlier run, `digests` are those of its outputs that are still kept. */

@@ -3,8 +3,7 @@ import { AssayError } from "../../core/errors.ts";
 import { prepareItem, requireNotCancelled } from "../../engine/batches.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Item } from "../../engine/job.ts";
-import { batchesOf } from "../../store/runs.ts";
-import type { RunCaseRow, RunRow } from "../../store/tables/suites.ts";
+import { batchesOf, type RunCaseRow, type RunRow } from "../../store/runs.ts";
 import { testRun } from "../../subject/providers.ts";
 
 /** What a caller sends, or else content that is in R2 already. A null digest has been erased. */

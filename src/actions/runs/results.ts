@@ -3,8 +3,8 @@ import { reaches } from "../../stats/numbers.ts";
 import { type CaseVerdict, compareRuns, type RunComparison } from "../../stats/run-comparison.ts";
 import { decideRun, type RunResult } from "../../stats/run-decision.ts";
 import { verdictsIn } from "../../store/history/runs.ts";
+import type { RunCaseRow, RunRow } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
-import type { RunCaseRow, RunRow } from "../../store/tables/suites.ts";
 
 export interface JudgedCase extends RunCaseRow {
   verdicts: RunVerdict[];

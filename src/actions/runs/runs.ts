@@ -1,4 +1,3 @@
-import { and, desc, eq } from "drizzle-orm";
 import { mean } from "simple-statistics";
 import type { Page, PageQuery } from "../../api/common.ts";
 import type {
@@ -17,10 +16,8 @@ import { AssayError } from "../../core/errors.ts";
 import type { Context } from "../../engine/context.ts";
 import { type Idempotency, sameRequest } from "../../engine/idempotency.ts";
 import { round } from "../../stats/numbers.ts";
-import { db } from "../../store/connection.ts";
-import { before, numberIn, toPage } from "../../store/paging.ts";
-import { batchesOf, batchIdsOf, casesOf, findRunByKey } from "../../store/runs.ts";
-import { runs } from "../../store/tables/suites.ts";
+import { numberIn, toPage } from "../../store/paging.ts";
+import { batchesOf, batchIdsOf, casesOf, findRunByKey, runPage } from "../../store/runs.ts";
 import { awaitMore } from "../../store/uploads.ts";
 import { blindOf } from "../evaluations/blind.ts";
 import { baselineOf, sameYardstick } from "./baseline.ts";
@@ -73,26 +70,7 @@ export async function getRun(ctx: Context, id: string): Promise<Run> {
 
 /** Newest first. */
 export async function listRuns(ctx: Context, query: RunQuery): Promise<Page<Run>> {
-  const { name, limit, cursor } = query;
-  const maker = onlyMadeBy(ctx.caller);
-  const rows = await db(ctx)
-    .select()
-    .from(runs)
-    .where(
-      and(
-        name ? eq(runs.name, name) : undefined,
-        maker ? eq(runs.createdBy, maker) : undefined,
-        before(runs.id, cursor),
-      ),
-    )
-    .orderBy(desc(runs.id))
-    .limit(limit + 1);
-  const page = toPage(
-    rows,
-    limit,
-    ({ id }) => id,
-    (row) => row,
-  );
+  const page = await runPage(ctx, query, onlyMadeBy(ctx.caller));
   const batches = await batchesOf(ctx, page.items);
   const blind = await blindOf(ctx);
   const items: Run[] = [];

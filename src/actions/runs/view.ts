@@ -1,14 +1,18 @@
-import { eq } from "drizzle-orm";
 import type { Batch } from "../../api/batches.ts";
 import type { Run } from "../../api/runs.ts";
 import { type Intent, reach } from "../../core/caller.ts";
 import type { Context } from "../../engine/context.ts";
-import { db } from "../../store/connection.ts";
+import type { BatchRow } from "../../store/batches.ts";
 import { batchView } from "../../store/history/views.ts";
 import { hiddenAmong } from "../../store/history/withheld.ts";
-import { batchesOf, batchIdsOf, casesOf, findRun } from "../../store/runs.ts";
-import type { BatchRow } from "../../store/tables/batches.ts";
-import { type RunRow, runs } from "../../store/tables/suites.ts";
+import {
+  batchesOf,
+  batchIdsOf,
+  casesOf,
+  findRun,
+  putRunResult,
+  type RunRow,
+} from "../../store/runs.ts";
 import { type Blind, blindOf, requireNotBlindToBatches } from "../evaluations/blind.ts";
 import { pausedAmong } from "../models/pauses.ts";
 import { resultOf, withVerdicts } from "./results.ts";
@@ -93,7 +97,7 @@ export async function currentView(
   }
   const result = resultOf(run, await withVerdicts(ctx, run, await casesOf(ctx, run.id)));
   if (JSON.stringify(result) !== JSON.stringify(run.result)) {
-    await db(ctx).update(runs).set({ result }).where(eq(runs.id, run.id));
+    await putRunResult(ctx, run.id, result);
   }
   return { ...view, result };
 }

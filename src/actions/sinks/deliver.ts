@@ -1,4 +1,3 @@
-import { and, eq } from "drizzle-orm";
 import pLimit from "p-limit";
 import { AssayError } from "../../core/errors.ts";
 import { now } from "../../core/ids.ts";
@@ -9,16 +8,9 @@ import { OutboundError } from "../../integrations/outbound.ts";
 import { SINK_KINDS } from "../../integrations/sinks/registry.ts";
 import { clamp } from "../../stats/numbers.ts";
 import { findBatch } from "../../store/batches.ts";
-import { db, transact } from "../../store/connection.ts";
 import { findEvaluation } from "../../store/history/evaluations.ts";
 import { batchView, evaluationView } from "../../store/history/views.ts";
-import { withRetries } from "../../store/retry.ts";
-import {
-  type SinkDeliveryRow,
-  type SinkRow,
-  sinkDeliveries,
-  sinks,
-} from "../../store/tables/traffic.ts";
+import { recordAttempts, type SinkDeliveryRow, type SinkRow } from "../../store/sinks.ts";
 import { openSecrets } from "../integration-settings.ts";
 
 /** An object may have six connections waiting for headers. */
@@ -142,14 +134,7 @@ export async function deliver(
     heldUntil: hold.heldUntil > sink.heldUntil ? Math.ceil(hold.heldUntil) : undefined,
     enabled: attempts.some(({ gone }) => gone) ? false : undefined,
   });
-  const records = attempts.map(({ seq, gone: _gone, ...result }) =>
-    db(ctx)
-      .update(sinkDeliveries)
-      .set({ ...result, attemptedAt: at })
-      .where(and(eq(sinkDeliveries.seq, seq), eq(sinkDeliveries.sinkId, sink.id))),
-  );
-  const isNews = Object.keys(health).length > 0;
-  const summary = isNews ? [db(ctx).update(sinks).set(health).where(eq(sinks.id, sink.id))] : [];
-  await withRetries(() => transact(ctx, [...records, ...summary]));
+  const results = attempts.map(({ gone: _gone, ...result }) => ({ ...result, attemptedAt: at }));
+  await recordAttempts(ctx, sink.id, results, health);
   return attempts.some(({ error }) => error === null);
 }

@@ -3,8 +3,7 @@ import type { Removed, Requeue, Requeued } from "../../api/integrations.ts";
 import type { KeptDelivery, SourceDelivery, SourceDeliveryQuery } from "../../api/sources.ts";
 import { notFound } from "../../core/errors.ts";
 import type { Context } from "../../engine/context.ts";
-import { audited } from "../../store/audit.ts";
-import { transact } from "../../store/connection.ts";
+import { recordAudit } from "../../store/audit.ts";
 import { findFailures } from "../../store/history/source-failures.ts";
 import { numberIn } from "../../store/paging.ts";
 import { requireSource } from "../../store/sources.ts";
@@ -41,7 +40,7 @@ export async function deleteSourceDelivery(
   const source = await requireSource(ctx, name);
   if (!(await ctx.traffic.inbox(source.id).discard(id)))
     throw notFound("delivery", id.slice(0, 256));
-  await transact(ctx, [audited(ctx, "delivery.delete", name, { id })]);
+  await recordAudit(ctx, "delivery.delete", name, { id });
   return { id, deleted: true };
 }
 

@@ -3,7 +3,7 @@ import { startEvaluation } from "../../engine/evaluate.ts";
 import { planEvaluation } from "../../engine/plan.ts";
 import { findEvaluation } from "../../store/history/evaluations.ts";
 import { deliveryKey, keyOfRef, REPLAY_PREFIX } from "../../store/history/source-failures.ts";
-import type { SourceRow } from "../../store/tables/traffic.ts";
+import type { SourceRow } from "../../store/sources.ts";
 import { type Handled, onceInBackground } from "./judge-arrival.ts";
 import { nothingToJudge } from "./triage.ts";
 

@@ -9,8 +9,8 @@ import type { LeftOut } from "../../integrations/sessions/shape.ts";
 import type { Arrival } from "../../integrations/sources/events.ts";
 import { deliveryKey } from "../../store/history/source-failures.ts";
 import { notePassedOver } from "../../store/history/statistics/passed-over.ts";
+import type { SourceRow } from "../../store/sources.ts";
 import { DEFAULT_SUBJECT_TYPE } from "../../store/subjects.ts";
-import type { SourceRow } from "../../store/tables/traffic.ts";
 import { shapeInline } from "../../subject/shape.ts";
 import { reasonFor, triage } from "./triage.ts";
 

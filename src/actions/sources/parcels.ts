@@ -7,7 +7,7 @@ import { redactSpan, trimmed } from "../../integrations/otlp/trace.ts";
 import { type Redact, redactor } from "../../integrations/redaction.ts";
 import { type Arrival, usableId } from "../../integrations/sources/events.ts";
 import { REPLAY_PREFIX } from "../../store/history/source-failures.ts";
-import type { SourceRow } from "../../store/tables/traffic.ts";
+import type { SourceRow } from "../../store/sources.ts";
 import { nothingToJudge } from "./triage.ts";
 
 /** Twice the five seconds for which OpenTelemetry's SDKs hold spans back. */

@@ -8,8 +8,7 @@ import type { Rejection } from "../../integrations/otlp/transport.ts";
 import type { Delivery, Verification } from "../../integrations/sources/contract.ts";
 import { readArrivals } from "../../integrations/sources/events.ts";
 import { SOURCE_KINDS } from "../../integrations/sources/registry.ts";
-import { requireSource, traceSources } from "../../store/sources.ts";
-import type { SourceRow } from "../../store/tables/traffic.ts";
+import { requireSource, type SourceRow, traceSources } from "../../store/sources.ts";
 import { openSecrets } from "../integration-settings.ts";
 import { eventParcel, traceParcels } from "./parcels.ts";
 

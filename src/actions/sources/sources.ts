@@ -1,4 +1,3 @@
-import { eq, gt } from "drizzle-orm";
 import type { Page, PageQuery } from "../../api/common.ts";
 import type { Changes, Removed, Rotation } from "../../api/integrations.ts";
 import type { RefOrRubric } from "../../api/rubrics.ts";
@@ -12,12 +11,16 @@ import { findRubric } from "../../engine/refs.ts";
 import { keepVersion } from "../../engine/versions.ts";
 import type { Reader } from "../../integrations/sources/events.ts";
 import { SOURCE_KINDS } from "../../integrations/sources/registry.ts";
-import { audited } from "../../store/audit.ts";
-import { db, transact } from "../../store/connection.ts";
 import { countFailures } from "../../store/history/source-failures.ts";
-import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
-import { requireSource } from "../../store/sources.ts";
-import { type SourceRow, sources } from "../../store/tables/traffic.ts";
+import { mapPage } from "../../store/paging.ts";
+import {
+  dropSource,
+  insertSource,
+  patchSource,
+  requireSource,
+  type SourceRow,
+  sourcePage,
+} from "../../store/sources.ts";
 import {
   nameTaken,
   openSecrets,
@@ -41,11 +44,7 @@ export async function createSource(ctx: Context, request: SourceRequest): Promis
     createdAt: now(),
     updatedAt: now(),
   };
-  const [inserted] = await transact(ctx, [
-    db(ctx).insert(sources).values(row).onConflictDoNothing(),
-    audited(ctx, "source.create", name, { kind }, { onlyIfChanged: true }),
-  ]);
-  if (!inserted?.meta.changes) throw nameTaken("source", name);
+  if (!(await insertSource(ctx, row))) throw nameTaken("source", name);
   return sourceView(ctx, row);
 }
 
@@ -53,23 +52,8 @@ export async function getSource(ctx: Context, name: string): Promise<Source> {
   return sourceView(ctx, await requireSource(ctx, name));
 }
 
-export async function listSources(
-  ctx: Context,
-  { limit, cursor }: PageQuery,
-): Promise<Page<Source>> {
-  const rows = await db(ctx)
-    .select()
-    .from(sources)
-    .where(gt(sources.name, nameIn("sources", cursor)))
-    .orderBy(sources.name)
-    .limit(limit + 1);
-  const page = toPage(
-    rows,
-    limit,
-    ({ name }) => nameCursor("sources", name),
-    (row) => sourceView(ctx, row),
-  );
-  return { ...page, items: await Promise.all(page.items) };
+export async function listSources(ctx: Context, query: PageQuery): Promise<Page<Source>> {
+  return mapPage(await sourcePage(ctx, query), (row) => sourceView(ctx, row));
 }
 
 const JUDGING = ["rubric", "rubrics", "evaluator", "settings"];
@@ -87,14 +71,12 @@ export async function updateSource(ctx: Context, name: string, changes: Changes)
   const changed = {
     config: await sourceConfig(ctx, request, checked),
     ...(await sealSecrets(ctx, { secret, apiKey }, { row, secrets })),
-    updatedAt: now(),
   };
-  await transact(ctx, [
-    db(ctx).update(sources).set(changed).where(eq(sources.id, row.id)),
-    audited(ctx, "source.update", name, { fields: Object.keys(changes) }),
-  ]);
+  const updated = await patchSource(ctx, row, changed, "source.update", {
+    fields: Object.keys(changes),
+  });
   if ("sessionIdleMs" in changes) await ctx.traffic.inbox(row.id).reconsiderSessions();
-  return sourceView(ctx, { ...row, ...changed });
+  return sourceView(ctx, updated);
 }
 
 export async function rotateSource(
@@ -105,23 +87,17 @@ export async function rotateSource(
   const row = await requireSource(ctx, name);
   const problems = secretProblems({ kind: row.kind, secret: rotation.secret });
   if (problems.length > 0) throw invalid("invalid_request", "The request", problems);
-  const changed = { ...(await rotateSecrets(ctx, row, rotation)), updatedAt: now() };
-  await transact(ctx, [
-    db(ctx).update(sources).set(changed).where(eq(sources.id, row.id)),
-    audited(ctx, "source.rotate", name, { graceHours: rotation.graceHours }),
-  ]);
-  return sourceView(ctx, { ...row, ...changed });
+  const sealed = await rotateSecrets(ctx, row, rotation);
+  const details = { graceHours: rotation.graceHours };
+  return sourceView(ctx, await patchSource(ctx, row, sealed, "source.rotate", details));
 }
 
 /** Its deliveries go with it, and its evaluations stay. */
 export async function deleteSource(ctx: Context, name: string): Promise<Removed> {
-  const { id } = await requireSource(ctx, name);
-  await transact(ctx, [
-    db(ctx).delete(sources).where(eq(sources.id, id)),
-    audited(ctx, "source.delete", name),
-  ]);
-  await ctx.traffic.inbox(id).empty();
-  return { id, deleted: true };
+  const row = await requireSource(ctx, name);
+  await dropSource(ctx, row);
+  await ctx.traffic.inbox(row.id).empty();
+  return { id: row.id, deleted: true };
 }
 
 const EVERY_OPTION = [...Object.keys(KindOptions.shape), "apiKey"];
@@ -130,10 +106,7 @@ function refuse(problems: Problem[]): never {
   throw invalid("invalid_request", "The source", problems);
 }
 
-export function secretProblems({
-  kind,
-  secret,
-}: Pick<SourceRequest, "kind" | "secret">): Problem[] {
+function secretProblems({ kind, secret }: Pick<SourceRequest, "kind" | "secret">): Problem[] {
   const { verify, checkSecret } = SOURCE_KINDS[kind];
   const message =
     secret === undefined
@@ -158,7 +131,7 @@ async function lastingRef(
 }
 
 /** What is stored of a request, its secrets aside. `checked` refs are taken as they are. */
-export async function sourceConfig(
+async function sourceConfig(
   ctx: Context,
   request: SourceRequest,
   checked?: string[],
@@ -187,7 +160,7 @@ export async function readerOf(ctx: Context, source: SourceRow): Promise<Reader>
   return { ...source.config, kind: source.kind, apiKey };
 }
 
-export async function sourceView(ctx: Context, source: SourceRow): Promise<Source> {
+async function sourceView(ctx: Context, source: SourceRow): Promise<Source> {
   const { id, name, kind, config, createdAt, updatedAt } = source;
   const { counts, lastReceivedAt, lastError } = await ctx.traffic.inbox(id).summary();
   return {

@@ -21,7 +21,7 @@ import {
   shapeArrival,
   subjectIdOf,
 } from "../../integrations/sources/events.ts";
-import type { SourceRow } from "../../store/tables/traffic.ts";
+import type { SourceRow } from "../../store/sources.ts";
 import { readerOf } from "./sources.ts";
 
 export interface Triage {

@@ -1,4 +1,3 @@
-import { eq, gt } from "drizzle-orm";
 import type { Page, PageQuery } from "../../api/common.ts";
 import type { RefOrRubric } from "../../api/rubrics.ts";
 import type { Suite, SuiteRequest } from "../../api/tests.ts";
@@ -7,15 +6,18 @@ import { now } from "../../core/ids.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { byteLength } from "../../core/values.ts";
 import type { Context } from "../../engine/context.ts";
-import { findRubric } from "../../engine/refs.ts";
+import { findRubric, refByKey } from "../../engine/refs.ts";
 import { keepVersion, resolveVersion } from "../../engine/versions.ts";
 import { requireAgent } from "../../store/agents.ts";
-import { audited } from "../../store/audit.ts";
-import { db, transact } from "../../store/connection.ts";
-import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
 import type { Store } from "../../store/store.ts";
-import { allSuites, lineageOf, suiteView, testsIn } from "../../store/suites.ts";
-import { suites } from "../../store/tables/suites.ts";
+import {
+  allSuites,
+  dropSuite,
+  lineageOf,
+  putSuite,
+  suitePage,
+  testsIn,
+} from "../../store/suites.ts";
 
 /** Makes the suite, or replaces the one of that name. Its tests stay in it. */
 export async function saveSuite(ctx: Context, request: SuiteRequest): Promise<Suite> {
@@ -30,30 +32,15 @@ export async function saveSuite(ctx: Context, request: SuiteRequest): Promise<Su
   if (byteLength(JSON.stringify(definition)) > LIMITS.definitionBytes) {
     refuse("settings", `They are over the limit of ${LIMITS.definitionBytes} bytes.`);
   }
-  const row = { name, parent, updatedAt: now(), definition };
-  await transact(ctx, [
-    db(ctx).insert(suites).values(row).onConflictDoUpdate({ target: suites.name, set: row }),
-    audited(ctx, "suite.save", name),
-  ]);
-  return suiteView(row);
-}
-
-function refuse(path: string, message: string): never {
-  throw invalid("invalid_request", "The suite", [{ path, message }]);
+  return putSuite(ctx, { name, parent, updatedAt: now(), definition });
 }
 
 export async function getSuite(ctx: Context, name: string): Promise<Suite> {
   return lineageOf(await allSuites(ctx), name)[0];
 }
 
-export async function listSuites(ctx: Context, { limit, cursor }: PageQuery): Promise<Page<Suite>> {
-  const rows = await db(ctx)
-    .select()
-    .from(suites)
-    .where(gt(suites.name, nameIn("suites", cursor)))
-    .orderBy(suites.name)
-    .limit(limit + 1);
-  return toPage(rows, limit, ({ name }) => nameCursor("suites", name), suiteView);
+export function listSuites(ctx: Context, query: PageQuery): Promise<Page<Suite>> {
+  return suitePage(ctx, query);
 }
 
 /** Only an empty suite. Its runs stay. */
@@ -69,21 +56,19 @@ export async function deleteSuite(ctx: Context, name: string): Promise<Suite> {
       hint: "Delete or move what is in it first.",
     });
   }
-  await transact(ctx, [
-    db(ctx).delete(suites).where(eq(suites.name, name)),
-    audited(ctx, "suite.delete", name, {}, { onlyIfChanged: true }),
-  ]);
+  await dropSuite(ctx, name);
   return suite;
 }
 
 /** The ref to store for a rubric: by key, as a name may change, and for a whole one by content. */
 export async function refToKeep(store: Store, choice?: RefOrRubric): Promise<string | undefined> {
   if (choice === undefined) return undefined;
-  if (typeof choice === "string") {
-    const { rubric, suffix } = await findRubric(store, choice);
-    return suffix === undefined ? rubric.key : `${rubric.key}@${suffix}`;
-  }
+  if (typeof choice === "string") return refByKey(await findRubric(store, choice));
   const version = await resolveVersion(store, choice);
   await keepVersion(store, version);
   return version.pin.key;
+}
+
+function refuse(path: string, message: string): never {
+  throw invalid("invalid_request", "The suite", [{ path, message }]);
 }

@@ -1,4 +1,3 @@
-import { and, eq, gt } from "drizzle-orm";
 import type { Page } from "../../api/common.ts";
 import type {
   CaseDefinition,
@@ -19,18 +18,23 @@ import { storeSubject } from "../../engine/subjects.ts";
 import { rubricKey } from "../../rubric/names.ts";
 import type { Rubric } from "../../rubric/schema.ts";
 import { requireAgent } from "../../store/agents.ts";
-import { audited } from "../../store/audit.ts";
-import { db, transact } from "../../store/connection.ts";
-import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
 import { getPayload } from "../../store/payloads.ts";
 import { rubricsCalled, versionsOf } from "../../store/rubrics.ts";
 import { TEST_SUBJECT_TYPE } from "../../store/subjects.ts";
-import { allSuites, lineageOf, readTests, requireTest, testSummary } from "../../store/suites.ts";
-import { tests } from "../../store/tables/suites.ts";
+import {
+  allSuites,
+  dropTest,
+  lineageOf,
+  linkPromotedRubric,
+  putTest,
+  requireTest,
+  testPage,
+  testSummary,
+} from "../../store/suites.ts";
 import { hasOutput, inputDigestOf, subjectFrom, subjectIn } from "../../subject/case.ts";
 import { contentOf } from "../../subject/inline.ts";
 import { shapeInline } from "../../subject/shape.ts";
-import { storeDraft } from "../rubrics/drafts.ts";
+import { saveDraft } from "../rubrics/drafts.ts";
 import { oracleOf, rubricOfCriteria } from "../runs/criteria.ts";
 import { refToKeep } from "./suites.ts";
 
@@ -48,7 +52,9 @@ export async function saveTest(ctx: Context, request: TestRequest): Promise<Test
     agent,
     critical,
     rubric: await refToKeep(ctx, request.rubric),
-    oracles: request.oracles && (await Promise.all(request.oracles.map((one) => kept(ctx, one)))),
+    oracles:
+      request.oracles &&
+      (await Promise.all(request.oracles.map((one) => withKeptRubric(ctx, one)))),
     // Never the caller's: one that came back with an edited test would hide the edit.
     inputDigest: await inputDigestOf(subject),
   };
@@ -61,14 +67,11 @@ export async function saveTest(ctx: Context, request: TestRequest): Promise<Test
   }
   await storeSubject(ctx, TEST_SUBJECT_TYPE, name, contentOf(subject));
   const row = { name, suite, hasOutput: hasOutput(subject), updatedAt: now(), definition };
-  await transact(ctx, [
-    db(ctx).insert(tests).values(row).onConflictDoUpdate({ target: tests.name, set: row }),
-    audited(ctx, "test.save", name),
-  ]);
+  await putTest(ctx, row);
   return { ...testSummary(row), ...subject };
 }
 
-async function kept(ctx: Context, oracle: Oracle): Promise<Oracle> {
+async function withKeptRubric(ctx: Context, oracle: Oracle): Promise<Oracle> {
   if (oracle.type !== "rubric") return oracle;
   const rubric = await refToKeep(ctx, oracle.config.rubric);
   return { ...oracle, config: { ...oracle.config, rubric } };
@@ -82,27 +85,14 @@ export async function getTest(ctx: Context, name: string): Promise<Test> {
 }
 
 export async function listTests(ctx: Context, query: TestQuery): Promise<Page<TestSummary>> {
-  const { suite, limit, cursor } = query;
-  if (suite) lineageOf(await allSuites(ctx), suite);
-  const where = and(
-    suite ? eq(tests.suite, suite) : undefined,
-    gt(tests.name, nameIn("tests", cursor)),
-  );
-  return toPage(
-    await readTests(ctx, where, limit + 1),
-    limit,
-    ({ name }) => nameCursor("tests", name),
-    testSummary,
-  );
+  if (query.suite) lineageOf(await allSuites(ctx), query.suite);
+  return testPage(ctx, query);
 }
 
 /** Its runs stay, and so does its subject record, which their verdicts may share content with. */
 export async function deleteTest(ctx: Context, name: string): Promise<TestSummary> {
   const test = await requireTest(ctx, name);
-  await transact(ctx, [
-    db(ctx).delete(tests).where(eq(tests.name, name)),
-    audited(ctx, "test.delete", name, {}, { onlyIfChanged: true }),
-  ]);
+  await dropTest(ctx, name);
   return testSummary(test);
 }
 
@@ -126,13 +116,8 @@ export async function promoteCriteria(ctx: Context, name: string): Promise<Promo
     });
   }
   const body = rubricOfCriteria(`${name} rubric`, judge);
-  const rubric = await storeDraft(ctx, { ...body, key: await freeKey(ctx, body) });
-  const change = { definition: { ...test.definition, rubric: rubric.key }, updatedAt: now() };
-  await transact(ctx, [
-    db(ctx).update(tests).set(change).where(eq(tests.name, name)),
-    audited(ctx, "test.promote", name, { rubric: rubric.key }),
-  ]);
-  return { test: testSummary({ ...test, ...change }), rubric };
+  const rubric = await saveDraft(ctx, { ...body, key: await freeKey(ctx, body) });
+  return { test: await linkPromotedRubric(ctx, test, rubric.key), rubric };
 }
 
 /** Saving under a key replaces its draft, so a key that holds anything else is passed over. */

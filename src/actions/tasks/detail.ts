@@ -1,19 +1,15 @@
-import { and, desc, eq, sql } from "drizzle-orm";
 import type { Evaluation } from "../../api/evaluations.ts";
 import type { TaskDetail, TaskVerdict } from "../../api/tasks.ts";
 import { may, maySee, onlyMadeBy } from "../../core/caller.ts";
 import type { Context } from "../../engine/context.ts";
-import { db } from "../../store/connection.ts";
-import { findEvaluation } from "../../store/history/evaluations.ts";
-import { isNameOf } from "../../store/history/reviewers.ts";
+import { findSavedAnswers } from "../../store/history/claims.ts";
+import { type EvaluationRow, findEvaluation } from "../../store/history/evaluations.ts";
 import { otherVerdictsOn } from "../../store/history/tasks.ts";
 import { evaluationView } from "../../store/history/views.ts";
 import { taskHiding } from "../../store/history/withheld.ts";
 import { getPayload } from "../../store/payloads.ts";
 import { versionBody } from "../../store/rubrics.ts";
-import type { EvaluationRow } from "../../store/tables/evaluations.ts";
-import { type TaskRow, taskAnswers } from "../../store/tables/tasks.ts";
-import { taskView } from "../../store/tasks.ts";
+import { type TaskRow, taskView } from "../../store/tasks.ts";
 import { tellApart } from "../calibration/namesakes.ts";
 import { blindOf } from "../evaluations/blind.ts";
 
@@ -97,22 +93,10 @@ export async function taskDetail(
   task: TaskRow,
   reviewer: string,
 ): Promise<TaskDetail> {
-  const { answers, explanation, savedAt } = taskAnswers;
   const [rubricBody, subject = null, saved = null, verdicts] = await Promise.all([
     versionBody(ctx, task.rubric.versionId),
     getPayload(ctx, task.subjectDigest),
-    db(ctx)
-      .select({ answers, explanation, savedAt })
-      .from(taskAnswers)
-      .where(
-        and(
-          eq(taskAnswers.taskId, task.id),
-          eq(taskAnswers.savedBy, ctx.caller.id),
-          isNameOf(ctx.caller, reviewer, sql`${taskAnswers.reviewer}`),
-        ),
-      )
-      .orderBy(desc(savedAt))
-      .get(),
+    findSavedAnswers(ctx, task.id, reviewer),
     verdictsOn(ctx, task),
   ]);
   return { ...taskView(task), rubricBody, subject, saved, ...verdicts };

@@ -1,23 +1,17 @@
-import { and, eq, not, type SQL } from "drizzle-orm";
 import type { Lane, Reason } from "../../api/tasks.ts";
 import { AssayError, notFound } from "../../core/errors.ts";
 import { newId, now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
 import type { ResolvedSubject } from "../../engine/subjects.ts";
 import type { Version } from "../../engine/versions.ts";
-import { db } from "../../store/connection.ts";
+import { claim, isUntaken } from "../../store/history/claims.ts";
 import { commit } from "../../store/history/commit.ts";
-import { findEvaluation } from "../../store/history/evaluations.ts";
+import { type EvaluationRow, findEvaluation } from "../../store/history/evaluations.ts";
 import { supersedeOlderReviews } from "../../store/history/labels.ts";
-import { isFreeFor, wouldBeSecondOpinion } from "../../store/history/reviewers.ts";
 import type { NewTask } from "../../store/history/tasks.ts";
 import { versionBody } from "../../store/rubrics.ts";
-import type { EvaluationRow } from "../../store/tables/evaluations.ts";
-import { type TaskRow, taskAnswers, tasks } from "../../store/tables/tasks.ts";
-import { findTask, isWaiting, taskView } from "../../store/tasks.ts";
+import { findTask, type TaskRow, taskView, writeTaskDone } from "../../store/tasks.ts";
 import { draftRow, type Review, reviewedRow } from "../reviews/reviews.ts";
-
-const CLAIM_MS = 30 * 60_000;
 
 export interface Opening {
   subject: ResolvedSubject;
@@ -83,29 +77,10 @@ export async function refuseTask(ctx: Context, id: string): Promise<never> {
   });
 }
 
-/** Holds the task that `which` finds, if it is free for the reviewer. A hold lapses by itself. */
-export async function hold(
-  ctx: Context,
-  which: SQL,
-  reviewer: string,
-): Promise<TaskRow | undefined> {
-  const claimedUntil = new Date(Date.now() + CLAIM_MS).toISOString();
-  const [task] = await db(ctx)
-    .update(tasks)
-    .set({ status: "Open", reviewer, claimedUntil, claimedBy: ctx.caller.id })
-    .where(
-      and(which, isFreeFor(ctx.caller, reviewer), not(wouldBeSecondOpinion(ctx.caller, reviewer))),
-    )
-    .returning();
-  return task;
-}
-
-export async function holdTask(ctx: Context, id: string, reviewer: string): Promise<TaskRow> {
-  const isThis = eq(tasks.id, id);
-  const held = await hold(ctx, isThis, reviewer);
-  if (held) return held;
-  const isFree = await db(ctx).$count(tasks, and(isThis, isFreeFor(ctx.caller, reviewer)));
-  if (!isFree) return refuseTask(ctx, id);
+export async function claimOrRefuse(ctx: Context, id: string, reviewer: string): Promise<TaskRow> {
+  const task = await claim(ctx, id, reviewer);
+  if (task) return task;
+  if (!(await isUntaken(ctx, id, reviewer))) return refuseTask(ctx, id);
   throw new AssayError(409, {
     code: "second_opinion",
     message: "This key has reviewed this subject, or holds another task on it.",
@@ -119,30 +94,18 @@ export async function finishTask(
   task: TaskRow,
   review: Review,
 ): Promise<EvaluationRow> {
-  const isThis = eq(tasks.id, task.id);
   const draft = await findEvaluation(ctx, task.evaluationId);
   if (task.status === "Done" || !draft) return refuseTask(ctx, task.id);
 
   const subject = { type: task.subjectType, id: task.subjectId, digest: task.subjectDigest };
   const rubric = await versionBody(ctx, draft.versionId);
   const row = await reviewedRow(ctx, { draft, rubric, subject }, review);
-  // The hold decides who may submit, so that one person cannot send two opinions at once.
-  await holdTask(ctx, task.id, review.reviewer);
+  // The claim decides who may submit, so that one person cannot send two opinions at once.
+  await claimOrRefuse(ctx, task.id, review.reviewer);
   const { rater: reviewer, createdBy: submittedBy, finishedAt } = row;
   const alongside = [
     supersedeOlderReviews([row]),
-    db(ctx).delete(taskAnswers).where(eq(taskAnswers.taskId, task.id)),
-    db(ctx)
-      .update(tasks)
-      .set({
-        status: "Done",
-        claimedUntil: null,
-        claimedBy: null,
-        reviewer,
-        submittedBy,
-        finishedAt,
-      })
-      .where(and(isThis, isWaiting)),
+    ...writeTaskDone(ctx, task.id, { reviewer, submittedBy, finishedAt }),
   ];
   await commit(ctx, [{ row, exchanges: [] }], { alongside });
   // Of two who submit at once, the first is stored and the second must not be told that it was.

@@ -1,22 +1,16 @@
-import { and, eq, isNull } from "drizzle-orm";
 import { findDrift } from "../../actions/statistics/drift.ts";
 import { lastDays } from "../../core/periods.ts";
 import type { Context } from "../../engine/context.ts";
-import { db, transact } from "../../store/connection.ts";
 import { agentsJudged } from "../../store/history/agents.ts";
 import { rubricsUsedSince } from "../../store/history/statistics/active-rubrics.ts";
-import { driftEvent } from "../../store/sinks.ts";
-import { sinks } from "../../store/tables/traffic.ts";
+import { enabledWebhooks, queueDriftEvent } from "../../store/sinks.ts";
 import type { Chore } from "./chore.ts";
 
 const PERIOD_DAYS = 7;
 const MOST_AGENTS = 50;
 
 async function anySinkListens(ctx: Context): Promise<boolean> {
-  const webhooks = await db(ctx)
-    .select()
-    .from(sinks)
-    .where(and(eq(sinks.enabled, true), isNull(sinks.targetKey)));
+  const webhooks = await enabledWebhooks(ctx);
   return webhooks.some(({ config }) => config.events?.includes("drift.found") ?? true);
 }
 
@@ -36,7 +30,7 @@ export const announceDrift: Chore = async (ctx, cursor) => {
     // The name is free again once its delivery is pruned, so a lasting drop is told weekly.
     const whole = `${rubric.key}@${report.rubric.major ?? "draft"}`;
     const name = agentId === undefined ? whole : `${whole}/${agentId}`;
-    await transact(ctx, [driftEvent(name, rubric.key, report)]);
+    await queueDriftEvent(ctx, name, rubric.key, report);
   }
   return rubric.key;
 };

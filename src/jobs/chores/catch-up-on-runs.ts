@@ -5,7 +5,7 @@ import { addDays } from "../../core/periods.ts";
 import { runsSince } from "../../store/agent-runs.ts";
 import { findAgent, linksFor } from "../../store/agents.ts";
 import { evaluationsOfRuns } from "../../store/history/agents.ts";
-import type { EvaluationRow } from "../../store/tables/evaluations.ts";
+import type { EvaluationRow } from "../../store/history/evaluations.ts";
 import { agentRun } from "../../subject/providers.ts";
 import type { Chore } from "./chore.ts";
 

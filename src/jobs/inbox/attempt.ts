@@ -13,7 +13,7 @@ import { OutboundError } from "../../integrations/outbound.ts";
 import type { Session } from "../../integrations/sessions/shape.ts";
 import { AGENT_FAILED, agentFailed } from "../../integrations/sources/contract.ts";
 import type { Arrival } from "../../integrations/sources/events.ts";
-import type { SourceRow } from "../../store/tables/traffic.ts";
+import type { SourceRow } from "../../store/sources.ts";
 import type { DeliveryBook, Taken } from "./book.ts";
 import type { DeliveryRow } from "./tables.ts";
 

@@ -62,16 +62,22 @@ export function readDoubts(
     .limit(NEWEST_SEARCHED);
 }
 
-/** The subjects that have a task which is not done. */
+/** The subjects that have a task which is not done, or with `skipped`, one that was skipped. */
 export async function waitingSubjects(
   store: Store,
   rubricId: string,
-  narrowed?: SQL,
+  { skipped = false } = {},
 ): Promise<Set<string>> {
   const rows = await db(store)
     .select({ digest: tasks.subjectDigest })
     .from(tasks)
-    .where(and(eq(tasks.rubricId, rubricId), isWaiting, narrowed));
+    .where(
+      and(
+        eq(tasks.rubricId, rubricId),
+        isWaiting,
+        skipped ? sql`${tasks.skips} <> '[]'` : undefined,
+      ),
+    );
   return new Set(rows.map(({ digest }) => digest));
 }
 

@@ -2,9 +2,9 @@ import { and, count, inArray, isNull, type SQL, sql } from "drizzle-orm";
 import { LIMITS } from "../../core/limits.ts";
 import { db } from "../connection.ts";
 import { listed } from "../lists.ts";
+import type { SourceRow } from "../sources.ts";
 import type { Store } from "../store.ts";
 import { evaluations as e } from "../tables/evaluations.ts";
-import type { SourceRow } from "../tables/traffic.ts";
 import { unindexed } from "./evaluations.ts";
 
 /** Before a Failed evaluation's id, it names the delivery that judges its subject again. */

@@ -1,13 +1,12 @@
 import { and, desc, eq, exists, ne, or } from "drizzle-orm";
-import type { Caller } from "../../core/caller.ts";
 import { audited } from "../audit.ts";
 import { db, transact } from "../connection.ts";
 import { transactKeepingPayloads, type Writer } from "../erasure/keep-payloads.ts";
 import type { NamedPayload } from "../payloads.ts";
-import type { Store, Write } from "../store.ts";
+import type { Store, StoreWithCaller, Write } from "../store.ts";
 import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
-import { type TaskRow, taskAnswers, tasks } from "../tables/tasks.ts";
-import { insertRows, type SavedAnswers } from "../tasks.ts";
+import { taskAnswers, tasks } from "../tables/tasks.ts";
+import { insertRows, type SavedAnswers, type TaskRow } from "../tasks.ts";
 import { type Draw, recordDraws } from "./draws.ts";
 import { unindexed, writeEvaluations } from "./evaluations.ts";
 import { aboutSubjects, isJudges } from "./labels.ts";
@@ -48,10 +47,7 @@ export async function enqueueTasks(
 }
 
 /** Deletes the task's Draft, and with it the task. False if it is done, or not the caller's to end. */
-export async function deleteTask(
-  store: Store & { caller: Caller },
-  task: TaskRow,
-): Promise<boolean> {
+export async function dropTask(store: StoreWithCaller, task: TaskRow): Promise<boolean> {
   const isDraft = eq(unindexed(evaluations.status), "Draft");
   const isFree = exists(
     db(store)

@@ -1,7 +1,7 @@
 import type { Batch } from "../../api/batches.ts";
 import type { Evaluation, JudgedCriterion } from "../../api/evaluations.ts";
 import { isStandIn } from "../../core/stand-ins.ts";
-import type { BatchRow } from "../tables/batches.ts";
+import type { BatchRow } from "../batches.ts";
 import type { EvaluationRow } from "../tables/evaluations.ts";
 import { isAbandoned } from "../uploads.ts";
 

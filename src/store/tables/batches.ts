@@ -30,21 +30,3 @@ export const batches = sqliteTable("batches", {
   shared: text({ mode: "json" }).$type<Shared>().notNull(),
   plan: text({ mode: "json" }).$type<Plan>().notNull(),
 });
-export type BatchRow = typeof batches.$inferSelect;
-
-/** The part of a batch that its coordinator decides. The rest is counted by the database. */
-export type BatchOrder = Pick<
-  BatchRow,
-  | "id"
-  | "total"
-  | "received"
-  | "retriesAsked"
-  | "cancelled"
-  | "concurrency"
-  | "idempotencyKey"
-  | "requestHash"
-  | "createdBy"
-  | "createdAt"
-  | "shared"
-  | "plan"
->;

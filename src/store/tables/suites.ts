@@ -18,7 +18,6 @@ export const tests = sqliteTable("tests", {
   updatedAt: text().notNull(),
   definition: text({ mode: "json" }).$type<CaseDefinition>().notNull(),
 });
-export type TestRow = typeof tests.$inferSelect;
 
 export const runs = sqliteTable("runs", {
   id: text().primaryKey(),
@@ -39,7 +38,6 @@ export const runs = sqliteTable("runs", {
   /** Erasing a stored test reaches such runs. Null for a run from before this was recorded. */
   ofStoredTests: integer({ mode: "boolean" }),
 });
-export type RunRow = typeof runs.$inferSelect;
 
 export const runCases = sqliteTable("run_cases", {
   runId: text().notNull(),
@@ -54,4 +52,3 @@ export const runCases = sqliteTable("run_cases", {
   /** The baseline's own verdicts, where they still hold. */
   baseline: text({ mode: "json" }).$type<Marks[]>().notNull(),
 });
-export type RunCaseRow = Omit<typeof runCases.$inferSelect, "runId">;

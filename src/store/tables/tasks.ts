@@ -32,7 +32,6 @@ export const tasks = sqliteTable("tasks", {
   reasons: text({ mode: "json" }).$type<Reason[]>().notNull(),
   skips: text({ mode: "json" }).$type<(Skip & { by?: string })[]>().notNull(),
 });
-export type TaskRow = typeof tasks.$inferSelect;
 
 export const taskAnswers = sqliteTable("task_answers", {
   taskId: text().notNull(),

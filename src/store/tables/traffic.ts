@@ -15,7 +15,6 @@ export const sources = sqliteTable("sources", {
   createdAt: text().notNull(),
   updatedAt: text().notNull(),
 });
-export type SourceRow = typeof sources.$inferSelect;
 
 export const agentRuns = sqliteTable("agent_runs", {
   seq: integer().primaryKey(),
@@ -25,7 +24,6 @@ export const agentRuns = sqliteTable("agent_runs", {
   storedAt: text().notNull(),
   metadata: text({ mode: "json" }).$type<Metadata>().notNull(),
 });
-export type AgentRunRow = typeof agentRuns.$inferSelect;
 
 export const samplingPlaces = sqliteTable("sampling_places", {
   day: text().notNull(),
@@ -50,7 +48,6 @@ export const sinks = sqliteTable("sinks", {
   createdAt: text().notNull(),
   updatedAt: text().notNull(),
 });
-export type SinkRow = typeof sinks.$inferSelect;
 
 export const sinkDeliveries = sqliteTable("sink_deliveries", {
   seq: integer().primaryKey(),
@@ -70,7 +67,6 @@ export const sinkDeliveries = sqliteTable("sink_deliveries", {
   /** For an event with no record of its own. */
   data: text({ mode: "json" }).$type<object>(),
 });
-export type SinkDeliveryRow = typeof sinkDeliveries.$inferSelect;
 
 export const passedOver = sqliteTable("passed_over", {
   key: text().primaryKey(),
