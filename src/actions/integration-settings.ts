@@ -20,7 +20,7 @@ export interface Sealed {
 
 const keyOf = (ctx: Context): string | undefined => readSecret(ctx.secrets, "ASSAY_ENCRYPTION_KEY");
 
-/** The end of a rotation that is still under way. */
+/** When the previous secret expires, or null if it has. */
 export function rotationEnd({ previousSecretUntil: until }: Sealed): string | null {
   return until !== null && until > now() ? until : null;
 }
@@ -56,7 +56,7 @@ export async function rotateSecrets(
   { secret, graceHours }: Rotation,
 ): Promise<Sealed> {
   const old = await openSecrets(ctx, row);
-  // A repeated request must not push the old secret out.
+  // Repeating a rotation must not replace the old secret with the new one.
   const previousSecret = old.secret === secret ? old.previousSecret : old.secret;
   const until = new Date(Date.now() + graceHours * HOUR_MS).toISOString();
   return {
@@ -85,7 +85,7 @@ export function withChanges<Schema extends z.ZodObject>(
   return parseOrRefuse(schema, Object.fromEntries(kept), "The request");
 }
 
-/** A stored key that followed a change of address could be read by whoever made the change. */
+/** Sending a stored key to a new address would reveal the key to whoever changed the address. */
 export function requireKeyAgain(changes: Changes, path: string): void {
   if (path in changes) return;
   const message = "Give it again when the address that it is sent to changes.";

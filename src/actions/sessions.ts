@@ -1,13 +1,11 @@
 import type { SignInLink } from "../api/sessions.ts";
-import { ADMIN, type Caller, callerOf } from "../core/caller.ts";
+import type { Caller } from "../core/caller.ts";
 import { AssayError } from "../core/errors.ts";
 import { randomHex, sha256 } from "../core/hash.ts";
 import type { Context } from "../engine/context.ts";
-import { requireLibrary } from "../engine/library.ts";
 import { readSecret } from "../models/endpoint.ts";
-import { findKey } from "../store/keys.ts";
 import { insertToken, keyOfToken, spendToken, type TokenKind } from "../store/sessions.ts";
-import { meterRequest } from "./keys.ts";
+import { callerWithKey } from "./authenticate.ts";
 
 const HOUR_MS = 3_600_000;
 const LIFETIME_MS = { session: 14 * 24 * HOUR_MS, link: HOUR_MS };
@@ -47,7 +45,7 @@ export async function redeemSignInLink(ctx: Context, token: string): Promise<Cal
   });
 }
 
-/** The admin key is part of the hash, so that replacing it ends every session and link. */
+/** The admin key is part of the hash, so that replacing that key ends every session and link. */
 function hashToken(ctx: Context, token: string): Promise<string> {
   return sha256(`${token} ${readSecret(ctx.secrets, "ASSAY_ADMIN_KEY")}`);
 }
@@ -58,14 +56,4 @@ async function issueToken(ctx: Context, kind: TokenKind): Promise<Token> {
   const row = { hash: await hashToken(ctx, token), kind, callerId: ctx.caller.keyId, expiresAt };
   await insertToken(ctx, row);
   return { token, expiresAt };
-}
-
-/** Undefined once the key has been revoked. A page counts against its rate limit, as a route does. */
-async function callerWithKey(ctx: Context, keyId: string): Promise<Caller | undefined> {
-  await requireLibrary(ctx);
-  if (keyId === ADMIN.id) return ADMIN;
-  const key = await findKey(ctx, "id", keyId);
-  if (!key || key.revokedAt) return undefined;
-  await meterRequest(ctx, key);
-  return callerOf(key);
 }

@@ -22,12 +22,14 @@ const SHIPPED_AGENTS = SHIPPED_JUDGES.map(({ name, rubric }) => ({
 let shipped: string | undefined;
 let installed = false;
 
-/** For the requests that read the library's tables directly, and so never ask for the epoch. */
+/** Reading the epoch installs the library. This does so for requests that use no cached read. */
 export async function requireLibrary(store: Store): Promise<void> {
   if (!installed) installed = await store.cached("library", async () => true);
 }
 
-/** The epoch of the configuration, after storing whatever this release ships and the last did not. */
+/**
+ * The epoch of the configuration, after storing whatever this release ships and the last did not.
+ */
 export async function readEpoch(store: Store): Promise<string> {
   shipped ??= await sha256(JSON.stringify([SHIPPED_RUBRICS, SHIPPED_PROMPTS, SHIPPED_AGENTS]));
   const current = await readInstallation(store);

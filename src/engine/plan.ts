@@ -73,7 +73,8 @@ async function fingerprintOf(plan: Omit<Plan, "fingerprint">): Promise<string> {
     extensions,
     prompts: Object.values(plan.prompts).map((pin) => pin.hash),
     models: models.map(({ id, model, parameters }) => [id, model, parameters].filter(Boolean)),
-    // The budget and the deadline decide whether there is a verdict, and not which.
+    // The token budget and the deadline are left out: they cannot change a verdict, only prevent
+    // one.
     ...(temperatures.some((value) => value !== undefined) && { temperatures }),
   });
   return hash.slice(0, FINGERPRINT_LENGTH);

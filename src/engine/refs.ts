@@ -12,7 +12,7 @@ import {
 import type { Store } from "../store/store.ts";
 
 /** A rubric as a ref names it. */
-export interface Named {
+export interface NamedRubric {
   rubric: RubricRow;
   /** Highest number first, then the open draft. */
   versions: VersionRow[];
@@ -22,7 +22,7 @@ export interface Named {
 
 const KEYS_COMPARED = 500;
 
-function lookUp(store: Store, name: string): Promise<Named | undefined> {
+function lookUp(store: Store, name: string): Promise<NamedRubric | undefined> {
   return store.cached(`rubric ${name}`, async () => {
     const found = await rubricsCalled(store, name);
     const exact = found.find(({ id }) => id === name) ?? found.find(({ key }) => key === name);
@@ -39,7 +39,7 @@ function lookUp(store: Store, name: string): Promise<Named | undefined> {
 }
 
 /** Finds a rubric by id, key or name, whatever the state of its versions. */
-export async function findRubric(store: Store, ref: string): Promise<Named> {
+export async function findRubric(store: Store, ref: string): Promise<NamedRubric> {
   const at = ref.lastIndexOf("@");
   const name = at > 0 ? ref.slice(0, at) : ref;
   const named = await lookUp(store, name);
@@ -54,27 +54,27 @@ export async function findRubric(store: Store, ref: string): Promise<Named> {
 }
 
 /** The ref to store, since a rubric's name may change or become ambiguous and its key cannot. */
-export function refByKey({ rubric, suffix }: Named): string {
+export function refByKey({ rubric, suffix }: NamedRubric): string {
   return suffix === undefined ? rubric.key : `${rubric.key}@${suffix}`;
 }
 
-export function draftOf({ versions }: Named): VersionRow | undefined {
+export function draftOf({ versions }: NamedRubric): VersionRow | undefined {
   return versions.find(({ status }) => status === "Draft");
 }
 
-export function latestPublished({ versions }: Named): VersionRow | undefined {
+export function latestPublished({ versions }: NamedRubric): VersionRow | undefined {
   return versions.find(({ status }) => status === "Published");
 }
 
 /** The highest Published or Retired version, which a draft is compared with. */
-export function highestNumbered({ versions }: Named): VersionRow | undefined {
+export function highestNumbered({ versions }: NamedRubric): VersionRow | undefined {
   return versions.find(({ major }) => major !== null);
 }
 
 /** The version that a suffix names, or without one the latest Published. */
 export async function chooseVersion(
   store: Store,
-  named: Named,
+  named: NamedRubric,
   suffix: string | undefined = named.suffix,
 ): Promise<VersionRow> {
   const { rubric, versions } = named;
@@ -95,7 +95,7 @@ export async function chooseVersion(
   );
 }
 
-function refuseUnpublished(named: Named): never {
+function refuseUnpublished(named: NamedRubric): never {
   const { key } = named.rubric;
   const retired = highestNumbered(named);
   throw new AssayError(409, {
@@ -108,7 +108,7 @@ function refuseUnpublished(named: Named): never {
   });
 }
 
-export function requireDraft(named: Named): VersionRow {
+export function requireDraft(named: NamedRubric): VersionRow {
   const draft = draftOf(named);
   if (draft) return draft;
   throw new AssayError(409, {

@@ -52,7 +52,7 @@ export function requireValid(rubric: Rubric, what: string): void {
 }
 
 /** Every problem of a rubric as written, including those that only this installation can see. */
-export function checkHere(input: unknown): RubricCheck {
+export function checkRubricAndEvaluator(input: unknown): RubricCheck {
   const { problems: found, warnings } = checkRubric(input);
   const problems = [...found, ...(isRecord(input) ? evaluatorProblems(input) : [])];
   return { valid: problems.length === 0, problems, warnings };

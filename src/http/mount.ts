@@ -1,6 +1,6 @@
 import type { Handler, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { authenticate } from "../actions/keys.ts";
+import { authenticate } from "../actions/authenticate.ts";
 import { NOBODY, requireScope } from "../core/caller.ts";
 import { AssayError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";

@@ -27,7 +27,7 @@ export async function putAgentRun(
   return stored;
 }
 
-/** Takes one of a day's places, unless all are taken. Asking again gives the same place. */
+/** Counts a run against a link's daily cap, or says that the cap is reached. It can be repeated. */
 export async function takePlace(
   store: Store,
   { day, link, key }: Place,
@@ -65,7 +65,7 @@ export function runsSince(
     .limit(limit);
 }
 
-/** Forgets whose runs the older ones were, and says whether more are left. Their subjects stay. */
+/** Deletes the records of older runs, and says whether more are left. Their subjects stay. */
 export async function pruneRuns(store: Store, before: string, limit: number): Promise<boolean> {
   const { seq, storedAt } = agentRuns;
   const old = db(store).select({ seq }).from(agentRuns).where(lt(storedAt, before)).limit(limit);

@@ -52,8 +52,8 @@ const mayReview = (key: string): SQL =>
   sql.raw(`EXISTS (SELECT 1 FROM json_each(${key}.scopes) WHERE value IN ('review', 'admin'))`);
 
 /**
- * A FROM clause and its WHERE: the reviewing keys whose name means them. A revoked key's name stays
- * with the keys that replace it, until a working key is given that name.
+ * A FROM clause and its WHERE: the reviewing keys that their names refer to. A revoked key's name
+ * refers to the keys that replace it, until a working key is given that name.
  */
 const NAMED = sql`api_keys AS named WHERE ${mayReview("named")}
   AND (named.revoked_at IS NULL OR NOT EXISTS (
@@ -71,7 +71,9 @@ function nameAndThoseOf(name: string, ids: SQL): SQL {
     UNION ALL SELECT value FROM json_each(${JSON.stringify([name])}))`;
 }
 
-/** For `IN`: the names that mean the caller, which are its own and those of the keys it replaces. */
+/**
+ * For `IN`: the names that mean the caller, which are its own and those of the keys it replaces.
+ */
 export function namesOf(caller: Caller): SQL {
   return nameAndThoseOf(caller.name, sql`${caller.id}`);
 }

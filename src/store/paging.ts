@@ -100,7 +100,10 @@ export function numberIn(cursor: string | undefined): number | undefined {
   return cursor ? Number(shaped(cursor, /^\d{1,15}$/)) : undefined;
 }
 
-/** Any text could be a name, so the cursor starts with its list's name, to be told from another list's. */
+/**
+ * Any text could be a name, so the cursor starts with its list's name, to be told from another
+ * list's.
+ */
 export function nameCursor(list: string, name: string): string {
   return `${list}.${name}`;
 }

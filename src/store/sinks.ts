@@ -86,7 +86,9 @@ export async function deliveryPage(
   return toPage(rows, limit, ({ seq }) => seq);
 }
 
-/** Makes Pending and Failed deliveries due now, ends the sink's wait, and says how many there were. */
+/**
+ * Makes Pending and Failed deliveries due now, ends the sink's wait, and says how many there were.
+ */
 export async function requeueDeliveries(
   store: Store,
   sinkId: string,
@@ -151,7 +153,7 @@ export async function queueDriftEvent(
     VALUES ('drift.found', ${name}, ${rubricKey}, NULL, false, ${JSON.stringify(data)})`);
 }
 
-/** Deletes up to `limit` deliveries that were settled so before a time, and says whether more are left. */
+/** Deletes deliveries that ended with these statuses before a time. Says whether more are left. */
 export async function pruneDeliveries(
   store: Store,
   statuses: SinkDeliveryStatus[],

@@ -35,7 +35,7 @@ export function listAgents(ctx: Context, query: PageQuery): Promise<Page<Agent>>
   return agentPage(ctx, query);
 }
 
-/** Its evaluations stay, and keep its name. */
+/** The agent's evaluations stay, and keep its name. */
 export async function deleteAgent(ctx: Context, name: string): Promise<Agent> {
   const agent = await requireAgent(ctx, name);
   await dropAgent(ctx, name);

@@ -16,7 +16,7 @@ import { mayStoreAs } from "../../store/history/subjects.ts";
 import { agentRun } from "../../subject/providers.ts";
 import { shapeSubject } from "../../subject/shape.ts";
 import { onceInBackground } from "../sources/judge-arrival.ts";
-import { reasonFor } from "../sources/triage.ts";
+import { deliveryErrorOf } from "../sources/triage.ts";
 
 /** Stores a run, and starts the evaluations that the agent's sampling links call for. */
 export async function storeAgentRun(
@@ -44,22 +44,6 @@ export async function storeAgentRun(
   return { ...stored, sampling };
 }
 
-/** Two keys may post the very same run, and neither has chosen a name that the other holds. */
-async function idFromContent(ctx: Context, run: unknown[]): Promise<string> {
-  const id = await hashOf(run);
-  const isFree = await mayStoreAs(ctx, ctx.caller, { type: agentRun.type, id });
-  return isFree ? id : hashOf([...run, ctx.caller.id]);
-}
-
-/** Why a link does not want a run, if it does not. */
-async function notWanted(
-  { rubricId, sampleRate = 0, filter }: AgentLink,
-  run: AgentRunRow,
-): Promise<"Unsampled" | "Filtered" | undefined> {
-  if (!matchesFilter(run.metadata, filter)) return "Filtered";
-  return (await isSampled(rubricId, run.id, sampleRate)) ? undefined : "Unsampled";
-}
-
 /**
  * Starts a run's evaluation under one link, if the link calls for it. It can be repeated: a run is
  * judged again only when `failures`, the number of its Failed evaluations, has grown.
@@ -72,7 +56,7 @@ export async function sampleRun(
   failures = 0,
 ): Promise<LinkSampling> {
   const none = { rubric: link.rubric, evaluationId: null, error: null };
-  const status = await notWanted(link, run);
+  const status = await whyNotSampled(link, run);
   if (status) return { ...none, status };
   const { agentId, metadata } = run;
   const key = `agent:${link.rubricId}:${failures}:${JSON.stringify([agentId, run.id])}`;
@@ -83,7 +67,7 @@ export async function sampleRun(
       link.dailyCap === undefined ||
       (await findByIdempotencyKey(ctx, key)) ||
       (await takePlace(ctx, place, link.dailyCap));
-    // A run that has a Failed evaluation is missing from the figures already.
+    // A run with a Failed evaluation is counted as unjudged already, and must not count twice.
     if (!admitted && failures === 0) {
       await notePassedOver(ctx, {
         rubric: planned.plan.rubric,
@@ -98,8 +82,23 @@ export async function sampleRun(
     await forgetPassedOver(ctx, key);
     return { ...none, status: "Sampled", evaluationId: id };
   } catch (fault) {
-    const error = reasonFor(fault);
+    const error = deliveryErrorOf(fault);
     if (!error) throw fault;
     return { ...none, status: "Failed", error };
   }
+}
+
+async function whyNotSampled(
+  { rubricId, sampleRate = 0, filter }: AgentLink,
+  run: AgentRunRow,
+): Promise<"Unsampled" | "Filtered" | undefined> {
+  if (!matchesFilter(run.metadata, filter)) return "Filtered";
+  return (await isSampled(rubricId, run.id, sampleRate)) ? undefined : "Unsampled";
+}
+
+/** An id for a run that came without one. If another key sent the very same run, the ids differ. */
+async function idFromContent(ctx: Context, run: unknown[]): Promise<string> {
+  const id = await hashOf(run);
+  const isFree = await mayStoreAs(ctx, ctx.caller, { type: agentRun.type, id });
+  return isFree ? id : hashOf([...run, ctx.caller.id]);
 }

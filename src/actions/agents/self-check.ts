@@ -27,7 +27,7 @@ export async function selfCheck(
   const links = linksFor(await requireAgent(ctx, name), "SelfCheck");
   if (links.length === 0) throw notLinked(name);
   const plans = await Promise.all(links.map((link) => planEvaluation(ctx, judgingOf(link))));
-  plans.forEach(requireBar);
+  plans.forEach(requireThresholdOrGate);
   const subject = await resolveSubject(ctx, request);
   const judged = await Promise.all(
     plans.map(async (planned) => {
@@ -50,14 +50,16 @@ export async function selfCheck(
   const retries = Math.min(...links.map(({ maxRetries = DEFAULT_RETRIES }) => maxRetries));
   const retriesLeft = Math.max(0, retries + 1 - request.attempt);
   const common = { retriesLeft, error, evaluations };
-  // One rubric that was checked and failed settles it, whatever became of the others.
+  // A draft that fails one rubric has failed, even if another rubric could not be checked.
   const failed = judged.filter(({ evaluation: one }) => one.passed === false && !whyUnchecked(one));
   if (failed.length === 0) {
     const decision = error ? "CouldNotCheck" : "Accept";
     return { decision, failedCriteria: [], feedback: null, ...common };
   }
   const retry = retriesLeft > 0;
-  const failedCriteria = failed.flatMap(({ evaluation, rubric }) => criteriaOf(evaluation, rubric));
+  const failedCriteria = failed.flatMap(({ evaluation, rubric }) =>
+    failedCriteriaOf(evaluation, rubric),
+  );
   const feedback = render(wording, { criteria: failedCriteria, retry });
   return { decision: retry ? "Retry" : "Fail", failedCriteria, feedback, ...common };
 }
@@ -67,7 +69,7 @@ function whyUnchecked({ error, unjudged, outcome, warnings }: Evaluation): SelfC
   return { code: "criteria_unanswered", message: causeOfUnjudged(warnings).message };
 }
 
-function criteriaOf(evaluation: Evaluation, rubric: Rubric): FailedCriterion[] {
+function failedCriteriaOf(evaluation: Evaluation, rubric: Rubric): FailedCriterion[] {
   return shortfalls(rubric, evaluation, evaluation.passThreshold).map(({ leaf, result }) => ({
     rubric: evaluation.rubric.key,
     key: leaf.key,
@@ -86,7 +88,7 @@ function notLinked(name: string): AssayError {
   });
 }
 
-function requireBar({ plan, version }: Planned): void {
+function requireThresholdOrGate({ plan, version }: Planned): void {
   if (plan.passThreshold !== null || nodes(version.body.criteria).some(({ gate }) => gate)) return;
   throw new AssayError(400, {
     code: "threshold_missing",

@@ -14,7 +14,7 @@ import { requireNotBlindToBatches } from "../evaluations/blind.ts";
 import { summariseJudge } from "./judges.ts";
 import { readLabels } from "./labels.ts";
 import { agrees, matchJudge, pairsOf, scorePeople, widestFirst } from "./pairs.ts";
-import { readDesign } from "./random-sample.ts";
+import { readSamplingDesign } from "./random-sample.ts";
 import { type Weighed, weigh } from "./weighing.ts";
 
 interface Measured {
@@ -63,7 +63,7 @@ async function measure(ctx: Context, rubricId: string, batchId: string): Promise
   const threshold = batch.plan.passThreshold ?? DEFAULT_THRESHOLD;
   const people = scorePeople(body, await readLabels(ctx, rubricId, body));
   const matched = await matchJudge(ctx, body, people, verdicts);
-  const design = await readDesign(
+  const design = await readSamplingDesign(
     ctx,
     { ...rubric, id: rubricId },
     (one) => people.get(one)?.[0]?.review.id,
@@ -74,7 +74,9 @@ async function measure(ctx: Context, rubricId: string, batchId: string): Promise
   return { summary, threshold, pairs: pairsOf(matched.matches), samples: weighed.samples };
 }
 
-/** A draft may weigh the same labels otherwise, so each side is right or wrong by its own rubric. */
+/**
+ * A draft may weigh the same labels otherwise, so each side is right or wrong by its own rubric.
+ */
 function pairedChange(baseline: Measured, candidate: Measured): AgreementChange {
   const before = new Map(baseline.pairs.map((pair) => [pair.subjectDigest, pair]));
   const cases = candidate.samples.flatMap((pair) => {

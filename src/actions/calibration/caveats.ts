@@ -2,8 +2,10 @@ import type { Statement } from "../../stats/calibration-report.ts";
 import type { Judge } from "./judges.ts";
 import type { Weighed } from "./weighing.ts";
 
+const MOSTLY_UNREACHED = 0.5;
+
 /** Why a judge's figures say nothing of the judge that is in use, if they do not. */
-export function aboutJudge({ hasWording, summary }: Judge, isWanted: boolean): Statement[] {
+export function judgeCaveats({ hasWording, summary }: Judge, isWanted: boolean): Statement[] {
   if (hasWording && isWanted) return [];
   const other = hasWording
     ? "another model, prompt or setting"
@@ -12,9 +14,7 @@ export function aboutJudge({ hasWording, summary }: Judge, isWanted: boolean): S
   return [{ code: "other_judge", message }];
 }
 
-const MOSTLY_UNREACHED = 0.5;
-
-export function aboutDraw({
+export function samplingCaveats({
   basis,
   samples,
   unanswered,

@@ -68,7 +68,9 @@ export async function fingerprintNow(ctx: Context, judging: Judging): Promise<st
   }
 }
 
-/** What the newest request for traffic chose in place of the rubric's own evaluator and settings. */
+/**
+ * What the newest request for traffic chose in place of the rubric's own evaluator and settings.
+ */
 export async function latestChoices(store: Store, rubricId: string): Promise<EvaluatorChoice> {
   const newest = await newestOfTraffic(store, rubricId);
   if (!newest) return {};
@@ -90,7 +92,9 @@ export function namesJudge({
   return (fingerprint ?? wording ?? model ?? judge) !== undefined;
 }
 
-/** The one asked for; else one of those in use, in their order; else the one with most to go on. */
+/**
+ * The judge asked for; else the first of those in use; else the one with the most matched labels.
+ */
 export function chooseJudge(
   judges: Judge[],
   inUse: (string | null)[],

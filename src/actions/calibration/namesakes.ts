@@ -5,8 +5,8 @@ import type { Store } from "../../store/store.ts";
 const ID_SHOWN = 6;
 
 /**
- * Gives a name for each of some people that no other of them has: their own, with their key's name
- * where keys share it, and with the end of the key's id where those are alike too.
+ * Gives each person a display name that no other of them has. Where two keys use one reviewer's
+ * name, the key's name is added, and where the keys' names are alike too, the end of the key's id.
  */
 export async function tellApart(
   store: Store,

@@ -19,7 +19,7 @@ import { restater, type SubjectLabels } from "./labels.ts";
 /** Answers as one version scores them. */
 export interface Scores {
   overall: number | null;
-  /** They fail whatever the score, as by a gate. */
+  /** The answers fail whatever their score, as when a gate is failed. */
   veto: boolean;
   byKey: Map<string, number | null>;
   answered: string[];
@@ -39,13 +39,13 @@ export interface Match {
   people: Person[];
 }
 
-/** One judge configuration beside people. */
+/** One judge configuration's verdicts, matched with people's labels. */
 export interface Matches {
   matches: Match[];
   failed: number;
   /** The digests of the subjects that the judge is shown as examples. */
   examples: Set<string>;
-  /** Those of the labelled subjects from which its taught examples were picked. */
+  /** The digests of the labelled subjects from which its taught examples were picked. */
   tunedOn: Set<string>;
 }
 
@@ -135,7 +135,7 @@ function scoreOn(scores: Scores, key: string | undefined): number | null {
  * all that the judge did: a part of a rubric says little about the whole. Null where they found
  * that nothing applies, and undefined where nobody has said.
  */
-export function peopleSay(
+export function peoplesLabel(
   people: Person[],
   key?: string,
   judge?: Scores,
@@ -163,7 +163,7 @@ export function peopleSay(
 export function pairsOf(matches: Match[], key?: string): Pair[] {
   return matches.flatMap((match) => {
     const { verdict, judge, people } = match;
-    const label = peopleSay(people, key, judge);
+    const label = peoplesLabel(people, key, judge);
     const actual = key === undefined && !hasOverall(match) ? null : scoreOn(judge, key);
     if (actual === null || !label) return [];
     const { subjectType, subjectId } = (people[0] as Person).review;
@@ -177,7 +177,7 @@ export function agrees(pair: Pair, threshold: number): boolean {
   return peoplePass(pair, threshold) === judgePasses(pair, threshold);
 }
 
-/** Those that part on pass or fail come first. */
+/** By the size of the disagreement. Pairs that differ on pass or fail come first. */
 export function widestFirst(pairs: Pair[], threshold: number): Pair[] {
   const gap = (pair: Pair): number =>
     Number(!agrees(pair, threshold)) + Math.abs(pair.actual - pair.expected);

@@ -1,4 +1,4 @@
-// How a rubric's labels were drawn, which decides whom they speak for.
+// How a rubric's labels were drawn, which decides what traffic they represent.
 import type { RubricPin } from "../../api/evaluations.ts";
 import { idAtTime, timeOfId } from "../../core/ids.ts";
 import { dayEnd } from "../../core/periods.ts";
@@ -7,16 +7,16 @@ import { waitingSubjects } from "../../store/history/queue.ts";
 import { type Arrived, type Frame, readFrame } from "../../store/history/statistics/records.ts";
 import type { Store } from "../../store/store.ts";
 
-/** With this much of the traffic labelled, it is all taken as drawn, and the rest as skipped. */
+/** With this share of the traffic labelled, all of it counts as drawn, and the rest as skipped. */
 const NEARLY_ALL = 0.9;
-/** Where more tasks than this are left for each that is done, people have not got there yet. */
+/** A stretch of a draw with more open tasks than this for each finished one is not reached yet. */
 const LEFT_FOR_EACH_DONE = 4;
-/** Records that should have had this many of a draw, and had none, were not in it. */
+/** If a draw should have picked this many of some records and picked none, they had no chance. */
 const TOO_MANY_TO_MISS = 5;
 /** Sorts after every id. */
 const LAST = "~";
 
-/** Records that had the same chance of being drawn. Each is given by its content's digest. */
+/** A stratum: records with the same chance of being drawn. Each is given by its digest. */
 export interface Layer {
   /** An id after those of its records. Layers are in this order. */
   end: string;
@@ -26,7 +26,7 @@ export interface Layer {
   undrawn: string[];
 }
 
-export interface Design {
+export interface SamplingDesign {
   frame: Frame;
   /** Nothing was drawn: people labelled all that there was at the time. */
   isCensus: boolean;
@@ -34,25 +34,28 @@ export interface Design {
 }
 
 /** `labelOf` gives the id of a subject's newest review, which says when it was labelled. */
-export async function readDesign(
+export async function readSamplingDesign(
   store: Store,
   pin: RubricPin,
   labelOf: (digest: string) => string | undefined,
-): Promise<Design> {
+): Promise<SamplingDesign> {
   const frame = await readFrame(store, pin);
   const [draws, skipped] = await Promise.all([
     readDrawn(store, frame),
     waitingSubjects(store, pin.id, { skipped: true }),
   ]);
   const drawn = [...Map.groupBy(draws, ({ draw }) => draw).values()].flatMap((together) =>
-    reached(together, (digest) => labelOf(digest) !== undefined || skipped.has(digest)),
+    reachedPart(together, (digest) => labelOf(digest) !== undefined || skipped.has(digest)),
   );
   const census = censusOf(frame, labelOf, drawn);
   const isCensus = census !== undefined;
   return { frame, isCensus, layers: census ?? layersOf(frame, draws, drawn) };
 }
 
-/** Where people labelled all that there was at the time, that is a layer, and what came since another. */
+/**
+ * If people labelled all the traffic up to some time: one layer for that, and one for what
+ * followed.
+ */
 function censusOf(
   { records, share }: Frame,
   labelOf: (digest: string) => string | undefined,
@@ -84,7 +87,7 @@ function censusOf(
  * ahead waits its turn. So does a subject that was labelled before it was drawn, or uncertain cases
  * would crowd a sample that is half done.
  */
-function reached(draw: Drawn[], isDealtWith: (digest: string) => boolean): Drawn[] {
+function reachedPart(draw: Drawn[], isDealtWith: (digest: string) => boolean): Drawn[] {
   let [lead, best, last] = [0, 0, -1];
   for (const [place, { digest, alreadyPicked }] of draw.entries()) {
     if (alreadyPicked) continue;
@@ -95,7 +98,9 @@ function reached(draw: Drawn[], isDealtWith: (digest: string) => boolean): Drawn
   return next < 0 ? draw : draw.slice(0, next);
 }
 
-/** Labels may be imported before their subjects are judged. They then may speak for that day's too. */
+/**
+ * Labels may be imported before their subjects are judged. They then cover the rest of that day.
+ */
 function endOfChance({ id, drawnAt }: Drawn): string {
   return drawnAt !== null && drawnAt > id ? drawnAt : idAtTime(dayEnd(timeOfId(id)));
 }
@@ -132,9 +137,10 @@ function spansOf({ records }: Frame, draws: Drawn[], drawn: Drawn[]): Span[] {
   for (const end of ends) {
     const span = { end, records: takeUpTo(rest, end), drawn: takeUpTo(byArrival, end) };
     if (span.drawn.length === 0) empty = empty.concat(span.records);
-    else spans.push(...joined(empty.splice(0), span));
+    else spans.push(...joinIfMissedByLuck(empty.splice(0), span));
   }
-  // An import is taken at its word, as far as luck allows: it speaks for all that was there.
+  // Labels imported as random cover all the traffic before them, unless chance cannot explain a
+  // gap.
   const vouched =
     drawn
       .filter(({ imported }) => imported)
@@ -142,7 +148,7 @@ function spansOf({ records }: Frame, draws: Drawn[], drawn: Drawn[]): Span[] {
       .sort()
       .at(-1) ?? "";
   const last = spans.pop();
-  if (last) spans.push(...joined(takeUpTo(empty, vouched), last));
+  if (last) spans.push(...joinIfMissedByLuck(takeUpTo(empty, vouched), last));
   return [
     ...spans.flatMap(withoutMissedBatches),
     { end: LAST, records: empty.concat(rest), drawn: [] },
@@ -154,7 +160,7 @@ function isLuck(missed: number, drawn: number, all: number): boolean {
   return (missed * drawn) / all < TOO_MANY_TO_MISS;
 }
 
-function joined(missed: Frame["records"], span: Span): Span[] {
+function joinIfMissedByLuck(missed: Frame["records"], span: Span): Span[] {
   return isLuck(missed.length, span.drawn.length, missed.length + span.records.length)
     ? [{ ...span, records: span.records.concat(missed) }]
     : [{ end: span.end, records: missed, drawn: [] }, span];
@@ -176,7 +182,9 @@ function takeUpTo<T extends Arrived>(ordered: T[], end: string): T[] {
   return ordered.splice(0, after < 0 ? ordered.length : after);
 }
 
-/** What could not be judged is a layer of its own, since only its own labels can speak for it. */
+/**
+ * Records that could not be judged are layers of their own, which other labels do not represent.
+ */
 function layersOf(frame: Frame, draws: Drawn[], drawn: Drawn[]): Layer[] {
   const taken = new Set(drawn.map(({ id }) => id));
   return spansOf(frame, draws, drawn).flatMap((span) => {

@@ -19,7 +19,7 @@ import { personOf } from "../../store/history/labels.ts";
 import { readScores, readVerdicts } from "../../store/history/verdicts.ts";
 import { withoutWithheld } from "../evaluations/blind.ts";
 import { showFrame } from "../statistics/cohorts.ts";
-import { aboutDraw, aboutJudge } from "./caveats.ts";
+import { judgeCaveats, samplingCaveats } from "./caveats.ts";
 import {
   byJudge,
   chooseJudge,
@@ -40,7 +40,7 @@ import {
   scorePeople,
   widestFirst,
 } from "./pairs.ts";
-import { type Design, readDesign } from "./random-sample.ts";
+import { readSamplingDesign, type SamplingDesign } from "./random-sample.ts";
 import { type Weighed, weigh, withTraffic } from "./weighing.ts";
 
 const JUDGES_SHOWN = 50;
@@ -56,7 +56,7 @@ export async function storedCalibration(
   const threshold = query.threshold ?? body.passThreshold ?? DEFAULT_THRESHOLD;
   const labels = await readLabels(ctx, pin.id, body);
   const people = scorePeople(body, labels);
-  const design = await readDesign(ctx, pin, (digest) => labels.get(digest)?.newest.id);
+  const design = await readSamplingDesign(ctx, pin, (digest) => labels.get(digest)?.newest.id);
   const verdicts = (await readVerdicts(ctx, pin, [...labels.keys()])).filter(
     ({ comparable }) => comparable || query.rescore !== false,
   );
@@ -79,12 +79,12 @@ export async function storedCalibration(
   const isKnown = (one: string | null): boolean =>
     judges.some(({ hasWording, summary }) => hasWording && summary.fingerprint === one);
   const isInUse = isKnown(inUse[1] ?? present) && inUse.includes(judge?.summary.fingerprint ?? "");
-  const unproven = judge ? aboutJudge(judge, namesJudge(query) || isInUse) : [];
+  const unproven = judge ? judgeCaveats(judge, namesJudge(query) || isInUse) : [];
   const scoreOf = await trafficScores(ctx, version, design, judge);
 
   const report = (weighed: Weighed, passing: number, key?: string): ReportOnLabels => {
     const { basis, samples, others } = weighed;
-    const caveats = [...unproven, ...aboutDraw(weighed)];
+    const caveats = [...unproven, ...samplingCaveats(weighed)];
     const traffic = withTraffic(evidence, weighed, (digest) => scoreOf(digest, key), key);
     const all = widestFirst(pairsOf(matched.matches, key), passing);
     return {
@@ -99,7 +99,7 @@ export async function storedCalibration(
         all.map((pair) => ({ ...pair, id: pair.evaluationId })),
         passing,
       ),
-      people: ceiling(people, passing, key),
+      people: agreementAmongPeople(people, passing, key),
     };
   };
 
@@ -139,7 +139,7 @@ export async function storedCalibration(
 async function trafficScores(
   ctx: Context,
   { pin }: Version,
-  { layers }: Design,
+  { layers }: SamplingDesign,
   judge: Judge | undefined,
 ): Promise<(digest: string, key?: string) => JudgeScore | undefined> {
   const sampled = layers.filter(({ drawn }) => drawn.length > 0);
@@ -164,7 +164,11 @@ async function trafficScores(
   };
 }
 
-function ceiling(people: PeopleScores, threshold: number, key?: string): PeopleAgreement {
+function agreementAmongPeople(
+  people: PeopleScores,
+  threshold: number,
+  key?: string,
+): PeopleAgreement {
   const scoreOf = ({ complete, overall, byKey }: Scores): number | null =>
     key === undefined ? (complete ? overall : null) : (byKey.get(key) ?? null);
   const ratingsBy = (rate: (person: Scores, score: number) => number): Map<string, number>[] =>

@@ -4,14 +4,14 @@ import type { Basis, Pair } from "../../api/calibration.ts";
 import type { CalibrationInput } from "../../stats/calibration.ts";
 import type { JudgeScore, Label } from "../../stats/confusion.ts";
 import type { Stratum } from "../../stats/estimate.ts";
-import { type Matches, type PeopleScores, pairsOf, peopleSay } from "./pairs.ts";
-import type { Design, Layer } from "./random-sample.ts";
+import { type Matches, type PeopleScores, pairsOf, peoplesLabel } from "./pairs.ts";
+import type { Layer, SamplingDesign } from "./random-sample.ts";
 
 /** A judge that has scored less of a layer than this may have scored only the labelled part. */
 const SCORED_ENOUGH = 0.9;
 
 export interface Evidence {
-  design: Design;
+  design: SamplingDesign;
   people: PeopleScores;
   matched: Matches;
 }
@@ -30,7 +30,7 @@ export interface Weighed {
   unreached: number;
 }
 
-/** The layers without the labels that the judge was tuned on. What remains is as random. */
+/** The layers without the labels that the judge was tuned on. The rest is still a random sample. */
 function cleanLayers({ design, matched }: Evidence): Layer[] {
   return design.layers.map(({ drawn, ...layer }) => {
     const kept = drawn.filter((digest) => !matched.tunedOn.has(digest));
@@ -77,8 +77,8 @@ export function weigh(evidence: Evidence, key?: string): Weighed {
   // An example that someone picked by hand may have been picked for being a mistake.
   const isUnanswered = (digest: string): boolean =>
     matched.examples.has(digest) ||
-    (!paired.has(digest) && peopleSay(people.get(digest) ?? [], key) === undefined);
-  // What has been erased cannot be judged again, and was not erased for its verdict.
+    (!paired.has(digest) && peoplesLabel(people.get(digest) ?? [], key) === undefined);
+  // An erased subject cannot be judged again. Erasure ignores verdicts, so it biases nothing.
   const isUnjudged = (digest: string): boolean =>
     !judged.has(digest) && !isUnanswered(digest) && !people.get(digest)?.[0]?.review.erasedAt;
   const undrawn = own.filter(({ drawn }) => drawn.length === 0);
@@ -92,7 +92,7 @@ export function weigh(evidence: Evidence, key?: string): Weighed {
   };
 }
 
-/** What the judge's scores for the rest of the traffic add: the estimate, and who is missing. */
+/** The strata for estimating the traffic's pass rate, and the drawn subjects that lack a pair. */
 export function withTraffic(
   evidence: Evidence,
   { basis, samples, unanswered, unjudged }: Weighed,
@@ -100,7 +100,7 @@ export function withTraffic(
   key?: string,
 ): Pick<CalibrationInput, "strata" | "missing"> {
   const labelOf = (digest: string): Label | undefined =>
-    peopleSay(evidence.people.get(digest) ?? [], key) ?? undefined;
+    peoplesLabel(evidence.people.get(digest) ?? [], key) ?? undefined;
   const missing = [
     ...[...unanswered].map(([digest, weight]) => ({ ...scoreOf(digest), weight })),
     ...[...unjudged].flatMap(([digest, weight]) => {

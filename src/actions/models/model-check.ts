@@ -1,12 +1,17 @@
+import type { ChatCompletionFunctionTool } from "openai/resources";
+import wording from "../../../prompts/parts/doctor.mustache";
 import type { Check } from "../../api/models.ts";
 import { JudgeFailure } from "../../core/errors.ts";
 import { isRecord } from "../../core/values.ts";
 import type { Context } from "../../engine/context.ts";
-import type { ChatReply, ChatRequest, ModelServices } from "../../models/calls.ts";
+import { toolRequest } from "../../evaluators/judge-chat.ts";
+import { render } from "../../evaluators/prompting/render.ts";
+import type { ChatMessage, ChatReply, ChatRequest, ModelServices } from "../../models/calls.ts";
 import { type ModelClient, openModelClient } from "../../models/client.ts";
 import type { ModelProfile } from "../../models/profile.ts";
 import type { Candidate, Exchange } from "../../models/routing.ts";
-import { tryTools, doctorsWords as words } from "./tool-check.ts";
+
+const words = (name: string): string => render(wording, { [name]: true });
 
 const LONGEST_QUOTE = 300;
 const LABELS = [words("no"), words("yes")];
@@ -28,7 +33,9 @@ const SUM: ChatRequest = {
 
 type Finding = Pick<Check, "status" | "message">;
 
-/** Makes a few small calls as an evaluation would, within the model's limits, and stores nothing. */
+/**
+ * Makes a few small calls as an evaluation would, within the model's limits, and stores nothing.
+ */
 export async function checkModel(
   { secrets, limiters }: Context,
   candidate: Candidate,
@@ -81,6 +88,31 @@ async function checkTools(client: ModelClient): Promise<Finding> {
   }
 }
 
+/**
+ * Takes a model through what the Agent evaluator asks of it: tools alone, then its own request sent
+ * back with the result, tools and a schema. Says whether it called the tool.
+ */
+async function tryTools(
+  { chat }: ModelServices,
+  { replySchema, ...request }: ChatRequest,
+): Promise<boolean> {
+  const parameters = { type: "object", properties: {} };
+  const tools: ChatCompletionFunctionTool[] = [
+    {
+      type: "function",
+      function: { name: "get_sum", description: words("tool"), parameters },
+    },
+  ];
+  const messages: ChatMessage[] = [{ role: "user", content: words("errand") }];
+  const reply = await chat({ ...request, label: "tools", messages, tools });
+  const results = reply.toolCalls.map(
+    ({ id }): ChatMessage => ({ role: "tool", tool_call_id: id, content: words("state") }),
+  );
+  const later = results.length > 0 ? [...messages, toolRequest(reply), ...results] : messages;
+  await chat({ ...request, label: "tools/schema", messages: later, tools, replySchema });
+  return results.length > 0;
+}
+
 function doubtsAbout(
   { inputPrice, outputPrice }: ModelProfile,
   reply: ChatReply | undefined,
@@ -109,7 +141,9 @@ function followsSchema(text: string): boolean {
   }
 }
 
-/** The call holds no subject, so the provider may be quoted, unless it speaks of the key. */
+/**
+ * The call holds no subject, so the provider's error is quoted, unless that could repeat the key.
+ */
 function explained(failure: unknown, client: ModelClient): string {
   if (!(failure instanceof JudgeFailure)) throw failure;
   const { message } = failure;

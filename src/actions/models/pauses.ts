@@ -6,6 +6,10 @@ import type { Secrets } from "../../models/endpoint.ts";
 import type { Pause } from "../../models/persistence.ts";
 import type { BatchRow } from "../../store/batches.ts";
 
+const HOUR_MS = 3_600_000;
+const DEFAULT_HOURS = 24;
+const MOST_HOURS = 24 * 365;
+
 /** The models that background work is waiting for. Each coordinator finds a pause for itself. */
 export async function listPauses(ctx: Context): Promise<Pauses> {
   const held = (await ctx.jobs.held()).toSorted((a, b) => a.pause.since - b.pause.since);
@@ -19,17 +23,13 @@ export async function listPauses(ctx: Context): Promise<Pauses> {
   return { items };
 }
 
-const HOUR_MS = 3_600_000;
-const DEFAULT_HOURS = 24;
-const MOST_HOURS = 24 * 365;
-
 /** How long background work waits for a model before it fails. */
 export function longestPauseMs(secrets: Secrets): number {
   const hours = numberFrom(secrets.ASSAY_PAUSE_HOURS) ?? -1;
   return Math.min(hours < 0 ? DEFAULT_HOURS : hours, MOST_HOURS) * HOUR_MS;
 }
 
-export function pausedView({ secrets }: Context, pause: Pause): Paused {
+function pausedView({ secrets }: Context, pause: Pause): Paused {
   const iso = (time: number): string => new Date(time).toISOString();
   return {
     model: pause.model,

@@ -19,7 +19,7 @@ export async function listModels(ctx: Context, query: PageQuery): Promise<Page<M
   return mapPage(await modelPage(ctx, query), (row) => modelView(ctx, row));
 }
 
-/** Work that was accepted with the profile keeps it, and is finished. */
+/** Work that was already accepted keeps its copy of the profile, and is finished with that. */
 export async function removeModel(ctx: Context, id: string): Promise<Model> {
   const row = await requireModel(ctx, id);
   await dropModel(ctx, id);

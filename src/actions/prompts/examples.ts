@@ -48,17 +48,18 @@ export async function keepExamples(
 async function readExample(store: Store, request: ExampleRequest): Promise<JudgeExample> {
   const { subject, evaluationId } = request;
   const { subjectDigest, answers = [] } =
-    evaluationId === undefined ? request : await verdictOfPerson(store, evaluationId);
-  const content = subject === undefined ? await stored(store, subjectDigest) : shapeInline(subject);
+    evaluationId === undefined ? request : await exampleFromReview(store, evaluationId);
+  const content =
+    subject === undefined ? await storedContent(store, subjectDigest) : shapeInline(subject);
   if (imagesOf(content).length > 0)
     refuse("An example is shown as text, so it cannot hold images.");
   const blank = answers.find((answer) => !isAnswered(answer));
   if (blank) refuse(`The answer to "${blank.key}" needs a level, a value or notApplicable.`);
   if (new Set(answers.map(({ key }) => key)).size < answers.length) refuse("A key is repeated.");
-  return { subjectDigest: await digestOf(content), content, answers: answers.map(essentials) };
+  return { subjectDigest: await digestOf(content), content, answers: answers.map(withoutQuotes) };
 }
 
-async function verdictOfPerson(store: Store, id: string): Promise<ExampleRequest> {
+async function exampleFromReview(store: Store, id: string): Promise<ExampleRequest> {
   const row = await findEvaluation(store, id);
   if (!row) refuse(`There is no evaluation ${JSON.stringify(id.slice(0, 100))}.`);
   if (row.evaluatorType !== "Human" || row.status !== "Submitted") {
@@ -68,13 +69,13 @@ async function verdictOfPerson(store: Store, id: string): Promise<ExampleRequest
   return { subjectDigest: row.subjectDigest ?? undefined, answers };
 }
 
-async function stored(store: Store, digest: string | undefined): Promise<Content> {
+async function storedContent(store: Store, digest: string | undefined): Promise<Content> {
   const content = digest === undefined ? undefined : await getPayload(store, digest);
   return content ?? refuse("Its subject is not stored, or has been erased.");
 }
 
 /** Quotes are left out: they are subject text, and a revision can never be erased. */
-function essentials({ key, level, value, notApplicable, rationale }: Answer): Answer {
+function withoutQuotes({ key, level, value, notApplicable, rationale }: Answer): Answer {
   const choice = notApplicable ? { notApplicable } : level != null ? { level } : { value };
   return defined({ key, ...choice, rationale });
 }

@@ -10,7 +10,7 @@ import type { EvaluationRow } from "../../store/history/evaluations.ts";
 import { supersedeOlderReviews } from "../../store/history/labels.ts";
 import { importedLabels, type StoredLabel } from "../../store/history/reviews.ts";
 import { putNamedPayloads } from "../../store/payloads.ts";
-import { draftRow, reviewedRow } from "./reviews.ts";
+import { draftRow, reviewedRow } from "./rows.ts";
 
 interface Checked {
   row: EvaluationRow;
@@ -23,8 +23,8 @@ export async function importLabels(ctx: Context, request: LabelImport): Promise<
   const checked = await checkAll(ctx, version, request.labels);
   const digests = checked.map(({ subject }) => subject.digest);
   const earlier = await importedLabels(ctx, ctx.caller, version.pin.id, digests);
-  const last = new Map(earlier.map((label) => [slotOf(label), label.requestHash]));
-  const fresh = checked.filter(({ row }) => last.get(slotOf(row)) !== row.requestHash);
+  const last = new Map(earlier.map((label) => [reviewerAndSubject(label), label.requestHash]));
+  const fresh = checked.filter(({ row }) => last.get(reviewerAndSubject(row)) !== row.requestHash);
   const result = { imported: fresh.length, unchanged: checked.length - fresh.length };
   if (request.dryRun) return result;
 
@@ -77,6 +77,12 @@ async function checkAll(
   return checked;
 }
 
-function slotOf({ rater, subjectType, subjectId, subjectDigest, contextId }: StoredLabel): string {
+function reviewerAndSubject({
+  rater,
+  subjectType,
+  subjectId,
+  subjectDigest,
+  contextId,
+}: StoredLabel): string {
   return JSON.stringify([rater?.toLowerCase(), subjectType, subjectId, subjectDigest, contextId]);
 }

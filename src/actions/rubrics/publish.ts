@@ -6,7 +6,7 @@ import {
   chooseVersion,
   findRubric,
   highestNumbered,
-  type Named,
+  type NamedRubric,
   requireDraft,
 } from "../../engine/refs.ts";
 import { requireValid } from "../../engine/versions.ts";
@@ -41,14 +41,14 @@ export async function publishRubric(
     });
   }
   const version = named.suffix ? await chooseVersion(ctx, named) : requireDraft(named);
-  if (version.major !== null) return moveVersion(ctx, rubric, version, { status: "Published" });
+  if (version.major !== null) return changeStatus(ctx, rubric, version, { status: "Published" });
 
   const body = await versionBody(ctx, version.id);
   requireValid(body, `The draft of "${rubric.key}"`);
   const base = highestNumbered(named);
   const bump = base ? await bumpFrom(ctx, named, base, body, asked) : "Major";
   const number = nextVersion(base as (VersionRow & VersionNumber) | undefined, bump);
-  const published = await moveVersion(ctx, rubric, version, {
+  const published = await changeStatus(ctx, rubric, version, {
     status: "Published",
     ...number,
     bump,
@@ -59,9 +59,41 @@ export async function publishRubric(
   return published;
 }
 
+export async function retireRubric(ctx: Context, ref: string): Promise<VersionSummary> {
+  const named = await findRubric(ctx, ref);
+  const version = await chooseVersion(ctx, named);
+  if (version.major === null) {
+    throw new AssayError(409, {
+      code: "rubric_not_published",
+      message: "Only a published version can be retired, and this is a draft.",
+      hint: "Discard a draft with DELETE /v1/rubrics/{ref}/draft.",
+    });
+  }
+  return changeStatus(ctx, named.rubric, version, { status: "Retired" });
+}
+
+/** Changes a version's status. Of two requests to make the same change, both get the one result. */
+export async function changeStatus(
+  ctx: Context,
+  rubric: RubricRow,
+  version: VersionRow,
+  change: StatusChange,
+): Promise<VersionSummary> {
+  if (version.status === change.status) return summaryOf(rubric, version);
+  // Naming a discarded draft by its id must not bring it back.
+  if (version.status !== "Discarded") await patchVersion(ctx, rubric, version, change);
+  const moved = await findVersion(ctx, version.id);
+  if (moved?.status === change.status) return summaryOf(rubric, moved);
+  throw new AssayError(409, {
+    code: "draft_replaced",
+    message: `That draft of "${rubric.key}" is no longer the open one.`,
+    hint: "Look at the rubric as it is now, and try again.",
+  });
+}
+
 async function bumpFrom(
   ctx: Context,
-  { rubric }: Named,
+  { rubric }: NamedRubric,
   base: VersionRow,
   draft: Rubric,
   asked: Bump | undefined,
@@ -83,36 +115,4 @@ async function bumpFrom(
     });
   }
   return asked ?? bump;
-}
-
-export async function retireRubric(ctx: Context, ref: string): Promise<VersionSummary> {
-  const named = await findRubric(ctx, ref);
-  const version = await chooseVersion(ctx, named);
-  if (version.major === null) {
-    throw new AssayError(409, {
-      code: "rubric_not_published",
-      message: "Only a published version can be retired, and this is a draft.",
-      hint: "Discard a draft with DELETE /v1/rubrics/{ref}/draft.",
-    });
-  }
-  return moveVersion(ctx, named.rubric, version, { status: "Retired" });
-}
-
-/** Changes a version's status. Of two requests to make the same change, both get the one result. */
-export async function moveVersion(
-  ctx: Context,
-  rubric: RubricRow,
-  version: VersionRow,
-  change: StatusChange,
-): Promise<VersionSummary> {
-  if (version.status === change.status) return summaryOf(rubric, version);
-  // A discarded draft is compared with nothing, so it must not be revived by its id.
-  if (version.status !== "Discarded") await patchVersion(ctx, rubric, version, change);
-  const moved = await findVersion(ctx, version.id);
-  if (moved?.status === change.status) return summaryOf(rubric, moved);
-  throw new AssayError(409, {
-    code: "draft_replaced",
-    message: `That draft of "${rubric.key}" is no longer the open one.`,
-    hint: "Look at the rubric as it is now, and try again.",
-  });
 }

@@ -16,7 +16,7 @@ import {
   highestNumbered,
   latestPublished,
 } from "../../engine/refs.ts";
-import { checkHere, readRubric, resolveVersion } from "../../engine/versions.ts";
+import { checkRubricAndEvaluator, readRubric, resolveVersion } from "../../engine/versions.ts";
 import { type Diff, diffRubrics } from "../../rubric/diff.ts";
 import type { Result } from "../../rubric/result.ts";
 import { score } from "../../rubric/score.ts";
@@ -92,7 +92,7 @@ export async function diffVersions(
 
 /** Takes either form of a rubric, and lists all that would stop it from being published. */
 export function validateDraft(rubric: unknown): RubricCheck {
-  return checkHere(rubric);
+  return checkRubricAndEvaluator(rubric);
 }
 
 export async function scoreAnswers(ctx: Context, request: ScoreRequest): Promise<Result> {

@@ -5,7 +5,9 @@ import { verdictsIn } from "../../store/history/runs.ts";
 import { batchesOf, casesOf, type RunRow } from "../../store/runs.ts";
 import { progressOf, requireRun } from "./view.ts";
 
-/** A case as it was. From an earlier run, `digests` are those of its outputs that are still kept. */
+/**
+ * A case as it was. From an earlier run, `digests` are those of its outputs that are still kept.
+ */
 export type EarlierCase = BaselineCase & { digests?: string[] };
 
 export interface Baseline {

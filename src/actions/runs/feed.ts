@@ -15,17 +15,7 @@ interface Slot {
   index: number;
 }
 
-function slotsOf(run: RunRow, cases: readonly RunCaseRow[], side: Side): Slot[] {
-  const next = new Map<number, number>();
-  return cases.flatMap((of) => {
-    const length = side === "current" ? run.repeats : of.rejudged;
-    const first = next.get(of.judging) ?? 0;
-    next.set(of.judging, first + length);
-    return Array.from({ length }, (_, repeat) => ({ of, index: first + repeat }));
-  });
-}
-
-/** Hands outputs to the batches that judge them. Those held already are skipped. */
+/** Hands outputs to the batches that judge them. Outputs that a batch has already are skipped. */
 export async function feedRun(
   ctx: Context,
   run: RunRow,
@@ -60,6 +50,16 @@ export async function feedRun(
   }
 }
 
+function slotsOf(run: RunRow, cases: readonly RunCaseRow[], side: Side): Slot[] {
+  const next = new Map<number, number>();
+  return cases.flatMap((of) => {
+    const length = side === "current" ? run.repeats : of.rejudged;
+    const first = next.get(of.judging) ?? 0;
+    next.set(of.judging, first + length);
+    return Array.from({ length }, (_, repeat) => ({ of, index: first + repeat }));
+  });
+}
+
 async function itemOf(
   ctx: Context,
   run: RunRow,
@@ -69,7 +69,7 @@ async function itemOf(
   const about = { subjectId: `${run.id}:${position}`, contextId: name, metadata: { run: run.id } };
   if (subject !== undefined) {
     const item = await prepareItem(ctx, testRun.type, { ...about, subject }, position);
-    // A refused item keeps its case too.
+    // Set again, so that an item which was refused still names its case.
     return { ...item, occasion: { ...item.occasion, ...about } };
   }
   const occasion = { ...about, subjectDigest: digest ?? null };

@@ -12,21 +12,21 @@ import type { Baseline } from "./baseline.ts";
 import type { Gathered } from "./gather.ts";
 import { type Group, planRun } from "./plan.ts";
 
-interface Opening {
+interface RunInputs {
   request: RunRequest;
   gathered: Gathered;
   baseline?: Baseline;
   idempotency?: Idempotency;
 }
 
-/** Pins every rubric and judge by opening their batches, empty, and stores the run. */
-export async function openRun(ctx: Context, opening: Opening): Promise<RunRow> {
-  const { request, gathered, baseline, idempotency } = opening;
+/** Pins every rubric and judge by inputs their batches, empty, and stores the run. */
+export async function openRun(ctx: Context, inputs: RunInputs): Promise<RunRow> {
+  const { request, gathered, baseline, idempotency } = inputs;
   const { groups, cases, warnings } = await planRun(ctx, request, gathered.cases, baseline);
   const judgings: RunJudging[] = [];
   for (const group of groups) {
     const own = cases.filter(({ judging }) => judging === group.index);
-    judgings.push(await openJudging(ctx, opening, group, own));
+    judgings.push(await openJudging(ctx, inputs, group, own));
   }
   const id = newId();
   const rejudged = cases.filter((one) => one.rejudged > 0).length;
@@ -54,7 +54,7 @@ export async function openRun(ctx: Context, opening: Opening): Promise<RunRow> {
 
 async function openJudging(
   ctx: Context,
-  { request, gathered, idempotency }: Opening,
+  { request, gathered, idempotency }: RunInputs,
   { index, judging, agentId, yardstick, gates }: Group,
   cases: RunCaseRow[],
 ): Promise<RunJudging> {

@@ -32,7 +32,7 @@ export interface RunPlan {
   warnings: string[];
 }
 
-/** Where these name the rubric, it was not made from the test's own criteria. */
+/** A rubric named in one of these places overrules a test's inline criteria. */
 const FROM_OUTSIDE: RubricSource[] = ["run", "suite", "ancestor"];
 
 /** Makes every choice of a run, or refuses it. Nothing is stored. */
@@ -107,7 +107,7 @@ function grouper(ctx: Context, groups: Map<string, Group>): (of: Resolution) => 
   };
 }
 
-export interface Resolution {
+interface Resolution {
   source: RubricSource;
   judging: Judging;
   agentId?: string;
@@ -117,7 +117,7 @@ export interface Resolution {
  * Chooses how a case is judged. The first to name a rubric wins: the run, the rubric oracle, the
  * test, its suite, that suite's ancestors, then the agent's default link.
  */
-export async function resolveJudging(
+async function resolveJudging(
   store: Store,
   run: Choice & { rubric?: RefOrRubric },
   test: CaseDefinition,

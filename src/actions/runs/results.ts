@@ -12,7 +12,7 @@ export interface JudgedCase extends RunCaseRow {
   baseline: Marks[];
 }
 
-const counts = ({ score, passed }: Marks): boolean => score !== null || passed !== null;
+const isCounted = ({ score, passed }: Marks): boolean => score !== null || passed !== null;
 
 /** Adds to some of a run's cases the verdicts that they have so far. */
 export async function withVerdicts(
@@ -43,7 +43,7 @@ export async function withVerdicts(
  */
 function comparable(all: Marks[], gates: RunJudging["gates"]): CaseVerdict[] {
   const minimums = new Map(gates?.map(({ key, minimum }) => [key, minimum]));
-  return all.filter(counts).map(({ score, passed, criteria }) => ({
+  return all.filter(isCounted).map(({ score, passed, criteria }) => ({
     score,
     passed,
     criteria: criteria.map((one) => {
@@ -66,19 +66,19 @@ export function compareCases(run: RunRow, cases: readonly JudgedCase[]): RunComp
 export function resultOf(run: RunRow, cases: readonly JudgedCase[]): RunResult {
   // Counted from what is missing, so that a verdict which is gone can never help a run pass.
   const gated = cases.map(({ name, critical, verdicts }) => {
-    const counted = verdicts.filter(counts);
+    const counted = verdicts.filter(isCounted);
     return { name, critical, verdicts: counted, unjudged: run.repeats - counted.length };
   });
   if (!run.baseline) return decideRun(gated, run.gate);
   const unjudged = cases
     .filter(({ rejudged }) => rejudged > 0)
-    .reduce((sum, { rejudged, baseline }) => sum + rejudged - baseline.filter(counts).length, 0);
+    .reduce((sum, { rejudged, baseline }) => sum + rejudged - baseline.filter(isCounted).length, 0);
   const failsGate = ({ verdicts, judging }: JudgedCase): boolean =>
     comparable(verdicts, run.judgings[judging]?.gates).some(({ criteria }) =>
       criteria?.some(({ gateFailed }) => gateFailed),
     );
   const newAndFailingGate = cases
-    .filter((one) => !one.baseline.some(counts) && failsGate(one))
+    .filter((one) => !one.baseline.some(isCounted) && failsGate(one))
     .map(({ name }) => name);
   const comparison = compareCases(run, cases);
   return decideRun(gated, run.gate, { comparison, unjudged, newAndFailingGate });

@@ -1,12 +1,8 @@
-import { mean } from "simple-statistics";
-import type { Page, PageQuery } from "../../api/common.ts";
+import type { Page } from "../../api/common.ts";
 import type {
-  Marks,
   Run,
-  RunCase,
   RunComparisonQuery,
   RunComparisonReply,
-  RunJudging,
   RunOutputs,
   RunQuery,
   RunRequest,
@@ -15,8 +11,6 @@ import { onlyMadeBy } from "../../core/caller.ts";
 import { AssayError } from "../../core/errors.ts";
 import type { Context } from "../../engine/context.ts";
 import { type Idempotency, sameRequest } from "../../engine/idempotency.ts";
-import { round } from "../../stats/numbers.ts";
-import { numberIn, toPage } from "../../store/paging.ts";
 import { batchesOf, batchIdsOf, casesOf, findRunByKey, runPage } from "../../store/runs.ts";
 import { awaitMore } from "../../store/uploads.ts";
 import { blindOf } from "../evaluations/blind.ts";
@@ -24,10 +18,10 @@ import { baselineOf, sameYardstick } from "./baseline.ts";
 import { feedRun, type Output } from "./feed.ts";
 import { gatherCases } from "./gather.ts";
 import { openRun } from "./open.ts";
-import { compareCases, type JudgedCase, withVerdicts } from "./results.ts";
-import { currentView, progressOf, requireRun, runView, shownRun } from "./view.ts";
+import { compareCases, withVerdicts } from "./results.ts";
+import { currentView, requireRun, runView, withoutHiddenResult } from "./view.ts";
 
-/** A repeat hands the outputs over again, which finishes a first request that was cut off. */
+/** A repeated request feeds the outputs again, which finishes a first one that was cut off. */
 export async function createRun(
   ctx: Context,
   request: RunRequest,
@@ -54,14 +48,14 @@ export async function createRun(
     );
     await feedRun(ctx, run, cases, { side: "baseline", offset: 0, outputs });
   }
-  return shownRun(ctx, run, await currentView(ctx, run));
+  return withoutHiddenResult(ctx, run, await currentView(ctx, run));
 }
 
 export async function addOutputs(ctx: Context, id: string, outputs: RunOutputs): Promise<Run> {
   const run = await requireRun(ctx, id, "change");
   await awaitMore(ctx, batchIdsOf(run), outputs.nextWithinSeconds);
   await feedRun(ctx, run, await casesOf(ctx, id), outputs);
-  return shownRun(ctx, run, await currentView(ctx, run));
+  return withoutHiddenResult(ctx, run, await currentView(ctx, run));
 }
 
 export async function getRun(ctx: Context, id: string): Promise<Run> {
@@ -76,53 +70,9 @@ export async function listRuns(ctx: Context, query: RunQuery): Promise<Page<Run>
   const items: Run[] = [];
   for (const run of page.items) {
     const view = run.result ? runView(run, batches) : await currentView(ctx, run, batches);
-    items.push(await shownRun(ctx, run, view, blind));
+    items.push(await withoutHiddenResult(ctx, run, view, blind));
   }
   return { ...page, items };
-}
-
-/** In the run's order, each with the verdicts that it has so far. */
-export async function listRunCases(
-  ctx: Context,
-  id: string,
-  { limit, cursor }: PageQuery,
-): Promise<Page<RunCase>> {
-  const run = await requireRun(ctx, id);
-  const running = progressOf(run, await batchesOf(ctx, [run])).status === "Running";
-  const rows = await casesOf(ctx, id, numberIn(cursor), limit + 1);
-  return toPage(
-    await withVerdicts(ctx, run, rows),
-    limit,
-    ({ position }) => position + 1,
-    (one) => {
-      const { name, suite, critical, inputDigest, rubricSource, judging, verdicts, rejudged } = one;
-      return {
-        name,
-        suite,
-        critical,
-        inputDigest,
-        status: running && verdicts.length < run.repeats ? "Pending" : statusOf(one, run.repeats),
-        score: meanScore(verdicts),
-        baselineScore: meanScore(one.baseline),
-        rubric: (run.judgings[judging] as RunJudging).rubric,
-        rubricSource,
-        judging,
-        verdicts,
-        rejudged,
-      };
-    },
-  );
-}
-
-function statusOf({ verdicts }: JudgedCase, repeats: number): RunCase["status"] {
-  if (verdicts.some(({ passed }) => passed === false)) return "Failed";
-  if (verdicts.length < repeats || verdicts.some(({ error }) => error)) return "Unjudged";
-  return verdicts.every(({ passed }) => passed) ? "Passed" : "Scored";
-}
-
-function meanScore(verdicts: Marks[]): number | null {
-  const scores = verdicts.flatMap(({ score }) => score ?? []);
-  return scores.length > 0 ? round(mean(scores)) : null;
 }
 
 /** Against the run's own baseline, or any finished run. It judges nothing. */
@@ -162,5 +112,5 @@ export async function cancelRun(ctx: Context, id: string): Promise<Run> {
   for (const batch of (await batchesOf(ctx, [run])).values()) {
     if (batch.status === "Running") await ctx.jobs.cancel(batch);
   }
-  return shownRun(ctx, run, await currentView(ctx, run));
+  return withoutHiddenResult(ctx, run, await currentView(ctx, run));
 }

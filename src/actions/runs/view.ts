@@ -34,14 +34,19 @@ export async function requireRun(
   return run;
 }
 
-/** A run holds its baseline's scores too. */
+/** The run's batches and its baseline's, since a run shows the baseline's scores too. */
 async function batchesBehind(ctx: Context, run: RunRow): Promise<string[]> {
   const baseline = run.baseline?.runId && (await findRun(ctx, run.baseline.runId));
   return [...batchIdsOf(run), ...(baseline ? batchIdsOf(baseline) : [])];
 }
 
 /** Leaves the result out for a key that is reviewing one of the run's outputs. */
-export async function shownRun(ctx: Context, run: RunRow, view: Run, blind?: Blind): Promise<Run> {
+export async function withoutHiddenResult(
+  ctx: Context,
+  run: RunRow,
+  view: Run,
+  blind?: Blind,
+): Promise<Run> {
   const open = view.result ? (blind ?? (await blindOf(ctx))) : [];
   if (open.length === 0) return view;
   const hidden = await hiddenAmong(ctx, open, { batchIds: await batchesBehind(ctx, run) });
@@ -74,7 +79,7 @@ export function progressOf(run: RunRow, rows: Map<string, BatchRow>): Progress {
   };
 }
 
-/** With its result as that was last worked out. */
+/** Shows the stored result, which `currentView` brings up to date. */
 export function runView(run: RunRow, batches: Map<string, BatchRow>): Run {
   const { id, name, cases, repeats, gate, baseline, judgings, warnings, metadata, createdAt } = run;
   const progress = progressOf(run, batches);

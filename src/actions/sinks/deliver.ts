@@ -13,7 +13,7 @@ import { batchView, evaluationView } from "../../store/history/views.ts";
 import { recordAttempts, type SinkDeliveryRow, type SinkRow } from "../../store/sinks.ts";
 import { openSecrets } from "../integration-settings.ts";
 
-/** An object may have six connections waiting for headers. */
+/** A Durable Object may have only six connections waiting for headers. */
 const AT_ONCE = 5;
 /** The pause after each failed attempt: about three days in all. */
 const BACK_OFF_SECONDS = [1, 5, 30, 120, 600, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400];
@@ -31,37 +31,37 @@ type Attempt = Pick<SinkDeliveryRow, "seq" | "status" | "attempts" | "sent" | "d
   gone?: boolean;
 };
 
-/** Shared by the deliveries of a round, so that one being told to wait stops them all. */
+/** Shared by the deliveries of a round, so that one reply asking to wait stops them all. */
 type Hold = Pick<SinkRow, "heldUntil">;
 
-/** Undefined when what the event told of no longer stands. */
-async function dataOf(
+/**
+ * Attempts each delivery and records how it went, and says whether any got through. A crash
+ * before that is recorded only sends them again, under the same ids.
+ */
+export async function deliver(
   ctx: Context,
   sink: SinkRow,
-  delivery: SinkDeliveryRow,
-): Promise<object | undefined> {
-  const { type, about, data } = delivery;
-  if (data) return data;
-  if (type === "batch.done") {
-    const batch = await findBatch(ctx, about);
-    return batch && batchView(batch);
-  }
-  const row = await findEvaluation(ctx, about);
-  // Erasure takes the metadata that says what to attach a score to.
-  const stands =
-    sink.targetKey === null
-      ? row?.status !== "Withdrawn"
-      : row?.status === "Submitted" && row.metadata[sink.targetKey] != null;
-  return row && stands ? evaluationView(row) : undefined;
+  due: SinkDeliveryRow[],
+): Promise<boolean> {
+  const hold: Hold = { heldUntil: sink.heldUntil };
+  const made = await pLimit(AT_ONCE).map(due, (delivery) => attempt(ctx, sink, delivery, hold));
+  const attempts = made.filter((one) => one !== undefined);
+  const at = now();
+  const message = attempts.findLast(({ error }) => error !== null)?.error;
+  const health = defined({
+    lastDeliveredAt: attempts.some(({ status }) => status === "Delivered") ? at : undefined,
+    lastError: message ? { message, at } : undefined,
+    heldUntil: hold.heldUntil > sink.heldUntil ? Math.ceil(hold.heldUntil) : undefined,
+    enabled: attempts.some(({ gone }) => gone) ? false : undefined,
+  });
+  const results = attempts.map(({ gone: _gone, ...result }) => ({ ...result, attemptedAt: at }));
+  await recordAttempts(ctx, sink.id, results, health);
+  return attempts.some(({ error }) => error === null);
 }
 
-function describeFault(error: unknown, sink: SinkRow): string {
-  if (error instanceof OutboundError || error instanceof AssayError) return error.message;
-  logError("sending_failed", error, { sink: sink.name });
-  return "Sending failed inside Assay or its storage. See the server's log.";
-}
-
-/** Goes on from the first request that the receiver lacks. Undefined if the sink was held first. */
+/**
+ * Sends those of a delivery's requests that are left. Undefined if the receiver has asked to wait.
+ */
 async function attempt(
   ctx: Context,
   sink: SinkRow,
@@ -114,27 +114,29 @@ async function attempt(
   }
 }
 
-/**
- * Attempts each delivery and records how it went, and says whether any got through. A crash
- * before the record only sends them again, under the same ids.
- */
-export async function deliver(
+/** What an event carries. Undefined if its record has since been withdrawn, erased or deleted. */
+async function dataOf(
   ctx: Context,
   sink: SinkRow,
-  due: SinkDeliveryRow[],
-): Promise<boolean> {
-  const hold: Hold = { heldUntil: sink.heldUntil };
-  const made = await pLimit(AT_ONCE).map(due, (delivery) => attempt(ctx, sink, delivery, hold));
-  const attempts = made.filter((one) => one !== undefined);
-  const at = now();
-  const message = attempts.findLast(({ error }) => error !== null)?.error;
-  const health = defined({
-    lastDeliveredAt: attempts.some(({ status }) => status === "Delivered") ? at : undefined,
-    lastError: message ? { message, at } : undefined,
-    heldUntil: hold.heldUntil > sink.heldUntil ? Math.ceil(hold.heldUntil) : undefined,
-    enabled: attempts.some(({ gone }) => gone) ? false : undefined,
-  });
-  const results = attempts.map(({ gone: _gone, ...result }) => ({ ...result, attemptedAt: at }));
-  await recordAttempts(ctx, sink.id, results, health);
-  return attempts.some(({ error }) => error === null);
+  delivery: SinkDeliveryRow,
+): Promise<object | undefined> {
+  const { type, about, data } = delivery;
+  if (data) return data;
+  if (type === "batch.done") {
+    const batch = await findBatch(ctx, about);
+    return batch && batchView(batch);
+  }
+  const row = await findEvaluation(ctx, about);
+  // Erasure takes the metadata that says what to attach a score to.
+  const stands =
+    sink.targetKey === null
+      ? row?.status !== "Withdrawn"
+      : row?.status === "Submitted" && row.metadata[sink.targetKey] != null;
+  return row && stands ? evaluationView(row) : undefined;
+}
+
+function describeFault(error: unknown, sink: SinkRow): string {
+  if (error instanceof OutboundError || error instanceof AssayError) return error.message;
+  logError("sending_failed", error, { sink: sink.name });
+  return "Sending failed inside Assay or its storage. See the server's log.";
 }

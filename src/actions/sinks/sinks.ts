@@ -1,13 +1,6 @@
 import type { Page, PageQuery } from "../../api/common.ts";
-import type { Changes, Removed, Requeue, Requeued, Rotation } from "../../api/integrations.ts";
-import {
-  type Sink,
-  type SinkConfig,
-  type SinkDelivery,
-  type SinkDeliveryQuery,
-  SinkOptions,
-  SinkRequest,
-} from "../../api/sinks.ts";
+import type { Changes, Removed, Rotation } from "../../api/integrations.ts";
+import { type Sink, type SinkConfig, SinkOptions, SinkRequest } from "../../api/sinks.ts";
 import { invalid, type Problem } from "../../core/errors.ts";
 import { newId, now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
@@ -16,13 +9,10 @@ import { SINK_KINDS } from "../../integrations/sinks/registry.ts";
 import { mapPage } from "../../store/paging.ts";
 import {
   countDeliveries,
-  deliveryPage,
   dropSink,
   insertSink,
   patchSink,
-  requeueDeliveries,
   requireSink,
-  type SinkDeliveryRow,
   type SinkRow,
   sinkPage,
 } from "../../store/sinks.ts";
@@ -54,8 +44,7 @@ export async function createSink(ctx: Context, request: SinkRequest): Promise<Si
     createdAt: now(),
     updatedAt: now(),
   };
-  // First, so that no crash can leave a sink that nobody serves.
-  await Promise.all([ctx.traffic.wakeCourier(row.id), ctx.scheduler.start()]);
+  await startDelivering(ctx, row.id);
   if (!(await insertSink(ctx, row))) throw nameTaken("sink", name);
   return sinkView(ctx, row);
 }
@@ -80,15 +69,14 @@ export async function updateSink(ctx: Context, name: string, changes: Changes): 
     config: await sinkConfig(ctx, request),
     ...(await sealSecrets(ctx, { secret: request.secret }, { row, secrets })),
   };
-  // First, so that no crash can leave a sink that nobody serves.
-  await Promise.all([ctx.traffic.wakeCourier(row.id), ctx.scheduler.start()]);
+  await startDelivering(ctx, row.id);
   const updated = await patchSink(ctx, row, changed, "sink.update", {
     fields: Object.keys(changes),
   });
   return sinkView(ctx, updated);
 }
 
-/** Until the old secret ends, a webhook's messages are signed with both. */
+/** Until the old secret expires, a webhook's messages are signed with both. */
 export async function rotateSink(ctx: Context, name: string, rotation: Rotation): Promise<Sink> {
   const row = await requireSink(ctx, name);
   const problems = secretProblems({ kind: row.kind, secret: rotation.secret });
@@ -98,40 +86,18 @@ export async function rotateSink(ctx: Context, name: string, rotation: Rotation)
   return sinkView(ctx, await patchSink(ctx, row, sealed, "sink.rotate", details));
 }
 
-/** Its deliveries go with it, sent or not. */
+/** Also deletes its deliveries, sent or not. */
 export async function deleteSink(ctx: Context, name: string): Promise<Removed> {
   const row = await requireSink(ctx, name);
   await dropSink(ctx, row);
   return { id: row.id, deleted: true };
 }
 
-function deliveryView(row: SinkDeliveryRow, heldUntil: number): SinkDelivery {
-  const { id, type, about, status, attempts, error, createdAt, attemptedAt, dueAt } = row;
-  const due = new Date(Math.max(dueAt || Date.parse(createdAt), heldUntil)).toISOString();
-  const nextAttemptAt = status === "Pending" ? due : null;
-  return { id, type, about, status, attempts, error, createdAt, attemptedAt, nextAttemptAt };
-}
-
-/** Newest first. */
-export async function listSinkDeliveries(
-  ctx: Context,
-  name: string,
-  query: SinkDeliveryQuery,
-): Promise<Page<SinkDelivery>> {
-  const { id, heldUntil } = await requireSink(ctx, name);
-  return mapPage(await deliveryPage(ctx, id, query), (row) => deliveryView(row, heldUntil));
-}
-
-/** Sends now what has been given up, or is waiting out its back-off or the receiver's wait. */
-export async function retryDeliveries(
-  ctx: Context,
-  name: string,
-  { ids }: Requeue,
-): Promise<Requeued> {
-  const { id } = await requireSink(ctx, name);
-  const queued = await requeueDeliveries(ctx, id, ids);
-  await ctx.traffic.wakeCourier(id);
-  return { queued };
+/**
+ * Call before storing the sink, so that no crash can leave a sink whose deliveries nobody sends.
+ */
+async function startDelivering(ctx: Context, sinkId: string): Promise<void> {
+  await Promise.all([ctx.traffic.wakeCourier(sinkId), ctx.scheduler.start()]);
 }
 
 function secretProblems({ kind, secret }: Pick<SinkRequest, "kind" | "secret">): Problem[] {

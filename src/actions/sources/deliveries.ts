@@ -16,7 +16,7 @@ export async function listSourceDeliveries(
   { cursor, ...query }: SourceDeliveryQuery,
 ): Promise<Page<SourceDelivery>> {
   const { id } = await requireSource(ctx, name);
-  // Read here, since an error loses its status on the way out of a Durable Object.
+  // The cursor is checked here, since an error loses its status on the way out of a Durable Object.
   const before = numberIn(cursor);
   return ctx.traffic.inbox(id).list({ ...query, before });
 }
@@ -44,7 +44,10 @@ export async function deleteSourceDelivery(
   return { id, deleted: true };
 }
 
-/** Has Failed deliveries handled again, and Failed evaluations judged again, by the source as it is now. */
+/**
+ * Has Failed deliveries handled again, and Failed evaluations judged again, by the source as it is
+ * now.
+ */
 export async function replayDeliveries(
   ctx: Context,
   name: string,

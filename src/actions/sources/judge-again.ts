@@ -9,7 +9,7 @@ import { nothingToJudge } from "./triage.ts";
 
 /**
  * Judges a Failed evaluation's stored subject as the source is now. It was sampled the first
- * time, so neither the rate nor the cap is asked again.
+ * time, so the sample rate and the daily cap do not apply.
  */
 export async function judgeAgain(
   ctx: Context,

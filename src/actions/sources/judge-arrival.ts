@@ -12,23 +12,15 @@ import { notePassedOver } from "../../store/history/statistics/passed-over.ts";
 import type { SourceRow } from "../../store/sources.ts";
 import { DEFAULT_SUBJECT_TYPE } from "../../store/subjects.ts";
 import { shapeInline } from "../../subject/shape.ts";
-import { reasonFor, triage } from "./triage.ts";
+import { deliveryErrorOf, triage } from "./triage.ts";
 
 export interface Handled {
   status: DeliveryStatus;
   subjectId?: string;
   evaluationIds?: string[];
   error?: DeliveryError;
-  /** Those of a session's traces that have an outcome of their own. */
+  /** The traces of a session that were left out of its subject, each with its own outcome. */
   leftOut?: LeftOut;
-}
-
-/** How sampled traffic is started: in the background, and once for each key whatever it carries. */
-export function onceInBackground(
-  idempotencyKey: string,
-): StartOptions & { purpose: "ProductionSampling" } {
-  const idempotency = { idempotencyKey, requestHash: "sampled" };
-  return { wait: false, purpose: "ProductionSampling", idempotency };
 }
 
 /**
@@ -58,7 +50,7 @@ export async function judgeArrival(
       plans.push(await planEvaluation(ctx, { ...source.config, rubric: ref }));
     } catch (refusal) {
       if (!(refusal instanceof AssayError)) throw refusal;
-      error ??= reasonFor(refusal);
+      error ??= deliveryErrorOf(refusal);
     }
   }
   if (plans.length > 0 && !takePlaceUnderCap()) {
@@ -74,4 +66,15 @@ export async function judgeArrival(
     evaluationIds.push(id);
   }
   return { status: error ? "Failed" : "Sampled", subjectId, evaluationIds, leftOut, error };
+}
+
+/**
+ * How sampled traffic is started: in the background, and once for each key, even if the content
+ * differs.
+ */
+export function onceInBackground(
+  idempotencyKey: string,
+): StartOptions & { purpose: "ProductionSampling" } {
+  const idempotency = { idempotencyKey, requestHash: "sampled" };
+  return { wait: false, purpose: "ProductionSampling", idempotency };
 }

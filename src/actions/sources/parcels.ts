@@ -23,7 +23,7 @@ export function eventParcel(arrival: Arrival): Parcel {
   return { id, type, subjectId, parts: { event: encode(arrival) } };
 }
 
-/** A delivery of Assay's own making, so that judging again is as durable as judging first. */
+/** A replay is queued as a delivery, so that it survives a crash as the first judging did. */
 export function replayParcel(failed: { id: string; subjectId: string }): Parcel {
   const id = REPLAY_PREFIX + failed.id;
   const event = encode({ id, replays: failed.id } satisfies Arrival);

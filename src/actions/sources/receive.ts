@@ -25,18 +25,8 @@ const REFUSALS = {
   },
 };
 
-// Anyone can be refused, so refusals must not be able to crowd a source's inbox.
+// Anyone can send a bad signature, so an inbox is told of one refusal in ten seconds at most.
 const recentlyRefused = new LRUCache<string, true>({ max: 1000, ttl: 10_000 });
-
-async function verify(ctx: Context, source: SourceRow, delivery: Delivery): Promise<Verification> {
-  const { secret, previousSecret } = await openSecrets(ctx, source);
-  const results = await Promise.all(
-    [secret, previousSecret].map(
-      (one) => one && SOURCE_KINDS[source.kind].verify?.(delivery, one, source.config),
-    ),
-  );
-  return results.includes("valid") ? "valid" : results.includes("stale") ? "stale" : "invalid";
-}
 
 /** Verifies, redacts and stores. Shaping, fetching and judging all come after the reply. */
 export async function receiveHook(ctx: Context, name: string, request: Request): Promise<Receipt> {
@@ -60,14 +50,14 @@ export async function receiveHook(ctx: Context, name: string, request: Request):
   return { received, duplicates };
 }
 
-async function namedSource(ctx: Context, name: string): Promise<SourceRow> {
-  const source = await requireSource(ctx, name);
-  if (source.kind === "otlp") return source;
-  throw new AssayError(400, {
-    code: "source_takes_no_traces",
-    message: `Source "${name}" is of the kind ${source.kind}.`,
-    hint: "Name a source of the kind otlp.",
-  });
+async function verify(ctx: Context, source: SourceRow, delivery: Delivery): Promise<Verification> {
+  const { secret, previousSecret } = await openSecrets(ctx, source);
+  const results = await Promise.all(
+    [secret, previousSecret].map(
+      (one) => one && SOURCE_KINDS[source.kind].verify?.(delivery, one, source.config),
+    ),
+  );
+  return results.includes("valid") ? "valid" : results.includes("stale") ? "stale" : "invalid";
 }
 
 /** Stores spans for the source that is named, or else for every otlp source. */
@@ -91,4 +81,14 @@ export async function receiveSpans(
   if (usable.length === spans.length) return null;
   const errorMessage = "A span needs a traceId of 32 hex digits and a spanId of 16.";
   return { rejectedSpans: spans.length - usable.length, errorMessage };
+}
+
+async function namedSource(ctx: Context, name: string): Promise<SourceRow> {
+  const source = await requireSource(ctx, name);
+  if (source.kind === "otlp") return source;
+  throw new AssayError(400, {
+    code: "source_takes_no_traces",
+    message: `Source "${name}" is of the kind ${source.kind}.`,
+    hint: "Name a source of the kind otlp.",
+  });
 }

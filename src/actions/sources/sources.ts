@@ -7,9 +7,8 @@ import { invalid, type Problem } from "../../core/errors.ts";
 import { newId, now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
 import { planEvaluation } from "../../engine/plan.ts";
-import { findRubric } from "../../engine/refs.ts";
+import { findRubric, refByKey } from "../../engine/refs.ts";
 import { keepVersion } from "../../engine/versions.ts";
-import type { Reader } from "../../integrations/sources/events.ts";
 import { SOURCE_KINDS } from "../../integrations/sources/registry.ts";
 import { countFailures } from "../../store/history/source-failures.ts";
 import { mapPage } from "../../store/paging.ts";
@@ -23,7 +22,6 @@ import {
 } from "../../store/sources.ts";
 import {
   nameTaken,
-  openSecrets,
   optionProblems,
   requireKeyAgain,
   rotateSecrets,
@@ -32,6 +30,10 @@ import {
   secretsToKeep,
   withChanges,
 } from "../integration-settings.ts";
+
+const JUDGING_FIELDS = ["rubric", "rubrics", "evaluator", "settings"];
+
+const EVERY_OPTION = [...Object.keys(KindOptions.shape), "apiKey"];
 
 export async function createSource(ctx: Context, request: SourceRequest): Promise<Source> {
   const { name, kind, secret, apiKey } = request;
@@ -56,8 +58,6 @@ export async function listSources(ctx: Context, query: PageQuery): Promise<Page<
   return mapPage(await sourcePage(ctx, query), (row) => sourceView(ctx, row));
 }
 
-const JUDGING = ["rubric", "rubrics", "evaluator", "settings"];
-
 export async function updateSource(ctx: Context, name: string, changes: Changes): Promise<Source> {
   const row = await requireSource(ctx, name);
   const secrets = await secretsToKeep(ctx, row);
@@ -65,7 +65,7 @@ export async function updateSource(ctx: Context, name: string, changes: Changes)
   const rubrics = "rubric" in changes ? undefined : row.config.rubrics;
   const request = withChanges(SourceRequest, { ...row.config, rubrics, ...current }, changes);
   // A rubric that has been retired since must not stand in the way of an unrelated change.
-  const checked = JUDGING.some((field) => field in changes) ? undefined : rubrics;
+  const checked = JUDGING_FIELDS.some((field) => field in changes) ? undefined : rubrics;
   const { secret, apiKey } = request;
   if (apiKey && request.baseUrl !== row.config.baseUrl) requireKeyAgain(changes, "apiKey");
   const changed = {
@@ -92,42 +92,12 @@ export async function rotateSource(
   return sourceView(ctx, await patchSource(ctx, row, sealed, "source.rotate", details));
 }
 
-/** Its deliveries go with it, and its evaluations stay. */
+/** Also deletes its deliveries. Its evaluations stay. */
 export async function deleteSource(ctx: Context, name: string): Promise<Removed> {
   const row = await requireSource(ctx, name);
   await dropSource(ctx, row);
   await ctx.traffic.inbox(row.id).empty();
   return { id: row.id, deleted: true };
-}
-
-const EVERY_OPTION = [...Object.keys(KindOptions.shape), "apiKey"];
-
-function refuse(problems: Problem[]): never {
-  throw invalid("invalid_request", "The source", problems);
-}
-
-function secretProblems({ kind, secret }: Pick<SourceRequest, "kind" | "secret">): Problem[] {
-  const { verify, checkSecret } = SOURCE_KINDS[kind];
-  const message =
-    secret === undefined
-      ? verify && "Give the secret that the platform signs or sends its deliveries with."
-      : verify
-        ? checkSecret?.(secret)
-        : "Traces are sent with an Assay key, so this kind has no secret.";
-  return message ? [{ path: "secret", message }] : [];
-}
-
-/** Checks that the rubric can be judged as the source says, and gives a ref that outlives a renaming. */
-async function lastingRef(
-  ctx: Context,
-  request: SourceRequest,
-  rubric: RefOrRubric,
-): Promise<{ key: string; ref: string }> {
-  const { version } = await planEvaluation(ctx, { ...request, rubric }, { routed: false });
-  await keepVersion(ctx, version);
-  const { key } = version.pin;
-  const suffix = typeof rubric === "string" ? (await findRubric(ctx, rubric)).suffix : undefined;
-  return { key, ref: suffix === undefined ? key : `${key}@${suffix}` };
 }
 
 /** What is stored of a request, its secrets aside. `checked` refs are taken as they are. */
@@ -154,10 +124,34 @@ async function sourceConfig(
   return { ...config, rubrics: found.map(({ ref }) => ref) };
 }
 
-export async function readerOf(ctx: Context, source: SourceRow): Promise<Reader> {
-  const fetches = SOURCE_KINDS[source.kind].options.includes("apiKey");
-  const apiKey = fetches ? (await openSecrets(ctx, source)).apiKey : undefined;
-  return { ...source.config, kind: source.kind, apiKey };
+/**
+ * Checks that the rubric can be judged as the source says, and gives a ref that outlives a
+ * renaming.
+ */
+async function lastingRef(
+  ctx: Context,
+  request: SourceRequest,
+  rubric: RefOrRubric,
+): Promise<{ key: string; ref: string }> {
+  const { version } = await planEvaluation(ctx, { ...request, rubric }, { routed: false });
+  await keepVersion(ctx, version);
+  const { key } = version.pin;
+  return { key, ref: typeof rubric === "string" ? refByKey(await findRubric(ctx, rubric)) : key };
+}
+
+function secretProblems({ kind, secret }: Pick<SourceRequest, "kind" | "secret">): Problem[] {
+  const { verify, checkSecret } = SOURCE_KINDS[kind];
+  const message =
+    secret === undefined
+      ? verify && "Give the secret that the platform signs or sends its deliveries with."
+      : verify
+        ? checkSecret?.(secret)
+        : "Traces are sent with an Assay key, so this kind has no secret.";
+  return message ? [{ path: "secret", message }] : [];
+}
+
+function refuse(problems: Problem[]): never {
+  throw invalid("invalid_request", "The source", problems);
 }
 
 async function sourceView(ctx: Context, source: SourceRow): Promise<Source> {

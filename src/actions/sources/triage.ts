@@ -17,12 +17,14 @@ import {
 import { agentFailed } from "../../integrations/sources/contract.ts";
 import {
   type Arrival,
+  type Reader,
   type ShapedArrival,
   shapeArrival,
   subjectIdOf,
 } from "../../integrations/sources/events.ts";
+import { SOURCE_KINDS } from "../../integrations/sources/registry.ts";
 import type { SourceRow } from "../../store/sources.ts";
-import { readerOf } from "./sources.ts";
+import { openSecrets } from "../integration-settings.ts";
 
 export interface Triage {
   status: Extract<DeliveryStatus, "Ignored" | "Unsampled" | "Filtered" | "Sampled" | "Failed">;
@@ -36,24 +38,9 @@ export interface Triage {
   leftOut?: LeftOut;
 }
 
-export function nothingToJudge(reason: string): DeliveryError {
-  return { code: "nothing_to_judge", message: reason };
-}
-
-/** Assay's own entries, then as many of the platform's as an evaluation has room for. */
-function fitted(own: Scalars, theirs: Scalars): Metadata {
-  const metadata: Metadata = {};
-  for (const [key, value] of [...Object.entries(own), ...Object.entries(theirs)]) {
-    if (Object.keys(metadata).length === LIMITS.metadataKeys) break;
-    const size = byteLength(JSON.stringify({ ...metadata, [key]: value }));
-    if (!Object.hasOwn(metadata, key) && size <= LIMITS.metadataBytes) metadata[key] = value;
-  }
-  return metadata;
-}
-
 /**
- * Decides what becomes of an event, and stores nothing. What is not sampled is not shaped, which
- * may take a fetch, unless `shapeAlways` asks.
+ * Decides what becomes of an event, and stores nothing. Reading its subject may take a fetch, so
+ * that is done only for a sampled event, or with `shapeAlways`.
  */
 export async function triage(
   ctx: Context,
@@ -90,7 +77,7 @@ export async function triage(
     subjectId,
     leftOut,
     subject: shaped.agentFailure ? undefined : shaped.subject,
-    metadata: fitted(own, shaped.metadata),
+    metadata: metadataWithinLimits(own, shaped.metadata),
   };
   if (rubrics.length === 0) return { status: "Unsampled", ...found, rubrics };
   if (!matchesFilter({ ...shaped.metadata, ...own }, config.filter)) {
@@ -102,8 +89,29 @@ export async function triage(
   return { status: "Failed", ...found, rubrics, error };
 }
 
+export async function readerOf(ctx: Context, source: SourceRow): Promise<Reader> {
+  const fetches = SOURCE_KINDS[source.kind].options.includes("apiKey");
+  const apiKey = fetches ? (await openSecrets(ctx, source)).apiKey : undefined;
+  return { ...source.config, kind: source.kind, apiKey };
+}
+
+/** Assay's own entries, then as many of the platform's as an evaluation has room for. */
+function metadataWithinLimits(own: Scalars, theirs: Scalars): Metadata {
+  const metadata: Metadata = {};
+  for (const [key, value] of [...Object.entries(own), ...Object.entries(theirs)]) {
+    if (Object.keys(metadata).length === LIMITS.metadataKeys) break;
+    const size = byteLength(JSON.stringify({ ...metadata, [key]: value }));
+    if (!Object.hasOwn(metadata, key) && size <= LIMITS.metadataBytes) metadata[key] = value;
+  }
+  return metadata;
+}
+
+export function nothingToJudge(reason: string): DeliveryError {
+  return { code: "nothing_to_judge", message: reason };
+}
+
 /** The reason to show for a refusal. Undefined for a fault inside Assay or its storage. */
-export function reasonFor(error: unknown): DeliveryError | undefined {
+export function deliveryErrorOf(error: unknown): DeliveryError | undefined {
   if (error instanceof OutboundError) {
     const hint = "Check the source's key and address, then replay.";
     return { code: "fetch_failed", message: `The content was not fetched: ${error.message}`, hint };

@@ -7,10 +7,23 @@ import { type Arrival, readArrivals } from "../../integrations/sources/events.ts
 import { requireSource, type SourceRow } from "../../store/sources.ts";
 import { shapeInline } from "../../subject/shape.ts";
 import { traceParcels, unpack } from "./parcels.ts";
-import { readerOf } from "./sources.ts";
-import { reasonFor, triage } from "./triage.ts";
+import { deliveryErrorOf, readerOf, triage } from "./triage.ts";
 
 type Item = SourceTrial["items"][number];
+
+/** Shows the subjects that a payload would give. It needs no signature, and stores nothing. */
+export async function trySource(
+  ctx: Context,
+  name: string,
+  payload: unknown,
+): Promise<SourceTrial> {
+  const source = await requireSource(ctx, name);
+  const items: Item[] = [];
+  for (const arrival of await arrivalsIn(ctx, source, payload)) {
+    items.push(await tryArrival(ctx, source, arrival));
+  }
+  return { items };
+}
 
 async function arrivalsIn(ctx: Context, source: SourceRow, payload: unknown): Promise<Arrival[]> {
   if (source.kind !== "otlp") {
@@ -42,22 +55,8 @@ async function tryArrival(ctx: Context, source: SourceRow, arrival: Arrival): Pr
     const rubrics = found.status === "Sampled" ? found.rubrics.map(({ ref }) => ref) : [];
     return { ...event, subjectId, status, subject, metadata, rubrics, error: found.error ?? null };
   } catch (fault) {
-    const error = reasonFor(fault);
+    const error = deliveryErrorOf(fault);
     if (!error) throw fault;
     return { ...event, status: "Failed", subject: null, metadata: {}, rubrics: [], error };
   }
-}
-
-/** Shows the subjects that a payload would give. It needs no signature, and stores nothing. */
-export async function trySource(
-  ctx: Context,
-  name: string,
-  payload: unknown,
-): Promise<SourceTrial> {
-  const source = await requireSource(ctx, name);
-  const items: Item[] = [];
-  for (const arrival of await arrivalsIn(ctx, source, payload)) {
-    items.push(await tryArrival(ctx, source, arrival));
-  }
-  return { items };
 }

@@ -8,7 +8,7 @@ import {
   findRubric,
   highestNumbered,
   latestPublished,
-  type Named,
+  type NamedRubric,
 } from "../../engine/refs.ts";
 import type { Rubric } from "../../rubric/schema.ts";
 import type { Cohort } from "../../store/history/statistics/cohort.ts";
@@ -37,7 +37,7 @@ export function requireOrdered({ from, to }: Period, path = "from"): void {
 /** Unlike an evaluation, a statistic may fall back on a retired version or a draft. */
 export async function cohortOf(
   store: Store,
-  named: Named,
+  named: NamedRubric,
   { from, to, metadata, agentId, model }: CohortFilter = {},
 ): Promise<Studied> {
   requireOrdered({ from, to });

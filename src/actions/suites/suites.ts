@@ -43,7 +43,7 @@ export function listSuites(ctx: Context, query: PageQuery): Promise<Page<Suite>>
   return suitePage(ctx, query);
 }
 
-/** Only an empty suite. Its runs stay. */
+/** Refuses a suite that is not empty. The suite's runs stay. */
 export async function deleteSuite(ctx: Context, name: string): Promise<Suite> {
   const all = await allSuites(ctx);
   const [suite] = lineageOf(all, name);
@@ -60,7 +60,10 @@ export async function deleteSuite(ctx: Context, name: string): Promise<Suite> {
   return suite;
 }
 
-/** The ref to store for a rubric: by key, as a name may change, and for a whole one by content. */
+/**
+ * The ref to store for a rubric. One that is given whole is stored, under a key made of its
+ * content.
+ */
 export async function refToKeep(store: Store, choice?: RefOrRubric): Promise<string | undefined> {
   if (choice === undefined) return undefined;
   if (typeof choice === "string") return refByKey(await findRubric(store, choice));

@@ -42,7 +42,7 @@ import { refToKeep } from "./suites.ts";
 export async function saveTest(ctx: Context, request: TestRequest): Promise<Test> {
   const { name, description, agent, critical, suite = null } = request;
   const subject = subjectIn(request);
-  // One that waits for a target is checked as it will be with the target's output.
+  // A test whose output will come from a target is checked with a blank output in its place.
   shapeInline(hasOutput(subject) ? subject : { ...subject, output: "" });
   if (suite !== null) lineageOf(await allSuites(ctx), suite);
   if (agent !== undefined) await requireAgent(ctx, agent);
@@ -55,7 +55,8 @@ export async function saveTest(ctx: Context, request: TestRequest): Promise<Test
     oracles:
       request.oracles &&
       (await Promise.all(request.oracles.map((one) => withKeptRubric(ctx, one)))),
-    // Never the caller's: one that came back with an edited test would hide the edit.
+    // Never the digest in the request: a stale one, sent back with an edited test, would hide the
+    // edit.
     inputDigest: await inputDigestOf(subject),
   };
   if (byteLength(JSON.stringify(definition)) > LIMITS.definitionBytes) {
@@ -71,12 +72,6 @@ export async function saveTest(ctx: Context, request: TestRequest): Promise<Test
   return { ...testSummary(row), ...subject };
 }
 
-async function withKeptRubric(ctx: Context, oracle: Oracle): Promise<Oracle> {
-  if (oracle.type !== "rubric") return oracle;
-  const rubric = await refToKeep(ctx, oracle.config.rubric);
-  return { ...oracle, config: { ...oracle.config, rubric } };
-}
-
 /** Without its input and output, if those have been erased. */
 export async function getTest(ctx: Context, name: string): Promise<Test> {
   const test = await requireTest(ctx, name);
@@ -89,7 +84,7 @@ export async function listTests(ctx: Context, query: TestQuery): Promise<Page<Te
   return testPage(ctx, query);
 }
 
-/** Its runs stay, and so does its subject record, which their verdicts may share content with. */
+/** The test's runs stay, and so does its subject record, whose content their verdicts may share. */
 export async function deleteTest(ctx: Context, name: string): Promise<TestSummary> {
   const test = await requireTest(ctx, name);
   await dropTest(ctx, name);
@@ -129,4 +124,10 @@ async function freeKey(ctx: Context, body: Rubric): Promise<string> {
     const versions = await versionsOf(ctx, taken);
     if (versions.every((one) => one.status === "Draft" && one.hash === hash)) return key;
   }
+}
+
+async function withKeptRubric(ctx: Context, oracle: Oracle): Promise<Oracle> {
+  if (oracle.type !== "rubric") return oracle;
+  const rubric = await refToKeep(ctx, oracle.config.rubric);
+  return { ...oracle, config: { ...oracle.config, rubric } };
 }

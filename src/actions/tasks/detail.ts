@@ -15,8 +15,52 @@ import { blindOf } from "../evaluations/blind.ts";
 
 const OTHERS_SHOWN = 20;
 
-/** The answers and who gave them. Fields are listed, so that a new one stays out until it is chosen. */
-function withoutParticulars(verdict: Evaluation, task: TaskRow): Evaluation {
+/** What a reviewer works from. Other verdicts appear only once this one has been submitted. */
+export async function taskDetail(
+  ctx: Context,
+  task: TaskRow,
+  reviewer: string,
+): Promise<TaskDetail> {
+  const [rubricBody, subject = null, saved = null, verdicts] = await Promise.all([
+    versionBody(ctx, task.rubric.versionId),
+    getPayload(ctx, task.subjectDigest),
+    findSavedAnswers(ctx, task.id, reviewer),
+    verdictsOn(ctx, task),
+  ]);
+  return { ...taskView(task), rubricBody, subject, saved, ...verdicts };
+}
+
+async function verdictsOn(
+  ctx: Context,
+  task: TaskRow,
+): Promise<Pick<TaskDetail, "review" | "others">> {
+  const shown = task.submittedBy === ctx.caller.id || may(ctx.caller, "read");
+  if (task.status !== "Done" || !shown) return { review: null, others: null };
+  const [review, others] = await Promise.all([
+    findEvaluation(ctx, task.evaluationId),
+    othersOn(ctx, task),
+  ]);
+  const isPersons = (row: EvaluationRow): boolean => row.evaluatorType === "Human";
+  const shownAs = await tellApart(ctx, [review ?? [], others ?? []].flat().filter(isPersons));
+  const view = (row: EvaluationRow): TaskVerdict => {
+    const whole = evaluationView(row);
+    return {
+      ...(maySee(ctx.caller, row) ? whole : answersOnly(whole, task)),
+      shownAs: isPersons(row) ? shownAs(row) : (row.rater ?? row.evaluator),
+    };
+  };
+  return { review: review ? view(review) : null, others: others?.map(view) ?? null };
+}
+
+async function othersOn(ctx: Context, task: TaskRow): Promise<EvaluationRow[] | undefined> {
+  if (taskHiding(await blindOf(ctx), task)) return undefined;
+  // A key must not gain sight of other keys' verdicts by opening a task for itself.
+  const createdBy = task.requestedBy === ctx.caller.id ? onlyMadeBy(ctx.caller) : undefined;
+  return otherVerdictsOn(ctx, task, { createdBy, limit: OTHERS_SHOWN });
+}
+
+/** For a caller who may not read the verdict. Fields are listed, so that a new one cannot leak. */
+function answersOnly(verdict: Evaluation, task: TaskRow): Evaluation {
   return {
     id: verdict.id,
     status: verdict.status,
@@ -56,48 +100,4 @@ function withoutParticulars(verdict: Evaluation, task: TaskRow): Evaluation {
     finishedAt: verdict.finishedAt,
     erasedAt: verdict.erasedAt,
   };
-}
-
-async function othersOn(ctx: Context, task: TaskRow): Promise<EvaluationRow[] | undefined> {
-  if (taskHiding(await blindOf(ctx), task)) return undefined;
-  // Asking for a task oneself opens nothing that other keys have made.
-  const createdBy = task.requestedBy === ctx.caller.id ? onlyMadeBy(ctx.caller) : undefined;
-  return otherVerdictsOn(ctx, task, { createdBy, limit: OTHERS_SHOWN });
-}
-
-async function verdictsOn(
-  ctx: Context,
-  task: TaskRow,
-): Promise<Pick<TaskDetail, "review" | "others">> {
-  const shown = task.submittedBy === ctx.caller.id || may(ctx.caller, "read");
-  if (task.status !== "Done" || !shown) return { review: null, others: null };
-  const [review, others] = await Promise.all([
-    findEvaluation(ctx, task.evaluationId),
-    othersOn(ctx, task),
-  ]);
-  const isPersons = (row: EvaluationRow): boolean => row.evaluatorType === "Human";
-  const shownAs = await tellApart(ctx, [review ?? [], others ?? []].flat().filter(isPersons));
-  const view = (row: EvaluationRow): TaskVerdict => {
-    const whole = evaluationView(row);
-    return {
-      ...(maySee(ctx.caller, row) ? whole : withoutParticulars(whole, task)),
-      shownAs: isPersons(row) ? shownAs(row) : (row.rater ?? row.evaluator),
-    };
-  };
-  return { review: review ? view(review) : null, others: others?.map(view) ?? null };
-}
-
-/** What a reviewer works from. Other verdicts appear only once this one has been submitted. */
-export async function taskDetail(
-  ctx: Context,
-  task: TaskRow,
-  reviewer: string,
-): Promise<TaskDetail> {
-  const [rubricBody, subject = null, saved = null, verdicts] = await Promise.all([
-    versionBody(ctx, task.rubric.versionId),
-    getPayload(ctx, task.subjectDigest),
-    findSavedAnswers(ctx, task.id, reviewer),
-    verdictsOn(ctx, task),
-  ]);
-  return { ...taskView(task), rubricBody, subject, saved, ...verdicts };
 }

@@ -11,9 +11,9 @@ import { supersedeOlderReviews } from "../../store/history/labels.ts";
 import type { NewTask } from "../../store/history/tasks.ts";
 import { versionBody } from "../../store/rubrics.ts";
 import { findTask, type TaskRow, taskView, writeTaskDone } from "../../store/tasks.ts";
-import { draftRow, type Review, reviewedRow } from "../reviews/reviews.ts";
+import { draftRow, type Review, reviewedRow } from "../reviews/rows.ts";
 
-export interface Opening {
+export interface TaskPlan {
   subject: ResolvedSubject;
   contextId?: string;
   lane: Lane;
@@ -22,8 +22,24 @@ export interface Opening {
   requestedBy?: string;
 }
 
-export function newTask(ctx: Context, version: Version, opening: Opening): NewTask {
-  const { subject, contextId, lane, reasons, assignee = null, requestedBy = null } = opening;
+// These never say which criterion the judge doubted or how it leaned, which would bias the
+// reviewer.
+const MESSAGES: Record<Reason["code"], string> = {
+  random_sample: "Drawn at random from the traffic.",
+  judges_split: "The judge's samples, or the members of its panel, disagreed.",
+  low_confidence: "The judge reported low confidence.",
+  near_threshold: "The verdict could have gone either way.",
+  has_warnings: "The verdict came with warnings.",
+  scale_changed: "A criterion's scale has changed since this was labelled.",
+  requested: "Someone asked for a person's verdict.",
+};
+
+export function reason(code: Reason["code"]): Reason {
+  return { code, message: MESSAGES[code] };
+}
+
+export function newTask(ctx: Context, version: Version, plan: TaskPlan): NewTask {
+  const { subject, contextId, lane, reasons, assignee = null, requestedBy = null } = plan;
   const draft = draftRow(ctx, version, subject, contextId);
   const task: TaskRow = {
     id: newId(),
@@ -100,7 +116,8 @@ export async function finishTask(
   const subject = { type: task.subjectType, id: task.subjectId, digest: task.subjectDigest };
   const rubric = await versionBody(ctx, draft.versionId);
   const row = await reviewedRow(ctx, { draft, rubric, subject }, review);
-  // The claim decides who may submit, so that one person cannot send two opinions at once.
+  // The claim decides who may submit, so that one person cannot submit two tasks on a subject at
+  // once.
   await claimOrRefuse(ctx, task.id, review.reviewer);
   const { rater: reviewer, createdBy: submittedBy, finishedAt } = row;
   const alongside = [

@@ -12,7 +12,7 @@ import { readFrame, type TrafficRecord } from "../../store/history/statistics/re
 import { enqueueTasks, type NewTask } from "../../store/history/tasks.ts";
 import { countTasks, type SavedAnswers } from "../../store/tasks.ts";
 import { readLabels, type SubjectLabels } from "../calibration/labels.ts";
-import { newTask, type Opening } from "./lifecycle.ts";
+import { newTask, reason, type TaskPlan } from "./lifecycle.ts";
 
 export async function getQueue(ctx: Context, ref: string): Promise<Queue> {
   return countTasks(ctx, (await findRubric(ctx, ref)).rubric.id);
@@ -29,27 +29,49 @@ export async function fillQueue(
   return { added, ...(await countTasks(ctx, version.pin.id)) };
 }
 
-// These say that the judge was unsure, and never of what or in which direction.
-const MESSAGES: Record<Reason["code"], string> = {
-  random_sample: "Drawn at random from the traffic.",
-  judges_split: "The judge's samples, or the members of its panel, disagreed.",
-  low_confidence: "The judge reported low confidence.",
-  near_threshold: "The verdict could have gone either way.",
-  has_warnings: "The verdict came with warnings.",
-  scale_changed: "A criterion's scale has changed since this was labelled.",
-  requested: "Someone asked for a person's verdict.",
-};
-
-export function reason(code: Reason["code"]): Reason {
-  return { code, message: MESSAGES[code] };
+/** Queues the subjects whose labels no longer fit the scales of a newly published version. */
+export async function requeueStranded(ctx: Context, version: Version): Promise<void> {
+  await addToQueue(ctx, version, { random: 0, uncertain: 0, reviewers: 1 });
 }
 
-function openingOf({ contextId, ...judged }: Judged, lane: Lane, reasons: Reason[]): Opening {
-  const { type, id, digest } = judged;
-  return { subject: { type, id, digest }, contextId: contextId ?? undefined, lane, reasons };
+/**
+ * Opens random and uncertain tasks, and tasks for labels that no longer fit the version's scales.
+ */
+async function addToQueue(
+  ctx: Context,
+  version: Version,
+  { random, uncertain, reviewers, seed = version.pin.key }: QueueRequest,
+): Promise<NewTask[]> {
+  const rubricId = version.pin.id;
+  const labels = await readLabels(ctx, rubricId, version.body);
+  const waiting = await waitingSubjects(ctx, rubricId);
+  const idle = [...labels.values()].filter(({ digest }) => !waiting.has(digest));
+  const again = relabelling(ctx, version, idle);
+  const isPicked = (digest: string): boolean => labels.has(digest) || waiting.has(digest);
+
+  // A subject that was picked before is drawn like any other: passing over it would bias the draw.
+  const drawn = random > 0 ? await drawRecords(ctx, version, seed, random) : [];
+  const sampled: TaskPlan[] = [];
+  const draws = drawn.map(({ id, digest, subjectType, subjectId, contextId }) => {
+    const alreadyPicked = isPicked(digest);
+    const subject = { type: subjectType, id: subjectId, digest, contextId };
+    if (!alreadyPicked) sampled.push(taskPlanOf(subject, "random", [reason("random_sample")]));
+    waiting.add(digest);
+    return { subjectDigest: digest, evaluationId: id, alreadyPicked };
+  });
+  const doubted = uncertain > 0 ? await uncertainTaskPlans(ctx, rubricId, isPicked) : [];
+
+  const fresh = interleave(sampled, doubted.slice(0, uncertain)).flatMap((plan) =>
+    Array.from({ length: reviewers }, () => newTask(ctx, version, plan)),
+  );
+  const opened = [...again.opened, ...fresh];
+  return enqueueTasks(ctx, rubricId, { opened, draws, prefilled: again.prefilled });
 }
 
-/** Tasks for labels that a version cannot take, with the answers that still hold filled in. */
+/**
+ * Tasks for labels that no longer fit a version's scales, with the answers that still hold filled
+ * in.
+ */
 function relabelling(
   ctx: Context,
   version: Version,
@@ -61,8 +83,8 @@ function relabelling(
     .map(({ digest, stranded: keys, newest, people }) => {
       const { subjectType: type, subjectId: id, contextId } = newest;
       const reasons = [{ ...reason("scale_changed"), keys }];
-      const opening = openingOf({ type, id, digest, contextId }, "requested", reasons);
-      return { people, ...newTask(ctx, version, opening) };
+      const plan = taskPlanOf({ type, id, digest, contextId }, "requested", reasons);
+      return { people, ...newTask(ctx, version, plan) };
     });
   const prefilled = asked.flatMap(({ task, people }) =>
     people.map(({ review, answers }) => ({
@@ -76,23 +98,6 @@ function relabelling(
     })),
   );
   return { opened: asked, prefilled };
-}
-
-async function uncertainOpenings(
-  ctx: Context,
-  rubricId: string,
-  isPicked: (digest: string) => boolean,
-): Promise<Opening[]> {
-  const oldestFirst = (await readDoubts(ctx, rubricId)).reverse();
-  const newest = new Map(oldestFirst.map((verdict) => [verdict.digest, verdict]));
-  return [...newest.values()]
-    .map((verdict) => ({ verdict, weight: sum(Object.values(verdict.doubts)) }))
-    .filter(({ verdict, weight }) => weight > 0 && !isPicked(verdict.digest))
-    .sort((a, b) => b.weight - a.weight)
-    .map(({ verdict }) => {
-      const codes = (Object.keys(verdict.doubts) as Doubt[]).filter((code) => verdict.doubts[code]);
-      return openingOf(verdict, "uncertain", codes.map(reason));
-    });
 }
 
 /** Each record that was not drawn before has the same chance, whether or not it could be judged. */
@@ -115,41 +120,26 @@ async function drawRecords(
     .map(({ record }) => record);
 }
 
-/** Opens tasks in both lanes, and for labels that the version has stranded. */
-export async function addToQueue(
+async function uncertainTaskPlans(
   ctx: Context,
-  version: Version,
-  { random, uncertain, reviewers, seed = version.pin.key }: QueueRequest,
-): Promise<NewTask[]> {
-  const rubricId = version.pin.id;
-  const labels = await readLabels(ctx, rubricId, version.body);
-  const waiting = await waitingSubjects(ctx, rubricId);
-  const idle = [...labels.values()].filter(({ digest }) => !waiting.has(digest));
-  const again = relabelling(ctx, version, idle);
-  const isPicked = (digest: string): boolean => labels.has(digest) || waiting.has(digest);
-
-  // A subject that was picked before is drawn like any other: passing over it would bias the draw.
-  const drawn = random > 0 ? await drawRecords(ctx, version, seed, random) : [];
-  const sampled: Opening[] = [];
-  const draws = drawn.map(({ id, digest, subjectType, subjectId, contextId }) => {
-    const alreadyPicked = isPicked(digest);
-    const subject = { type: subjectType, id: subjectId, digest, contextId };
-    if (!alreadyPicked) sampled.push(openingOf(subject, "random", [reason("random_sample")]));
-    waiting.add(digest);
-    return { subjectDigest: digest, evaluationId: id, alreadyPicked };
-  });
-  const doubted = uncertain > 0 ? await uncertainOpenings(ctx, rubricId, isPicked) : [];
-
-  const fresh = interleave(sampled, doubted.slice(0, uncertain)).flatMap((opening) =>
-    Array.from({ length: reviewers }, () => newTask(ctx, version, opening)),
-  );
-  const opened = [...again.opened, ...fresh];
-  return enqueueTasks(ctx, rubricId, { opened, draws, prefilled: again.prefilled });
+  rubricId: string,
+  isPicked: (digest: string) => boolean,
+): Promise<TaskPlan[]> {
+  const oldestFirst = (await readDoubts(ctx, rubricId)).reverse();
+  const newest = new Map(oldestFirst.map((verdict) => [verdict.digest, verdict]));
+  return [...newest.values()]
+    .map((verdict) => ({ verdict, weight: sum(Object.values(verdict.doubts)) }))
+    .filter(({ verdict, weight }) => weight > 0 && !isPicked(verdict.digest))
+    .sort((a, b) => b.weight - a.weight)
+    .map(({ verdict }) => {
+      const codes = (Object.keys(verdict.doubts) as Doubt[]).filter((code) => verdict.doubts[code]);
+      return taskPlanOf(verdict, "uncertain", codes.map(reason));
+    });
 }
 
-/** Puts back in the queue what a newly published version has stranded. */
-export async function requeueStranded(ctx: Context, version: Version): Promise<void> {
-  await addToQueue(ctx, version, { random: 0, uncertain: 0, reviewers: 1 });
+function taskPlanOf({ contextId, ...judged }: Judged, lane: Lane, reasons: Reason[]): TaskPlan {
+  const { type, id, digest } = judged;
+  return { subject: { type, id, digest }, contextId: contextId ?? undefined, lane, reasons };
 }
 
 /** So that a reviewer who stops early has worked on both lanes. */

@@ -23,8 +23,14 @@ import { putNamedPayloads } from "../../store/payloads.ts";
 import { versionBody } from "../../store/rubrics.ts";
 import { putSavedAnswers, taskPage, taskView } from "../../store/tasks.ts";
 import { taskDetail } from "./detail.ts";
-import { claimOrRefuse, finishTask, newTask, refuseTask, requireTask } from "./lifecycle.ts";
-import { reason } from "./queue.ts";
+import {
+  claimOrRefuse,
+  finishTask,
+  newTask,
+  reason,
+  refuseTask,
+  requireTask,
+} from "./lifecycle.ts";
 
 /** Starts a Human evaluation: a Draft and a task. Nothing is scored. */
 export async function openTask(ctx: Context, request: TaskRequest): Promise<Task> {
@@ -73,7 +79,7 @@ export async function claimTask(
   return taskDetail(ctx, await claimOrRefuse(ctx, id, reviewer), reviewer);
 }
 
-/** Gives the task to one person, or with null to anyone. Its skips and its claim end. */
+/** Assigns the task to one person, or with null to nobody, and clears its skips and its claim. */
 export async function assignTask(
   ctx: Context,
   id: string,

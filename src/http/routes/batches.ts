@@ -3,11 +3,11 @@ import {
   addItems,
   cancelBatch,
   createBatch,
-  estimateBatch,
   getBatch,
   listBatches,
   retryBatch,
-} from "../../actions/batches.ts";
+} from "../../actions/batches/batches.ts";
+import { estimateBatch } from "../../actions/batches/estimate.ts";
 import { listEvaluations } from "../../actions/evaluations/evaluations.ts";
 import { exportEvaluations } from "../../actions/evaluations/export.ts";
 import {

@@ -1,8 +1,8 @@
+import { previewPrompt } from "../../actions/prompts/preview.ts";
 import {
   getPrompt,
   listPrompts,
   listRevisions,
-  previewPrompt,
   savePrompt,
 } from "../../actions/prompts/prompts.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";

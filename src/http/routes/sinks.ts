@@ -1,10 +1,9 @@
+import { listSinkDeliveries, retryDeliveries } from "../../actions/sinks/deliveries.ts";
 import {
   createSink,
   deleteSink,
   getSink,
-  listSinkDeliveries,
   listSinks,
-  retryDeliveries,
   rotateSink,
   updateSink,
 } from "../../actions/sinks/sinks.ts";

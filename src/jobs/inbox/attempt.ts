@@ -1,7 +1,7 @@
 import { judgeAgain } from "../../actions/sources/judge-again.ts";
 import { type Handled, judgeArrival } from "../../actions/sources/judge-arrival.ts";
 import { unpack } from "../../actions/sources/parcels.ts";
-import { nothingToJudge, reasonFor } from "../../actions/sources/triage.ts";
+import { deliveryErrorOf, nothingToJudge } from "../../actions/sources/triage.ts";
 import type { DeliveryError } from "../../api/sources.ts";
 import { AssayError } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
@@ -98,7 +98,7 @@ export async function attemptDelivery(
       ? handled.error
       : undefined;
   } catch (fault) {
-    const reason = reasonFor(fault);
+    const reason = deliveryErrorOf(fault);
     if (!reason) logError("delivery_failed", fault, { source: source.name });
     const error = reason ?? FAULT;
     const mayPass = !reason || (fault instanceof OutboundError && fault.mayPass);

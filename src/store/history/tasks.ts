@@ -46,7 +46,9 @@ export async function enqueueTasks(
   return opened.filter(({ draft }) => !dropped.has(draft.id));
 }
 
-/** Deletes the task's Draft, and with it the task. False if it is done, or not the caller's to end. */
+/**
+ * Deletes the task's Draft, and with it the task. False if it is done, or not the caller's to end.
+ */
 export async function dropTask(store: StoreWithCaller, task: TaskRow): Promise<boolean> {
   const isDraft = eq(unindexed(evaluations.status), "Draft");
   const isFree = exists(

@@ -1,4 +1,4 @@
-import { authenticate } from "../../actions/keys.ts";
+import { authenticate } from "../../actions/authenticate.ts";
 import { endSession, redeemSignInLink, startSession } from "../../actions/sessions.ts";
 import { type Caller, NOBODY } from "../../core/caller.ts";
 import { AssayError } from "../../core/errors.ts";

@@ -1,11 +1,6 @@
 import type { FC } from "hono/jsx";
-import {
-  cancelRun,
-  compareRun,
-  getRun,
-  listRunCases,
-  listRuns,
-} from "../../../actions/runs/runs.ts";
+import { listRunCases } from "../../../actions/runs/cases.ts";
+import { cancelRun, compareRun, getRun, listRuns } from "../../../actions/runs/runs.ts";
 import type { Run } from "../../../api/runs.ts";
 import { may } from "../../../core/caller.ts";
 import { LIMITS } from "../../../core/limits.ts";

@@ -1,10 +1,6 @@
 import type { FC } from "hono/jsx";
-import {
-  getSink,
-  listSinkDeliveries,
-  retryDeliveries,
-  updateSink,
-} from "../../../actions/sinks/sinks.ts";
+import { listSinkDeliveries, retryDeliveries } from "../../../actions/sinks/deliveries.ts";
+import { getSink, updateSink } from "../../../actions/sinks/sinks.ts";
 import {
   type SinkDelivery,
   SinkDeliveryQuery,
