@@ -1,6 +1,4 @@
-// A table's rows as subjects. Batches, suites, labels and pairs all read them here, so that the
-// same cells give the same subject and the same digest.
-
+import { someOf } from "../core/phrases.ts";
 import { inputError } from "../core/errors.ts";
 import { structureOf } from "../core/exact-json.ts";
 import { defined, isRecord, looseName, numberFrom } from "../core/values.ts";
@@ -14,6 +12,10 @@ import type { Coverage } from "./needed-fields.ts";
 import { failedReply, failureIn, outcomeIn } from "./replies.ts";
 import { asFlag, type MappingHint, refuseMistyped, refuseTwoOutputs } from "./subject-columns.ts";
 import type { Row, Table } from "./table.ts";
+
+// A table's rows as subjects. Batches, suites, labels and pairs all read them here, so that the
+// same cells give the same subject and the same digest.
+
 
 export interface RowSubject {
   /** Not yet checked, and without an output if the row has none. */
@@ -139,16 +141,12 @@ export class SubjectReader {
   }
 
   describeUnseen(): string {
-    const names = [
-      ...[...this.#unseen].map((header) => {
-        if (this.#seen.has(header)) return `${header} (in some rows)`;
-        const isAssertion = isDirective(header) && /expected/i.test(header);
-        return isAssertion ? `${header} (assertions are not run: write them as rules)` : header;
-      }),
-      ...this.#table.partlyUsed.map((header) => `the rest of ${header}`),
-    ];
-    const more = names.length - NAMES_SHOWN;
-    return names.slice(0, NAMES_SHOWN).join(", ") + (more > 0 ? ` and ${more} more` : "");
+    const whole = Array.from(this.#unseen, (header) => {
+if (this.#seen.has(header)) return `${header} (in some rows)`;
+const isAssertion = isDirective(header) && /expected/i.test(header);
+return isAssertion ? `${header} (assertions are not run: write them as rules)` : header; });
+const partly = this.#table.partlyUsed.map((header) => `the rest of ${header}`);
+return someOf([...whole, ...partly], NAMES_SHOWN);
   }
 
   #subjectOf(cells: Cells, given: unknown): Omit<RowSubject, "others"> {

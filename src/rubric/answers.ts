@@ -31,7 +31,7 @@ function answerProblem(leaf: Leaf, answer: Answer): Problem | undefined {
   return { path, message: `"${leaf.key}": ${reason}` };
 }
 
-// Twice the criteria of the largest rubric: only a flood of bad answers is cut short.
+// Twice the criteria of the largest rubric, so only a flood of bad answers reaches this cap.
 const MOST_PROBLEMS = 1000;
 
 /** The answers by key, or a refusal that lists each one the rubric cannot take. */
@@ -57,7 +57,7 @@ export function acceptAnswers(rubric: Rubric, answers: readonly Answer[]): Map<s
   return accepted;
 }
 
-/** Submission's check for required rationale and evidence. N/A has nothing to quote. */
+/** Refuses answers that lack a required rationale or evidence. "Not applicable" needs no quote. */
 export function requireSupport(rubric: Rubric, answers: readonly Answer[]): void {
   const leafByKey = new Map(leaves(rubric).map((leaf) => [leaf.key, leaf]));
   const problems: Problem[] = [];

@@ -41,7 +41,9 @@ function longListProblem(input: Record<string, unknown>): Problem | undefined {
   return undefined;
 }
 
-/** The limit that raw input is past, found before anything recurses into it. */
+/**
+ * The size or depth limit that raw input breaks. Checked before any code recurses into the input.
+ */
 export function limitProblem(input: Record<string, unknown>): Problem | undefined {
   const message = treeProblem(input);
   if (message) return { path: "criteria", message };

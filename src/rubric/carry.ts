@@ -3,7 +3,9 @@ import type { Answer } from "./result.ts";
 import type { Rubric, Scale } from "./schema.ts";
 import { type Leaf, leaves } from "./tree.ts";
 
-/** What an answer means: levels by position and value, whatever they are called. */
+/**
+ * Equal for two scales whose answers mean the same: levels count by position and value, not label.
+ */
 function meaningOf(scale: Scale): string {
   if (scale.type === "levels") return canonicalJson(scale.levels.map(({ value }) => value));
   return canonicalJson({ ...scale, higherIsBetter: scale.higherIsBetter ?? true });

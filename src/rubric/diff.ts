@@ -44,7 +44,7 @@ function removed(path: string, value: unknown, bump: Bump): Change {
   return { path, property: "removed", old: value, new: null, bump };
 }
 
-/** A change when the names on both sides come in another order. Arrivals and exits are not one. */
+/** A change when the names that both versions have are in another order. */
 function reordering(path: string, base: string[], draft: string[]): Change[] {
   const shared = (names: string[], others: Set<string>): { order: string[] } => ({
     order: names.filter((name) => others.has(name)),
@@ -205,7 +205,7 @@ function scaleChanges(path: string, base: Scale, draft: Scale, bump: Bump): Chan
   ];
 }
 
-/** A scale that one side lacks shows as a change to the leaves that name it. */
+/** A scale that only one version has is reported on the leaves that name it, and not here. */
 function usedScaleChanges(base: Rubric, draft: Rubric): Change[] {
   const all = nodes([...base.criteria, ...draft.criteria]);
   const counted = new Set(all.filter((node) => !node.advisory).map((node) => node.scale));

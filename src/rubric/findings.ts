@@ -3,7 +3,7 @@ import { formatPath } from "../core/shapes.ts";
 
 export type Path = readonly (string | number)[];
 
-/** Sums and products of numbers within this stay finite. */
+/** Sums and products of numbers up to this size stay finite. */
 const LARGEST_NUMBER = 1e100;
 
 /** Suggesting a near name costs a pass over the rubric, so only the first problems get one. */

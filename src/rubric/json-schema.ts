@@ -15,8 +15,8 @@ import { problemsOf } from "../core/shapes.ts";
 import { isLongInteger, isRecord, nestsDeeperThan } from "../core/values.ts";
 import { compilePattern, testPattern } from "./pattern.ts";
 
-// The library validates. It would run a schema's patterns on JavaScript's backtracking engine and
-// follow references for as long as they branch, so a copy of the schema is rewritten to prevent both.
+// @cfworker/json-schema does the validating. Left alone, it would run patterns on JavaScript's
+// backtracking engine and follow branching references without limit, so it gets a rewritten copy.
 
 const Type = z.enum(["object", "array", "string", "number", "integer", "boolean", "null"]);
 const Subschema = z.union([z.boolean(), z.looseObject({})], "Give a schema.");
@@ -27,7 +27,7 @@ const Unsupported = z.never("This is not supported. Use $ref.");
 const each = (names: string, shape: z.ZodType): Record<string, z.ZodType> =>
   Object.fromEntries(names.split(" ").map((name) => [name, shape]));
 
-/** The library takes a schema on trust, and a keyword of the wrong type would check nothing. */
+/** The library does not check a schema, and silently ignores a keyword of the wrong type. */
 const Keywords = z
   .looseObject({
     ...each(Object.keys(schemaKeyword).join(" "), Subschema),
@@ -65,7 +65,7 @@ export interface JsonSchema {
   /** Every subschema, by its address. */
   lookup: Record<string, Schema | boolean>;
   nodes: Schema[];
-  /** Keywords and formats that check nothing, and so may be slips. */
+  /** Unknown keywords and formats. They check nothing, and so may be typing mistakes. */
   ignored: string[];
 }
 
@@ -152,7 +152,7 @@ function countVisits(node: Schema, spend: (steps: number) => void): void {
   });
 }
 
-/** Moves a subschema's pattern and format into a format of our own, the library's one hook. */
+/** Replaces a subschema's pattern and format with a custom format, the library's only hook. */
 function textCheck(node: Schema, spend: (steps: number) => void): (text: string) => boolean {
   const { pattern, format: name = "" } = node;
   delete node.pattern;
@@ -201,7 +201,9 @@ const stepsOf = ({ instanceLocation }: OutputUnit): string[] =>
     .slice(1)
     .map((step) => decodeURIComponent(step).replaceAll("~1", "/").replaceAll("~0", "~"));
 
-/** A long integer is kept as its digits, so it is made a number where the schema refused text. */
+/**
+ * Long integers are stored as strings of digits. Makes them numbers where a `type` refused text.
+ */
 function withNumbers(value: unknown, errors: OutputUnit[]): unknown {
   const holder = { value: structuredClone(value) };
   for (const unit of errors.filter(({ keyword }) => keyword === "type")) {
@@ -235,7 +237,7 @@ export function violationOf(source: unknown, value: unknown): Violation | null |
     if (errors.length > 0 && partsOf(value).some(isLongInteger)) {
       errors = errorsOf(source, withNumbers(value, errorsOf(source, value, false)), true);
     }
-    // Errors run from the outside in. Among alternatives, no single one is the cause.
+    // Errors are listed outermost first. The cause is the first that is not a mere wrapper.
     const cause = errors.find(({ keyword }) => !APPLICATORS.test(keyword)) ?? errors[0];
     if (!cause) return null;
     const missing = cause.keyword === "required" ? /"(.*)"/s.exec(cause.error)?.[1] : undefined;

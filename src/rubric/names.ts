@@ -22,7 +22,7 @@ export function rubricKey({ key, name }: Pick<Rubric, "key" | "name">): string {
   return key ?? (slug(name) || slug(spelledOut()));
 }
 
-/** Why a rubric cannot have this key. It has to work as a ref, and in a URL. */
+/** Why a key is unusable. A key must work as a ref, and in a URL. */
 function rubricKeyProblem(key: string): string | undefined {
   if (key.trim() === "") return "The key is empty. Leave it out to use a slug of the name.";
   if ([...key].length > LIMITS.keyLength) return `The key is over ${LIMITS.keyLength} characters.`;
@@ -32,7 +32,7 @@ function rubricKeyProblem(key: string): string | undefined {
   return undefined;
 }
 
-// These read the input as it was written, so that a draft is held to them too.
+// The checks below read the input as it was written, so that they apply to drafts too.
 
 const RESERVED = "__proto__";
 
@@ -45,7 +45,7 @@ export function namingProblems({ key, name }: Record<string, unknown>, keyPath: 
   ];
 }
 
-/** Parsing would drop a scale or an anchor of this name without a word. */
+/** Parsing would silently drop a scale or an anchor named `__proto__`. */
 export function reservedNameProblems(node: unknown, at: Path = []): Problem[] {
   if (!isRecord(node)) return [];
   const field = at.length === 0 ? "scales" : "anchors";

@@ -44,7 +44,7 @@ function readFullForm(written: Record<string, unknown>): ParsedRubric {
   };
 }
 
-/** So that a rubric can be fetched, edited and saved again. `$schema` is for editors. */
+/** Ignored on input, so that a fetched rubric can be saved again. `$schema` is for editors. */
 const ADDED_WHEN_FETCHED = [
   "$schema",
   "id",
@@ -70,7 +70,7 @@ function read(input: unknown): ParsedRubric {
   return isShorthand(written) ? readShorthand(written) : readFullForm(written);
 }
 
-/** Whether the path, or a field that holds it, is among the paths. */
+/** Whether `paths` has the path, or the path of a field that contains it. */
 function isWithin(path: string, paths: ReadonlySet<string>): boolean {
   // A quoted name is one step, whatever dots it holds.
   const steps = path.matchAll(/\["(?:[^"\\]|\\.)*"\]|[.[]|$/g);

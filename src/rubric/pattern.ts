@@ -7,14 +7,16 @@ function unreadable(cause: string): { problem: string } {
   return { problem: `The pattern cannot be read (${cause}). ${syntax}` };
 }
 
-/** Translation alters the text between `\Q` and `\E`, so that is escaped beforehand. */
+/** Escapes the text between `\Q` and `\E`, which `translateRegExp` would otherwise alter. */
 function expandQuoted(source: string): string {
   return source.replace(/\\Q(.*?)(?:\\E|$)|\\./gs, (found, quoted?: string) =>
     quoted === undefined ? found : RE2JS.quote(quoted),
   );
 }
 
-/** An escape such as `\k` or `\Z`, which translation would silently read as the bare letter. */
+/**
+ * An escape such as `\k` or `\Z`, which `translateRegExp` would silently read as the bare letter.
+ */
 function unknownEscape(source: string): string | undefined {
   return source.match(/\\./gs)?.find((found) => /^\\[eghijklmoqyCE-ORT-VX-Z89]$/.test(found));
 }
@@ -46,7 +48,7 @@ const compiled = new LRUCache<string, RE2JS>({
   maxSize: 20 * LIMITS.patternSteps,
   sizeCalculation: (pattern) => pattern.programSize(),
 });
-/** A pattern builds states as it reads, up to 8 MB of them. One that grows is not kept. */
+/** A pattern caches up to 8 MB of states as it runs. Past this size it leaves the cache. */
 const MOST_STATE_BYTES = 32 * 1024;
 
 /** Whether the pattern is found in the text, or undefined when it is no usable pattern. */

@@ -49,7 +49,7 @@ export const Result = z
   .meta({ id: "Result" });
 export type Result = z.infer<typeof Result>;
 
-/** Something that was bent to get a score. The message never quotes the subject. */
+/** Says that a result was reached in an irregular way. The message never quotes the subject. */
 export const Warning = z.object({
   code: z.string(),
   message: z.string(),

@@ -11,7 +11,7 @@ export interface ScoredNode {
   /** Set on leaves alone. */
   leaf?: Leaf;
   answer?: Answer;
-  /** It is, or contains, a counted leaf that nobody answered. */
+  /** Whether the node is, or contains, a counted leaf that nobody answered. */
   hasGap: boolean;
   children: ScoredNode[];
 }
@@ -34,7 +34,7 @@ export function weightedMean(parts: readonly Part[]): number | null {
   return total === 0 ? null : sum(parts.map((part) => part.weight * part.score)) / total;
 }
 
-/** Each included sibling's share of their weight. */
+/** Each counted, scored sibling's share of the weight of all such siblings. */
 export function weightShares(siblings: readonly ScoredNode[]): Map<ScoredNode, number> {
   const included = siblings.filter(isIncluded);
   const total = sum(included.map(weightOf));

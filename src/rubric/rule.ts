@@ -12,7 +12,7 @@ export function referencedPath(value: unknown): string | undefined {
   return isReference && typeof value.path === "string" ? value.path : undefined;
 }
 
-/** How each operator reads a gathered list when the rule does not say. The others take it whole. */
+/** The default `each` of an operator on a path with `*`. Other operators take the list whole. */
 const OVER_GATHERED: Partial<Record<Rule["operator"], Rule["each"]>> = {
   matches: "any",
   exists: "any",
@@ -47,7 +47,7 @@ export interface ListedCall {
   failed: boolean;
 }
 
-/** A call with no arguments stands for any, so arguments under a misspelt name must not pass for none. */
+/** A call without arguments matches any arguments, so a misspelt `arguments` must be refused. */
 function hidesArguments(written: unknown): boolean {
   const holds = ([name, value]: [string, unknown]): boolean =>
     isRecord(value) && (name !== "function" || hidesArguments(value));
@@ -74,7 +74,9 @@ export function expectedCalls({ values = [] }: Rule, operands: unknown[] = value
   return isWhole ? operands[0] : operands;
 }
 
-/** A rule's `match` without its defaults and with its tools in order, so that two compare by meaning. */
+/**
+ * `match` without its defaults and with its tools sorted, so that equivalent rules compare equal.
+ */
 export function statedMatch({ match = {} }: Rule): Rule["match"] {
   const tools = match.tools && [...new Set(match.tools)].sort();
   const stated = Object.entries({ ...match, tools }).filter(
@@ -84,8 +86,8 @@ export function statedMatch({ match = {} }: Rule): Rule["match"] {
 }
 
 /**
- * Whether a subject gains nothing when its rule goes this way. Beside an omitted outcome, only the
- * bottom of the scale is sure to be no gain.
+ * Whether `holds` gives the rule's lower-scoring outcome. An omitted outcome leaves the leaf
+ * unanswered, and only the bottom of the scale is sure to score no higher than that.
  */
 export function isWorseOutcome(rule: Rule, scale: Scale, holds: boolean): boolean {
   const outcomes = [rule.levelWhenTrue, rule.levelWhenFalse];
@@ -97,9 +99,9 @@ export function isWorseOutcome(rule: Rule, scale: Scale, holds: boolean): boolea
 }
 
 /**
- * "Fail if it is one of these" over a list, or "fail if these calls are made", would by default
- * fail only when nothing else is there. This is the reading that one occurrence satisfies, for a
- * rule that forbids something and has not said which reading it means.
+ * A rule that forbids something ("fail if it is one of these", "fail if these calls are made")
+ * would by default fail a list only when the list holds nothing else. Where the author has not
+ * chosen, this gives the same rule as one that a single occurrence satisfies.
  */
 export function widerBan(rule: Rule, scale: Scale): { rule: Rule; advice: string } | undefined {
   if (rule.operator === "notIn" || isWorseOutcome(rule, scale, false)) return undefined;

@@ -4,8 +4,8 @@ import { isRecord } from "../core/values.ts";
 import { Criterion, Rubric, Scale } from "./schema.ts";
 import { FlatCriterion, FlatRubric } from "./shorthand.ts";
 
-// A misshapen rubric still has parts that can be checked. These functions keep those parts in
-// their places, so that the author hears of every problem in one go.
+// A rubric of the wrong shape still has parts that can be validated. These functions keep the
+// readable parts at their paths, so that the author learns of every problem at once.
 
 const recordOf = (value: unknown): Record<string, unknown> => (isRecord(value) ? value : {});
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);

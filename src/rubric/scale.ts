@@ -11,10 +11,10 @@ interface Given {
 export type ScalePoint = { level: string; value?: never } | { value: number; level?: never };
 
 const STEP_TOLERANCE = 1e-8;
-// Distances that differ by less are a tie that binary fractions have blurred.
+// Distances that differ by less than this are a tie, blurred by floating-point error.
 const TIE_TOLERANCE = 1e-9;
 
-// Each bad answer or anchor repeats the list, so it has to stay short.
+// Every bad answer or anchor repeats the list of labels, so a long list is left out.
 const LONGEST_LIST_OF_LABELS = 200;
 
 function levelProblem({ levels }: LevelsScale, level: Given["level"]): string | undefined {

@@ -114,12 +114,12 @@ export type Rubric = z.infer<typeof Rubric>;
 
 export type Requirement = NonNullable<Rubric["requires"]>[number];
 
-/** The paths of which a subject must have one. */
+/** A subject meets the requirement if it has any one of these paths. */
 export function pathsOf(requirement: Requirement): string[] {
   return typeof requirement === "string" ? [requirement] : requirement.anyOf;
 }
 
-/** "input; and one of context, toolResults". */
+/** For example "input; and one of context, toolResults". */
 export function describeRequirements(requirements: readonly Requirement[]): string {
   return requirements
     .map(pathsOf)

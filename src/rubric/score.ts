@@ -8,9 +8,11 @@ export { requireSupport } from "./answers.ts";
 
 interface Row extends ScoredNode {
   share: number | null;
-  /** The product of the shares from this node up to the root. */
+  /** The product of the weight shares from this node up to the root. */
   reach: number;
-  /** Every ancestor is a weighted mean, so the node's part of the total can be named. */
+  /**
+   * Whether every ancestor is a weighted mean, so that the node has a definite part of the total.
+   */
   additive: boolean;
 }
 

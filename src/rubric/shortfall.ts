@@ -1,3 +1,4 @@
+import { policyOf } from "./tree.ts";
 import type { CriterionResult, Result } from "./result.ts";
 import type { Criterion, Rubric } from "./schema.ts";
 
@@ -7,8 +8,8 @@ export interface Shortfall {
 }
 
 /**
- * The counted leaves that a result which did not pass has to thank for it: those under their own
- * pass score, under a failed gate that covers them, or under a threshold that the whole missed.
+ * The counted leaves to blame for a result that did not pass: leaves below their own pass score,
+ * below a failed gate that covers them, or below a threshold that the total missed.
  */
 export function shortfalls(
   rubric: Rubric,
@@ -22,7 +23,7 @@ export function shortfalls(
     if (!result || node.advisory) return [];
     const bar = Math.max(inherited, (result.gateFailed && node.gate?.minimum) || 0);
     if (node.criteria) return node.criteria.flatMap((child) => under(child, bar));
-    const policy = node.notApplicablePolicy ?? rubric.notApplicablePolicy;
+    const policy = policyOf(rubric, node);
     const missing = result.notApplicable ? policy === "FailEvaluation" : bar > 0;
     const short = result.score === null ? missing : result.score < bar || result.pass === false;
     return short || result.gateFailed ? [{ leaf: node, result }] : [];

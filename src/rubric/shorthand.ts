@@ -57,7 +57,7 @@ export function expandShorthand(flat: FlatRubric): Rubric {
   });
 }
 
-/** Where a path into the expansion points in the shorthand that was written. */
+/** Turns a path into the expanded rubric into the matching path into the shorthand. */
 export function shorthandPath(path: string): string {
   return path.startsWith("scales") ? "scaleMax" : path.replace(/\bkey$/, "id");
 }

@@ -11,6 +11,9 @@ export function nodes(criteria: readonly Criterion[]): Criterion[] {
   return criteria.flatMap((node) => [node, ...nodes(node.criteria ?? [])]);
 }
 
+export function policyOf(rubric: Rubric, node: Criterion): NotApplicablePolicy {
+return node.notApplicablePolicy ?? rubric.notApplicablePolicy ?? "ExcludeAndRedistribute"; }
+
 export function scaleOf(rubric: Rubric, node: Criterion): Scale | undefined {
   const name = node.scale;
   return name !== undefined && Object.hasOwn(rubric.scales, name) ? rubric.scales[name] : undefined;
@@ -21,8 +24,6 @@ export function leaves(rubric: Rubric): Leaf[] {
   return nodes(rubric.criteria).flatMap((node) => {
     const scale = scaleOf(rubric, node);
     if (node.criteria || !scale) return [];
-    const notApplicablePolicy =
-      node.notApplicablePolicy ?? rubric.notApplicablePolicy ?? "ExcludeAndRedistribute";
-    return { ...node, scale, notApplicablePolicy };
+    return { ...node, scale, notApplicablePolicy: policyOf(rubric, node) };
   });
 }

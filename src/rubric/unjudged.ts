@@ -3,12 +3,12 @@ import { round } from "./round.ts";
 import type { Rubric } from "./schema.ts";
 import { nodes } from "./tree.ts";
 
-/** Warnings that say that an answer is not the judge's own. */
+/** Warnings that `onBadAnswer: "lenient"` clamped or filled in an answer. */
 const LENIENT = ["answer_clamped", "answer_missing"];
 /** Warnings that say that the judge did not see the whole subject. */
 const UNSEEN = ["prompt_truncated", "images_not_shown", "subject_partly_read"];
 const UNANSWERED = "criteria_unanswered";
-/** The verdict is whole, and the caller is not shown it. */
+/** The warning on a complete verdict that this caller may not see. */
 export const WITHHELD = "verdict_withheld";
 
 const disqualifies = ({ code }: Warning): boolean =>
@@ -36,13 +36,13 @@ export function lenientKeys(warnings: readonly Warning[]): Set<string> {
 const failsGateByAnswer = ({ gateFailed, level, value }: CriterionResult): boolean =>
   gateFailed && (level ?? value) != null;
 
-/** A result with its scores as they are, and no pass for anything that was not judged. */
+/** Keeps a result's scores, but takes the pass from whatever was not fully judged. */
 export function withoutFalsePass(
   rubric: Rubric,
   result: Result,
   warnings: readonly Warning[],
 ): Result & { unjudged: boolean } {
-  // No answer to the remaining criteria could undo such a failure, so it stands as a verdict.
+  // No answer to the other criteria could undo a failed gate, so the failure stands as a verdict.
   const unjudged = result.criteria.some(failsGateByAnswer)
     ? warnings.some(disqualifies)
     : isUnjudged(rubric, result.completeness, warnings);

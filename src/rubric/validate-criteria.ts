@@ -1,15 +1,15 @@
+import { policyOf, nodes, scaleOf } from "./tree.ts";
 import { LIMITS } from "../core/limits.ts";
 import { didYouMean, formatPath } from "../core/shapes.ts";
 import { type Findings, type Path, PROBLEMS_WITH_SUGGESTIONS } from "./findings.ts";
 import { offScale, pointNamed } from "./scale.ts";
 import type { Criterion, NotApplicablePolicy, Rubric, Scale } from "./schema.ts";
-import { nodes, scaleOf } from "./tree.ts";
 import { checkRule, checkRuleDirection } from "./validate-rule.ts";
 
 interface Walk {
   rubric: Rubric;
   found: Findings;
-  /** Scales already reported, against which nothing more is checked. */
+  /** Scales with reported problems. Anchors and rules are not checked against them. */
   brokenScales: ReadonlySet<string>;
   firstUse: Map<string, Path>;
 }
@@ -22,9 +22,7 @@ const LEAF_FIELDS = [
   "evidenceRequired",
 ] as const;
 
-function policyOf(rubric: Rubric, node: Criterion): NotApplicablePolicy {
-  return node.notApplicablePolicy ?? rubric.notApplicablePolicy ?? "ExcludeAndRedistribute";
-}
+
 
 function checkKey({ found, firstUse }: Walk, at: Path, key: string): void {
   const path = [...at, "key"];

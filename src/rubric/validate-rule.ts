@@ -50,7 +50,10 @@ export function checkPath(found: Findings, at: Path, path: string): void {
   }
 }
 
-/** Two slips leave a pattern valid but never matching, so a gate built on it lets all through. */
+/**
+ * Also warns of two mistakes that leave a pattern valid but never matching, so that a ban passes
+ * all.
+ */
 function checkPattern(found: Findings, at: Path, source: unknown): void {
   const pattern = compilePattern(source);
   if ("problem" in pattern) found.refuse(at, pattern.problem);
@@ -130,7 +133,7 @@ function checkValue(found: Findings, at: Path, { operator }: Rule, value: unknow
   }
 }
 
-/** The rule by itself. How it fits its leaf is checked with the leaf. */
+/** Checks a rule on its own. `checkLeaf` checks that the rule fits its leaf. */
 export function checkRule(found: Findings, at: Path, rule: Rule): void {
   const { operator, values = [] } = rule;
   const { count } = OPERANDS[operator];

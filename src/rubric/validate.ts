@@ -62,8 +62,8 @@ function checkRequires(found: Findings, requires: NonNullable<Rubric["requires"]
 }
 
 /**
- * Everything that stops a well-shaped rubric from being published. `unreadScales` names scales
- * that were written but left out for their shape, so that their leaves are not blamed as well.
+ * Everything that stops a well-shaped rubric from being published. `unreadScales` names scales that
+ * were dropped for having the wrong shape, so that their leaves are not blamed as well.
  */
 export function validateRubric(rubric: Rubric, unreadScales: readonly string[] = []): Validation {
   const found = new Findings();

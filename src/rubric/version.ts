@@ -28,7 +28,7 @@ export function nextVersion(previous: VersionNumber | undefined, bump: Bump): Ve
   return { major, minor, patch: bump === "Patch" ? patch + 1 : patch };
 }
 
-/** Equal for two rubrics that say the same, whatever they are called and wherever they are kept. */
+/** Equal for two rubrics with the same content, whatever their keys and names. */
 export async function contentHash({ key: _key, name: _name, ...content }: Rubric): Promise<string> {
   return (await hashOf(content)).slice(0, 16);
 }

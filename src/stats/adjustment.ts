@@ -33,9 +33,9 @@ export function thresholdPlusBias(samples: readonly LabelledScore[], threshold: 
 }
 
 /**
- * The cutoff between two observed scores that agrees most, and of those the nearest to the
- * threshold. Passing or failing everything is no candidate: that would be no judge at all.
- * What the judge vetoes fails under any cutoff, and so has no say.
+ * The cutoff between two observed scores that agrees most with people; of equals, the nearest to
+ * the threshold. A cutoff that passes or fails everything is no candidate. A subject that the judge
+ * vetoes fails under any cutoff, and so is ignored.
  */
 function bestCutoff(ascending: readonly LabelledScore[], threshold: number): number {
   let best = { cutoff: threshold, gain: Number.NEGATIVE_INFINITY };
@@ -61,7 +61,9 @@ const FIT: Record<Method, (ascending: readonly LabelledScore[], threshold: numbe
   bestCutoff,
 };
 
-/** Per sample, whether the judge agrees under a cutoff fitted on the other folds. */
+/**
+ * For each subject, whether the judge agrees with people under a cutoff fitted on the other folds.
+ */
 function heldOut(
   method: Method,
   ascending: readonly LabelledScore[],
@@ -82,7 +84,7 @@ function heldOut(
   );
 }
 
-/** A lead within one standard error is as likely the luck of the folds. */
+/** The challenger must lead by over one standard error, since a smaller lead may be luck. */
 function wins(
   samples: readonly LabelledScore[],
   challenger: boolean[],
@@ -93,7 +95,9 @@ function wins(
   return fixed.weight - broken.weight > Math.sqrt(fixed.squares + broken.squares) + TIE;
 }
 
-/** In one order whatever order they came in, which fixes the folds; the heaviest weighs 1. */
+/**
+ * Sorted, so that the folds do not depend on the input's order, with weights scaled to at most 1.
+ */
 function arranged(samples: readonly LabelledScore[]): LabelledScore[] {
   const heaviest = samples.reduce((most, sample) => Math.max(most, weightOf(sample)), 0);
   const vetoes = ({ judgeVeto, peopleVeto }: LabelledScore): number =>
@@ -105,7 +109,7 @@ function arranged(samples: readonly LabelledScore[]): LabelledScore[] {
       vetoes(a) - vetoes(b) ||
       weightOf(a) - weightOf(b),
   );
-  // Fresh copies lie in memory in this order, which the many passes over them need to be fast.
+  // New objects lie in memory in sorted order, which speeds up the many passes over them.
   return sorted.map(({ expected, actual, peopleVeto, judgeVeto, weight = 1 }) => ({
     expected,
     actual,
@@ -116,8 +120,8 @@ function arranged(samples: readonly LabelledScore[]): LabelledScore[] {
 }
 
 /**
- * Cross-validates each way to move the judge's cutoff, and keeps "none" unless one wins. Labels
- * that are no `fairSample` say nothing of what a cutoff would do to the traffic, so none is tried.
+ * Cross-validates each way to move the judge's cutoff, and keeps "none" unless another wins. Labels
+ * that are not a `fairSample` say nothing of the traffic, so no change is tried on them.
  */
 export function chooseAdjustment(
   samples: readonly LabelledScore[],

@@ -28,7 +28,7 @@ export function weightedKappa(units: readonly Unit[]): number {
   if (!varies(ranks)) return 1;
   const first = ranks.filter((_, index) => index % 2 === 0);
   const second = ranks.filter((_, index) => index % 2 === 1);
-  // Under quadratic weights, observed and chance disagreement are both mean squared differences.
+  // With quadratic weights, observed and chance disagreement are both mean squared differences.
   const observed = mean(first.map((rank, index) => (rank - (second[index] ?? 0)) ** 2));
   return 1 - observed / (variance(first) + variance(second) + (mean(first) - mean(second)) ** 2);
 }
@@ -66,7 +66,8 @@ const EXTREMES: Unit[] = [
 
 /**
  * A coefficient with its interval, from leaving out each twentieth of the subjects in turn. Where
- * most subjects score alike, a few others decide it, so each end allows for a missed extreme.
+ * most subjects score alike, the few others decide the coefficient, so each end of the interval
+ * allows for an extreme subject that the sample missed.
  */
 function jackknife(coefficient: (units: readonly Unit[]) => number, units: Unit[]): Figure {
   const [value, n] = [coefficient(units), units.length];
@@ -101,7 +102,7 @@ export function raterAgreement(subjects: readonly Ratings[]): RaterAgreement {
   };
 }
 
-/** The chance that two raters of one subject agree on pass or fail. Withheld on few subjects. */
+/** The chance that two raters of one subject agree on pass or fail. Null with too few subjects. */
 export function passAgreement(subjects: readonly Ratings[], threshold: number): Figure {
   const shares = subjects
     .filter(({ size }) => size > 1)

@@ -1,6 +1,6 @@
-/** Wilson's interval is mended wherever it would miss the true share more often than this. */
+/** Wilson's interval is widened wherever it would miss the true share more often than this. */
 const MOST_MISSES = 0.07;
-/** With this many of the rarer outcome, it never does. */
+/** With more than this many of the rarer outcome, Wilson's interval needs no widening. */
 const PLENTY = 200;
 
 /** The chance that a count of `n` trials lies as far from n × `share` as `count` does, or further. */
@@ -15,14 +15,15 @@ function asFarOut(count: number, n: number, share: number): number {
 }
 
 /**
- * How far beyond `end`, an end of Wilson's interval for `count` of `n`, lie shares that the exact
- * binomial test accepts. Counts are whole, so Wilson's normal curve alone covers as little as 84%.
+ * How far past `end`, an end of Wilson's interval for `count` of `n`, the exact binomial test still
+ * accepts a share. Counts are discrete, so Wilson's interval alone covers as little as 84%.
  */
 export function coverageGap(count: number, n: number, end: number): number {
   if (count > n / 2) return coverageGap(n - count, n, 1 - end);
   if (count > PLENTY || end <= 0 || end >= 1) return 0;
   const isLow = end < count / n;
-  // Further out the chance falls, but for a rise up to the share where a count opposite ties.
+  // The chance falls as the share moves outwards, except for a rise up to `tie`, the share at which
+  // a count on the opposite side is exactly as far out.
   const tie = (isLow ? Math.floor : Math.ceil)(2 * n * end) / (2 * n);
   const missed = [tie, end].find(
     (share) => share > 0 && share < 1 && asFarOut(count, n, share) > MOST_MISSES,

@@ -10,8 +10,8 @@ export const Breakage = z.object({
 });
 export type Breakage = z.infer<typeof Breakage>;
 
-/** Three passes followed by three failures are just this unlikely. */
-const TELLING = 0.05;
+/** The p-value at which one case is evidence. Three passes, then three failures, just reach it. */
+const SIGNIFICANT = 0.05;
 const NEGLIGIBLE = 1e-12;
 
 /** The chance of each amount of evidence, in whole bits. Evidence of breaking is negative. */
@@ -23,7 +23,10 @@ function choose(from: number, taken: number): number {
   return ways;
 }
 
-/** Fisher's exact test of one case: the evidence seen, and what dealing its verdicts anew gives. */
+/**
+ * Fisher's exact test of one case: the evidence seen, and its distribution if the case's verdicts
+ * were dealt at random between the two runs.
+ */
 function evidenceOf({ baseline, current }: Repeats): { seen: number; chances: Chances } {
   const size = baseline.length + current.length;
   const passes = sumSimple(baseline) + sumSimple(current);
@@ -35,7 +38,7 @@ function evidenceOf({ baseline, current }: Repeats): { seen: number; chances: Ch
   );
   const bits = (tail: number[]): number => {
     const chance = sumSimple(tail);
-    return round(chance) > TELLING ? 0 : Math.round(-Math.log2(chance));
+    return round(chance) > SIGNIFICANT ? 0 : Math.round(-Math.log2(chance));
   };
   const evidence = (now: number): number =>
     bits(dealings.slice(now)) - bits(dealings.slice(0, now + 1));
@@ -59,12 +62,12 @@ function added(a: Chances, b: Chances): Chances {
 
 /** Whether a case has repeats enough to show by itself that it broke. */
 export function canShowBreaking({ baseline, current }: Repeats): boolean {
-  return round(1 / choose(baseline.length + current.length, current.length)) <= TELLING;
+  return round(1 / choose(baseline.length + current.length, current.length)) <= SIGNIFICANT;
 }
 
 /**
- * Finds a few cases that broke outright, which flaky neighbours can hide in a pass rate. Only
- * cases whose own repeats are telling have a say, and the chance of their sum is exact.
+ * Finds the few cases that broke outright, which flaky cases can hide in a pass rate. Only cases
+ * whose own repeats are significant count, and the p-value of their summed evidence is exact.
  */
 export function breakageOf(
   passes: readonly (Repeats & { id: string })[],

@@ -13,15 +13,15 @@ import { massOf, together, weightOf } from "./weights.ts";
 /** A subject that was drawn, and lacks a label to use, a verdict, or both. */
 export type Unpaired = Partial<LabelledScore>;
 
-/** The figure as seen, with an interval that also holds under each of the `others`. */
+/** The observed figure, with its interval widened to cover the intervals of the `others`. */
 function widened(seen: Figure, others: Figure[]): Figure {
   const intervals = others.flatMap(({ interval }) => interval ?? []);
   return { ...seen, interval: seen.interval && spanning(seen.interval, ...intervals) };
 }
 
 /**
- * Each measure is at its extremes when all that is known to have passed goes one way, and all that
- * is known to have failed goes one way. What is unknown on both sides may be in any cell.
+ * The confusion tables that put each measure at its extremes. Missing subjects are grouped by what
+ * is known of them, and each group is tried in every cell that it could belong to.
  */
 function extremeTables(table: Table, missing: readonly Unpaired[], threshold: number): Table[] {
   const cellsOpenTo = ({ actual, expected, ...vetoes }: Unpaired): string => {
@@ -44,7 +44,7 @@ function extremeTables(table: Table, missing: readonly Unpaired[], threshold: nu
   return missing.length === 0 ? [] : tables;
 }
 
-/** People's score and the judge's, with whatever is unknown at each of its extremes. */
+/** Every way to fill in the missing scores with 0, 1 or the score that is known. */
 function completions({ expected, actual, weight }: Unpaired): LabelledScore[] {
   const ways = (score?: number): number[] =>
     score === undefined ? [0, 1, actual ?? expected ?? 0] : [score];

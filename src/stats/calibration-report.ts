@@ -82,7 +82,7 @@ export const CalibrationReport = z
   .meta({ id: "CalibrationReport" });
 export type CalibrationReport = z.infer<typeof CalibrationReport>;
 
-/** What is shown in place of any assessment, the gravest first. */
+/** Words shown in place of any assessment, the gravest first. */
 const DOUBTS: [Statement["code"], string][] = [
   ["other_judge", "Present judge unproven"],
   ["no_labels", "Not enough evidence"],
@@ -90,7 +90,7 @@ const DOUBTS: [Statement["code"], string][] = [
   ["one_class", "Not enough evidence"],
   ["chosen_labels", "Chosen labels only"],
 ];
-/** And in place of a good one. */
+/** Words shown in place of "well-calibrated" only. */
 const DOUBTS_OF_PRAISE: typeof DOUBTS = [
   ["misses_failures", "Misses failures"],
   ["few_of_one_class", "Not enough evidence"],

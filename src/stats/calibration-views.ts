@@ -12,6 +12,8 @@ import { round } from "./numbers.ts";
 const STEPS = 20;
 const DISAGREEMENTS = 20;
 
+type Disagreement = CalibrationReport["disagreements"][number];
+
 export function acrossThresholds(
   samples: readonly LabelledScore[],
   threshold: number,
@@ -47,34 +49,13 @@ export function plotPoints(samples: readonly LabelledScore[]): CalibrationReport
 export function worstDisagreements(
   samples: readonly LabelledScore[],
   threshold: number,
-): CalibrationReport["disagreements"] {
-  return samples
-    .map((sample, index) => {
-      const difference = round(sample.actual - sample.expected);
-      const passed = judgePasses(sample, threshold);
-      const crosses = passed !== peoplePass(sample, threshold);
-      const mistake = crosses
-        ? passed
-          ? ("missedFailure" as const)
-          : ("falseAlarm" as const)
-        : null;
-      return {
-        sample,
-        index,
-        difference,
-        mistake,
-        severity: Number(crosses) + Math.abs(difference),
-      };
-    })
-    .filter(({ severity }) => severity > 0)
-    .sort((a, b) => b.severity - a.severity)
-    .slice(0, DISAGREEMENTS)
-    .map(({ sample: { id, expected, actual }, index, difference, mistake }) => ({
-      index,
-      id,
-      expected,
-      actual,
-      difference,
-      mistake,
-    }));
+): Disagreement[] {
+  const severity = ({ mistake, difference }: Disagreement): number => Number(mistake !== null) + Math.abs(difference);
+return samples.map((sample, index): Disagreement => {
+const { id, expected, actual } = sample;
+const passed = judgePasses(sample, threshold);
+const kind = passed ? "missedFailure" : "falseAlarm";
+const mistake = passed === peoplePass(sample, threshold) ? null : kind;
+return { index, id, expected, actual, difference: round(actual - expected), mistake }; })
+.filter((one) => severity(one) > 0).sort((a, b) => severity(b) - severity(a)).slice(0, DISAGREEMENTS);
 }

@@ -22,7 +22,7 @@ export interface CalibrationInput {
   strata?: readonly Stratum[];
   /** Subjects that were drawn, and lack a label to use or a verdict. */
   missing?: readonly Unpaired[];
-  /** What the caller knows against the figures. These come first among the statements. */
+  /** Reasons for doubt that only the caller knows. They come first among the statements. */
   caveats?: readonly Statement[];
 }
 
@@ -46,7 +46,7 @@ function assess(
   if (bias === null || correlation === null || agreement === null) return "needs-attention";
   if (hasCaveat(input, "other_judge")) return "needs-attention";
   const { samples, missing = [] } = input;
-  // Scores that match say nothing of gates, which fail a subject whatever its score.
+  // A gate fails a subject whatever its score, so matching scores do not show that gates agree.
   const gated = samples.some(({ judgeVeto, peopleVeto }) => judgeVeto || peopleVeto);
   const gatesHold = !gated || (failureRecall ?? 0) >= 0.8;
   const unseen = massOf(missing).weight;

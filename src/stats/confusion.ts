@@ -21,7 +21,9 @@ import {
   weightOf,
 } from "./weights.ts";
 
-/** The judge's score for one subject. With a veto it fails whatever its score, as by a gate. */
+/**
+ * The judge's score for one subject. A veto, such as a failed gate, fails it whatever the score.
+ */
 export interface JudgeScore {
   actual: number;
   judgeVeto?: boolean;
@@ -74,7 +76,7 @@ export function tableOf(
   return { tp, fp, fn, tn };
 }
 
-export function wholeOf({ tp, fp, fn, tn }: Table): Mass {
+function wholeOf({ tp, fp, fn, tn }: Table): Mass {
   return together(tp, fp, fn, tn);
 }
 
@@ -86,7 +88,7 @@ export function countsOf(table: Table): Confusion {
   return eachCell(table, ({ count }) => count);
 }
 
-/** The counts of an equally weighted sample that would tell as much. They need not be whole. */
+/** The counts of an equally weighted sample of the same precision. They need not be whole. */
 export function effectiveCounts(table: Table): Confusion {
   const all = wholeOf(table);
   const size = effectiveSize(all);
@@ -128,7 +130,7 @@ function kappaFigure(table: Table): Figure {
     });
     return around(kappa, Z95 * error, -1);
   };
-  // Each end allows for cases that the sample missed by chance, and that would pull kappa its way.
+  // Each end allows for subjects that the sample missed, and that would pull kappa to that end.
   const ends = { low: padded(0, PSEUDO_COUNT).low, high: padded(PSEUDO_COUNT, 0).high };
   return {
     value,

@@ -20,13 +20,13 @@ export function denseRanks(values: Values): number[] {
   });
 }
 
-/** A coefficient, and how far a small share of weight at each pair would move it, per share. */
+/** A coefficient, and its derivative with respect to the share of weight at each pair. */
 interface Fit {
   r: number;
   influence: Float64Array;
 }
 
-/** Ranks the pairs once, and fits them under any shares of weight that add up to 1. */
+/** Ranks the pairs once, and gives a function that fits them under any weights that add up to 1. */
 type Method = (x: Values, y: Values) => (shares: Float64Array) => Fit;
 
 function dot(a: Float64Array, b: Float64Array): number {
@@ -41,7 +41,10 @@ function each(length: number, value: (index: number) => number): Float64Array {
   return values;
 }
 
-/** All three are a mean product over the root of two mean squares, each of `order` pairs at a time. */
+/**
+ * Each of the three coefficients is a mean product over the root of two mean squares. `order` is
+ * how many pairs go into one product: 2 for Kendall's tau, otherwise 1.
+ */
 function ratio(parts: Float64Array[], shares: Float64Array, order: number): Fit {
   const [products = shares, xSquares = shares, ySquares = shares] = parts;
   const [ofX, ofY] = [dot(xSquares, shares), dot(ySquares, shares)];
@@ -86,7 +89,7 @@ function midranks(ranks: Values, shares: Float64Array): Float64Array {
   return each(ranks.length, (i) => middles[ranks[i] ?? 0] ?? 0);
 }
 
-/** For each pair, the share of earlier `groups` that is below it less the share that is above. */
+/** For each pair, the weight in earlier `groups` that ranks below it, minus the weight above it. */
 function leadOverEarlier(groups: number[][], ranks: Values, shares: Float64Array): Float64Array {
   const [lead, fenwick] = [new Float64Array(ranks.length), new Float64Array(ranks.length + 1)];
   const below = (rank: number): number => {
@@ -132,7 +135,7 @@ const METHODS = {
 } satisfies Record<string, Method>;
 export type Correlation = keyof typeof METHODS;
 
-/** Null under two values, or when a side does not vary. */
+/** Null with fewer than two values, or when either side is constant. */
 function unweighted(kind: Correlation): (x: Values, y: Values) => number | null {
   return (x, y) =>
     varies(x) && varies(y) ? METHODS[kind](x, y)(each(x.length, () => 1 / x.length)).r : null;
@@ -159,9 +162,9 @@ function fisherInterval(r: number, margin: number): Interval {
 const CORNERS = { x: [0, 1, 0, 1], y: [1, 0, 0, 1] };
 
 /**
- * The correlation of weighted pairs of scores from 0 to 1. The usual interval is for normal scores.
- * Where most subjects pass, a few failures decide the figure, so each end is also worked out from
- * the pairs' own influence, with a little weight at the corners that would pull that way.
+ * The correlation of weighted pairs of scores from 0 to 1. Fisher's interval assumes normal scores,
+ * but where most subjects pass, a few failures decide the figure. So each end is also computed from
+ * the pairs' own influence, with a little weight on the corners that pull that way.
  */
 export function correlationFigure(
   kind: Correlation,

@@ -2,7 +2,7 @@ import { around, type Interval } from "./intervals.ts";
 import { tQuantile } from "./numbers.ts";
 import { effectiveSubjects, type Sums, sumsOf, varianceOfMean } from "./sums.ts";
 
-/** A handful of equal scores is no proof of a noiseless judge, so this much is always assumed. */
+/** A few equal scores do not prove a noiseless judge, so at least this variance is assumed. */
 const LEAST_VARIANCE = 0.05 ** 2;
 const FEWEST_UNPAIRED_SUBJECTS = 3;
 
@@ -24,9 +24,9 @@ export function pairedDifference(differences: readonly number[]): Difference | n
 }
 
 /**
- * The mean of `a` minus that of `b`, by Welch's method; null with too few subjects. Neither side
- * is taken to vary less than the two do together: five passes in a row are common at a pass rate of
- * 0.8, and would otherwise look like a certain 1.
+ * The mean of `a` minus that of `b`, by Welch's method; null with too few subjects. Each side's
+ * variance is at least the pooled variance: five passes in a row are common at a pass rate of 0.8,
+ * and would otherwise look like a certain rate of 1.
  */
 export function unpairedDifference(a: Sums, b: Sums): Difference | null {
   if (Math.min(a.clusters, b.clusters) < FEWEST_UNPAIRED_SUBJECTS) return null;

@@ -4,7 +4,7 @@ import { differenceInterval, pairedDifference } from "./difference.ts";
 import { driftBetween } from "./drift.ts";
 import { type Observation, observedSums, type Sides } from "./drift-slices.ts";
 
-/** The share of verdicts that must have moved to another judge for that to count as a change. */
+/** The judge counts as changed once this share of the verdicts has moved to another judge. */
 const LEAST_SHIFT = 0.1;
 
 export const Judge = z.object({
@@ -42,7 +42,8 @@ export function judgeChanges(judges: Sides<Judge[]>): JudgeChange[] {
   const named = (["version", "evaluator", "model", "prompts"] as const).filter((property) =>
     shifted(judges, property),
   );
-  // The fingerprint covers all but the version, so it shows settings only when they alone changed.
+  // The fingerprint also covers evaluator, model and prompts, so it shows a change of settings only
+  // when none of those changed.
   const onlySettings = named.every((name) => name === "version") && shifted(judges, "fingerprint");
   return onlySettings ? [...named, "settings"] : named;
 }
@@ -74,9 +75,9 @@ function dropsUnderSameJudge({ previous, current }: Sides<readonly Observation[]
 }
 
 /**
- * Why a mean fell by `drop`. Identical content that scores lower shows the judge, even under one
- * name, since providers change models in place. A fall under an unchanged judge shows the subjects.
- * `withRepeats` has what was judged again, which no figure counts.
+ * Why a mean fell by `drop`. If identical content scores lower, the judge is the cause, even under
+ * an unchanged name, since providers change models in place. A fall under one judge points to the
+ * subjects. `withRepeats` includes subjects that were judged again, which no figure counts.
  */
 export function causeOfDrop(
   sample: Sides<readonly Observation[]>,

@@ -54,7 +54,9 @@ export function lowestExamples(observations: readonly Observation[]): Example[] 
     .flatMap((repeats) => Example.parse(repeats[0]));
 }
 
-/** Drift within each metadata value, those that alert first and then by their part in the drop. */
+/**
+ * Drift within each metadata value. Slices that alert come first, then by their part in the drop.
+ */
 export function driftBySlice(sample: Sides<readonly Observation[]>, threshold: number): Slice[] {
   const slices = new Map<string, Sides<Observation[]> & { key: string; value: string }>();
   for (const side of ["previous", "current"] as const) {
@@ -72,12 +74,12 @@ export function driftBySlice(sample: Sides<readonly Observation[]>, threshold: n
   const kept = [...slices.values()].filter(
     (slice) =>
       slice.current.length >= FEWEST_IN_SLICE &&
-      // A value that all of the current traffic has splits nothing.
+      // A value that all of the current traffic has is no slice of it.
       shareOf(slice, "current") < 1,
   );
   const rule = { threshold, comparisons: kept.length };
   const before = observedSums(sample.previous);
-  // A new slice has no past of its own, so it is held against all of the previous traffic.
+  // A new slice has no past of its own, so it is compared with all of the previous traffic.
   const weight = ({ previous, current, share }: Slice): number =>
     share.current * ((previous.value ?? before.sum / Math.max(1, before.n)) - (current.value ?? 0));
   return kept

@@ -7,7 +7,7 @@ import { failedIn, type MeasureName, measured, type Tally, withUnnamed } from ".
 
 export const DRIFT_DAYS = 7;
 export const DRIFT_THRESHOLD = 0.05;
-/** The pass rate and the two shares of failures. Together they have the means' chance of a false alarm. */
+/** The pass rate and the two failure rates, which share one 5% chance of a false alarm. */
 const RATES_COMPARED = 3;
 
 export const Drift = z
@@ -43,7 +43,7 @@ export function driftBetween(previous: Sums, current: Sums, rule: DriftRule): Dr
   };
 }
 
-/** Alerts on a rise. `drop` keeps its meaning, so a rise is below zero. */
+/** Alerts on a rise. `drop` is still previous minus current, so a rise is negative. */
 function riseBetween(previous: Sums, current: Sums, rule: DriftRule): Drift {
   const { drop, interval, alert } = driftBetween(current, previous, rule);
   return {
@@ -74,7 +74,7 @@ function failures(tally: Tally | undefined): Sums {
   return sumsOfHits(failedIn(tally), failedIn(tally) + measured(tally, "judged").n);
 }
 
-/** Of all that was sampled, since an agent's failure takes no place under a cap. */
+/** A share of all sampled runs, capped ones included, since no cap applies to a failed run. */
 function agentFailures(tally: Tally | undefined): Sums {
   const { n } = measured(tally, "agentFailed");
   return sumsOfHits(n, n + failures(tally).n + measured(tally, "capped").n);
@@ -93,7 +93,7 @@ export function rubricDrift(
   threshold: number,
   passRateThreshold = threshold,
 ): RubricDrift {
-  // A lone criterion is the score over again, and no second chance of a false alarm.
+  // A rubric's only criterion equals its score, and so does not count as a second comparison.
   const forMeans = { threshold, comparisons: keys.length > 1 ? keys.length + 1 : 1 };
   const forRates = { threshold, comparisons: RATES_COMPARED };
   const driftOf = (measure: MeasureName): Drift =>

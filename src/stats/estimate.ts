@@ -19,18 +19,18 @@ import {
 } from "./stratified.ts";
 
 /**
- * The judge's scores for the rest include subjects of the kind that gets skipped, and the labels do
- * not. Past this share of skips, the two are too unlike for one to correct the other.
+ * Unlabelled subjects include the kind that reviewers skip, and labelled ones do not. Past this
+ * share of skips the two groups differ too much, and the judge's scores are not used.
  */
-const MOST_SKIPS_TO_LEAN = 0.05;
+const MOST_SKIPS = 0.05;
 
 /** Subjects that had the same chance of being drawn. */
 export interface Stratum {
-  /** Subjects in it, labelled or not. Need not be whole. */
+  /** The number of subjects, labelled or not. Need not be whole. */
   size: number;
   /** A simple random sample. `actual` is null where the judge has no score. */
   labelled: readonly (Label & { actual: number | null; judgeVeto?: boolean })[];
-  /** Drawn, and left without a label for reasons that may hang on the answer. */
+  /** Drawn but left unlabelled, for reasons that may depend on the answer. */
   skipped: number;
   /** The judge's scores for a uniform sample of the rest. With none, the labels stand alone. */
   unlabelled: readonly JudgeScore[];
@@ -85,7 +85,7 @@ function passing(threshold: number): Quantity {
     ofPeople: (label) => Number(peoplePass(label, threshold)),
     ofJudge: (rated) => Number(judgePasses(rated, threshold)),
     interval: (spread) => {
-      // The number of plain labels that would be as precise.
+      // `worth` is the number of labels that would be as precise without the judge's scores.
       const { centre, error, n } = spread;
       const worth = error < 1e-9 ? n : Math.max(n, (centre * (1 - centre)) / error ** 2);
       return rateInterval({ ...spread, n: worth });
@@ -108,7 +108,7 @@ function valuesOf(stratum: Stratum, { ofPeople, ofJudge }: Quantity): DrawnValue
     judged: labelled.map(({ actual, judgeVeto }) =>
       actual === null ? null : ofJudge({ actual, judgeVeto }),
     ),
-    rest: skippedShare(stratum) > MOST_SKIPS_TO_LEAN ? null : unlabelledOf(unlabelled.map(ofJudge)),
+    rest: skippedShare(stratum) > MOST_SKIPS ? null : unlabelledOf(unlabelled.map(ofJudge)),
   };
 }
 
@@ -117,7 +117,7 @@ function withoutSkips(stratum: DrawnValues): StratumValues {
   return { ...stratum, size: (size * labels.length) / (labels.length + skipped) };
 }
 
-/** As if people had given `label` to all that they skipped, and the judge the opposite. */
+/** As if people had given `label` to every skipped subject, and the judge the opposite. */
 function withSkipsAs(label: number, stratum: DrawnValues): StratumValues {
   const filled = (value: number): number[] => Array<number>(stratum.skipped).fill(value);
   return {
@@ -132,7 +132,7 @@ function meanAt(moments: Moments, lambda: number, quantity: Quantity, times = 1)
   return { mean: round(spread.centre), ...quantity.interval(spread) };
 }
 
-/** A fair sample of the judge's scores: those of the rest, or else those of the labelled. */
+/** A fair sample of the judge's scores: on unlabelled subjects, or else on labelled ones. */
 function ratedIn({ labelled, unlabelled }: Stratum): readonly JudgeScore[] {
   if (unlabelled.length > 0) return unlabelled;
   return labelled.flatMap(({ actual, judgeVeto }) =>
@@ -148,7 +148,9 @@ function judgeAlone(strata: readonly Stratum[], quantity: Quantity): Mean {
   return meanAt(momentsOf(drawn), 0, quantity);
 }
 
-/** How many times as many labels would halve the interval, if they were like those at hand. */
+/**
+ * The factor by which the labels must grow to halve the interval, if new labels are like the old.
+ */
 function timesToHalve(moments: Moments, quantity: Quantity): number {
   const width = (times: number): number => {
     const { low, high } = meanAt(moments, bestLambda(moments, times), quantity, times);
@@ -169,7 +171,7 @@ function correct(strata: readonly Stratum[], quantity: Quantity): Corrected {
     .filter(({ labelled }) => labelled.length > 0)
     .map((one) => valuesOf(one, quantity));
   const moments = momentsOf(drawn.map(withoutSkips));
-  // Skips enter as labels, so that doubt about how many would be skipped is in the interval too.
+  // Skips are counted as labels, so that the interval also covers doubt about the rate of skipping.
   const extremes = drawn.some(({ skipped }) => skipped > 0)
     ? [0, 1].map((label) => momentsOf(drawn.map((stratum) => withSkipsAs(label, stratum))))
     : [];
@@ -204,7 +206,9 @@ export function oneStratum(
   ];
 }
 
-/** Null under two labels, without any score of the judge, and when every subject has a label. */
+/**
+ * Null with fewer than two labels, with no score from the judge, or when all subjects are labelled.
+ */
 export function correctedEstimate(all: readonly Stratum[], threshold: number): Estimate | null {
   const strata = all.filter(({ size }) => size > 0);
   const total = (part: (stratum: Stratum) => number): number => sum(strata.map(part));

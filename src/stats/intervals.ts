@@ -15,7 +15,9 @@ import {
 
 export const Z95 = 1.959964;
 
-/** The part of a label that a coefficient's interval adds for each extreme case, in case it was missed. */
+/**
+ * The fraction of a subject that an interval adds at each extreme, in case the sample missed one.
+ */
 export const PSEUDO_COUNT = 0.5;
 
 export const Interval = z
@@ -30,7 +32,7 @@ export type Figure = z.infer<typeof Figure>;
 
 export const NO_FIGURE: Readonly<Figure> = { value: null, n: 0, interval: null };
 
-/** `centre` ± `margin`, kept within what the figure can be. */
+/** `centre` ± `margin`, clamped to the figure's range. */
 export function around(centre: number, margin: number, least = 0, most = 1): Interval {
   return {
     low: round(clamp(centre - margin, least, most)),
@@ -47,9 +49,9 @@ export function spanning(...intervals: Interval[]): Interval {
 }
 
 /**
- * How far a mean could lie from that of `n` values, towards a bound `room` away, if values at that
- * bound were missed by chance. They would add to the variance, so the margin d solves
- * d² = z²(variance + d(room − variance/room) − d²)/n. For 0s and 1s that is Wilson's interval.
+ * How far the true mean could lie from the mean of `n` values, towards a bound that is `room` away,
+ * if the sample missed values at that bound. Such values add to the variance, so the margin d
+ * solves d² = z²(variance + d(room − variance/room) − d²)/n. For 0s and 1s this is Wilson's.
  */
 function scoreMargin(variance: number, n: number, room: number, z: number): number {
   if (room < 1e-12) return 0;
@@ -84,7 +86,7 @@ export interface Spread {
   error: number;
   /** The margin, in errors, that would do if the values were normal. */
   quantile: number;
-  /** How many equally weighted values it is worth. */
+  /** The effective sample size. */
   n: number;
   /** The share of the whole that one missed value would stand for: 1/`n` under equal weights. */
   step: number;
@@ -92,7 +94,7 @@ export interface Spread {
   room: readonly [number, number];
 }
 
-/** Wilson's interval at `n`, widened if heavy or far-out values, seen or missed, call for that. */
+/** Wilson's interval at `n`, widened where heavy or extreme values, seen or missed, need it. */
 export function rateInterval({ centre, error, n, step, room }: Omit<Spread, "quantile">): Interval {
   const margin = (toBound: number): number =>
     scoreMargin(error ** 2 / step, 1 / step, toBound, Z95);
@@ -103,7 +105,7 @@ export function rateInterval({ centre, error, n, step, room }: Omit<Spread, "qua
   return spanning(wilson(centre, n), guarded);
 }
 
-/** `hits` as a share of `hits` and `misses`, by weight. They are part of `sample`. */
+/** The weight of `hits` as a share of `hits` and `misses`, both of which are part of `sample`. */
 export function weightedShare(hits: Mass, misses: Mass, sample = together(hits, misses)): Figure {
   const both = together(hits, misses);
   if (both.count === 0) return NO_FIGURE;
@@ -119,26 +121,26 @@ export function weightedShare(hits: Mass, misses: Mass, sample = together(hits, 
 }
 
 /**
- * Skewed values make the usual interval miss on one side only, so that side may take 4% of the 5:
- * 1.75 errors in place of 1.96. At 2.5% the guard would also widen intervals that need no help.
+ * With skewed values the t interval misses on one side only, so that side may use 4% of the 5%:
+ * 1.75 standard errors in place of 1.96. At 2.5%, sound intervals would be widened too.
  */
 const ONE_SIDED = 1.75 / Z95;
 
-/** The usual interval, widened on a side where a few values far out could have been missed. */
+/** The t interval, widened on a side where the sample could have missed a few extreme values. */
 export function guardedInterval(spread: Spread, least = 0): Interval {
   const { centre, error, quantile, n, step, room } = spread;
   const margin = (toBound: number): number =>
     Math.max(
       quantile * error,
       scoreMargin(error ** 2 / step, 1 / step, toBound, Math.min(Z95, ONE_SIDED * quantile)),
-      // Values that are all alike do not prove that there are no others.
+      // A sample of equal values does not prove that the population has no others.
       scoreMargin(0, 1 / step, toBound, Z95),
     );
   const guarded = {
     low: round(clamp(centre - margin(room[0]), least)),
     high: round(clamp(centre + margin(room[1]), least)),
   };
-  // Only 0s and 1s vary this much. Their mean is a rate, and moves in steps that t does not allow for.
+  // Only 0s and 1s vary this much. Their mean is a rate, whose steps the t interval ignores.
   const isRate = least === 0 && error > 0 && n * error ** 2 >= centre * (1 - centre) * (1 - 1e-9);
   return isRate ? spanning(guarded, wilson(centre, n)) : guarded;
 }
@@ -157,7 +159,7 @@ export function meanFromSums(sums: Sums, least = 0): Figure {
   if (sums.n === 0) return NO_FIGURE;
   const mean = sums.sum / sums.n;
   const n = effectiveSubjects(sums);
-  // The spread is known from fewer subjects than there are when some are repeated more than others.
+  // When some subjects are repeated more than others, fewer of them determine the variance.
   const worth = Math.max(2, Math.min(sums.clusters, n * Math.sqrt(n / sums.clusters)));
   const error = Math.sqrt((varianceOfMean(sums) * (1 - 1 / sums.clusters)) / (1 - 1 / worth));
   const interval = meanInterval({ centre: mean, error, n, step: 1 / n }, worth - 1, least);
@@ -174,7 +176,7 @@ export function weightedMeanFigure<T extends Weighted>(
   const mass = massOf(items);
   const [mean, n] = [weightedMean(items, value), effectiveSize(mass)];
   const square = (item: T): number => (value(item) - mean) ** 2;
-  // Kish's size takes all values to vary alike; the second figure holds if the heavy ones vary more.
+  // Kish's size assumes that all values vary alike. The second term holds if heavy ones vary more.
   const variance = Math.max(
     weightedMean(items, square),
     (weightedMean(items, (item) => weightOf(item) * square(item)) * n) / mass.weight,
@@ -193,14 +195,14 @@ export function meanFigure(values: readonly number[], least = 0): Figure {
   return meanFromSums(sumsOf(values), least);
 }
 
-/** A rate from sums of 0s and 1s: Wilson's interval, at the sample size that repeats leave. */
+/** A rate from sums of 0s and 1s: Wilson's interval, at a sample size reduced for repeats. */
 export function rateFromSums(sums: Sums): Figure {
   if (sums.n === 0) return NO_FIGURE;
   const [share, subjects] = [sums.sum / sums.n, effectiveSubjects(sums)];
   const variance = (varianceOfMean(sums) * (sums.clusters - 1)) / sums.clusters;
   const worth = variance === 0 ? subjects : Math.min(sums.n, (share * (1 - share)) / variance);
-  // What disagreeing repeats seem to add counts for less the fewer subjects show it, and where a
-  // few are repeated far more than the rest, they are the only ones that show it.
+  // Repeats that disagree seem to add to the sample size. That gain is trusted less when there are
+  // few subjects, or when a few subjects have most of the repeats.
   const evenness = Math.min(1, subjects / sums.clusters);
   const trust = ((evenness ** 2 * Z95) / tQuantile(0.975, subjects - 1)) ** 2;
   const n = Math.min(worth, subjects + trust * (worth - subjects));

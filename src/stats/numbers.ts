@@ -1,7 +1,7 @@
 import { bisect, probit } from "simple-statistics";
 import { round as roundScore } from "../rubric/round.ts";
 
-/** As scores are rounded. Figures can be negative, and adding 0 turns −0 into 0. */
+/** Rounds as scores are rounded. Figures can be negative, and adding 0 turns −0 into 0. */
 export function round(value: number): number {
   return roundScore(value) + 0;
 }

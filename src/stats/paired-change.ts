@@ -29,9 +29,12 @@ export interface Test {
   tolerance: number;
 }
 
-/** Equal repeats are no proof of a noiseless judge, so a verdict is taken to vary this much. */
+/** Equal repeats do not prove a noiseless judge, so every verdict has at least this variance. */
 const LEAST_VARIANCE = 0.035 ** 2;
-/** The most often that chance turns a case from a pass to a failure: when it is a coin's toss. */
+/**
+ * The highest chance that noise turns a pass into a failure: that of a case which passes half the
+ * time.
+ */
 const LIKELIEST_FLIP = 1 / 4;
 const POWER = 0.8;
 
@@ -49,9 +52,10 @@ export function isPaired({
 const differenceOf = ({ baseline, current }: Repeats): number => mean(current) - mean(baseline);
 
 /**
- * If nothing changed, any of a case's verdicts could as well have fallen in the other run. These
- * are the exact moments of its difference over all such dealings. Each run's own spread would not
- * do: a flaky case often passes twice and then fails twice, and would look certain.
+ * If nothing changed, each of a case's verdicts could as well have fallen in the other run. These
+ * are the exact moments of the case's difference over all such permutations. Each run's own
+ * variance would mislead: a flaky case often passes twice, then fails twice, and would look
+ * certain.
  */
 function momentsOf({ baseline, current }: Repeats): Record<"second" | "third" | "least", number> {
   const all = [...baseline, ...current];
@@ -66,7 +70,9 @@ function momentsOf({ baseline, current }: Repeats): Record<"second" | "third" | 
   };
 }
 
-/** From repeats where there are some, so that cases which truly moved are not taken for noise. */
+/**
+ * Estimates noise from repeats where there are any, so that a real change is not taken for noise.
+ */
 function noiseOf(cases: readonly Repeats[], falseAlarms: number): Noise | null {
   const differences = cases.map(differenceOf);
   if (cases.every(({ baseline, current }) => baseline.length + current.length === 2)) {
@@ -74,7 +80,7 @@ function noiseOf(cases: readonly Repeats[], falseAlarms: number): Noise | null {
     const between = pairedDifference(differences);
     return between && { ...between, skewness: 0 };
   }
-  // Among N verdicts no difference is over √(N − 1) standard errors, so too few can show nothing.
+  // N verdicts cannot differ by over √(N − 1) standard errors, so too few can never be significant.
   const freedom = sumSimple(cases.map((one) => one.baseline.length + one.current.length - 1));
   if (Math.sqrt(freedom) <= tQuantile(1 - falseAlarms, Infinity)) return null;
   const moments = cases.map(momentsOf);
@@ -99,7 +105,9 @@ function intervalOf({ value, standardError, skewness }: Noise, critical: number)
   };
 }
 
-/** The mean change of the cases that both runs have. Each has one say, whatever its repeats. */
+/**
+ * The mean change of the cases that both runs have. Each case counts once, whatever its repeats.
+ */
 export function changeOf(all: readonly Repeats[], { falseAlarms, tolerance }: Test): Change {
   const cases = all.filter(isPaired);
   const unknown = { interval: null, detectable: null, verdict: "inconclusive" } as const;
@@ -127,7 +135,7 @@ export function changeOf(all: readonly Repeats[], { falseAlarms, tolerance }: Te
   return { ...measured, verdict: measured.detectable === null ? "inconclusive" : "unchanged" };
 }
 
-/** For values of 0 and 1. However quiet the judge, several verdicts must flip for a drop to show. */
+/** `changeOf` for 0s and 1s. Even without noise, several verdicts must flip for a drop to show. */
 export function rateChangeOf(all: readonly Repeats[], test: Test): Change {
   const change = changeOf(all, test);
   if (change.detectable === null) return change;

@@ -4,7 +4,7 @@ import { Breakage, breakageOf, canShowBreaking } from "./broken-cases.ts";
 import { round } from "./numbers.ts";
 import { Change, changeOf, isPaired, type Repeats, rateChangeOf } from "./paired-change.ts";
 
-/** One verdict. Leave out those that could not be judged. */
+/** One verdict on a case. Outputs that could not be judged are left out. */
 export interface CaseVerdict {
   /** Null for a failure in which nothing was scored. */
   score: number | null;
@@ -44,11 +44,11 @@ export const RunComparison = z
   .meta({ id: "RunComparison" });
 export type RunComparison = z.infer<typeof RunComparison>;
 
-// How often each test may fail a run that has not changed. They add up to less than the 5% that is
-// promised, since counts of failures come in steps and a test can overshoot its share.
+// How often each test may fail a run that has not changed. The shares add up to less than the
+// promised 5%, since counts of failures are discrete and a test can overshoot its share.
 const FOR_SCORE = 0.025;
 const FOR_FAILURES = 0.02;
-// These two come out of FOR_FAILURES where they apply, and the pass rate has the rest.
+// Where these two tests apply, their shares come out of FOR_FAILURES. The pass rate has the rest.
 const FOR_GATES = 0.012;
 const FOR_BREAKAGE = 0.003;
 
@@ -102,8 +102,8 @@ function criterionChanges(
 }
 
 /**
- * Each gate by itself, so that mending one cannot hide the breaking of another, and then all at
- * once. A gate that nothing fails can raise no alarm, and takes no share of them.
+ * Tests each gate by itself, so that mending one cannot hide breaking another, and then all gates
+ * at once. A gate that no case fails can raise no false alarm, and so gets no share of FOR_GATES.
  */
 function gateChanges(cases: readonly PairedCase[], tolerance: number): RunComparison["gates"] {
   const failing = byCriterion(cases, gateMet).filter(([, own]) =>

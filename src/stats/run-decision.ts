@@ -1,3 +1,4 @@
+import { someOf } from "../core/phrases.ts";
 import { z } from "zod";
 import { strict } from "../core/shapes.ts";
 import { Figure, meanFromSums, rateFromSums } from "./intervals.ts";
@@ -58,7 +59,7 @@ export type RunResult = z.infer<typeof RunResult>;
 export interface CaseResults {
   name: string;
   critical: boolean;
-  /** The verdicts that count, of all its repeats. */
+  /** The verdicts that count, over all repeats of the case. */
   verdicts: readonly { score: number | null; passed: boolean | null }[];
   unjudged: number;
 }
@@ -109,10 +110,7 @@ export function decideRun(
   return { outcome: outcome ?? "Passed", checks, meanScore, passRate, unjudged };
 }
 
-function listed(names: readonly string[]): string {
-  const more = names.length - NAMES_SHOWN;
-  return `${names.slice(0, NAMES_SHOWN).join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
-}
+const listed = (names: readonly string[]): string => someOf(names, NAMES_SHOWN);
 
 const named = (cases: readonly CaseResults[]): string => listed(cases.map(({ name }) => name));
 
@@ -131,7 +129,7 @@ function criticalCheck(cases: readonly CaseResults[]): Check | undefined {
   if (failed.length > 0) {
     return { name, outcome: "Failed", message: `Critical, and failed: ${named(failed)}.` };
   }
-  // No allowance covers these: a critical case has to be seen to pass.
+  // `maxUnjudged` does not apply: a critical case must be seen to pass.
   const unknown = cases.filter(
     ({ unjudged, verdicts }) => unjudged > 0 || verdicts.some(({ passed }) => passed === null),
   );
@@ -149,8 +147,8 @@ function everyCaseCheck(cases: readonly CaseResults[]): Check {
 }
 
 /**
- * No test against the baseline sees these cases. A least pass rate does, and so takes this check's
- * place, and `compare: score` asks for failures not to be counted.
+ * New cases have no baseline to be tested against, so one that fails a gate fails the run. With
+ * `minPassRate` that minimum covers them instead, and `compare: score` leaves failures uncounted.
  */
 function newCasesCheck(
   { newAndFailingGate = [] }: BaselineEvidence,

@@ -3,11 +3,14 @@ import { around, type Figure, meanFigure, shareFigure } from "./intervals.ts";
 import { tQuantile } from "./numbers.ts";
 import { sumsOf, varianceOfMean } from "./sums.ts";
 
-/** Verdicts that flip on their own more often than this make a judge unstable. */
+/** A judge is unstable if a plain repeat flips more than this share of its verdicts. */
 const TOLERATED_FLIPS = 0.05;
 /** A mean shift that is surely larger than this is a flaw, even where no verdict flips. */
 const TOLERATED_SHIFT = 0.02;
-/** A judge is cleared once a flaw that moves more verdicts than this is ruled out. */
+/**
+ * A judge is cleared once the interval rules out a flaw that moves more than this share of
+ * verdicts.
+ */
 const RULED_OUT = 0.15;
 
 export interface Reading {
@@ -34,7 +37,7 @@ export interface Sensitivity {
 
 const flips = (from: Reading, to: Reading): boolean => from.passed !== to.passed;
 
-/** A shift is set against noise, which goes both ways, so a plain t interval will do. */
+/** A plain t interval, since noise shifts scores in both directions. */
 function shiftFigure(shifts: readonly number[]): Figure {
   const [figure, sums] = [meanFigure(shifts, -1), sumsOf(shifts)];
   const margin = tQuantile(0.975, sums.n - 1) * Math.sqrt(varianceOfMean(sums));
@@ -59,8 +62,8 @@ export function instability(pairs: readonly Omit<Trial, "changed">[]): Sensitivi
 }
 
 /**
- * Whether a change moves verdicts more than asking again does. Under `onlyRewards` a lower mark is
- * no flaw, as a good judge may well mark padding down; only failing subjects can then flip.
+ * Whether changing a subject moves verdicts more than asking again does. With `onlyRewards`, a
+ * lower score is no flaw (a good judge may mark padding down), so only failing subjects can flip.
  */
 export function sensitivity(trials: readonly Trial[], { onlyRewards = false } = {}): Sensitivity {
   const atStake = trials.filter(({ original }) => !(onlyRewards && original.passed));

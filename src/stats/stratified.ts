@@ -4,11 +4,13 @@ import { mean, sum, variance } from "simple-statistics";
 import { type Spread, Z95 } from "./intervals.ts";
 import { clamp, tQuantile } from "./numbers.ts";
 
-/** Fewer labels show too little of their stratum's spread, so they vary about the mean of all. */
+/**
+ * A stratum with fewer labels shows too little of its variance, so the overall mean is its centre.
+ */
 const ENOUGH_TO_STAND_ALONE = 10;
 const NORMAL_FROM = 60;
 
-/** The judge's values for a sample of the subjects without a label. */
+/** The judge's values for a sample of a stratum's unlabelled subjects. */
 export interface Unlabelled {
   n: number;
   mean: number;
@@ -27,27 +29,27 @@ export interface StratumValues {
   labels: number[];
   /** The judge's value for each label, or null. */
   judged: (number | null)[];
-  /** Null where the labels stand alone. */
+  /** Null where the judge's values are not used. */
   rest: Unlabelled | null;
 }
 
 /** The parts of the estimate and of its variance, each summed over the strata. */
 export interface Moments {
-  /** The labels' mean, and how far the judge puts the labelled subjects above the rest. */
+  /** The labels' mean, and how far the judge puts labelled subjects above unlabelled ones. */
   labels: number;
   excess: number;
-  /** The variances of those two from the draw of labels, and their covariance. */
+  /** The variances of `labels` and `excess` due to the draw of labels, and their covariance. */
   ofLabels: number;
   ofExcess: number;
   covariance: number;
-  /** The variance of `excess` from the draw of the rest. */
+  /** The variance of `excess` due to the draw of unlabelled subjects. */
   ofRest: number;
-  /** `ofExcess` and `ofRest` again, from the spread of all of the judge's values, which is steadier. */
+  /** `ofExcess` and `ofRest` from the pooled variance of the judge's values, which is steadier. */
   steadyExcess: number;
   steadyRest: number;
-  /** The judge's mean where it is leant on. */
+  /** The judge's mean over the strata in which its values are used. */
   judge: number;
-  /** The labels' weights, which add up to 1, squared and cubed. */
+  /** The sums of the squares and cubes of the labels' weights. The weights add up to 1. */
   squares: number;
   cubes: number;
 }
@@ -80,7 +82,7 @@ export function momentsOf(strata: readonly StratumValues[]): Moments {
   for (const { size, labels, judged, rest } of strata) {
     const [share, n] = [size / total, labels.length];
     const weight = share / n;
-    // The rest speaks only of subjects that the judge scores, so the others get no correction.
+    // `rest` holds only subjects that the judge scored, so an unscored one gets no correction.
     const excesses = labels.map((_, index) =>
       rest ? (judged[index] ?? rest.mean) - rest.mean : 0,
     );

@@ -39,7 +39,7 @@ export function summarise(tally: Tally | undefined): Summary {
   const judged = measured(tally, "judged");
   const failed = failedIn(tally);
   const cost = measured(tally, "cost");
-  // Rules and people cost nothing, which must not pass for the price of a model that has none.
+  // Rules and people cost 0. A total of 0 is no known price if some model's price is unknown.
   const priced = cost.sum > 0 || cost.n >= Math.max(1, judged.n + failed);
   const mean = headline(tally, "score", meanFromSums);
   const pass = headline(tally, "pass", rateFromSums);

@@ -47,7 +47,7 @@ export function clusteredSums(clusters: Iterable<readonly number[]>): Sums {
   return sums;
 }
 
-/** Of two sets of scores that share no cluster. */
+/** The two sets of scores must share no cluster. */
 export function addSums(a: Sums, b: Sums): Sums {
   return {
     n: a.n + b.n,
@@ -59,7 +59,7 @@ export function addSums(a: Sums, b: Sums): Sums {
   };
 }
 
-/** Of `n` independent trials, each a 1 or a 0. */
+/** The sums of `n` independent trials, each a 1 or a 0. */
 export function sumsOfHits(hits: number, n: number): Sums {
   return { n, sum: hits, clusters: n, totalSquares: hits, totalsBySize: hits, sizeSquares: n };
 }
@@ -70,7 +70,7 @@ export function varianceOfMean(sums: Sums): number {
   if (clusters < 2) return 0;
   const mean = sum / n;
   const spread = totalSquares - 2 * mean * totalsBySize + mean * mean * sizeSquares;
-  // What is left when equal scores cancel is rounding error, not spread.
+  // Equal scores cancel out, and leave only rounding error.
   if (spread <= 1e-11 * totalSquares) return 0;
   return ((clusters / (clusters - 1)) * spread) / (n * n);
 }

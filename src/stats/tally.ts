@@ -2,7 +2,10 @@ import { type Figure, spanning } from "./intervals.ts";
 import { round } from "./numbers.ts";
 import { addSums, NO_SUMS, type Sums } from "./sums.ts";
 
-/** `unnamed` are the `repeats` that had no id. The total of `judged` is how many were reused. */
+/**
+ * `unnamed` counts the `repeats` that had no subject id. The sum of `judged` counts reused
+ * verdicts.
+ */
 export type OverallMeasure =
   | "score"
   | "pass"
@@ -22,7 +25,7 @@ export type MeasureName = OverallMeasure | `criterion:${string}`;
 /** What is known of a population, by measure. */
 export type Tally = ReadonlyMap<string, Sums>;
 
-/** Whether a measure holds what the verdicts said, and not just how many there were. */
+/** Whether a measure reveals what verdicts said, and not just how many there were. */
 export function isOfVerdicts(measure: string): boolean {
   return /^(score|pass|unnamedScore|unnamedPass|criterion:.*)$/s.test(measure);
 }
@@ -42,8 +45,8 @@ export function missingShare(tally: Tally | undefined): number {
 }
 
 /**
- * A figure of those judged, with an interval that holds for the whole population. A refusal or a
- * cap does not strike at random, so the missing are allowed to be all 0 or all 1.
+ * Widens the interval of the judged subjects to hold for the whole population. Refusals and caps do
+ * not strike at random, so the missing scores may be all 0 or all 1.
  */
 export function allowingForMissing(figure: Figure, tally: Tally | undefined): Figure {
   if (!figure.interval) return figure;
@@ -59,7 +62,7 @@ export function withUnnamed(tally: Tally | undefined, measure: "score" | "pass")
   return addSums(measured(tally, measure), unnamed);
 }
 
-/** A headline figure, with an interval that holds whatever the missing and the unnamed repeats are. */
+/** A headline figure, with an interval that allows for missing verdicts and for unnamed repeats. */
 export function headline(
   tally: Tally | undefined,
   measure: "score" | "pass",

@@ -1,4 +1,4 @@
-/** `weight` is how many subjects this one stands for: 1 over its chance of being drawn. */
+/** `weight` is how many subjects a drawn subject stands for: 1 over its chance of being drawn. */
 export interface Weighted {
   weight?: number;
 }
@@ -7,7 +7,9 @@ export function weightOf({ weight = 1 }: Weighted): number {
   return weight;
 }
 
-/** Some subjects: their number, and the sums of their weights, squared weights and cubed weights. */
+/**
+ * A group of subjects: their number, and the sums of their weights, squares and cubes of weights.
+ */
 export interface Mass {
   count: number;
   weight: number;
@@ -47,15 +49,15 @@ export function together(...masses: Mass[]): Mass {
   };
 }
 
-/** Kish's effective size: how many equally weighted subjects would tell as much. */
+/** Kish's effective size: the number of equally weighted subjects that would be as precise. */
 export function effectiveSize({ count, weight, squares }: Mass): number {
   const size = count === 0 ? 0 : weight ** 2 / squares;
   return size > count * (1 - 1e-9) ? count : size;
 }
 
 /**
- * The weight to expect of a subject that a sample missed by chance. It leans to the heaviest: where
- * few were drawn, most can be missed, and Kish's size alone does not allow for that.
+ * The expected weight of a subject that the sample missed. It leans to the heaviest weights, since
+ * most is missed where fewest were drawn. Kish's size alone does not allow for that.
  */
 export function missedWeight({ squares, cubes }: Mass): number {
   return cubes / squares;
