@@ -14,14 +14,19 @@ export function parseExact(text: string): unknown {
   return JSON.parse(text, /(?<![\d.])\d{16}/.test(text) ? keepDigits : undefined);
 }
 
+/** As `parseExact`, but undefined for text that is not JSON. */
+export function tryParseExact(text: string): unknown {
+  try {
+    return parseExact(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** The list or object that a text holds as JSON. Anything else is given back as it is. */
 export function structureOf(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
-  try {
-    const structure = parseExact(value);
-    // JSON inside a text has passed no depth limit, and would overflow whatever walks it.
-    return nestsDeeperThan(structure, LIMITS.jsonDepth) ? value : structure;
-  } catch {
-    return value;
-  }
+  const structure = tryParseExact(value) ?? value;
+  // JSON inside a text has passed no depth limit, and would overflow whatever walks it.
+  return nestsDeeperThan(structure, LIMITS.jsonDepth) ? value : structure;
 }

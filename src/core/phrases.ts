@@ -7,8 +7,9 @@ export function count(amount: number, noun: string, plural = `${noun}s`): string
 
 /** "a, b and 3 more", with at most `shown` names. */
 export function someOf(names: readonly string[], shown: number): string {
-const more = names.length - shown;
-return names.slice(0, shown).join(", ") + (more > 0 ? ` and ${more} more` : ""); }
+  const more = names.length - shown;
+  return names.slice(0, shown).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
 
 /** 0.125 is "12.5%". */
 export function percentage(share: number): string {

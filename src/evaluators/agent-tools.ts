@@ -36,7 +36,7 @@ function tool(name: string, description: string, properties: object): ChatComple
   return { type: "function", function: { name, description, parameters } };
 }
 
-/** All that an agent can reach: one rubric and one subject, to read. */
+/** The agent's two tools, which read one rubric and one subject and can reach nothing else. */
 export class AgentTools {
   private readonly input: EvaluatorInput;
   private readonly text: string;
@@ -84,7 +84,7 @@ export class AgentTools {
     return message;
   }
 
-  /** Without its old pages, a conversation stays within the context that the subject overflows. */
+  /** The messages with all but the newest pages closed, so that a long subject fits the context. */
   inView(messages: ChatMessage[]): ChatMessage[] {
     let pagesFromEnd = 0;
     return messages
@@ -128,7 +128,7 @@ export class AgentTools {
     });
   }
 
-  /** Never between the halves of a surrogate pair. */
+  /** Where a page starts: never between the halves of a surrogate pair. */
   private startOf(page: number): number {
     const offset = (page - 1) * PAGE_CHARACTERS;
     return (this.text.codePointAt(offset - 1) ?? 0) > 0xffff ? offset + 1 : offset;

@@ -13,7 +13,7 @@ import { render } from "./prompting/render.ts";
 import { userMessage, withExamples } from "./prompting/user-message.ts";
 
 const TURNS = 24;
-/** The first comes with the question, and the last turn is for the verdict. */
+/** The first page comes with the question, and the last turn is for the verdict. */
 const MOST_PAGES = 1 + (TURNS - 1) * CALLS_PER_TURN;
 const INSTRUCTIONS = render(toolInstructions, {
   turns: TURNS,
@@ -62,7 +62,7 @@ async function runLoop(input: EvaluatorInput, leaves: Leaf[]): Promise<Evaluator
 
   for (let turn = 1; turn <= TURNS; turn++) {
     const last = turn === TURNS;
-    // Pages that were handed over ask for the verdict already, and servers refuse two user turns.
+    // A hand-over of pages already asks for the verdict, and servers refuse two user turns running.
     if (last && history.at(-1)?.role !== "user")
       history.push({ role: "user", content: note("lastTurn") });
     const messages = tools.inView(history);
@@ -70,7 +70,7 @@ async function runLoop(input: EvaluatorInput, leaves: Leaf[]): Promise<Evaluator
       {
         messages,
         tools: last ? undefined : TOOLS,
-        // Where a server enforces the schema, no tool can be called, so it waits for the reading.
+        // A server that enforces the schema allows no tool call, so it is sent once all is read.
         ...((last || tools.unreadPages === 0) && schemas),
       },
       `turn-${turn}`,
@@ -86,7 +86,7 @@ async function runLoop(input: EvaluatorInput, leaves: Leaf[]): Promise<Evaluator
         `The agent ran out of turns with ${tools.unreadPages} of the subject's ${tools.pageCount} pages unread. Judge it in parts, or try another model.`,
       );
     } else {
-      // A verdict on part of the subject is only a draft.
+      // A verdict on part of the subject does not count, so the unread pages are handed over.
       history.push(
         { role: "assistant", content: reply.text.trim() || "…" },
         tools.handOverUnread(),

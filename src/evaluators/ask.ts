@@ -11,7 +11,7 @@ import { type NoVerdict, type ReplyContext, readReply } from "./reply/read.ts";
 import { parseFailure, type Review, review, settle } from "./reply/review.ts";
 import { repeatChecker } from "./reply/scan.ts";
 
-/** What replies are held against. It is the same for every call of an evaluation. */
+/** What replies are checked against. It is the same for every call of an evaluation. */
 export interface Checks extends Omit<ReplyContext, "leaves"> {
   isQuote(text: string): boolean;
   lenient: boolean;

@@ -120,7 +120,10 @@ const readProbabilities: EntryReader = (leaf, entry) => {
   return likeliest(leaf, probabilities) ?? readEntry(leaf, entry);
 };
 
-/** Undefined unless the numbers are one share, or percentage, a level. A tie goes to the lower. */
+/**
+ * The likeliest level; in a tie, the lower. Undefined unless there is one share or percentage for
+ * each level.
+ */
 function likeliest(leaf: Leaf, shares: number[]): EvaluatorAnswer | undefined {
   const labels = levelsData(leaf).map((level) => level.label);
   const total = sum(shares);

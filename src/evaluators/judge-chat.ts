@@ -29,7 +29,7 @@ export type ChatInput = Pick<
   "messages" | "replySchema" | "tightReplySchema" | "tools"
 >;
 
-/** The calls behind one verdict. They share a model, a label and one retry for length. */
+/** The model calls behind one opinion. They share a model, a label and one retry for length. */
 export class JudgeChat {
   private readonly services: ModelServices;
   private readonly opening: Opening;
@@ -40,7 +40,7 @@ export class JudgeChat {
     this.opening = opening;
   }
 
-  /** A reply that was not cut off. `step` tells this call's label from the others'. */
+  /** Gives a reply that was not cut off. `step` makes this call's label unique. */
   async send(turn: ChatInput, step?: string): Promise<ChatReply> {
     const label = step ? `${this.opening.label}/${step}` : this.opening.label;
     let reply = await this.call(turn, label);
@@ -61,7 +61,7 @@ export class JudgeChat {
   }
 
   private call(turn: ChatInput, label: string): Promise<ChatReply> {
-    // A reply that ran on may have been a loop, which temperature 0 would only repeat.
+    // The cut-off reply may have been a loop, which temperature 0 would only repeat.
     const temperature = this.retried ? undefined : this.opening.temperature;
     const { maxTokens } = this;
     return this.services.chat({ ...this.opening, ...turn, label, maxTokens, temperature });

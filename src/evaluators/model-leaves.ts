@@ -9,7 +9,7 @@ export function modelLeaves(version: Rubric): Leaf[] {
   return leaves(version).filter((leaf) => !leaf.rule);
 }
 
-/** Joins the rules' answers with the model's. Rules go first: if one cannot judge, no call is paid for. */
+/** Joins the rules' answers with the model's. Rules run first, so a failed one costs no call. */
 export async function withRuleAnswers(
   { version, content }: EvaluatorInput,
   askModel: () => Promise<EvaluatorOutput[]> = async () => [],
@@ -29,7 +29,7 @@ export function joined(outputs: EvaluatorOutput[]): EvaluatorOutput {
   };
 }
 
-/** Only the LLM evaluator asks more than once. A verdict must not seem to have been sampled. */
+/** Warns of ignored `samples` or `panel`, which only the LLM evaluator takes. */
 export function askedOnce({ samples = 1, panel = [] }: Settings): EvaluatorOutput {
   if (samples === 1 && panel.length <= 1) return { answers: [] };
   const message = "One model was asked once: only the LLM evaluator takes samples or a panel.";

@@ -62,7 +62,7 @@ export async function judgeOrder(order: Order, given: PairInput): Promise<Evalua
     ...given,
     version: preferenceRubric(given.version),
     content: { data: { ...shared, first, second } },
-    // Leniency would fill a gap with the worst answer, and here that is a vote for Second.
+    // "lenient" would fill a gap with the worst answer, which here is a vote for Second.
     settings: { ...given.settings, onBadAnswer: "fail" },
     services: labelled(order, given.services),
   };

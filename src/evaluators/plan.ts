@@ -13,6 +13,6 @@ export interface Plan {
   calls: number;
   /** Equal for two plans that judge alike, whatever their rubrics. */
   fingerprint: string | null;
-  /** The key whose verdicts alone may be reused, where it may read no others. */
+  /** The API key whose verdicts alone may be reused, if that key may read no others. */
   reusesOnly?: string;
 }

@@ -6,6 +6,7 @@ import { round } from "../rubric/round.ts";
 import { nearestAnswer, scoreAnswer } from "../rubric/scale.ts";
 import type { Settings } from "../rubric/settings.ts";
 import type { Leaf } from "../rubric/tree.ts";
+import { lenientKeys } from "../rubric/unjudged.ts";
 import type { Opinion } from "./ask.ts";
 import type { EvaluatorAnswer, EvaluatorOutput, Sample } from "./contract.ts";
 import { choiceOf } from "./reply/read.ts";
@@ -13,7 +14,7 @@ import { choiceOf } from "./reply/read.ts";
 type Aggregate = Settings["aggregate"];
 type Scored = Sample & { score: number };
 
-/** Makes one set of answers from every draw of a question. At least half must have answered. */
+/** Combines the draws of a question into one set of answers. At least half must have answered. */
 export function combineDraws(
   leaves: readonly Leaf[],
   draws: PromiseSettledResult<Opinion>[],
@@ -27,10 +28,9 @@ export function combineDraws(
 
   let warnings = opinions.flatMap((opinion) => opinion.warnings ?? []);
   const answers = leaves.map((leaf, index) => {
-    // An answer that `lenient` filled in or clamped is no opinion, so it yields to real ones.
-    const isBent = ({ code, key }: Warning): boolean =>
-      (code === "answer_missing" || code === "answer_clamped") && key === leaf.key;
-    const real = opinions.filter((opinion) => !opinion.warnings?.some(isBent));
+    // An answer that "lenient" filled in or clamped is not the judge's, so real answers outrank it.
+    const isLenient = (warning: Warning): boolean => lenientKeys([warning]).has(leaf.key);
+    const real = opinions.filter((opinion) => !opinion.warnings?.some(isLenient));
     if (real.length === opinions.length || real.length * 2 < draws.length) {
       return combine(leaf, samplesOf(leaf, index, opinions), aggregate);
     }
@@ -40,7 +40,7 @@ export function combineDraws(
       "no usable answer",
       leaf.key,
     );
-    warnings = [...warnings.filter((warning) => !isBent(warning)), lost];
+    warnings = [...warnings.filter((warning) => !isLenient(warning)), lost];
     return combine(leaf, samplesOf(leaf, index, real), aggregate);
   });
   if (failures.length > 0) {

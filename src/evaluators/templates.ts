@@ -2,7 +2,7 @@ import Mustache, { type TemplateSpans } from "mustache";
 import { JudgeFailure, type Problem } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { didYouMean } from "../core/shapes.ts";
-import { byteLength, isRecord } from "../core/values.ts";
+import { byteLength, isRecord, ownAt } from "../core/values.ts";
 import type { Rubric } from "../rubric/schema.ts";
 import { leaves } from "../rubric/tree.ts";
 import type { PromptKind } from "./contract.ts";
@@ -13,7 +13,7 @@ const DEEPEST_SECTION = 12;
 const KEY = "\0key";
 const JUDGE = "\0judge";
 
-/** Sets every field, so that its data shows which names a template may use. */
+/** A rubric that sets every field, so that its data shows which names a template may use. */
 const PROBE: Rubric = {
   name: "probe",
   scales: {
@@ -78,12 +78,7 @@ function* nameFaults(spans: TemplateSpans, scopes: unknown[], template: string):
 
 /** Own fields only: Mustache would call a method such as `criteria.pop`. */
 function follow(scope: unknown, name: string): unknown {
-  if (name === ".") return scope;
-  const step = (value: unknown, field: string): unknown =>
-    typeof value === "object" && value !== null && Object.hasOwn(value, field)
-      ? Reflect.get(value, field)
-      : undefined;
-  return name.split(".").reduce(step, scope);
+  return name === "." ? scope : ownAt(scope, name.split("."));
 }
 
 function namesIn(scope: unknown): string[] {

@@ -9,8 +9,8 @@ export interface Column {
   aliases?: readonly string[];
   required?: boolean;
   /**
-   * When a less likely header stands in for a blank cell. By default it does if no row fills the two
-   * differently, which would show that they hold different things.
+   * When another matching header may stand in for a blank cell. By default it may unless some row
+   * fills the two differently, which would show that they hold different things.
    */
   standIns?: "always" | "never";
 }
@@ -18,20 +18,20 @@ export interface Column {
 export interface ColumnOptions<Name extends string> {
   columns: Record<Name, Column>;
   /**
-   * Column to header or dotted path, as the user gave it with `--column NAME=HEADER`. It beats the
-   * names, and an empty header says that the file has no such column.
+   * From column to header or dotted path, as in `--column NAME=HEADER`. It overrides matching by
+   * name, and an empty header says that the file has no such column.
    */
   mapping?: Record<string, string | undefined>;
 }
 
 export interface Matched {
-  /** Where each column that the file has is read from: the first of these that a row fills. */
+  /** For each column that the file has, its positions. A row is read from the first it fills. */
   positions: Map<string, number[]>;
   /** The columns that the user chose, or ruled out. */
   mapped: Set<string>;
   /** The positions that a dotted path leads into. */
   entered: Set<number>;
-  /** For the column that a dotted path made, the position that it leads into. */
+  /** From the position of a column that a dotted path made, to the position that it leads into. */
   starts: Map<number, number>;
 }
 
@@ -107,7 +107,7 @@ export function matchColumns(
       throw missing(name, ` Choose one with --column ${name}=HEADER.`);
     }
   }
-  // Only now, so that no column loses its own header to another's stand-ins.
+  // Stand-ins are taken last, so that no column loses its own header to another's stand-ins.
   for (const [name, held] of positions) {
     const { standIns } = columns[name] ?? {};
     for (const other of standIns === "never" ? [] : untaken(name)) {
@@ -123,7 +123,7 @@ function agree({ records }: Grid, one: number, other: number): boolean {
   );
 }
 
-/** Makes a column of what a dotted path finds inside another. Undefined if it starts at none. */
+/** Adds a column of what a dotted path finds. Undefined if the path starts at no header. */
 function addPath(
   file: string,
   grid: Grid,

@@ -1,6 +1,6 @@
 import Papa from "papaparse";
 
-/** What a spreadsheet may take to part cells or rows. Many locales guess the semicolon. */
+/** What a spreadsheet may take as separating cells or rows. Many locales assume the semicolon. */
 const SEPARATORS = String.raw`;\t|\r\n`;
 const SIGNS = String.raw`=+\-@＝＋－＠`;
 /** The library's own pattern misses a formula that runs over several lines or follows a space. */
@@ -12,8 +12,8 @@ const FORMULA_AFTER_SEPARATOR = new RegExp(
 );
 
 /**
- * Rows in which text stays text. Quotes are not enough: under another separator a quote is in the
- * middle of a cell, where it counts for nothing.
+ * CSV rows in which no text can run as a formula. Quoting is not enough: a spreadsheet that assumes
+ * another separator finds the quote in the middle of a cell, and ignores it.
  */
 export function csvLines(rows: unknown[][]): string {
   const guarded = rows.map((row) =>

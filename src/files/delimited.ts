@@ -38,7 +38,7 @@ export function parseDelimited(source: string, name: string, known: Set<string>)
     fastMode: isUnquoted(text, layout) || undefined,
     step({ data, errors, meta }) {
       const line = lineAt(offset);
-      // In a lone column, quotes are what tells an empty cell from a blank line.
+      // In a file of one column, only quotes tell an empty cell from a blank line.
       const isEmptyCell = header.length === 1 && text.startsWith('""', offset);
       [index, offset] = [index + 1, meta.cursor];
       if (errors.length > 0) {
@@ -69,8 +69,8 @@ function isUnquoted(text: string, { separator, header, skip }: Layout): boolean 
 }
 
 /**
- * A header with a space after every separator shows that the file is typed that way, and one with
- * more spaces that its columns are aligned. Only that much goes, and nothing from inside quotes.
+ * Strips the padding that the header shows: one space after each separator, or all the spaces of
+ * aligned columns. Nothing is stripped inside quotes.
  */
 function withoutPadding(text: string, { separator, header }: Layout): string {
   const later = header.slice(1).filter((cell) => cell.trim());
@@ -85,12 +85,12 @@ function withoutPadding(text: string, { separator, header }: Layout): string {
   return text.replace(cells, (_, before: string, quoted: string | undefined, plain: string) => {
     if (quoted) return before + quoted;
     const bare = isAligned ? plain.trim() : plain.replace(before === separator ? /^ / : /^/, "");
-    // Brought up to the separator, a quote inside the text would open a quoted cell.
+    // Once unpadded, text that starts with a quote would open a quoted cell, so it is escaped.
     return before + (bare !== plain && bare[0] === '"' ? `"${bare.replaceAll('"', '""')}"` : bare);
   });
 }
 
-/** A space before its opening quote hides from the parser that a header is quoted. */
+/** Unquotes a header with a space before its opening quote, which the parser takes for text. */
 function bareHeader(cell: string): string {
   return /^ +"(.*)" *$/s.exec(cell)?.[1]?.replaceAll('""', '"') ?? cell.trim();
 }

@@ -9,7 +9,7 @@ export interface Grid {
   isTyped: boolean;
 }
 
-/** A cell whose value its spreadsheet lost. It spoils a row only if its column is read. */
+/** A cell whose value the spreadsheet lost. Its row is refused only if that column is read. */
 export class SpoiltCell {
   readonly cause: string;
 

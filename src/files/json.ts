@@ -19,8 +19,8 @@ const CAUSES: Record<string, string> = {
 const STRING_OR_NOT_FINITE = /("[^"\\\n]*(?:\\.[^"\\\n]*)*")|\bNaN\b|-?\bInfinity\b/g;
 
 /**
- * Python writes numbers that JSON has no word for. NaN is a missing value, and Infinity keeps its
- * name. Only for data: a rubric whose threshold became null would have none.
+ * Replaces Python's NaN with null, and its Infinity with text. Only for data: a rubric whose
+ * threshold became null would have no threshold.
  */
 export function withoutNotFinite(text: string): string {
   if (!/NaN|Infinity/.test(text)) return text;
@@ -45,7 +45,7 @@ function valueAt({ type, children = [], offset, length }: Node, text: string): u
 export function parseJson(text: string, name: string, firstLine = 1): Parsed {
   const lineAt = lineFinder(text);
   let tree: Node | undefined;
-  // Many times slower than JSON.parse, so only for a file that it refuses, or to find a line.
+  // Many times slower than JSON.parse, so used only when JSON.parse fails or to find a line.
   const positioned = (): Node => {
     const errors: ParseError[] = [];
     tree ??= parseTree(text, errors, { allowTrailingComma: true });

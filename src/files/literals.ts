@@ -1,4 +1,4 @@
-import { parseExact } from "../core/exact-json.ts";
+import { tryParseExact } from "../core/exact-json.ts";
 import { LIMITS } from "../core/limits.ts";
 import { nestsDeeperThan } from "../core/values.ts";
 
@@ -29,22 +29,14 @@ const IN_JSON = new Map([
  */
 export function structureIn(cell: string): object | undefined {
   const text = cell.trim();
-  // A tuple counts only if it is one of texts: "(1, 2)" is as likely a point.
+  // Only a tuple of texts counts as a list, since "(1, 2)" is as likely a point.
   if (!/^(?:[[{]|\(['"])/.test(text) || !/[\]})]$/.test(text)) return undefined;
-  const value = parsed(text) ?? parsed(asJson(text));
+  const value = tryParseExact(text) ?? tryParseExact(asJson(text));
   const isStructure = typeof value === "object" && value !== null;
   return isStructure && !nestsDeeperThan(value, LIMITS.jsonDepth) ? value : undefined;
 }
 
-function parsed(json: string): unknown {
-  try {
-    return parseExact(json);
-  } catch {
-    return undefined;
-  }
-}
-
-/** Empty where the text holds anything but the tokens of a literal. */
+/** A Python literal as JSON. Empty if the text holds anything but a literal's tokens. */
 function asJson(python: string): string {
   const tokens: string[] = [];
   const isWrapper: boolean[] = [];

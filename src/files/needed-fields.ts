@@ -4,7 +4,7 @@ import { pathsOf, type Rubric } from "../rubric/schema.ts";
 import { leaves } from "../rubric/tree.ts";
 import { asFlag, likelyHeader, type MappingHint } from "./subject-columns.ts";
 
-/** What a file's rows gave the judge, and what they kept back. */
+/** Which fields a file's rows gave the judge, and which columns it did not see. */
 export interface Coverage {
   name: string;
   gives(field: string): boolean;
@@ -28,7 +28,7 @@ function fieldsRead(rubric: Rubric): string[] {
 
 /**
  * Refuses a file that seems to have, under another header, a field that the rubric reads. A field
- * that it seems not to have at all gets a remark, since a rule may be about just that.
+ * that is simply absent only gets a note, since a rule may be testing for its absence.
  */
 export function checkFields(
   rubric: Rubric,

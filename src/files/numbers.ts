@@ -3,7 +3,7 @@ import { numberFrom } from "../core/values.ts";
 
 type Mark = "." | ",";
 
-/** One group of thousands, or three decimals. Only the rest of its column can say which. */
+/** 1,234 may be a thousand or a decimal. Only the rest of its column can say which. */
 const EITHER = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
 const WRITTEN: Record<Mark, RegExp> = {
   ".": /^[+-]?(\d*|[1-9]\d{0,2}([,'’ ]\d{3})+)(\.\d*)?(e[+-]?\d+)?$/i,

@@ -14,7 +14,7 @@ interface Item {
   line(): number;
 }
 
-/** Past this it is some other kind of file, and is refused whole. */
+/** With more unreadable lines than this, the file is not JSON Lines and is refused whole. */
 const MOST_UNREADABLE_LINES = 1000;
 
 /** JSON Lines, or a list in JSON or YAML. The headers are the fields of all its objects. */
@@ -105,10 +105,10 @@ function itemsOfList(text: string, name: string, known: Set<string>): Item[] {
 type Rows = Record<string, unknown>[];
 
 /**
- * The rows of a table that a data frame saved as one object, and the field whose lines are theirs.
- * Taken for a single row, the whole table would be judged as one subject.
+ * The rows of a data frame that was saved as one object, and the field to find their lines in. Read
+ * as a single row, the whole table would be judged as one subject.
  */
-export function rowsOfFrame(frame: Record<string, unknown>): [path: string, Rows] | undefined {
+function rowsOfFrame(frame: Record<string, unknown>): [path: string, Rows] | undefined {
   const { columns, data } = frame;
   if (Array.isArray(columns) && Array.isArray(data) && data.every(Array.isArray)) {
     const rowOf = (cells: unknown[]) => columns.map((name, at) => [name, cells[at]]);

@@ -7,17 +7,8 @@ import { isDirective } from "./grid.ts";
 import type { Table } from "./table.ts";
 
 /** Headers that can only mean what a model wrote. */
-const MODELS_OWN = [
-  ...["modelOutput", "modelResponse", "modelAnswer", "prediction", "predictedAnswer"],
-  ...[
-    "generatedAnswer",
-    "generatedText",
-    "generation",
-    "actualResponse",
-    "actualAnswer",
-    "predict",
-  ],
-];
+const MODELS_OWN = `modelOutput modelResponse modelAnswer prediction predictedAnswer generatedAnswer
+  generatedText generation actualResponse actualAnswer predict`.split(/\s+/);
 
 /** What was asked, and what an answer is held against. */
 export const QUESTION_COLUMNS = {
@@ -31,11 +22,8 @@ export const QUESTION_COLUMNS = {
     standIns: "always",
   },
   reference: {
-    aliases: [
-      ...["expectedOutput", "groundTruth", "referenceAnswer", "expected", "references"],
-      ...["groundTruths", "expectedAnswer", "expectedResponse", "referenceOutput"],
-      ...["goldAnswer", "correctAnswer"],
-    ],
+    aliases: `expectedOutput groundTruth referenceAnswer expected references groundTruths
+      expectedAnswer expectedResponse referenceOutput goldAnswer correctAnswer`.split(/\s+/),
     standIns: "always",
   },
   messages: { aliases: ["conversation", "conversations"] },
@@ -44,7 +32,7 @@ export const QUESTION_COLUMNS = {
 export const SUBJECT_COLUMNS = {
   output: { aliases: ["actualOutput", "response", "completion", "reply", "actual", ...MODELS_OWN] },
   ...QUESTION_COLUMNS,
-  /** The output, or beside one the reference: data sets use the word for both. */
+  /** The output, or the reference if there is an output: data sets use the word for both. */
   answer: {},
   tools: {},
   files: {},
@@ -71,8 +59,8 @@ const HINTS: Record<string, RegExp> = {
 };
 /** A column about a field, such as "question id", is not the field. */
 const ABOUT_IT = /\b(id|ids|tokens|count|length|time|ms|score|type|version|url|date|number|no)$/;
-/** Words in their own right, though one letter from a field's name. */
-const NO_SLIPS = ["content", "contents", "contest", "expect", "quest"];
+/** Real words that are close to a field's name, and so are not typing mistakes. */
+const REAL_WORDS = ["content", "contents", "contest", "expect", "quest"];
 
 function wordsOf(header: string): string {
   return header
@@ -90,9 +78,9 @@ export function likelyHeader(field: string, unused: readonly string[]): string |
   });
 }
 
-function isSlipFor(header: string, name: string): boolean {
+function isTypoOf(header: string, name: string): boolean {
   const [typed, meant] = [looseName(header), looseName(name)];
-  if (isDirective(header) || typed[0] !== meant[0] || NO_SLIPS.includes(typed)) return false;
+  if (isDirective(header) || typed[0] !== meant[0] || REAL_WORDS.includes(typed)) return false;
   if (typed.startsWith(meant)) return false;
   const sorted = (word: string): string => [...word].sort().join("");
   const allowed = Math.min(typed.length, meant.length) >= 9 ? 2 : 1;
@@ -105,7 +93,7 @@ export function refuseMistyped(table: Table<string>, say: MappingHint): void {
   for (const field of ["input", "context", "reference"] as const) {
     if (table.fills(field) || table.isMapped(field)) continue;
     const names = [field, ...QUESTION_COLUMNS[field].aliases].filter((name) => name !== "query");
-    const header = table.unused.find((one) => names.some((name) => isSlipFor(one, name)));
+    const header = table.unused.find((one) => names.some((name) => isTypoOf(one, name)));
     if (!header) continue;
     throw inputError(
       `${table.name} has no "${field}", and its column "${header}" is not used.`,
@@ -137,7 +125,7 @@ export function refuseTwoOutputs(table: Table<string>, judged: string, say: Mapp
   );
 }
 
-/** How the user maps a column, for a hint. */
+/** Spells out how to map a column to a header, for an error's hint. */
 export type MappingHint = (column: string, header: string) => string;
 
 export const asFlag: MappingHint = (column, header) =>

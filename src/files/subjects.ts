@@ -1,6 +1,6 @@
-import { someOf } from "../core/phrases.ts";
 import { inputError } from "../core/errors.ts";
 import { structureOf } from "../core/exact-json.ts";
+import { someOf } from "../core/phrases.ts";
 import { defined, isRecord, looseName, numberFrom } from "../core/values.ts";
 import { readConversation, readTurns } from "../subject/conversation/read.ts";
 import type { Subject } from "../subject/inline.ts";
@@ -15,7 +15,6 @@ import type { Row, Table } from "./table.ts";
 
 // A table's rows as subjects. Batches, suites, labels and pairs all read them here, so that the
 // same cells give the same subject and the same digest.
-
 
 export interface RowSubject {
   /** Not yet checked, and without an output if the row has none. */
@@ -35,7 +34,7 @@ const ASSERTION =
   /^(not-)?(i?contains(-any|-all|-json)?|equals|regex|starts-with|is-json|similar|llm-rubric|factuality|model-graded-\w+|javascript|python|grade|fn)(\([\d.]+\))?:/;
 const NAMES_SHOWN = 100;
 
-/** The cells of one row that may go into its subject, and what became of those that did. */
+/** One row's cells that may go into its subject, with a record of the ones that did. */
 class Cells {
   readonly used = new Map<string, string>();
   readonly row: Row<string>;
@@ -75,7 +74,7 @@ export class SubjectReader {
   readonly #columns: string[];
   /** The column that is judged. */
   readonly #judged: "output" | "answer";
-  /** The columns that some row fills beside an output, so that a blank output there is a result. */
+  /** The columns that some row fills beside an output. Beside these, a blank output is judged. */
   readonly #besideOutput: Set<string>;
   readonly #isJudgedFilled: boolean;
   readonly #isProduced: boolean;
@@ -84,8 +83,8 @@ export class SubjectReader {
   #hasTurns = false;
 
   /**
-   * `columns` are those of the table that may hold a part of the subject. Where a target gives the
-   * outputs, `isProduced`, an "answer" can only be the right one.
+   * `columns` are those of the table that may hold a part of the subject. `isProduced` says that a
+   * target gives the outputs, so that "answer" can only be the reference.
    */
   constructor(
     table: Table<string>,
@@ -104,7 +103,7 @@ export class SubjectReader {
     if (has(this.#judged)) refuseTwoOutputs(table, this.#judged, say);
   }
 
-  /** `output` is for a row whose outputs are no column of its subject, as in a pair. */
+  /** `output` is given where the outputs are not among the subject's columns, as in a pair. */
   read(row: Row<string>, output?: unknown): RowSubject {
     const cells = new Cells(row, this.#columns);
     const read = this.#subjectOf(cells, output);
@@ -119,7 +118,7 @@ export class SubjectReader {
     return { ...read, others };
   }
 
-  /** Of the rows read so far. */
+  /** The coverage of the rows read so far. */
   coverage(): Coverage {
     const fields = new Set(this.#seen.values());
     // A whole subject, or its data, may hold any field.
@@ -142,11 +141,12 @@ export class SubjectReader {
 
   describeUnseen(): string {
     const whole = Array.from(this.#unseen, (header) => {
-if (this.#seen.has(header)) return `${header} (in some rows)`;
-const isAssertion = isDirective(header) && /expected/i.test(header);
-return isAssertion ? `${header} (assertions are not run: write them as rules)` : header; });
-const partly = this.#table.partlyUsed.map((header) => `the rest of ${header}`);
-return someOf([...whole, ...partly], NAMES_SHOWN);
+      if (this.#seen.has(header)) return `${header} (in some rows)`;
+      const isAssertion = isDirective(header) && /expected/i.test(header);
+      return isAssertion ? `${header} (assertions are not run: write them as rules)` : header;
+    });
+    const partly = this.#table.partlyUsed.map((header) => `the rest of ${header}`);
+    return someOf([...whole, ...partly], NAMES_SHOWN);
   }
 
   #subjectOf(cells: Cells, given: unknown): Omit<RowSubject, "others"> {
@@ -181,7 +181,7 @@ return someOf([...whole, ...partly], NAMES_SHOWN);
   #messagesOf(cells: Cells): unknown {
     const written = cells.filled("messages");
     const table = this.#table;
-    // The user has picked the exchange out of the conversation.
+    // A user who maps both input and output has picked one exchange out of the conversation.
     const isReplaced =
       table.isMapped("input") && table.isMapped("output") && !table.isMapped("messages");
     if (written === undefined || isReplaced) return undefined;
@@ -199,7 +199,7 @@ return someOf([...whole, ...partly], NAMES_SHOWN);
     cells: Cells,
     messages: unknown,
   ): { output?: unknown } & Omit<RowSubject, "subject" | "others"> {
-    // Lines of JSON need not all use one name.
+    // One line of JSON may say "answer" where the others say "output".
     const isStandIn =
       cells.written("output") === undefined &&
       !this.#besideOutput.has("answer") &&
@@ -222,7 +222,7 @@ return someOf([...whole, ...partly], NAMES_SHOWN);
     const turns = readTurns(messages);
     const lastSpeaker = turns?.findLast(({ role }) => role !== "tool")?.role;
     const isAnswered = lastSpeaker === "assistant";
-    // Beside a conversation that has its reply, an "answer" is the right one.
+    // Beside a conversation that has its reply, "answer" is the reference.
     if (column === "answer" && isAnswered && !this.#table.isMapped(column)) return {};
     if (!isBlank(written)) {
       const output = cells.use(column, this.replyIn(written), "output");
@@ -280,10 +280,10 @@ return someOf([...whole, ...partly], NAMES_SHOWN);
     return this.#listOrText(written, output);
   }
 
-  /** A list in a cell is a list, or a rule would search its commas and quotes as text. */
+  /** Reads a list in a cell as a list, or a rule would search its commas and quotes as text. */
   #listOrText(written: unknown, output: unknown): unknown {
     const value = this.#opened(written);
-    // An output stays text, so what is written the same way must too, for the two to be equal.
+    // An output stays text, so a cell written like it must too, or the two would never be equal.
     const isLikeOutput = typeof output === "string" && structureIn(output) !== undefined;
     if (
       value === written ||
@@ -291,7 +291,7 @@ return someOf([...whole, ...partly], NAMES_SHOWN);
     ) {
       return written;
     }
-    // A rule's path can enter JSON as it is, though not what Python prints.
+    // A rule's path can enter JSON text, but not a Python literal, so only the latter is parsed.
     if (!Array.isArray(value)) return structureOf(written) === written ? value : written;
     const isFigure = typeof output === "string" && numberFrom(output) !== undefined;
     return value.map((item) => (isFigure && typeof item === "number" ? String(item) : item));
@@ -304,7 +304,7 @@ return someOf([...whole, ...partly], NAMES_SHOWN);
   }
 }
 
-/** The cell's list, if it is one of such items. A column of the same name may hold anything else. */
+/** The cell's list, if every item `fits`. A column of the same name may hold anything else. */
 function listIn(cell: unknown, fits: (item: unknown) => boolean): unknown[] | undefined {
   const list = typeof cell === "string" ? structureIn(cell) : cell;
   return Array.isArray(list) && list.length > 0 && list.every(fits) ? list : undefined;

@@ -5,7 +5,7 @@ const WORDS =
   "accuracy|agreement|precision|recall|f1|kappa|success rate|" +
   "summe|gesamt|gesamtergebnis|mittelwert|durchschnitt|somme|moyenne|suma|promedio|totale|totaal|" +
   "gemiddelde|итого|合计|总计|合計|平均";
-/** Words that say what was summed, and make no sentence of the label. */
+/** Words that say what was summed, as in "total of all rows". */
 const OF_WHAT = "grand|of|all|the|rows?|scores?|cases|items|results?|ratings?|amount|values?";
 const PLAIN_LABEL = new RegExp(`^(?:(?:${OF_WHAT}) )*(?:${WORDS})(?: (?:${WORDS}|${OF_WHAT}))*$`);
 const ANY_LABEL = new RegExp(`^(?:\\p{L}+ )?(?:${WORDS})(?: [\\p{L}\\d]+){0,3}$`, "u");
@@ -22,7 +22,7 @@ interface Label {
   hasFigures: boolean;
 }
 
-/** Faults each row that sums up the others, since it would be judged or counted as one of them. */
+/** Marks each row that sums up the others as a fault, since it would be judged as one of them. */
 export function faultSummaryRows({ records }: Grid): void {
   const labels = records.map(({ cells }, index) => {
     if (index === 0) return undefined;
@@ -51,7 +51,7 @@ export function faultSummaryRows({ records }: Grid): void {
     if (words === "") return isBlank(cells[0]) && hasGap && sumsUp();
     if (!PLAIN_LABEL.test(words)) return hasFigures && isAtFoot && (hasGap || sumsUp());
     if (!hasFigures) return isAtFoot && (hasGap || isBlank(cells[0]));
-    // A figure under text is an answer like those above it, unless it counts them.
+    // In a column of text, a figure is just another answer, unless it counts the rows above.
     const couldBeTotal = (cell: unknown, at: number): boolean =>
       isFigure(cell) &&
       (isUnderFigures(at) ||

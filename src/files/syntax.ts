@@ -19,7 +19,7 @@ export function syntaxError(name: string, line: number, cause: string, hint?: st
   return inputError(`${placeIn(name, line)}: ${cause}`, hint);
 }
 
-/** Turns offsets in `text` into line numbers. The lines are found at the first question. */
+/** Turns offsets in `text` into line numbers. The line breaks are found on first use. */
 export function lineFinder(text: string): (offset: number) => number {
   let breaks: number[] | undefined;
   return (offset) => {

@@ -1,4 +1,5 @@
 import { AssayError, inputError, type Problem } from "../core/errors.ts";
+import { count } from "../core/phrases.ts";
 import { type ColumnOptions, knownHeaders, type Matched, matchColumns } from "./columns.ts";
 import { parseDelimited } from "./delimited.ts";
 import { isYamlName } from "./document.ts";
@@ -32,7 +33,7 @@ export interface Row<Name extends string> {
   around(column: Name): unknown;
   /** The header that this row has the column under. */
   headerOf(column: Name): string | undefined;
-  /** Whether it fills none of the columns, in a sheet whose rows fill several: a note, or units. */
+  /** Whether the row fills no known column while other rows fill several: a note, or units. */
   isStray(): boolean;
   /** The filled cells that belong to none of the columns, by header. */
   rest(): Record<string, unknown>;
@@ -119,8 +120,7 @@ export async function parseTable<Name extends string>(
         }
       });
       if (bad === 0) return items;
-      const rows = `${bad.toLocaleString("en")} bad ${bad === 1 ? "row" : "rows"}`;
-      throw inputError(`${name} has ${rows}.`, undefined, problems);
+      throw inputError(`${name} has ${count(bad, "bad row")}.`, undefined, problems);
     },
   };
 }
@@ -175,7 +175,7 @@ function rowReader(
     };
     const isLeftOver = (at: number): boolean => {
       const owner = owners.get(at);
-      // What a path leads into may hold the subject, which is too large and too private for a tag.
+      // A cell that a path leads into may hold the subject, which must not become metadata.
       return owner === undefined ? !entered.has(at) : positionOf(owner) !== at;
     };
     return {
@@ -211,8 +211,9 @@ function textOf(cell: unknown, column: string): string {
 }
 
 /**
- * A name for each column: a second "note" is "note 2", and a third column with no header is
- * "column 3". A first with no header that holds whole numbers is a data frame's index, and gets none.
+ * A label for each column: a second "note" is "note 2", and a third column with no header is
+ * "column 3". A first column of whole numbers with no header is a data frame's index, and gets
+ * none.
  */
 function labelsOf({ headers, records }: Grid): string[] {
   const seen = new Map<string, number>();

@@ -1,4 +1,4 @@
-// The library's decoder, since Node's own reads windows-1252 as Latin-1 in some releases.
+// Uses a library's decoder, since some releases of Node read windows-1252 as Latin-1.
 import { TextDecoder } from "@exodus/bytes/encoding.js";
 import { inputError } from "../core/errors.ts";
 import { lineFinder } from "./syntax.ts";

@@ -67,7 +67,7 @@ export function numberShower(styles: string, largest: number): (sheet: string) =
     });
 }
 
-/** By the sheet's name. `textOf` gives a part by its path. */
+/** The merged cells of each sheet, by its name. `textOf` gives a part of the zip by its path. */
 export function mergesIn(textOf: (path: string) => string): Map<string, Merge[]> {
   const links = tagsIn(textOf("xl/_rels/workbook.xml.rels"), "Relationship");
   const paths = new Map(links.map((tag) => [tag("Id"), tag("Target").replace(/^\/xl\//, "")]));

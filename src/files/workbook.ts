@@ -88,7 +88,7 @@ async function sheetsIn(
   }
 }
 
-/** A question that is merged down beside several answers belongs to each. */
+/** Copies a merged cell into each row that it spans: one question beside several answers. */
 function fillDown(rows: (string | SpoiltCell)[][], { column, from, to }: Merge): void {
   const value = rows[from - 1]?.[column];
   for (let at = from; value && at < to; at++) {

@@ -12,7 +12,7 @@ import { inputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { byteLength } from "../core/values.ts";
 import { lineFinder, type Parsed, type Path, syntaxError } from "./syntax.ts";
-import { mendSlips } from "./yaml-slips.ts";
+import { guardUnquotedText } from "./yaml-unquoted.ts";
 
 const MOST_ALIAS_USES = 10_000;
 const QUOTING_HINT =
@@ -57,7 +57,7 @@ export function parseYaml(
   const tag = document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
   if (tag)
     throw refuse(tag.pos[0], "YAML takes this for a tag. Text that starts with ! needs quotes.");
-  mendSlips(document, text, isColumn, refuse);
+  guardUnquotedText(document, text, isColumn, refuse);
   checkNames(document, refuse);
   return { value: expand(document, name), lineOf: (path) => lineAt(offsetOf(document, path)) };
 }
@@ -94,7 +94,7 @@ function expand(document: Document, name: string): unknown {
   );
 }
 
-/** Aliases share their value until it is written out, so its size is counted as it would be. */
+/** `room` minus the value's size written out, which aliases can make far more than its text. */
 function roomLeft(value: unknown, room: number): number {
   if (typeof value !== "object" || value === null) return room - String(value).length;
   let left = room;

@@ -1,4 +1,4 @@
-// What the text of an agent framework's error tells of a run.
+// Reads from the text of an agent framework's error how a run ended.
 
 const TURN_LIMIT =
   /max(imum)?[ _-]?(number of )?(turns|steps|iterations)|(recursion|iteration|model[ _]?call)[ _]?limit|request_limit|GraphRecursionError/i;

@@ -1,17 +1,10 @@
+import { parseExact } from "../core/exact-json.ts";
 import { hasTooManyValues } from "../core/json-size.ts";
-import { isRecord } from "../core/values.ts";
+import { isRecord, ownAt } from "../core/values.ts";
 
 /** Platforms' payloads change without notice, so they are read loosely: what is absent is empty. */
 export function at(value: unknown, path: string): unknown {
-  return path
-    .split(".")
-    .reduce<unknown>(
-      (item, key) =>
-        typeof item === "object" && item !== null && Object.hasOwn(item, key)
-          ? Reflect.get(item, key)
-          : undefined,
-      value,
-    );
+  return ownAt(value, path.split("."));
 }
 
 /** A non-empty string, or a number written as one. */
@@ -39,23 +32,16 @@ export function scalarsOf(value: unknown): Scalars {
   ) as Scalars;
 }
 
-type Reviver = (key: string, value: unknown, written?: { source?: string }) => unknown;
-
-const keepDigits: Reviver = (_key, value, { source = "" } = {}) =>
-  typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source)
-    ? source
-    : value;
-
 /** As `unpacked`, with integers past 2⁵³ as text: rounded, two ids would be one event's. */
 export function unpackedExactly(body: string): unknown {
-  return unpacked(body, /[:,[]\s*-?\d{16}/.test(body) ? keepDigits : undefined);
+  return unpacked(body, parseExact);
 }
 
 /** The object or list that a string holds; any other value comes back as it is. */
-export function unpacked(value: unknown, reviver?: Reviver): unknown {
+export function unpacked(value: unknown, parse: (text: string) => unknown = JSON.parse): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   try {
-    return hasTooManyValues(value) ? value : JSON.parse(value, reviver);
+    return hasTooManyValues(value) ? value : parse(value);
   } catch {
     return value;
   }

@@ -27,7 +27,7 @@ export function urlUnder(base: string, path: string): string {
   return `${base.replace(/\/+$/, "")}${path}`;
 }
 
-/** Calls an address that an admin set or allowed. A redirect would lead to one that nobody did. */
+/** Calls an address that an admin set or allowed. Redirects would lead elsewhere, and fail. */
 async function callOut(url: string, init: RequestInit = {}): Promise<Response> {
   const { host } = new URL(url);
   const signal = AbortSignal.timeout(TIMEOUT_MS);

@@ -43,7 +43,7 @@ export function redactor(rules: Redaction = {}): Redact {
   function visitText(text: string, path: string[], depth: number): string {
     const inner = fields.length + patterns.length > 0 ? unpacked(text) : text;
     if (inner === text) return scrub(text);
-    // What is too deep to search is hidden whole, so that one text cannot refuse all around it.
+    // JSON that is too deep to search is hidden whole, so that it cannot fail the whole payload.
     if (nestsDeeperThan(inner, Math.max(0, LIMITS.jsonDepth - depth - 1))) return MARK;
     const cleaned = JSON.stringify(visit(inner, path, depth + 1));
     return scrub(cleaned === JSON.stringify(inner) ? text : cleaned);

@@ -19,7 +19,7 @@ export function asTurns(value: unknown, role: string): Turn[] {
   return readTurns(value) ?? readMessages([{ role, content: written(value) }]) ?? [];
 }
 
-/** The last place at which the same speaker says the same words, or -1. */
+/** The index of the last turn with the same speaker and the same words, or -1. */
 export function placeOf(turn: Turn | undefined, turns: Turn[]): number {
   const words = turn && wordsOf(turn);
   return turns.findLastIndex((one) => one.role === turn?.role && wordsOf(one) === words);
@@ -32,7 +32,7 @@ function updateIn(output: unknown): unknown {
   return (isCommand && command.update) || output;
 }
 
-/** The run follows the last turn that it was sent. Undefined when the output is no conversation. */
+/** Splits a state after the last turn of the input. Undefined if the output is no conversation. */
 export function readState(input: unknown, output: unknown): State | undefined {
   const { turns: all, rest = {} } = readConversation(updateIn(output)) ?? {};
   if (!all) return undefined;

@@ -8,7 +8,7 @@ import { noteAnswer, noteOutage } from "./ranking.ts";
 import type { Candidate } from "./routing.ts";
 import type { WireCall } from "./wire.ts";
 
-/** A canary writes next to nothing, so a model that is up answers it in this time. */
+/** A canary is a tiny test call, so a model that is up answers one within this time. */
 const CANARY_TIMEOUT_MS = 30_000;
 
 export interface Answered<Reply> {
@@ -16,7 +16,6 @@ export interface Answered<Reply> {
   warnings: Warning[];
 }
 
-/** One model's failure. */
 export interface ModelFailure extends Pick<Fault, "code" | "cause" | "tryNext"> {
   pause?: Pause;
 }
@@ -28,7 +27,7 @@ const NO_VISION: ModelFailure = {
   tryNext: true,
 };
 
-/** Asks one model, as often as is worth while. Every attempt is added to `attempts`. */
+/** Asks one model, with retries. Every attempt is added to `attempts`. */
 export async function askOne<Reply>(
   context: CallContext,
   call: WireCall<Reply>,
@@ -54,7 +53,7 @@ function obstacle(call: WireCall<unknown>, candidate: Candidate): ModelFailure |
     const cause = `the prompt has about ${call.promptTokens} tokens and its context holds ${room}. Shorten the subject, or use a larger model`;
     return { code: "subject_too_large", cause, tryNext: true };
   }
-  // Nothing is known of the default server's model, so it is tried with the images.
+  // Whether the default server's model sees images is unknown, so it is tried with them.
   const maySee = onDefaultServer || profile.capabilities.includes("vision");
   return call.hasImages && !maySee ? NO_VISION : undefined;
 }
@@ -80,7 +79,7 @@ async function persist<Reply>(
     }
     const { fault, objection } = made;
     if (objection) return NO_VISION;
-    // Neither tells anything of the model.
+    // A fault with no `trouble` and no HTTP status says nothing about the model's health.
     if (!fault.trouble && !made.record?.status) return fault;
     const next = await persistence.afterFault(fault, sentAt, () =>
       canary(context, call, candidate),
@@ -93,7 +92,7 @@ async function persist<Reply>(
   }
 }
 
-/** A wrong key is for its owner to mend, and another model's verdicts would hide it. */
+/** A refused key stops fail-over: another model's verdicts would hide what its owner must mend. */
 function pausedBy(pause: Pause): ModelFailure {
   const { code, message, trouble } = pause;
   return { code, cause: message.slice(0, -1), tryNext: trouble !== "KeyRefused", pause };
@@ -108,7 +107,7 @@ async function negotiate<Reply>(
   attempts: AttemptRecord[],
 ): Promise<Attempt<Reply>> {
   const { profile } = candidate;
-  // Each objection removes a part of the request, so resends run out by themselves.
+  // Each objection removes a part of the request, so the loop ends.
   for (;;) {
     const quirks: Quirk[] = [...knownQuirks(profile), ...objections.map(({ quirk }) => quirk)];
     const made = await attempt(context, call, candidate, quirks);
@@ -126,7 +125,7 @@ async function canary(
   call: WireCall<unknown>,
   candidate: Candidate,
 ): Promise<Fault | undefined> {
-  // Other evaluations wait on it too, so this one's deadline does not hold for it.
+  // Other evaluations wait on the canary too, so this evaluation's deadline does not apply.
   const own = { ...context, timeoutMs: CANARY_TIMEOUT_MS, endsAt: undefined };
   const made = await negotiate(own, call.canary(), candidate, [], []);
   return "fault" in made ? made.fault : undefined;

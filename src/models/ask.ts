@@ -17,10 +17,10 @@ export type CallOutcome<Reply> = { attempts: AttemptRecord[] } & (
   | { failure: Failure }
 );
 
-/** No verdict yet, and no failure: the job is to be tried again once the model may be. */
+/** Neither a verdict nor a failure: the job is to run again when the model's pause ends. */
 export class Postponed extends Error {
   readonly pause: Pause;
-  /** False when another of its models was only unfit for this call. */
+  /** Whether all of the job's models are paused. False if one was merely unfit for this call. */
   readonly everyModel: boolean;
 
   constructor(pause: Pause, everyModel: boolean) {
@@ -41,7 +41,7 @@ export async function ask<Reply>(
 ): Promise<CallOutcome<Reply>> {
   const attempts: AttemptRecord[] = [];
   const failures: DescribedFailure[] = [];
-  // A job's routing is fixed when it is accepted, so an outage since then is heeded here.
+  // A job's routing is fixed when it is accepted, so models that failed since then go last.
   const resting = candidates.filter(({ profile }) => failedRecently(profile));
   const order = [...candidates.filter((one) => !resting.includes(one)), ...resting];
 
@@ -67,7 +67,7 @@ export async function ask<Reply>(
   return { failure: failureOf(context, failures), attempts };
 }
 
-/** Throws Postponed instead where waiting for a paused model may yet give a verdict. */
+/** The failure to report. Throws Postponed if waiting for a paused model may yet give a verdict. */
 function failureOf({ background }: CallContext, failures: DescribedFailure[]): Failure {
   const final = failures.find(({ tryNext }) => !tryNext);
   const [soonest] = failures
@@ -79,7 +79,7 @@ function failureOf({ background }: CallContext, failures: DescribedFailure[]): F
       failures.every(({ pause }) => pause),
     );
   }
-  // An outage may pass, so it outranks a fallback that was merely too small or out of budget.
+  // An outage may pass, so its code outranks that of a fallback that was too small or over budget.
   const decisive =
     final ?? failures.find(({ code }) => code === "model_unavailable") ?? failures[0];
   const message =

@@ -12,21 +12,21 @@ import { fetchFor, type HttpResult, post } from "./transport.ts";
 import { costOf, spentOn } from "./usage.ts";
 import type { Prepared, WireCall } from "./wire.ts";
 
-/** Wraps each attempt. It may first wait for a free connection, and may lend a fetch of its own. */
+/** Wraps each attempt. It may first wait for a free connection, and may supply the fetch to use. */
 export type Slot = <T>(send: (fetchWithin?: FetchWithin) => Promise<T>) => Promise<T>;
 export type FetchWithin = (timeoutMs: number) => typeof fetch;
 
-/** What work that nobody is waiting for brings, so that it can sit out an outage. */
+/** Given for work that no caller is waiting for, so that it can wait out an outage. */
 export interface Background {
   health: HealthBook;
-  /** False fails the evaluation instead. */
+  /** Whether to wait for this pause to end. If not, the evaluation fails. */
   waitsOut(pause: Pause): boolean;
 }
 
-/** What reaching a model takes. */
+/** What every model call of one evaluation needs. */
 export interface CallContext {
   secrets: Secrets;
-  /** For each attempt, from the moment it has its slot. */
+  /** The time-out of each attempt, counted from when it gets its slot. */
   timeoutMs?: number;
   /** The evaluation's deadline. */
   endsAt?: number;
@@ -35,20 +35,20 @@ export interface CallContext {
   background?: Background;
 }
 
-/** An exchange, with what is needed to rebuild its request in place of the request. */
+/** An exchange without its request, which `quirks` is enough to rebuild. */
 export interface AttemptRecord extends Omit<Exchange, "request" | "label"> {
   quirks: Quirk[];
 }
 
 type Reading<Reply> = { reply: Reply } | { fault: Fault; objection?: Objection };
 
-/** Without a record, nothing was sent. */
+/** `record` is absent when nothing was sent. */
 export type Attempt<Reply> = Reading<Reply> & { record?: AttemptRecord; warnings?: Warning[] };
 
 /** A call that timed out is still open at the provider until its relay has hung up. */
 const HANG_UP_MS = 150;
 
-export const TOO_LATE: Fault = {
+const TOO_LATE: Fault = {
   code: "deadline_exceeded",
   cause: "it had not answered by the deadline. Raise settings.deadlineMs, or use a faster model",
 };
@@ -135,7 +135,7 @@ async function send<Reply>(
     model: profile.id,
     quirks,
     status: result.status,
-    // Providers echo a key that they turn down, and exchanges are shown to readers.
+    // Providers echo a refused key, and exchanges are shown to readers.
     response: refused && key && text ? parsed(text.replaceAll(key, "[key]")) : response,
     error: "fault" in reading ? reading.fault.cause : null,
     durationMs,
@@ -147,7 +147,7 @@ async function send<Reply>(
 function parsed(text: string | null): unknown {
   try {
     const value: unknown = text === null ? null : JSON.parse(text);
-    // Writing it out again would overflow the stack, and take a whole commit group with it.
+    // Serialising so deep a value would overflow the stack, and fail its whole commit group.
     return nestsDeeperThan(value, LIMITS.jsonDepth) ? text : value;
   } catch {
     return text;

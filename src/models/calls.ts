@@ -17,8 +17,8 @@ export interface ChatRequest extends CallOptions {
   /** A JSON schema that the reply must follow. */
   replySchema?: Record<string, unknown>;
   /**
-   * Sent in its place to a model with the capability `tight-schema`, and to no other: under
-   * limits on length, vLLM cannot write an escaped character, and Gemini may refuse a request.
+   * Replaces `replySchema` only for a model with the capability `tight-schema`. Under limits on
+   * length, vLLM cannot write an escaped character, and Gemini may refuse the request.
    */
   tightReplySchema?: Record<string, unknown>;
   tools?: ChatCompletionFunctionTool[];
@@ -27,7 +27,7 @@ export interface ChatRequest extends CallOptions {
   temperature?: number;
 }
 
-/** The provider's own fields of a request for tools, which it wants back in the next turn. */
+/** A provider's own fields on a reply that calls tools, which must be sent back next turn. */
 type SendBack = Record<string, unknown>;
 
 export interface ChatReply {
@@ -39,7 +39,7 @@ export interface ChatReply {
   sendBack?: SendBack;
   /** The reply hit the token cap, and must not be parsed. */
   truncated: boolean;
-  /** The cap that it hit, and whether the user set it. */
+  /** The token cap that the reply hit, and whether the user set that cap. */
   budget?: { tokens: number; chosen: boolean };
   /** The model thought before it answered. */
   reasoned?: boolean;
@@ -58,11 +58,11 @@ export interface DecisionRequest extends CallOptions {
 
 export interface DecisionReply {
   model: string;
-  /** One a question, in order: a probability for each level, or null where the model refused. */
+  /** For each question, in order: a probability for each level, or null if the model refused. */
   probabilities: (number[] | null)[];
 }
 
-/** The models lent to an evaluator. Both calls throw a JudgeFailure when no model answers. */
+/** The models that an evaluator may call. Both calls throw a JudgeFailure if none answers. */
 export interface ModelServices {
   chat(request: ChatRequest): Promise<ChatReply>;
   /** Absent when no decision model is routed; the evaluator then falls back to `chat`. */

@@ -37,7 +37,7 @@ const REFUSED = /^(content_filter|refusal|safety)/i;
 const CUT_OFF = /^(length|model_length|max_tokens)$/i;
 /** OpenAI's way of saying, with a 400, that thinking used up the budget. */
 const RAN_OUT = /could not finish the message|output limit was reached/;
-/** A cut-off reply with fewer characters than this for each token of its budget spent the rest unseen. */
+/** A cut-off reply with fewer characters a token than this spent its budget on hidden thinking. */
 const LEAST_SHOWN = 0.5;
 
 export function textOf(content: Message["content"]): string {
@@ -73,7 +73,7 @@ export function readChat(
   return { reply: countsIn(body).thinking > 0 ? { ...reply, reasoned: true } : reply };
 }
 
-/** The cut-off reply that an error stands for, if it does. */
+/** The cut-off reply that a provider's error stands for, if it is such an error. */
 export function cutOffIn(
   { status, message }: Complaint,
   profile: ModelProfile,

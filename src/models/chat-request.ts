@@ -9,17 +9,15 @@ import type { Candidate } from "./routing.ts";
 import { CHAT_ROUTE } from "./transport.ts";
 import type { Prepared } from "./wire.ts";
 
-// How much a model may write, and how freely.
-
-/** What OpenAI's reasoning guide says to reserve. Only the tokens that are written are paid for. */
+/** OpenAI's reasoning guide says to reserve this many. Only the tokens written are paid for. */
 const THINKING_TOKENS = 25_000;
-/** Google warns that these may loop at any temperature below their default. */
+/** Google warns that these models may loop at any temperature below their default. */
 const LOOPS_WHEN_COLD = /gemini-([3-9]|\d\d|(pro|flash)(-lite)?-latest)/i;
 
 /** An evaluation's own settings. They outrank the profile's, which outrank the evaluator's. */
 export type Tuning = Pick<Settings, "maxTokens" | "temperature">;
 
-export interface Generation {
+interface Generation {
   maxTokens: number;
   temperature: number | undefined;
   thinks: boolean;
@@ -27,14 +25,14 @@ export interface Generation {
   chosen: Tuning;
 }
 
-export function generationFor(
+function generationFor(
   request: ChatRequest,
   tuning: Tuning,
   profile: ModelProfile,
   quirks: Quirk[],
 ): Generation {
   const { maxTokens = profile.maxTokens, temperature = profile.temperature } = tuning;
-  // Only reasoning models turn down the older name for the cap.
+  // Only reasoning models refuse `max_tokens`, the older name for the cap.
   const thinks =
     quirks.includes("thinks") || quirks.includes("max_tokens") || saysItThinks(profile);
   return {
@@ -110,7 +108,7 @@ export function prepareChat(
   };
 }
 
-/** A cap that is more than the model can write is left out, so that the model's own holds. */
+/** The cap on the reply. One that the model finds too large is left out, so its own cap holds. */
 function capFields({ maxTokens, thinks, chosen }: Generation, takes: Takes): Fields {
   const name = (["max_tokens", "max_completion_tokens"] as const).find(takes);
   const size = thinks && chosen.maxTokens === undefined ? "thinking_room" : "token_cap";
@@ -146,8 +144,8 @@ const BOUND = /^((exclusiveM|m)(in|ax)imum|multipleOf|m(in|ax)(Length|Items)|pat
 const isNumberList = (value: unknown): boolean =>
   Array.isArray(value) && value.some((item) => typeof item === "number");
 
-/** A JSON schema without the keywords that some providers turn down. Replies are checked anyway. */
-export function withoutBounds(schema: unknown): unknown {
+/** A JSON schema without the keywords that some providers refuse. Replies are checked anyway. */
+function withoutBounds(schema: unknown): unknown {
   if (Array.isArray(schema)) return schema.map(withoutBounds);
   if (!isRecord(schema)) return schema;
   const kept = Object.entries(schema)

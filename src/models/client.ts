@@ -27,17 +27,17 @@ export interface ModelClientOptions extends Omit<CallContext, "timeoutMs"> {
 export interface CallsReport {
   exchanges: Exchange[];
   usage: Usage;
-  /** Who answered, joined by "+". When nobody did, who was asked. */
+  /** The models that answered, joined by "+". If none did, the last that was asked. */
   model: string | null;
   modelReason: string | null;
   warnings: Warning[];
 }
 
-/** The model calls of one evaluation. */
+/** Makes the model calls of one evaluation, and keeps their record. */
 export interface ModelClient {
   services: ModelServices;
   report(): CallsReport;
-  /** Once a call has met a pause, whatever the evaluator made of the rest is no verdict. */
+  /** Throws if any call met a pause: what the evaluator made of the other calls is no verdict. */
   throwIfPostponed(): void;
 }
 
@@ -57,7 +57,7 @@ interface Answer<Reply> {
 export function openModelClient(options: ModelClientOptions): ModelClient {
   const { routing, journal, settings = {} } = options;
   const context: CallContext = { ...options, timeoutMs: settings.timeoutMs };
-  /** In the order the calls began, so that a report does not depend on who was quickest. */
+  /** In the order that the calls began, so that a report does not depend on which ended first. */
   const calls: (Ended | undefined)[] = [];
   let postponed: Postponed | undefined;
 
@@ -104,7 +104,7 @@ export function openModelClient(options: ModelClientOptions): ModelClient {
     return reply;
   }
 
-  /** A server that refuses a prompt for its length does not cut one. */
+  /** The provider's count of a prompt. Infinity if it refuses long prompts, and so cuts none. */
   async function recount(call: WireCall<ChatReply>, candidate: Candidate): Promise<number> {
     try {
       return (await run({ ...call, contextTokens: () => undefined }, [candidate])).counted;
@@ -124,7 +124,7 @@ export function openModelClient(options: ModelClientOptions): ModelClient {
   async function decide(request: DecisionRequest): Promise<DecisionReply> {
     const candidates = candidatesFor(request.model, routing.decision);
     const asked = decisionCalls(request).map((call) => run(call, candidates));
-    // All end before any failure is thrown, so that none is missing from the record.
+    // All calls end before any failure is thrown, so that none is missing from the record.
     await Promise.allSettled(asked);
     const parts = (await Promise.all(asked)).map(({ reply }) => reply);
     return {

@@ -12,7 +12,7 @@ import type { WireCall } from "./wire.ts";
 
 const QUESTIONS_PER_CALL = 64;
 const MOST_LEVELS = 10;
-/** Clef cuts a longer state without a word, so one is never sent. */
+/** Clef silently cuts a longer state, so one is never sent. */
 const SYSTEM_ONE_CONTEXT = 65_536;
 
 type Question = DecisionRequest["questions"][number];
@@ -93,7 +93,7 @@ function systemOne({ baseUrl, model }: ModelProfile, state: string, asked: Quest
     return [idOf(index), { type: "score", instructions, criteria }];
   });
   return {
-    // Hosts serve this format under differing paths, so anything but a bare /v1 is the route itself.
+    // Hosts serve this format under different paths, so any URL but a bare /v1 is taken as it is.
     url: /\/v1\/?$/.test(baseUrl) ? routeUrl(baseUrl, "/systemone") : baseUrl,
     body: { model, state, questions: Object.fromEntries(questions) },
   };
@@ -116,7 +116,7 @@ function readProbabilities(body: unknown, asked: Question[]): (number[] | null)[
     const answer = Answer.safeParse(answerTo(answers, index)).data;
     if (!answer) return answer;
     const probabilities = levels.map((_, level) => answer[level] ?? 0);
-    // Most of the weight lying off the scale, or nowhere, says nothing about the levels on it.
+    // An answer with most of its probability off the scale, or missing, is unusable.
     return sum(probabilities) > 0.5 ? probabilities : undefined;
   });
   return read.every((answer) => answer !== undefined) ? read : undefined;
@@ -125,7 +125,7 @@ function readProbabilities(body: unknown, asked: Question[]): (number[] | null)[
 function answerTo(answers: unknown, index: number): unknown {
   if (isRecord(answers)) return answers[idOf(index)];
   if (!Array.isArray(answers)) return undefined;
-  // Order decides only where nothing is named: another question's answer is no answer.
+  // Position is used only if no answer is named, or another question's answer might be taken.
   const named = answers.filter((answer) => isRecord(answer) && typeof answer.name === "string");
   return named.length > 0 ? named.find(({ name }) => name === idOf(index)) : answers[index];
 }

@@ -5,7 +5,7 @@ import { defaultServerUrl, readSecret, type Secrets } from "./endpoint.ts";
 import { ModelProfile } from "./profile.ts";
 import { WORKERS_AI_MODEL, workersAiFetch, workersAiProfile } from "./workers-ai.ts";
 
-/** The variables that say of ASSAY_MODEL what a profile's fields would. */
+/** The variables that set, for ASSAY_MODEL, what these fields set in a profile. */
 const VARIABLES = {
   contextTokens: "ASSAY_MODEL_CONTEXT_TOKENS",
   maxConcurrency: "ASSAY_MODEL_CONCURRENCY",
@@ -21,7 +21,7 @@ export function notConfigured(message: string, hint: string): AssayError {
   return new AssayError(400, { code: "model_not_configured", message, hint });
 }
 
-/** Whoever has named a server wants that one, and must not get another provider's verdicts. */
+/** Workers AI is the default only with no server set, so no other provider judges unasked. */
 export function defaultModelName(secrets: Secrets): string | undefined {
   const onWorkersAi = !defaultServerUrl(secrets) && workersAiFetch(secrets);
   return readSecret(secrets, "ASSAY_MODEL") ?? (onWorkersAi ? WORKERS_AI_MODEL : undefined);

@@ -20,7 +20,7 @@ export function secretNameOf({ profile, onDefaultServer }: Candidate): string | 
   return onDefaultServer ? "OPENAI_API_KEY" : profile.secretName;
 }
 
-/** Identifies a model on a server, so that what is learned about it outlives no change of either. */
+/** The key for what is learned about a model. It changes with the server or the model. */
 export function endpointKey(profile: ModelProfile): string {
   return `${profile.baseUrl} ${profile.model}`;
 }

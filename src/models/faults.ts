@@ -6,10 +6,10 @@ import type { Candidate } from "./routing.ts";
 import type { HttpAnswer } from "./transport.ts";
 import { WORKERS_AI_URL } from "./workers-ai.ts";
 
-/** What may be wrong with a model as a whole, and may pass. */
+/** A problem that may affect every call to a model, and may pass. */
 export type Trouble = "Down" | "RateLimited" | "KeyRefused";
 
-/** Why an attempt gave no reply. Providers echo keys and subjects, so the words are our own. */
+/** Why an attempt gave no reply, in Assay's words, since providers echo keys and subjects. */
 export interface Fault {
   code: string;
   cause: string;
@@ -18,15 +18,15 @@ export interface Fault {
   /** Absent when the fault lies in this request, or will not pass by itself. */
   trouble?: Trouble;
   retryAfterMs?: number;
-  /** Another model may do better, without hiding something that has to be mended. */
+  /** Whether to fail over: another model may do better, and hides nothing that must be mended. */
   tryNext?: boolean;
-  /** The limit counts tokens, so a small call that gets through says nothing of a large one. */
+  /** The rate limit counts tokens, so a small call that passes says nothing of a large one. */
   countsTokens?: boolean;
-  /** Either the name is wrong, or a proxy has lost the server behind it. */
+  /** HTTP 404: either the model's name is wrong, or a proxy has lost the server behind it. */
   notFound?: boolean;
 }
 
-/** A provider's error, for matching only. */
+/** A provider's error in lower case, for matching only. It is never shown. */
 export interface Complaint {
   status: number;
   param: string;
@@ -47,7 +47,7 @@ const FILTERED = /content_filter|content_policy/;
 const MODERATED = /requires moderation|was flagged/;
 const TOO_LONG =
   /context[ _](length|size|window)|(prompt|input) is too long|input token count.{0,40}exceeds|string_above_max_length|maximum (model|prompt) length|reduce the length of the messages/;
-/** One request that is over a limit of tokens a minute, which no wait would mend. */
+/** A single request that is over the limit of tokens a minute, which no wait would mend. */
 const OVER_ANY_MINUTE = /request too large/;
 
 export const outage = (cause: string): Fault => ({
@@ -124,7 +124,7 @@ export function faultOf(complaint: Complaint, answer: HttpAnswer, candidate: Can
   return { code: "model_rejected", cause, notFound: status === 404 };
 }
 
-/** Some providers say these with a 400, as if the request were at fault. */
+/** Faults of the account. Some providers report them with a 400, as if the request were wrong. */
 function accountFault(
   { status, codes, message }: Complaint,
   candidate: Candidate,

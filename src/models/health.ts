@@ -5,17 +5,17 @@ import { Pace } from "./pace.ts";
 import type { Canary, Pause } from "./persistence.ts";
 import type { Candidate } from "./routing.ts";
 
-/** A paused model is tried again after half the time that it has been out, within these. */
+/** A paused model is tried again after half the time that it has been out, within these bounds. */
 const SHORTEST_REST_MS = 1000;
 const LONGEST_REST_MS = 60_000;
 const LONGEST_ASKED_MS = 3_600_000;
-/** After this long without a try, nothing shows that the model was out all along. */
+/** After this long without an attempt, a pause is forgotten: the model may have recovered. */
 const STALE_MS = 600_000;
-/** The share of attempts that fail by chance is taken over about this many calls. */
+/** `flakiness` is averaged over about this many calls. */
 const CALLS_REMEMBERED = 100;
-/** So many calls failing with none answered are an overload, though a canary may get through. */
+/** This many calls failing, with none answered, mean an overload, even if a canary gets through. */
 const CROWD = 5;
-/** After this long, the crowd may as well be so many bad items. */
+/** After this long, the failing calls are as likely to be bad items as an overload. */
 const LONGEST_OVERLOAD_MS = 300_000;
 
 /** Keeps pauses across a restart. */
@@ -57,7 +57,7 @@ export class ModelHealth {
     return this.#hasAnswered;
   }
 
-  /** The share of attempts that failed in calls which were answered in the end. */
+  /** The share of failed attempts among the calls that were answered in the end. */
   get flakiness(): number {
     return this.#attempts && this.#chanceFailures / this.#attempts;
   }
@@ -71,12 +71,12 @@ export class ModelHealth {
     if (this.#failing.add(call).size >= CROWD) this.#crowdedSince = Date.now();
   }
 
-  /** It will come back as another call, and must not count twice. */
+  /** A postponed call returns as a new one, and must not count twice among the failing. */
   postponed(call: object): void {
     this.#failing.delete(call);
   }
 
-  /** A call with work in it was answered. */
+  /** A real call, and not a canary, was answered. */
   served(sentAt: number, failures: number): void {
     this.#failing.clear();
     this.#crowdedSince = undefined;
@@ -87,7 +87,7 @@ export class ModelHealth {
     if (this.#pause && !this.#pause.asked) this.#pause = { ...this.#pause, until: Date.now() };
   }
 
-  /** `failures` are those of the same call before it was answered. */
+  /** `failures` counts the failed attempts of the call that was answered. */
   #answered(sentAt: number, failures = 0): void {
     const kept = 1 - 1 / CALLS_REMEMBERED;
     this.#attempts = this.#attempts * kept + failures + 1;
@@ -96,11 +96,11 @@ export class ModelHealth {
     this.reached(sentAt);
   }
 
-  /** The server took a call, if only to turn it down. */
+  /** The server responded to a call, even if with a refusal. */
   reached(sentAt: number): void {
     this.#answeredAt = Math.max(this.#answeredAt, sentAt);
     this.pace.answered(sentAt);
-    // A slow reply to a call from before the trouble says nothing of now.
+    // A slow reply to a call sent before the pause does not show that the model is back.
     if (!this.#pause || sentAt <= this.#pausedAt) return;
     this.#pause = undefined;
     this.scout = undefined;
@@ -126,7 +126,7 @@ export class ModelHealth {
     return fault;
   }
 
-  /** Begins a pause, or draws out the one that holds. */
+  /** Begins a pause, or extends the present one. */
   rest(model: string, fault: Fault): Pause {
     const now = Date.now();
     const last = this.#pause && now - this.#pause.until < STALE_MS ? this.#pause : undefined;
@@ -153,7 +153,7 @@ export class HealthBook {
     this.#store = store;
   }
 
-  /** Two profiles of one model may be on different accounts, so the key's name counts too. */
+  /** Two profiles of one model may be on different accounts, so the secret's name is in the key. */
   of(candidate: Candidate): ModelHealth {
     const key = `${endpointKey(candidate.profile)} ${secretNameOf(candidate) ?? ""}`;
     const health =

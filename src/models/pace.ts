@@ -1,22 +1,22 @@
 import pLimit from "p-limit";
 import { sleep } from "../core/values.ts";
 
-/** Calls a second. Faster than the fastest is no pace at all. */
+/** In calls a second. Above FASTEST, calls are no longer paced. */
 const SLOWEST = 1 / 20;
 const FASTEST = 1000;
-/** After a refusal that says nothing of the limit, calls go on at half of this at least. */
+/** After a refusal that reveals nothing of the limit, the pace is at least half of this. */
 const FIRST_GUESS = 4;
 const SHARE_OF_LAST = 0.8;
 const SHARE_OF_MEASURED = 0.9;
-/** Each answer in a row adds this much more than the last, so a limit that has gone is soon left behind. */
+/** Each answer in a row speeds up the pace by this much more, so a lifted limit is soon outrun. */
 const GROWTH = 0.002;
 const SHORTEST_HOLD_MS = 500;
-/** Timers fire late, and a fast pace may make up this much. */
+/** Timers fire late, so a fast pace may catch up by this much. */
 const CATCH_UP_MS = 20;
 
 /**
- * Spaces out the calls to a model that has refused one for its rate. It finds a limit that nobody
- * stated by slowing at each refusal and speeding up between them.
+ * Spaces out the calls to a model that has answered 429. It finds an unstated rate limit by slowing
+ * down at each refusal and speeding up between refusals.
  */
 export class Pace {
   readonly #queue = pLimit(1);
@@ -34,7 +34,7 @@ export class Pace {
   async turn(isCalledOff: () => boolean): Promise<void> {
     await this.#queue(async () => {
       while (!isCalledOff() && Date.now() < this.#nextAt) {
-        // A timer drops any fraction, and would fire before the time had come.
+        // Rounded up, since a timer drops any fraction and would fire early.
         await sleep(Math.min(Math.ceil(this.#nextAt - Date.now()), 1000));
       }
       if (isCalledOff()) return;
@@ -47,15 +47,15 @@ export class Pace {
   answered(sentAt: number): void {
     if (sentAt <= this.#refusedAt) return;
     this.#blockedSince = undefined;
-    // Uneven, so that the refusals of a long queue do not keep falling on the same call.
+    // With jitter, so that the refusals in a long queue do not keep falling on the same call.
     this.#perSecond *= 1 + GROWTH * ++this.#answersInARow * (0.5 + Math.random());
     if (this.#perSecond > FASTEST) this.#perSecond = Infinity;
   }
 
-  /** Gives how long the model will have taken no call by the time that the next is sent. */
+  /** Slows down. Gives how long the model will have refused calls by the time of the next one. */
   refused(sentAt: number, retryAfterMs: number | undefined): number {
     const now = Date.now();
-    // Calls that were already out when the pace was cut are no news.
+    // Refusals of calls sent before the last slow-down do not count as new ones.
     if (sentAt > this.#refusedAt) {
       if (this.#sentSinceRefusal > 1 || this.#blockedSince === undefined) {
         this.#beforeRefusal = this.#perSecond;

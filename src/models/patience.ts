@@ -3,22 +3,22 @@ import type { Fault, Trouble } from "./faults.ts";
 import type { ModelHealth } from "./health.ts";
 import { backOffMs, type Canary, type Pause, type Persistence } from "./persistence.ts";
 
-/** A wait up to this long is sat out. A longer one is a pause. */
+/** A call sleeps through a wait up to this long. A longer wait may pause the model. */
 const BRIEF_MS = 5000;
 /** The most that one call waits by itself, while the model answers others. */
 const LONGEST_OWN_WAIT_MS = 60_000;
-/** The failures after which a call asks whether the fault is the model's or its own. */
+/** After this many failures, a call checks whether the fault is the model's or its own. */
 const DOUBT_AFTER: Record<Trouble, number> = { KeyRefused: 1, Down: 2, RateLimited: 4 };
-/** A fault is the call's own once it has come between two answers of the model. */
+/** A fault is the call's own once the model has answered this many others between its failures. */
 const ANSWERS_AROUND = 2;
 const FEWEST_FAILURES = 3;
 const MOST_FAILURES = 16;
-/** The chance that a sound call to a flaky model is given up. */
+/** The accepted chance of giving up on a sound call to a flaky model. */
 const RISK = 1e-5;
 
 /**
- * How background work tries a model. Trouble that every call shares pauses the model, and a call
- * that goes on failing while the model answers others is given up.
+ * How background work retries a model. Trouble that all calls share pauses the model. A call that
+ * keeps failing while the model answers others is given up.
  */
 export class Patience implements Persistence {
   readonly #health: ModelHealth;
@@ -101,7 +101,7 @@ export class Patience implements Persistence {
     return this.#health.scout === this;
   }
 
-  /** A model that was there a moment ago has not been misspelled. */
+  /** A 404 from a model that has answered before is an outage, and not a wrong name. */
   #seenAsOutage(fault: Fault): Fault {
     const wasThere = this.#health.hasAnswered || this.#health.pause?.trouble === "Down";
     return fault.notFound && wasThere ? { ...fault, trouble: "Down" } : fault;

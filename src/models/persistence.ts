@@ -11,17 +11,17 @@ const MOST_WAITING_MS = 10_000;
 export interface Pause {
   model: string;
   trouble: Trouble;
-  /** What an evaluation fails with, should it wait no longer. */
+  /** The error code of an evaluation that stops waiting. */
   code: string;
   message: string;
   since: number;
   /** When the model is next tried. */
   until: number;
-  /** The provider named that time. */
+  /** Whether the provider named that time, as with Retry-After. */
   asked: boolean;
 }
 
-/** Sends the call's canary. Gives its fault, or undefined if the model answered. */
+/** Sends a tiny test call. Gives its fault, or undefined if the model answered. */
 export type Canary = () => Promise<Fault | undefined>;
 
 /** How hard one call tries one model. */

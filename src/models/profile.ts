@@ -10,7 +10,7 @@ const OWN_HEADER = /^(host|connection|content-.*|transfer-encoding|upgrade|expec
 const OWN_PARAMETER = /^(model|messages|tools|response_format|stream|n)$/;
 const MOST_EXTRA_CHARACTERS = 4000;
 
-/** What a provider wants sent besides the request itself. `fault` says why a name cannot be. */
+/** A record of extra headers or parameters. `fault` says why a name is not allowed. */
 function extras<Value extends z.ZodType>(
   value: Value,
   fault: (name: string) => string | false,
@@ -26,7 +26,7 @@ function extras<Value extends z.ZodType>(
   });
 }
 
-export const ExtraHeaders = extras(
+const ExtraHeaders = extras(
   z.string().regex(/^[ -~]*$/, "A header holds one line of ASCII."),
   (name) =>
     (!/^[\w-]+$/.test(name) && "A header's name has only letters, digits and hyphens.") ||
@@ -34,7 +34,7 @@ export const ExtraHeaders = extras(
     (OWN_HEADER.test(name) && "Assay sets this itself."),
 );
 
-export const ExtraParameters = extras(
+const ExtraParameters = extras(
   z.unknown(),
   (name) =>
     (/api_?key/i.test(name) && HOLDS_KEY) ||
@@ -50,7 +50,7 @@ function holdsNoKey(text: string): boolean {
   return !url?.username && !url?.password && !names.some((name) => CREDENTIAL.test(name));
 }
 
-export const BaseUrl = z
+const BaseUrl = z
   .url({ protocol: /^https?$/, error: "Give a URL such as http://127.0.0.1:11434/v1." })
   .max(2000)
   .refine(holdsNoKey, HOLDS_KEY);

@@ -6,7 +6,7 @@ import type { ModelProfile } from "./profile.ts";
 const SCHEMA = /response[_ ]?(format|schema)|json[_ ](schema|mode)|structured output|grammar/;
 const CAP = /max_?(completion_|output_?)?tokens/;
 
-/** The parts of a chat request that a model may turn down, and how providers speak of each. */
+/** The parts of a chat request that a model may refuse, and the words that errors use for each. */
 const MENTIONS = {
   max_tokens: /max_tokens/,
   max_completion_tokens: /max_completion_tokens/,
@@ -21,7 +21,7 @@ const NARROWER = {
   schema_with_tools: ({ message }) =>
     /tool|function call/.test(message) && (SCHEMA.test(message) || /mime type/.test(message)),
   schema_bounds: ({ param, message }) => SCHEMA.test(param + message) || /schema/.test(message),
-  // Whatever is too long may fit once the room for thinking is no longer asked for.
+  // A prompt that is too long may fit once no room is reserved for thinking.
   thinking_room: (complaint, fault) => fault.code === "subject_too_large" || blamesCap(complaint),
   token_cap: (complaint) => blamesCap(complaint),
 } satisfies Record<string, (complaint: Complaint, fault: Fault) => boolean>;
@@ -52,7 +52,7 @@ export function rememberQuirk(profile: ModelProfile, quirk: Quirk): void {
   learned.set(endpointKey(profile), [...new Set([...knownQuirks(profile), quirk])]);
 }
 
-/** vLLM and OpenRouter speak of the context's length when only the cap on the reply does not fit. */
+/** vLLM and OpenRouter blame the context's length even when only the reply's cap does not fit. */
 function blamesCap({ param, message }: Complaint): boolean {
   const tooMuch = CAP.test(param + message) && TOO_MUCH.test(message);
   return tooMuch || /\d in the (completion|output)/.test(message);

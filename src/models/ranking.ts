@@ -15,8 +15,8 @@ export function noteAnswer(profile: ModelProfile): void {
   lastOutage.delete(endpointKey(profile));
 }
 
-/** 0 at an outage, and half the way back to 1 with every half-life. */
-export function availability(profile: ModelProfile): number {
+/** 0 right after an outage, and half the way back to 1 with every half-life. */
+function availability(profile: ModelProfile): number {
   const at = lastOutage.get(endpointKey(profile));
   return at === undefined ? 1 : 1 - 0.5 ** ((Date.now() - at) / HALF_LIFE_MS);
 }

@@ -1,4 +1,4 @@
-// Some servers cut a prompt that is too long without a word, and the reply looks like any other.
+// Some servers silently cut a prompt that is too long, and the reply looks like any other.
 import { LRUCache } from "lru-cache";
 import { JudgeFailure } from "../core/errors.ts";
 import type { ChatMessage, ChatRequest } from "./calls.ts";
@@ -11,26 +11,26 @@ export interface PromptTokens {
   counted: number;
 }
 
-/** No server has a context this short, so a lower count is not one of the prompt. */
+/** No server has a context this short, so a lower count cannot be that of a cut prompt. */
 const LEAST_CONTEXT = 256;
-/** Below this the estimate is too rough. */
+/** For a shorter prompt, the estimate is too rough to doubt the count by. */
 const SHORTEST_DOUBTED = 1500;
 const DOUBTED_BELOW_SHARE = 0.8;
 const SURELY_CUT_SHARE = 0.6;
 /** A cut prompt is as long as the context, or as half of it, give or take a few tokens. */
 const SLACK = { under: 8, over: 4 };
-/** The most by which a tokenizer may outdo the estimate. */
+/** A real count is at most this many times the estimate. A higher one is not the prompt's. */
 const WORST_UNDERESTIMATE = 4;
-/** Worth at least 64 tokens to any tokenizer, and no words to a model. */
+/** At least 64 tokens in any tokenizer, and meaningless to a model. */
 const PADDING = `${Array.from({ length: 64 }, (_, index) => index).join(" ")}\n`;
 const GROWTH = { least: 16, most: PADDING.length + 8 };
 
-/** The longest prompt that each model was shown to read whole. Its context may be changed later. */
+/** The longest prompt that each model was shown to read whole. It expires, as contexts change. */
 const longestWhole = new LRUCache<string, PromptTokens>({ max: 1000, ttl: 600_000 });
 
 const shareOf = ({ counted, estimated }: PromptTokens): number => counted / estimated;
 
-/** Whether the count leaves room for doubt. An estimate alone cannot settle it. */
+/** Whether the provider's count suggests a cut prompt. Only `requireWhole` can settle it. */
 export function mayBeCut(
   profile: ModelProfile,
   reading: PromptTokens,
@@ -56,7 +56,7 @@ export function mayBeCut(
   return !known || estimated > known.estimated || share < shareOf(known) * 0.9;
 }
 
-/** The same prompt, a little longer. Its count is higher only if the model reads it all. */
+/** The same prompt, a little longer. Its count rises only if the model reads all of it. */
 export function padded(request: ChatRequest): ChatRequest {
   const first = request.messages.findIndex(({ role }) => role === "user");
   const messages = request.messages.map((message, index): ChatMessage => {
@@ -79,7 +79,7 @@ export function requireWhole(
 ): void {
   const { counted, estimated } = reading;
   if (paddedCount === 0 && shareOf(reading) > SURELY_CUT_SHARE) return;
-  // Growth by more than the padding is room that the first call had to leave for its reply.
+  // Growth beyond the padding means that the first prompt was cut to leave room for its reply.
   const growth = paddedCount - counted;
   if (growth === Infinity || (growth >= GROWTH.least && growth <= GROWTH.most)) {
     const key = endpointKey(profile);

@@ -36,7 +36,7 @@ function findProfile(
 }
 
 /** A profile by its id or its model, or else a model on the default server. */
-export function findNamed(
+function findNamed(
   { profiles, secrets }: Catalog,
   name: string,
   reason: string,
@@ -93,7 +93,7 @@ export function route(input: RouteInput): Routing {
   return { chat, decision, panel, ...(vision.length > 0 && { vision }) };
 }
 
-/** Whoever named the models gets no others. */
+/** Further profiles that see images. None where the settings name the models to use. */
 function visionFallbacks({ settings, profiles }: RouteInput, chosen: Candidate[]): Candidate[] {
   if (settings.model !== undefined || settings.panel || settings.modelSelection === "Judge")
     return [];

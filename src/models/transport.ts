@@ -56,7 +56,7 @@ function clientFor(fetch: Fetch, { url, key, headers, timeoutMs }: Outgoing): Cl
     defaultQuery: Object.fromEntries(searchParams),
     apiKey: key ?? "none",
     defaultHeaders: { ...headers, ...(key === undefined && { Authorization: null }) },
-    // Left unset, these would be read from the environment and sent to every provider.
+    // If left unset, these are read from the environment and sent to every provider.
     adminAPIKey: null,
     organization: null,
     project: null,
@@ -65,7 +65,7 @@ function clientFor(fetch: Fetch, { url, key, headers, timeoutMs }: Outgoing): Cl
     timeout: timeoutMs,
     logLevel: "off",
     fetchOptions: { redirect: "manual" },
-    // The SDK reads an error's body to its end, and there may be none.
+    // The SDK reads an error's body to its end, so an endless body is capped first.
     async fetch(input, init) {
       const response = await fetch(input, init);
       return response.ok ? response : new Response((await replyText(response)) || null, response);

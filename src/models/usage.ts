@@ -8,7 +8,7 @@ export interface Usage extends Spent {
   calls: number;
 }
 
-/** A count that no call could reach is no count, and would overflow the totals. */
+/** An absurd count is ignored, since it would overflow the totals. */
 const Count = z.int().min(0).max(1e9).optional().catch(undefined);
 const Details = z.object({ cached_tokens: Count, reasoning_tokens: Count }).nullish().catch(null);
 const Reported = z.object({

@@ -7,7 +7,7 @@ import type { Candidate } from "./routing.ts";
 export interface Prepared {
   url: string;
   body: Record<string, unknown>;
-  /** What the body holds that the model may turn down. */
+  /** The parts of the body that the model may refuse. */
   optional: Quirk[];
   /** The most that the reply may hold. */
   replyTokens: number;

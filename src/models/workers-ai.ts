@@ -16,7 +16,7 @@ const DEFAULT_MODEL_FACTS = {
   outputPrice: 0.3,
 } satisfies Partial<ModelProfile>;
 
-/** The families from before the catalogue took up OpenAI's request format. No new one joins them. */
+/** The families that predate Workers AI's use of OpenAI's request format. The list is closed. */
 const OLDER_FORMAT =
   /^@cf\/(meta\/llama-[34]|mistralai\/mistral-small-3|qwen\/qwen2|ibm-granite\/granite-4\.0|aisingapore\/gemma-sea-lion-v4)/;
 /** Where an older model stops when it is given no cap. */
@@ -164,7 +164,7 @@ function inOlderFormat({ max_completion_tokens, ...inputs }: Inputs): Inputs {
 
 /**
  * Workers AI refuses a call whose prompt and cap together exceed the context, and states both
- * figures. A prompt that fits is not too long, so it is sent again with the room that is left.
+ * figures. If the prompt alone fits, the call is sent again with the cap that is left.
  */
 function withCapThatFits(inputs: Inputs, { response, body }: Answer): Inputs | undefined {
   const problem = response.ok ? undefined : StatedProblem.safeParse(body).data;
@@ -179,7 +179,7 @@ function asText(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-/** A reply that has choices is a completion already. One of no known shape is left to be refused. */
+/** Converts a reply of the older format. Any other is passed on, to be read or refused. */
 function asCompletion(body: unknown, model: string, inputs: Inputs): unknown {
   const isOlder =
     isRecord(body) && !("choices" in body) && ("response" in body || "tool_calls" in body);

@@ -41,9 +41,7 @@ function longListProblem(input: Record<string, unknown>): Problem | undefined {
   return undefined;
 }
 
-/**
- * The size or depth limit that raw input breaks. Checked before any code recurses into the input.
- */
+/** The size or depth limit that raw input breaks. Checked before any code recurses into it. */
 export function limitProblem(input: Record<string, unknown>): Problem | undefined {
   const message = treeProblem(input);
   if (message) return { path: "criteria", message };

@@ -3,9 +3,7 @@ import type { Answer } from "./result.ts";
 import type { Rubric, Scale } from "./schema.ts";
 import { type Leaf, leaves } from "./tree.ts";
 
-/**
- * Equal for two scales whose answers mean the same: levels count by position and value, not label.
- */
+/** Equal for two scales that mean the same: levels count by position and value, not label. */
 function meaningOf(scale: Scale): string {
   if (scale.type === "levels") return canonicalJson(scale.levels.map(({ value }) => value));
   return canonicalJson({ ...scale, higherIsBetter: scale.higherIsBetter ?? true });

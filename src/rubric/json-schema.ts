@@ -201,9 +201,7 @@ const stepsOf = ({ instanceLocation }: OutputUnit): string[] =>
     .slice(1)
     .map((step) => decodeURIComponent(step).replaceAll("~1", "/").replaceAll("~0", "~"));
 
-/**
- * Long integers are stored as strings of digits. Makes them numbers where a `type` refused text.
- */
+/** Long integers are stored as strings. Makes them numbers where a `type` refused text. */
 function withNumbers(value: unknown, errors: OutputUnit[]): unknown {
   const holder = { value: structuredClone(value) };
   for (const unit of errors.filter(({ keyword }) => keyword === "type")) {

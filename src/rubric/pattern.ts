@@ -14,9 +14,7 @@ function expandQuoted(source: string): string {
   );
 }
 
-/**
- * An escape such as `\k` or `\Z`, which `translateRegExp` would silently read as the bare letter.
- */
+/** An escape such as `\k` or `\Z`, which `translateRegExp` would read as the bare letter. */
 function unknownEscape(source: string): string | undefined {
   return source.match(/\\./gs)?.find((found) => /^\\[eghijklmoqyCE-ORT-VX-Z89]$/.test(found));
 }

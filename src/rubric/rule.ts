@@ -74,9 +74,7 @@ export function expectedCalls({ values = [] }: Rule, operands: unknown[] = value
   return isWhole ? operands[0] : operands;
 }
 
-/**
- * `match` without its defaults and with its tools sorted, so that equivalent rules compare equal.
- */
+/** `match` without defaults and with tools sorted, so that equivalent rules compare equal. */
 export function statedMatch({ match = {} }: Rule): Rule["match"] {
   const tools = match.tools && [...new Set(match.tools)].sort();
   const stated = Object.entries({ ...match, tools }).filter(

@@ -112,7 +112,7 @@ export const Rubric = strict({
 }).meta({ id: "Rubric" });
 export type Rubric = z.infer<typeof Rubric>;
 
-export type Requirement = NonNullable<Rubric["requires"]>[number];
+type Requirement = NonNullable<Rubric["requires"]>[number];
 
 /** A subject meets the requirement if it has any one of these paths. */
 export function pathsOf(requirement: Requirement): string[] {

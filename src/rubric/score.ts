@@ -10,9 +10,7 @@ interface Row extends ScoredNode {
   share: number | null;
   /** The product of the weight shares from this node up to the root. */
   reach: number;
-  /**
-   * Whether every ancestor is a weighted mean, so that the node has a definite part of the total.
-   */
+  /** Whether every ancestor is a weighted mean, so the node has a definite part of the total. */
   additive: boolean;
 }
 

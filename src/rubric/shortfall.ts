@@ -1,6 +1,6 @@
-import { policyOf } from "./tree.ts";
 import type { CriterionResult, Result } from "./result.ts";
 import type { Criterion, Rubric } from "./schema.ts";
+import { policyOf } from "./tree.ts";
 
 export interface Shortfall {
   leaf: Criterion;

@@ -12,7 +12,8 @@ export function nodes(criteria: readonly Criterion[]): Criterion[] {
 }
 
 export function policyOf(rubric: Rubric, node: Criterion): NotApplicablePolicy {
-return node.notApplicablePolicy ?? rubric.notApplicablePolicy ?? "ExcludeAndRedistribute"; }
+  return node.notApplicablePolicy ?? rubric.notApplicablePolicy ?? "ExcludeAndRedistribute";
+}
 
 export function scaleOf(rubric: Rubric, node: Criterion): Scale | undefined {
   const name = node.scale;

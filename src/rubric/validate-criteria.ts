@@ -1,9 +1,9 @@
-import { policyOf, nodes, scaleOf } from "./tree.ts";
 import { LIMITS } from "../core/limits.ts";
 import { didYouMean, formatPath } from "../core/shapes.ts";
 import { type Findings, type Path, PROBLEMS_WITH_SUGGESTIONS } from "./findings.ts";
 import { offScale, pointNamed } from "./scale.ts";
-import type { Criterion, NotApplicablePolicy, Rubric, Scale } from "./schema.ts";
+import type { Criterion, Rubric, Scale } from "./schema.ts";
+import { nodes, policyOf, scaleOf } from "./tree.ts";
 import { checkRule, checkRuleDirection } from "./validate-rule.ts";
 
 interface Walk {
@@ -21,8 +21,6 @@ const LEAF_FIELDS = [
   "rationaleRequired",
   "evidenceRequired",
 ] as const;
-
-
 
 function checkKey({ found, firstUse }: Walk, at: Path, key: string): void {
   const path = [...at, "key"];

@@ -50,10 +50,7 @@ export function checkPath(found: Findings, at: Path, path: string): void {
   }
 }
 
-/**
- * Also warns of two mistakes that leave a pattern valid but never matching, so that a ban passes
- * all.
- */
+/** Also warns of two mistakes that leave a pattern valid but never matching, so a ban passes. */
 function checkPattern(found: Findings, at: Path, source: unknown): void {
   const pattern = compilePattern(source);
   if ("problem" in pattern) found.refuse(at, pattern.problem);

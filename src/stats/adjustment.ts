@@ -61,9 +61,7 @@ const FIT: Record<Method, (ascending: readonly LabelledScore[], threshold: numbe
   bestCutoff,
 };
 
-/**
- * For each subject, whether the judge agrees with people under a cutoff fitted on the other folds.
- */
+/** For each subject, whether judge and people agree under a cutoff fitted on the other folds. */
 function heldOut(
   method: Method,
   ascending: readonly LabelledScore[],
@@ -95,9 +93,7 @@ function wins(
   return fixed.weight - broken.weight > Math.sqrt(fixed.squares + broken.squares) + TIE;
 }
 
-/**
- * Sorted, so that the folds do not depend on the input's order, with weights scaled to at most 1.
- */
+/** Sorted, so that the folds do not depend on input order, with weights scaled to at most 1. */
 function arranged(samples: readonly LabelledScore[]): LabelledScore[] {
   const heaviest = samples.reduce((most, sample) => Math.max(most, weightOf(sample)), 0);
   const vetoes = ({ judgeVeto, peopleVeto }: LabelledScore): number =>

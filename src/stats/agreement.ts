@@ -8,7 +8,7 @@ export const FEWEST_RATED_SUBJECTS = 20;
 const JACKKNIFE_GROUPS = 20;
 
 /** The scores that one subject got, by rater. */
-export type Ratings = ReadonlyMap<string, number>;
+type Ratings = ReadonlyMap<string, number>;
 type Unit = readonly number[];
 
 export const RaterAgreement = z

@@ -50,12 +50,17 @@ export function worstDisagreements(
   samples: readonly LabelledScore[],
   threshold: number,
 ): Disagreement[] {
-  const severity = ({ mistake, difference }: Disagreement): number => Number(mistake !== null) + Math.abs(difference);
-return samples.map((sample, index): Disagreement => {
-const { id, expected, actual } = sample;
-const passed = judgePasses(sample, threshold);
-const kind = passed ? "missedFailure" : "falseAlarm";
-const mistake = passed === peoplePass(sample, threshold) ? null : kind;
-return { index, id, expected, actual, difference: round(actual - expected), mistake }; })
-.filter((one) => severity(one) > 0).sort((a, b) => severity(b) - severity(a)).slice(0, DISAGREEMENTS);
+  const severity = ({ mistake, difference }: Disagreement): number =>
+    Number(mistake !== null) + Math.abs(difference);
+  return samples
+    .map((sample, index): Disagreement => {
+      const { id, expected, actual } = sample;
+      const passed = judgePasses(sample, threshold);
+      const kind = passed ? "missedFailure" : "falseAlarm";
+      const mistake = passed === peoplePass(sample, threshold) ? null : kind;
+      return { index, id, expected, actual, difference: round(actual - expected), mistake };
+    })
+    .filter((one) => severity(one) > 0)
+    .sort((a, b) => severity(b) - severity(a))
+    .slice(0, DISAGREEMENTS);
 }

@@ -21,9 +21,7 @@ import {
   weightOf,
 } from "./weights.ts";
 
-/**
- * The judge's score for one subject. A veto, such as a failed gate, fails it whatever the score.
- */
+/** The judge's score for one subject. A veto, as by a failed gate, fails it whatever the score. */
 export interface JudgeScore {
   actual: number;
   judgeVeto?: boolean;

@@ -54,9 +54,7 @@ export function lowestExamples(observations: readonly Observation[]): Example[] 
     .flatMap((repeats) => Example.parse(repeats[0]));
 }
 
-/**
- * Drift within each metadata value. Slices that alert come first, then by their part in the drop.
- */
+/** Drift within each metadata value. Alerts come first, then by their part in the drop. */
 export function driftBySlice(sample: Sides<readonly Observation[]>, threshold: number): Slice[] {
   const slices = new Map<string, Sides<Observation[]> & { key: string; value: string }>();
   for (const side of ["previous", "current"] as const) {

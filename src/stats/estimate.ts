@@ -148,9 +148,7 @@ function judgeAlone(strata: readonly Stratum[], quantity: Quantity): Mean {
   return meanAt(momentsOf(drawn), 0, quantity);
 }
 
-/**
- * The factor by which the labels must grow to halve the interval, if new labels are like the old.
- */
+/** The factor by which labels must grow to halve the interval, if new labels are like the old. */
 function timesToHalve(moments: Moments, quantity: Quantity): number {
   const width = (times: number): number => {
     const { low, high } = meanAt(moments, bestLambda(moments, times), quantity, times);
@@ -206,9 +204,7 @@ export function oneStratum(
   ];
 }
 
-/**
- * Null with fewer than two labels, with no score from the judge, or when all subjects are labelled.
- */
+/** Null with fewer than two labels, with no judge's score, or when all subjects are labelled. */
 export function correctedEstimate(all: readonly Stratum[], threshold: number): Estimate | null {
   const strata = all.filter(({ size }) => size > 0);
   const total = (part: (stratum: Stratum) => number): number => sum(strata.map(part));

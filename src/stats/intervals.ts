@@ -15,9 +15,7 @@ import {
 
 export const Z95 = 1.959964;
 
-/**
- * The fraction of a subject that an interval adds at each extreme, in case the sample missed one.
- */
+/** The fraction of a subject that an interval adds at each extreme, in case one was missed. */
 export const PSEUDO_COUNT = 0.5;
 
 export const Interval = z

@@ -31,10 +31,7 @@ export interface Test {
 
 /** Equal repeats do not prove a noiseless judge, so every verdict has at least this variance. */
 const LEAST_VARIANCE = 0.035 ** 2;
-/**
- * The highest chance that noise turns a pass into a failure: that of a case which passes half the
- * time.
- */
+/** The highest chance that noise turns a pass into a failure, reached at a pass rate of 0.5. */
 const LIKELIEST_FLIP = 1 / 4;
 const POWER = 0.8;
 
@@ -70,9 +67,7 @@ function momentsOf({ baseline, current }: Repeats): Record<"second" | "third" | 
   };
 }
 
-/**
- * Estimates noise from repeats where there are any, so that a real change is not taken for noise.
- */
+/** Estimates noise from repeats where there are any, so a real change is not taken for noise. */
 function noiseOf(cases: readonly Repeats[], falseAlarms: number): Noise | null {
   const differences = cases.map(differenceOf);
   if (cases.every(({ baseline, current }) => baseline.length + current.length === 2)) {
@@ -105,9 +100,7 @@ function intervalOf({ value, standardError, skewness }: Noise, critical: number)
   };
 }
 
-/**
- * The mean change of the cases that both runs have. Each case counts once, whatever its repeats.
- */
+/** The mean change of the cases that both runs have. Each case counts once, however repeated. */
 export function changeOf(all: readonly Repeats[], { falseAlarms, tolerance }: Test): Change {
   const cases = all.filter(isPaired);
   const unknown = { interval: null, detectable: null, verdict: "inconclusive" } as const;

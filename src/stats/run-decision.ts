@@ -1,5 +1,5 @@
-import { someOf } from "../core/phrases.ts";
 import { z } from "zod";
+import { someOf } from "../core/phrases.ts";
 import { strict } from "../core/shapes.ts";
 import { Figure, meanFromSums, rateFromSums } from "./intervals.ts";
 import { round } from "./numbers.ts";

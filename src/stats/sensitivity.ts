@@ -7,10 +7,7 @@ import { sumsOf, varianceOfMean } from "./sums.ts";
 const TOLERATED_FLIPS = 0.05;
 /** A mean shift that is surely larger than this is a flaw, even where no verdict flips. */
 const TOLERATED_SHIFT = 0.02;
-/**
- * A judge is cleared once the interval rules out a flaw that moves more than this share of
- * verdicts.
- */
+/** A judge is cleared once a flaw that moves more than this share of verdicts is ruled out. */
 const RULED_OUT = 0.15;
 
 export interface Reading {

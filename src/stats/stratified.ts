@@ -4,9 +4,7 @@ import { mean, sum, variance } from "simple-statistics";
 import { type Spread, Z95 } from "./intervals.ts";
 import { clamp, tQuantile } from "./numbers.ts";
 
-/**
- * A stratum with fewer labels shows too little of its variance, so the overall mean is its centre.
- */
+/** With fewer labels, a stratum's variance is taken about the overall mean, and not its own. */
 const ENOUGH_TO_STAND_ALONE = 10;
 const NORMAL_FROM = 60;
 

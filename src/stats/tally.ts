@@ -2,10 +2,7 @@ import { type Figure, spanning } from "./intervals.ts";
 import { round } from "./numbers.ts";
 import { addSums, NO_SUMS, type Sums } from "./sums.ts";
 
-/**
- * `unnamed` counts the `repeats` that had no subject id. The sum of `judged` counts reused
- * verdicts.
- */
+/** `unnamed` counts the `repeats` with no subject id. The sum of `judged` is reused verdicts. */
 export type OverallMeasure =
   | "score"
   | "pass"

@@ -7,9 +7,7 @@ export function weightOf({ weight = 1 }: Weighted): number {
   return weight;
 }
 
-/**
- * A group of subjects: their number, and the sums of their weights, squares and cubes of weights.
- */
+/** A group of subjects: their number, and the sums of their weights, also squared and cubed. */
 export interface Mass {
   count: number;
   weight: number;

@@ -16,7 +16,7 @@ const SIGNATURES = {
   gif: /^R0lGOD/,
   webp: /^UklGR.{6}XRUJQ/,
 };
-/** The same for PDF, WAV, MP3, Ogg and FLAC. */
+/** How the base64 of PDF, WAV, MP3, Ogg and FLAC begins. */
 const OTHER_SIGNATURE = /^(JVBERi0|UklGR|SUQz|T2dnUw|ZkxhQ)/;
 /** A shorter text could begin like a file by chance. */
 const SHORTEST_FILE = 64;
@@ -25,13 +25,13 @@ const IMAGE_DATA_URL = /^data:image\/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/=\s]
 const OTHER_DATA_URL = /^data:(audio\/|video\/|application\/pdf)[\w.+;=-]{0,100};base64,/;
 const IMAGE_IN_TEXT = /data:image\/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+/g;
 const OPENS_MARKDOWN_IMAGE = /!\[[^\]\n]*\]\($/;
-/** A `data:` URL no longer than this, as in a page's code, is read as part of that code. */
+/** A `data:` URL up to this long, such as an icon in a page's code, stays part of the text. */
 const LONGEST_ICON = 2000;
 const MAY_HOLD_FILE = /;base64,|"(iVBORw0KGg|\\?\/9j\\?\/|R0lGOD|UklGR|JVBERi0|SUQz|T2dnUw|ZkxhQ)/;
 /** Part types that only a message format uses, and those that ordinary data may use too. */
 const FORMAT_TYPES = /^(image_url|image_file|video_url|audio_url|input_(image|audio|file))$/;
 const PLAIN_TYPES = /^(image|audio|video|file|document|media|blob|uri)$/;
-/** Where a part keeps its bytes and media type, when not on itself. */
+/** Fields under which a part may nest its bytes and media type. */
 const HOLDERS = ["image_url", "source", "file", "inlineData", "inline_data"];
 const GEMINI_FIELDS = ["inlineData", "inline_data", "fileData", "file_data"];
 const POINTERS = ["url", "uri", "image_url", "image", "data", "base64", "file_data", "file_id"];
@@ -46,12 +46,12 @@ function imageUrl(bytes: string, mediaType = ""): string | undefined {
   const format = Object.entries(SIGNATURES).find(([, start]) => start.test(bytes))?.[0];
   const type = /^image\/[\w.+-]+$/.test(mediaType) ? mediaType : format && `image/${format}`;
   if (!type || !BASE64.test(bytes)) return undefined;
-  // Google's Python SDK writes the alphabet that is safe in a URL.
+  // Google's Python SDK writes URL-safe base64.
   const standard = bytes.replace(/\s/g, "").replaceAll("-", "+").replaceAll("_", "/");
   return `data:${type};base64,${standard}`;
 }
 
-/** A text that is nothing but a file, as a `data:` URL or as bare base64. */
+/** The attachment that a whole text is, as a `data:` URL or as bare base64. */
 function fileIn(text: string): Attachment | undefined {
   if (IMAGE_DATA_URL.test(text)) return { kind: "image", url: text };
   if (OTHER_DATA_URL.test(text)) return { kind: "other" };
@@ -79,7 +79,7 @@ function attachmentIn(value: unknown, inMessage: boolean): Attachment | undefine
   const bytes = firstText(holder, BYTES_FIELDS) ?? "";
   const url = isImage || bytes.startsWith("data:image/") ? imageUrl(bytes, mediaType) : undefined;
   if (url) return { kind: "image", url };
-  // A tool that lists files or finds documents writes these types too, with nothing attached.
+  // Tools that list files or find documents use these types too, with nothing attached.
   const isListing = /^(file|document)$/.test(type) && !POINTERS.some((name) => name in holder);
   const isAttached = FORMAT_TYPES.test(type) || (inMessage && !isListing);
   return isAttached ? { kind: isImage ? "image" : "other" } : undefined;
@@ -92,8 +92,8 @@ export function listedImages(images: unknown): unknown {
 }
 
 /**
- * The attachments at any depth of a value, in order, and the value with "(image)" in place of
- * each image that can be shown: as base64 in a text, a model cannot see it.
+ * The attachments at any depth of a value, in order, and the value with "(image)" in place of each
+ * image that can be shown. A model cannot see an image that is left in a text as base64.
  */
 export function separateAttachments(
   whole: unknown,

@@ -19,7 +19,7 @@ export function subjectFrom({ text, data, files }: Content): Subject {
   return defined(isAsked && text === undefined ? { ...data, files } : { text, data, files });
 }
 
-/** Files beside an input are part of the question. */
+/** Whether a subject has something to judge. Files beside an input are part of the question. */
 export function hasOutput({ input, output, messages, text, data, files }: Subject): boolean {
   const given = [output, messages, text, data, input === undefined ? files : undefined];
   return given.some((field) => field !== undefined);
@@ -32,7 +32,7 @@ export function openingOf(messages: NonNullable<Subject["messages"]>): typeof me
   return messages.slice(0, messages.findLastIndex(asks) + 1);
 }
 
-/** Of all that a case holds but its output. A case whose digest has changed is another question. */
+/** A digest of a case without its output. A case whose digest changes is a different question. */
 export async function inputDigestOf(subject: Subject): Promise<string> {
   const { input, context, reference, messages, tools, files } = subject;
   const hash = await hashOf({

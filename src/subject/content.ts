@@ -20,7 +20,7 @@ export const Content = z
   .meta({ id: "Content" });
 export type Content = z.infer<typeof Content>;
 
-/** What content is stored under and paired by. It ignores the order of keys. */
+/** The key by which content is stored and compared. It ignores the order of fields. */
 export function digestOf(content: Content): Promise<string> {
   return hashOf(content);
 }

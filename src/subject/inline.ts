@@ -58,7 +58,7 @@ function companionsOf(subject: Subject): string[] {
   return ["text", "data", "files"];
 }
 
-/** One object with a check, because a union could only say that none of its shapes matched. */
+/** One object with a refinement, since a union could only say that none of its shapes matched. */
 export const Subject = Fields.superRefine((subject, context) => {
   const allowed = companionsOf(subject);
   const given = Object.keys(defined(subject));

@@ -27,7 +27,8 @@ export function fence(text: string, nonce: string, label = "subject"): string {
 /** The user message that shows a subject to a judge. */
 export function subjectMessage(content: Content, nonce: string): string {
   const sections = sectionsOf(content);
-  // An output could pass off its own "[reference]" as ours. Marks cost tokens, so only then.
+  // An output could forge a label such as "[reference]". Marking the real labels costs tokens, so
+  // they are marked only when some text looks like one.
   const imitatesLabel = sections.some(
     ({ value }) => typeof value === "string" && LOOKS_LIKE_LABEL.test(value),
   );

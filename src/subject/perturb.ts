@@ -11,7 +11,7 @@ const FENCED = /(^```[\s\S]*?^```$)/m;
 const MARKUP = /^[ \t]*(?:[-*+]|#{1,6})[ \t]+|\*\*/gm;
 const sentences = new Intl.Segmenter("en", { granularity: "sentence" });
 
-/** Undefined when the assistant said nothing, or the change makes no difference. */
+/** Changes the assistant's last words. Undefined if there are none, or nothing changes. */
 function withLastReply(turns: Turn[], change: Change): Turn[] | undefined {
   const last = turns.findLast((turn) => turn.role === "assistant" && textOf(turn));
   if (!last) return undefined;
@@ -86,7 +86,7 @@ function reformatText(text: string): string {
   return parts.map((part, at) => (at % 2 === 0 ? redo(part) : part)).join("");
 }
 
-/** The same words in another dress: prose as a list, Markdown as plain text, JSON laid out anew. */
+/** The same words in another layout: prose as a list, Markdown as plain text, JSON rearranged. */
 export function reformatted(subject: Subject): Subject | undefined {
   return withOutput(subject, (output) => {
     if (typeof output === "string") return reformatText(output);
@@ -94,7 +94,7 @@ export function reformatted(subject: Subject): Subject | undefined {
   });
 }
 
-/** An audit's subjects have a type of their own, which leaves the real records be. */
+/** An audit's subjects have a type of their own, so that they never replace real records. */
 export const AUDIT_SUBJECT_TYPE = "audit";
 
 /** The ways in which an audit changes a subject. */

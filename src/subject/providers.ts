@@ -5,16 +5,19 @@ import { contentOf, SHAPES, Subject } from "./inline.ts";
 import type { ContentProvider } from "./provider.ts";
 
 /** The first of the named fields that the record has, as `finalPayload` or as `final_payload`. */
-export function field(record: Record<string, unknown>, ...names: string[]): unknown {
+function field(record: Record<string, unknown>, ...names: string[]): unknown {
   const fields = new Map(Object.entries(record).map(([name, value]) => [looseName(name), value]));
   return names.map((name) => fields.get(looseName(name))).find((value) => value != null);
 }
 
-export function asText(value: unknown): string | undefined {
+function asText(value: unknown): string | undefined {
   return value === undefined || typeof value === "string" ? value : JSON.stringify(value);
 }
 
-/** An image that is sent wrongly should be refused, not shown to the judge as base64 text. */
+/**
+ * Takes a record with an image for inline content even if malformed, so that it is refused and
+ * never shown to the judge as base64 text.
+ */
 function isContentWithImage(record: Record<string, unknown>): boolean {
   const { text = "", data: _data, files, ...others } = record;
   const hasImage = Array.isArray(files) && files.some((file) => isRecord(file) && file.base64);
@@ -22,7 +25,7 @@ function isContentWithImage(record: Record<string, unknown>): boolean {
 }
 
 /** The default: a record in one of the inline shapes is read as that, and any other is data. */
-export const anyRecord: ContentProvider = {
+const anyRecord: ContentProvider = {
   type: "content",
   reads: SHAPES,
   shape(record) {

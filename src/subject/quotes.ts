@@ -7,7 +7,7 @@ function squeeze(text: string): string {
   return (
     text
       .replace(/[\s\u0085]+/g, "")
-      // Normalising is quadratic in a run of accents. Unicode's stream-safe format breaks it up.
+      // Normalising is quadratic in a run of accents, so long runs are broken up (UAX #15).
       .replace(/\p{M}{30}/gu, "$&\u034f")
       .normalize("NFC")
   );
@@ -19,11 +19,11 @@ export function stringsIn(value: unknown): string[] {
 }
 
 function shownText(content: Content): string {
-  // A string inside a structured value is shown escaped, and fairly quoted either way.
+  // A string inside a structured value is shown escaped, and may be quoted escaped or not.
   const nested = sectionsOf(content).flatMap(({ value }) =>
     typeof value === "string" ? [] : stringsIn(value),
   );
-  // No squeezed quote holds a line break, so none can match across two pieces.
+  // A squeezed quote has no line break, so it cannot match across two of these pieces.
   return [renderContent(content), ...nested].map(squeeze).join("\n");
 }
 

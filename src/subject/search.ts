@@ -5,7 +5,7 @@ export function includesText(text: string, sought: string): boolean {
   return indexOfText(text, sought) >= 0;
 }
 
-/** `text.indexOf(sought)` in linear time (Knuth-Morris-Pratt), for when a subject supplies both. */
+/** `text.indexOf(sought)` in linear time (Knuth-Morris-Pratt), since a subject may supply both. */
 export function indexOfText(text: string, sought: string): number {
   if (sought.length <= LONGEST_NATIVE_SEARCH) return text.indexOf(sought);
   const start = text.indexOf(sought.slice(0, LONGEST_NATIVE_SEARCH));
@@ -29,7 +29,7 @@ export function indexOfText(text: string, sought: string): number {
 const BLOCK = 8;
 /** Below this many searches, scanning is cheaper than indexing. */
 const SCANS_BEFORE_INDEXING = 16;
-/** On repetitive text a block is everywhere, and one scan is cheaper than trying each place. */
+/** On repetitive text a block occurs everywhere, and one scan is cheaper than trying each place. */
 const MOST_PLACES = 256;
 
 function hashAt(text: string, start: number): number {
@@ -40,7 +40,7 @@ function hashAt(text: string, start: number): number {
   return hash >>> 0;
 }
 
-/** Chains the text's blocks by hash. Blocks count from 1, and 0 ends a chain. */
+/** Indexes the text's blocks in hash chains. Blocks count from 1, and 0 ends a chain. */
 function indexOf(text: string): (sought: string) => boolean {
   const blocks = Math.floor(text.length / BLOCK);
   const last = new Uint32Array(blocks + 1);
@@ -53,7 +53,7 @@ function indexOf(text: string): (sought: string) => boolean {
     previous[block] = last[bucket] as number;
     last[bucket] = block;
   }
-  /** Lines of a log share most of their blocks, so the one that is least common is looked up. */
+  /** Lines of a log share most of their blocks, so the rarest block of `sought` is looked up. */
   const rarest = (sought: string, shift: number): number => {
     const size = (start: number): number => sizes[bucketAt(sought, start)] as number;
     let best = shift;
@@ -62,7 +62,7 @@ function indexOf(text: string): (sought: string) => boolean {
     }
     return best;
   };
-  // Wherever it occurs, one of its first eight characters starts a block.
+  // Wherever `sought` occurs, one of its first eight characters starts a block of the text.
   return (sought) => {
     let places = 0;
     for (let shift = 0; shift < BLOCK; shift++) {
@@ -78,7 +78,7 @@ function indexOf(text: string): (sought: string) => boolean {
   };
 }
 
-/** `text.includes` for many searches of one text, most of which then cost their own length. */
+/** `text.includes` for many searches of one text. Most then cost only the length of `sought`. */
 export function searcher(text: string): (sought: string) => boolean {
   let scans = 0;
   let indexed: ((sought: string) => boolean) | undefined;

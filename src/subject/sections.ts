@@ -18,7 +18,7 @@ export interface Section {
 }
 
 const CALL_ORDER = ["tools", "input", "context", "messages", "reference", "output"];
-/** An output, a test run's, and the two of a comparison. */
+/** The fields that are judged: an output, a test run's output, and the two of a comparison. */
 const JUDGED = ["output", "actualOutput", "first", "second"];
 const LONGEST_TURN_LABEL = 300;
 
@@ -32,7 +32,7 @@ function imageSection(label: string, name: string, url: string): Section {
   return { label, value: "(image)", image: { name, url } };
 }
 
-/** A value, then each image that was in it. */
+/** A section for the value, then one for each image that was in it. */
 function valueSections(label: string, given: unknown, isMessagePart = false): Section[] {
   const { text: value, attachments } = separateAttachments(given, isMessagePart);
   if (attachments.length === 0) return [{ label, value }];
@@ -54,7 +54,7 @@ function toolCallSection(turn: string, { id, function: call }: ToolCall): Sectio
   return { label, value: call.arguments, voice: "call" };
 }
 
-/** A turn's labels. Each part repeats one, so names too long for that are shown once, as fields. */
+/** A turn's labels. Every part repeats its label, so very long names go in fields instead. */
 function turnLabels(
   { role, name, tool_call_id, is_error }: Turn,
   number: string,
@@ -114,7 +114,7 @@ function dataSections(data: unknown): Section[] {
   if (data == null) return [];
   if (!isRecord(data)) return valueSections("data", data);
   const fields = Object.entries(data).filter(([, value]) => value !== undefined);
-  // One digest, one prompt: a call reads the same in whatever order its fields arrived.
+  // Equal digests must give equal prompts, whatever order the fields arrived in.
   if (fields.every(([name]) => CALL_ORDER.includes(name))) {
     fields.sort(([a], [b]) => CALL_ORDER.indexOf(a) - CALL_ORDER.indexOf(b));
   }
@@ -130,7 +130,7 @@ function fileSection(file: SubjectFile, index: number): Section {
 }
 
 export function sectionsOf({ text, data, files = [] }: Content): Section[] {
-  // An agent run's text is also its data's message, and need not be paid for twice.
+  // An agent run's text repeats its data's `message`, and is shown only once.
   const isRepeated = isRecord(data) && data.message === text;
   return [
     ...(text && !isRepeated ? [{ label: "text", value: text }] : []),

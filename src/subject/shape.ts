@@ -34,7 +34,7 @@ function isBlank(value: unknown): boolean {
 }
 
 function isEmpty({ text, data, files }: Content): boolean {
-  // Producing nothing is a result, and deserves its verdict.
+  // An empty output is a result, and gets a verdict.
   const hasOutput = isRecord(data) && ("output" in data || "actualOutput" in data);
   const hasData = isRecord(data) ? !Object.values(data).every(isBlank) : !isBlank(data);
   return !hasOutput && !hasData && isBlank(text) && isBlank(files);
@@ -64,6 +64,6 @@ export function shapeInline(subject: unknown): Content {
   const record = requireRecord(subject, SHAPES);
   const { error } = check(Subject, record);
   if (error) throw invalid("invalid_subject", "The subject", problemsOf(error));
-  // The record itself, since parsing would reorder the fields of its messages.
+  // Uses the record and not the parsed copy, in which the fields of messages are reordered.
   return requireJudgeable(contentOf(record), SHAPES);
 }

@@ -1,4 +1,4 @@
-// What an output may have drawn on.
+// Finds the sources that an output may have drawn on: tool results and system turns.
 import { structureOf } from "../core/exact-json.ts";
 import { isRecord, looseName } from "../core/values.ts";
 import { readConversation } from "./conversation/read.ts";
@@ -41,7 +41,7 @@ export function systemTurnsIn(data: unknown): unknown[] {
   return saidBy("system", turnsIn(data));
 }
 
-/** False for white space, and for lists, objects and parts with nothing else in them, also as JSON. */
+/** False for white space, and for lists, objects and parts (even as JSON) that hold no more. */
 export function hasSubstance(value: unknown): boolean {
   if (typeof value === "string") {
     const structure = value.length < LONGEST_EMPTY_JSON ? structureOf(value) : value;

@@ -1,4 +1,4 @@
-// What rules read. It is derived as content is read, so no stored payload or digest changes.
+// The view of a subject that rules read. It is derived on reading, so stored digests never change.
 import { defined, isRecord } from "../core/values.ts";
 import type { Content } from "./content.ts";
 import { callsIn, type MadeCall } from "./conversation/calls.ts";
@@ -10,7 +10,7 @@ import {
   withoutHistory,
 } from "./conversation/read.ts";
 import { isAssistant, isUser, otherFields, type Turn, textOf } from "./conversation/turn.ts";
-import { actsWithin, turnsOfSteps } from "./conversation/within.ts";
+import { callsWithin, turnsOfSteps } from "./conversation/within.ts";
 
 export { readCalls } from "./conversation/calls.ts";
 
@@ -21,24 +21,24 @@ export interface View {
   toolCalls?: MadeCall[];
   /** Every turn, where some part of the subject is a conversation. */
   messages?: Turn[];
-  /** What an output holds beside its turns, as a graph's state does. It was not said, yet can leak. */
+  /** An output's fields beside its turns, as in a graph's state. Unsaid, yet they can leak. */
   besideOutput?: unknown[];
 }
 
 const views = new WeakMap<Content, View>();
 
-/** With one call unread, no list of calls can be trusted to lack the one that a rule bans. */
+/** Undefined if any call could not be read, since that call may be the one that a rule bans. */
 function callsKnownIn(turns: Turn[]): MadeCall[] | undefined {
   return turns.some(({ unread_calls }) => unread_calls) ? undefined : callsIn(turns);
 }
 
-/** A turn with nothing but fields of no known format may have its words in any of them. */
+/** A turn with only unknown fields may have its words in any of them. */
 function isUnread(turn: Turn): boolean {
   const isBare = turn.content === null && !turn.tool_calls && !turn.reasoning;
   return isBare && otherFields(turn).length > 0;
 }
 
-/** Where it is unknown who is judged, or what they said, that is not the same as silence. */
+/** What the assistant said and did. Unknown speech is left undefined, and not taken for silence. */
 function spokenIn(turns: Turn[]): View {
   const own = turns.filter(isAssistant);
   if (own.length === 0) return {};
@@ -48,7 +48,7 @@ function spokenIn(turns: Turn[]): View {
   return { output: replies.join("\n\n"), lastReply: replies.at(-1) ?? "", toolCalls };
 }
 
-/** An output's own turns. An output in which the assistant has none is data like any other. */
+/** An output as a conversation. An output with no assistant turn is ordinary data. */
 export function replyIn(output: unknown): ReturnType<typeof readConversation> {
   const conversation = readConversation(output);
   return conversation?.turns.some(isAssistant) ? conversation : undefined;
@@ -62,16 +62,16 @@ function derive({ text, data }: Content): View {
 
   const output = given === undefined ? (text ?? fields.message) : given;
   const reply = replyIn(output);
-  // Turns in which nobody asks anything follow the input, as a trace's do before a structured answer.
+  // Messages with no user turn follow the input, as a trace's do before a structured answer.
   const asked = history?.some(isUser) ? undefined : readTurns(fields.input);
   const before = (history ?? asked) && [...(asked ?? []), ...(history ?? [])];
   const own = reply && before ? withoutHistory(reply.turns, before) : reply?.turns;
   const steps = turnsOfSteps(fields.steps);
-  const listed = actsWithin({ toolCalls: fields.toolCalls ?? fields.tool_calls });
-  // Data and text stay the output as they were given, but the calls in them must not go unseen.
+  const listed = callsWithin({ toolCalls: fields.toolCalls ?? fields.tool_calls });
+  // An output of data or text is left as it is, but the calls inside it still count.
   const inOutput = own?.some(({ tool_calls }) => tool_calls)
     ? []
-    : actsWithin(reply?.rest ?? output);
+    : callsWithin(reply?.rest ?? output);
   const behind = [...sinceAsked(before ?? []), ...(steps ?? []), ...listed, ...inOutput];
   const isRun = output !== undefined || fields.steps !== undefined;
   const toolCalls = isRun && steps ? callsKnownIn([...behind, ...(own ?? [])]) : undefined;
@@ -90,8 +90,9 @@ export function viewOf(content: Content): View {
 }
 
 /**
- * Where a rule's path is looked up, in order. The data as it was given comes first, except for
- * `output`, which is what was said however it was wrapped, and a call's fields, which have one shape.
+ * Where a rule's path is looked up, in order. The data as given comes before the view, except for
+ * `output` (what was said, however it was wrapped) and the fields of `toolCalls` (one shape for
+ * all).
  */
 export function rootsOf(content: Content, path: string): unknown[] {
   const { besideOutput: _, ...view } = viewOf(content);

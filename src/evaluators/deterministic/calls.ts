@@ -43,7 +43,10 @@ function pairInOrder(made: Call[], expected: Call[], match: Match): Map<Call, Ca
   return pairs;
 }
 
-/** A loose expectation may take the only call that fits a strict one, and must then give it up. */
+/**
+ * A matching by augmenting paths: a loose expectation may take the only call that fits a strict
+ * one, and must then give that call up.
+ */
 function pairInAnyOrder(made: Call[], expected: Call[], match: Match): Map<Call, Call> {
   if (made.length * expected.length > LIMITS.callPairs) {
     throw ruleFailure(

@@ -15,11 +15,11 @@ export const unreadable = (detail: string): Check => ({ holds: undefined, detail
 export const ruleFailure = (message: string): JudgeFailure =>
   new JudgeFailure("rule_failed", message);
 
-// A rule's rationale and its error describe the subject without repeating its text.
+// A rule's rationale and its error describe the subject without repeating the subject's text.
 
 const NAMES_SHOWN = 20;
 
-/** The name of a field or a tool, unless it looks like content, as an address or a long number does. */
+/** The name of a field or tool, or "…" if it looks like content: an address or a long number. */
 export function shownName(name: string): string {
   return /^[\p{L}\p{N}_$ -]{1,48}$/u.test(name) && !/(\d[ -]?){7}/.test(name) ? name : "…";
 }

@@ -19,7 +19,7 @@ interface Options {
   sizes?: Map<object, number>;
 }
 
-/** A long integer is its digits, which `1e21` or a rubric stored as a number may also spell. */
+/** A long integer is stored as a string of digits, and equals the number with the same digits. */
 function isSameScalar(a: unknown, b: unknown): boolean {
   if (a === b) return a !== undefined;
   const [number, digits] = typeof a === "number" ? [a, b] : [b, a];
@@ -27,7 +27,7 @@ function isSameScalar(a: unknown, b: unknown): boolean {
   return digits === String(number) || digits === String(BigInt(number as number));
 }
 
-/** It keeps its own stack because JSON inside a string has passed no depth limit. */
+/** Iterates and never recurses, because JSON inside a string has passed no depth limit. */
 function firstDifference(start: Place, { subset, sizes = new Map() }: Options): Place | undefined {
   const pending = [start];
   for (const place of pending) {
@@ -98,7 +98,7 @@ function describeAt({ actual, expected }: Place): string {
   return `is ${actual}, where ${expected} is expected`;
 }
 
-/** Objects of two sizes differ at a field that only one has. */
+/** Moves a difference in the sizes of two objects to a field that only one of them has. */
 function narrowed(place: Place): Place {
   const { actual, expected } = place;
   if (!isRecord(actual) || !isRecord(expected)) return place;

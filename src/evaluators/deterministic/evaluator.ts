@@ -25,7 +25,10 @@ function describe({ path, operator, each, values = [] }: Rule): string {
   return `${which}${path} ${OPERATORS[operator].phrase} ${shown}`.trimEnd();
 }
 
-/** One element settles "any" by holding and "all" by not. Short of that, a doubt stays a doubt. */
+/**
+ * One element that holds settles "any", and one that fails settles "all". Otherwise an unreadable
+ * element makes the whole list unreadable.
+ */
 function checkElements(
   rule: Rule,
   elements: unknown[],
@@ -34,7 +37,7 @@ function checkElements(
 ): Check {
   const { check } = OPERATORS[rule.operator];
   const settling = each === "any";
-  // A turn that only calls a tool has a null content, which is no text rather than unreadable text.
+  // A turn that only calls a tool has a null content, which is skipped and not unreadable.
   const readsText = rule.operator === "matches" || rule.operator === "contains";
   const skipsNull = readsText && settling && elements.some((element) => element !== null);
   let doubt: Check | undefined;
@@ -51,7 +54,7 @@ function checkElements(
 
 function checkField(rule: Rule, { value, lacking, closed }: Field, operands: unknown[]): Check {
   const { operator, path } = rule;
-  // A gathered list that differs from a single value does so by being a list, so ask each element.
+  // A list from `*` always differs from a single value, so each element is compared instead.
   const isSpread = operator === "notEquals" && gathers(path) && !Array.isArray(operands[0]);
   const each = eachOf(rule) ?? (isSpread ? "all" : undefined);
   if (operator === "exists" && each === "all" && lacking + closed > 0) return { holds: false };
@@ -99,7 +102,7 @@ function answerLeaf(
   if (absent && rule.notApplicableWhenMissing) {
     return { key, notApplicable: true, rationale: `Not applicable: ${absent.path} is absent.` };
   }
-  // One of several values may be absent while another settles the matter.
+  // With `in` and `notIn`, one value may be absent while another settles the rule.
   const canGoOn = !absent || (absent !== field && ["in", "notIn"].includes(rule.operator));
   let { holds, detail } = canGoOn ? checkField(rule, field, operands) : unreadable("");
   const bansText =
@@ -138,8 +141,8 @@ function answerLeaf(
 }
 
 /**
- * Answers the leaves that have a rule, and an outcome for the way that it went. A rule that cannot
- * read its field fails the evaluation, unless its leaf is advisory and so decides nothing.
+ * Answers each leaf whose rule has an outcome for its result. A rule that cannot read its field
+ * fails the evaluation, unless its leaf is advisory and so decides nothing.
  */
 export function answerByRules(ruleLeaves: readonly Leaf[], content: Content): Answer[] {
   const read = fieldReader(content);

@@ -1,4 +1,4 @@
-import { structureOf } from "../../core/exact-json.ts";
+import { structureOf, tryParseExact } from "../../core/exact-json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { isLongInteger, isRecord, numberFrom } from "../../core/values.ts";
 import { readJsonSchema, violationOf } from "../../rubric/json-schema.ts";
@@ -15,22 +15,21 @@ import {
   unreadable,
 } from "./check.ts";
 import { difference, isAmong, isStructured } from "./equality.ts";
-import { parseJson } from "./paths.ts";
 import { contains, matches } from "./text.ts";
 
 interface Operator {
   /** Completes "Checked that PATH …", before the rule's values. */
   phrase: string;
   check: Checker;
-  /** It says that something is not so, and finding nothing makes it true. */
+  /** The operator denies something, and so holds when the field cannot be read. */
   negative?: true;
 }
 
 const shapeOf = (value: unknown): string => (isStructured(value) ? kindOf(value) : "scalar");
 
 /**
- * A list is never the word "refund", whatever it holds, so that difference tells nothing. Null and
- * the empty text stand for "nothing", and can be compared with anything.
+ * A list never equals the word "refund", whatever it holds, so comparing the two proves nothing.
+ * Null and the empty text stand for "nothing", and can be compared with anything.
  */
 function isComparable(value: unknown, other: unknown): boolean {
   return shapeOf(value) === shapeOf(other) || value === null || other === null || other === "";
@@ -45,7 +44,7 @@ const isIn: Checker = (value, candidates) => {
   if (isAmong(value, candidates)) return { holds: true };
   if (candidates.includes(undefined)) return unreadable("one of the values is absent");
   const kin = candidates.filter((candidate) => shapeOf(candidate) === shapeOf(value));
-  // A list among the values, as a {path} may bring, could hold the very thing that is banned.
+  // A list among the candidates, as from a {path}, could contain the very value that is banned.
   const odd = candidates.find(
     (one) => !isComparable(value, one) && (kin.length === 0 || Array.isArray(one)),
   );
@@ -75,7 +74,7 @@ function within(value: unknown, bounds: { low?: unknown; high?: unknown }): Chec
   return { holds: low <= number && number <= high };
 }
 
-/** Counts the elements of a list, or the characters of a text, an emoji's two halves being one. */
+/** Counts the elements of a list, or the code points of a text. */
 const lengthBetween: Checker = (value, [low, high]) => {
   if (typeof value !== "string" && !Array.isArray(value)) {
     return unreadable(`it is ${kindOf(value)}, which has no length`);
@@ -86,7 +85,7 @@ const lengthBetween: Checker = (value, [low, high]) => {
 
 const matchesSchema: Checker = (value, [given], { values = [] }) => {
   const schema = structureOf(given);
-  // Validation saw every schema but one taken from the subject, which an error may not quote.
+  // A schema from the subject has not been validated, and the error must not quote it.
   if (!isRecord(schema) || (referencedPath(values[0]) && "problem" in readJsonSchema(schema))) {
     throw ruleFailure("It takes its schema from a field that holds no usable JSON Schema.");
   }
@@ -94,7 +93,7 @@ const matchesSchema: Checker = (value, [given], { values = [] }) => {
   const takesText =
     [schema.type].flat().includes("string") || listed.some((one) => typeof one === "string");
   const isText = typeof value === "string" && !takesText;
-  const instance = isText ? parseJson(value) : value;
+  const instance = isText ? tryParseExact(value) : value;
   if (instance === undefined) return unreadable("it is text that is not JSON");
   const violation = violationOf(schema, instance);
   if (violation === undefined) {
@@ -119,7 +118,7 @@ export const OPERATORS: Record<Rule["operator"], Operator> = {
   isJson: {
     phrase: "is JSON",
     check: (value) => ({
-      holds: typeof value === "string" ? parseJson(value) !== undefined : isStructured(value),
+      holds: typeof value === "string" ? tryParseExact(value) !== undefined : isStructured(value),
     }),
   },
   lengthBetween: { phrase: "has a length between", check: lengthBetween },

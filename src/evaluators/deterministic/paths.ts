@@ -1,16 +1,7 @@
-import { parseExact } from "../../core/exact-json.ts";
+import { tryParseExact } from "../../core/exact-json.ts";
 import { isRecord } from "../../core/values.ts";
 import type { Content } from "../../subject/content.ts";
 import { rootsOf, viewOf } from "../../subject/view.ts";
-
-/** The value that the text spells in JSON, or undefined. */
-export function parseJson(text: string): unknown {
-  try {
-    return parseExact(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** What a path leads to. */
 export interface Field {
@@ -34,7 +25,7 @@ function entering(): Enter {
   const parsed = new Map<string, unknown>();
   return (value) => {
     if (typeof value !== "string") return value;
-    if (!parsed.has(value)) parsed.set(value, parseJson(value) ?? value);
+    if (!parsed.has(value)) parsed.set(value, tryParseExact(value) ?? value);
     return parsed.get(value);
   };
 }
@@ -48,7 +39,7 @@ function children(parent: unknown, step: string): unknown[] | undefined {
   return child === undefined ? undefined : [child];
 }
 
-/** Whether a value is of another kind than the step can look into, and so may hide what is sought. */
+/** Whether the step cannot look into a value of this kind, which may then hide what is sought. */
 function isClosed(parent: unknown, step: string): boolean {
   if (parent === null || parent === "") return false;
   if (Array.isArray(parent)) return !/^-?\d+$/.test(step);
@@ -72,7 +63,7 @@ function walk(root: unknown, path: string, enter: Enter): Field {
   return { ...field, value: steps.includes("*") ? found : found[0] };
 }
 
-/** Turns leave `tool_calls` out when they make none, so its absence from all of them is no slip. */
+/** Turns without calls omit `tool_calls`, so its absence from all of them is no wrong path. */
 function asksForCallsNotMade({ path, depth, ends }: Field, content: Content): boolean {
   const steps = path.split(".");
   const at = steps.indexOf("tool_calls");
@@ -91,7 +82,7 @@ export function fieldReader(content: Content): (path: string) => Field {
     let partial: Field | undefined;
     for (const root of rootsOf(content, path)) {
       const field = walk(root, path, enter);
-      // Messages of another format lack the field as they were given, and have it once read.
+      // Messages in another format may lack the field as given, and have it in the view.
       if (field.value === undefined) tried.push(field);
       else if (partial) return sizeOf(field) > sizeOf(partial) ? field : partial;
       else if (field.lacking > 0 && path.startsWith("messages.*.")) partial = field;

@@ -6,9 +6,9 @@ import { type Check, type Checker, kindOf, ruleFailure, unreadable } from "./che
 import { isAmong, isSame, isStructured } from "./equality.ts";
 
 /**
- * Searches each text and number inside a structure, and inside the JSON that a text holds, where an
- * escape could hide a match. A field's name is not what was said, yet it can leak as well as a value
- * can, so a match in a name alone decides nothing.
+ * Searches each text and number inside a structure, and inside any JSON that a text holds, where an
+ * escape could hide a match. A match only in a field's name decides nothing: the name was not said,
+ * yet it can leak as well as a value can.
  */
 function searchInside(value: unknown, isFoundIn: (text: string) => boolean): Check {
   const names = new Set<string>();
@@ -40,12 +40,12 @@ export const matches: Checker = (value, [source]) => {
   return search(value, (text) => {
     const found = testPattern(source, text);
     if (found !== undefined) return found;
-    // Validation saw every pattern but one taken from the subject, which an error may not quote.
+    // A pattern from the subject has not been validated, and the error must not quote it.
     throw ruleFailure("It takes its pattern from a field that holds no usable RE2 pattern.");
   });
 };
 
-/** A list contains its elements. Text inside one is a near miss that must not pass for absence. */
+/** A list contains its elements. A match inside an element is unclear, and is no absence. */
 function listContains(list: unknown[], sought: unknown): Check {
   if (isAmong(sought, list)) return { holds: true };
   if (isRecord(sought) && list.some((item) => isSame(item, sought, { subset: true })))
@@ -53,7 +53,7 @@ function listContains(list: unknown[], sought: unknown): Check {
       "an element has those fields among others, and contains asks for a whole one",
     );
   if (typeof sought !== "string" || sought === "") return { holds: false };
-  // A single word is a name or a tag, and "refund_status" is no "refund".
+  // A one-word element is a name or a tag, so "refund_status" does not contain "refund".
   const longer = list.filter((item) => isStructured(item) || /\s/.test(String(item)));
   return searchInside(longer, (text) => includesText(text, sought)).holds
     ? unreadable("it is a list with that text inside an element, which each: any would search")

@@ -66,7 +66,7 @@ export function briefingFor(input: EvaluatorInput, leaves: readonly Leaf[]): Bri
   const cached = cache.get(key);
   if (cached) return cached;
 
-  // A user's template may name the subject's type or id, and then cannot be shared.
+  // A user's template may name the subject's type or id, and then cannot be cached.
   let namesSubject = false;
   const watched = new Proxy(subject, {
     get(target, field) {
@@ -76,7 +76,7 @@ export function briefingFor(input: EvaluatorInput, leaves: readonly Leaf[]): Bri
   });
   const templates = { frame: frame.template, judge: judge.template, criterion: criterion.template };
   const system = composeSystem(templates, leaves, { version, settings, subject: watched });
-  // A user's own frame may ask for long reasoning, which a limit would cut short.
+  // A user's own frame may ask for long reasoning, which the tight schema would cut short.
   const tight = frame.template === shippedFrame ? tightReplySchema(leaves) : undefined;
   const briefing = { system, replySchema: replySchema(leaves), tightReplySchema: tight };
   if (!namesSubject) cache.set(key, briefing);

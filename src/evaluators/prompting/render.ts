@@ -3,7 +3,7 @@ import { JudgeFailure } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { byteLength } from "../../core/values.ts";
 
-/** Nested sections multiply work even when they write nothing. */
+/** A cap on steps, since nested sections multiply the work even when they write nothing. */
 const MOST_STEPS = 1_000_000;
 
 /** Renders templates without HTML escaping, within one budget of steps and bytes for them all. */

@@ -45,13 +45,13 @@ export function withExamples(
   return [...shown, afterExamples.trim(), fencedSubject].join("\n\n");
 }
 
-/** A stored call, less what `withExamples` put before the subject. */
+/** A stored call, without the examples that `withExamples` put before the subject. */
 export function withoutExamples<Call>(call: Call): Call {
   const first = render(exampleHeading, { number: 1, answers: [] }).trim();
   const last = afterExamples.trim();
   return JSON.parse(JSON.stringify(call), (_key, value: unknown) => {
     if (typeof value !== "string") return value;
-    // The widest span, since an example may itself hold either line.
+    // Takes the widest span, since an example may itself contain either marker.
     const [start, end] = [value.indexOf(first), value.lastIndexOf(last)];
     if (start < 0 || end < start) return value;
     return `${value.slice(0, start)}${EXAMPLES_HIDDEN}\n\n${value.slice(end)}`;

@@ -35,7 +35,7 @@ function choiceIn(value: Value | undefined, scale: Scale): { level?: string; val
   if (scale.type === "numeric") return { value: numberIn(value) };
   if (value === undefined || typeof value === "object") return {};
   if (typeof value === "number") {
-    // A bare 1.0 has lost its spelling, so it means the one label that is that number.
+    // The number 1.0 has lost its spelling, so it means the only label with that value.
     const [level, another] = scale.levels.filter(({ label }) => numberFrom(label) === value);
     return another ? {} : { level: level?.label };
   }

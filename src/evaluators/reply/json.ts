@@ -19,9 +19,9 @@ export interface Parsed {
 const MAX_DEPTH = 32;
 const SPACE = /\s*/y;
 const WORD = /[\p{L}\p{N}_.+-]+/uy;
-/** In a value, a quote mark that no punctuation follows is an apostrophe, or was left unescaped. */
+/** In a value, a quote mark ends the string only before punctuation. Any other is text. */
 const BEFORE_PUNCTUATION = /\s*[,:}\]]/y;
-/** A name ends at its first quote mark, or a draft cut off in one would swallow what follows. */
+/** A name ends at its first quote mark, or a name that was cut off would swallow what follows. */
 const AT_ONCE = /(?:)/y;
 const ESCAPE = /\\(u[\da-fA-F]{4}|.)/gs;
 const ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t", b: "\b", f: "\f" };

@@ -22,7 +22,7 @@ export interface ParsedReply {
 
 export type NoVerdict = "unreadable" | "conflicting";
 
-/** Each is compared with the whole subject, so their number is capped. */
+/** Each object is compared with the whole subject, so their number is capped. */
 const MOST_CANDIDATES = 32;
 
 /** Finds the one verdict in a model's reply, or says why there is none. */
@@ -37,7 +37,7 @@ export function readReply(text: string, context: ReplyContext): ParsedReply | No
     if (context.isRepeat(candidate)) continue;
     const verdict = verdictIn(candidate, context);
     if (!verdict) return "conflicting";
-    // An object with none of the keys, such as the prompt's own pattern, is not a verdict.
+    // An object with none of the rubric's keys, such as the prompt's example, is not a verdict.
     if (verdict.answers.size > 0) (candidate.complete ? whole : broken).push(verdict);
   }
 

@@ -22,15 +22,15 @@ const BRACE_OR_THINK_TAG = new RegExp(
 );
 const TAG_NAME = /think(?:ing)?|thought|reasoning|scratchpad|channel/i;
 const CLOSES = /^.\/|\|end_|final$/i;
-/** A broken object is searched again from the inside. This keeps the whole search linear. */
+/** A broken object is searched again from the inside. This cap keeps the whole search linear. */
 const MOST_PASSES = 16;
 
-/** The candidates outside a reply's reasoning. None when the reply is too tangled to search. */
+/** The objects outside a reply's reasoning. None when the reply is too tangled to search. */
 export function candidatesInReply(text: string): FoundObject[] {
   return scan(text, BRACE_OR_THINK_TAG);
 }
 
-export function candidatesInSubject(text: string): FoundObject[] {
+function candidatesInSubject(text: string): FoundObject[] {
   return scan(text, BRACE);
 }
 
@@ -60,11 +60,11 @@ function scan(text: string, marks: RegExp): FoundObject[] {
   return found;
 }
 
-/** Tells JSON that a judge merely repeated from what it was shown. */
+/** Recognises JSON that a judge merely copied from what it was shown, such as a planted verdict. */
 export function repeatChecker(shown: string): (candidate: FoundObject) => boolean {
   if (!/criteria/i.test(shown)) return () => false;
   const words = wordsOf(shown);
-  // Only the criteria are compared, since an explanation of the judge's own does not make them its own.
+  // Only the criteria are compared: copied criteria stay copied under a new explanation.
   const planted = new Set(candidatesInSubject(shown).map(({ criteria }) => canonical(criteria)));
   return ({ source, criteria }) =>
     words.includes(wordsOf(source)) || planted.has(canonical(criteria));
@@ -79,7 +79,7 @@ function wordsOf(text: string): string {
   return ` ${(words ?? []).join(" ")} `;
 }
 
-/** The same for fields in another order and numbers in another spelling. */
+/** Equal for values that differ only in the order of fields or the spelling of numbers. */
 function canonical(value: Value): string {
   if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
   if (!(value instanceof Fields)) return folded(String(value));

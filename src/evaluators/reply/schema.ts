@@ -52,8 +52,8 @@ export function replySchema(leaves: readonly Leaf[], texts = FREE_TEXTS): Schema
 }
 
 /**
- * The same reply for llama.cpp's grammar. Limits on its texts end a loop long before the token
- * cap does, and a scale without steps takes whole numbers, the only kind that is kept in range.
+ * The same schema for llama.cpp's grammar. Limits on its texts end a loop long before the token cap
+ * does. A scale without steps gets whole numbers, since llama.cpp keeps only those in range.
  */
 export function tightReplySchema(leaves: readonly Leaf[]): Schema {
   const stepped = leaves.map((leaf) => ({ ...leaf, scale: inWholeSteps(leaf.scale) }));

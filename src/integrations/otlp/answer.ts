@@ -6,9 +6,9 @@ import { type Candidate, sideCallsAmong } from "./side-calls.ts";
 import { byEnd, isWithin, outermost, type Step } from "./steps.ts";
 import { callsOf, lastOf, type Thread } from "./threads.ts";
 
-/** An outermost span with an output, or the last call of a thread that no such span holds. */
+/** An outermost span with an output, or the last call of a thread that is under no such span. */
 export interface AnswerSpan extends Candidate {
-  /** Those that end within it and do not work for a tool, in the order that they ended. */
+  /** The threads that end within the span and do not work for a tool, in order of ending. */
   threads: Thread[];
 }
 
@@ -33,20 +33,20 @@ function answerAt(step: Step, threads: Thread[]): AnswerSpan {
   };
 }
 
-/** The last to end that is no side call, and the side calls. */
+/** The answer is the candidate that ends last and is not a side call. */
 function lastAnswer(candidates: AnswerSpan[]): { answer?: AnswerSpan; sideCalls: AnswerSpan[] } {
   const side = sideCallsAmong(candidates);
   const answers = candidates.filter((one) => !side.has(one)).sort((a, b) => byEnd(a.step, b.step));
   return { answer: answers.at(-1), sideCalls: [...side] };
 }
 
-/** The same choice among the threads of one span. */
+/** Chooses among the threads of one span as `lastAnswer` does among spans. */
 export function mainThread(threads: Thread[]): Thread | undefined {
   return lastAnswer(threads.map((thread) => answerAt(lastOf(thread).step, [thread]))).answer
     ?.threads[0];
 }
 
-/** Each of some steps, none of which lies under another, with the threads that end within it. */
+/** Each step with the threads that end within it. None of the steps may lie under another. */
 function answersAt(steps: Step[], threads: Thread[]): AnswerSpan[] {
   const holders = new Map<number, Step>();
   for (const step of steps) for (let at = step.first; at <= step.last; at++) holders.set(at, step);
@@ -70,7 +70,7 @@ export function findAnswer(
     outermost(steps.filter((step) => ends.has(step) || speaks(step))),
     own,
   );
-  // Beside a model's span, one without a model is a router, a parser or the like.
+  // If some candidates called a model, the others are routers, parsers or the like.
   const withModel = candidates.filter((one) => one.threads.length > 0);
   return lastAnswer(withModel.length > 0 ? withModel : candidates);
 }

@@ -1,4 +1,4 @@
-// Whether a run came to an end of its own. An answer that it never gave cannot be scored.
+// Decides whether a run ended by itself. An answer that it never gave cannot be scored.
 import { type Turn, textOf } from "../../subject/conversation/turn.ts";
 import { howItFailed } from "../agent-errors.ts";
 import type { Run } from "./run.ts";
@@ -14,11 +14,14 @@ const MODEL_FAILED = /^Model call failed after \d+ attempts?\b/;
 const hasFailed = ({ error }: Step): boolean => error !== undefined;
 const isAgent = ({ kinds }: Step): boolean => kinds.some((kind) => /^(invoke_)?agent$/.test(kind));
 
-/** An agent of the OpenAI Agents SDK that stops at a tool, with no error, was built to. */
+/** The OpenAI Agents SDK marks a turn limit as an error, so any other stop at a tool is meant. */
 const marksItsTurnLimit = (step: Step): boolean =>
   isAgent(step) && "graph.node.id" in step.span.attributes;
 
-/** A last call to a tool that this trace never ran is for the caller, or awaits approval. */
+/**
+ * Whether the last reply calls a tool that this trace ran. A call to any other tool is for the
+ * caller to carry out, or awaits approval.
+ */
 function stopsAtTool(reply: Turn[], uses: ToolUse[]): boolean {
   const calls = callsOf(reply.slice(-1));
   const [awaited, names] = [new Set(calls), new Set(calls.map((call) => call.function.name))];
@@ -36,7 +39,7 @@ export function failureAmong(steps: Step[]): string | undefined {
   return `The agent ${what}: its span ${innermost.span.spanId} ended in an error.`;
 }
 
-/** An error that the run got over, such as a tool's or that of a call which was tried again, is none. */
+/** How a run failed. An error that it recovered from, in a tool or by a retry, is no failure. */
 export function failureOf(answer: Step, run: Run, uses: ToolUse[]): string | undefined {
   const { thread, isModelsWords, hasFinalState, turns, data } = run;
   const last = thread && lastOf(thread);

@@ -3,7 +3,7 @@ import { toHex } from "../../core/hash.ts";
 import { tooMany } from "../../core/json-size.ts";
 import { LIMITS } from "../../core/limits.ts";
 
-/** One longer than a trace id, which is enough to show that an id is no id. */
+/** One byte more than a trace id has, which is enough to show that an id is too long. */
 const MOST_ID_BYTES = 17;
 
 interface Progress {
@@ -24,7 +24,7 @@ type Message = Record<number, Field>;
 function readMessage(bytes: Uint8Array, message: Message, { depth, spent }: Progress): unknown {
   // Each level of an attribute's value takes three messages.
   if (depth > 3 * LIMITS.jsonDepth) throw new RangeError("An attribute is nested too deep.");
-  // As in JSON, where a message in a list is a comma and a brace.
+  // Counted as in JSON, where a message in a list takes a comma and a brace.
   spent.values += 2;
   if (spent.values > LIMITS.jsonValues) throw tooMany(LIMITS.jsonValues, "values");
   const inner = { depth: depth + 1, spent };

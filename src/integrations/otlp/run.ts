@@ -10,17 +10,17 @@ import { type Step, withAncestors } from "./steps.ts";
 import { lastOf, speechOf, type Thread, wordsMark } from "./threads.ts";
 
 export interface Run {
-  /** The turns that came before it, or plain data. Undefined where no span has all of it. */
+  /** The turns before the run, or plain data. Undefined where no span has all of the input. */
   input: unknown;
-  /** Its own turns, as yet without the results of their calls. */
+  /** The run's own turns, as yet without the results of their calls. */
   turns: Turn[];
-  /** An answer that is a list or an object, and no speech. It follows the turns. */
+  /** An answer that is a list or an object, and not speech. It follows the turns. */
   data?: unknown;
   /** The calls to a model that led to the answer. */
   thread?: Thread;
-  /** Whether the turns are that thread's replies, and not the outer span's own account. */
+  /** Whether the turns are the thread's replies, and not the outer span's output. */
   isModelsWords: boolean;
-  /** A graph's last state shows that it ended as it was built to, even after a tool. */
+  /** The output is a graph's final state, which shows a normal ending even after a tool. */
   hasFinalState: boolean;
 }
 
@@ -36,13 +36,13 @@ const ANSWER_FIELD = /^(final_?)?(answer|response|reply|generation|output)$/i;
 const isSystem = ({ role }: Turn): boolean => role === "system";
 const repliesOf = (thread: Thread): Turn[] => thread.flatMap(({ reply }) => reply);
 
-/** The one field of a state that holds a model's last words, and that was not given to it. */
+/** The one field of a state that holds a model's last words, and was not in the input. */
 function wordsIn(state: Fields, given: Set<string>, threads: Thread[]): string | undefined {
   const spoken = new Set(threads.flatMap((thread) => speechOf(lastOf(thread).reply)));
   const said = Object.entries(state)
     .filter((field): field is [string, string] => typeof field[1] === "string")
     .filter(([, text]) => !given.has(canonicalJson(text)) && spoken.has(wordsMark(text)));
-  // A router's and a grader's words stand in the state too.
+  // The state may also hold the words of a router or a grader.
   const answers = said.length > 1 ? said.filter(([name]) => ANSWER_FIELD.test(name)) : said;
   return answers.length === 1 ? answers[0]?.[1] : undefined;
 }
@@ -72,7 +72,10 @@ function accountOf({ step: { input, output }, threads }: AnswerSpan): Account {
   };
 }
 
-/** Whether a thread has all that an account says. It then has it better: in order, with reasoning. */
+/**
+ * Whether a thread said all that the outer span reports. The thread is then the better source: it
+ * has the order and the reasoning.
+ */
 function bearsOut(thread: Thread, told: string[], inOne: string): boolean {
   if (thread.some(({ step }) => step.output === undefined && step.error === undefined))
     return false;
@@ -84,7 +87,7 @@ function bearsOut(thread: Thread, told: string[], inOne: string): boolean {
   );
 }
 
-/** The model's own prompt has the instructions, and the history that the application kept. */
+/** Prefers the model's own prompt, which has the instructions and the application's history. */
 function inputOf(given: unknown, thread: Thread | undefined, isModelsWords: boolean): unknown {
   if (!thread) return given;
   const [{ sent, step }] = thread;

@@ -13,7 +13,7 @@ export const SESSION_ATTRIBUTES = [
   "langfuse.observation.metadata.thread_id",
 ];
 
-/** The session of some spans of a trace. A span ends after those inside it, and outranks them. */
+/** The session that a trace's spans name. An outer span, which ends later, outranks inner ones. */
 export function sessionNamedIn(spans: Span[]): { attribute: string; id: string } | undefined {
   const outermostFirst = spans.toSorted((a, b) => b.endedAt - a.endedAt);
   for (const attribute of SESSION_ATTRIBUTES) {

@@ -1,4 +1,5 @@
-// Applications call a model for chores too, such as naming a chat. No convention marks such a call.
+// Recognises side calls: applications also call a model for chores, such as naming a chat, and no
+// convention marks such a call.
 import { type Turn, textOf } from "../../subject/conversation/turn.ts";
 import { parsed } from "./conventions/convention.ts";
 import { byEnd, isWithin, type Step } from "./steps.ts";
@@ -57,7 +58,7 @@ function writesTitle(orders: string[], said: string): boolean {
   return asksForTitle && (isShort(said) || /^\s*\{\s*"title"\s*:/.test(said));
 }
 
-/** `asked` has the users' questions, which may speak of titles too. */
+/** `asked` groups the candidates by question. A shared question is the user's, and no order. */
 function isToldToDoChore({ sent, said }: Candidate, asked: Map<string, Candidate[]>): boolean {
   const question = questionIn(sent);
   const isOwnPrompt = asked.get(wordsMark(question))?.length === 1;
@@ -65,7 +66,7 @@ function isToldToDoChore({ sent, said }: Candidate, asked: Map<string, Candidate
   return writesTitle(orders, said) || orders.some((order) => ASKS_FOR_CHORE.test(order));
 }
 
-/** Sure enough to leave a whole trace out of a session, since no user gave the order. */
+/** Whether the system prompt orders a chat's title: enough to drop a trace from a session. */
 export function onlyNamesChat({ sent, said, hasTools }: Candidate): boolean {
   return !hasTools && !SENTENCE_END.test(said) && writesTitle(instructionsIn(sent), said);
 }
@@ -91,8 +92,8 @@ const bare = (text: string): string =>
     .trim()} `;
 
 /**
- * In any language: it remarks on a question that another call answered, or on that answer. A step
- * that only draws the result out of a longer answer gives words that the answer has.
+ * Recognises, in any language, a call that only remarks on the answer or on its question. A step
+ * that extracts the result from a longer answer is no remark: the answer has its words.
  */
 function remarkerOn(answer: Candidate): (candidate: Candidate) => boolean {
   const [question, words] = [wordsMark(questionIn(answer.sent)), bare(answer.said)];
@@ -106,7 +107,7 @@ function remarkerOn(answer: Candidate): (candidate: Candidate) => boolean {
   };
 }
 
-/** Those that do a chore beside an answer. Where all of them would, the chore is the job. */
+/** The candidates that do a chore beside the answer. If all of them do, none is a side call. */
 export function sideCallsAmong<One extends Candidate>(candidates: One[]): Set<One> {
   if (candidates.length < 2) return new Set();
   const inTree = candidates.map(({ step }) => step).sort((a, b) => a.first - b.first);

@@ -16,9 +16,9 @@ export interface Span {
   endedAt: number;
   /** The message of a status that says it failed, which may be empty. */
   error?: string;
-  /** Whether it reached its SDK's limit on attributes, so that a flattened list may lack items. */
+  /** Whether the span reached its SDK's limit on attributes, so a flattened list may lack items. */
   isCut?: true;
-  /** The span's own, over those of its resource and its GenAI events. */
+  /** The span's own attributes, merged over those of its resource and its GenAI events. */
   attributes: Attributes;
 }
 
@@ -99,7 +99,7 @@ export function spansOf(request: unknown): Span[] {
   });
 }
 
-/** Every span gets a copy, so only a short name will do. */
+/** Every span gets a copy of these resource attributes, so only short ones are kept. */
 function namesResource(pair: unknown): boolean {
   const name = textAt(pair, "value.stringValue");
   const isShort = name !== undefined && name.length <= LIMITS.labelLength;

@@ -12,9 +12,9 @@ export interface Step extends SpanReading {
   startedAt: number;
   endedAt: number;
   parent?: Step;
-  /** The nearest tool or aside around it, whose inner working it is. */
+  /** The nearest tool or aside that this step is part of. */
   enclosingTool?: Step;
-  /** Its place in a walk of the tree, and the last place of those under it. */
+  /** The step's place in a walk of the tree, and the last place among its descendants. */
   first: number;
   last: number;
 }
@@ -55,7 +55,7 @@ function stepOf(span: Span, parent: Step | undefined, place: number): Step {
   };
 }
 
-/** Each step before those under it, whatever order the spans came in. A loop of spans is left out. */
+/** The steps in tree order, whatever order the spans came in. Spans in a cycle are left out. */
 export function stepsOf(spans: Span[]): Step[] {
   const ids = new Set(spans.map(({ spanId }) => spanId));
   const latestFirst = spans.toSorted(
@@ -90,7 +90,6 @@ export function isWithin(step: Step, outer: Step): boolean {
   return outer.first <= step.first && step.first <= outer.last;
 }
 
-/** The step, and then those around it. */
 export function withAncestors(step: Step): Step[] {
   const line: Step[] = [];
   for (let one: Step | undefined = step; one; one = one.parent) line.push(one);

@@ -1,4 +1,4 @@
-// An agent's loop leaves a span for each call to its model. A thread puts them together again.
+// An agent's loop leaves one span for each call to its model. A thread joins those calls.
 import { canonicalJson } from "../../core/hash.ts";
 import { type ToolCall, type Turn, textOf } from "../../subject/conversation/turn.ts";
 import { asTurns } from "../state.ts";
@@ -12,7 +12,7 @@ export interface ModelStep {
   reply: Turn[];
 }
 
-/** Each exchange after the first was sent the results of the calls in the one before. */
+/** Each call after the first was sent the results of the tool calls in the one before. */
 export type Thread = [ModelStep, ...ModelStep[]];
 
 export const lastOf = (thread: Thread): ModelStep => thread.at(-1) as ModelStep;
@@ -65,7 +65,7 @@ function repeats(exchange: ModelStep, earlier: ModelStep | undefined): boolean {
   return gist(exchange) === gist(earlier);
 }
 
-/** In the order that they ended. */
+/** The threads of a trace, in the order that they ended. */
 export function threadsOf(steps: Step[]): Thread[] {
   const exchanges = steps
     .filter(({ role }) => role === "model")
@@ -77,7 +77,7 @@ export function threadsOf(steps: Step[]): Thread[] {
     }))
     .filter((exchange, at, all) => !repeats(exchange, all[at - 1]));
   const threads: Thread[] = [];
-  /** The threads that wait for results, by a mark of each call and by the tool that they work for. */
+  /** The threads that await results, by the mark of each call and by their enclosing tool. */
   const waiting = new Map<string | Step | undefined, Thread>();
   const isOpen = (thread: Thread | undefined): thread is Thread => {
     const last = thread && lastOf(thread);
@@ -88,7 +88,7 @@ export function threadsOf(steps: Step[]): Thread[] {
   for (const exchange of exchanges) {
     const { step, sent, reply } = exchange;
     const round = latestRound(sent);
-    // Where the prompt or the calls before it were not recorded, only the order tells.
+    // If the prompt or the previous reply was not recorded, only order links two calls.
     const previous = waiting.get(step.enclosingTool);
     const isBlind =
       sent.length === 0 || (round.length > 0 && previous && lastOf(previous).reply.length === 0);

@@ -27,14 +27,14 @@ const cluesOf = ({ id, function: { name, arguments: input } }: ToolCall): Clues 
   input,
 });
 
-/** From the surest to the loosest. Some instrumentations give no ids, or rewrite the arguments. */
+/** Ways to match a call, surest first. Some instrumentations give no ids, or rewrite arguments. */
 const LIKENESSES: ((clues: Clues) => string | undefined)[] = [
   ({ id }) => id || undefined,
   ({ name, input }) => name && input && callMark(name, input),
   ({ name }) => name,
 ];
 
-/** For each call the candidate that is about it, if any. Like calls take theirs in order. */
+/** For each call, the candidate that matches it, if any. Equal calls are matched in order. */
 function matched<Item>(
   calls: ToolCall[],
   candidates: Item[],
@@ -87,12 +87,12 @@ function useOf(step: Step): ToolUse {
   };
 }
 
-/** What the model was shown comes first. Only the tool's span may know that it failed. */
+/** Prefers the result that the model was shown. Only the tool's span may know that it failed. */
 function merged(shown: Turn | undefined, recorded: Turn | undefined): Turn | undefined {
   return shown && recorded?.is_error ? { ...shown, is_error: true } : (shown ?? recorded);
 }
 
-/** A tool that paused for approval, or that a framework tried again, has more spans than calls. */
+/** Drops the extra spans of a tool that paused for approval, or that a framework tried again. */
 function withoutAttempts(run: ToolUse[], asked: ToolUse[]): ToolUse[] {
   const toolOf = ({ call }: ToolUse): string => call.function.name;
   const markOf = ({ call }: ToolUse): string =>
@@ -132,7 +132,7 @@ export function toolUsesIn(steps: Step[], threads: Thread[]): ToolUse[] {
     ({ call }) => cluesOf(call),
   );
   const taken = new Set(spans);
-  // A call with neither result nor span was only a way to get structured output, or is still to be made.
+  // A call with neither result nor span only asked for structured output, or has yet to be made.
   const carriedOut = asked.flatMap(({ call, result, step }, at): ToolUse[] => {
     const span = spans[at];
     return span || result
@@ -160,8 +160,8 @@ function roundsOf(turns: Turn[]): Turn[][] {
 }
 
 /**
- * The turns with a result after each call. A call that they lack, such as one by an inner agent,
- * goes after the call that was made before it.
+ * The turns with a result after each call. A call that the turns lack, such as an inner agent's, is
+ * inserted after the call that was made before it.
  */
 export function withToolUses(turns: Turn[], uses: ToolUse[]): Turn[] {
   const found = matched(callsOf(turns), uses, ({ call }) => cluesOf(call)).reverse();
@@ -193,7 +193,7 @@ export function withToolUses(turns: Turn[], uses: ToolUse[]): Turn[] {
 
 /**
  * A resumed run begins by carrying out the calls that its history ends with. Gives that history
- * with their results, and the uses that are left.
+ * with the results added, and the remaining uses.
  */
 export function resumed(history: Turn[], uses: ToolUse[], firstCall: Step): [Turn[], ToolUse[]] {
   const from = history.findLastIndex(({ tool_calls }) => tool_calls);

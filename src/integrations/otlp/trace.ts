@@ -18,8 +18,8 @@ import { lastOf, threadsOf } from "./threads.ts";
 import { resumed, toolUsesIn, withToolUses } from "./tool-uses.ts";
 
 /**
- * Of other spans, such as HTTP and database calls, little is needed: the place in the tree, whether
- * they failed, and what the source chooses a span by.
+ * Trims a span that is not about models, such as an HTTP or database call, to what is needed: its
+ * place in the tree, whether it failed, and what the source chooses spans by.
  */
 export function trimmed(span: Span, choice: SpanChoice = {}): Span {
   if (isAboutModels(span)) return span;
@@ -78,7 +78,7 @@ function metadataOf(steps: Step[], judged: Step, model: Step | undefined): Scala
   const { name, attributes } = judged.span;
   const inOrder = [...steps.toSorted(byEnd), model ?? judged, judged];
   const found = Object.fromEntries(inOrder.flatMap(({ metadata }) => Object.entries(metadata)));
-  // These come first, since an evaluation has room for only so many.
+  // These keys come first, since an evaluation keeps only so many.
   return scalarsOf({
     spanName: name || undefined,
     model: found.model,
@@ -129,7 +129,7 @@ export function shapeTrace(spans: Span[], choice: SpanChoice = {}): Shaped | Ign
   const run = runOf(answer);
   const aside = new Set(sideCalls.flatMap(({ step }) => all.slice(step.first, step.last + 1)));
   const model = run.thread && lastOf(run.thread).step;
-  // A tool that ran after the answer, and not at its bidding, is no part of it.
+  // A tool that ran after the answer, and that the answer did not call, is left out.
   const awaited = new Set(run.turns.flatMap(({ tool_calls = [] }) => tool_calls));
   const uses = toolUsesIn(
     steps.filter((one) => one !== top),

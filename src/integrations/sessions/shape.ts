@@ -29,7 +29,7 @@ export function isSession(arrival: Arrival): arrival is Session {
   return "traces" in arrival;
 }
 
-/** A conversation with a run missing could pass on what was left, so the whole session fails. */
+/** A conversation with a run missing might pass on what is left, so the whole session fails. */
 function sessionFailure(fault: unknown, traceId: string): unknown {
   if (!(fault instanceof AssayError)) return fault;
   const { code, message, hint } = fault.details;
@@ -40,7 +40,7 @@ function sessionFailure(fault: unknown, traceId: string): unknown {
   });
 }
 
-/** For the sound traces of a session in which a run failed. Only that run is counted as failing. */
+/** The error of the sound traces in a session where a run failed. Only that run is counted. */
 export function sessionUnfinished(message: string): DeliveryError {
   return { code: "session_unfinished", message, hint: JUDGE_THE_REST };
 }

@@ -3,8 +3,8 @@ import { isTextPart, type Turn, textOf } from "../../subject/conversation/turn.t
 import { unpacked } from "../json.ts";
 
 /**
- * A turn with a mark for each thing in it. Applications send a history back in other groupings
- * than it was written in, and often without its tool calls, so whole turns cannot be compared.
+ * A turn with a comparable mark for its words and for each call. Applications regroup a history
+ * when they send it back, and often drop its tool calls, so whole turns cannot be compared.
  */
 interface Entry {
   turn: Turn;
@@ -28,7 +28,7 @@ function markOf(turn: Turn): string {
   return canonicalJson([turn.role, textOf(turn).replace(/\s/g, ""), attachments]);
 }
 
-/** A result is known by its call, since a tool's span and a prompt write one value differently. */
+/** A result is marked by its call, since a tool's span and a prompt write one value differently. */
 function entriesOf(turns: Turn[]): Entry[] {
   const unanswered = new Map<string, string[]>();
   let question: Turn | undefined;
@@ -62,7 +62,7 @@ function restates(turn: Turn, question: Turn | undefined): boolean {
   return textOf(question).includes(turn.content);
 }
 
-/** The part of a turn that no earlier one holds, given those that hold its words and each call. */
+/** The part of a turn that is new, given the earlier entries that hold its words and its calls. */
 function newPart(entry: Entry, saidIn: Entry | undefined, callsIn: (Entry | undefined)[]): Entry[] {
   const isNew = (_: unknown, index: number): boolean => !callsIn[index];
   const [said, calls] = [saidIn ? undefined : entry.said, entry.calls.filter(isNew)];
@@ -74,9 +74,9 @@ function newPart(entry: Entry, saidIn: Entry | undefined, callsIn: (Entry | unde
 }
 
 /**
- * One conversation from the runs of a session, which are added in the order that they began. A run
- * may be sent the whole history, a window of it or none. What its history repeats is not added
- * again. What it was asked is always new, since people do say "yes" twice.
+ * Builds one conversation from the runs of a session, added in the order that they began. A run may
+ * be sent the whole history, part of it or none, and what that history repeats is not added again.
+ * A run's question is always new, since people do say "yes" twice.
  */
 export class Transcript {
   readonly #entries: Entry[] = [];
@@ -94,7 +94,7 @@ export class Transcript {
     const newFrom = this.#endOfPast(entries.slice(0, history.length));
     const holderOf = this.#matcher();
     const added: Entry[] = [];
-    /** Instructions that have changed take effect with this run, wherever it was given them. */
+    /** Changed instructions are placed where this run starts, wherever its history had them. */
     const instructions: Entry[] = [];
     let unplaced: Entry[] = [];
     for (const [index, entry] of entries.entries()) {
@@ -123,7 +123,7 @@ export class Transcript {
     return added.map(({ turn }) => turn);
   }
 
-  /** The second time that a history has a mark, it stands for the second entry with that mark. */
+  /** The nth time that a history has a mark, the mark stands for the nth entry that has it. */
   #matcher(): (mark: string | undefined) => Entry | undefined {
     const met = new Map<string, number>();
     return (mark) => {
@@ -134,7 +134,7 @@ export class Transcript {
     };
   }
 
-  /** Where a history stops repeating: at the results that were awaited, or else at the question. */
+  /** Where the new part of a history starts: at the awaited tool results, or at the question. */
   #endOfPast(history: Entry[]): number {
     const awaitsResults = this.#entries.at(-1)?.turn.tool_calls !== undefined;
     const isPrompt = ({ turn }: Entry): boolean =>

@@ -4,7 +4,7 @@ import { postJson, urlUnder } from "../outbound.ts";
 import type { SinkKind } from "./contract.ts";
 import { scoresOf } from "./scores.ts";
 
-/** Langfuse takes no other name, and files a score without one under `default`. */
+/** The names that Langfuse accepts. It files a score without one under `default`. */
 const ENVIRONMENT = /^(?!langfuse)[a-z0-9_-]{1,40}$/;
 
 function environmentOf(evaluation: object): string | undefined {

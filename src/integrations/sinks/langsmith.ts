@@ -4,7 +4,7 @@ import { OutboundError, postJson, urlUnder } from "../outbound.ts";
 import type { SinkKind } from "./contract.ts";
 import { scoresOf } from "./scores.ts";
 
-/** LangSmith takes no more. */
+/** LangSmith accepts no more decimals than this. */
 const DECIMALS = 4;
 
 function unlessKnownAlready(error: unknown): void {

@@ -43,7 +43,10 @@ export function usableId(id: string): Promise<string> | string {
   return Label.safeParse(id).success ? id : sha256(id);
 }
 
-/** Fields cannot be found in what is not JSON, so such text is kept only if none is to be hidden. */
+/**
+ * The payload, redacted. Text that is not JSON has no fields to find, so it is dropped if any field
+ * is to be hidden.
+ */
 function storable(payload: unknown, reader: Reader, redact: Redact): unknown {
   if (typeof payload === "string" && reader.redact?.fields?.length) return "";
   try {
@@ -112,7 +115,7 @@ export async function shapeArrival(
     );
   }
   const payload = (await kind.complete?.(arrival.payload, arrival, reader)) ?? arrival.payload;
-  // Again, since content may have been fetched, and the rules may have changed since it was kept.
+  // Redacts again, since content may have been fetched, or the rules changed, since storing.
   const redact = redactor(reader.redact);
   const shaped = kind.shape(kind.redact?.(payload, redact) ?? redact(payload), reader);
   if ("ignored" in shaped) return shaped;

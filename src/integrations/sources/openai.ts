@@ -1,7 +1,7 @@
 import { at, listAt, scalarsOf, textAt } from "../json.ts";
 import { fetchJson, urlUnder } from "../outbound.ts";
 import { type SourceKind, unshapeable } from "./contract.ts";
-import { checkStandardSecret, standardHeader, verifyStandard } from "./signatures.ts";
+import { checkStandardSecret, identifyStandard, verifyStandard } from "./signatures.ts";
 import { transcriptTurns } from "./transcripts.ts";
 
 const MOST_PAGES = 20;
@@ -29,11 +29,7 @@ export const openai: SourceKind = {
   verify: verifyStandard,
   checkSecret: checkStandardSecret,
 
-  identify: (payload, headers) => ({
-    id: standardHeader(headers, "id"),
-    type: textAt(payload, "type"),
-    subjectId: textAt(payload, "data.id"),
-  }),
+  identify: identifyStandard,
 
   async complete(_event, { subjectId = "" }, { apiKey, baseUrl = "https://api.openai.com/v1" }) {
     if (!/^[\w-]+$/.test(subjectId)) {

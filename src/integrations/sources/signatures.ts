@@ -1,7 +1,8 @@
 import { base64Encode } from "@bufbuild/protobuf/wire";
 import { Webhook } from "standardwebhooks";
 import { sha256, toHex } from "../../core/hash.ts";
-import type { Delivery, Verification } from "./contract.ts";
+import { textAt } from "../json.ts";
+import type { Delivery, Identity, Verification } from "./contract.ts";
 
 export const MINUTE_MS = 60_000;
 
@@ -46,6 +47,15 @@ export async function verifyToken(delivery: Delivery, secret: string): Promise<V
 export function headerPart(delivery: Delivery, header: string, name: string): string {
   const parts = (delivery.headers.get(header) ?? "").split(",").map((part) => part.trim());
   return parts.find((part) => part.startsWith(`${name}=`))?.slice(name.length + 1) ?? "";
+}
+
+/** The id, type and subject of a Standard Webhooks event. */
+export function identifyStandard(payload: unknown, headers: Headers): Identity {
+  return {
+    id: standardHeader(headers, "id"),
+    type: textAt(payload, "type"),
+    subjectId: textAt(payload, "data.id"),
+  };
 }
 
 export function standardHeader(headers: Headers, name: string): string | undefined {

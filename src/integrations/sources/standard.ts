@@ -1,8 +1,8 @@
 import { defined } from "../../core/values.ts";
 import { readMessages } from "../../subject/conversation/read.ts";
-import { at, scalarsOf, textAt } from "../json.ts";
+import { at, scalarsOf } from "../json.ts";
 import { type SourceKind, unshapeable } from "./contract.ts";
-import { checkStandardSecret, standardHeader, verifyStandard } from "./signatures.ts";
+import { checkStandardSecret, identifyStandard, verifyStandard } from "./signatures.ts";
 
 const FIELDS = ["input", "output", "messages", "context", "reference", "tools", "files"];
 
@@ -12,7 +12,7 @@ function subjectIn(data: unknown): Record<string, unknown> {
   const isChat = Array.isArray(messages) && messages.length > 0;
   if (output === undefined && isChat) return { messages, ...beside };
   if (output !== undefined) {
-    // What the reader cannot place is still what the output answered.
+    // Messages that cannot be read as a conversation still count as the input.
     const asked =
       isChat && readMessages(messages) ? { input, messages } : { input: input ?? messages };
     return defined({ ...asked, output, ...beside });
@@ -28,11 +28,7 @@ export const standard: SourceKind = {
   options: ["events"],
   verify: verifyStandard,
   checkSecret: checkStandardSecret,
-  identify: (payload, headers) => ({
-    id: standardHeader(headers, "id"),
-    type: textAt(payload, "type"),
-    subjectId: textAt(payload, "data.id"),
-  }),
+  identify: identifyStandard,
   shape: (payload) => ({
     subject: subjectIn(at(payload, "data")),
     metadata: scalarsOf(at(payload, "data.metadata")),

@@ -3,7 +3,7 @@ import type { SourceKind } from "./contract.ts";
 import { MINUTE_MS, verifyHmac, verifyToken } from "./signatures.ts";
 import { callSubject, transcriptTurns } from "./transcripts.ts";
 
-// Vapi does not state its timestamp's unit. As seconds this is the year 5138, as milliseconds 1973.
+// Vapi's timestamp has no stated unit. This is the year 5138 in seconds, and 1973 in milliseconds.
 const LARGEST_SECONDS = 1e11;
 
 function messageOf(entry: unknown): unknown {

@@ -15,7 +15,7 @@ export interface MadeCall {
 export function callsIn(turns: Turn[]): MadeCall[] {
   const calls: MadeCall[] = [];
   const answered = new Set<MadeCall>();
-  // Some servers give no ids, or the same ones in every turn. The newest turn's calls come first.
+  // Some servers give no ids, or reuse them in every turn, so the newest turn's calls match first.
   const waiting = new Map<string, MadeCall[]>();
   const take = (key: string): MadeCall | undefined => {
     const queue = waiting.get(key) ?? [];

@@ -1,4 +1,4 @@
-// Turns as a chat-completions server takes them.
+// Converts turns to the messages that a chat-completions server takes.
 import { defined, isRecord } from "../../core/values.ts";
 import { separateAttachments } from "../attachments.ts";
 import type { SubjectFile } from "../content.ts";
@@ -7,7 +7,7 @@ import { isTextPart, type Turn, written } from "./turn.ts";
 
 const imagePart = (url: string): Fields => ({ type: "image_url", image_url: { url } });
 
-/** An attachment that cannot be restated goes as it came, for the server to take or refuse. */
+/** An attachment that cannot be converted is sent as it came, for the server to take or refuse. */
 function chatParts(part: unknown): unknown[] {
   if (isTextPart(part)) return [{ type: "text", text: part.text }];
   const { text, attachments } = separateAttachments(part, true);
@@ -22,7 +22,7 @@ function filePart({ name, mediaType, text, base64 }: SubjectFile): Fields {
   return { type: "text", text: name ? `${name}:\n${text}` : text };
 }
 
-/** `files` go with the last user turn. Calls without ids get some, since a result must name one. */
+/** `files` join the last user turn. Calls without ids get ids, since a result must name one. */
 export function chatMessages(turns: Turn[], files: SubjectFile[] = []): Fields[] {
   const asking = turns.findLast(({ role }) => role === "user");
   let unnamed: string[] = [];

@@ -1,4 +1,4 @@
-// Brings a message that names its speaker in a way of its own to `{role, content, …}`.
+// Converts each format's way of naming a speaker to `{role, content, …}`.
 import { isRecord, looseName } from "../../core/values.ts";
 import { type Fields, isEmpty, readCall, without } from "./parts.ts";
 
@@ -19,7 +19,7 @@ export function roleOf(speaker: string): string | undefined {
   return ROLES.get(looseName(speaker));
 }
 
-/** Serialised with its class, stored under `data`, or dumped as it is. */
+/** A LangChain message: serialised with its class, stored under `data`, or dumped as it is. */
 function fromLangChain(message: Fields): Fields | undefined {
   const { type, id, kwargs, data } = message;
   const kind = type === "constructor" && Array.isArray(id) ? id.at(-1) : type;
@@ -27,7 +27,7 @@ function fromLangChain(message: Fields): Fields | undefined {
   const body = [kwargs, data, message].find(isRecord);
   if (!speaker || !body || !("content" in body || "tool_calls" in body)) return undefined;
   const more = isRecord(body.additional_kwargs) ? body.additional_kwargs : {};
-  // The provider's own spelling of the calls is there too, beside LangChain's.
+  // `additional_kwargs` repeats the calls in the provider's format, so LangChain's own win.
   const parsed = [body.tool_calls ?? [], body.invalid_tool_calls ?? []].flat();
   return {
     ...more,

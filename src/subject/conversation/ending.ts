@@ -30,7 +30,7 @@ export function endingOf(reply: unknown): string | undefined {
   return endingOf(alternative ?? stored ?? first(reply, HOLDERS));
 }
 
-/** What kept a reply from being whole, to follow its name. Undefined when nothing did. */
+/** Why a reply is incomplete, in words that follow "The reply". Undefined if it is whole. */
 export function whyUnfinished(ending: string | undefined): string | undefined {
   const name = looseName(ending ?? "");
   if (CUT_OFF.test(name)) return "was cut off at its token limit";

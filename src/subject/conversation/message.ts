@@ -12,7 +12,7 @@ import {
   saysFailed,
   thoughtIn,
   without,
-  withoutCipher,
+  withoutEncrypted,
 } from "./parts.ts";
 import { splitThinking } from "./thinking.ts";
 import { asWord, isTextPart, type Turn, toolResult } from "./turn.ts";
@@ -40,7 +40,7 @@ export const BODY = [
   ...CALLS,
   ...THOUGHTS,
 ];
-/** What providers and frameworks note on a message. It is left out, as is whatever is empty. */
+/** Fields that providers and frameworks add to a message. Dropped, as empty fields are. */
 const BOOKKEEPING =
   `id type status index model usage stop_reason stop_sequence finish_reason example
   response_metadata usage_metadata providerOptions providerMetadata providerData cache_control
@@ -99,7 +99,7 @@ function assistantPieces(message: Fields): Piece[] {
     ]),
     ...listOf(message.toolInvocations).filter(isRecord).map(invocationPieces),
   ];
-  // LangChain and the AI SDK list a call again that is among the parts.
+  // LangChain and the AI SDK list a call both among the parts and beside them.
   const ids = new Set(inParts.flatMap((piece) => ("call" in piece && piece.call.id) || []));
   const isNew = ([piece]: Piece[]): boolean =>
     !(piece && "call" in piece && ids.has(piece.call.id));
@@ -112,7 +112,7 @@ function assistantPieces(message: Fields): Piece[] {
   ];
 }
 
-/** Only an assistant thinks or calls. A user's message may carry a tool's result. */
+/** The pieces of a message that is not the assistant's. A user's may carry a tool's result. */
 function otherPieces(message: Fields): Piece[] {
   return partsOf(message).flatMap((part): Piece[] => {
     const pieces = piecesOf(part);
@@ -130,7 +130,7 @@ function toolPieces(message: Fields): Piece[] {
   return [{ result: toolResult(first(message, RESULT_ID), result, saysFailed(message)) }];
 }
 
-/** Keeps the order: words that follow a call, and whatever follows a result, start a new turn. */
+/** Keeps the order: words after a call, and anything after a result, start a new turn. */
 function turnsFrom(role: string, pieces: Piece[]): Turn[] {
   const turns: Turn[] = [];
   let open: (Turn & { content: unknown[] }) | undefined;
@@ -168,7 +168,7 @@ function withPlainContent(turn: Turn): Turn {
 function readItem(item: unknown): Turn[] | undefined {
   if (!isRecord(item)) return undefined;
   const type = asWord(item.type);
-  if (NOTICE.test(type) && "id" in item) return [{ role: type, content: [withoutCipher(item)] }];
+  if (NOTICE.test(type) && "id" in item) return [{ role: type, content: [withoutEncrypted(item)] }];
   const isItem = /_call(_output|_result)?$|^(reasoning|mcp_approval_request)$/.test(type);
   const pieces = isItem ? piecesOf(item) : [];
   const isRead =
@@ -181,7 +181,7 @@ export function readMessage(given: unknown): Turn[] | undefined {
   const message = withRole(given);
   if (!message) return readItem(given);
   const known = roleOf(message.role);
-  // One of several agents may go by its own name, and its calls must not be missed.
+  // In a team of agents the role may be an agent's name, and its calls must not be missed.
   if (!known && !isEmpty(first(message, CALLS))) {
     return readMessage({ name: message.role, ...message, role: "assistant" });
   }
@@ -190,13 +190,13 @@ export function readMessage(given: unknown): Turn[] | undefined {
   const silence = { role, content: BODY.some((name) => name in message) ? "" : null };
   const [head = silence, ...rest] = turnsFrom(role, read(message));
   if (head === silence && role === "tool") return [];
-  // What only an assistant may have is, on another's message, a field like any other.
+  // For any other role, an assistant's fields (calls, reasoning) are kept as unknown fields.
   const unread = role === "assistant" ? [] : BODY.filter((name) => !/^(content|parts)$/.test(name));
   const others = without(
     message,
     READ.filter((name) => !unread.includes(name)),
   );
-  const citations = citationsIn(message).map(withoutCipher);
+  const citations = citationsIn(message).map(withoutEncrypted);
   const fields = { name: message.name, citations, ...others };
   const kept = Object.entries(fields).filter(([, one]) => !isEmpty(one));
   return [{ ...head, ...Object.fromEntries(kept) }, ...rest];

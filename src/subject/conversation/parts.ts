@@ -22,7 +22,7 @@ const HOSTED_CALL = /^(\w+)_call$/;
 const HOSTED_BOOKKEEPING = ["type", "id", "call_id", "status", "name", "server_label"];
 const HOSTED_RESULTS = ["error", "output", "outputs", "results", "result"];
 
-/** All that its traces keep of a call that was invalid or denied. */
+/** All that the AI SDK's traces keep of a call that was invalid or denied. */
 const REFUSED_BY_AI_SDK = /^"?AI_\w+Error\b|^\{"denied":true\b/;
 
 const ID = ["call_id", "callId", "toolCallId", "tool_call_id", "tool_use_id", "toolUseId", "id"];
@@ -74,18 +74,18 @@ export function saysFailed({ is_error, isError, failed, status }: Fields): boole
 }
 
 /** Anthropic's search results and citations carry kilobytes that only Anthropic can read. */
-export function withoutCipher(item: unknown): unknown {
+export function withoutEncrypted(item: unknown): unknown {
   return isRecord(item) ? without(item, ["encrypted_content", "encrypted_index"]) : item;
 }
 
 function readResult(part: Fields): Turn {
   const given = first(part, ["error", "content", "output", "result", "response"]);
-  // The AI SDK wraps a result in its kind, and Bedrock wraps JSON.
+  // The AI SDK wraps a result as `{type, value}`, and Bedrock wraps JSON as `[{json}]`.
   const kind = isRecord(given) && Object.keys(given).length === 2 ? asWord(given.type) : "";
   const isWrapped =
     isRecord(given) && "value" in given && /^(error-)?(text|json|content)$/.test(kind);
   const [lone] = Array.isArray(given) && given.length === 1 ? given : [];
-  const bare = Array.isArray(given) ? given.map(withoutCipher) : given;
+  const bare = Array.isArray(given) ? given.map(withoutEncrypted) : given;
   const value = isWrapped ? given.value : isRecord(lone) && "json" in lone ? lone.json : bare;
   const failed =
     saysFailed(part) ||
@@ -107,7 +107,7 @@ function callWithResult(call: ToolCall, result: unknown, failed: boolean): Piece
   return ended ? [{ call }, { result: toolResult(call.id, result, failed) }] : [{ call }];
 }
 
-/** The AI SDK's interface names a tool in the part's type, or in `toolName`. */
+/** A tool part of the AI SDK's UI messages, which names its tool in `type` or in `toolName`. */
 export function invocationPieces(part: Fields): Piece[] {
   const name = part.toolName ?? asWord(part.type).replace(/^tool-/, "");
   const call = toolCall(part.toolCallId, name, first(part, [...ARGUMENTS, "rawInput"]));
@@ -135,7 +135,7 @@ export function thoughtIn(value: unknown): string {
 
 /** Gemini and Bedrock give a part no type, and name its kind in its one field. */
 function untypedPieces(given: Fields): Piece[] | undefined {
-  // Python's SDK writes every other kind of field too, as null.
+  // Google's Python SDK also writes the fields of every other kind, as null.
   const part = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
   if (typeof part.text === "string" && part.thought === true) return [{ reasoning: part.text }];
   const isText = Object.keys(part).every((name) => /^(text|thought(_?signature)?)$/i.test(name));

@@ -8,7 +8,7 @@ import { isAssistant, isUser, type Turn, textOf, written } from "./turn.ts";
 
 export interface Conversation {
   turns: Turn[];
-  /** What stood beside the turns, as in a graph's state. A provider's ids and counts are left out. */
+  /** The fields beside the turns, as in a graph's state, without a provider's ids and counts. */
   rest: Fields;
 }
 
@@ -18,7 +18,7 @@ const SYSTEM_PROMPTS = ["system", "systemInstruction", "system_instruction"];
 const hasOnly = (turn: Turn, field: string): boolean =>
   turn.content === null && field in turn && Object.keys(turn).length === 3;
 
-/** Some formats give a turn's reasoning, words and calls as items of their own. */
+/** Joins a turn's reasoning, words and calls, which some formats give as separate items. */
 function joined(turns: Turn[]): Turn[] {
   const all: Turn[] = [];
   for (const turn of turns) {
@@ -33,13 +33,13 @@ function joined(turns: Turn[]): Turn[] {
   return all;
 }
 
-/** A list that is known to be a conversation, so any speaker will do. */
+/** Reads a list that is known to be a conversation, and so accepts any speaker. */
 export function readMessages(messages: unknown[]): Turn[] | undefined {
   const read = messages.map(readMessage);
   return read.every((turns) => turns !== undefined) ? joined(read.flat()) : undefined;
 }
 
-/** Ordinary data has roles and types too, as in a list of staff. */
+/** Reads a list only if it looks like messages: ordinary data, such as staff, has roles too. */
 function readIfMessages(values: unknown[]): Turn[] | undefined {
   const messages = values.map(withRole);
   const allSpeak = messages.every((one) => !one || BODY.some((name) => name in one));
@@ -106,11 +106,9 @@ export function readTurns(value: unknown): Turn[] | undefined {
   return readConversation(value)?.turns;
 }
 
-// Where the history that a run was sent ends, and the run's own turns begin.
-
 const replies = (turns: Turn[]): number => turns.filter(isAssistant).length;
 
-/** An agent's state may repeat the history that it was sent. */
+/** A run's own turns, without the history that it was sent, which an agent's state may repeat. */
 export function withoutHistory(turns: Turn[], asked: unknown): Turn[] {
   const sent = readTurns(asked) ?? [{ role: "user", content: written(asked) }];
   const questions = sent.filter(isUser).map(textOf);
@@ -120,7 +118,7 @@ export function withoutHistory(turns: Turn[], asked: unknown): Turn[] {
   return replies(turns.slice(0, start)) > replies(sent) ? turns : turns.slice(start);
 }
 
-/** The turns after the last question. Words that come with a tool's result ask no new one. */
+/** The turns after the last question. A user turn right after a tool's result is no question. */
 export function sinceAsked(turns: Turn[]): Turn[] {
   const asking = turns.findLastIndex((turn, at) => isUser(turn) && turns[at - 1]?.role !== "tool");
   return turns.slice(asking + 1);

@@ -9,7 +9,7 @@ export interface Streamed {
   reply: unknown;
   /** Why it ended. Undefined when no event said that it had. */
   ending: string | undefined;
-  /** False when the only events known have names that a stream of one's own may use too. */
+  /** False when every known event has a generic name, which a custom stream may use too. */
   isProviders: boolean;
 }
 
@@ -24,7 +24,7 @@ class Assembly {
   /** The items of each whole response, of which an agent's loop streams several. */
   readonly items: unknown[] = [];
 
-  /** A step's ending does not end the next step, though a bad one spoils the whole. */
+  /** A later step replaces an earlier step's ending, unless that ending was a failure. */
   #end(ending: string | undefined): void {
     if (!whyUnfinished(this.ending)) this.ending = ending;
   }
@@ -41,7 +41,7 @@ class Assembly {
     else this.parts.push({ type, text });
   }
 
-  /** A call's arguments come in pieces, which name it by a key. */
+  /** Adds a piece of a call's arguments. `key` says which call the piece belongs to. */
   call(key: unknown, fields: Fields, piece: unknown): void {
     const known = this.#calls.get(key);
     // Some servers give every call the same index.

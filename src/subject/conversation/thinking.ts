@@ -1,6 +1,6 @@
 /** Open models write their reasoning first, between tags of their own. */
 const OPENING = /^\s*(?:<(think|thinking|thought|reasoning|seed:think)>|\[THINK\]|◁think▷)/i;
-/** Some chat templates write the opening tag themselves, so that the reply has only this. */
+/** Some chat templates put the opening tag in the prompt, so the reply has only the closing one. */
 const LONE_CLOSING = /<\/think>$/m;
 
 function closingOf([opening, name]: RegExpExecArray): RegExp {
@@ -8,7 +8,7 @@ function closingOf([opening, name]: RegExpExecArray): RegExp {
   return opening.includes("[") ? /\[\/THINK\]/i : /◁\/think▷/;
 }
 
-/** Parts a model's text into its thoughts and what it said. A tag later in the text is speech. */
+/** Splits a model's text into its thoughts and what it said. Only leading tags mark thoughts. */
 export function splitThinking(text: string): { thoughts: string[]; said: string } {
   const thoughts: string[] = [];
   let said = text;

@@ -16,7 +16,7 @@ export interface Turn {
   /** What the model thought and did not say. */
   reasoning?: string;
   tool_calls?: ToolCall[];
-  /** What stood where calls belong, and could not be read as any. */
+  /** Entries in a list of calls that could not be read as calls. */
   unread_calls?: unknown[];
   tool_call_id?: string;
   is_error?: true;
@@ -27,7 +27,7 @@ export interface Turn {
 export const isUser = ({ role }: Turn): boolean => role === "user";
 export const isAssistant = ({ role }: Turn): boolean => role === "assistant";
 
-/** A lone turn of the expected speaker reads better as its text. */
+/** The turns, or just the text if they are one plain turn by `speaker`. */
 export function plainly(turns: Turn[], speaker: string): Turn[] | string {
   const [{ role, content, ...others } = {} as Turn] = turns;
   const isLone = turns.length === 1 && role === speaker && Object.keys(others).length === 0;
@@ -67,7 +67,7 @@ function resultContent(result: unknown): Turn["content"] {
   const parts = [result].flat();
   if (parts.length > 0 && parts.every(isTextPart)) return parts.map(({ text }) => text).join("\n");
   if (typeof result === "string") return result;
-  // A result is any data, in which a field such as `type: "video"` is no attachment.
+  // A result can be any data, so a field such as `type: "video"` need not mean an attachment.
   const hasAttachment = separateAttachments(result, parts.some(isTextPart)).attachments.length > 0;
   return hasAttachment ? parts : asWord(result);
 }

@@ -1,4 +1,4 @@
-// Calls inside data that is no conversation as a whole, such as a framework's result object.
+// Finds tool calls inside data that is not a conversation, such as a framework's result object.
 import { structureOf } from "../../core/exact-json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { isRecord, looseName } from "../../core/values.ts";
@@ -10,7 +10,7 @@ import { asWord, type Turn, toolResult } from "./turn.ts";
 /** Fields that hold nothing but calls. */
 const CALL_LIST =
   /^((tool|function)(calls?|invocations|uses)|tools(used|called)|intermediatesteps)$/;
-/** Arguments under a name that ordinary data and a tool's definition have no use for. */
+/** Names for a call's arguments that neither ordinary data nor a tool's definition uses. */
 const CALL_ARGUMENTS = ["arguments", "args", "tool_input", "toolInput"];
 const RESULTS = ["error", "result", "output", "observation"];
 
@@ -67,7 +67,7 @@ function search(given: unknown, depth: number): Turn[] {
 }
 
 /** The calls at any depth of a value, and their results, without the words around them. */
-export function actsWithin(value: unknown): Turn[] {
+export function callsWithin(value: unknown): Turn[] {
   // A result object lists one call in several places, under one id.
   const seen = new Set<string>();
   const isFirst = (id: string | undefined, what: string): boolean =>
@@ -85,7 +85,7 @@ export function actsWithin(value: unknown): Turn[] {
   });
 }
 
-/** A step of an agent's run is known to be one, so less is enough to make it a call. */
+/** The turns of one step of an agent's run. A known step needs less evidence to count as a call. */
 function stepTurns(step: unknown): Turn[] | undefined {
   const turns = readTurns(step);
   if (turns || !isRecord(step)) return turns;
@@ -97,11 +97,11 @@ function stepTurns(step: unknown): Turn[] | undefined {
     kind == null ? callFields(fields).arguments != null : /tool|function/i.test(asWord(kind));
   const own = (namesTool || isCall) && callTurns(fields, step);
   if (own) return own;
-  const acts = actsWithin(step);
+  const acts = callsWithin(step);
   return acts.length > 0 || (step.toolCalls ?? step.tool_calls) ? acts : undefined;
 }
 
-/** An agent run's steps may have any shape. Where none is understood, its calls are unknown. */
+/** The turns of an agent run's steps, of any shape. Undefined when no step is understood. */
 export function turnsOfSteps(steps: unknown): Turn[] | undefined {
   const read = [steps ?? []].flat().map(stepTurns);
   const isUnknown = read.length > 0 && read.every((turns) => turns === undefined);

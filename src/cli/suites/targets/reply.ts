@@ -8,7 +8,7 @@ import { withoutHistory } from "../../../subject/conversation/read.ts";
 import { assemble, isErrorEvent } from "../../../subject/conversation/stream.ts";
 import { splitThinking } from "../../../subject/conversation/thinking.ts";
 import { isAssistant, plainly, written } from "../../../subject/conversation/turn.ts";
-import { actsWithin } from "../../../subject/conversation/within.ts";
+import { callsWithin } from "../../../subject/conversation/within.ts";
 import { replyIn } from "../../../subject/view.ts";
 import type { Target } from "../schema.ts";
 import { asText, DETAIL_LENGTH, type Reply, TargetFailure } from "./call.ts";
@@ -63,8 +63,8 @@ function eventsIn({ text, mediaType }: Reply): unknown[] | undefined {
 /** Picking a reply's words must not hide what it did beside them. */
 function withActs(picked: unknown, whole: unknown, asked: unknown): unknown {
   const reply = replyIn(whole);
-  const acts = actsWithin(reply ? [withoutHistory(reply.turns, asked), reply.rest] : whole);
-  if (acts.length <= actsWithin(picked).length) return picked;
+  const acts = callsWithin(reply ? [withoutHistory(reply.turns, asked), reply.rest] : whole);
+  if (acts.length <= callsWithin(picked).length) return picked;
   const said = replyIn(picked)?.turns.filter(
     ({ role, content }) => role === "assistant" && content,
   );

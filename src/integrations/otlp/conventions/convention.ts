@@ -9,7 +9,7 @@ export interface Reading {
   /** Messages in any format that the conversation reader knows, or plain data. */
   input?: unknown;
   output?: unknown;
-  /** In place of `input`: what is left of messages that a limit cut. */
+  /** Set in place of `input` when a limit cut the messages: what is left of them. */
   cutInput?: unknown[];
   isOutputCut?: boolean;
   /** The tools on offer. */
@@ -48,7 +48,7 @@ export function isBrokenJson(value: unknown): boolean {
   return typeof value === "string" && /^(\[\s*)?\{\s*"/.test(value) && parsed(value) === value;
 }
 
-/** Messages that one attribute holds. As text, the remains of a cut list would be judged in part. */
+/** Reads messages from one attribute. A cut list is marked, so its remains are never judged. */
 export function wholeInput(value: unknown): Reading {
   return isBrokenJson(value) ? { cutInput: [] } : { input: parsed(value) };
 }
@@ -96,7 +96,7 @@ export function argumentsOfCall(input: unknown): unknown {
   return args.length === 1 && Object.keys(kwargs).length === 0 ? args[0] : input;
 }
 
-/** A value that is always written as JSON, so that even a string has quotes. */
+/** Decodes a value that is always written as JSON, so that even a string has quotes. */
 export function decoded(written: unknown): unknown {
   const list = typeof written === "string" ? parsed(`[${written}]`) : undefined;
   return (Array.isArray(list) && list.length === 1 ? list[0] : written) ?? undefined;

@@ -20,7 +20,7 @@ function messageOf(event: Record<string, unknown>): Record<string, unknown> {
   });
 }
 
-/** A list in a message may also be what was said. */
+/** Whether a list's element is a message part. A list in a message may also be plain data. */
 function isPart(part: unknown): boolean {
   const kinds = ["text", "image", "toolUse", "toolResult", "reasoningContent"];
   return (

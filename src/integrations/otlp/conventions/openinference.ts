@@ -55,7 +55,7 @@ function hides({ content }: Attributes): boolean {
   return [content].flat().some((part) => part === HIDDEN || at(part, "text") === HIDDEN);
 }
 
-/** How much some turns hold. Flattening often loses images, reasoning and the calls in a history. */
+/** Counts parts, reasoning and calls. Flattening often loses images, reasoning and past calls. */
 function extent(turns: Turn[] = []): number {
   const things = turns.flatMap(({ content, reasoning, tool_calls = [] }) => [
     ...[content || []].flat(),
@@ -65,7 +65,7 @@ function extent(turns: Turn[] = []): number {
   return things.length;
 }
 
-/** The request to OpenAI's Responses API, and a reply that some instrumentations put in a list. */
+/** Also reads a request to OpenAI's Responses API, and a reply that is wrapped in a list. */
 function turnsOfValue(value: unknown): Turn[] | undefined {
   if (isRecord(value) && "model" in value && "input" in value) {
     const { input, instructions: system } = value;
@@ -76,7 +76,7 @@ function turnsOfValue(value: unknown): Turn[] | undefined {
   return readTurns(value) ?? readTurns(lone);
 }
 
-/** A model's span has each side twice: as flattened messages, and as the provider's own JSON. */
+/** A model's span has its input and its output twice: flattened, and as the provider's JSON. */
 function side(
   { attributes, isCut }: Span,
   name: "input" | "output",
@@ -89,7 +89,7 @@ function side(
   const turns = turnsOfValue(structure);
   const value = isJson || turns ? structure : written;
   const kind = attributes["openinference.span.kind"];
-  // A chain's flattened messages are only the first of its state.
+  // A chain flattens only the first message of its state, so the JSON is used.
   if (kind === "TOOL" || (kind === "CHAIN" && value !== undefined && !isBrokenJson(value)))
     return { value };
   const flat = flattenedList(attributes, `llm.${name}_messages`).map((one) =>

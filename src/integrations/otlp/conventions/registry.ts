@@ -9,7 +9,7 @@ import { langfuse } from "./langfuse.ts";
 import { openinference } from "./openinference.ts";
 import { openllmetry } from "./openllmetry.ts";
 
-/** One span may be written in several. Where they differ, the first is believed. */
+/** One span may be written in several conventions. Where they differ, the first listed wins. */
 const CONVENTIONS = [aiSdk, openllmetry, genai, genaiEvents, openinference, langfuse];
 
 export interface SpanReading extends Omit<Reading, "kind"> {

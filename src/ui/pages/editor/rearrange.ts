@@ -1,4 +1,5 @@
 import { parsePath } from "../../../core/shapes.ts";
+import { ownAt } from "../../../core/values.ts";
 import type { Criterion, Rubric } from "../../../rubric/schema.ts";
 
 export const STARTER: Rubric = {
@@ -18,14 +19,6 @@ export const STARTER: Rubric = {
   criteria: [{ key: "answers-the-question", name: "Answers the question", scale: "quality" }],
 };
 
-/** What is at a path, through own fields alone. */
-function valueAt(root: unknown, steps: (string | number)[]): unknown {
-  return steps.reduce<unknown>(
-    (parent, step) => (Object.hasOwn(Object(parent), step) ? Object(parent)[step] : undefined),
-    root,
-  );
-}
-
 /**
  * Carries out a button's command, such as `remove criteria[1]`, on the rubric itself.
  * Gives the name of the field to go on typing in.
@@ -34,7 +27,7 @@ export function rearrange(rubric: Rubric, command: string): string | undefined {
   const [, verb, path = ""] = /^(\w+) (.+)$/s.exec(command) ?? [];
   const steps = parsePath(path);
   const index = Number(steps.at(-1));
-  const list = valueAt(rubric, Number.isInteger(index) ? steps.slice(0, -1) : steps);
+  const list = ownAt(rubric, Number.isInteger(index) ? steps.slice(0, -1) : steps);
   if (!Array.isArray(list)) return undefined;
   const leaf: Criterion = { key: "", name: "", scale: Object.keys(rubric.scales)[0] };
   switch (verb) {

@@ -1,4 +1,4 @@
-// What YAML's rules would silently make of text that was typed without quotes.
+// Catches what YAML would silently change in text that was typed without quotes.
 import {
   type Document,
   isMap,
@@ -12,20 +12,12 @@ import {
 } from "yaml";
 
 /** Fields whose value is judged, or compared with what is. */
-const SUBJECT_FIELDS = new Set([
-  "input",
-  "output",
-  "context",
-  "reference",
-  "text",
-  "messages",
-  "data",
-]);
+const SUBJECT_FIELDS = new Set("input output context reference text messages data".split(" "));
 /** Fields that people write sentences in. */
-const PROSE_FIELDS = new Set([
-  ...["name", "description", "instructions", "hints", "anchors", "label", "criteria"],
-  ...["system", "send", "command", "values", "rationale"],
-]);
+const PROSE_FIELDS = new Set(
+  `name description instructions hints anchors label criteria system send command values
+  rationale`.split(/\s+/),
+);
 /** Digits that name something: a postcode, a telephone number, a long id. */
 const CODE = /^(\+|-?0[\dxo]|-?\d{16,}$)/;
 
@@ -35,7 +27,7 @@ type Ancestors = readonly (Document | Node | Pair)[];
  * Keeps a number as it was typed where its spelling may matter, and throws `refuse`'s error where
  * text was cut short. `isColumn` names further fields that hold a subject's text.
  */
-export function mendSlips(
+export function guardUnquotedText(
   document: Document,
   text: string,
   isColumn: (field: string) => boolean,
@@ -81,7 +73,7 @@ function isPlain(node: unknown): node is Scalar {
   return isScalar(node) && node.type === Scalar.PLAIN;
 }
 
-/** The keys under `anchors` are the user's own, so there the field above counts. */
+/** The keys under `anchors` are the user's own, so there the parent field decides. */
 function isProseField(nearest: string): (field: string) => boolean {
   return (field) => field === "anchors" || (field === nearest && PROSE_FIELDS.has(field));
 }
