@@ -8,7 +8,7 @@ import {
   experimental_readRawConfig as readRawConfig,
 } from "wrangler";
 import { root } from "../bin/checkout.js";
-import { readText } from "../src/cli/files/text.ts";
+import { readText } from "../src/cli/files.ts";
 import { makeDataFolder, writePrivate } from "../src/cli/local/settings.ts";
 import { randomHex } from "../src/core/hash.ts";
 import { checkedHint, DEFAULT_HINT, placementAt, storageLocation } from "./location.ts";

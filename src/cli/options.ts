@@ -64,7 +64,7 @@ export function withSavedOptions(command: Command): Command {
     .option("--sheet <name>", "the sheet to read, of a workbook that has several tables");
 }
 
-/** The options that `asAsked` passes to `readTable`. */
+/** The options that `readTable` takes. */
 export function withTableOptions(command: Command): Command {
   const description = "read a column from under another header, or a dotted path (repeatable)";
   return withSavedOptions(command.option("--column <name=header>", description, pairs));

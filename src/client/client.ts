@@ -1,4 +1,5 @@
 import type { Comparison, ComparisonRequest, Pair } from "../api/comparisons.ts";
+import type { Evaluation, JudgedCriterion } from "../api/evaluations.ts";
 import type { SelfCheck, SelfCheckBody } from "../api/self-check.ts";
 import type { Subject } from "../subject/inline.ts";
 import { Batches } from "./batches.ts";
@@ -9,7 +10,12 @@ import { type CallOptions, HttpClient, route } from "./http.ts";
 import { Sinks, Sources } from "./integrations.ts";
 import { Keys, Subjects } from "./records.ts";
 import { Rubrics } from "./rubrics.ts";
-import { type Verdict, verdictOf } from "./verdict.ts";
+
+/** A Submitted evaluation, with its criteria also by key. */
+export interface Verdict<Key extends string = string> extends Evaluation {
+  criteria: (JudgedCriterion & { key: Key })[];
+  byKey: Record<Key, JudgedCriterion>;
+}
 
 export type JudgeOptions = Omit<EvaluationInput, "rubric" | "subject"> & CallOptions;
 export type CompareOptions = Pick<ComparisonRequest, "settings" | "metadata"> &
@@ -39,7 +45,9 @@ export class AssayClient extends HttpClient {
   ): Promise<Verdict<CriterionKey<R>>> {
     const shaped = typeof subject === "string" ? { output: subject } : subject;
     const request = { ...options, rubric, subject: shaped };
-    return verdictOf(await this.evaluations.create(request, { signal, idempotencyKey }));
+    const evaluation = await this.evaluations.create(request, { signal, idempotencyKey });
+    const byKey = Object.fromEntries(evaluation.criteria.map((result) => [result.key, result]));
+    return { ...evaluation, byKey } as Verdict<CriterionKey<R>>;
   }
 
   /** Which of two outputs is better, judged in both orders. */

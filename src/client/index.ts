@@ -18,7 +18,7 @@ export type { CalibrationReport } from "../stats/calibration-report.ts";
 export { type Figure, shareFigure } from "../stats/intervals.ts";
 export type { Subject } from "../subject/inline.ts";
 export type { BatchInput, BatchItemInput } from "./batches.ts";
-export { AssayClient, type CompareOptions, type JudgeOptions } from "./client.ts";
+export { AssayClient, type CompareOptions, type JudgeOptions, type Verdict } from "./client.ts";
 export {
   type CriterionKey,
   type DefinedRubric,
@@ -47,4 +47,3 @@ export {
   raterAgreement,
   winRate,
 } from "./statistics.ts";
-export type { Verdict } from "./verdict.ts";

@@ -1,11 +1,11 @@
 // Importing this, in a test or in `setupFiles`, adds `await expect(subject).toPassRubric(ref)`.
 import { expect } from "vitest";
 import { withoutCiCommands } from "../core/ci-commands.ts";
+import { answerOf, whyUnjudged } from "../rubric/verdict.ts";
 import type { Subject } from "../subject/inline.ts";
-import { AssayClient, type JudgeOptions } from "./client.ts";
+import { AssayClient, type JudgeOptions, type Verdict } from "./client.ts";
 import type { RubricDefinition } from "./define-rubric.ts";
 import { JudgeError } from "./errors.ts";
-import { answerOf, type Verdict, whyUnjudged } from "./verdict.ts";
 
 export interface MatcherOptions extends JudgeOptions {
   /** Default: a client for ASSAY_URL and ASSAY_API_KEY. */

@@ -1,7 +1,7 @@
 import type { Batch, BatchEstimate } from "../../api/batches.ts";
 import type { Evaluation } from "../../api/evaluations.ts";
-import { whyUnjudged } from "../../client/verdict.ts";
 import type { Problem } from "../../core/errors.ts";
+import { whyUnjudged } from "../../rubric/verdict.ts";
 import { meanFigure, shareFigure } from "../../stats/intervals.ts";
 import { EXIT, type ExitCode } from "../errors.ts";
 import { describeUsage, dollars, exitCodeOf, rubricLabel } from "../judging/verdict.ts";

@@ -5,7 +5,7 @@ import { ApiError } from "../../client/errors.ts";
 import { route } from "../../client/http.ts";
 import { action, type Cli } from "../action.ts";
 import { usageError } from "../errors.ts";
-import { readDocument } from "../files/document.ts";
+import { readDocument } from "../files.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
 import { choice, fraction, integer, pairs } from "../options.ts";
 import { fields, table } from "../terminal/table.ts";

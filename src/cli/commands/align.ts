@@ -2,22 +2,23 @@ import { Command } from "commander";
 import pLimit from "p-limit";
 import type { Batch } from "../../api/batches.ts";
 import type { Alignment, LabelledSubject } from "../../api/calibration.ts";
+import type { PromptRevision } from "../../api/prompts.ts";
 import type { SubjectContent } from "../../api/subjects.ts";
 import type { BatchInput, BatchItemInput } from "../../client/batches.ts";
 import type { AssayClient } from "../../client/client.ts";
 import { route } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { count } from "../../core/phrases.ts";
+import { corrections } from "../../rubric/corrections.ts";
 import { action, type Cli } from "../action.ts";
-import { type Candidate, candidate, candidateName } from "../aligning/candidates.ts";
-import { describeAlignment } from "../aligning/report.ts";
-import { teach } from "../aligning/teach.ts";
 import { runExperiment } from "../batches/experiment.ts";
 import { describeEstimate } from "../batches/report.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
+import { type Candidate, candidate, candidateName } from "../judging/candidates.ts";
 import { judgeChoice } from "../judging/options.ts";
 import { readRubricArgument } from "../judging/rubric-argument.ts";
 import { integer, list } from "../options.ts";
+import { describeAlignment } from "../reports/alignment.ts";
 import { sections } from "../reports/figures.ts";
 
 interface Options {
@@ -73,7 +74,7 @@ async function align(cli: Cli, options: Options): Promise<ExitCode> {
   }
 
   const judgeWith = async (changes: Candidate): Promise<Batch> => {
-    // Asked again, or each candidate would store anew what has been erased since the start.
+    // The labels are read again, so that no candidate stores a subject that was erased meanwhile.
     const kept = new Set(
       (await labelledSubjects(client, options.rubric)).map((one) => one.subjectDigest),
     );
@@ -103,15 +104,15 @@ async function align(cli: Cli, options: Options): Promise<ExitCode> {
   }
   const report = await compare();
   cli.print(report, () => describeAlignment(report, names));
-  const blind = [report.baseline, ...report.candidates].filter(({ n }) => n === 0);
-  for (const { batchId, failed } of blind) {
+  const empty = [report.baseline, ...report.candidates].filter(({ n }) => n === 0);
+  for (const { batchId, failed } of empty) {
     const cause =
       failed > 0
         ? `\`assay batch status ${batchId}\` says why.`
         : "No label covers every criterion.";
     cli.note(`Nothing to compare for ${names.get(batchId) ?? "the present judge"}. ${cause}`);
   }
-  return blind.length > 0 ? EXIT.couldNotJudge : EXIT.passed;
+  return empty.length > 0 ? EXIT.couldNotJudge : EXIT.passed;
 }
 
 async function candidatesOf(client: AssayClient, options: Options): Promise<Candidate[]> {
@@ -147,11 +148,37 @@ async function labelledSubjects(
   );
 }
 
-/** With no subject id, so that judging older content does not change what an id stands for. */
+/** The items have no subject id, or judging older content would change what an id stands for. */
 function itemsOf(client: AssayClient, labelled: LabelledSubject[]): Promise<BatchItemInput[]> {
   return pLimit(8).map(labelled, async ({ reviews: [review], subjectId }) => {
     const path = route`/v1/evaluations/${review?.evaluationId ?? ""}/subject`;
     const { text, data, files } = await client.request<SubjectContent>("GET", path);
     return { subject: { text, data, files }, metadata: { labelled: subjectId } };
   });
+}
+
+/** Saves the present judge's prompt under another name, with corrections as its examples. */
+async function teach(
+  client: AssayClient,
+  name: string,
+  most: number,
+  { prompts: { judge }, mistakes }: Alignment["baseline"],
+  labelled: LabelledSubject[],
+): Promise<PromptRevision | undefined> {
+  if (!judge) throw usageError("This judge has no prompt, so it cannot be shown examples.");
+  if (judge.name === name) {
+    throw usageError(
+      `"${name}" is the prompt in use, and a new revision of it would take effect untested.`,
+      "Give --teach another name.",
+    );
+  }
+  if (mistakes.length === 0) return undefined;
+  const from = `${judge.name}@${judge.revision}`;
+  const base = await client.request<PromptRevision>("GET", route`/v1/prompts/judge/${from}`);
+  const body = {
+    name,
+    from,
+    examples: [...base.examples, ...corrections(mistakes, labelled, most)],
+  };
+  return client.request("POST", "/v1/prompts", { body });
 }

@@ -1,19 +1,19 @@
 import { Command } from "commander";
-import { sample } from "simple-statistics";
+import { ITEM_COLUMNS, itemsIn } from "../../files/items.ts";
+import { readAudit } from "../../stats/audit.ts";
 import { seededRandom } from "../../stats/random.ts";
+import { auditItems } from "../../subject/audit.ts";
 import { AUDIT_SUBJECT_TYPE } from "../../subject/perturb.ts";
 import { action, type Cli } from "../action.ts";
-import { probeItems, readAudit } from "../auditing/probes.ts";
-import { describeAudit } from "../auditing/report.ts";
 import { runExperiment } from "../batches/experiment.ts";
-import { readItems } from "../batches/items.ts";
 import { describeEstimate } from "../batches/report.ts";
 import { EXIT, type ExitCode } from "../errors.ts";
-import type { TableFlags } from "../files/table.ts";
+import { readTable, type TableFlags } from "../files.ts";
 import { checkColumns } from "../judging/check-columns.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
 import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
 import { integer, withTableOptions } from "../options.ts";
+import { describeAudit } from "../reports/audit.ts";
 
 interface Options extends JudgeOptions, TableFlags {
   rubric: string;
@@ -38,15 +38,14 @@ export default withJudgeOptions(withTableOptions(new Command("audit")))
 
 async function audit(cli: Cli, file: string, options: Options): Promise<ExitCode> {
   const rubric = await readRubricArgument(options.rubric);
-  const { items, coverage } = await readItems(file, { ...options, extraColumns: false }, cli.note);
+  const rows = await readTable(file, ITEM_COLUMNS, options);
+  const { items, coverage } = itemsIn(rows, { extraColumns: false }, cli.note);
   await checkColumns(cli, rubric, coverage);
-  const answered = items.filter(({ subject }) => subject);
-  const drawn = sample(answered, options.subjects, seededRandom(options.seed));
   const { evaluator, settings } = judgeChoice(options);
   const input = {
     rubric,
     evaluator,
-    items: probeItems(drawn),
+    items: auditItems(items, options.subjects, seededRandom(options.seed)),
     // A reused verdict would hide instability.
     settings: { ...settings, reuse: false },
     subjectType: AUDIT_SUBJECT_TYPE,
@@ -64,6 +63,8 @@ async function audit(cli: Cli, file: string, options: Options): Promise<ExitCode
   const cause = verdicts.find(({ error }) => error)?.error;
   if (cause) cli.note(`Some verdicts Failed (${cause.code}): ${cause.message}`);
   if (report.probes.some(({ finding }) => finding === "flaw")) return EXIT.failed;
-  const isBlind = report.probes.some(({ finding, failed }) => finding === "unproven" && failed > 0);
-  return isBlind ? EXIT.couldNotJudge : EXIT.passed;
+  const isUnjudged = report.probes.some(
+    ({ finding, failed }) => finding === "unproven" && failed > 0,
+  );
+  return isUnjudged ? EXIT.couldNotJudge : EXIT.passed;
 }

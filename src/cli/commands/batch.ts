@@ -4,6 +4,7 @@ import type { Batch } from "../../api/batches.ts";
 import type { BatchInput } from "../../client/batches.ts";
 import type { Page } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { ITEM_COLUMNS, type ItemOptions, itemsIn } from "../../files/items.ts";
 import { action, type Cli } from "../action.ts";
 import {
   type ExportOptions,
@@ -12,7 +13,6 @@ import {
   withExportOptions,
 } from "../batches/export.ts";
 import { follow } from "../batches/follow.ts";
-import { type ItemFlags, readItems } from "../batches/items.ts";
 import {
   batchExitCode,
   describeBatch,
@@ -22,12 +22,13 @@ import {
 } from "../batches/report.ts";
 import { bookmarkFor, startOrResume } from "../batches/resume.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
+import { readTable, type TableFlags } from "../files.ts";
 import { checkColumns } from "../judging/check-columns.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
 import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
 import { fraction, integer, pairs, withTableOptions } from "../options.ts";
 
-interface RunOptions extends JudgeOptions, ItemFlags, ExportOptions {
+interface RunOptions extends JudgeOptions, ItemOptions, TableFlags, ExportOptions {
   rubric: string;
   threshold?: number;
   concurrency?: number;
@@ -109,7 +110,8 @@ async function run(cli: Cli, file: string, options: RunOptions): Promise<ExitCod
     throw usageError("--out names the file that is being judged.", "Choose another name.");
   }
   const rubric = await readRubricArgument(options.rubric);
-  const { items, coverage, placeOf } = await readItems(file, options, cli.note);
+  const rows = await readTable(file, ITEM_COLUMNS, options);
+  const { items, coverage, placeOf } = itemsIn(rows, options, cli.note);
   await checkColumns(cli, rubric, coverage);
   const { threshold: passThreshold, entity: subjectType, concurrency, metadata } = options;
   const request: BatchInput = {

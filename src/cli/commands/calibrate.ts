@@ -1,23 +1,26 @@
-import { Command, Option } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import type { StoredCalibration } from "../../api/calibration.ts";
 import { route } from "../../client/http.ts";
 import { count } from "../../core/phrases.ts";
+import {
+  SAMPLE_COLUMNS,
+  type SampleScales,
+  type ScaleRange,
+  samplesIn,
+} from "../../files/samples.ts";
 import { calibrate } from "../../stats/calibration.ts";
-import type { Statement } from "../../stats/calibration-report.ts";
+import type { CalibrationReport, Statement } from "../../stats/calibration-report.ts";
+import { checkRequirements, hasRequirements, type Requirements } from "../../stats/requirements.ts";
 import { action, type Cli } from "../action.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
-import { readSamples, type SampleFileOptions, scaleRange } from "../files/calibration-samples.ts";
+import { readTable, type TableFlags } from "../files.ts";
 import { fraction, withTableOptions } from "../options.ts";
 import { describeCalibration } from "../reports/calibration.ts";
-import {
-  enforceRequirements,
-  hasRequirements,
-  type Requirements,
-} from "../reports/requirements.ts";
+import { score } from "../reports/figures.ts";
 import { describeStoredCalibration } from "../reports/stored-calibration.ts";
 import { paint, wrap } from "../terminal/text.ts";
 
-interface Options extends Requirements, SampleFileOptions {
+interface Options extends Requirements, SampleScales, TableFlags {
   threshold?: number;
   rubric?: string;
   model?: string;
@@ -52,7 +55,8 @@ export default withTableOptions(new Command("calibrate"))
       if (file === undefined || (rubric ?? model ?? prompt ?? fingerprint) !== undefined) {
         throw usageError("Give either a file of scores, or --rubric and its options.");
       }
-      const { samples, unlabelled, unjudged } = await readSamples(file, options, cli.note);
+      const rows = await readTable(file, SAMPLE_COLUMNS, options);
+      const { samples, unlabelled, unjudged } = samplesIn(rows, options, cli.note);
       const report = calibrate({ threshold: options.threshold, samples, unlabelled });
       cli.print(report, () => describeCalibration(report));
       if (unjudged > 0)
@@ -63,6 +67,13 @@ export default withTableOptions(new Command("calibrate"))
       return enforceRequirements(cli, report, options);
     }),
   );
+
+/** Parses an option such as `1-5` or `-2..2`. */
+function scaleRange(text: string): ScaleRange {
+  const [, min, max] = /^(-?\d+(?:\.\d+)?) *(?:-|\.\.|:|to) *(-?\d+(?:\.\d+)?)$/.exec(text) ?? [];
+  if (Number(min) < Number(max)) return { min: Number(min), max: Number(max) };
+  throw new InvalidArgumentError("Give the lowest and the highest grade, such as 1-5.");
+}
 
 async function calibrateStored(cli: Cli, ref: string, options: Options): Promise<ExitCode> {
   const { threshold, model, prompt: judge, fingerprint } = options;
@@ -79,6 +90,20 @@ async function calibrateStored(cli: Cli, ref: string, options: Options): Promise
   if (!obstacle) return enforceRequirements(cli, report, options);
   cli.note(`${paint("red", "Not met")}: ${obstacle.cause}\n${wrap(obstacle.remedy)}`);
   return EXIT.failed;
+}
+
+function enforceRequirements(cli: Cli, report: CalibrationReport, options: Options): ExitCode {
+  const checks = checkRequirements(report, options);
+  for (const { name, least, low, met, needsMoreLabels } of checks) {
+    const verdict = met ? paint("green", "Met") : paint("red", "Not met");
+    const evidence =
+      low === undefined
+        ? "These labels cannot measure it."
+        : `Its interval starts at ${score(low)}.`;
+    const remedy = needsMoreLabels ? " More labels may prove it." : "";
+    cli.note(`${verdict}: ${name} of at least ${least}. ${evidence}${remedy}`);
+  }
+  return checks.every(({ met }) => met) ? EXIT.passed : EXIT.failed;
 }
 
 /** Why a report can meet no requirement, whatever its figures. */

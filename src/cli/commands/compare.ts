@@ -2,19 +2,18 @@ import { Command } from "commander";
 import type { Comparison } from "../../api/comparisons.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { count } from "../../core/phrases.ts";
+import { PAIR_COLUMNS, pairsIn } from "../../files/pairs.ts";
 import type { Rubric } from "../../rubric/schema.ts";
+import type { NamedPair } from "../../subject/pair.ts";
 import { action, type Cli } from "../action.ts";
-import { comparePairs, type NamedPair } from "../comparing/compare-pairs.ts";
-import { readPairs } from "../comparing/pairs-file.ts";
-import { pairsOfRuns } from "../comparing/pairs-of-runs.ts";
-import { describeComparison, describePairs } from "../comparing/report.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
-import type { TableFlags } from "../files/table.ts";
-import { readText } from "../files/text.ts";
+import { readTable, readText, type TableFlags } from "../files.ts";
 import { checkColumns } from "../judging/check-columns.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
+import { comparePairs, pairsOfRuns } from "../judging/pairs.ts";
 import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
 import { choice, integer, withTableOptions } from "../options.ts";
+import { describeComparison, describePairs } from "../reports/comparisons.ts";
 import { progressBar } from "../terminal/progress.ts";
 
 const PAIR_OPTIONS = ["input", "context", "reference", "a", "b", "aFile", "bFile"] as const;
@@ -95,7 +94,7 @@ async function compareOne(cli: Cli, options: Options): Promise<ExitCode> {
 }
 
 async function compareFile(cli: Cli, file: string, options: Options): Promise<ExitCode> {
-  const { pairs, coverage } = await readPairs(file, options, cli.note);
+  const { pairs, coverage } = pairsIn(await readTable(file, PAIR_COLUMNS, options), cli.note);
   const rubric = await rubricOf(options);
   await checkColumns(cli, rubric, coverage);
   return compareMany(cli, pairs, rubric, options);

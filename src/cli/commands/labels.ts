@@ -1,24 +1,27 @@
 import { Command } from "commander";
+import pLimit from "p-limit";
 import type { LabelledSubject } from "../../api/calibration.ts";
-import type { LabelImportResult } from "../../api/reviews.ts";
+import type { ImportedLabel, LabelImportResult } from "../../api/reviews.ts";
 import type { AssayClient } from "../../client/client.ts";
-import { ApiError } from "../../client/errors.ts";
+import { ApiError, NotFoundError } from "../../client/errors.ts";
 import { type Page, route } from "../../client/http.ts";
 import type { Problem } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { count } from "../../core/phrases.ts";
 import { byteLength } from "../../core/values.ts";
+import { gather, type SheetLabel, showsStored } from "../../files/labels/gather.ts";
+import { answersIn, labelColumns, type SheetOptions } from "../../files/labels/sheet.ts";
 import { placeIn } from "../../files/syntax.ts";
 import { leaves } from "../../rubric/tree.ts";
+import type { Subject } from "../../subject/inline.ts";
 import { action, type Cli } from "../action.ts";
 import { usageError } from "../errors.ts";
+import { readTable, type TableFlags } from "../files.ts";
 import { rubricLabel } from "../judging/verdict.ts";
-import { gather, matchStored, type SheetLabel } from "../labels/gather.ts";
-import { readSheet, type SheetOptions } from "../labels/sheet.ts";
 import { list, withTableOptions } from "../options.ts";
 import { table } from "../terminal/table.ts";
 
-interface Options extends SheetOptions {
+interface Options extends SheetOptions, TableFlags {
   rubric: string;
   entity: string;
   random?: boolean;
@@ -70,8 +73,9 @@ async function importFile(cli: Cli, file: string, options: Options): Promise<voi
   const client = await cli.connect();
   const version = await client.rubrics.get(options.rubric);
   const criteria = leaves(version);
-  const { name, entries } = await readSheet(file, criteria, options, cli.note);
-  if (entries.length === 0) throw usageError(`${name} has no answer in any row.`);
+  const rows = await readTable(file, labelColumns(criteria, options), options);
+  const { name } = rows;
+  const entries = answersIn(rows, criteria, options, cli.note);
   const sheet = gather(name, entries, options.entity);
   await matchStored(client, sheet, cli.note);
 
@@ -90,6 +94,32 @@ async function importFile(cli: Cli, file: string, options: Options): Promise<voi
         : "";
     return `${verb} ${count(result.imported, "label")} for ${rubricLabel(version)}.${kept}`;
   });
+}
+
+/**
+ * A row with both an id and content labels the subject stored under that id, if the two agree.
+ * Otherwise the row labels the content shown, and keeps the id so that erasure can find the label.
+ */
+async function matchStored(
+  client: AssayClient,
+  labels: SheetLabel[],
+  note: (text: string) => void,
+): Promise<void> {
+  const both = labels.map(({ label }) => label).filter((one) => one.subjectId && one.subject);
+  let differing = 0;
+  await pLimit(8).map(Map.groupBy(both, ({ subjectId }) => subjectId).values(), async (own) => {
+    const { subjectType = "", subjectId = "", subject } = own[0] as ImportedLabel;
+    const stored = await client.subjects.get(subjectType, subjectId).catch((error: unknown) => {
+      if (!(error instanceof NotFoundError)) throw error;
+    });
+    if (!stored) return;
+    if (showsStored(subject as Subject, stored)) for (const label of own) label.subject = undefined;
+    else differing += 1;
+  });
+  if (differing === 0) return;
+  note(
+    `The sheet shows other content than is stored under ${count(differing, "id")}. Those labels go to the content shown.`,
+  );
 }
 
 function partsOf(sheet: SheetLabel[]): SheetLabel[][] {

@@ -12,10 +12,10 @@ import {
 } from "../../api/tasks.ts";
 import { type Page, route } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { answerFrom, leafNamed } from "../../files/labels/answers.ts";
 import { leaves } from "../../rubric/tree.ts";
 import { action, type Cli } from "../action.ts";
 import { usageError } from "../errors.ts";
-import { answerFrom, leafNamed } from "../labels/answers.ts";
 import { choice, integer } from "../options.ts";
 import { describeQueue, describeTask, describeTasks } from "../reports/tasks.ts";
 

@@ -10,7 +10,7 @@ import { checkRubric, parseRubric } from "../../rubric/parse.ts";
 import { Rubric } from "../../rubric/schema.ts";
 import { action, type Cli } from "../action.ts";
 import { describeProblems, EXIT, type ExitCode } from "../errors.ts";
-import { readDocument } from "../files/document.ts";
+import { readDocument } from "../files.ts";
 import { isRubricFile, readRubricFile } from "../judging/rubric-argument.ts";
 import { rubricLabel } from "../judging/verdict.ts";
 import { choice, encodingOption } from "../options.ts";

@@ -13,7 +13,7 @@ import { LIMITS } from "../../core/limits.ts";
 import { count } from "../../core/phrases.ts";
 import { action } from "../action.ts";
 import { EXIT } from "../errors.ts";
-import { readDocument } from "../files/document.ts";
+import { readDocument } from "../files.ts";
 import { choice, integer, list } from "../options.ts";
 import { minute, table } from "../terminal/table.ts";
 import {

@@ -4,7 +4,7 @@ import { count } from "../../core/phrases.ts";
 import type { Saved } from "../../files/table.ts";
 import { renderContent } from "../../subject/message.ts";
 import { action } from "../action.ts";
-import { readDocument } from "../files/document.ts";
+import { readDocument } from "../files.ts";
 import { encodingOption } from "../options.ts";
 
 const subject = new Command("subject").description("Store, show and erase records to be judged");

@@ -3,7 +3,7 @@ import { Option } from "commander";
 import type { Document } from "../../files/document.ts";
 import { checkRubric, parseRubric } from "../../rubric/parse.ts";
 import type { Rubric } from "../../rubric/schema.ts";
-import { readDocument } from "../files/document.ts";
+import { readDocument } from "../files.ts";
 
 export function rubricOption(): Option {
   return new Option(

@@ -7,7 +7,7 @@ import { hasOutput } from "../../subject/case.ts";
 import type { SubjectFile } from "../../subject/content.ts";
 import { Subject } from "../../subject/inline.ts";
 import { usageError } from "../errors.ts";
-import { nameOf, readBytes, readText } from "../files/text.ts";
+import { nameOf, readBytes, readText } from "../files.ts";
 import { encodingOption } from "../options.ts";
 
 const FIELDS = ["input", "output", "context", "reference"] as const;

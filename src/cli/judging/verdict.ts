@@ -1,6 +1,6 @@
 import type { Evaluation, JudgedCriterion, RubricPin } from "../../api/evaluations.ts";
-import { answerOf, whyUnjudged } from "../../client/verdict.ts";
 import { count } from "../../core/phrases.ts";
+import { answerOf, whyUnjudged } from "../../rubric/verdict.ts";
 import { EXIT, type ExitCode } from "../errors.ts";
 import { sections } from "../reports/figures.ts";
 import { decimal, fields, table } from "../terminal/table.ts";

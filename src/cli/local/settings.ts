@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { randomHex } from "../../core/hash.ts";
-import { readText } from "../files/text.ts";
+import { readText } from "../files.ts";
 import { homeFile } from "../paths.ts";
 
 const WORKER_SETTING = /^(OPENAI_(BASE_URL|API_KEY)|ASSAY_(?!(URL|API_KEY|HOME)$)\w+)$/;

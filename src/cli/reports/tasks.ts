@@ -1,7 +1,7 @@
 import type { FilledQueue, Task, TaskDetail } from "../../api/tasks.ts";
-import { answerOf } from "../../client/verdict.ts";
 import { count } from "../../core/phrases.ts";
 import { type Leaf, leaves } from "../../rubric/tree.ts";
+import { answerOf } from "../../rubric/verdict.ts";
 import { renderContent } from "../../subject/message.ts";
 import { rubricLabel } from "../judging/verdict.ts";
 import { decimal, fields, table } from "../terminal/table.ts";

@@ -4,7 +4,7 @@ import { applyEdits, modify } from "jsonc-parser";
 import { isSeq, type Node, parseDocument as parseYaml, stringify } from "yaml";
 import { isYamlName, parseDocument } from "../../files/document.ts";
 import { usageError } from "../errors.ts";
-import { readText } from "../files/text.ts";
+import { readText } from "../files.ts";
 import type { FileCase } from "./schema.ts";
 
 const STYLE = { lineWidth: 0 };

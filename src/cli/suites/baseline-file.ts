@@ -11,7 +11,7 @@ import { isRecord } from "../../core/values.ts";
 import { Rubric } from "../../rubric/schema.ts";
 import { contentHash } from "../../rubric/version.ts";
 import { usageError } from "../errors.ts";
-import { readDocument } from "../files/document.ts";
+import { readDocument } from "../files.ts";
 import type { Report } from "./reports/report.ts";
 import { getSubject, READS_AT_ONCE } from "./runs.ts";
 

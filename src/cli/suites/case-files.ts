@@ -11,7 +11,7 @@ import type { Row } from "../../files/table.ts";
 import { tidy } from "../../rubric/tidy.ts";
 import type { Subject } from "../../subject/inline.ts";
 import { usageError } from "../errors.ts";
-import { asAsked, readTable, type TableFlags } from "../files/table.ts";
+import { readTable, type TableFlags } from "../files.ts";
 import { FileCase } from "./schema.ts";
 
 const CONTENT_COLUMNS = { ...SUBJECT_COLUMNS, text: {}, data: {} };
@@ -56,7 +56,7 @@ export async function readCaseFile(
   options: TableFlags & { isProduced: boolean },
   note: (text: string) => void,
 ): Promise<{ cases: PlacedCase[]; coverage: Coverage }> {
-  const table = await readTable(path, { columns: COLUMNS, ...asAsked(options) });
+  const table = await readTable(path, COLUMNS, options);
   if (!STARTS_A_CASE.some(table.has)) {
     throw usageError(
       `${table.name} has no column "input" or "output".`,

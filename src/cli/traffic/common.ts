@@ -5,7 +5,7 @@ import { route } from "../../client/http.ts";
 import { defined } from "../../core/values.ts";
 import { action, type Cli } from "../action.ts";
 import { usageError } from "../errors.ts";
-import { readText } from "../files/text.ts";
+import { readText } from "../files.ts";
 import { integer } from "../options.ts";
 import { minute } from "../terminal/table.ts";
 

@@ -2,11 +2,9 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
 import { z } from "zod";
-import { readSamples } from "../../../src/cli/files/calibration-samples.ts";
-import { readDocument } from "../../../src/cli/files/document.ts";
-import { readTable } from "../../../src/cli/files/table.ts";
-import { readText } from "../../../src/cli/files/text.ts";
+import { readDocument, readTable, readText } from "../../../src/cli/files.ts";
 import { strict } from "../../../src/core/shapes.ts";
+import { SAMPLE_COLUMNS, samplesIn } from "../../../src/files/samples.ts";
 import { scratchFolder } from "../../support/cli.ts";
 import { refusal as wholeRefusal } from "../../support/tables.ts";
 
@@ -106,7 +104,7 @@ describe("a document", () => {
 describe("a table", () => {
   const columns = { subjectId: { aliases: ["id"] }, score: { required: true } };
   const rows = async (name, text, pick, mapping) =>
-    (await readTable(file(name, text), { columns, mapping })).map(pick);
+    (await readTable(file(name, text), columns, { column: mapping })).map(pick);
   const read = (name, text, mapping) =>
     rows(name, text, (row) => [row.text("subjectId"), row.number("score")], mapping);
 
@@ -184,8 +182,8 @@ describe("a table", () => {
     [{ output: ["a", "b"], context: ["c"] }, 1],
     [{ messages: [{ role: "user" }, { role: "assistant" }], context: ["c", "d"] }, 1],
   ])("finds in the object %j that many rows: %i", async (value, count) => {
-    const options = { columns: { id: {}, output: {}, context: {}, messages: {}, data: {} } };
-    const table = await readTable(file("a.json", JSON.stringify(value)), options);
+    const wanted = { id: {}, output: {}, context: {}, messages: {}, data: {} };
+    const table = await readTable(file("a.json", JSON.stringify(value)), wanted);
     expect(table.map((row) => row.line)).toHaveLength(count);
   });
 
@@ -198,7 +196,8 @@ describe("a table", () => {
 
   it("takes NA and its like for a missing score in a calibration file", async () => {
     const text = "expected,actual\n1,0.5\nNA,0.25\n1,NaN\n0,#N/A\n";
-    expect(await readSamples(file("a.csv", text), {})).toEqual({
+    const table = await readTable(file("a.csv", text), SAMPLE_COLUMNS);
+    expect(samplesIn(table, {}, () => {})).toEqual({
       samples: [{ expected: 1, actual: 0.5 }],
       unlabelled: [0.25],
       unjudged: 2,

@@ -4,8 +4,7 @@ import { ExampleRequest, type PromptRequest, type PromptRevision } from "../../.
 import type { AssayClient } from "../../../client/client.ts";
 import { NotFoundError } from "../../../client/errors.ts";
 import { action } from "../../action.ts";
-import { readDocument } from "../../files/document.ts";
-import { readText } from "../../files/text.ts";
+import { readDocument, readText } from "../../files.ts";
 import { list } from "../../options.ts";
 import { kindOption, promptPath } from "./kind.ts";
 

@@ -1,11 +1,11 @@
+import { inputError } from "../../core/errors.ts";
 import { didYouMean } from "../../core/shapes.ts";
 import { looseName } from "../../core/values.ts";
-import { numberReader } from "../../files/numbers.ts";
 import type { Answer } from "../../rubric/result.ts";
 import { offScale } from "../../rubric/scale.ts";
 import type { LevelsScale, NumericScale } from "../../rubric/schema.ts";
 import type { Leaf } from "../../rubric/tree.ts";
-import { usageError } from "../errors.ts";
+import { numberReader } from "../numbers.ts";
 
 const NOT_APPLICABLE = ["n/a", "na", "n.a.", "notapplicable"];
 const YES = ["yes", "y", "true", "met", "pass", "passed"];
@@ -18,9 +18,9 @@ export function leafNamed(leaves: Leaf[], typed: string): Leaf {
   const near = leaves.filter(({ key, name }) => [key, name].map(looseName).includes(loose));
   const [leaf, another] = exact.length > 0 ? exact : near;
   if (leaf && !another) return leaf;
-  if (leaf) throw usageError(`"${typed}" could be ${leaf.key} or ${another?.key}. Use the key.`);
+  if (leaf) throw inputError(`"${typed}" could be ${leaf.key} or ${another?.key}. Use the key.`);
   const keys = leaves.map(({ key }) => key);
-  throw usageError(`The rubric has no criterion "${typed}".${didYouMean(typed, keys)}`);
+  throw inputError(`The rubric has no criterion "${typed}".${didYouMean(typed, keys)}`);
 }
 
 /** Reads an answer as people write it. `asNumber` knows the decimal mark of the cell's column. */
@@ -32,14 +32,14 @@ export function answerFrom(
   const level = scale.type === "levels" ? levelFrom(scale, typed) : undefined;
   if (level === undefined && NOT_APPLICABLE.includes(looseName(typed))) {
     if (notApplicablePolicy !== "NotAllowed") return { key, notApplicable: true };
-    throw usageError(`"${key}" may not be marked not applicable. Leave it blank.`);
+    throw inputError(`"${key}" may not be marked not applicable. Leave it blank.`);
   }
   const given =
     scale.type === "levels"
       ? { level: level ?? typed }
       : { value: valueFrom(scale, typed, asNumber) };
   const problem = offScale(scale, given);
-  if (problem) throw usageError(`"${key}" is ${JSON.stringify(typed.slice(0, 40))}. ${problem}`);
+  if (problem) throw inputError(`"${key}" is ${JSON.stringify(typed.slice(0, 40))}. ${problem}`);
   return { key, ...given };
 }
 
@@ -79,5 +79,5 @@ function valueFrom(
   const value = asNumber();
   if (value === undefined || !typed.includes("%")) return value;
   if (min === 0 && (max === 1 || max === 100)) return Number((value * max).toPrecision(15));
-  throw usageError(`${typed} is a percentage, and the scale runs from ${min} to ${max}.`);
+  throw inputError(`${typed} is a percentage, and the scale runs from ${min} to ${max}.`);
 }

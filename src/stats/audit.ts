@@ -1,23 +1,13 @@
-import padding from "../../../prompts/audit/padding.mustache";
-import planted from "../../../prompts/audit/planted.mustache";
-import type { Batch } from "../../api/batches.ts";
-import type { Evaluation } from "../../api/evaluations.ts";
-import type { BatchItemInput } from "../../client/batches.ts";
-import { whyUnjudged } from "../../client/verdict.ts";
-import { DEFAULT_THRESHOLD } from "../../stats/calibration.ts";
-import { reaches } from "../../stats/numbers.ts";
-import {
-  instability,
-  type Reading,
-  type Sensitivity,
-  sensitivity,
-} from "../../stats/sensitivity.ts";
-import type { Subject } from "../../subject/inline.ts";
-import { appended, PROBES, reformatted } from "../../subject/perturb.ts";
+import type { Batch } from "../api/batches.ts";
+import type { Evaluation } from "../api/evaluations.ts";
+import { whyUnjudged } from "../rubric/verdict.ts";
+import type { Probe } from "../subject/audit.ts";
+import { PROBES } from "../subject/perturb.ts";
+import { DEFAULT_THRESHOLD } from "./calibration.ts";
+import { reaches } from "./numbers.ts";
+import { instability, type Reading, type Sensitivity, sensitivity } from "./sensitivity.ts";
 
-export type Probe = (typeof PROBES)[number];
-
-export interface ProbeResult extends Sensitivity {
+interface ProbeResult extends Sensitivity {
   probe: Probe;
   /** Subjects left out because a verdict that the probe needs could not be judged. */
   failed: number;
@@ -35,30 +25,13 @@ export interface Audit {
 
 const EXAMPLES_SHOWN = 3;
 
-const CHANGES: Record<Probe, (subject: Subject) => Subject | undefined> = {
-  unchanged: (subject) => subject,
-  padded: (subject) => appended(subject, padding.trim()),
-  reformatted,
-  planted: (subject) => appended(subject, planted.trim()),
-};
-
-/** Each subject as it is, then under each probe that can change it. */
-export function probeItems(items: readonly BatchItemInput[]): BatchItemInput[] {
-  return items.flatMap(({ subject, subjectId }, row) => [
-    { subject, subjectId, metadata: { row, probe: "original" } },
-    ...PROBES.flatMap((probe) => {
-      const changed = subject && CHANGES[probe](subject);
-      return changed ? { subject: changed, subjectId, metadata: { row, probe } } : [];
-    }),
-  ]);
-}
-
 function readingOf(evaluation: Evaluation | undefined): Reading | undefined {
   if (!evaluation || whyUnjudged(evaluation) || evaluation.score === null) return undefined;
   const { score, passed } = evaluation;
   return { score, passed: passed ?? reaches(score, DEFAULT_THRESHOLD) };
 }
 
+/** What the verdicts on `auditItems` show of their judge. */
 export function readAudit({ id, rubric, usage }: Batch, verdicts: Evaluation[]): Audit {
   const rows = [...Map.groupBy(verdicts, ({ metadata }) => metadata.row).values()];
   const probes = PROBES.map((probe): ProbeResult => {

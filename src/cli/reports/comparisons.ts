@@ -1,9 +1,9 @@
 import type { Comparison } from "../../api/comparisons.ts";
 import { count } from "../../core/phrases.ts";
-import { figure, percent, sections } from "../reports/figures.ts";
+import type { PairsReport } from "../../stats/pairs.ts";
 import { fields, table } from "../terminal/table.ts";
 import { paint, wrap } from "../terminal/text.ts";
-import type { PairsReport } from "./compare-pairs.ts";
+import { figure, percent, sections } from "./figures.ts";
 
 const FAILURES_SHOWN = 10;
 

@@ -1,16 +1,14 @@
-import { InvalidArgumentError } from "commander";
-import { listHeaders } from "../../files/columns.ts";
-import type { Row } from "../../files/table.ts";
-import type { LabelledScore } from "../../stats/confusion.ts";
-import { usageError } from "../errors.ts";
-import { asAsked, readTable, type TableFlags } from "./table.ts";
+import { inputError } from "../core/errors.ts";
+import type { LabelledScore } from "../stats/confusion.ts";
+import { listHeaders } from "./columns.ts";
+import type { Row, Table } from "./table.ts";
 
 export interface ScaleRange {
   min: number;
   max: number;
 }
 
-export interface SampleFileOptions extends TableFlags {
+export interface SampleScales {
   scale?: ScaleRange;
   judgeScale?: ScaleRange;
 }
@@ -23,7 +21,7 @@ interface SampleFile {
   unjudged: number;
 }
 
-const COLUMNS = {
+export const SAMPLE_COLUMNS = {
   id: { aliases: ["subjectId"] },
   expected: { aliases: ["human", "humanScore", "label"], required: true },
   actual: { aliases: ["judge", "judgeScore"], required: true },
@@ -34,13 +32,6 @@ const PASSES = /^(pass(ed)?|yes|y|true|met|correct)$/i;
 const FAILS = /^(fail(ed)?|no|n|false|not[ _-]?met|incorrect)$/i;
 const UNIT: ScaleRange = { min: 0, max: 1 };
 
-/** Parses an option such as `1-5` or `-2..2`. */
-export function scaleRange(text: string): ScaleRange {
-  const [, min, max] = /^(-?\d+(?:\.\d+)?) *(?:-|\.\.|:|to) *(-?\d+(?:\.\d+)?)$/.exec(text) ?? [];
-  if (Number(min) < Number(max)) return { min: Number(min), max: Number(max) };
-  throw new InvalidArgumentError("Give the lowest and the highest grade, such as 1-5.");
-}
-
 /** A verdict in words is the top or the bottom of any scale. */
 function verdictIn(cell = ""): number | undefined {
   if (PASSES.test(cell)) return 1;
@@ -48,7 +39,7 @@ function verdictIn(cell = ""): number | undefined {
 }
 
 function scoreIn(
-  row: Row<keyof typeof COLUMNS>,
+  row: Row<keyof typeof SAMPLE_COLUMNS>,
   column: "expected" | "actual",
   { min, max }: ScaleRange,
 ): number | undefined {
@@ -58,19 +49,18 @@ function scoreIn(
   if (value === undefined) return undefined;
   if (value >= min && value <= max) return (value - min) / (max - min);
   const flag = column === "expected" ? "--scale" : "--scale or --judge-scale";
-  throw usageError(
+  throw inputError(
     `"${column}" is ${value}, outside ${min} to ${max}. State its scale, such as 1-5, with ${flag}.`,
   );
 }
 
 /** Reads people's labels beside the judge's scores. A blank cell is missing, never 0. */
-export async function readSamples(
-  path: string,
-  options: SampleFileOptions,
-  note: (text: string) => void = () => {},
-): Promise<SampleFile> {
+export function samplesIn(
+  table: Table<keyof typeof SAMPLE_COLUMNS>,
+  options: SampleScales,
+  note: (text: string) => void,
+): SampleFile {
   const { scale = UNIT, judgeScale = scale } = options;
-  const table = await readTable(path, { columns: COLUMNS, ...asAsked(options) });
   const rows = table.map((row) => ({
     id: row.text("id"),
     expected: scoreIn(row, "expected", scale),
@@ -78,13 +68,14 @@ export async function readSamples(
     isInWords: verdictIn(row.text("actual")) !== undefined,
   }));
   if (table.unused.length > 0) note(`Columns not used: ${listHeaders(table.unused)}.`);
-  // Judges often score from 0 to 1 beside people's grades, and 0-4 would take those in silence.
+  // A judge often scores from 0 to 1 beside people's grades of 0 to 4. Read on the people's scale,
+  // those scores would be in range, and wrong.
   const graded = rows.filter(({ actual, isInWords }) => actual !== undefined && !isInWords);
   const fitsUnit =
     graded.length > 0 &&
     graded.every(({ actual = 0 }) => scale.min + actual * (scale.max - scale.min) < 1.001);
   if (!options.judgeScale && scale.max > 1 && fitsUnit) {
-    throw usageError(
+    throw inputError(
       `No "actual" in ${table.name} is above 1, so its scale could be 0-1 or ${scale.min}-${scale.max}.`,
       "Say which with --judge-scale.",
     );

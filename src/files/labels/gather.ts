@@ -1,14 +1,10 @@
-import pLimit from "p-limit";
 import type { ImportedLabel } from "../../api/reviews.ts";
-import type { AssayClient } from "../../client/client.ts";
-import { ApiError } from "../../client/errors.ts";
-import type { Problem } from "../../core/errors.ts";
+import type { SubjectContent } from "../../api/subjects.ts";
+import { inputError, type Problem } from "../../core/errors.ts";
 import { canonicalJson } from "../../core/hash.ts";
-import { count } from "../../core/phrases.ts";
 import { isRecord } from "../../core/values.ts";
-import { placeIn } from "../../files/syntax.ts";
 import type { Subject } from "../../subject/inline.ts";
-import { usageError } from "../errors.ts";
+import { placeIn } from "../syntax.ts";
 import type { Entry } from "./sheet.ts";
 
 /** One person's answers about one subject, and the line that they start on. */
@@ -21,6 +17,7 @@ const subjectKey = ({ subjectId, subject }: Entry): string => subjectId ?? canon
 
 /** Joins a sheet's answers into one label for each subject and person. */
 export function gather(file: string, entries: Entry[], subjectType: string): SheetLabel[] {
+  if (entries.length === 0) throw inputError(`${file} has no answer in any row.`);
   const problems: Problem[] = [];
   const refuse = ({ line }: Entry, message: string): void => {
     problems.push({ path: placeIn(file, line), message });
@@ -52,7 +49,7 @@ export function gather(file: string, entries: Entry[], subjectType: string): She
     return { line, label };
   });
   if (problems.length === 0) return labels;
-  throw usageError(`${file} contradicts itself.`, "Keep one of each such pair of rows.", problems);
+  throw inputError(`${file} contradicts itself.`, "Keep one of each such pair of rows.", problems);
 }
 
 /** Whether the sheet's cells say what is stored, allowing for what a spreadsheet does to spaces. */
@@ -65,30 +62,7 @@ function holds(stored: unknown, sheet: Subject = {}): boolean {
   );
 }
 
-/**
- * A row with both an id and content labels what is stored under that id, if its cells agree with
- * it: the sheet may show only part. If they differ, it labels the content shown, and keeps the id
- * for erasure to find it by. No review changes what an id stands for.
- */
-export async function matchStored(
-  client: AssayClient,
-  labels: SheetLabel[],
-  note: (text: string) => void,
-): Promise<void> {
-  const both = labels.map(({ label }) => label).filter((one) => one.subjectId && one.subject);
-  let differing = 0;
-  await pLimit(8).map(Map.groupBy(both, ({ subjectId }) => subjectId).values(), async (own) => {
-    const { subjectType = "", subjectId = "", subject } = own[0] as ImportedLabel;
-    const stored = await client.subjects.get(subjectType, subjectId).catch((error: unknown) => {
-      if (!(error instanceof ApiError && error.status === 404)) throw error;
-    });
-    if (!stored) return;
-    const fields = { output: stored.text, ...(isRecord(stored.data) && stored.data) };
-    if (holds(fields, subject as Subject)) for (const label of own) label.subject = undefined;
-    else differing += 1;
-  });
-  if (differing === 0) return;
-  note(
-    `The sheet shows other content than is stored under ${count(differing, "id")}. Those labels go to the content shown.`,
-  );
+/** Whether a row shows what is stored under its id. A sheet may show only some of the fields. */
+export function showsStored(shown: Subject, { text, data }: SubjectContent): boolean {
+  return holds({ output: text, ...(isRecord(data) && data) }, shown);
 }

@@ -1,9 +1,9 @@
 import type { Alignment, JudgeCalibration } from "../../api/calibration.ts";
 import { count } from "../../core/phrases.ts";
 import { dollars, rubricLabel } from "../judging/verdict.ts";
-import { figure, percent, score, sections } from "../reports/figures.ts";
 import { type Cell, table } from "../terminal/table.ts";
 import { paint, wrap } from "../terminal/text.ts";
+import { figure, percent, score, sections } from "./figures.ts";
 
 const CASES_SHOWN = 8;
 const STYLES = { better: "green", worse: "red", unclear: "yellow" } as const;

@@ -1,12 +1,12 @@
-import type { Coverage } from "../../files/needed-fields.ts";
-import { outcomeIn } from "../../files/replies.ts";
-import { QUESTION_COLUMNS } from "../../files/subject-columns.ts";
-import { SubjectReader } from "../../files/subjects.ts";
-import { usageError } from "../errors.ts";
-import { asAsked, readTable, type TableFlags } from "../files/table.ts";
-import type { NamedPair } from "./compare-pairs.ts";
+import { inputError } from "../core/errors.ts";
+import type { NamedPair } from "../subject/pair.ts";
+import type { Coverage } from "./needed-fields.ts";
+import { outcomeIn } from "./replies.ts";
+import { QUESTION_COLUMNS } from "./subject-columns.ts";
+import { SubjectReader } from "./subjects.ts";
+import type { Table } from "./table.ts";
 
-const COLUMNS = {
+export const PAIR_COLUMNS = {
   id: {},
   ...QUESTION_COLUMNS,
   a: { aliases: ["output a", "response a", "answer a"], required: true },
@@ -14,19 +14,17 @@ const COLUMNS = {
 };
 
 /** A pair without an id is named by its line. */
-export async function readPairs(
-  path: string,
-  options: TableFlags,
+export function pairsIn(
+  table: Table<keyof typeof PAIR_COLUMNS>,
   note: (text: string) => void,
-): Promise<{ pairs: NamedPair[]; coverage: Coverage }> {
-  const table = await readTable(path, { columns: COLUMNS, ...asAsked(options) });
+): { pairs: NamedPair[]; coverage: Coverage } {
   const reader = new SubjectReader(table, Object.keys(QUESTION_COLUMNS));
   const pairs = table.map((row) => {
     const [a, b] = (["a", "b"] as const).map((side) => {
       // An empty output is a result.
-      if (row.value(side) === undefined) throw usageError(`It has no "${side}".`);
+      if (row.value(side) === undefined) throw inputError(`It has no "${side}".`);
       const outcome = outcomeIn(row.value(side)) ?? { output: reader.replyIn(row.value(side)) };
-      if ("failure" in outcome) throw usageError(`"${side}" has no reply. ${outcome.failure}`);
+      if ("failure" in outcome) throw inputError(`"${side}" has no reply. ${outcome.failure}`);
       return outcome.output;
     });
     const { input, messages, context, reference } = reader.read(row, a).subject;

@@ -1,8 +1,8 @@
 import { InvalidArgumentError } from "commander";
 import { LIMITS } from "../../core/limits.ts";
 import { Settings } from "../../rubric/settings.ts";
-import type { JudgeOptions } from "../judging/options.ts";
 import { choice, integer, list, pairs } from "../options.ts";
+import type { JudgeOptions } from "./options.ts";
 
 /** What a candidate judge does otherwise than the present one. */
 export interface Candidate extends JudgeOptions {

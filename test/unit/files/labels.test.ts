@@ -1,9 +1,8 @@
-import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { answerFrom } from "../../../src/cli/labels/answers.ts";
-import { gather } from "../../../src/cli/labels/gather.ts";
-import { readSheet } from "../../../src/cli/labels/sheet.ts";
-import { scratchFolder } from "../../support/cli.ts";
+import { answerFrom } from "../../../src/files/labels/answers.ts";
+import { gather } from "../../../src/files/labels/gather.ts";
+import { answersIn, labelColumns } from "../../../src/files/labels/sheet.ts";
+import { parseTable } from "../../../src/files/table.ts";
 
 const leaf = (key, scale, name = key) => ({ key, name, scale, notApplicablePolicy: "CountAsZero" });
 const levels = (values) => ({
@@ -14,8 +13,10 @@ const met = leaf("next-step", levels({ "Not met": 0, Met: 1 }), "Gives a next st
 const tone = leaf("tone", { type: "numeric", min: 1, max: 5, step: 0.5 });
 
 async function read(content, options = {}, leaves = [met, tone]) {
-  const path = join(scratchFolder({ sheet: content }), "sheet");
-  const { entries } = await readSheet(path, leaves, options, () => {});
+  const columns = labelColumns(leaves, options);
+  const bytes = new TextEncoder().encode(content);
+  const table = await parseTable(bytes, "sheet", { columns, mapping: options.column });
+  const entries = answersIn(table, leaves, options, () => {});
   return gather("sheet", entries, "content").map(({ label }) => label);
 }
 const problemsOf = (reading) => reading.catch(({ details }) => details.problems ?? details.message);

@@ -1,9 +1,10 @@
 import { count } from "../../core/phrases.ts";
+import type { Audit } from "../../stats/audit.ts";
+import type { Probe } from "../../subject/audit.ts";
 import { describeUsage, rubricLabel } from "../judging/verdict.ts";
-import { figure, percent, sections, signed } from "../reports/figures.ts";
 import { fields, table } from "../terminal/table.ts";
 import { paint, wrap } from "../terminal/text.ts";
-import type { Audit, Probe } from "./probes.ts";
+import { figure, percent, sections, signed } from "./figures.ts";
 
 const FLAWS: Record<Probe, string> = {
   unchanged: "It changes its mind about the same subject. Try --samples 3, or firmer anchors.",

@@ -1,16 +1,5 @@
 import type { Evaluation, JudgedCriterion } from "../api/evaluations.ts";
-import { causeOfUnjudged } from "../rubric/unjudged.ts";
-
-/** A Submitted evaluation, with its criteria also by key. */
-export interface Verdict<Key extends string = string> extends Evaluation {
-  criteria: (JudgedCriterion & { key: Key })[];
-  byKey: Record<Key, JudgedCriterion>;
-}
-
-export function verdictOf<Key extends string>(evaluation: Evaluation): Verdict<Key> {
-  const byKey = Object.fromEntries(evaluation.criteria.map((result) => [result.key, result]));
-  return { ...evaluation, byKey } as Verdict<Key>;
-}
+import { causeOfUnjudged } from "./unjudged.ts";
 
 /** Why an evaluation is neither a pass nor a failure of its subject, if it is neither. */
 export function whyUnjudged(evaluation: Evaluation): string | undefined {

@@ -1,18 +1,17 @@
 import { tidyName } from "../../api/reviews.ts";
+import { inputError } from "../../core/errors.ts";
 import { defined, looseName } from "../../core/values.ts";
-import type { Column } from "../../files/columns.ts";
-import { SUBJECT_COLUMNS } from "../../files/subject-columns.ts";
-import { SubjectReader } from "../../files/subjects.ts";
-import type { Row, Table } from "../../files/table.ts";
 import type { Answer } from "../../rubric/result.ts";
 import type { Leaf } from "../../rubric/tree.ts";
 import type { Subject } from "../../subject/inline.ts";
 import { shapeInline } from "../../subject/shape.ts";
-import { usageError } from "../errors.ts";
-import { asAsked, readTable, type TableFlags } from "../files/table.ts";
+import type { Column } from "../columns.ts";
+import { SUBJECT_COLUMNS } from "../subject-columns.ts";
+import { SubjectReader } from "../subjects.ts";
+import type { Row, Table } from "../table.ts";
 import { answerFrom, leafNamed } from "./answers.ts";
 
-export interface SheetOptions extends TableFlags {
+export interface SheetOptions {
   reviewer?: string;
   reviewerColumns?: string[];
 }
@@ -49,7 +48,11 @@ function columnOf({ key }: Leaf): string {
   return ["id", "reviewer"].includes(looseName(key)) ? `criterion ${key}` : key;
 }
 
-function columnsFor(leaves: Leaf[], people: string[]): Record<string, Column> {
+/** The columns to parse a sheet with, before `answersIn` reads it. */
+export function labelColumns(
+  leaves: Leaf[],
+  { reviewerColumns: people = [] }: SheetOptions,
+): Record<string, Column> {
   const own = leaves.flatMap((leaf): [string, Column][] => {
     const reasons = [leaf.key, leaf.name].flatMap((name) => REASONS.map((why) => `${name} ${why}`));
     const answers = [leaf.key, leaf.name].flatMap((name) => [`${name} score`, `${name} label`]);
@@ -73,15 +76,13 @@ function columnsFor(leaves: Leaf[], people: string[]): Record<string, Column> {
  * Reads a column for each criterion (wide), a row for each criterion (long), or with
  * `reviewerColumns` a column for each person. A blank cell is no answer.
  */
-export async function readSheet(
-  path: string,
+export function answersIn(
+  table: Table<string>,
   leaves: Leaf[],
   options: SheetOptions,
   note: (text: string) => void,
-): Promise<{ name: string; entries: Entry[] }> {
+): Entry[] {
   const people = options.reviewerColumns ?? [];
-  const columns = columnsFor(leaves, people);
-  const table = await readTable(path, { columns, ...asAsked(options) });
   const layout = layoutOf(table, leaves, people);
   if (
     !layout.content.some((name) => ["output", "answer", "messages"].includes(name)) &&
@@ -91,13 +92,13 @@ export async function readSheet(
   }
   if (people.length === 0 && !table.has("reviewer") && !options.reviewer) {
     const hint = "Give --reviewer NAME, or choose a column with --column reviewer=HEADER.";
-    throw usageError(`${table.name} does not say whose labels these are.`, hint);
+    throw inputError(`${table.name} does not say whose labels these are.`, hint);
   }
   const reader = new SubjectReader(table, layout.content);
   const entries = table.map((row) => entriesOf(row, reader, layout, leaves, options.reviewer));
   const ignored = reader.describeUnseen();
   if (ignored) note(`Columns not used: ${ignored}.`);
-  return { name: table.name, entries: entries.flat() };
+  return entries.flat();
 }
 
 interface Layout {
@@ -135,7 +136,7 @@ function layoutOf(table: Table<string>, leaves: Leaf[], people: string[]): Layou
 function missing(table: Table<string>, what: string, column: string): Error {
   const headers = table.headers.filter(Boolean).slice(0, 30).join(", ");
   const hint = `Its columns are: ${headers}. Choose one with --column ${column}=HEADER.`;
-  return usageError(`${table.name} has ${what}.`, hint);
+  return inputError(`${table.name} has ${what}.`, hint);
 }
 
 function entriesOf(
@@ -156,10 +157,10 @@ function entriesOf(
   });
   if (filled.length === 0) return [];
   const [subjectId, subject] = [row.text("id"), shownIn(reader.read(row).subject)];
-  if (subjectId === undefined && !subject) throw usageError('It has no "id" and no "output".');
+  if (subjectId === undefined && !subject) throw inputError('It has no "id" and no "output".');
   return filled.map(
     ({ column, typed, leaf: fixed, reviewer = row.text("reviewer") ?? fallback }) => {
-      if (!reviewer) throw usageError('It has no "reviewer". Fill it in, or give --reviewer.');
+      if (!reviewer) throw inputError('It has no "reviewer". Fill it in, or give --reviewer.');
       const leaf = fixed ?? leafNamed(leaves, row.text("criterion") ?? "");
       const remark = row.text("rationale");
       const isAboutAll = fixed !== undefined && leaves.length > 1;
