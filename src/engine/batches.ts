@@ -16,7 +16,7 @@ import type { Context } from "./context.ts";
 import type { StartOptions } from "./evaluate.ts";
 import { sameRequest } from "./idempotency.ts";
 import type { Item } from "./job.ts";
-import { lighten } from "./job-content.ts";
+import { offloadContent } from "./job-content.ts";
 import { planEvaluation } from "./plan.ts";
 import { refuseReservedType, subjectOf } from "./subjects.ts";
 import { keepVersion } from "./versions.ts";
@@ -43,7 +43,7 @@ export async function startBatch(
   const { subjectType = DEFAULT_SUBJECT_TYPE, purpose = "Evaluation", metadata = {} } = request;
   refuseReservedType(ctx, subjectType);
   const id = newId();
-  const order = {
+  const spec = {
     id,
     total,
     concurrency,
@@ -58,7 +58,7 @@ export async function startBatch(
     createdBy: ctx.caller.id,
     createdAt: timeOfId(id),
   };
-  const batch = await ctx.jobs.addItems(order, 0, await nextPart(ctx, subjectType, items, 0, 0));
+  const batch = await ctx.jobs.addItems(spec, 0, await nextPart(ctx, subjectType, items, 0, 0));
   return feedRest(ctx, sameRequest(batch, idempotency), 0, items);
 }
 
@@ -106,7 +106,7 @@ async function nextPart(
  */
 async function tellCopiesApart(part: Item[]): Promise<Item[]> {
   const unnamed = part
-    .map(({ occasion }) => occasion)
+    .map(({ header }) => header)
     .filter(({ subjectId, subjectDigest, contextId }) => subjectId === subjectDigest && !contextId);
   const copies = [...Map.groupBy(unnamed, ({ subjectId }) => subjectId).values()].flatMap((equal) =>
     equal.slice(1),
@@ -141,7 +141,12 @@ export async function prepareItem(
   input: unknown,
   index: number,
 ): Promise<Item> {
-  return lighten(ctx, subjectType, await shapeItem(input, index), LIMITS.carriedContentBytes);
+  return offloadContent(
+    ctx,
+    subjectType,
+    await shapeItem(input, index),
+    LIMITS.carriedContentBytes,
+  );
 }
 
 /** An item that cannot be judged keeps its place and its id, and will fail alone. */
@@ -159,12 +164,12 @@ export async function shapeItem(input: unknown, index: number): Promise<Item> {
       metadata = {},
     } = parseOrRefuse(BatchItem, withoutNulls(BatchItem, input), "The item");
     if (error !== undefined) {
-      const occasion = { subjectId: subjectId ?? `item-${index}`, subjectDigest: null };
+      const header = { subjectId: subjectId ?? `item-${index}`, subjectDigest: null };
       const refusal = { code: "target_failed", message: error };
-      return { occasion: { ...occasion, contextId, metadata }, refusal };
+      return { header: { ...header, contextId, metadata }, refusal };
     }
     const { id, digest, content } = await subjectOf(shapeInline(subject), "", subjectId);
-    return { content, occasion: { subjectId: id, subjectDigest: digest, contextId, metadata } };
+    return { content, header: { subjectId: id, subjectDigest: digest, contextId, metadata } };
   } catch (error) {
     if (!(error instanceof AssayError)) throw error;
     const fields = isRecord(input) ? input : {};
@@ -173,7 +178,7 @@ export async function shapeItem(input: unknown, index: number): Promise<Item> {
     const metadata = (shallow && BatchItem.shape.metadata.safeParse(fields.metadata).data) || {};
     const { code, message } = error.details;
     return {
-      occasion: { subjectId, subjectDigest: null, metadata },
+      header: { subjectId, subjectDigest: null, metadata },
       refusal: {
         code: code === "subject_too_large" ? code : "invalid_subject",
         message: message.slice(0, 1000),

@@ -4,9 +4,9 @@ import { contextStandIn, keyStandIn } from "../core/stand-ins.ts";
 import type { Particulars } from "../store/erasure/statements.ts";
 import { PROBES } from "../subject/perturb.ts";
 import { testRun } from "../subject/providers.ts";
-import type { PromptContext } from "./job.ts";
+import type { EvaluationHeader } from "./job.ts";
 
-export type Described = Omit<PromptContext, "id" | "createdBy">;
+export type Described = Omit<EvaluationHeader, "id" | "createdBy">;
 
 const PROBE_NAMES: unknown[] = ["original", ...PROBES];
 

@@ -10,7 +10,7 @@ import { type Idempotency, sameRequest } from "./idempotency.ts";
 import type { Job } from "./job.ts";
 import {
   alongsideStoring,
-  lighten,
+  offloadContent,
   storeContentInRequest,
   takeBackContent,
 } from "./job-content.ts";
@@ -64,7 +64,7 @@ export async function startEvaluation(
   const job: Job = {
     plan,
     content: subject.content,
-    occasion: {
+    header: {
       id: newId(),
       subjectType: subject.type,
       subjectId: subject.id,
@@ -95,11 +95,12 @@ async function judgeNow(ctx: Context, job: Job): Promise<EvaluationRow> {
 async function handOver(ctx: Context, job: Job, wait: boolean): Promise<EvaluationRow> {
   // A Pending row must not point to a payload that is yet to be written.
   const carried = wait ? LIMITS.carriedContentBytes : 0;
-  const light = await lighten(ctx, job.occasion.subjectType, job, carried);
-  const row = await ctx.jobs.submit(light, wait);
-  if (row.status === "Pending" && row.requestHash === (job.occasion.requestHash ?? null)) {
+  const offloaded = await offloadContent(ctx, job.header.subjectType, job, carried);
+  const row = await ctx.jobs.submit(offloaded, wait);
+  if (row.status === "Pending" && row.requestHash === (job.header.requestHash ?? null)) {
     await storePending(ctx, row);
   }
-  if (row.erasedAt && row.id !== job.occasion.id && light !== job) await takeBackContent(ctx, job);
+  if (row.erasedAt && row.id !== job.header.id && offloaded !== job)
+    await takeBackContent(ctx, job);
   return row;
 }

@@ -9,35 +9,35 @@ import type { Item, Job } from "./job.ts";
 const HEAD_START_MS = 50;
 
 /** Writes the content of a job that a coordinator holds, unless it came from R2. */
-export async function storeContent(ctx: Context, { occasion, content }: Item): Promise<void> {
-  if (content && occasion.subjectDigest) await putPayload(ctx, occasion.subjectDigest, content);
+export async function storeContent(ctx: Context, { header, content }: Item): Promise<void> {
+  if (content && header.subjectDigest) await putPayload(ctx, header.subjectDigest, content);
 }
 
 /** Writes the content of a job that only its request knows of. */
 export async function storeContentInRequest(ctx: Context, job: Job): Promise<void> {
-  const { subjectType: type, subjectId: id, subjectDigest: digest } = job.occasion;
+  const { subjectType: type, subjectId: id, subjectDigest: digest } = job.header;
   if (!digest) return;
-  const evaluationId = job.occasion.id;
+  const evaluationId = job.header.id;
   await putNamedPayloads(ctx, [{ type, id, digest, content: job.content, evaluationId }]);
 }
 
 /** Moves content past a size to R2, so that a coordinator need not keep it. */
-export async function lighten<T extends Item>(
+export async function offloadContent<T extends Item>(
   ctx: Context,
   type: string,
   item: T,
   mostBytes: number,
 ): Promise<T> {
   const storedBytes = item.content ? byteLength(JSON.stringify(item.content)) : 0;
-  const { subjectId: id, subjectDigest: digest } = item.occasion;
+  const { subjectId: id, subjectDigest: digest } = item.header;
   if (storedBytes <= mostBytes || !digest) return item;
   await putNamedPayloads(ctx, [{ type, id, digest, content: item.content }]);
   return { ...item, content: undefined, storedBytes };
 }
 
-/** Undoes `lighten` for a job that turned out to repeat an evaluation which has been erased. */
-export async function takeBackContent(ctx: Context, { occasion }: Job): Promise<void> {
-  const { subjectType: type, subjectId: id, subjectDigest: digest } = occasion;
+/** Undoes `offloadContent` for a job that turned out to repeat an evaluation which has been erased. */
+export async function takeBackContent(ctx: Context, { header }: Job): Promise<void> {
+  const { subjectType: type, subjectId: id, subjectDigest: digest } = header;
   if (digest) await withdrawPayload(ctx, { type, id, digest });
   await ctx.scheduler.work();
 }

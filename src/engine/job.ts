@@ -1,11 +1,11 @@
 import type { Plan } from "../evaluators/plan.ts";
 import type { Pause } from "../models/persistence.ts";
-import type { BatchOrder, BatchRow } from "../store/batches.ts";
+import type { BatchRow, BatchSpec } from "../store/batches.ts";
 import type { EvaluationRow } from "../store/history/evaluations.ts";
 import type { Content } from "../subject/content.ts";
 
 /** What one evaluation is about, and on whose behalf. */
-export type PromptContext = Pick<
+export type EvaluationHeader = Pick<
   EvaluationRow,
   "id" | "subjectType" | "subjectId" | "subjectDigest" | "metadata" | "purpose" | "createdBy"
 > &
@@ -18,7 +18,7 @@ export type PromptContext = Pick<
 
 /** One evaluation to be made. Coordinators store it as JSON, so its shape is a stored format. */
 export interface Job {
-  occasion: PromptContext;
+  header: EvaluationHeader;
   plan: Plan;
   /** Absent when the content is in R2 already. */
   content?: Content;
@@ -32,7 +32,7 @@ export interface Job {
 
 /** A job within a batch, without what the batch's items share. */
 export interface Item extends Pick<Job, "content" | "storedBytes" | "refusal" | "replaces"> {
-  occasion: Pick<PromptContext, "subjectId" | "subjectDigest" | "contextId" | "metadata">;
+  header: Pick<EvaluationHeader, "subjectId" | "subjectDigest" | "contextId" | "metadata">;
 }
 
 export const ERASED_FIRST = {
@@ -42,7 +42,7 @@ export const ERASED_FIRST = {
 
 export interface Forgetting {
   /** Each with the time up to which its jobs are to lose their content. Of equal names, the last counts. */
-  subjects: (Pick<PromptContext, "subjectType" | "subjectId"> & {
+  subjects: (Pick<EvaluationHeader, "subjectType" | "subjectId"> & {
     until: string;
     onlyExperiments?: boolean;
   })[];
@@ -58,14 +58,14 @@ export interface Forgotten {
   running: boolean;
 }
 
-/** A lane whose jobs are waiting for a model. */
-export interface HeldLane {
+/** A queue whose jobs are waiting for a model. */
+export interface PausedQueue {
   pause: Pause;
   waiting: number;
 }
 
 /** Finds a single evaluation's job again. */
-export type JobName = Pick<PromptContext, "id" | "idempotencyKey">;
+export type JobName = Pick<EvaluationHeader, "id" | "idempotencyKey">;
 
 /** Durable work. Once a call returns, what it accepted is finished even across a crash. */
 export interface Jobs {
@@ -75,7 +75,7 @@ export interface Jobs {
    */
   submit(job: Job, wait: boolean): Promise<EvaluationRow>;
   /** Opens the batch if it is new, and takes the items that it does not hold yet. */
-  addItems(batch: BatchOrder, offset: number, items: Item[]): Promise<BatchRow>;
+  addItems(batch: BatchSpec, offset: number, items: Item[]): Promise<BatchRow>;
   /** Keeps a copy of a job that runs elsewhere, and runs it unless told again within the time. */
   standBy(job: Job, forMs: number): Promise<void>;
   standDown(job: JobName): Promise<void>;
@@ -83,15 +83,15 @@ export interface Jobs {
    * Returns once none of the batch's items is being judged or committed, or the time is up. Gives
    * the pause that the batch is waiting out.
    */
-  watch(batch: BatchOrder, waitMs: number): Promise<Pause | undefined>;
+  watch(batch: BatchSpec, waitMs: number): Promise<Pause | undefined>;
   pauseOf(job: JobName): Promise<Pause | undefined>;
-  held(): Promise<HeldLane[]>;
+  pausedQueues(): Promise<PausedQueue[]>;
   ping(): Promise<void>;
   forget(request: Forgetting): Promise<Forgotten>;
   forgetBatches(batches: ErasedGroup[]): Promise<void>;
   /** Those of the payloads that a job has yet to read. */
   awaitedPayloads(digests: string[]): Promise<string[]>;
-  cancel(batch: BatchOrder): Promise<BatchRow>;
+  cancel(batch: BatchSpec): Promise<BatchRow>;
   /** Judges the failed items again, by the batch's plan as given here. */
-  retry(batch: BatchOrder): Promise<BatchRow>;
+  retry(batch: BatchSpec): Promise<BatchRow>;
 }

@@ -23,19 +23,21 @@ import { loadPrompts } from "./prompts.ts";
 import { failedRow, pendingRow, submittedRow, unansweredWarnings } from "./rows.ts";
 
 /** What a coordinator lends, so that a job can be resumed and its calls spread out. */
-export type Lent = Pick<ModelClientOptions, "slot" | "journal" | "background"> & { nonce?: string };
+export type Hosting = Pick<ModelClientOptions, "slot" | "journal" | "background"> & {
+  nonce?: string;
+};
 
 /**
  * Judges one subject and writes nothing. "Could not judge" comes back as a Failed row; only a
  * fault of storage and Postponed are thrown, since trying again may mend those.
  */
-export async function judge(ctx: Context, job: Job, lent: Lent = {}): Promise<Judged> {
+export async function judge(ctx: Context, job: Job, hosting: Hosting = {}): Promise<Judged> {
   const { replaces, refusal, content } = job;
   const row = pendingRow(job);
   try {
     if (refusal) throw new JudgeFailure(refusal.code, refusal.message);
     const reused = job.plan.evaluator.settings.reuse && (await reuse(ctx, job, row));
-    return { replaces, content, ...(reused || (await runEvaluator(ctx, job, row, lent))) };
+    return { replaces, content, ...(reused || (await runEvaluator(ctx, job, row, hosting))) };
   } catch (error) {
     if (!(error instanceof JudgeFailure)) throw error;
     const left = error.code === ERASED_FIRST.code ? await asErased(ctx, row) : row;
@@ -64,7 +66,7 @@ async function reuse(ctx: Context, { plan }: Job, row: EvaluationRow): Promise<J
 /** Everything that an evaluator is given, but for the models. */
 async function gather(
   ctx: Context,
-  { occasion, plan, content: given }: Job,
+  { header, plan, content: given }: Job,
 ): Promise<
   Omit<EvaluatorInput, "services" | "nonce"> & {
     evaluator: Evaluator;
@@ -74,7 +76,7 @@ async function gather(
   const { name, settings } = plan.evaluator;
   const evaluator = findEvaluator(name);
   if (!evaluator) throw new JudgeFailure("unknown_evaluator", `"${name}" is no longer registered.`);
-  const content = given ?? (await getPayload(ctx, occasion.subjectDigest ?? ""));
+  const content = given ?? (await getPayload(ctx, header.subjectDigest ?? ""));
   if (!content) throw new JudgeFailure(ERASED_FIRST.code, ERASED_FIRST.message);
   const version = await versionBody(ctx, plan.rubric.versionId);
   const missing = missingFieldsError(version, content)?.details;
@@ -84,7 +86,7 @@ async function gather(
     settings,
     content,
     version,
-    subject: { type: occasion.subjectType, id: occasion.subjectId },
+    subject: { type: header.subjectType, id: header.subjectId },
     prompts: await loadPrompts(ctx, plan.prompts),
   };
 }
@@ -93,15 +95,15 @@ async function runEvaluator(
   ctx: Context,
   job: Job,
   pending: EvaluationRow,
-  { nonce, ...lent }: Lent,
+  { nonce, ...hosting }: Hosting,
 ): Promise<Judged> {
   const { evaluator, prompts, ...input } = await gather(ctx, job);
   const { settings } = input;
   // A caller has been waiting since the request, while background work may have queued for hours.
-  const begunAt = lent.background ? Date.now() : Date.parse(timeOfId(pending.id));
+  const begunAt = hosting.background ? Date.now() : Date.parse(timeOfId(pending.id));
   const endsAt = settings.deadlineMs && begunAt + settings.deadlineMs;
   const client = openModelClient({
-    ...lent,
+    ...hosting,
     routing: job.plan.routing,
     settings,
     endsAt,

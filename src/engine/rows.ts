@@ -19,7 +19,7 @@ const MOST_WARNINGS = 1000;
 const LONGEST_ERROR = 4000;
 
 /** An evaluation that has been accepted and not yet judged. */
-export function pendingRow({ occasion, plan }: Pick<Job, "occasion" | "plan">): EvaluationRow {
+export function pendingRow({ header, plan }: Pick<Job, "header" | "plan">): EvaluationRow {
   const { rubric, evaluator } = plan;
   return {
     contextId: null,
@@ -28,7 +28,7 @@ export function pendingRow({ occasion, plan }: Pick<Job, "occasion" | "plan">): 
     batchIndex: null,
     idempotencyKey: null,
     requestHash: null,
-    ...defined(occasion),
+    ...defined(header),
     status: "Pending",
     rubricId: rubric.id,
     rubricKey: rubric.key,
@@ -53,7 +53,7 @@ export function pendingRow({ occasion, plan }: Pick<Job, "occasion" | "plan">): 
     inputTokens: 0,
     outputTokens: 0,
     cost: 0,
-    createdAt: timeOfId(occasion.id),
+    createdAt: timeOfId(header.id),
     finishedAt: null,
     erasedAt: null,
     callsKey: null,

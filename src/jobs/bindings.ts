@@ -2,15 +2,15 @@ import type { Caller } from "../core/caller.ts";
 import type { Context } from "../engine/context.ts";
 import { readEpoch } from "../engine/library.ts";
 import { openStore } from "../store/store.ts";
-import type { Coordinator } from "./coordinator.ts";
+import { shardedJobs } from "./coordinator/client.ts";
+import type { Coordinator } from "./coordinator/coordinator.ts";
+import type { Relay } from "./coordinator/relay.ts";
 import type { Courier } from "./courier.ts";
 import type { Inbox } from "./inbox/inbox.ts";
 import type { KeyMeter } from "./key-meter.ts";
 import { limiterClient } from "./limiter/client.ts";
 import type { ModelLimiter } from "./limiter/limiter.ts";
-import type { Relay } from "./relay.ts";
 import type { Scheduler } from "./scheduler.ts";
-import { shardedJobs } from "./shards.ts";
 
 /** The bindings of wrangler.toml, and the Worker's secrets. */
 export type Env = Record<string, unknown> & {

@@ -10,7 +10,7 @@ import { batches } from "./tables/batches.ts";
 export type BatchRow = typeof batches.$inferSelect;
 
 /** The part of a batch that its coordinator decides. The rest is counted by the database. */
-export type BatchOrder = Pick<
+export type BatchSpec = Pick<
   BatchRow,
   | "id"
   | "total"
@@ -47,11 +47,11 @@ export function batchPage(
 }
 
 /** Each figure only grows, so writes may be repeated and may arrive in any order. */
-export function writeBatch(store: Store, order: BatchOrder): Promise<BatchRow> {
+export function writeBatch(store: Store, spec: BatchSpec): Promise<BatchRow> {
   return withRetries(() =>
     db(store)
       .insert(batches)
-      .values(order)
+      .values(spec)
       .onConflictDoUpdate({
         target: batches.id,
         set: {

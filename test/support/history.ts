@@ -41,7 +41,7 @@ export async function record(rubric, verdicts) {
   for (const verdict of verdicts) {
     const { subject = crypto.randomUUID(), content = subject, daysAgo = 0, ...rest } = verdict;
     const { accuracy, tone = accuracy, ...fields } = rest;
-    const occasion = {
+    const header = {
       id: v7({ msecs: Date.parse(ago(daysAgo)) + tick++ }),
       purpose: "Evaluation",
       subjectType: "content",
@@ -50,7 +50,7 @@ export async function record(rubric, verdicts) {
       metadata: {},
       createdBy: "admin",
     };
-    const row = { ...pendingRow({ occasion, plan }), model: "first", rater: "first" };
+    const row = { ...pendingRow({ header, plan }), model: "first", rater: "first" };
     const answers = Object.entries({ accuracy, tone }).map(([key, value]) =>
       value === null ? { key, notApplicable: true } : { key, value },
     );

@@ -1,7 +1,7 @@
 import { listDurableObjectIds, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { describe, expect, it, vi } from "vitest";
-import { Slots } from "../../src/jobs/slots.ts";
+import { Slots } from "../../src/jobs/coordinator/slots.ts";
 import { modelRubric } from "../support/rubrics.ts";
 import { eventually, ok, scripted } from "../support/worker.ts";
 
@@ -79,7 +79,7 @@ describe("a coordinator's slots", () => {
         return new Response();
       },
     }));
-    const slot = slots.lend("waited", true, 1000);
+    const slot = slots.slotFor("waited", true, 1000);
     await Promise.all(
       Array.from({ length: 2000 }, () =>
         slot((fetchWithin) => fetchWithin(1000)("http://model.test")),
@@ -93,14 +93,14 @@ describe("a coordinator's slots", () => {
     async (size) => {
       const slots = new Slots(() => ({}));
       for (const batch of ["first", "second"]) {
-        const slot = slots.lend(batch, false, size);
+        const slot = slots.slotFor(batch, false, size);
         for (let call = 0; call < 500; call++) void slot(() => new Promise(() => {}));
       }
-      for (const [lane, urgent] of [
+      for (const [queue, urgent] of [
         ["third", false],
         ["waited", true],
       ]) {
-        expect(await slots.lend(lane, urgent, 1000, undefined)(async () => lane)).toBe(lane);
+        expect(await slots.slotFor(queue, urgent, 1000, undefined)(async () => queue)).toBe(queue);
       }
     },
   );

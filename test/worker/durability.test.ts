@@ -3,10 +3,10 @@ import { env } from "cloudflare:workers";
 import { describe, expect, it } from "vitest";
 import { LIMITS } from "../../src/core/limits.ts";
 import { startBatch } from "../../src/engine/batches.ts";
-import { BatchBook } from "../../src/jobs/batch-book.ts";
-import { Dispatcher } from "../../src/jobs/dispatcher.ts";
-import { Holds } from "../../src/jobs/holds.ts";
-import { Ledger } from "../../src/jobs/ledger.ts";
+import { BatchTable } from "../../src/jobs/coordinator/batch-table.ts";
+import { Dispatcher } from "../../src/jobs/coordinator/dispatcher.ts";
+import { JobTable } from "../../src/jobs/coordinator/job-table.ts";
+import { PausedQueues } from "../../src/jobs/coordinator/paused-queues.ts";
 import { findBatch } from "../../src/store/batches.ts";
 import { modelRubric, ruleRubric } from "../support/rubrics.ts";
 import { api, context, eventually, ok, scripted } from "../support/worker.ts";
@@ -14,49 +14,49 @@ import { api, context, eventually, ok, scripted } from "../support/worker.ts";
 /** Runs in a Durable Object's storage that nothing else uses. */
 const inStorage = (work) =>
   runInDurableObject(env.RELAY.getByName(crypto.randomUUID()), (_, { storage }) =>
-    work(new Ledger(storage.sql), storage),
+    work(new JobTable(storage.sql), storage),
   );
 
 const itemsOf = (...outputs) => outputs.map((output) => ({ subject: { output } }));
 
-describe("a ledger", () => {
+describe("the table of jobs", () => {
   it("never lets a finished job's late reply answer for the next job", () =>
-    inStorage((ledger) => {
-      ledger.add("lane", {});
-      const first = ledger.take("lane");
-      const late = ledger.journalOf(first);
-      ledger.finish(first.seq);
-      ledger.add("lane", {});
-      const second = ledger.take("lane");
+    inStorage((jobs) => {
+      jobs.add("queue", {});
+      const first = jobs.take("queue");
+      const late = jobs.journalOf(first);
+      jobs.finish(first.seq);
+      jobs.add("queue", {});
+      const second = jobs.take("queue");
       late.write("judge", "the first job's verdict");
       expect(second.seq).toBe(first.seq);
-      expect(ledger.journalOf(second).read("judge")).toBeUndefined();
+      expect(jobs.journalOf(second).read("judge")).toBeUndefined();
     }));
 });
 
-describe("a lane", () => {
-  const dispatcherOf = (ledger, runner) =>
+describe("a queue", () => {
+  const dispatcherOf = (jobs, runner) =>
     new Dispatcher(
-      { ledger, runner, holds: new Holds(), batches: { concurrencyOf: () => 1 } },
+      { jobs, runner, paused: new PausedQueues(), batches: { concurrencyOf: () => 1 } },
       () => {},
     );
 
   it("puts off a job that cannot even be read, and goes on to the next", () =>
-    inStorage(async (ledger) => {
+    inStorage(async (jobs) => {
       const putOff = [];
       const runner = { putOff: async ({ seq }) => putOff.push(seq) };
-      const jobs = [ledger.add("a batch that is gone", {}), ledger.add("a batch that is gone", {})];
-      dispatcherOf(ledger, runner).fill("a batch that is gone");
+      const added = [jobs.add("a batch that is gone", {}), jobs.add("a batch that is gone", {})];
+      dispatcherOf(jobs, runner).fill("a batch that is gone");
       await scheduler.wait(10);
-      expect(putOff).toEqual(jobs);
+      expect(putOff).toEqual(added);
     }));
 
   it("reads few stored subjects at once, until it knows that they are small", () =>
-    inStorage((ledger) => {
+    inStorage((jobs) => {
       const started = [];
       const run = (...call) => new Promise(() => started.push(call[3]));
-      for (let job = 0; job < 30; job++) ledger.add("background", { occasion: {} });
-      dispatcherOf(ledger, { run }).fill("background");
+      for (let job = 0; job < 30; job++) jobs.add("background", { header: {} });
+      dispatcherOf(jobs, { run }).fill("background");
       expect(started).toHaveLength(5);
       for (const progress of started.slice(0, 2)) progress.loaded(LIMITS.subjectBytes);
       for (const progress of started.slice(2)) progress.loaded(100);
@@ -72,14 +72,14 @@ describe("a batch", () => {
     const request = { rubric: modelRubric(), items: itemsOf("a"), settings: { model: model.name } };
     const { id } = await ok("POST", "/v1/batches", request);
     await eventually(`/v1/batches/${id}`, { status: "Done", failed: 1 });
-    await inStorage(async (ledger, storage) => {
-      const book = new BatchBook(storage, ledger);
+    await inStorage(async (jobs, storage) => {
+      const book = new BatchTable(storage, jobs);
       const batch = await findBatch(context(), id);
       await book.retry(context(), batch, () => {});
       const again = book.retry(context(), batch, () => {});
-      ledger.finish(ledger.take(id).seq);
+      jobs.finish(jobs.take(id).seq);
       expect((await again).retriesAsked).toBe(1);
-      expect(ledger.lanes()).toEqual([]);
+      expect(jobs.queues()).toEqual([]);
     });
   });
 

@@ -15,13 +15,13 @@ export async function estimateBatch(ctx: Context, request: BatchRequest): Promis
   const refused: BatchEstimate["refused"] = [];
   let inputTokens = 0;
   for (const [index, input] of request.items.entries()) {
-    const { content, occasion, refusal } = await shapeItem(input, index);
+    const { content, header, refusal } = await shapeItem(input, index);
     if (refusal) refused.push({ index, message: refusal.message });
     if (!content) continue;
     try {
       requireFields(planned.version.body, content);
       if (planned.plan.calls === 0) continue;
-      const requests = await rehearse(ctx, planned, { type, id: occasion.subjectId, content });
+      const requests = await rehearse(ctx, planned, { type, id: header.subjectId, content });
       inputTokens += estimateTokens(requests.flatMap(textsOf));
     } catch (error) {
       if (!isAboutSubject(error)) throw error;

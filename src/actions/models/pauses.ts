@@ -12,12 +12,12 @@ const MOST_HOURS = 24 * 365;
 
 /** The models that background work is waiting for. Each coordinator finds a pause for itself. */
 export async function listPauses(ctx: Context): Promise<Pauses> {
-  const held = (await ctx.jobs.held()).toSorted((a, b) => a.pause.since - b.pause.since);
+  const held = (await ctx.jobs.pausedQueues()).toSorted((a, b) => a.pause.since - b.pause.since);
   const byModel = Map.groupBy(held, ({ pause }) => pause.model);
-  const items = [...byModel.values()].flatMap((lanes) =>
-    lanes.slice(0, 1).map(({ pause }) => ({
+  const items = [...byModel.values()].flatMap((queues) =>
+    queues.slice(0, 1).map(({ pause }) => ({
       ...pausedView(ctx, pause),
-      waiting: sum(lanes.map(({ waiting }) => waiting)),
+      waiting: sum(queues.map(({ waiting }) => waiting)),
     })),
   );
   return { items };

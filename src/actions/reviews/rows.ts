@@ -25,7 +25,7 @@ export function draftRow(
   contextId?: string,
 ): EvaluationRow {
   const row = pendingRow({
-    occasion: {
+    header: {
       id: newId(),
       subjectType: subject.type,
       subjectId: subject.id,

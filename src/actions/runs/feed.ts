@@ -70,12 +70,12 @@ async function itemOf(
   if (subject !== undefined) {
     const item = await prepareItem(ctx, testRun.type, { ...about, subject }, position);
     // Set again, so that an item which was refused still names its case.
-    return { ...item, occasion: { ...item.occasion, ...about } };
+    return { ...item, header: { ...item.header, ...about } };
   }
-  const occasion = { ...about, subjectDigest: digest ?? null };
-  if (digest) return { occasion };
+  const header = { ...about, subjectDigest: digest ?? null };
+  if (digest) return { header };
   const refusal = error
     ? { code: "target_failed", message: error }
     : { code: "subject_not_found", message: "The content of this test has been erased." };
-  return { occasion, refusal };
+  return { header, refusal };
 }

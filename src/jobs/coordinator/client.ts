@@ -1,7 +1,7 @@
-import type { Jobs } from "../engine/job.ts";
-import type { BatchOrder } from "../store/batches.ts";
+import type { Jobs } from "../../engine/job.ts";
+import type { BatchSpec } from "../../store/batches.ts";
 import type { Coordinator } from "./coordinator.ts";
-import { keyOf } from "./ledger.ts";
+import { keyOf } from "./job-table.ts";
 
 /** Batches and idempotency keys are found again by hash, so this cannot change while any is live. */
 const SHARDS = 8;
@@ -33,27 +33,24 @@ export function shardedJobs(coordinators: DurableObjectNamespace<Coordinator>): 
     },
     awaitedPayloads: async (digests) =>
       (await Promise.all(all().map((one) => one.awaitedPayloads(digests)))).flat(),
-    submit: (job, wait) => shard(job.occasion).submit(job, wait),
+    submit: (job, wait) => shard(job.header).submit(job, wait),
     addItems: (batch, offset, items) =>
-      shard(batch).addItems(
-        orderOf(batch),
-        offset,
-        new TextEncoder().encode(JSON.stringify(items)),
-      ),
+      shard(batch).addItems(specOf(batch), offset, new TextEncoder().encode(JSON.stringify(items))),
     watch: (batch, waitMs) => shard(batch).watch(batch.id, waitMs),
-    standBy: (job, forMs) => shard(job.occasion).standBy(job, forMs),
+    standBy: (job, forMs) => shard(job.header).standBy(job, forMs),
     standDown: ({ id }) => shard({ id }).standDown(id),
     pauseOf: (job) => shard(job).pauseOf(keyOf(job)),
-    // One that is restarting holds no lane yet.
-    held: async () => (await Promise.all(all().map((one) => one.held().catch(() => [])))).flat(),
+    // One that is restarting holds no queue yet.
+    pausedQueues: async () =>
+      (await Promise.all(all().map((one) => one.pausedQueues().catch(() => [])))).flat(),
     ping: () => shard({ id: "" }).ping(),
-    cancel: (batch) => shard(batch).cancel(orderOf(batch)),
-    retry: (batch) => shard(batch).retry(orderOf(batch)),
+    cancel: (batch) => shard(batch).cancel(specOf(batch)),
+    retry: (batch) => shard(batch).retry(specOf(batch)),
   };
 }
 
 /** Callers pass whole rows, whose counts are D1's alone to keep. */
-function orderOf(batch: BatchOrder): BatchOrder {
+function specOf(batch: BatchSpec): BatchSpec {
   const { id, total, received, retriesAsked, cancelled, concurrency, shared, plan } = batch;
   const { idempotencyKey, requestHash, createdBy, createdAt } = batch;
   const origin = { idempotencyKey, requestHash, createdBy, createdAt };

@@ -1,5 +1,5 @@
 /** Runs work under the same name one at a time, in the order that it came. */
-export class Turns {
+export class KeyedMutex {
   readonly #last = new Map<string, Promise<unknown>>();
 
   async take<T>(name: string, work: () => Promise<T>): Promise<T> {

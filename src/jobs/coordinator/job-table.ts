@@ -1,10 +1,10 @@
-import { randomHex } from "../core/hash.ts";
-import { formsOfKey } from "../core/stand-ins.ts";
-import type { JobName } from "../engine/job.ts";
-import type { Journal } from "../models/routing.ts";
-import { WAITED_LANE } from "./lanes.ts";
+import { randomHex } from "../../core/hash.ts";
+import { formsOfKey } from "../../core/stand-ins.ts";
+import type { JobName } from "../../engine/job.ts";
+import type { Journal } from "../../models/routing.ts";
+import { WAITED_QUEUE } from "./queues.ts";
 
-// A stored format: add to it, and never change what is here.
+// A stored format: add to it, and never change what is here. `lane` holds the name of a queue.
 const TABLES = `
   CREATE TABLE IF NOT EXISTS jobs (
     seq INTEGER PRIMARY KEY,
@@ -24,10 +24,22 @@ const TABLES = `
     PRIMARY KEY (job, label)
   ) WITHOUT ROWID;`;
 
+const COLUMNS = "seq, lane AS queue, attempts, nonce, body";
+
 /** The due time of a job that is running. */
 export const NEVER = Number.MAX_SAFE_INTEGER;
 
-export type Entry = { seq: number; lane: string; attempts: number; nonce: string; body: string };
+export type JobRow = { seq: number; queue: string; attempts: number; nonce: string; body: string };
+
+/** A job or a batch's item as it is stored, where its header has the name `occasion`. */
+export function toBody({ header, ...job }: { header?: object }): string {
+  return JSON.stringify({ ...job, occasion: header });
+}
+
+export function fromBody<T>(body: string): T {
+  const { occasion, ...job } = JSON.parse(body);
+  return occasion ? { ...job, header: occasion } : job;
+}
 
 /** The key under which a single evaluation's job is found. */
 export function keyOf({ id, idempotencyKey }: JobName): string {
@@ -35,7 +47,7 @@ export function keyOf({ id, idempotencyKey }: JobName): string {
 }
 
 /** A coordinator's record of the jobs that it has accepted, and of their model replies. */
-export class Ledger {
+export class JobTable {
   readonly #sql: SqlStorage;
 
   constructor(sql: SqlStorage) {
@@ -43,38 +55,38 @@ export class Ledger {
     sql.exec(TABLES);
     // Nothing runs in an object that has just been made, so these were cut off.
     sql.exec("UPDATE jobs SET due_at = 0 WHERE due_at = ?", NEVER);
-    // A restart may have brought a mended key, and a lane is known to be held only by trying it.
-    for (const lane of this.lanes()) if (lane !== WAITED_LANE) this.hasten(lane);
+    // A restart may have brought a mended key, and a queue is known to be held only by trying it.
+    for (const queue of this.queues()) if (queue !== WAITED_QUEUE) this.hasten(queue);
   }
 
   /** The new job's number, or undefined when its key is taken. */
-  add(lane: string, body: object, key: string | null = null): number | undefined {
+  add(queue: string, job: object, key: string | null = null): number | undefined {
     const insert = "INSERT OR IGNORE INTO jobs (lane, key, body) VALUES (?, ?, ?) RETURNING seq";
-    const [added] = this.#sql.exec<{ seq: number }>(insert, lane, key, JSON.stringify(body));
+    const [added] = this.#sql.exec<{ seq: number }>(insert, queue, key, toBody(job));
     return added?.seq;
   }
 
-  withKey(key: string): Entry | undefined {
-    const query = "SELECT * FROM jobs WHERE key IN (?, ?)";
-    return this.#sql.exec<Entry>(query, ...formsOfKey(key)).toArray()[0];
+  withKey(key: string): JobRow | undefined {
+    const query = `SELECT ${COLUMNS} FROM jobs WHERE key IN (?, ?)`;
+    return this.#sql.exec<JobRow>(query, ...formsOfKey(key)).toArray()[0];
   }
 
   /**
-   * Marks the lane's next job as running. The attempt counts from here, in case it crashes us.
+   * Marks the queue's next job as running. The attempt counts from here, in case it crashes us.
    * One that was put off and is due goes first, unless `newFirst`.
    */
-  take(lane: string, newFirst: boolean): Entry | undefined {
+  take(queue: string, newFirst: boolean): JobRow | undefined {
     const next = "SELECT seq FROM jobs WHERE lane = ?3 AND due_at BETWEEN";
     return this.#sql
-      .exec<Entry>(
+      .exec<JobRow>(
         `UPDATE jobs SET due_at = ?1, attempts = attempts + 1, nonce = coalesce(nonce, ?2)
          WHERE seq = coalesce(
            (${next} ?5 AND ?4 ORDER BY due_at, seq LIMIT 1),
            (${next} 0 AND 0 ORDER BY seq LIMIT 1))
-         RETURNING seq, lane, attempts, nonce, body`,
+         RETURNING ${COLUMNS}`,
         NEVER,
         randomHex(16),
-        lane,
+        queue,
         Date.now(),
         newFirst ? 0 : 1,
       )
@@ -86,9 +98,9 @@ export class Ledger {
   }
 
   /** Makes the jobs that were put off due now. */
-  hasten(lane: string): void {
+  hasten(queue: string): void {
     const update = "UPDATE jobs SET due_at = 1 WHERE lane = ? AND due_at BETWEEN 2 AND ?";
-    this.#sql.exec(update, lane, NEVER - 1);
+    this.#sql.exec(update, queue, NEVER - 1);
   }
 
   /** It counts as tried once, so that whoever takes it first looks for a stored verdict. */
@@ -96,9 +108,9 @@ export class Ledger {
     this.#sql.exec(
       `INSERT INTO jobs (lane, key, body, due_at, attempts) VALUES (?, ?, ?, ?, 1)
        ON CONFLICT (key) WHERE key IS NOT NULL DO UPDATE SET due_at = excluded.due_at WHERE nonce IS NULL`,
-      WAITED_LANE,
+      WAITED_QUEUE,
       key,
-      JSON.stringify(job),
+      toBody(job),
       dueAt,
     );
   }
@@ -107,9 +119,9 @@ export class Ledger {
     this.#sql.exec("DELETE FROM jobs WHERE key = ? AND nonce IS NULL", key);
   }
 
-  countIn(lane: string): number {
+  countIn(queue: string): number {
     const query = "SELECT count(*) AS jobs FROM jobs WHERE lane = ?";
-    return this.#sql.exec<{ jobs: number }>(query, lane).one().jobs;
+    return this.#sql.exec<{ jobs: number }>(query, queue).one().jobs;
   }
 
   finish(seq: number): void {
@@ -118,28 +130,28 @@ export class Ledger {
   }
 
   /** Jobs that have begun are kept, as their calls may have been paid for. */
-  dropUnstarted(lane: string): void {
-    this.#sql.exec("DELETE FROM jobs WHERE lane = ? AND nonce IS NULL", lane);
+  dropUnstarted(queue: string): void {
+    this.#sql.exec("DELETE FROM jobs WHERE lane = ? AND nonce IS NULL", queue);
   }
 
-  /** The lanes that hold jobs, found by stepping through the index from one to the next. */
-  lanes(): string[] {
-    const lanes: string[] = [];
-    const next = "SELECT min(lane) AS lane FROM jobs WHERE lane > ?";
+  /** The queues that hold jobs, found by stepping through the index from one to the next. */
+  queues(): string[] {
+    const queues: string[] = [];
+    const next = "SELECT min(lane) AS queue FROM jobs WHERE lane > ?";
     for (;;) {
-      const { lane } = this.#sql.exec<{ lane: string | null }>(next, lanes.at(-1) ?? "").one();
-      if (lane === null) return lanes;
-      lanes.push(lane);
+      const { queue } = this.#sql.exec<{ queue: string | null }>(next, queues.at(-1) ?? "").one();
+      if (queue === null) return queues;
+      queues.push(queue);
     }
   }
 
-  /** The keys of a lane's jobs. */
-  keysIn(lane: string): Set<string> {
+  /** The keys of a queue's jobs. */
+  keysIn(queue: string): Set<string> {
     const query = "SELECT key FROM jobs WHERE lane = ? AND key IS NOT NULL";
-    return new Set([...this.#sql.exec<{ key: string }>(query, lane)].map(({ key }) => key));
+    return new Set([...this.#sql.exec<{ key: string }>(query, queue)].map(({ key }) => key));
   }
 
-  journalOf({ seq, nonce }: Pick<Entry, "seq" | "nonce">): Journal {
+  journalOf({ seq, nonce }: Pick<JobRow, "seq" | "nonce">): Journal {
     const sql = this.#sql;
     return {
       read(label) {

@@ -1,23 +1,22 @@
 import pLimit from "p-limit";
-import { longestPauseMs } from "../actions/models/pauses.ts";
-import { timeOfId } from "../core/ids.ts";
-import { sleep } from "../core/values.ts";
-import type { Context } from "../engine/context.ts";
-import type { Job } from "../engine/job.ts";
-import { alongsideStoring, storeContent } from "../engine/job-content.ts";
-import { judge } from "../engine/judge.ts";
-import { failedRow, pendingRow } from "../engine/rows.ts";
-import type { Background } from "../models/attempt.ts";
-import type { HealthBook } from "../models/health.ts";
-import type { Judged } from "../store/history/commit.ts";
-import type { EvaluationRow } from "../store/history/evaluations.ts";
-import { findEvaluation } from "../store/history/evaluations.ts";
-import { getPayload } from "../store/payloads.ts";
-import { probeBucket, probeDatabase } from "../store/probes.ts";
-import type { BatchBook } from "./batch-book.ts";
+import { longestPauseMs } from "../../actions/models/pauses.ts";
+import { timeOfId } from "../../core/ids.ts";
+import { sleep } from "../../core/values.ts";
+import type { Context } from "../../engine/context.ts";
+import type { Job } from "../../engine/job.ts";
+import { alongsideStoring, storeContent } from "../../engine/job-content.ts";
+import { judge } from "../../engine/judge.ts";
+import { failedRow, pendingRow } from "../../engine/rows.ts";
+import type { Background } from "../../models/attempt.ts";
+import type { HealthBook } from "../../models/health.ts";
+import type { Judged } from "../../store/history/commit.ts";
+import { type EvaluationRow, findEvaluation } from "../../store/history/evaluations.ts";
+import { getPayload } from "../../store/payloads.ts";
+import { probeBucket, probeDatabase } from "../../store/probes.ts";
+import type { BatchTable } from "./batch-table.ts";
 import type { Committer, Urgency } from "./committer.ts";
 import { CurrentProfiles } from "./current-profiles.ts";
-import type { Entry, Ledger } from "./ledger.ts";
+import type { JobRow, JobTable } from "./job-table.ts";
 import type { Slots } from "./slots.ts";
 
 /** High enough that a job which merely met many restarts still finishes. */
@@ -27,18 +26,18 @@ const LONGEST_DELAY_MS = 10_000;
 const PAYLOAD_WRITES_AT_ONCE = 5;
 
 export interface Tools {
-  ledger: Ledger;
-  batches: BatchBook;
+  jobs: JobTable;
+  batches: BatchTable;
   committer: Committer;
   health: HealthBook;
   slots: Slots;
   open(): Context;
 }
 
-/** What an attempt tells its lane, so that the lane can start more. */
+/** What an attempt tells its queue, so that the queue can start more. */
 export interface Progress {
   loaded(contentBytes: number): void;
-  /** The models are done with. Gives how soon the lane would have the verdict committed. */
+  /** The models are done with. Gives how soon the queue would have the verdict committed. */
   judged(): Urgency;
 }
 
@@ -47,7 +46,7 @@ export function isUnweighed({ content, storedBytes, refusal }: Job): boolean {
   return !content && !refusal && storedBytes === undefined;
 }
 
-/** Takes one attempt at a job, from its ledger entry to its committed row. */
+/** Takes one attempt at a job, from its jobs taken to its committed row. */
 export class Runner {
   readonly #tools: Tools;
   readonly #profiles = new CurrentProfiles();
@@ -58,17 +57,17 @@ export class Runner {
   }
 
   /** If it throws, the job will be tried again. */
-  async run(entry: Entry, job: Job, urgent: boolean, progress: Progress): Promise<EvaluationRow> {
+  async run(taken: JobRow, job: Job, urgent: boolean, progress: Progress): Promise<EvaluationRow> {
     const { committer, open } = this.#tools;
     const ctx = open();
-    const resumed = entry.attempts > 1;
-    const stored = resumed ? await findEvaluation(ctx, job.occasion.id) : undefined;
+    const resumed = taken.attempts > 1;
+    const stored = resumed ? await findEvaluation(ctx, job.header.id) : undefined;
     if (stored && stored.status !== "Pending") return stored;
     const current = urgent && !resumed ? job : await this.#profiles.applyTo(ctx, job);
     const verdict =
-      entry.attempts > MOST_ATTEMPTS
+      taken.attempts > MOST_ATTEMPTS
         ? await givenUp(ctx, job)
-        : await this.#judge(ctx, entry, current, urgent, progress);
+        : await this.#judge(ctx, taken, current, urgent, progress);
     // A local server reads its sockets only when idle, which jobs with no model call never leave it.
     if (!urgent && verdict.exchanges.length === 0) await sleep(1);
     const urgency = progress.judged();
@@ -77,47 +76,47 @@ export class Runner {
 
   async #judge(
     ctx: Context,
-    entry: Entry,
+    taken: JobRow,
     job: Job,
     urgent: boolean,
     progress: Progress,
   ): Promise<Judged> {
-    const { ledger, slots } = this.#tools;
+    const { jobs, slots } = this.#tools;
     const loaded = isUnweighed(job) ? await load(ctx, job, progress) : job;
-    const characters = entry.body.length + (loaded.storedBytes ?? 0);
-    const slot = slots.lend(entry.lane, urgent, characters);
-    const journal = ledger.journalOf(entry);
+    const characters = taken.body.length + (loaded.storedBytes ?? 0);
+    const slot = slots.slotFor(taken.queue, urgent, characters);
+    const journal = jobs.journalOf(taken);
     const background = urgent ? undefined : this.#background(ctx, job);
     return alongsideStoring(
-      judge(ctx, loaded, { nonce: entry.nonce, slot, journal, background }),
+      judge(ctx, loaded, { nonce: taken.nonce, slot, journal, background }),
       () => this.#payloadWrites(() => storeContent(ctx, job)),
     );
   }
 
   /** Both the job and the pause must be old, as a long batch is old before any trouble. */
-  #background({ secrets }: Context, { occasion }: Job): Background {
+  #background({ secrets }: Context, { header }: Job): Background {
     const { health, batches } = this.#tools;
-    const acceptedAt = Date.parse(timeOfId(occasion.id));
+    const acceptedAt = Date.parse(timeOfId(header.id));
     return {
       health,
       waitsOut: ({ since }) =>
         Date.now() - Math.max(since, acceptedAt) < longestPauseMs(secrets) &&
-        !(occasion.batchId && batches.isCancelled(occasion.batchId)),
+        !(header.batchId && batches.isCancelled(header.batchId)),
     };
   }
 
   /** An attempt that failed while storage was down says nothing about the job, and is not counted. */
-  async putOff({ seq, attempts }: Entry): Promise<void> {
+  async putOff({ seq, attempts }: JobRow): Promise<void> {
     const ctx = this.#tools.open();
     const probes = await Promise.allSettled([probeDatabase(ctx), probeBucket(ctx)]);
     const outage = probes.some(({ status }) => status === "rejected");
     const dueAt = Date.now() + Math.min(LONGEST_DELAY_MS, 250 * 2 ** attempts);
-    this.#tools.ledger.putOff(seq, dueAt, outage ? Math.max(1, attempts - 1) : attempts);
+    this.#tools.jobs.putOff(seq, dueAt, outage ? Math.max(1, attempts - 1) : attempts);
   }
 }
 
 async function load(ctx: Context, job: Job, progress: Progress): Promise<Job> {
-  const content = await getPayload(ctx, job.occasion.subjectDigest ?? "");
+  const content = await getPayload(ctx, job.header.subjectDigest ?? "");
   const storedBytes = content ? JSON.stringify(content).length : 0;
   progress.loaded(storedBytes);
   return { ...job, content, storedBytes };

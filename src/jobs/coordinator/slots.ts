@@ -1,4 +1,4 @@
-import type { Slot } from "../models/attempt.ts";
+import type { Slot } from "../../models/attempt.ts";
 import { relayedFetch } from "./relay.ts";
 
 /** Cloudflare lets an object have six connections waiting for headers. */
@@ -7,8 +7,8 @@ const RELAYS = 40;
 /** Each call holds a copy of its subject, and an isolate has 128 MB. */
 const MOST_CHARACTERS = 16_000_000;
 /**
- * A background lane may hold this many times what it leaves free: two thirds when it is alone.
- * So a lane whose model hangs always leaves room for the next, and for callers who are waiting.
+ * A background queue may hold this many times what it leaves free: two thirds when it is alone.
+ * So a queue whose model hangs always leaves room for the next, and for callers who are waiting.
  */
 const HELD_TO_FREE = 2;
 
@@ -17,35 +17,35 @@ interface Held {
   characters: number;
 }
 
-interface Lane extends Held {
+interface Queue extends Held {
   urgent: boolean;
-  queue: { characters: number; admit(relay: number): void }[];
+  waiting: { characters: number; admit(relay: number): void }[];
 }
 
 /** Spreads a coordinator's model calls over its own relays, filling the lowest first. */
 export class Slots {
   readonly #relay: (index: number) => Fetcher;
   readonly #callsByRelay: number[] = Array(RELAYS).fill(0);
-  readonly #lanes = new Map<string, Lane>();
+  readonly #queues = new Map<string, Queue>();
   readonly #free: Held = { calls: RELAYS * CALLS_PER_RELAY, characters: MOST_CHARACTERS };
 
   constructor(relay: (index: number) => Fetcher) {
     this.#relay = relay;
   }
 
-  lend(name: string, urgent: boolean, characters: number): Slot {
+  slotFor(name: string, urgent: boolean, characters: number): Slot {
     return async (send) => {
-      const lane = this.#lanes.get(name) ?? { urgent, calls: 0, characters: 0, queue: [] };
-      this.#lanes.set(name, lane);
+      const queue = this.#queues.get(name) ?? { urgent, calls: 0, characters: 0, waiting: [] };
+      this.#queues.set(name, queue);
       const index = await new Promise<number>((admit) => {
-        lane.queue.push({ characters, admit });
+        queue.waiting.push({ characters, admit });
         this.#admit();
       });
       try {
         return await send((timeoutMs) => relayedFetch(this.#relay(index), timeoutMs));
       } finally {
-        this.#count(lane, index, -1, characters);
-        if (lane.calls === 0 && lane.queue.length === 0) this.#lanes.delete(name);
+        this.#count(queue, index, -1, characters);
+        if (queue.calls === 0 && queue.waiting.length === 0) this.#queues.delete(name);
         this.#admit();
       }
     };
@@ -53,18 +53,18 @@ export class Slots {
 
   #admit(): void {
     for (;;) {
-      const [lane] = [...this.#lanes.values()]
+      const [queue] = [...this.#queues.values()]
         .filter((one) => this.#hasRoom(one))
         .sort((a, b) => Number(b.urgent) - Number(a.urgent) || a.calls - b.calls);
-      const next = lane?.queue.shift();
-      if (!lane || !next) return;
+      const next = queue?.waiting.shift();
+      if (!queue || !next) return;
       const index = this.#callsByRelay.findIndex((calls) => calls < CALLS_PER_RELAY);
-      this.#count(lane, index, 1, next.characters);
+      this.#count(queue, index, 1, next.characters);
       next.admit(index);
     }
   }
 
-  #hasRoom({ urgent, calls, characters, queue: [next] }: Lane): boolean {
+  #hasRoom({ urgent, calls, characters, waiting: [next] }: Queue): boolean {
     const free = this.#free;
     if (!next) return false;
     if (urgent) return free.calls > 0 && free.characters > 0;
@@ -74,10 +74,10 @@ export class Slots {
     );
   }
 
-  #count(lane: Lane, index: number, calls: 1 | -1, characters: number): void {
+  #count(queue: Queue, index: number, calls: 1 | -1, characters: number): void {
     this.#callsByRelay[index] = (this.#callsByRelay[index] ?? 0) + calls;
-    lane.calls += calls;
-    lane.characters += calls * characters;
+    queue.calls += calls;
+    queue.characters += calls * characters;
     this.#free.calls -= calls;
     this.#free.characters -= calls * characters;
   }

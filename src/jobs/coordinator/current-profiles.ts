@@ -1,10 +1,10 @@
-import type { Job } from "../engine/job.ts";
-import { defaultModelName, defaultServerProfile } from "../models/default-server.ts";
-import type { Secrets } from "../models/endpoint.ts";
-import { limitsOf, type ModelProfile } from "../models/profile.ts";
-import type { Candidate } from "../models/routing.ts";
-import { modelProfiles } from "../store/models.ts";
-import type { Store } from "../store/store.ts";
+import type { Job } from "../../engine/job.ts";
+import { defaultModelName, defaultServerProfile } from "../../models/default-server.ts";
+import type { Secrets } from "../../models/endpoint.ts";
+import { limitsOf, type ModelProfile } from "../../models/profile.ts";
+import type { Candidate } from "../../models/routing.ts";
+import { modelProfiles } from "../../store/models.ts";
+import type { Store } from "../../store/store.ts";
 
 const FRESH_FOR_MS = 2000;
 

@@ -1,7 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
-import { readSecret } from "../models/endpoint.ts";
-import { fetchFor } from "../models/transport.ts";
-import type { Env } from "./bindings.ts";
+import { readSecret } from "../../models/endpoint.ts";
+import { fetchFor } from "../../models/transport.ts";
+import type { Env } from "../bindings.ts";
 
 const PATIENCE = "Assay-Relay-Patience";
 const UNREACHED = "Assay-Relay-Unreached";

@@ -1,10 +1,9 @@
-import { newId } from "../core/ids.ts";
-import type { Context } from "../engine/context.ts";
-import type { ErasedGroup, Item, Job } from "../engine/job.ts";
-import type { BatchOrder, BatchRow } from "../store/batches.ts";
-import { writeBatch } from "../store/batches.ts";
-import { failedItems } from "../store/history/batches.ts";
-import type { Ledger } from "./ledger.ts";
+import { newId } from "../../core/ids.ts";
+import type { Context } from "../../engine/context.ts";
+import type { ErasedGroup, Item, Job } from "../../engine/job.ts";
+import { type BatchRow, type BatchSpec, writeBatch } from "../../store/batches.ts";
+import { failedItems } from "../../store/history/batches.ts";
+import { fromBody, type JobTable } from "./job-table.ts";
 
 // A stored format: add to it, and never change what is here.
 const TABLES = `
@@ -24,83 +23,83 @@ interface StoredItem extends Item {
 }
 
 /** A coordinator's batches. Each change is made here first, then copied to D1 until that works. */
-export class BatchBook {
+export class BatchTable {
   readonly #storage: DurableObjectStorage;
-  readonly #ledger: Ledger;
-  /** The last order read, since a batch's items come one after another. */
-  #recent: BatchOrder | undefined;
+  readonly #jobs: JobTable;
+  /** The last spec read, since a batch's items come one after another. */
+  #recent: BatchSpec | undefined;
 
-  constructor(storage: DurableObjectStorage, ledger: Ledger) {
+  constructor(storage: DurableObjectStorage, jobs: JobTable) {
     this.#storage = storage;
-    this.#ledger = ledger;
+    this.#jobs = jobs;
     storage.sql.exec(TABLES);
   }
 
-  /** Takes the items from `received` on. The order may be a repeat, or out of date. */
-  addItems(given: BatchOrder, offset: number, items: Item[]): BatchOrder {
+  /** Takes the items from `received` on. The spec may be a repeat, or out of date. */
+  addItems(given: BatchSpec, offset: number, items: Item[]): BatchSpec {
     return this.#storage.transactionSync(() => {
-      const order = this.#current(given);
-      if (order.id !== given.id || order.cancelled || offset > order.received) return order;
-      let { received } = order;
-      for (const item of items.slice(received - offset, order.total - offset)) {
-        this.#ledger.add(order.id, {
+      const spec = this.#current(given);
+      if (spec.id !== given.id || spec.cancelled || offset > spec.received) return spec;
+      let { received } = spec;
+      for (const item of items.slice(received - offset, spec.total - offset)) {
+        this.#jobs.add(spec.id, {
           ...item,
           id: newId(),
           index: received++,
         } satisfies StoredItem);
       }
-      return this.#save({ ...order, received });
+      return this.#save({ ...spec, received });
     });
   }
 
-  cancel(given: BatchOrder): BatchOrder {
-    this.#ledger.dropUnstarted(given.id);
+  cancel(given: BatchSpec): BatchSpec {
+    this.#jobs.dropUnstarted(given.id);
     return this.#save({ ...this.#current(given), cancelled: true });
   }
 
   /** The eraser makes the same change in D1. */
   forget({ id, metadata, idempotencyKey }: ErasedGroup): void {
-    const order = this.#find(id, null);
-    if (!order) return;
-    const left = { ...order, idempotencyKey, shared: { ...order.shared, metadata } };
+    const spec = this.#find(id, null);
+    if (!spec) return;
+    const left = { ...spec, idempotencyKey, shared: { ...spec.shared, metadata } };
     const update = "UPDATE batches SET key = ?, body = ? WHERE id = ?";
     this.#storage.sql.exec(update, idempotencyKey, JSON.stringify(left), id);
     this.#recent = undefined;
   }
 
   /** Queues each failed item once, however often it is asked. `arm` goes with every change. */
-  async retry(ctx: Context, given: BatchOrder, arm: () => void): Promise<BatchOrder> {
+  async retry(ctx: Context, given: BatchSpec, arm: () => void): Promise<BatchSpec> {
     this.#save({ ...this.#current(given), plan: given.plan });
     arm();
     // Taken first: a retry that ends while D1 is being read would still be listed as failed.
-    const underWay = this.#ledger.keysIn(given.id);
+    const underWay = this.#jobs.keysIn(given.id);
     for (let after = -1; ; ) {
       const failed = await failedItems(ctx, given.id, after, RETRIES_READ_AT_ONCE);
-      const order = this.#current(given);
-      if (failed.length === 0 || order.cancelled) return order;
-      let { retriesAsked } = order;
-      for (const { id: replaces, batchIndex, ...occasion } of failed) {
+      const spec = this.#current(given);
+      if (failed.length === 0 || spec.cancelled) return spec;
+      let { retriesAsked } = spec;
+      for (const { id: replaces, batchIndex, ...header } of failed) {
         after = batchIndex ?? after;
         const key = `retry ${replaces}`;
         if (underWay.has(key)) continue;
-        const item: StoredItem = { id: newId(), index: after, occasion, replaces };
-        this.#ledger.add(order.id, item, key);
+        const item: StoredItem = { id: newId(), index: after, header, replaces };
+        this.#jobs.add(spec.id, item, key);
         retriesAsked++;
       }
-      this.#save({ ...order, retriesAsked });
+      this.#save({ ...spec, retriesAsked });
       arm();
     }
   }
 
-  /** Copies the order to D1, and gives the batch as it now stands there. */
-  async send(ctx: Context, order: BatchOrder): Promise<BatchRow> {
-    const row = await writeBatch(ctx, order);
+  /** Copies the spec to D1, and gives the batch as it now stands there. */
+  async send(ctx: Context, spec: BatchSpec): Promise<BatchRow> {
+    const row = await writeBatch(ctx, spec);
     const sent = "UPDATE batches SET unsent = 0 WHERE id = ? AND body = ?";
-    this.#storage.sql.exec(sent, order.id, JSON.stringify(order));
+    this.#storage.sql.exec(sent, spec.id, JSON.stringify(spec));
     return row;
   }
 
-  unsent(): BatchOrder[] {
+  unsent(): BatchSpec[] {
     const rows = this.#storage.sql.exec<{ body: string }>("SELECT body FROM batches WHERE unsent");
     return [...rows].map(({ body }) => JSON.parse(body));
   }
@@ -116,30 +115,30 @@ export class BatchBook {
   }
 
   jobOf(batchId: string, body: string): Job {
-    const { id, index, occasion, ...item }: StoredItem = JSON.parse(body);
+    const { id, index, header, ...item } = fromBody<StoredItem>(body);
     if (this.#recent?.id !== batchId) this.#recent = this.#find(batchId, null);
     if (!this.#recent) throw new Error("A job belongs to a batch that is not in the book.");
     const { plan, shared, createdBy } = this.#recent;
-    const metadata = { ...shared.metadata, ...occasion.metadata };
+    const metadata = { ...shared.metadata, ...header.metadata };
     const place = { id, batchId, batchIndex: index, createdBy };
-    return { ...item, plan, occasion: { ...shared, ...occasion, ...place, metadata } };
+    return { ...item, plan, header: { ...shared, ...header, ...place, metadata } };
   }
 
   /** An imported batch is known to D1 alone. */
-  #current(given: BatchOrder): BatchOrder {
+  #current(given: BatchSpec): BatchSpec {
     return this.#find(given.id, given.idempotencyKey) ?? given;
   }
 
-  #find(id: string, key: string | null): BatchOrder | undefined {
+  #find(id: string, key: string | null): BatchSpec | undefined {
     const query = "SELECT body FROM batches WHERE id = ? OR key = ?";
     const [row] = this.#storage.sql.exec<{ body: string }>(query, id, key).toArray();
     return row && JSON.parse(row.body);
   }
 
-  #save(order: BatchOrder): BatchOrder {
+  #save(spec: BatchSpec): BatchSpec {
     const save = "INSERT OR REPLACE INTO batches VALUES (?, ?, 1, ?)";
-    this.#storage.sql.exec(save, order.id, order.idempotencyKey, JSON.stringify(order));
+    this.#storage.sql.exec(save, spec.id, spec.idempotencyKey, JSON.stringify(spec));
     this.#recent = undefined;
-    return order;
+    return spec;
   }
 }

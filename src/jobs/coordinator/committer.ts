@@ -1,8 +1,8 @@
-import { newId } from "../core/ids.ts";
-import type { Context } from "../engine/context.ts";
-import { callsKey } from "../store/history/calls.ts";
-import { commit, type Judged, removeCallsIfUncommitted } from "../store/history/commit.ts";
-import type { EvaluationRow } from "../store/history/evaluations.ts";
+import { newId } from "../../core/ids.ts";
+import type { Context } from "../../engine/context.ts";
+import { callsKey } from "../../store/history/calls.ts";
+import { commit, type Judged, removeCallsIfUncommitted } from "../../store/history/commit.ts";
+import type { EvaluationRow } from "../../store/history/evaluations.ts";
 
 const TABLES =
   "CREATE TABLE IF NOT EXISTS unsure_objects (key TEXT PRIMARY KEY, ids TEXT NOT NULL) WITHOUT ROWID";
@@ -14,10 +14,10 @@ const LINGER_MS = {
   now: 0,
   /** It has failed before, and must not take a group with it. */
   alone: 0,
-  /** Nothing else in its lane is being judged. */
+  /** Nothing else in its queue is being judged. */
   last: 0,
   soon: 25,
-  /** Its lane is full, so more are sure to follow. */
+  /** Its queue is full, so more are sure to follow. */
   later: 500,
 };
 
@@ -33,7 +33,7 @@ interface Waiting extends PromiseWithResolvers<EvaluationRow> {
 export class Committer {
   readonly #sql: SqlStorage;
   readonly #open: () => Context;
-  readonly #queue: Waiting[] = [];
+  readonly #waiting: Waiting[] = [];
   #writingKey: string | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
@@ -46,24 +46,27 @@ export class Committer {
   commit(judged: Judged, urgency: Urgency): Promise<EvaluationRow> {
     const dueAt = Date.now() + LINGER_MS[urgency];
     const waiting = { judged, urgency, dueAt, ...Promise.withResolvers<EvaluationRow>() };
-    if (urgency === "now") this.#queue.unshift(waiting);
-    else this.#queue.push(waiting);
+    if (urgency === "now") this.#waiting.unshift(waiting);
+    else this.#waiting.push(waiting);
     this.#schedule();
     return waiting.promise;
   }
 
   #schedule(): void {
-    if (this.#queue.length === 0 || this.#writingKey) return;
+    if (this.#waiting.length === 0 || this.#writingKey) return;
     if (this.#timer) clearTimeout(this.#timer);
-    const full = this.#queue.length >= GROUP_SIZE;
-    const waitMs = full ? 0 : Math.min(...this.#queue.map(({ dueAt }) => dueAt)) - Date.now();
+    const full = this.#waiting.length >= GROUP_SIZE;
+    const waitMs = full ? 0 : Math.min(...this.#waiting.map(({ dueAt }) => dueAt)) - Date.now();
     if (waitMs > 0) this.#timer = setTimeout(() => this.#write(), waitMs);
     else void this.#write();
   }
 
   async #write(): Promise<void> {
-    const loner = this.#queue.findIndex(({ urgency }) => urgency === "alone");
-    const group = this.#queue.splice(0, Math.min(GROUP_SIZE, loner < 0 ? GROUP_SIZE : loner || 1));
+    const loner = this.#waiting.findIndex(({ urgency }) => urgency === "alone");
+    const group = this.#waiting.splice(
+      0,
+      Math.min(GROUP_SIZE, loner < 0 ? GROUP_SIZE : loner || 1),
+    );
     const verdicts = group.map(({ judged }) => judged);
     const key = callsKey(newId());
     this.#writingKey = key;

@@ -1,9 +1,9 @@
-// What an erasure asks of a coordinator's ledger.
+// What an erasure asks of a coordinator's jobs.
 
-import { timeOfId } from "../core/ids.ts";
-import { type Described, erasedParticulars } from "../engine/erased-particulars.ts";
-import { ERASED_FIRST, type Forgetting, type Forgotten } from "../engine/job.ts";
-import { NEVER } from "./ledger.ts";
+import { timeOfId } from "../../core/ids.ts";
+import { type Described, erasedParticulars } from "../../engine/erased-particulars.ts";
+import { ERASED_FIRST, type Forgetting, type Forgotten } from "../../engine/job.ts";
+import { NEVER } from "./job-table.ts";
 
 type Held = { seq: number; id: string; running: number; occasion: string; shared: string };
 
