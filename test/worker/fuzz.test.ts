@@ -11,6 +11,23 @@ import { api, context, eventually, ok, publish } from "../support/worker.ts";
 const TRIES_PER_FIELD = 3;
 const RAW_BODIES = ["null", "[]", "7", '"', "\0", '{"__proto__":{"name":"a"}}'];
 
+/** What a careless merge or assignment by path would follow into a prototype. */
+const POLLUTING = JSON.parse(
+  '{"__proto__": {"polluted": "a"}, "constructor": {"prototype": {"polluted": "a"}}}',
+);
+
+/** Every property that an object, list, text or function inherits, and their constructors' own. */
+const inherited = () =>
+  [Object, Array, String, Function]
+    .flatMap((kind) => [kind, kind.prototype].map((holder) => [kind.name, holder]))
+    .flatMap(([kind, holder]) =>
+      Object.entries(Object.getOwnPropertyDescriptors(holder)).map(([name, { value }]) => ({
+        name: `${kind}: ${name}`,
+        value,
+      })),
+    );
+const inheritedAtFirst = inherited();
+
 const { paths, components } = await ok("GET", "/openapi.json");
 const sound = await soundRequests();
 const ends = ({ method, path }) => Number(method === "delete" || /cancel|retire|submit/.test(path));
@@ -23,6 +40,8 @@ const operations = Object.entries(paths)
 /** Bad percent-encoding goes as it is, and a lone surrogate as the bytes that it would be. */
 const inUrl = (text) =>
   text.startsWith("%") ? text : text.isWellFormed() ? encodeURIComponent(text) : "%ED%A0%80";
+
+const isRecord = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 
 function* oddRequests({ path, parameters = [], requestBody }) {
   const random = seededRandom(path);
@@ -48,11 +67,16 @@ function* oddRequests({ path, parameters = [], requestBody }) {
   }
   if (!schema) return;
   for (const raw of RAW_BODIES) yield [urlWith(), raw];
+  yield [urlWith(), JSON.stringify({ ...body, ...POLLUTING })];
   const fields = { ...(typeof full === "object" && full), ...body };
   for (const [name, value] of Object.entries(fields)) {
     for (const odd of [...some(ODD_VALUES), ...some(ODD_TEXTS)]) {
       const damaged = replaced(value, pick(pathsIn(value)), odd);
       yield [urlWith(), JSON.stringify({ ...body, [name]: damaged })];
+    }
+    // Not left to chance, and beside sound fields, so that it reaches the code that stores them.
+    if (isRecord(value)) {
+      yield [urlWith(), JSON.stringify({ ...body, [name]: { ...value, ...POLLUTING } })];
     }
   }
 }
@@ -88,5 +112,5 @@ it.each(operations)("$method $path never fails on odd input", async (operation) 
 
 it("finishes all the odd work that it accepted, with no prototype changed", async () => {
   await eventually("/v1/evaluations?status=Pending", { items: [] });
-  expect({}.polluted).toBeUndefined();
+  expect(inherited()).toEqual(inheritedAtFirst);
 });
