@@ -9,9 +9,12 @@ import type { Bump } from "../../rubric/version.ts";
 // Constraints, indexes and triggers are stated once, in migrations/.
 
 export const installation = sqliteTable("installation", {
+  id: integer().primaryKey(),
   epoch: text().notNull(),
   /** A hash of the shipped rubrics and prompts that have been stored. */
   library: text(),
+  /** The id of the import that is under way. */
+  importing: text(),
 });
 
 export const rubrics = sqliteTable("rubrics", {
