@@ -175,6 +175,8 @@ export type HistoryQuery = z.infer<typeof HistoryQuery>;
 export const ExportFormat = z.enum(["csv", "jsonl"]);
 export type ExportFormat = z.infer<typeof ExportFormat>;
 
+export const ExportQuery = strict({ ...historyFields, format: ExportFormat.default("csv") });
+
 export const ModelCall = z
   .object({
     label: z.string().describe("Which of the evaluation's calls this was an attempt at."),

@@ -35,3 +35,9 @@ export const NewApiKey = z.object({
   key: z.string().describe("Shown this once. Only its hash is stored."),
 });
 export type NewApiKey = z.infer<typeof NewApiKey>;
+
+export const SignInLink = z.object({
+  url: z.string().describe("Signs one browser in, once, with the scopes of the key that asked."),
+  expiresAt: z.string(),
+});
+export type SignInLink = z.infer<typeof SignInLink>;

@@ -9,7 +9,7 @@ import { routes } from "./routes/index.ts";
 
 export const app = new Hono<AppEnv>();
 
-// What is not the API's is for the pages, which an isolate loads only when someone asks for one.
+// Pages answer whatever the API does not. Their code is loaded only when one is asked for.
 app.use(async (http, next) => {
   const isApi =
     http.req.path.startsWith("/v1/") || matchedRoutes(http).some(({ path }) => path !== "/*");

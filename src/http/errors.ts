@@ -6,7 +6,7 @@ import type { Context } from "../engine/context.ts";
 import { openContext } from "../jobs/bindings.ts";
 import type { Http } from "./route.ts";
 
-/** What the caller is told of an error. One that Assay did not mean is logged, and not repeated. */
+/** What the caller is told of an error. An unexpected one is logged, and its text is not shown. */
 export async function explain(
   ctx: Context,
   error: unknown,
@@ -23,7 +23,7 @@ export async function explain(
   });
 }
 
-/** The same, where the request may have failed before it had a context. */
+/** As `explain`, for a request that may have failed before it had a context. */
 export function explainRequest(error: unknown, http: Http): Promise<AssayError> {
   return explain(openContext(http.env, http.executionCtx, NOBODY), error, http.get("requestId"));
 }

@@ -10,14 +10,14 @@ import type { Context } from "../engine/context.ts";
 import type { Idempotency } from "../engine/idempotency.ts";
 import type { Http } from "./route.ts";
 
-/** The levels of a request's own fields around a subject. */
+/** The levels of nesting that a request's own fields add around a subject. */
 const ENVELOPE_DEPTH = 4;
 const METADATA = "metadata.";
 
 const tooDeep = (body: unknown): boolean =>
   nestsDeeperThan(body, LIMITS.jsonDepth + ENVELOPE_DEPTH);
 
-/** Whatever the Content-Type says, since `curl -d` calls JSON a form. No body counts as `{}`. */
+/** Ignores Content-Type, since `curl -d` labels JSON as a form. An empty body counts as `{}`. */
 export async function readJson(http: Http, { anyDepth = false } = {}): Promise<unknown> {
   const text = await http.req.text();
   requireFewValues(text);
@@ -53,7 +53,7 @@ export function readQuery(http: Http): Record<string, unknown> {
   };
 }
 
-/** A key belongs to its caller, so two teams that both send "1" never meet. */
+/** Idempotency keys are scoped to the caller, so two teams that both send "1" never collide. */
 export async function idempotencyOf(
   http: Http,
   { caller }: Context,

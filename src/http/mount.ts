@@ -36,7 +36,7 @@ export async function admit(http: Http, scopes: Route["scopes"]): Promise<Contex
 async function answer(route: Route, http: Http, ctx: Context): Promise<Response> {
   const query = route.query && parseOrRefuse(route.query, readQuery(http), "The query");
   const json = route.body && (await readJson(http, { anyDepth: route.itemised }));
-  // In a PATCH, null asks for a removal, which must not be passed over.
+  // In a PATCH, null asks to remove a field, so nulls are kept.
   const given = route.body && route.method !== "patch" ? withoutNulls(route.body, json) : json;
   const body = route.body && parseOrRefuse(route.body, given, "The request");
   const reply = await route.handle({ ctx, params: http.req.param(), body, query, http });
@@ -46,7 +46,7 @@ async function answer(route: Route, http: Http, ctx: Context): Promise<Response>
 function handlerOf(route: Route): Handler<AppEnv> {
   return async (http) => {
     try {
-      // The key comes first, so that no body is read for a stranger.
+      // The key is checked first, so that no body is read for a stranger.
       const ctx = await admit(http, route.scopes);
       await limitBody(http, async () => {
         http.res = await answer(route, http, ctx);

@@ -45,7 +45,7 @@ export interface Route<
   /** Takes an Idempotency-Key, which the handler reads with `idempotencyOf`. */
   idempotent?: boolean;
   status?: 200 | 201 | 202;
-  /** For a fault of Assay's own, where senders would drop their data on the usual 500. */
+  /** The status for Assay's own faults, where senders would drop their data on a 500. */
   faultStatus?: 503;
   reply: z.ZodType<Reply>;
   /** Other answers that the handler gives as a Response, for the API description. */
@@ -55,8 +55,18 @@ export interface Route<
   ): Promise<NoInfer<Reply> | Response> | NoInfer<Reply> | Response;
 }
 
-export function route<Path extends string, Body, Query, Reply>(
-  definition: Route<Path, Body, Query, Reply>,
-): Route {
-  return definition as unknown as Route;
+function withMethod(method: Route["method"]) {
+  return <Path extends string, Body, Query, Reply>(
+    path: Path,
+    contract: Omit<Route<Path, Body, Query, Reply>, "method" | "path">,
+  ): Route => ({ method, path, ...contract }) as unknown as Route;
 }
+
+/** Declares a route: `route.get("/v1/rubrics/{ref}", { summary, scopes, reply, handle })`. */
+export const route = {
+  get: withMethod("get"),
+  post: withMethod("post"),
+  put: withMethod("put"),
+  patch: withMethod("patch"),
+  delete: withMethod("delete"),
+};

@@ -1,7 +1,7 @@
 import { type Handler, Hono } from "hono";
 import { requestId } from "hono/request-id";
 import { secureHeaders } from "hono/secure-headers";
-import { resumeSession } from "../actions/sessions.ts";
+import { resumeSignIn } from "../actions/sign-ins.ts";
 import { type Caller, NOBODY, requireScope } from "../core/caller.ts";
 import { AssayError } from "../core/errors.ts";
 import { explainRequest, refuseRoute } from "../http/errors.ts";
@@ -13,18 +13,14 @@ import { serveAsset } from "./assets.ts";
 import { errorView } from "./components/notices.tsx";
 import { Form } from "./form.ts";
 import { withQuery } from "./links.ts";
-import type { PageRoute } from "./page.ts";
+import { type PageRoute, page } from "./page.ts";
 import { pages } from "./pages/index.ts";
 import { isScripted, show } from "./respond.tsx";
-import { sessionToken } from "./session.ts";
+import { signInToken } from "./sign-in-cookie.ts";
 
-const NO_PAGE: PageRoute = {
-  path: "*",
-  scopes: "public",
-  handle() {
-    throw new AssayError(404, { code: "page_not_found", message: "There is no such page." });
-  },
-};
+const NO_PAGE = page.get("*", "public", () => {
+  throw new AssayError(404, { code: "page_not_found", message: "There is no such page." });
+});
 
 /** SameSite alone would admit a post from another port or subdomain. */
 function requireSameOrigin(http: Http, url: URL): void {
@@ -64,8 +60,8 @@ function handlerOf({ method, scopes, handle }: PageRoute): Handler<AppEnv> {
     try {
       if (method) requireSameOrigin(http, url);
       const anonymous = openContext(http.env, http.executionCtx, NOBODY);
-      const token = sessionToken(http);
-      caller = token ? await resumeSession(anonymous, token) : undefined;
+      const token = signInToken(http);
+      caller = token ? await resumeSignIn(anonymous, token) : undefined;
       http.set("callerId", caller?.keyId);
       if (scopes !== "public") {
         if (!caller) return askToSignIn(http, url);

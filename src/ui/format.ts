@@ -16,7 +16,7 @@ export const decimal = formatter(twoPlaces);
 export const signed = formatter({ ...twoPlaces, signDisplay: "exceptZero" });
 
 const wholePercent = formatter({ style: "percent" });
-/** Only none reads as 0% and only all as 100%. */
+/** Only exactly 0 reads as 0%, and only exactly 1 as 100%. */
 export const percent: Format = (value) => {
   if (value && value > 0 && value < 0.005) return "<1%";
   return value && value >= 0.995 && value < 1 ? ">99%" : wholePercent(value);
@@ -62,7 +62,7 @@ export function subjectName(subjectId: string): string {
   return /^[0-9a-f]{64}$/.test(subjectId) ? subjectId.slice(0, 10) : subjectId;
 }
 
-/** Anyone's JSON as text. It must never reach JSX as an object, which could pose as markup. */
+/** Untrusted JSON as text. An object must never reach JSX, where it could pose as markup. */
 export function asText(value: unknown, indent = 2): string {
   return typeof value === "string" ? value : (JSON.stringify(value, null, indent) ?? "");
 }

@@ -1,6 +1,7 @@
 import type { Child } from "hono/jsx";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { z } from "zod";
+import { AssayError } from "../core/errors.ts";
 import { parseOrRefuse } from "../core/shapes.ts";
 import type { Context } from "../engine/context.ts";
 import { readQuery } from "../http/input.ts";
@@ -13,7 +14,7 @@ export interface View {
   body: Child;
   status?: ContentfulStatusCode;
   script?: ScriptName;
-  /** Belongs inside the page that asked for it. It gets a page of its own only without script. */
+  /** A fragment for the page that asked for it. Without script, it gets a page of its own. */
   part?: boolean;
 }
 
@@ -33,9 +34,16 @@ export interface PageRoute<Path extends string = string> {
   handle(input: PageInput<Path>): Promise<View | Response> | View | Response;
 }
 
-export function page<Path extends string>(definition: PageRoute<Path>): PageRoute {
-  return definition as unknown as PageRoute;
+function withMethod(method: PageRoute["method"]) {
+  return <Path extends string>(
+    path: Path,
+    scopes: Route["scopes"],
+    handle: PageRoute<Path>["handle"],
+  ): PageRoute => ({ method, path, scopes, handle }) as unknown as PageRoute;
 }
+
+/** Declares a page or a form's target: `page.get("/runs/{id}", ["read"], handler)`. */
+export const page = { get: withMethod(undefined), post: withMethod("post") };
 
 /** The query as the API would read it, less the page's own parameters. */
 export function queryOf<Schema extends z.ZodType>(
@@ -45,4 +53,14 @@ export function queryOf<Schema extends z.ZodType>(
 ): z.output<Schema> {
   const given = Object.entries(readQuery(http)).filter(([name]) => !own.includes(name));
   return parseOrRefuse(schema, Object.fromEntries(given), "The address");
+}
+
+/** For a page that still has something to show when one of its parts does not exist. */
+export async function unlessMissing<T>(work: Promise<T>): Promise<T | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof AssayError && error.status === 404) return undefined;
+    throw error;
+  }
 }

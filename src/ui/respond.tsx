@@ -6,7 +6,7 @@ import { Layout } from "./components/layout.tsx";
 import type { View } from "./page.ts";
 
 const DONE_COOKIE = "assay_done";
-/** Fixed words, so that nothing from outside can speak with Assay's voice. */
+/** Only fixed messages, so that a forged cookie cannot put words on a page. */
 const DONE = {
   saved: "Saved.",
   published: "Published.",
@@ -26,7 +26,7 @@ export function isScripted(http: Http): boolean {
   return http.req.header("Assay-Script") !== undefined;
 }
 
-/** Leads on from a form. `done` is shown once, on the next page. */
+/** Redirects after a form. The message `done` is shown once, on the next page. */
 export function goTo(http: Http, location: string, done?: Done): Response {
   if (done) setCookie(http, DONE_COOKIE, done, { httpOnly: true, sameSite: "Lax", maxAge: 30 });
   if (!isScripted(http)) return http.redirect(location, 303);

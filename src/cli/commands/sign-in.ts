@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import type { SignInLink } from "../../api/sessions.ts";
+import type { SignInLink } from "../../api/keys.ts";
 import { action } from "../action.ts";
 import { usageError } from "../errors.ts";
 import { takeLease } from "../local/leases.ts";

@@ -1,5 +1,5 @@
 import { Option } from "commander";
-import type { SignInLink } from "../../api/sessions.ts";
+import type { SignInLink } from "../../api/keys.ts";
 import { HttpClient } from "../../client/http.ts";
 import type { Cli } from "../action.ts";
 import { usageError } from "../errors.ts";

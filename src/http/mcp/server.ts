@@ -39,7 +39,7 @@ function serverFor(ctx: Context, requestId: string): McpServer {
   return server;
 }
 
-/** The SDK shows the schema and `call` checks it, so a refusal reads as it does over HTTP. */
+/** The SDK only shows the schema. `call` checks it, so a refusal reads as it does over HTTP. */
 function shownOnly({ input, documentedInput = input }: Tool): StandardSchemaWithJSON {
   return { "~standard": { ...documentedInput["~standard"], validate: (value) => ({ value }) } };
 }

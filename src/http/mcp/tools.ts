@@ -18,7 +18,7 @@ export interface Tool<Input = unknown> {
   /** Its description is the section of this name in prompts/parts/mcp-tools.mustache. */
   name: string;
   title: string;
-  /** That of the route which does the same. */
+  /** The scope of the route that does the same thing. */
   scope: Scope;
   input: z.ZodType<Input>;
   /** What clients are shown, where the action checks more than `input` does. */

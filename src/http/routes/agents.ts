@@ -4,9 +4,7 @@ import { PageQuery, pageOf } from "../../api/common.ts";
 import { route } from "../route.ts";
 
 export const agentRoutes = [
-  route({
-    method: "post",
-    path: "/v1/agents",
+  route.post("/v1/agents", {
     summary: "Save an agent and its links to rubrics, replacing the one of that name",
     scopes: ["admin"],
     body: AgentRequest,
@@ -14,26 +12,20 @@ export const agentRoutes = [
     reply: Agent,
     handle: ({ ctx, body }) => saveAgent(ctx, body),
   }),
-  route({
-    method: "get",
-    path: "/v1/agents",
+  route.get("/v1/agents", {
     summary: "List agents",
     scopes: ["read", "evaluate"],
     query: PageQuery,
     reply: pageOf(Agent),
     handle: ({ ctx, query }) => listAgents(ctx, query),
   }),
-  route({
-    method: "get",
-    path: "/v1/agents/{name}",
+  route.get("/v1/agents/{name}", {
     summary: "Get an agent",
     scopes: ["read", "evaluate"],
     reply: Agent,
     handle: ({ ctx, params }) => getAgent(ctx, params.name),
   }),
-  route({
-    method: "delete",
-    path: "/v1/agents/{name}",
+  route.delete("/v1/agents/{name}", {
     summary: "Delete an agent, keeping its evaluations",
     scopes: ["admin"],
     reply: Agent,

@@ -29,9 +29,7 @@ import { route } from "../route.ts";
 const { status, outcome } = historyFields;
 
 export const batchRoutes = [
-  route({
-    method: "post",
-    path: "/v1/batches",
+  route.post("/v1/batches", {
     summary: "Judge many subjects in the background",
     scopes: ["evaluate"],
     body: BatchRequest,
@@ -46,9 +44,7 @@ export const batchRoutes = [
       return batch;
     },
   }),
-  route({
-    method: "post",
-    path: "/v1/batches/estimate",
+  route.post("/v1/batches/estimate", {
     summary: "Estimate a batch's calls and tokens, calling no model",
     scopes: ["read", "evaluate"],
     body: BatchRequest,
@@ -57,9 +53,7 @@ export const batchRoutes = [
     reply: BatchEstimate,
     handle: ({ ctx, body }) => estimateBatch(ctx, body),
   }),
-  route({
-    method: "post",
-    path: "/v1/batches/{id}/items",
+  route.post("/v1/batches/{id}/items", {
     summary: "Add the next items to a batch that declared its total",
     scopes: ["evaluate"],
     body: MoreItems,
@@ -69,36 +63,28 @@ export const batchRoutes = [
     reply: Batch,
     handle: ({ ctx, params, body }) => addItems(ctx, params.id, body),
   }),
-  route({
-    method: "get",
-    path: "/v1/batches",
+  route.get("/v1/batches", {
     summary: "List batches, newest first",
     scopes: ["read", "evaluate"],
     query: PageQuery,
     reply: pageOf(Batch),
     handle: ({ ctx, query }) => listBatches(ctx, query),
   }),
-  route({
-    method: "get",
-    path: "/v1/batches/{id}",
+  route.get("/v1/batches/{id}", {
     summary: "Show a batch's progress",
     scopes: ["read", "evaluate"],
     query: BatchQuery,
     reply: Batch,
     handle: ({ ctx, params, query }) => getBatch(ctx, params.id, query),
   }),
-  route({
-    method: "get",
-    path: "/v1/batches/{id}/results",
+  route.get("/v1/batches/{id}/results", {
     summary: "List a batch's finished items, in input order",
     scopes: ["read", "evaluate"],
     query: strict({ status, outcome, ...pageFields }),
     reply: pageOf(Evaluation),
     handle: ({ ctx, params, query }) => listEvaluations(ctx, { ...query, batch: params.id }),
   }),
-  route({
-    method: "get",
-    path: "/v1/batches/{id}/export",
+  route.get("/v1/batches/{id}/export", {
     summary: "Download a batch's results as CSV or JSON Lines",
     scopes: ["read", "evaluate"],
     query: strict({ format: ExportFormat.default("csv") }),
@@ -106,17 +92,13 @@ export const batchRoutes = [
     handle: async ({ ctx, params, query: { format } }) =>
       download("batch", format, await exportEvaluations(ctx, { batch: params.id }, format)),
   }),
-  route({
-    method: "post",
-    path: "/v1/batches/{id}/cancel",
+  route.post("/v1/batches/{id}/cancel", {
     summary: "Drop the items that have not begun",
     scopes: ["evaluate"],
     reply: Batch,
     handle: ({ ctx, params }) => cancelBatch(ctx, params.id),
   }),
-  route({
-    method: "post",
-    path: "/v1/batches/{id}/retry",
+  route.post("/v1/batches/{id}/retry", {
     summary: "Judge the failed items again",
     scopes: ["evaluate"],
     status: 202,

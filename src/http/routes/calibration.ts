@@ -12,27 +12,21 @@ import { PageQuery, pageOf } from "../../api/common.ts";
 import { route } from "../route.ts";
 
 export const calibrationRoutes = [
-  route({
-    method: "get",
-    path: "/v1/rubrics/{ref}/calibration",
+  route.get("/v1/rubrics/{ref}/calibration", {
     summary: "Measure a rubric's judge against people's stored labels",
     scopes: ["read"],
     query: StoredCalibrationQuery,
     reply: StoredCalibration,
     handle: ({ ctx, params, query }) => storedCalibration(ctx, params.ref, query),
   }),
-  route({
-    method: "get",
-    path: "/v1/rubrics/{ref}/labels",
+  route.get("/v1/rubrics/{ref}/labels", {
     summary: "List the labelled subjects, with each person's answers as this version reads them",
     scopes: ["read"],
     query: PageQuery,
     reply: pageOf(LabelledSubject),
     handle: ({ ctx, params, query }) => listLabels(ctx, params.ref, query),
   }),
-  route({
-    method: "post",
-    path: "/v1/rubrics/{ref}/alignment",
+  route.post("/v1/rubrics/{ref}/alignment", {
     summary: "Compare candidate judges, a batch each, on a rubric's labelled subjects",
     scopes: ["read"],
     body: AlignmentRequest,

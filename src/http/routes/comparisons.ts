@@ -21,9 +21,7 @@ import { idempotencyOf } from "../input.ts";
 import { route } from "../route.ts";
 
 export const comparisonRoutes = [
-  route({
-    method: "post",
-    path: "/v1/comparisons",
+  route.post("/v1/comparisons", {
     summary: "Judge which of two outputs is better, in both orders",
     scopes: ["evaluate"],
     body: ComparisonRequest,
@@ -44,43 +42,33 @@ export const comparisonRoutes = [
       return http.json({ error, comparison }, 424);
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/comparisons",
+  route.get("/v1/comparisons", {
     summary: "List comparisons, newest first",
     scopes: ["read", "evaluate"],
     query: ComparisonQuery,
     reply: pageOf(ComparisonSummary),
     handle: ({ ctx, query }) => listComparisons(ctx, query),
   }),
-  route({
-    method: "get",
-    path: "/v1/comparisons/{id}",
+  route.get("/v1/comparisons/{id}", {
     summary: "Show a comparison",
     scopes: ["read", "evaluate"],
     reply: Comparison,
     handle: ({ ctx, params }) => getComparison(ctx, params.id),
   }),
-  route({
-    method: "get",
-    path: "/v1/comparisons/{id}/pair",
+  route.get("/v1/comparisons/{id}/pair", {
     summary: "Show the outputs that were compared",
     scopes: ["read", "evaluate"],
     reply: Pair,
     handle: ({ ctx, params }) => getPair(ctx, params.id),
   }),
-  route({
-    method: "get",
-    path: "/v1/comparisons/{id}/calls",
+  route.get("/v1/comparisons/{id}/calls", {
     summary: "List a comparison's raw model calls",
     scopes: ["read", "evaluate"],
     query: PageQuery,
     reply: pageOf(ModelCall),
     handle: ({ ctx, params, query }) => listComparisonCalls(ctx, params.id, query),
   }),
-  route({
-    method: "delete",
-    path: "/v1/comparisons/{id}",
+  route.delete("/v1/comparisons/{id}", {
     summary: "Erase a comparison, with its outputs and raw calls",
     scopes: ["admin"],
     reply: z.object({ id: z.string() }),

@@ -18,64 +18,50 @@ function erasureReply(http: Http, erasure: Erasure): Response {
 }
 
 export const erasureRoutes = [
-  route({
-    method: "delete",
-    path: "/v1/subjects/{type}/{id}",
+  route.delete("/v1/subjects/{type}/{id}", {
     summary: "Erase a subject's content, model calls, rationales and metadata, and keep its scores",
     scopes: ["admin"],
     reply: Erasure,
     otherReplies: stillRunning,
     handle: async ({ ctx, params, http }) => erasureReply(http, await eraseSubject(ctx, params)),
   }),
-  route({
-    method: "get",
-    path: "/v1/erasures",
+  route.get("/v1/erasures", {
     summary: "List erasures and runs of retention, newest first",
     scopes: ["admin"],
     query: PageQuery,
     reply: pageOf(Erasure),
     handle: ({ ctx, query }) => listErasures(ctx, query),
   }),
-  route({
-    method: "get",
-    path: "/v1/erasures/{id}",
+  route.get("/v1/erasures/{id}", {
     summary: "Show how far an erasure has got",
     scopes: ["admin"],
     reply: Erasure,
     handle: ({ ctx, params }) => getErasure(ctx, params.id),
   }),
-  route({
-    method: "get",
-    path: "/v1/retention",
+  route.get("/v1/retention", {
     summary: "Show how long content and evaluations are kept",
     scopes: ["admin"],
     reply: Retention,
     handle: ({ ctx }) => getRetention(ctx),
   }),
-  route({
-    method: "put",
-    path: "/v1/retention",
+  route.put("/v1/retention", {
     summary: "Set how long content and evaluations are kept, and which metadata outlives erasure",
     scopes: ["admin"],
     body: RetentionRequest,
     reply: Retention,
     handle: ({ ctx, body }) => setRetention(ctx, body),
   }),
-  route({
-    method: "post",
-    path: "/v1/retention/preview",
+  route.post("/v1/retention/preview", {
     summary: "Count what retention would take, by the ages given or else those set",
     scopes: ["admin"],
     body: RetentionRequest,
     reply: RetentionPreview,
     handle: ({ ctx, body }) => previewRetention(ctx, body),
   }),
-  route({
-    method: "post",
-    path: "/v1/retention/run",
+  route.post("/v1/retention/run", {
     summary: "Apply retention now",
     scopes: ["admin"],
-    // So that a hopeful {"dryRun": true} is refused, and not ignored.
+    // An empty schema, so that {"dryRun": true} is refused and not ignored.
     body: strict({}),
     reply: Erasure,
     otherReplies: stillRunning,

@@ -13,21 +13,17 @@ import {
   Evaluation,
   EvaluationBody,
   EvaluationRequest,
-  ExportFormat,
+  ExportQuery,
   HistoryQuery,
-  historyFields,
   ModelCall,
 } from "../../api/evaluations.ts";
 import { SubjectContent } from "../../api/subjects.ts";
-import { strict } from "../../core/shapes.ts";
 import { idempotencyOf, prefersAsync } from "../input.ts";
 import { download, evaluationReply, failedEvaluation } from "../replies.ts";
 import { route } from "../route.ts";
 
 export const evaluationRoutes = [
-  route({
-    method: "post",
-    path: "/v1/evaluations",
+  route.post("/v1/evaluations", {
     summary: "Judge a subject against a rubric, and store the verdict",
     scopes: ["evaluate"],
     body: EvaluationRequest,
@@ -45,53 +41,41 @@ export const evaluationRoutes = [
       return evaluationReply(http, await createEvaluation(ctx, body, options));
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/evaluations",
+  route.get("/v1/evaluations", {
     summary: "List evaluations, newest first",
     scopes: ["read", "evaluate"],
     query: HistoryQuery,
     reply: pageOf(Evaluation),
     handle: ({ ctx, query }) => listEvaluations(ctx, query),
   }),
-  route({
-    method: "get",
-    path: "/v1/evaluations/export",
+  route.get("/v1/evaluations/export", {
     summary: "Download evaluations as CSV or JSON Lines",
     scopes: ["read", "evaluate"],
-    query: strict({ ...historyFields, format: ExportFormat.default("csv") }),
+    query: ExportQuery,
     reply: z.string(),
     handle: async ({ ctx, query: { format, ...filter } }) =>
       download("evaluations", format, await exportEvaluations(ctx, filter, format)),
   }),
-  route({
-    method: "get",
-    path: "/v1/evaluations/{id}",
+  route.get("/v1/evaluations/{id}", {
     summary: "Show an evaluation",
     scopes: ["read", "evaluate"],
     reply: Evaluation,
     handle: ({ ctx, params }) => getEvaluation(ctx, params.id),
   }),
-  route({
-    method: "get",
-    path: "/v1/evaluations/{id}/calls",
+  route.get("/v1/evaluations/{id}/calls", {
     summary: "List an evaluation's raw model calls",
     scopes: ["read", "evaluate"],
     query: PageQuery,
     reply: pageOf(ModelCall),
     handle: ({ ctx, params, query }) => listCalls(ctx, params.id, query),
   }),
-  route({
-    method: "get",
-    path: "/v1/evaluations/{id}/subject",
+  route.get("/v1/evaluations/{id}/subject", {
     summary: "Show the content that was judged",
     scopes: ["read", "evaluate"],
     reply: SubjectContent,
     handle: ({ ctx, params }) => getJudgedSubject(ctx, params.id),
   }),
-  route({
-    method: "post",
-    path: "/v1/evaluations/{id}/withdraw",
+  route.post("/v1/evaluations/{id}/withdraw", {
     summary: "Take a verdict out of statistics and consensus, keeping it for audit",
     scopes: ["admin"],
     reply: Evaluation,

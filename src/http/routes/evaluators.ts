@@ -3,9 +3,7 @@ import { EvaluatorList } from "../../api/evaluators.ts";
 import { route } from "../route.ts";
 
 export const evaluatorRoutes = [
-  route({
-    method: "get",
-    path: "/v1/evaluators",
+  route.get("/v1/evaluators", {
     summary: "List the evaluators and content providers, custom ones included",
     scopes: ["read", "evaluate"],
     reply: EvaluatorList,

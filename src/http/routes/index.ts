@@ -10,17 +10,14 @@ import { keyRoutes } from "./keys.ts";
 import { mcpRoutes } from "./mcp.ts";
 import { modelRoutes } from "./models.ts";
 import { promptRoutes } from "./prompts.ts";
-import { reviewRoutes } from "./reviews.ts";
 import { rubricRoutes } from "./rubrics.ts";
 import { runRoutes } from "./runs.ts";
 import { selfCheckRoutes } from "./self-check.ts";
 import { serviceRoutes } from "./service.ts";
-import { sessionRoutes } from "./sessions.ts";
 import { sinkRoutes } from "./sinks.ts";
 import { sourceRoutes } from "./sources.ts";
 import { statisticsRoutes } from "./statistics.ts";
 import { subjectRoutes } from "./subjects.ts";
-import { suiteRoutes } from "./suites.ts";
 import { taskRoutes } from "./tasks.ts";
 import { testRoutes } from "./tests.ts";
 import { trafficRoutes } from "./traffic.ts";
@@ -39,16 +36,13 @@ export const routes: Route[] = [
   ...modelRoutes,
   ...agentRoutes,
   ...testRoutes,
-  ...suiteRoutes,
   ...runRoutes,
   ...selfCheckRoutes,
   ...taskRoutes,
-  ...reviewRoutes,
   ...calibrationRoutes,
   ...erasureRoutes,
   ...transferRoutes,
   ...keyRoutes,
-  ...sessionRoutes,
   ...mcpRoutes,
   ...sourceRoutes,
   ...trafficRoutes,

@@ -1,12 +1,11 @@
 import { createKey, listKeys, revokeKey } from "../../actions/keys.ts";
+import { createSignInLink } from "../../actions/sign-ins.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
-import { ApiKey, KeyRequest, NewApiKey } from "../../api/keys.ts";
+import { ApiKey, KeyRequest, NewApiKey, SignInLink } from "../../api/keys.ts";
 import { route } from "../route.ts";
 
 export const keyRoutes = [
-  route({
-    method: "post",
-    path: "/v1/keys",
+  route.post("/v1/keys", {
     summary: "Make an API key",
     scopes: ["admin"],
     body: KeyRequest,
@@ -14,21 +13,24 @@ export const keyRoutes = [
     reply: NewApiKey,
     handle: ({ ctx, body }) => createKey(ctx, body),
   }),
-  route({
-    method: "get",
-    path: "/v1/keys",
+  route.get("/v1/keys", {
     summary: "List API keys",
     scopes: ["admin"],
     query: PageQuery,
     reply: pageOf(ApiKey),
     handle: ({ ctx, query }) => listKeys(ctx, query),
   }),
-  route({
-    method: "delete",
-    path: "/v1/keys/{id}",
+  route.delete("/v1/keys/{id}", {
     summary: "Revoke an API key",
     scopes: ["admin"],
     reply: ApiKey,
     handle: ({ ctx, params }) => revokeKey(ctx, params.id),
+  }),
+  route.post("/v1/sign-in-links", {
+    summary: "Make a single-use link that signs a browser in to the pages",
+    scopes: ["read", "evaluate", "review"],
+    status: 201,
+    reply: SignInLink,
+    handle: ({ ctx, http }) => createSignInLink(ctx, new URL(http.req.url).origin),
   }),
 ];

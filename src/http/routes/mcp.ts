@@ -3,9 +3,7 @@ import { Scope } from "../../api/keys.ts";
 import { route } from "../route.ts";
 
 export const mcpRoutes = [
-  route({
-    method: "post",
-    path: "/mcp",
+  route.post("/mcp", {
     summary: "Answer a Model Context Protocol message. Each tool checks its own scope",
     scopes: Scope.options,
     body: z.unknown(),
@@ -16,9 +14,7 @@ export const mcpRoutes = [
       return answerMcp(http, ctx, body);
     },
   }),
-  route({
-    method: "get",
-    path: "/mcp",
+  route.get("/mcp", {
     summary: "Answer 405, which tells an MCP client that there is no event stream",
     scopes: Scope.options,
     reply: z.unknown(),

@@ -8,9 +8,7 @@ import { ModelProfile } from "../../models/profile.ts";
 import { route } from "../route.ts";
 
 export const modelRoutes = [
-  route({
-    method: "post",
-    path: "/v1/models",
+  route.post("/v1/models", {
     summary: "Add a model profile, or replace the one with its id",
     scopes: ["admin"],
     body: ModelProfile,
@@ -18,42 +16,32 @@ export const modelRoutes = [
     reply: Model,
     handle: ({ ctx, body }) => saveModel(ctx, body),
   }),
-  route({
-    method: "get",
-    path: "/v1/models",
+  route.get("/v1/models", {
     summary: "List model profiles",
     scopes: ["read"],
     query: PageQuery,
     reply: pageOf(Model),
     handle: ({ ctx, query }) => listModels(ctx, query),
   }),
-  route({
-    method: "get",
-    path: "/v1/models/{id}",
+  route.get("/v1/models/{id}", {
     summary: "Show a model profile",
     scopes: ["read"],
     reply: Model,
     handle: ({ ctx, params }) => getModel(ctx, params.id),
   }),
-  route({
-    method: "delete",
-    path: "/v1/models/{id}",
+  route.delete("/v1/models/{id}", {
     summary: "Remove a model profile",
     scopes: ["admin"],
     reply: Model,
     handle: ({ ctx, params }) => removeModel(ctx, params.id),
   }),
-  route({
-    method: "get",
-    path: "/v1/pauses",
+  route.get("/v1/pauses", {
     summary: "List the models that background work is waiting for",
     scopes: ["read"],
     reply: Pauses,
     handle: ({ ctx }) => listPauses(ctx),
   }),
-  route({
-    method: "post",
-    path: "/v1/doctor",
+  route.post("/v1/doctor", {
     summary: "Check the configuration, and each model with a few small calls",
     scopes: ["admin"],
     body: DoctorRequest,

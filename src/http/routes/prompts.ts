@@ -22,18 +22,14 @@ function kindIn({ kind }: { kind: string }): PromptRevision["kind"] {
 }
 
 export const promptRoutes = [
-  route({
-    method: "get",
-    path: "/v1/prompts",
+  route.get("/v1/prompts", {
     summary: "List the latest revision of each prompt",
     scopes: ["read"],
     query: PromptQuery,
     reply: pageOf(PromptRevision),
     handle: ({ ctx, query }) => listPrompts(ctx, query),
   }),
-  route({
-    method: "post",
-    path: "/v1/prompts",
+  route.post("/v1/prompts", {
     summary: "Add a prompt, or its next revision",
     scopes: ["admin"],
     body: PromptRequest,
@@ -47,26 +43,20 @@ export const promptRoutes = [
       return http.json(prompt, created ? 201 : 200);
     },
   }),
-  route({
-    method: "post",
-    path: "/v1/prompts/preview",
+  route.post("/v1/prompts/preview", {
     summary: "Show the messages that an evaluation would send, without calling a model",
     scopes: ["read"],
     body: PreviewRequest,
     reply: Preview,
     handle: ({ ctx, body }) => previewPrompt(ctx, body),
   }),
-  route({
-    method: "get",
-    path: "/v1/prompts/{kind}/{name}",
+  route.get("/v1/prompts/{kind}/{name}", {
     summary: "Show a prompt, as name or name@revision",
     scopes: ["read"],
     reply: PromptRevision,
     handle: ({ ctx, params }) => getPrompt(ctx, kindIn(params), params.name),
   }),
-  route({
-    method: "get",
-    path: "/v1/prompts/{kind}/{name}/revisions",
+  route.get("/v1/prompts/{kind}/{name}/revisions", {
     summary: "List a prompt's revisions, newest first",
     scopes: ["read"],
     query: PageQuery,

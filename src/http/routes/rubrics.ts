@@ -28,9 +28,7 @@ import { Result } from "../../rubric/result.ts";
 import { route } from "../route.ts";
 
 export const rubricRoutes = [
-  route({
-    method: "post",
-    path: "/v1/rubrics",
+  route.post("/v1/rubrics", {
     summary: "Save a rubric as the open draft of its key",
     scopes: ["admin"],
     body: z.unknown(),
@@ -39,69 +37,53 @@ export const rubricRoutes = [
     reply: SavedDraft,
     handle: ({ ctx, body }) => saveDraft(ctx, body),
   }),
-  route({
-    method: "post",
-    path: "/v1/rubrics/{ref}/publish",
+  route.post("/v1/rubrics/{ref}/publish", {
     summary: "Number and freeze the draft, or bring back a retired version",
     scopes: ["admin"],
     body: PublishRequest,
     reply: VersionSummary,
     handle: ({ ctx, params, body }) => publishRubric(ctx, params.ref, body),
   }),
-  route({
-    method: "post",
-    path: "/v1/rubrics/{ref}/retire",
+  route.post("/v1/rubrics/{ref}/retire", {
     summary: "Retire a version, keeping its evaluations",
     scopes: ["admin"],
     reply: VersionSummary,
     handle: ({ ctx, params }) => retireRubric(ctx, params.ref),
   }),
-  route({
-    method: "delete",
-    path: "/v1/rubrics/{ref}/draft",
+  route.delete("/v1/rubrics/{ref}/draft", {
     summary: "Discard the open draft",
     scopes: ["admin"],
     reply: VersionSummary,
     handle: ({ ctx, params }) => discardDraft(ctx, params.ref),
   }),
-  route({
-    method: "get",
-    path: "/v1/rubrics",
+  route.get("/v1/rubrics", {
     summary: "List rubrics, by key",
     scopes: ["read"],
     query: PageQuery,
     reply: pageOf(RubricSummary),
     handle: ({ ctx, query }) => listRubrics(ctx, query),
   }),
-  route({
-    method: "get",
-    path: "/v1/rubrics/{ref}",
+  route.get("/v1/rubrics/{ref}", {
     summary: "Show one version of a rubric",
     scopes: ["read"],
     reply: RubricVersion,
     handle: ({ ctx, params }) => getRubric(ctx, params.ref),
   }),
-  route({
-    method: "get",
-    path: "/v1/rubrics/{ref}/versions",
+  route.get("/v1/rubrics/{ref}/versions", {
     summary: "List a rubric's versions, newest first",
     scopes: ["read"],
     query: PageQuery,
     reply: pageOf(VersionSummary),
     handle: ({ ctx, params, query }) => listVersions(ctx, params.ref, query),
   }),
-  route({
-    method: "get",
-    path: "/v1/rubrics/{ref}/diff",
+  route.get("/v1/rubrics/{ref}/diff", {
     summary: "Compare two versions of a rubric",
     scopes: ["read"],
     query: DiffQuery,
     reply: Diff.extend({ from: VersionSummary, to: VersionSummary }),
     handle: ({ ctx, params, query }) => diffVersions(ctx, params.ref, query),
   }),
-  route({
-    method: "post",
-    path: "/v1/rubrics/validate",
+  route.post("/v1/rubrics/validate", {
     summary: "List every problem that would stop a rubric from being published",
     scopes: ["read"],
     body: z.unknown(),
@@ -109,18 +91,14 @@ export const rubricRoutes = [
     reply: RubricCheck,
     handle: ({ body }) => validateDraft(body),
   }),
-  route({
-    method: "post",
-    path: "/v1/rubrics/diff",
+  route.post("/v1/rubrics/diff", {
     summary: "Compare any two rubrics",
     scopes: ["read"],
     body: DiffRequest,
     reply: Diff,
     handle: ({ ctx, body }) => diffAny(ctx, body),
   }),
-  route({
-    method: "post",
-    path: "/v1/score",
+  route.post("/v1/score", {
     summary: "Score answers, storing nothing",
     scopes: ["read"],
     body: ScoreRequest,

@@ -21,9 +21,7 @@ import { idempotencyOf } from "../input.ts";
 import { route } from "../route.ts";
 
 export const runRoutes = [
-  route({
-    method: "post",
-    path: "/v1/runs",
+  route.post("/v1/runs", {
     summary: "Start a run of a test or suite, pinning its rubrics and judges",
     scopes: ["evaluate"],
     body: RunRequest,
@@ -33,9 +31,7 @@ export const runRoutes = [
     handle: async ({ ctx, body, http }) =>
       createRun(ctx, body, await idempotencyOf(http, ctx, body)),
   }),
-  route({
-    method: "post",
-    path: "/v1/runs/{id}/outputs",
+  route.post("/v1/runs/{id}/outputs", {
     summary: "Give a run outputs to judge",
     scopes: ["evaluate"],
     body: RunOutputs,
@@ -44,43 +40,33 @@ export const runRoutes = [
     reply: Run,
     handle: ({ ctx, params, body }) => addOutputs(ctx, params.id, body),
   }),
-  route({
-    method: "post",
-    path: "/v1/runs/{id}/cancel",
+  route.post("/v1/runs/{id}/cancel", {
     summary: "Stop a run, keeping the verdicts that it has",
     scopes: ["evaluate"],
     reply: Run,
     handle: ({ ctx, params }) => cancelRun(ctx, params.id),
   }),
-  route({
-    method: "get",
-    path: "/v1/runs",
+  route.get("/v1/runs", {
     summary: "List runs, newest first",
     scopes: ["read", "evaluate"],
     query: RunQuery,
     reply: pageOf(Run),
     handle: ({ ctx, query }) => listRuns(ctx, query),
   }),
-  route({
-    method: "get",
-    path: "/v1/runs/{id}",
+  route.get("/v1/runs/{id}", {
     summary: "Get a run's progress, and its result once it is Done",
     scopes: ["read", "evaluate"],
     reply: Run,
     handle: ({ ctx, params }) => getRun(ctx, params.id),
   }),
-  route({
-    method: "get",
-    path: "/v1/runs/{id}/cases",
+  route.get("/v1/runs/{id}/cases", {
     summary: "List a run's cases with their verdicts",
     scopes: ["read", "evaluate"],
     query: PageQuery,
     reply: pageOf(RunCase),
     handle: ({ ctx, params, query }) => listRunCases(ctx, params.id, query),
   }),
-  route({
-    method: "get",
-    path: "/v1/runs/{id}/comparison",
+  route.get("/v1/runs/{id}/comparison", {
     summary: "Compare a run with its baseline or another run, case by case",
     scopes: ["read", "evaluate"],
     query: RunComparisonQuery,

@@ -4,9 +4,7 @@ import { idempotencyOf } from "../input.ts";
 import { route } from "../route.ts";
 
 export const selfCheckRoutes = [
-  route({
-    method: "post",
-    path: "/v1/agents/{name}/self-check",
+  route.post("/v1/agents/{name}/self-check", {
     summary: "Judge an agent's draft answer, and say whether to send it or try again",
     scopes: ["evaluate"],
     body: SelfCheckRequest,

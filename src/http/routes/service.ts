@@ -5,9 +5,7 @@ import { AuditEvent, AuditQuery, Health } from "../../api/service.ts";
 import { route } from "../route.ts";
 
 export const serviceRoutes = [
-  route({
-    method: "get",
-    path: "/health",
+  route.get("/health", {
     summary: "Check the bindings and the schema",
     scopes: "public",
     reply: Health,
@@ -17,9 +15,7 @@ export const serviceRoutes = [
       return http.json(health, health.status === "ok" ? 200 : 503);
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/audit-trail",
+  route.get("/v1/audit-trail", {
     summary: "List who published, erased or changed what, newest first",
     scopes: ["admin"],
     query: AuditQuery,

@@ -13,9 +13,7 @@ import { Sink, SinkDelivery, SinkDeliveryQuery, SinkRequest } from "../../api/si
 import { route } from "../route.ts";
 
 export const sinkRoutes = [
-  route({
-    method: "post",
-    path: "/v1/sinks",
+  route.post("/v1/sinks", {
     summary: "Add a sink",
     scopes: ["admin"],
     body: SinkRequest,
@@ -23,61 +21,47 @@ export const sinkRoutes = [
     reply: Sink,
     handle: ({ ctx, body }) => createSink(ctx, body),
   }),
-  route({
-    method: "get",
-    path: "/v1/sinks",
+  route.get("/v1/sinks", {
     summary: "List sinks",
     scopes: ["admin"],
     query: PageQuery,
     reply: pageOf(Sink),
     handle: ({ ctx, query }) => listSinks(ctx, query),
   }),
-  route({
-    method: "get",
-    path: "/v1/sinks/{name}",
+  route.get("/v1/sinks/{name}", {
     summary: "Show a sink",
     scopes: ["admin"],
     reply: Sink,
     handle: ({ ctx, params }) => getSink(ctx, params.name),
   }),
-  route({
-    method: "patch",
-    path: "/v1/sinks/{name}",
+  route.patch("/v1/sinks/{name}", {
     summary: "Change a sink",
     scopes: ["admin"],
     body: Changes,
     reply: Sink,
     handle: ({ ctx, params, body }) => updateSink(ctx, params.name, body),
   }),
-  route({
-    method: "delete",
-    path: "/v1/sinks/{name}",
+  route.delete("/v1/sinks/{name}", {
     summary: "Delete a sink and its deliveries",
     scopes: ["admin"],
     reply: Removed,
     handle: ({ ctx, params }) => deleteSink(ctx, params.name),
   }),
-  route({
-    method: "post",
-    path: "/v1/sinks/{name}/rotate",
+  route.post("/v1/sinks/{name}/rotate", {
     summary: "Give a sink a new secret, and keep the old one for a while",
     scopes: ["admin"],
     body: Rotation,
     reply: Sink,
     handle: ({ ctx, params, body }) => rotateSink(ctx, params.name, body),
   }),
-  route({
-    method: "get",
-    path: "/v1/sinks/{name}/deliveries",
+  route.get("/v1/sinks/{name}/deliveries", {
     summary: "List a sink's recent deliveries",
     scopes: ["admin"],
     query: SinkDeliveryQuery,
     reply: pageOf(SinkDelivery),
     handle: ({ ctx, params, query }) => listSinkDeliveries(ctx, params.name, query),
   }),
-  route({
-    method: "post",
-    path: "/v1/sinks/{name}/retry",
+  route.post("/v1/sinks/{name}/retry", {
     summary: "Send Pending and Failed deliveries now",
     scopes: ["admin"],
     body: Requeue,

@@ -4,9 +4,7 @@ import { StoredSubject, SubjectContent } from "../../api/subjects.ts";
 import { route } from "../route.ts";
 
 export const subjectRoutes = [
-  route({
-    method: "put",
-    path: "/v1/subjects/{type}/{id}",
+  route.put("/v1/subjects/{type}/{id}", {
     summary: "Store a record, to be judged by its type and id",
     scopes: ["evaluate"],
     body: z.unknown(),
@@ -14,9 +12,7 @@ export const subjectRoutes = [
     reply: StoredSubject,
     handle: ({ ctx, params, body }) => putSubject(ctx, params, body),
   }),
-  route({
-    method: "get",
-    path: "/v1/subjects/{type}/{id}",
+  route.get("/v1/subjects/{type}/{id}", {
     summary: "Show a subject as a judge sees it",
     scopes: ["read", "evaluate"],
     reply: SubjectContent,

@@ -1,3 +1,4 @@
+import { deleteSuite, getSuite, listSuites, saveSuite } from "../../actions/suites/suites.ts";
 import {
   deleteTest,
   getTest,
@@ -5,14 +6,20 @@ import {
   promoteCriteria,
   saveTest,
 } from "../../actions/suites/tests.ts";
-import { pageOf } from "../../api/common.ts";
-import { Promotion, Test, TestQuery, TestRequest, TestSummary } from "../../api/tests.ts";
+import { PageQuery, pageOf } from "../../api/common.ts";
+import {
+  Promotion,
+  Suite,
+  SuiteRequest,
+  Test,
+  TestQuery,
+  TestRequest,
+  TestSummary,
+} from "../../api/tests.ts";
 import { route } from "../route.ts";
 
 export const testRoutes = [
-  route({
-    method: "post",
-    path: "/v1/tests",
+  route.post("/v1/tests", {
     summary: "Save a test, replacing the one of that name",
     scopes: ["admin"],
     body: TestRequest,
@@ -20,38 +27,57 @@ export const testRoutes = [
     reply: Test,
     handle: ({ ctx, body }) => saveTest(ctx, body),
   }),
-  route({
-    method: "get",
-    path: "/v1/tests",
+  route.get("/v1/tests", {
     summary: "List tests",
     scopes: ["read", "evaluate"],
     query: TestQuery,
     reply: pageOf(TestSummary),
     handle: ({ ctx, query }) => listTests(ctx, query),
   }),
-  route({
-    method: "get",
-    path: "/v1/tests/{name}",
+  route.get("/v1/tests/{name}", {
     summary: "Get a test with its input and output",
     scopes: ["read", "evaluate"],
     reply: Test,
     handle: ({ ctx, params }) => getTest(ctx, params.name),
   }),
-  route({
-    method: "delete",
-    path: "/v1/tests/{name}",
+  route.delete("/v1/tests/{name}", {
     summary: "Delete a test, keeping its runs",
     scopes: ["admin"],
     reply: TestSummary,
     handle: ({ ctx, params }) => deleteTest(ctx, params.name),
   }),
-  route({
-    method: "post",
-    path: "/v1/tests/{name}/promote-criteria",
+  route.post("/v1/tests/{name}/promote-criteria", {
     summary: "Turn a test's inline criteria into a linked Draft",
     scopes: ["admin"],
     status: 201,
     reply: Promotion,
     handle: ({ ctx, params }) => promoteCriteria(ctx, params.name),
+  }),
+  route.post("/v1/suites", {
+    summary: "Save a suite, replacing the one of that name",
+    scopes: ["admin"],
+    body: SuiteRequest,
+    status: 201,
+    reply: Suite,
+    handle: ({ ctx, body }) => saveSuite(ctx, body),
+  }),
+  route.get("/v1/suites", {
+    summary: "List suites",
+    scopes: ["read", "evaluate"],
+    query: PageQuery,
+    reply: pageOf(Suite),
+    handle: ({ ctx, query }) => listSuites(ctx, query),
+  }),
+  route.get("/v1/suites/{name}", {
+    summary: "Get a suite",
+    scopes: ["read", "evaluate"],
+    reply: Suite,
+    handle: ({ ctx, params }) => getSuite(ctx, params.name),
+  }),
+  route.delete("/v1/suites/{name}", {
+    summary: "Delete an empty suite, keeping its runs",
+    scopes: ["admin"],
+    reply: Suite,
+    handle: ({ ctx, params }) => deleteSuite(ctx, params.name),
   }),
 ];

@@ -11,9 +11,7 @@ const ExportReply = z.object({
 });
 
 export const trafficRoutes = [
-  route({
-    method: "post",
-    path: "/v1/hooks/{name}",
+  route.post("/v1/hooks/{name}", {
     summary: "Receive a source's signed delivery",
     scopes: "public",
     documentedBody: z.unknown().describe("Whatever the platform sends."),
@@ -21,9 +19,7 @@ export const trafficRoutes = [
     reply: Receipt,
     handle: ({ ctx, params, http }) => receiveHook(ctx, params.name, http.req.raw),
   }),
-  route({
-    method: "post",
-    path: "/v1/traces",
+  route.post("/v1/traces", {
     summary: "Receive OpenTelemetry spans, as OTLP in JSON or protobuf",
     scopes: ["evaluate"],
     query: z.object({
@@ -38,9 +34,7 @@ export const trafficRoutes = [
       return exportReply(http.req.raw, rejection);
     },
   }),
-  route({
-    method: "post",
-    path: "/v1/agents/{name}/runs",
+  route.post("/v1/agents/{name}/runs", {
     summary: "Store an agent's run, and judge it as its sampling links say",
     scopes: ["evaluate"],
     body: AgentRunRequest,

@@ -6,7 +6,7 @@ const field = (name) => editor().querySelector(`[name="${CSS.escape(name)}"]`);
 
 let isUnsaved = false;
 let pause;
-// It outlasts each redrawing of the form, with whatever has been pasted into it.
+// The trial pane is kept across redraws of the form, with whatever was pasted into it.
 const trial = document.querySelector(".trial");
 
 document.addEventListener("input", ({ target }) => {

@@ -78,7 +78,7 @@ addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 const latestCheck = new WeakMap();
 
-// A form asks to be checked as it stands, and only the answer to its latest asking is shown.
+// Checks a form as it stands. Only the answer to the latest check is shown.
 document.addEventListener("assay:check", async ({ target: form, detail: { url, outlet } }) => {
   const asking = ask(url, { method: "POST", body: new URLSearchParams(new FormData(form)) });
   latestCheck.set(form, asking);

@@ -27,7 +27,7 @@ function choose(key) {
   const choice = within(`[data-choice="${CSS.escape(key)}"]`);
   if (!choice) return false;
   choice.click();
-  // Where a rationale or evidence is open to be given, the criterion is not finished.
+  // Stay on the criterion while its rationale and evidence are open.
   moveTo(within("details").open ? current : current + 1);
   return true;
 }
@@ -78,7 +78,7 @@ const COMMANDS = new Map([
   ["e", quoteSelection],
 ]);
 
-/** Whether the key meant something here. */
+/** Runs the command of a key, and says whether the key had one. */
 function obey({ key, target, ctrlKey, metaKey, altKey }) {
   const inNumber = target.matches("[type=number]") && /^([\d.,+-]|.{2,})$/.test(key);
   const inText = target.matches("textarea, select, input:not([type=radio], [type=number])");

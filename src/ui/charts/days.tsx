@@ -31,7 +31,7 @@ function slotsOf({ from, to }: Series): { width: number; left(day: string): numb
   };
 }
 
-/** Stretches of days that follow one another. A line across a gap would invent what happened. */
+/** Runs of consecutive days. A line drawn across a gap would invent data. */
 function unbroken(days: Series["days"]): Series["days"][] {
   const numbered = Map.groupBy(days, (one, index) => Date.parse(one.day) / DAY_MS - index);
   return [...numbered.values()];

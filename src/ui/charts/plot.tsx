@@ -21,7 +21,7 @@ export const Stretched: FC<PropsWithChildren> = ({ children }) => (
 
 interface Props {
   title?: Child;
-  /** What it shows, for those who cannot see it. */
+  /** What the plot shows, for screen readers. */
   label: string;
   x: Tick[];
   y: Tick[];

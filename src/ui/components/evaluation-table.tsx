@@ -4,7 +4,7 @@ import { causeOfUnjudged } from "../../rubric/unjudged.ts";
 import { clip, subjectName } from "../format.ts";
 import { at } from "../links.ts";
 import { Time } from "./facts.tsx";
-import { Table } from "./table.tsx";
+import { RowLink, Table } from "./table.tsx";
 import { Score, toneOf, Verdict } from "./verdict.tsx";
 
 export function pinName({ key, version }: Pick<RubricPin, "key" | "version">): string {
@@ -16,7 +16,7 @@ export function titleOf({ purpose, contextId, subjectId }: Evaluation): string {
   return (purpose === "Test" && contextId) || subjectName(subjectId);
 }
 
-/** Why it did not pass, in a few words. */
+/** Why an evaluation did not pass, in a few words. */
 function remarkOn({ error, criteria, passed, unjudged, warnings }: Evaluation): string {
   if (error) return error.message;
   if (unjudged) return causeOfUnjudged(warnings).message;
@@ -39,11 +39,7 @@ export const EvaluationTable: FC<{ evaluations: Evaluation[]; oneRubric?: boolea
     columns={[
       {
         head: "Subject",
-        cell: (one) => (
-          <a class="clip main" href={at`/evaluations/${one.id}`}>
-            {titleOf(one)}
-          </a>
-        ),
+        cell: (one) => <RowLink to={at`/evaluations/${one.id}`}>{titleOf(one)}</RowLink>,
       },
       { head: "Verdict", cell: (one) => <Verdict of={one} /> },
       {

@@ -1,5 +1,6 @@
 import type { Child, FC } from "hono/jsx";
-import { asText, day } from "../format.ts";
+import { isRecord } from "../../core/values.ts";
+import { asText, day, words } from "../format.ts";
 
 /** Names with their values. One without a value is left out. */
 export const Facts: FC<{ facts: [string, Child][] }> = ({ facts }) => (
@@ -44,4 +45,17 @@ export const Code: FC<{ value: unknown }> = ({ value }) => (
   <pre class="code" tabindex={0}>
     <code>{asText(value)}</code>
   </pre>
+);
+
+/** Chat messages as they were sent, each under its role. */
+export const Messages: FC<{ messages: unknown[] }> = ({ messages }) => (
+  <>
+    {messages.filter(isRecord).map(({ role, content, ...rest }) => (
+      <div>
+        <h3 class="label">{words(asText(role))}</h3>
+        {content != null && <Code value={content} />}
+        {Object.keys(rest).length > 0 && <Code value={rest} />}
+      </div>
+    ))}
+  </>
 );

@@ -1,5 +1,6 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
+import type { RubricSummary } from "../../api/rubrics.ts";
 
 interface Labelled {
   label: string;
@@ -70,6 +71,18 @@ export const Check: FC<Labelled & { value?: string; checked?: boolean }> = ({
   </label>
 );
 
+export const Submit: FC<PropsWithChildren> = ({ children }) => (
+  <button type="submit" class="primary">
+    {children}
+  </button>
+);
+
+export const ButtonLink: FC<PropsWithChildren<{ to: string }>> = ({ to, children }) => (
+  <a class="button" href={to}>
+    {children}
+  </a>
+);
+
 /** A button that posts to an address, after a question if `confirm` holds one. */
 export const Post: FC<PropsWithChildren<{ to: string; confirm?: string; class?: string }>> = ({
   to,
@@ -90,3 +103,18 @@ export const Outlet: FC<PropsWithChildren<{ id?: string }>> = ({ id, children })
     {children}
   </div>
 );
+
+interface Props {
+  rubrics: RubricSummary[];
+  value?: string | null;
+  /** What choosing none is called, where that is allowed. */
+  none?: string;
+}
+
+/** A list to choose from, or a box to type in for a key that may not list rubrics. */
+export const RubricField: FC<Props> = ({ rubrics, value, none }) => {
+  if (rubrics.length === 0) return <Input label="Rubric" name="rubric" value={value ?? ""} />;
+  const options = rubrics.map(({ key, name }): Option => [key, name]);
+  if (none) options.unshift(["", none]);
+  return <Select label="Rubric" name="rubric" options={options} value={value} />;
+};

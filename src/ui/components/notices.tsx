@@ -1,6 +1,10 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
+import type { Paused } from "../../api/pauses.ts";
 import type { AssayError, ErrorDetails } from "../../core/errors.ts";
+import { PAUSE_REASONS } from "../../core/pause-reasons.ts";
+import { plural } from "../format.ts";
 import type { View } from "../page.ts";
+import { Time } from "./facts.tsx";
 
 export type Tone = "good" | "bad" | "warn" | "unjudged" | "info" | "plain";
 
@@ -68,3 +72,13 @@ export function errorView({ status, details }: AssayError, part: boolean): View 
   );
   return { title, status, part, body: part ? refusal : whole };
 }
+
+export const PausedNotice: FC<{ paused?: Paused & { waiting?: number } }> = ({ paused }) =>
+  paused ? (
+    <Notice tone="warn" title={`Paused: ${paused.model} ${PAUSE_REASONS[paused.reason]}.`}>
+      <Prose text={paused.message} />{" "}
+      {paused.waiting ? `${plural(paused.waiting, "evaluation")} will go on` : "This will go on"}{" "}
+      once it answers, and it is next tried at <Time at={paused.nextAttemptAt} />. Work is given up
+      after <Time at={paused.failsAt} />.
+    </Notice>
+  ) : null;

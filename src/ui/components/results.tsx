@@ -93,18 +93,16 @@ const Tree: FC<TreeProps> = ({ nodes, ...tree }) => (
 export const Results: FC<{ evaluation: Evaluation; criteria?: Criterion[] }> = ({
   evaluation,
   criteria = evaluation.criteria.map(({ key }) => ({ key, name: key })),
-}) => {
-  return (
-    <Tree
-      nodes={criteria}
-      results={new Map(evaluation.criteria.map((result) => [result.key, result]))}
-      quotes={quotesOf(evaluation)}
-      missing={lenientKeys(evaluation.warnings)}
-    />
-  );
-};
+}) => (
+  <Tree
+    nodes={criteria}
+    results={new Map(evaluation.criteria.map((result) => [result.key, result]))}
+    quotes={quotesOf(evaluation)}
+    missing={lenientKeys(evaluation.warnings)}
+  />
+);
 
-/** Why there is no score, or what was bent to get one. */
+/** Why there is no score, or the warnings that qualify it. */
 export const Caveats: FC<{ evaluation: Evaluation }> = ({ evaluation }) => {
   const { error, unjudged, warnings, withheld } = evaluation;
   if (withheld) return <Notice tone="info">{warnings[0]?.message}</Notice>;

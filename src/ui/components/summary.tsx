@@ -42,7 +42,7 @@ export const Periods: FC<{ url: URL; days: number }> = ({ url, days }) => (
   />
 );
 
-/** Says who a page's figures count, and leads to the other populations. */
+/** Says which population a page's figures count, and links to the others. */
 export const Counted: FC<{ url: URL; population: PopulationShown }> = ({ url, population }) => {
   const choices = {
     Traffic: { purpose: null, evaluator: null },

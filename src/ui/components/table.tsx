@@ -1,6 +1,7 @@
-import type { Child, FC } from "hono/jsx";
+import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import { withQuery } from "../links.ts";
+import { ButtonLink } from "./fields.tsx";
 
 export interface Column<Row> {
   head: string;
@@ -43,16 +44,19 @@ export function Table<Row>({ label, rows, columns }: Props<Row>): JSX.Element {
   );
 }
 
+/** The link that names a row, and leads to its page. */
+export const RowLink: FC<PropsWithChildren<{ to: string }>> = ({ to, children }) => (
+  <a class="clip main" href={to}>
+    {children}
+  </a>
+);
+
 export const Pager: FC<{ url: URL; next: string | null }> = ({ url, next }) => {
   const isLater = url.searchParams.has("cursor");
   if (!next && !isLater) return null;
   return (
     <nav class="row end" aria-label="Pages">
-      {isLater && (
-        <a class="button" href={withQuery(url, { cursor: null })}>
-          First page
-        </a>
-      )}
+      {isLater && <ButtonLink to={withQuery(url, { cursor: null })}>First page</ButtonLink>}
       {next && (
         <a class="button" rel="next" href={withQuery(url, { cursor: next })}>
           Next page

@@ -4,14 +4,13 @@ import { listEvaluations } from "../../actions/evaluations/evaluations.ts";
 import type { Batch } from "../../api/batches.ts";
 import { PageQuery } from "../../api/common.ts";
 import { may } from "../../core/caller.ts";
-import { Progress } from "../charts/progress.tsx";
+import { Progress } from "../charts/bars.tsx";
 import { EvaluationTable, pinName } from "../components/evaluation-table.tsx";
 import { Stats, Time } from "../components/facts.tsx";
-import { Post } from "../components/fields.tsx";
+import { ButtonLink, Post } from "../components/fields.tsx";
 import { Card, Heading } from "../components/layout.tsx";
-import { Badge, Empty } from "../components/notices.tsx";
-import { PausedNotice } from "../components/paused.tsx";
-import { Pager, Table } from "../components/table.tsx";
+import { Badge, Empty, PausedNotice } from "../components/notices.tsx";
+import { Pager, RowLink, Table } from "../components/table.tsx";
 import { count, money, plural } from "../format.ts";
 import { at, withQuery } from "../links.ts";
 import { page, queryOf } from "../page.ts";
@@ -41,11 +40,7 @@ const BatchTable: FC<{ batches: Batch[] }> = ({ batches }) => (
     columns={[
       {
         head: "Rubric",
-        cell: ({ id, rubric }) => (
-          <a class="clip main" href={at`/batches/${id}`}>
-            {pinName(rubric)}
-          </a>
-        ),
+        cell: ({ id, rubric }) => <RowLink to={at`/batches/${id}`}>{pinName(rubric)}</RowLink>,
       },
       { head: "Status", cell: (batch) => <State batch={batch} /> },
       { head: "Progress", class: "wide fill", cell: (batch) => <BatchProgress batch={batch} /> },
@@ -75,91 +70,79 @@ const BatchActions: FC<{ batch: Batch }> = ({ batch: { id, status, failed, pause
 );
 
 export const batchPages = [
-  page({
-    path: "/batches",
-    scopes: ["read", "evaluate"],
-    async handle({ ctx, url, http }) {
-      const { items, nextCursor } = await listBatches(ctx, queryOf(http, PageQuery));
-      const isLive = items.some(({ status }) => status === "Running");
-      const body = (
-        <div class="stack" data-refresh={isLive ? "" : undefined}>
-          <Heading title="Batches" />
-          <Card>
-            {items.length > 0 ? (
-              <BatchTable batches={items} />
-            ) : (
-              <Empty title="No batches yet">
-                Judge a whole file with <code>assay batch FILE --rubric KEY</code>, and watch it
-                here.
-              </Empty>
-            )}
-          </Card>
-          <Pager url={url} next={nextCursor} />
-        </div>
-      );
-      return { title: "Batches", body };
-    },
-  }),
-  page({
-    path: "/batches/{id}",
-    scopes: ["read", "evaluate"],
-    async handle({ ctx, params: { id }, url, http }) {
-      const batch = await getBatch(ctx, id);
-      const results = await listEvaluations(ctx, { ...queryOf(http, PageQuery), batch: id });
-      const { total, submitted, failed, status, usage } = batch;
-      const title = `Batch of ${plural(total, "item")}`;
-      const lead = (
-        <>
-          {pinName(batch.rubric)} · {batch.evaluator.name} · <Time at={batch.createdAt} />
-        </>
-      );
-      const failures = withQuery("/evaluations", { batch: id, status: "Failed" });
-      const stats = [
-        { name: "Submitted", value: count(submitted) },
-        {
-          name: "Failed",
-          value: count(failed),
-          note: failed > 0 && <a href={failures}>See why</a>,
-        },
-        {
-          name: status === "Cancelled" ? "Not run" : "Waiting",
-          value: count(total - submitted - failed),
-        },
-        { name: "Cost", value: money(usage.cost), note: plural(usage.calls, "model call") },
-      ];
-      const body = (
-        <div class="stack" data-refresh={status === "Running" ? "" : undefined}>
-          <Heading title={title} lead={lead} under={["Batches", "/batches"]}>
-            <a class="button" href={withQuery("/evaluations/export", { batch: id })}>
-              Export CSV
-            </a>
-            {may(ctx.caller, "evaluate") && <BatchActions batch={batch} />}
-          </Heading>
-          <PausedNotice paused={batch.paused} />
-          <Card title="Progress" aside={<State batch={batch} />}>
-            <BatchProgress batch={batch} />
-            <Stats stats={stats} />
-          </Card>
-          {results.items.length > 0 && (
-            <Card>
-              <EvaluationTable evaluations={results.items} oneRubric />
-            </Card>
+  page.get("/batches", ["read", "evaluate"], async ({ ctx, url, http }) => {
+    const { items, nextCursor } = await listBatches(ctx, queryOf(http, PageQuery));
+    const isLive = items.some(({ status }) => status === "Running");
+    const body = (
+      <div class="stack" data-refresh={isLive ? "" : undefined}>
+        <Heading title="Batches" />
+        <Card>
+          {items.length > 0 ? (
+            <BatchTable batches={items} />
+          ) : (
+            <Empty title="No batches yet">
+              Judge a whole file with <code>assay batch FILE --rubric KEY</code>, and watch it here.
+            </Empty>
           )}
-          <Pager url={url} next={results.nextCursor} />
-        </div>
-      );
-      return { title, body };
-    },
+        </Card>
+        <Pager url={url} next={nextCursor} />
+      </div>
+    );
+    return { title: "Batches", body };
+  }),
+  page.get("/batches/{id}", ["read", "evaluate"], async ({ ctx, params: { id }, url, http }) => {
+    const batch = await getBatch(ctx, id);
+    const results = await listEvaluations(ctx, { ...queryOf(http, PageQuery), batch: id });
+    const { total, submitted, failed, status, usage } = batch;
+    const title = `Batch of ${plural(total, "item")}`;
+    const lead = (
+      <>
+        {pinName(batch.rubric)} · {batch.evaluator.name} · <Time at={batch.createdAt} />
+      </>
+    );
+    const failures = withQuery("/evaluations", { batch: id, status: "Failed" });
+    const stats = [
+      { name: "Submitted", value: count(submitted) },
+      {
+        name: "Failed",
+        value: count(failed),
+        note: failed > 0 && <a href={failures}>See why</a>,
+      },
+      {
+        name: status === "Cancelled" ? "Not run" : "Waiting",
+        value: count(total - submitted - failed),
+      },
+      { name: "Cost", value: money(usage.cost), note: plural(usage.calls, "model call") },
+    ];
+    const body = (
+      <div class="stack" data-refresh={status === "Running" ? "" : undefined}>
+        <Heading title={title} lead={lead} under={["Batches", "/batches"]}>
+          <ButtonLink to={withQuery("/evaluations/export", { batch: id })}>Export CSV</ButtonLink>
+          {may(ctx.caller, "evaluate") && <BatchActions batch={batch} />}
+        </Heading>
+        <PausedNotice paused={batch.paused} />
+        <Card title="Progress" aside={<State batch={batch} />}>
+          <BatchProgress batch={batch} />
+          <Stats stats={stats} />
+        </Card>
+        {results.items.length > 0 && (
+          <Card>
+            <EvaluationTable evaluations={results.items} oneRubric />
+          </Card>
+        )}
+        <Pager url={url} next={results.nextCursor} />
+      </div>
+    );
+    return { title, body };
   }),
   ...Object.entries({ cancel: cancelBatch, retry: retryBatch }).map(([verb, act]) =>
-    page({
-      method: "post",
-      path: `/batches/{id}/${verb as "cancel" | "retry"}`,
-      scopes: ["evaluate"],
-      async handle({ ctx, params: { id }, http }) {
+    page.post(
+      `/batches/{id}/${verb as "cancel" | "retry"}`,
+      ["evaluate"],
+      async ({ ctx, params: { id }, http }) => {
         await act(ctx, id);
         return goTo(http, at`/batches/${id}`);
       },
-    }),
+    ),
   ),
 ];

@@ -7,9 +7,9 @@ import { may } from "../../core/caller.ts";
 import type { Context } from "../../engine/context.ts";
 import { DayCharts } from "../charts/days.tsx";
 import { Stats } from "../components/facts.tsx";
+import { ButtonLink } from "../components/fields.tsx";
 import { Card, Heading, homeOf } from "../components/layout.tsx";
-import { Badge, Empty } from "../components/notices.tsx";
-import { PausedNotice } from "../components/paused.tsx";
+import { Badge, Empty, PausedNotice } from "../components/notices.tsx";
 import { Counted, LeftOut, Periods, summaryStats } from "../components/summary.tsx";
 import { Pager } from "../components/table.tsx";
 import { clip, decimal, signed } from "../format.ts";
@@ -70,17 +70,11 @@ const FirstSteps: FC<{ ctx: Context }> = ({ ctx: { caller } }) => (
     <div class="steps">
       <Card title="1. Say what good looks like">
         <p class="muted">Write a rubric of your own, or start from one of those that ship.</p>
-        <a class="button" href="/rubrics">
-          See the rubrics
-        </a>
+        <ButtonLink to="/rubrics">See the rubrics</ButtonLink>
       </Card>
       <Card title="2. Connect a model">
         <p class="muted">Any OpenAI-compatible server can judge. Rules and people need none.</p>
-        {may(caller, "admin") && (
-          <a class="button" href="/settings/models">
-            Add a model
-          </a>
-        )}
+        {may(caller, "admin") && <ButtonLink to="/settings/models">Add a model</ButtonLink>}
       </Card>
       <Card title="3. Judge something">
         <p class="muted">Paste an output and read its verdict, criterion by criterion.</p>
@@ -97,10 +91,10 @@ const FirstSteps: FC<{ ctx: Context }> = ({ ctx: { caller } }) => (
   </>
 );
 
-export const overviewPage = page({
-  path: "/",
-  scopes: ["read", "evaluate", "review"],
-  async handle({ ctx, url, http }) {
+export const overviewPage = page.get(
+  "/",
+  ["read", "evaluate", "review"],
+  async ({ ctx, url, http }) => {
     if (!may(ctx.caller, "read")) return http.redirect(homeOf(ctx.caller));
     const query = { ...queryOf(http, OverviewQuery), limit: RUBRICS_PER_PAGE };
     const [period, pauses] = await Promise.all([overview(ctx, query), listPauses(ctx)]);
@@ -134,4 +128,4 @@ export const overviewPage = page({
     );
     return { title: "Overview", body };
   },
-});
+);

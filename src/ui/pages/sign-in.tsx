@@ -1,16 +1,16 @@
 import { authenticate } from "../../actions/authenticate.ts";
-import { endSession, redeemSignInLink, startSession } from "../../actions/sessions.ts";
+import { endSignIn, redeemSignInLink, startSignIn } from "../../actions/sign-ins.ts";
 import { type Caller, NOBODY } from "../../core/caller.ts";
 import { AssayError } from "../../core/errors.ts";
-import { Input } from "../components/fields.tsx";
+import { Input, Submit } from "../components/fields.tsx";
 import { Card, homeOf } from "../components/layout.tsx";
 import { Refusal } from "../components/notices.tsx";
 import { type PageInput, page, type View } from "../page.ts";
 import { goTo } from "../respond.tsx";
-import { forgetSession, keepSession, sessionToken } from "../session.ts";
+import { forgetSignIn, keepSignIn, signInToken } from "../sign-in-cookie.ts";
 
 function signInView(next: string, refusal?: AssayError): View {
-  // The API's own hint is about headers.
+  // The API's hint for a bad key is about headers, and would not help here.
   const isAboutKey = refusal?.details.code.startsWith("key_");
   const hint = isAboutKey ? "Check it, or ask an admin for another." : refusal?.details.hint;
   const body = (
@@ -28,9 +28,7 @@ function signInView(next: string, refusal?: AssayError): View {
             required
             autofocus
           />
-          <button type="submit" class="primary">
-            Sign in
-          </button>
+          <Submit>Sign in</Submit>
         </form>
       </Card>
       <p class="muted">
@@ -42,7 +40,7 @@ function signInView(next: string, refusal?: AssayError): View {
   return { title: "Sign in", body, status: refusal?.status };
 }
 
-/** Only ever a page of this site, whatever the address asked for. */
+/** Where to go after signing in: always a page of this site, whatever `next` says. */
 function destination(next: string, url: URL, caller: Caller): string {
   const target = URL.parse(next, url.origin);
   const isOwn = target?.origin === url.origin && /^\/[^/]/.test(target.pathname);
@@ -56,7 +54,7 @@ async function signIn(
 ): Promise<View | Response> {
   try {
     const caller = await identify();
-    keepSession(http, await startSession({ ...ctx, caller }));
+    keepSignIn(http, await startSignIn({ ...ctx, caller }));
     return goTo(http, destination(next, url, caller));
   } catch (error) {
     if (!(error instanceof AssayError)) throw error;
@@ -67,31 +65,18 @@ async function signIn(
 }
 
 export const signInPages = [
-  page({
-    path: "/sign-in",
-    scopes: "public",
-    handle(input) {
-      const { token, next = "" } = input.http.req.query();
-      // A HEAD request is a link checker's, and must not spend the link.
-      if (!token || input.http.req.raw.method === "HEAD") return signInView(next);
-      return signIn(input, next, () => redeemSignInLink(input.ctx, token));
-    },
+  page.get("/sign-in", "public", (input) => {
+    const { token, next = "" } = input.http.req.query();
+    // A HEAD request is a link checker's, and must not spend the link.
+    if (!token || input.http.req.raw.method === "HEAD") return signInView(next);
+    return signIn(input, next, () => redeemSignInLink(input.ctx, token));
   }),
-  page({
-    method: "post",
-    path: "/sign-in",
-    scopes: "public",
-    handle: (input) =>
-      signIn(input, input.form.text("next"), () => authenticate(input.ctx, input.form.text("key"))),
-  }),
-  page({
-    method: "post",
-    path: "/sign-out",
-    scopes: "public",
-    async handle({ ctx, http }) {
-      await endSession(ctx, sessionToken(http) ?? "");
-      forgetSession(http);
-      return goTo(http, "/sign-in");
-    },
+  page.post("/sign-in", "public", (input) =>
+    signIn(input, input.form.text("next"), () => authenticate(input.ctx, input.form.text("key"))),
+  ),
+  page.post("/sign-out", "public", async ({ ctx, http }) => {
+    await endSignIn(ctx, signInToken(http) ?? "");
+    forgetSignIn(http);
+    return goTo(http, "/sign-in");
   }),
 ];

@@ -6,11 +6,11 @@ import { count, NONE, percent, range } from "../../format.ts";
 import { at } from "../../links.ts";
 import { page } from "../../page.ts";
 import { openRubric } from "../rubrics/frame.tsx";
-import { Assessment } from "./assessment.tsx";
+import { Assessment } from "./cards.tsx";
 
 const KEPT_MS = 600_000;
 
-/** Worked out again after a new label, a change of configuration, or ten minutes. */
+/** The calibration, cached until a new label, a change of configuration, or ten minutes. */
 async function recentReport(ctx: Context, rubric: string): Promise<CalibrationReport | undefined> {
   const filter = { rubric, evaluator: "Human", status: "Submitted", limit: 1 } as const;
   const [label] = (await listEvaluations(ctx, filter)).items;
@@ -22,10 +22,10 @@ async function recentReport(ctx: Context, rubric: string): Promise<CalibrationRe
   });
 }
 
-export const briefPage = page({
-  path: "/rubrics/{key}/calibration/brief",
-  scopes: ["read"],
-  async handle({ ctx, params: { key } }) {
+export const briefPage = page.get(
+  "/rubrics/{key}/calibration/brief",
+  ["read"],
+  async ({ ctx, params: { key } }) => {
     const report = await recentReport(ctx, key);
     const href = at`/rubrics/${key}/calibration`;
     const isUnproven = report?.statements.some(({ code }) => code === "other_judge");
@@ -51,4 +51,4 @@ export const briefPage = page({
     );
     return { title: "Calibration", body, part: true };
   },
-});
+);

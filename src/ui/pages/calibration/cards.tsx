@@ -1,11 +1,37 @@
 import type { FC } from "hono/jsx";
-import type { CalibrationReport, Measure } from "../../../stats/calibration-report.ts";
+import {
+  type CalibrationReport,
+  doubtAbout,
+  type Measure,
+} from "../../../stats/calibration-report.ts";
 import type { Estimate } from "../../../stats/estimate.ts";
 import { aboutUnreached } from "../../../stats/summary.ts";
 import { type Stat, Stats } from "../../components/facts.tsx";
 import { Card } from "../../components/layout.tsx";
-import { Empty } from "../../components/notices.tsx";
-import { count, decimal, type Format, percent, plural, range, signed } from "../../format.ts";
+import { Badge, Empty, type Tone } from "../../components/notices.tsx";
+import {
+  count,
+  decimal,
+  type Format,
+  percent,
+  plural,
+  range,
+  signed,
+  words,
+} from "../../format.ts";
+
+const TONES: Record<CalibrationReport["assessment"], Tone> = {
+  "well-calibrated": "good",
+  "usable-with-adjustment": "warn",
+  "needs-attention": "bad",
+};
+
+export const Assessment: FC<{ of: CalibrationReport }> = ({ of }) => {
+  const doubt = doubtAbout(of);
+  return (
+    <Badge tone={doubt ? "warn" : TONES[of.assessment]}>{doubt ?? words(of.assessment)}</Badge>
+  );
+};
 
 type Props = { report: CalibrationReport };
 

@@ -15,8 +15,7 @@ import { count, percent, plural, range } from "../../format.ts";
 import { withQuery } from "../../links.ts";
 import { page, queryOf } from "../../page.ts";
 import { openRubric, rubricView } from "../rubrics/frame.tsx";
-import { Assessment } from "./assessment.tsx";
-import { adviceOn, ConfusionCard, EstimateCard, measureStats } from "./cards.tsx";
+import { Assessment, adviceOn, ConfusionCard, EstimateCard, measureStats } from "./cards.tsx";
 import { ByCriterion, ByJudge, Disagreements, judgeName } from "./tables.tsx";
 
 /** Labels that the figures do not rest on, which a reader would otherwise miss. */
@@ -101,10 +100,10 @@ const Report: FC<Props> = ({ whole, criterion, url, queue }) => {
   );
 };
 
-export const calibrationPage = page({
-  path: "/rubrics/{key}/calibration",
-  scopes: ["read"],
-  async handle({ ctx, params: { key }, url, http }) {
+export const calibrationPage = page.get(
+  "/rubrics/{key}/calibration",
+  ["read"],
+  async ({ ctx, params: { key }, url, http }) => {
     const opened = await openRubric(ctx, key);
     const query = queryOf(http, StoredCalibrationQuery, "criterion");
     const whole = await storedCalibration(ctx, `${key}@${opened.rubric.versionId}`, query);
@@ -124,4 +123,4 @@ export const calibrationPage = page({
     );
     return rubricView(ctx, opened, "Calibration", content);
   },
-});
+);

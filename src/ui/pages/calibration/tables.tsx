@@ -1,14 +1,14 @@
 import type { FC } from "hono/jsx";
 import type { JudgeCalibration, StoredCalibration } from "../../../api/calibration.ts";
 import type { CalibrationReport } from "../../../stats/calibration-report.ts";
-import { Whisker } from "../../charts/whisker.tsx";
+import { Whisker } from "../../charts/bars.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Badge } from "../../components/notices.tsx";
-import { type Column, Table } from "../../components/table.tsx";
+import { type Column, RowLink, Table } from "../../components/table.tsx";
 import { Score } from "../../components/verdict.tsx";
 import { count, decimal, percent, range, signed, subjectName } from "../../format.ts";
 import { at, withQuery } from "../../links.ts";
-import { Assessment } from "./assessment.tsx";
+import { Assessment } from "./cards.tsx";
 
 type Measures = Pick<CalibrationReport, "n" | "agreement" | "kappa" | "bias" | "intervals">;
 
@@ -47,9 +47,7 @@ export const ByCriterion: FC<Props> = ({ whole, url }) => (
           head: "Criterion",
           class: "name",
           cell: ({ key, name }) => (
-            <a class="clip main" href={withQuery(url, { criterion: key })}>
-              {name}
-            </a>
+            <RowLink to={withQuery(url, { criterion: key })}>{name}</RowLink>
           ),
         },
         ...MEASURES,
@@ -69,12 +67,11 @@ export const ByJudge: FC<Props> = ({ whole, url }) => (
           head: "Judge",
           class: "name",
           cell: (judge) => (
-            <a
-              class="clip main"
-              href={withQuery(url, { fingerprint: judge.fingerprint, wording: judge.wording })}
+            <RowLink
+              to={withQuery(url, { fingerprint: judge.fingerprint, wording: judge.wording })}
             >
               {judgeName(judge)}
-            </a>
+            </RowLink>
           ),
         },
         { head: "Version", class: "wide muted", cell: ({ version }) => version ?? "draft" },
@@ -100,9 +97,7 @@ export const Disagreements: FC<{ whole: StoredCalibration; report: CalibrationRe
             head: "Subject",
             class: "fill",
             cell: ({ id = "" }) => (
-              <a class="clip main" href={at`/evaluations/${id}`}>
-                {subjectName(subjects.get(id) ?? id)}
-              </a>
+              <RowLink to={at`/evaluations/${id}`}>{subjectName(subjects.get(id) ?? id)}</RowLink>
             ),
           },
           { head: "People", cell: ({ expected }) => <Score value={expected} mark={threshold} /> },

@@ -1,6 +1,7 @@
 import type { FC } from "hono/jsx";
 import { routes } from "../../../http/routes/index.ts";
 import { Code } from "../../components/facts.tsx";
+import { ButtonLink } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Prose } from "../../components/notices.tsx";
 import { words } from "../../format.ts";
@@ -86,67 +87,59 @@ const example = (origin: string): string => `curl ${origin}/v1/evaluations \\
   -H "Authorization: Bearer $ASSAY_API_KEY" \\
   -d '{"rubric": "builtin:answer-quality", "subject": {"input": "2 + 2?", "output": "4"}}'`;
 
-export const referencePage = page({
-  path: "/docs",
-  scopes: "public",
-  async handle({ url }) {
-    const { describeApi } = await import("../../../http/openapi.ts");
-    const { info, paths, components } = describeApi(routes) as unknown as Description;
-    const entries = Object.entries(paths).flatMap(([path, methods]) =>
-      Object.entries(methods).map(([method, operation]) => ({ method, path, operation })),
-    );
-    const groups = [...Map.groupBy(entries, ({ operation }) => operation.tags[0] ?? "")].sort(
-      byName,
-    );
-    const shapes = Object.entries(components.schemas).sort(byName);
-    const body = (
-      <>
-        <Heading title="API reference" lead={`Assay ${info.version}`}>
-          <a class="button" href="/openapi.json">
-            OpenAPI
-          </a>
-        </Heading>
-        <div class="reference">
-          <nav class="pinned" aria-label="Routes">
-            {groups.map(([tag]) => (
-              <a href={`#${tag}`}>{groupName(tag)}</a>
-            ))}
-            <a href="#shapes">Shapes</a>
-          </nav>
-          <div class="stack">
-            <Card>
-              <p>
-                Send a key as <code>Authorization: Bearer KEY</code>. The admin scope is admitted
-                everywhere. Scores run from 0 to 1, times are ISO 8601 in UTC, and every refusal is
-                an <a href={`#${shapeAnchor("Error")}`}>Error</a>.
-              </p>
-              <Code value={example(url.origin)} />
-            </Card>
-            {groups.map(([tag, group]) => (
-              <Card title={<span id={tag}>{groupName(tag)}</span>}>
-                <div>
-                  {group.map((entry) => (
-                    <Entry {...entry} />
-                  ))}
-                </div>
-              </Card>
-            ))}
-            <Card title={<span id="shapes">Shapes</span>}>
+export const referencePage = page.get("/docs", "public", async ({ url }) => {
+  const { describeApi } = await import("../../../http/openapi.ts");
+  const { info, paths, components } = describeApi(routes) as unknown as Description;
+  const entries = Object.entries(paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([method, operation]) => ({ method, path, operation })),
+  );
+  const groups = [...Map.groupBy(entries, ({ operation }) => operation.tags[0] ?? "")].sort(byName);
+  const shapes = Object.entries(components.schemas).sort(byName);
+  const body = (
+    <>
+      <Heading title="API reference" lead={`Assay ${info.version}`}>
+        <ButtonLink to="/openapi.json">OpenAPI</ButtonLink>
+      </Heading>
+      <div class="reference">
+        <nav class="pinned" aria-label="Routes">
+          {groups.map(([tag]) => (
+            <a href={`#${tag}`}>{groupName(tag)}</a>
+          ))}
+          <a href="#shapes">Shapes</a>
+        </nav>
+        <div class="stack">
+          <Card>
+            <p>
+              Send a key as <code>Authorization: Bearer KEY</code>. The admin scope is admitted
+              everywhere. Scores run from 0 to 1, times are ISO 8601 in UTC, and every refusal is an{" "}
+              <a href={`#${shapeAnchor("Error")}`}>Error</a>.
+            </p>
+            <Code value={example(url.origin)} />
+          </Card>
+          {groups.map(([tag, group]) => (
+            <Card title={<span id={tag}>{groupName(tag)}</span>}>
               <div>
-                {shapes.map(([name, shape]) => (
-                  <details class="operation">
-                    <summary class="mono">{name}</summary>
-                    <div id={shapeAnchor(name)}>
-                      <ShapeView shape={shape} />
-                    </div>
-                  </details>
+                {group.map((entry) => (
+                  <Entry {...entry} />
                 ))}
               </div>
             </Card>
-          </div>
+          ))}
+          <Card title={<span id="shapes">Shapes</span>}>
+            <div>
+              {shapes.map(([name, shape]) => (
+                <details class="operation">
+                  <summary class="mono">{name}</summary>
+                  <div id={shapeAnchor(name)}>
+                    <ShapeView shape={shape} />
+                  </div>
+                </details>
+              ))}
+            </div>
+          </Card>
         </div>
-      </>
-    );
-    return { title: "API reference", body };
-  },
+      </div>
+    </>
+  );
+  return { title: "API reference", body };
 });

@@ -1,5 +1,7 @@
-import type { Child } from "hono/jsx";
+import type { Child, FC } from "hono/jsx";
 import { getRubric, listVersions } from "../../../actions/rubrics/rubrics.ts";
+import type { RubricCheck } from "../../../api/rubrics.ts";
+import type { Problem } from "../../../core/errors.ts";
 import type { Context } from "../../../engine/context.ts";
 import { diffRubrics } from "../../../rubric/diff.ts";
 import { checkRubric, parseRubric } from "../../../rubric/parse.ts";
@@ -7,7 +9,44 @@ import { BUMP_MEANINGS } from "../../components/changes.tsx";
 import { Notice } from "../../components/notices.tsx";
 import { plural } from "../../format.ts";
 import { bodyOf, type Draft } from "./draft.ts";
-import { Findings } from "./findings.tsx";
+
+const MOST_SHOWN = 30;
+
+const List: FC<{ problems: Problem[]; draft?: Draft }> = ({ problems, draft }) => (
+  <ul>
+    {problems.slice(0, MOST_SHOWN).map(({ path, message }) => {
+      const line = draft?.lineOf?.(path);
+      const place = draft ? (
+        <button type="button" class="link" data-path={path} data-line={line}>
+          {line ? `Line ${line}` : path}
+        </button>
+      ) : (
+        <code>{path}</code>
+      );
+      return (
+        <li>
+          {path && place} {message}
+        </li>
+      );
+    })}
+  </ul>
+);
+
+/** A check's problems and warnings. With the editor's `draft`, each leads to its place. */
+export const Findings: FC<{ check: RubricCheck; draft?: Draft }> = ({ check, draft }) => (
+  <>
+    {!check.valid && (
+      <Notice tone="bad" title={`${plural(check.problems.length, "problem")} to fix`}>
+        <List problems={check.problems} draft={draft} />
+      </Notice>
+    )}
+    {check.warnings.length > 0 && (
+      <Notice tone="warn" title={plural(check.warnings.length, "warning")}>
+        <List problems={check.warnings} draft={draft} />
+      </Notice>
+    )}
+  </>
+);
 
 async function describeChange(ctx: Context, draft: Draft, editing?: string): Promise<string> {
   const versions = editing ? (await listVersions(ctx, editing, { limit: 2 })).items : [];

@@ -8,7 +8,6 @@ import { limitProblem } from "../../../rubric/bounds.ts";
 import { parseRubric } from "../../../rubric/parse.ts";
 import { Rubric } from "../../../rubric/schema.ts";
 import type { Form } from "../../form.ts";
-import { forbidSkippingNewGates } from "./new-gates.ts";
 import { readFields } from "./read-fields.ts";
 
 /** What the editor holds, which need not be a valid rubric yet. */
@@ -62,4 +61,22 @@ export function draftFrom(form: Form): Draft {
   // YAML aliases can make a cycle, which is left for parsing to refuse.
   if (!isRecord(draft.value) || limitProblem(draft.value)) return draft;
   return { ...draft, value: forbidSkippingNewGates(draft.value, form.all("gated")) };
+}
+
+/**
+ * Under the default policy, a judge can skip a gate by calling it not applicable. So where the
+ * author has stated no policy, this sets NotAllowed on the model-judged leaves of each gate that is
+ * not among `earlierGates`. The rubric need not be valid.
+ */
+export function forbidSkippingNewGates(rubric: unknown, earlierGates: readonly string[]): unknown {
+  const visit = (node: unknown, underNewGate: boolean): unknown => {
+    if (!isRecord(node) || node.notApplicablePolicy != null) return node;
+    const isGated = underNewGate || (node.gate != null && !earlierGates.includes(String(node.key)));
+    if (Array.isArray(node.criteria)) {
+      return { ...node, criteria: node.criteria.map((child) => visit(child, isGated)) };
+    }
+    const mustApply = isGated && !node.rule && !node.advisory;
+    return mustApply ? { ...node, notApplicablePolicy: "NotAllowed" } : node;
+  };
+  return visit(rubric, false);
 }

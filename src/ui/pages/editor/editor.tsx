@@ -10,8 +10,7 @@ import { nodes } from "../../../rubric/tree.ts";
 import { Outlet, TextArea } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { at, withQuery } from "../../links.ts";
-import { unlessMissing } from "../../optional.ts";
-import { page, type View } from "../../page.ts";
+import { page, unlessMissing, type View } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
 import { checkOf } from "./check.tsx";
 import { bodyOf, draftFrom } from "./draft.ts";
@@ -81,7 +80,7 @@ async function editorView(ctx: Context, { rubric, editing, asYaml, focus }: Stat
   return { title, body, script: "editor.js" };
 }
 
-/** Saving replaces a key's open draft, which must not happen to a rubric that was not opened. */
+/** Saving replaces a key's open draft, so a key other than the one being edited must be unused. */
 async function requireOwnKey(ctx: Context, key: string, editing?: string): Promise<void> {
   const other = key !== editing && (await unlessMissing(listVersions(ctx, key, { limit: 1 })));
   if (!other || other.items[0]?.key !== key) return;
@@ -93,50 +92,31 @@ async function requireOwnKey(ctx: Context, key: string, editing?: string): Promi
 }
 
 export const editorPages = [
-  page({
-    path: "/editor",
-    scopes: ["admin"],
-    async handle({ ctx, http }) {
-      const { rubric: ref, as } = http.req.query();
-      const asYaml = as === "yaml";
-      if (!ref) return editorView(ctx, { rubric: STARTER, asYaml });
-      const [newest] = (await listVersions(ctx, ref, { limit: 1 })).items;
-      const version = await getRubric(ctx, newest ? `${newest.id}@${newest.versionId}` : ref);
-      return editorView(ctx, { rubric: bodyOf(version), editing: version.key, asYaml });
-    },
+  page.get("/editor", ["admin"], async ({ ctx, http }) => {
+    const { rubric: ref, as } = http.req.query();
+    const asYaml = as === "yaml";
+    if (!ref) return editorView(ctx, { rubric: STARTER, asYaml });
+    const [newest] = (await listVersions(ctx, ref, { limit: 1 })).items;
+    const version = await getRubric(ctx, newest ? `${newest.id}@${newest.versionId}` : ref);
+    return editorView(ctx, { rubric: bodyOf(version), editing: version.key, asYaml });
   }),
-  page({
-    method: "post",
-    path: "/editor",
-    scopes: ["admin"],
-    handle({ ctx, form }) {
-      const rubric = parseRubric(draftFrom(form).value);
-      const command = form.text("run");
-      const focus = rearrange(rubric, command);
-      const editing = form.optional("editing");
-      return editorView(ctx, { rubric, editing, asYaml: command === "yaml", focus });
-    },
+  page.post("/editor", ["admin"], ({ ctx, form }) => {
+    const rubric = parseRubric(draftFrom(form).value);
+    const command = form.text("run");
+    const focus = rearrange(rubric, command);
+    const editing = form.optional("editing");
+    return editorView(ctx, { rubric, editing, asYaml: command === "yaml", focus });
   }),
-  page({
-    method: "post",
-    path: "/editor/check",
-    scopes: ["admin"],
-    async handle({ ctx, form }) {
-      const body = await checkOf(ctx, draftFrom(form), form.optional("editing"));
-      return { title: "Check", body, part: true };
-    },
+  page.post("/editor/check", ["admin"], async ({ ctx, form }) => {
+    const body = await checkOf(ctx, draftFrom(form), form.optional("editing"));
+    return { title: "Check", body, part: true };
   }),
-  page({
-    method: "post",
-    path: "/editor/save",
-    scopes: ["admin"],
-    async handle({ ctx, form, http }) {
-      const { value } = draftFrom(form);
-      await requireOwnKey(ctx, rubricKey(parseRubric(value)), form.optional("editing"));
-      const { key } = await saveDraft(ctx, value);
-      if (form.has("then")) return goTo(http, at`/rubrics/${key}/publish`);
-      const as = form.has("source") ? "yaml" : null;
-      return goTo(http, withQuery("/editor", { rubric: key, as }), "saved");
-    },
+  page.post("/editor/save", ["admin"], async ({ ctx, form, http }) => {
+    const { value } = draftFrom(form);
+    await requireOwnKey(ctx, rubricKey(parseRubric(value)), form.optional("editing"));
+    const { key } = await saveDraft(ctx, value);
+    if (form.has("then")) return goTo(http, at`/rubrics/${key}/publish`);
+    const as = form.has("source") ? "yaml" : null;
+    return goTo(http, withQuery("/editor", { rubric: key, as }), "saved");
   }),
 ];

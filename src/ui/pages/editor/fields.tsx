@@ -16,7 +16,7 @@ const POLICIES: Option[] = [
   ["FailEvaluation", "Fails the verdict"],
 ];
 
-/** A button that has the editor drawn again, after `rearrange` or a change of mode. */
+/** A button that redraws the editor, after `rearrange` or a change of mode. */
 export const Command: FC<PropsWithChildren<{ run: string; class?: string }>> = ({
   run,
   ...button
@@ -67,7 +67,7 @@ const LeafFields: FC<NodeProps> = ({ rubric, node, path }) => {
 };
 
 const NodeFields: FC<NodeProps> = ({ rubric, node, path }) => {
-  // Until the rubric is first saved, nothing refers to a key, so it may go on following the name.
+  // Until the rubric is first saved nothing refers to a key, so the key can follow the name.
   const followsName = rubric.key === undefined && node.key === slug(node.name);
   const flag = (label: string, field: "advisory" | "rationaleRequired" | "evidenceRequired") => (
     <Check label={label} name={`${path}.${field}`} checked={node[field]} />

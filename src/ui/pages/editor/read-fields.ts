@@ -3,7 +3,7 @@ import { slug } from "../../../rubric/names.ts";
 import type { Criterion, Rubric, Scale } from "../../../rubric/schema.ts";
 import type { Form } from "../../form.ts";
 
-// Fields are named by the paths that problems have. What has no field is carried over from `base`.
+// A form field is named by the path of its problems. What has no field is copied from `base`.
 
 function readScale(form: Form, path: string, scale: Scale): object {
   const number = (field: string): unknown => form.number(`${path}.${field}`);

@@ -5,9 +5,9 @@ import type { Evaluation, EvaluationRequest } from "../../../api/evaluations.ts"
 import type { Context } from "../../../engine/context.ts";
 import { parseValidRubric } from "../../../rubric/parse.ts";
 import type { Rubric } from "../../../rubric/schema.ts";
+import { Messages } from "../../components/facts.tsx";
 import { type Option, Select } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
-import { Messages } from "../../components/messages.tsx";
 import { Notice } from "../../components/notices.tsx";
 import { Caveats, quotesOf } from "../../components/results.tsx";
 import { SubjectView } from "../../components/subject.tsx";
@@ -57,45 +57,32 @@ async function trialOf(ctx: Context, form: Form): Promise<EvaluationRequest & { 
 }
 
 export const trialPages = [
-  page({
-    method: "post",
-    path: "/editor/try",
-    scopes: ["admin"],
-    async handle({ ctx, form }) {
-      const request = await trialOf(ctx, form);
-      if (request.subject === undefined) refuseNoSubject();
-      const evaluation = await createEvaluation(ctx, request);
-      const content = await getJudgedSubject(ctx, evaluation.id);
-      const body = (
-        <div class="stack">
-          <Caveats evaluation={evaluation} />
-          <VerdictCard evaluation={evaluation} rubric={request.rubric} />
-          <Card title="Subject">
-            <SubjectView content={content} quotes={quotesOf(evaluation)} />
-          </Card>
-        </div>
-      );
-      return { title: "Trial", body, part: true };
-    },
+  page.post("/editor/try", ["admin"], async ({ ctx, form }) => {
+    const request = await trialOf(ctx, form);
+    if (request.subject === undefined) refuseNoSubject();
+    const evaluation = await createEvaluation(ctx, request);
+    const content = await getJudgedSubject(ctx, evaluation.id);
+    const body = (
+      <div class="stack">
+        <Caveats evaluation={evaluation} />
+        <VerdictCard evaluation={evaluation} rubric={request.rubric} />
+        <Card title="Subject">
+          <SubjectView content={content} quotes={quotesOf(evaluation)} />
+        </Card>
+      </div>
+    );
+    return { title: "Trial", body, part: true };
   }),
-  page({
-    method: "post",
-    path: "/editor/preview",
-    scopes: ["admin"],
-    async handle({ ctx, form }) {
-      const { calls, messages, evaluator } = await previewPrompt(ctx, await trialOf(ctx, form));
-      const body =
-        calls.length === 0 ? (
-          <Notice tone="info">With this rubric, {evaluator} sends no prompt.</Notice>
-        ) : (
-          <Card
-            title="Prompt"
-            aside={calls.length > 1 && `First of ${plural(calls.length, "call")}`}
-          >
-            <Messages messages={messages} />
-          </Card>
-        );
-      return { title: "Prompt", body, part: true };
-    },
+  page.post("/editor/preview", ["admin"], async ({ ctx, form }) => {
+    const { calls, messages, evaluator } = await previewPrompt(ctx, await trialOf(ctx, form));
+    const body =
+      calls.length === 0 ? (
+        <Notice tone="info">With this rubric, {evaluator} sends no prompt.</Notice>
+      ) : (
+        <Card title="Prompt" aside={calls.length > 1 && `First of ${plural(calls.length, "call")}`}>
+          <Messages messages={messages} />
+        </Card>
+      );
+    return { title: "Prompt", body, part: true };
   }),
 ];

@@ -2,9 +2,8 @@ import type { FC } from "hono/jsx";
 import { listCalls } from "../../../actions/evaluations/evaluations.ts";
 import { PageQuery } from "../../../api/common.ts";
 import type { ModelCall } from "../../../api/evaluations.ts";
-import { Code } from "../../components/facts.tsx";
+import { Code, Messages } from "../../components/facts.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
-import { Messages } from "../../components/messages.tsx";
 import { Empty, Notice } from "../../components/notices.tsx";
 import { Pager } from "../../components/table.tsx";
 import { count } from "../../format.ts";
@@ -46,10 +45,10 @@ const Call: FC<{ call: ModelCall }> = ({ call }) => {
   );
 };
 
-export const callsPage = page({
-  path: "/evaluations/{id}/calls",
-  scopes: ["read", "evaluate"],
-  async handle({ ctx, params: { id }, url, http }) {
+export const callsPage = page.get(
+  "/evaluations/{id}/calls",
+  ["read", "evaluate"],
+  async ({ ctx, params: { id }, url, http }) => {
     const { items, nextCursor } = await listCalls(ctx, id, queryOf(http, PageQuery));
     const title = "Prompt and reply";
     const body = (
@@ -72,4 +71,4 @@ export const callsPage = page({
     );
     return { title, body };
   },
-});
+);

@@ -1,19 +1,17 @@
 import type { FC } from "hono/jsx";
 import { listEvaluations } from "../../../actions/evaluations/evaluations.ts";
 import { exportEvaluations } from "../../../actions/evaluations/export.ts";
-import { ExportFormat, HistoryQuery, historyFields, Status } from "../../../api/evaluations.ts";
+import { type ExportFormat, ExportQuery, HistoryQuery, Status } from "../../../api/evaluations.ts";
 import type { RubricSummary } from "../../../api/rubrics.ts";
 import { may } from "../../../core/caller.ts";
-import { strict } from "../../../core/shapes.ts";
 import { listEvaluators } from "../../../evaluators/registry.ts";
 import { download } from "../../../http/replies.ts";
 import { Outcome } from "../../../rubric/result.ts";
 import { rubricChoices } from "../../choices.ts";
 import { EvaluationTable } from "../../components/evaluation-table.tsx";
-import { Input, type Option, Select } from "../../components/fields.tsx";
+import { ButtonLink, Input, type Option, RubricField, Select } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Empty } from "../../components/notices.tsx";
-import { RubricField } from "../../components/rubric-field.tsx";
 import { Pager } from "../../components/table.tsx";
 import { statusName } from "../../components/verdict.tsx";
 import { clip, words } from "../../format.ts";
@@ -24,7 +22,6 @@ const ANY: Option = ["", "Any"];
 const OUTCOMES = Outcome.options.map((outcome): Option => [outcome, words(outcome)]);
 const STATUSES = Status.options.map((status): Option => [status, statusName(status)]);
 const IN_SIGHT = ["rubric", "outcome", "status", "evaluator", "limit", "cursor"];
-const ExportQuery = strict({ ...historyFields, format: ExportFormat.default("csv") });
 
 /** The form's address made fit to share: no empty fields, and the tag as the API spells it. */
 function tidied({ searchParams }: URL): string {
@@ -79,69 +76,57 @@ const Filters: FC<{ url: URL; rubrics: RubricSummary[] }> = ({ url, rubrics }) =
   );
 };
 
-/** Later fields win, but an empty one must not wipe a time that a date box could not show. */
+/** Drops empty parameters: a date box that cannot show a time is empty, and would erase it. */
 function withoutBlanks(url: URL): URL {
   const kept = [...url.searchParams].filter(([, value]) => value !== "");
   return new URL(`?${new URLSearchParams(kept)}`, url);
 }
 
 export const listPages = [
-  page({
-    path: "/evaluations",
-    scopes: ["read", "evaluate"],
-    async handle({ ctx, url, http }) {
-      if (url.searchParams.has("tag")) return http.redirect(tidied(withoutBlanks(url)));
-      const [{ items, nextCursor }, rubrics] = await Promise.all([
-        listEvaluations(ctx, queryOf(http, HistoryQuery)),
-        rubricChoices(ctx),
-      ]);
-      const exportAs = (format: ExportFormat): string =>
-        withQuery(`/evaluations/export${url.search}`, { format, cursor: null, limit: null });
-      const body = (
-        <>
-          <Heading title="Evaluations">
-            {items.length > 0 && (
-              <>
-                <a class="button" href={exportAs("csv")}>
-                  Export CSV
-                </a>
-                <a class="button" href={exportAs("jsonl")}>
-                  JSON Lines
-                </a>
-              </>
-            )}
-            {may(ctx.caller, "evaluate") && (
-              <a class="button primary" href="/evaluate">
-                Evaluate
-              </a>
-            )}
-          </Heading>
-          <Filters url={url} rubrics={rubrics} />
-          <Card>
-            {items.length > 0 && <EvaluationTable evaluations={items} />}
-            {items.length === 0 && url.search !== "" && (
-              <Empty title="Nothing matches">
-                <a href="/evaluations">Clear the filters</a>
-              </Empty>
-            )}
-            {items.length === 0 && url.search === "" && (
-              <Empty title="No evaluations yet">
-                Every verdict is kept here, whether it came from a page, a command or the API.
-              </Empty>
-            )}
-          </Card>
-          <Pager url={url} next={nextCursor} />
-        </>
-      );
-      return { title: "Evaluations", body };
-    },
+  page.get("/evaluations", ["read", "evaluate"], async ({ ctx, url, http }) => {
+    if (url.searchParams.has("tag")) return http.redirect(tidied(withoutBlanks(url)));
+    const [{ items, nextCursor }, rubrics] = await Promise.all([
+      listEvaluations(ctx, queryOf(http, HistoryQuery)),
+      rubricChoices(ctx),
+    ]);
+    const exportAs = (format: ExportFormat): string =>
+      withQuery(`/evaluations/export${url.search}`, { format, cursor: null, limit: null });
+    const body = (
+      <>
+        <Heading title="Evaluations">
+          {items.length > 0 && (
+            <>
+              <ButtonLink to={exportAs("csv")}>Export CSV</ButtonLink>
+              <ButtonLink to={exportAs("jsonl")}>JSON Lines</ButtonLink>
+            </>
+          )}
+          {may(ctx.caller, "evaluate") && (
+            <a class="button primary" href="/evaluate">
+              Evaluate
+            </a>
+          )}
+        </Heading>
+        <Filters url={url} rubrics={rubrics} />
+        <Card>
+          {items.length > 0 && <EvaluationTable evaluations={items} />}
+          {items.length === 0 && url.search !== "" && (
+            <Empty title="Nothing matches">
+              <a href="/evaluations">Clear the filters</a>
+            </Empty>
+          )}
+          {items.length === 0 && url.search === "" && (
+            <Empty title="No evaluations yet">
+              Every verdict is kept here, whether it came from a page, a command or the API.
+            </Empty>
+          )}
+        </Card>
+        <Pager url={url} next={nextCursor} />
+      </>
+    );
+    return { title: "Evaluations", body };
   }),
-  page({
-    path: "/evaluations/export",
-    scopes: ["read", "evaluate"],
-    async handle({ ctx, http }) {
-      const { format, ...filter } = queryOf(http, ExportQuery);
-      return download("evaluations", format, await exportEvaluations(ctx, filter, format));
-    },
+  page.get("/evaluations/export", ["read", "evaluate"], async ({ ctx, http }) => {
+    const { format, ...filter } = queryOf(http, ExportQuery);
+    return download("evaluations", format, await exportEvaluations(ctx, filter, format));
   }),
 ];

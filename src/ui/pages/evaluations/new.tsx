@@ -2,63 +2,51 @@ import { createEvaluation } from "../../../actions/evaluations/evaluations.ts";
 import { EvaluationRequest } from "../../../api/evaluations.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
 import { automatedEvaluators, rubricChoices } from "../../choices.ts";
-import { Input, Outlet, Select } from "../../components/fields.tsx";
+import { Input, Outlet, RubricField, Select, Submit } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
-import { RubricField } from "../../components/rubric-field.tsx";
 import { refuseNoSubject, SubjectFields, subjectFrom } from "../../components/subject-fields.tsx";
 import { at } from "../../links.ts";
 import { page } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
 
 export const evaluatePages = [
-  page({
-    path: "/evaluate",
-    scopes: ["evaluate"],
-    async handle({ ctx, url }) {
-      const rubrics = (await rubricChoices(ctx)).filter(({ status }) => status === "Published");
-      const body = (
-        <div class="medium stack">
-          <Heading title="Evaluate" under={["Evaluations", "/evaluations"]} />
-          <Card>
-            <form class="stack" method="post" action="/evaluate">
-              <div class="fields">
-                <RubricField rubrics={rubrics} value={url.searchParams.get("rubric")} />
-                <Select
-                  label="Evaluator"
-                  name="evaluator"
-                  options={[["", "The rubric's own"], ...automatedEvaluators()]}
-                />
-                <Input label="Model" hint="optional" name="model" />
-              </div>
-              <SubjectFields />
-              <Outlet />
-              <div class="row">
-                <button type="submit" class="primary">
-                  Evaluate
-                </button>
-              </div>
-            </form>
-          </Card>
-        </div>
-      );
-      return { title: "Evaluate", body };
-    },
+  page.get("/evaluate", ["evaluate"], async ({ ctx, url }) => {
+    const rubrics = (await rubricChoices(ctx)).filter(({ status }) => status === "Published");
+    const body = (
+      <div class="medium stack">
+        <Heading title="Evaluate" under={["Evaluations", "/evaluations"]} />
+        <Card>
+          <form class="stack" method="post" action="/evaluate">
+            <div class="fields">
+              <RubricField rubrics={rubrics} value={url.searchParams.get("rubric")} />
+              <Select
+                label="Evaluator"
+                name="evaluator"
+                options={[["", "The rubric's own"], ...automatedEvaluators()]}
+              />
+              <Input label="Model" hint="optional" name="model" />
+            </div>
+            <SubjectFields />
+            <Outlet />
+            <div class="row">
+              <Submit>Evaluate</Submit>
+            </div>
+          </form>
+        </Card>
+      </div>
+    );
+    return { title: "Evaluate", body };
   }),
-  page({
-    method: "post",
-    path: "/evaluate",
-    scopes: ["evaluate"],
-    async handle({ ctx, form, http }) {
-      const model = form.optional("model");
-      const typed = {
-        rubric: form.optional("rubric"),
-        evaluator: form.optional("evaluator"),
-        settings: model && { model },
-        subject: subjectFrom(form) ?? refuseNoSubject(),
-      };
-      const request = parseOrRefuse(EvaluationRequest, typed, "The form");
-      const { id } = await createEvaluation(ctx, request);
-      return goTo(http, at`/evaluations/${id}`);
-    },
+  page.post("/evaluate", ["evaluate"], async ({ ctx, form, http }) => {
+    const model = form.optional("model");
+    const typed = {
+      rubric: form.optional("rubric"),
+      evaluator: form.optional("evaluator"),
+      settings: model && { model },
+      subject: subjectFrom(form) ?? refuseNoSubject(),
+    };
+    const request = parseOrRefuse(EvaluationRequest, typed, "The form");
+    const { id } = await createEvaluation(ctx, request);
+    return goTo(http, at`/evaluations/${id}`);
   }),
 ];

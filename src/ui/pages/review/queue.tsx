@@ -8,16 +8,15 @@ import { parseOrRefuse } from "../../../core/shapes.ts";
 import { rubricChoices } from "../../choices.ts";
 import { pinName } from "../../components/evaluation-table.tsx";
 import { Time } from "../../components/facts.tsx";
-import { Input, Outlet } from "../../components/fields.tsx";
+import { Input, Outlet, RubricField } from "../../components/fields.tsx";
 import { Card, Heading, Tabs } from "../../components/layout.tsx";
 import { Empty } from "../../components/notices.tsx";
-import { RubricField } from "../../components/rubric-field.tsx";
-import { Pager, Table } from "../../components/table.tsx";
+import { Pager, RowLink, Table } from "../../components/table.tsx";
 import { subjectName } from "../../format.ts";
 import { at, withQuery } from "../../links.ts";
 import { page, queryOf } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
-import { reviewerOf } from "./reviewer.ts";
+import { reviewerOf } from "./steps.ts";
 
 const STATUS_NAMES: Record<TaskStatus, string> = {
   Open: "Waiting",
@@ -34,9 +33,7 @@ const TaskTable: FC<{ tasks: Task[] }> = ({ tasks }) => (
       {
         head: "Subject",
         cell: ({ id, subjectId }) => (
-          <a class="clip main" href={at`/review/${id}`}>
-            {subjectName(subjectId)}
-          </a>
+          <RowLink to={at`/review/${id}`}>{subjectName(subjectId)}</RowLink>
         ),
       },
       { head: "Rubric", cell: ({ rubric }) => <span class="clip">{pinName(rubric)}</span> },
@@ -72,84 +69,71 @@ const FillForm: FC<{ rubrics: RubricSummary[]; rubric?: string }> = ({ rubrics, 
 );
 
 export const queuePages = [
-  page({
-    path: "/review",
-    scopes: ["review"],
-    async handle(input) {
-      const { ctx, url, http } = input;
-      const { status = "Open", ...query } = queryOf(http, TaskQuery);
-      const [{ items, nextCursor }, rubrics] = await Promise.all([
-        listTasks(ctx, { ...query, status }),
-        rubricChoices(ctx),
-      ]);
-      const tabs = Object.entries(STATUS_NAMES).map(([value, name]): [string, string] => [
-        name,
-        withQuery(url, { status: value, cursor: null }),
-      ]);
-      const body = (
-        <>
-          <Heading
-            title="Review"
-            lead="Score subjects yourself, to learn how far to trust the judge."
-          />
-          <Tabs label="Tasks" tabs={tabs} active={STATUS_NAMES[status]} />
-          <div class="split major verdict-first">
-            <div class="stack">
-              <Card>
-                {items.length > 0 ? (
-                  <TaskTable tasks={items} />
-                ) : (
-                  <Empty title={`Nothing is ${STATUS_NAMES[status].toLowerCase()}`}>
-                    {status === "Open" && "Add subjects that have been judged to the queue."}
-                  </Empty>
-                )}
-              </Card>
-              <Pager url={url} next={nextCursor} />
-            </div>
-            <div class="stack">
-              <Card>
-                <form class="stack tight" method="post" action="/review/next">
-                  <Input label="Reviewing as" name="reviewer" value={reviewerOf(input)} required />
-                  <RubricField rubrics={rubrics} value={query.rubric} none="Any" />
-                  <Outlet />
-                  <button type="submit" class="primary" data-key="n">
-                    Start reviewing <kbd>N</kbd>
-                  </button>
-                </form>
-              </Card>
-              <Card>
-                <details open={items.length === 0 && status === "Open"}>
-                  <summary>Add subjects to the queue</summary>
-                  <FillForm rubrics={rubrics} rubric={query.rubric ?? items[0]?.rubric.key} />
-                </details>
-              </Card>
-            </div>
+  page.get("/review", ["review"], async (input) => {
+    const { ctx, url, http } = input;
+    const { status = "Open", ...query } = queryOf(http, TaskQuery);
+    const [{ items, nextCursor }, rubrics] = await Promise.all([
+      listTasks(ctx, { ...query, status }),
+      rubricChoices(ctx),
+    ]);
+    const tabs = Object.entries(STATUS_NAMES).map(([value, name]): [string, string] => [
+      name,
+      withQuery(url, { status: value, cursor: null }),
+    ]);
+    const body = (
+      <>
+        <Heading
+          title="Review"
+          lead="Score subjects yourself, to learn how far to trust the judge."
+        />
+        <Tabs label="Tasks" tabs={tabs} active={STATUS_NAMES[status]} />
+        <div class="split major verdict-first">
+          <div class="stack">
+            <Card>
+              {items.length > 0 ? (
+                <TaskTable tasks={items} />
+              ) : (
+                <Empty title={`Nothing is ${STATUS_NAMES[status].toLowerCase()}`}>
+                  {status === "Open" && "Add subjects that have been judged to the queue."}
+                </Empty>
+              )}
+            </Card>
+            <Pager url={url} next={nextCursor} />
           </div>
-        </>
-      );
-      return { title: "Review", body, script: "review.js" };
-    },
+          <div class="stack">
+            <Card>
+              <form class="stack tight" method="post" action="/review/next">
+                <Input label="Reviewing as" name="reviewer" value={reviewerOf(input)} required />
+                <RubricField rubrics={rubrics} value={query.rubric} none="Any" />
+                <Outlet />
+                <button type="submit" class="primary" data-key="n">
+                  Start reviewing <kbd>N</kbd>
+                </button>
+              </form>
+            </Card>
+            <Card>
+              <details open={items.length === 0 && status === "Open"}>
+                <summary>Add subjects to the queue</summary>
+                <FillForm rubrics={rubrics} rubric={query.rubric ?? items[0]?.rubric.key} />
+              </details>
+            </Card>
+          </div>
+        </div>
+      </>
+    );
+    return { title: "Review", body, script: "review.js" };
   }),
-  page({
-    method: "post",
-    path: "/review/fill",
-    scopes: ["review"],
-    async handle({ ctx, form, http }) {
-      const typed = { random: form.number("random"), uncertain: form.number("uncertain") };
-      const rubric = form.text("rubric");
-      const { added } = await fillQueue(
-        ctx,
-        rubric,
-        parseOrRefuse(QueueRequest, typed, "The form"),
-      );
-      if (added.random + added.uncertain > 0) {
-        return goTo(http, withQuery("/review", { rubric }), "queued");
-      }
-      throw new AssayError(409, {
-        code: "nothing_to_queue",
-        message: "No subject was added.",
-        hint: "Those judged with this rubric are waiting or labelled already, or there are none.",
-      });
-    },
+  page.post("/review/fill", ["review"], async ({ ctx, form, http }) => {
+    const typed = { random: form.number("random"), uncertain: form.number("uncertain") };
+    const rubric = form.text("rubric");
+    const { added } = await fillQueue(ctx, rubric, parseOrRefuse(QueueRequest, typed, "The form"));
+    if (added.random + added.uncertain > 0) {
+      return goTo(http, withQuery("/review", { rubric }), "queued");
+    }
+    throw new AssayError(409, {
+      code: "nothing_to_queue",
+      message: "No subject was added.",
+      hint: "Those judged with this rubric are waiting or labelled already, or there are none.",
+    });
   }),
 ];

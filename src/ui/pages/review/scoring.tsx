@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import type { TaskDetail } from "../../../api/tasks.ts";
 import { leaves } from "../../../rubric/tree.ts";
-import { Outlet, TextArea } from "../../components/fields.tsx";
+import { Outlet, Submit, TextArea } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
 import { at, withQuery } from "../../links.ts";
 import { AnswerFields } from "./answers.tsx";
@@ -61,9 +61,9 @@ export const ScoringForm: FC<Props> = ({ task: { id, rubricBody, saved }, review
         />
         <Outlet />
         <div class="row">
-          <button type="submit" class="primary">
+          <Submit>
             Submit <kbd>Enter</kbd>
-          </button>
+          </Submit>
           <button type="submit" formaction={target("skip")} formnovalidate data-key="s">
             Skip <kbd>S</kbd>
           </button>

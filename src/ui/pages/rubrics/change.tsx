@@ -5,16 +5,42 @@ import { nodes } from "../../../rubric/tree.ts";
 import type { Drift } from "../../../stats/drift.ts";
 import { type Difference, Differences } from "../../components/differences.tsx";
 import { Stats } from "../../components/facts.tsx";
+import { Input } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Notice } from "../../components/notices.tsx";
 import { Counted, LeftOut, summaryStats } from "../../components/summary.tsx";
-import { Table } from "../../components/table.tsx";
+import { RowLink, Table } from "../../components/table.tsx";
 import { Score } from "../../components/verdict.tsx";
 import { count, day, percent, subjectName } from "../../format.ts";
 import { at, withQuery } from "../../links.ts";
 import { page, queryOf } from "../../page.ts";
-import { ChangeForms } from "./change-form.tsx";
 import { openRubric, rubricView } from "./frame.tsx";
+
+const DateInput: FC<{ label: string; name: string; time: string | null }> = ({
+  time,
+  ...input
+}) => <Input {...input} type="date" value={time?.slice(0, 10)} required />;
+
+const ChangeForms: FC<{ report: DriftReport }> = ({ report: { key, previous, current } }) => (
+  <details>
+    <summary>Compare other periods or releases</summary>
+    <div class="stack tight">
+      <form class="fields snug" aria-label="Two periods">
+        <DateInput label="Earlier period from" name="previousFrom" time={previous.from} />
+        <DateInput label="Until" name="previousTo" time={previous.to} />
+        <DateInput label="Later period from" name="from" time={current.from} />
+        <DateInput label="Until" name="to" time={current.to} />
+        <button type="submit">Compare periods</button>
+      </form>
+      <form class="fields snug" aria-label="Two releases">
+        <Input label="Metadata key" name="key" value={key ?? "release"} required />
+        <Input label="Earlier value" name="previous" value={previous.value ?? ""} required />
+        <Input label="Later value" name="current" value={current.value ?? ""} required />
+        <button type="submit">Compare releases</button>
+      </form>
+    </div>
+  </details>
+);
 
 type Side = DriftReport["current"];
 
@@ -89,9 +115,7 @@ const Examples: FC<{ report: DriftReport; focus: string }> = ({ report, focus })
           head: "Subject",
           class: "fill",
           cell: ({ evaluationId, subjectId }) => (
-            <a class="clip main" href={at`/evaluations/${evaluationId}`}>
-              {subjectName(subjectId)}
-            </a>
+            <RowLink to={at`/evaluations/${evaluationId}`}>{subjectName(subjectId)}</RowLink>
           ),
         },
         { head: "Score", cell: ({ score }) => <Score value={score} /> },
@@ -100,17 +124,17 @@ const Examples: FC<{ report: DriftReport; focus: string }> = ({ report, focus })
   </Card>
 );
 
-export const changePage = page({
-  path: "/rubrics/{key}/change",
-  scopes: ["read"],
-  async handle({ ctx, params: { key }, url, http }) {
+export const changePage = page.get(
+  "/rubrics/{key}/change",
+  ["read"],
+  async ({ ctx, params: { key }, url, http }) => {
     const opened = await openRubric(ctx, key);
     const report = await findDrift(ctx, key, queryOf(http, DriftQuery));
     const { previous, current } = report;
     const names = new Map(nodes(opened.rubric.criteria).map((node) => [node.key, node.name]));
     const nameOf = (criterion: string): string => names.get(criterion) ?? criterion;
     const focus = report.focus === null ? "Overall score" : nameOf(report.focus);
-    // "The last week" would mean another week by the time that the link was opened.
+    // The link names dates, since "the last week" would be another week when it is opened.
     const dates = { previousFrom: previous.from, previousTo: previous.to, to: current.to };
     const lasting = withQuery(url, report.key ? {} : { ...dates, from: current.from, days: null });
     const rows = [
@@ -142,4 +166,4 @@ export const changePage = page({
       </>,
     );
   },
-});
+);

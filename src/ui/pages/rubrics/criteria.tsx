@@ -8,10 +8,10 @@ import { at } from "../../links.ts";
 import { page } from "../../page.ts";
 import { openRubric, rubricView } from "./frame.tsx";
 
-export const criteriaPage = page({
-  path: "/rubrics/{key}",
-  scopes: ["read"],
-  async handle({ ctx, params: { key }, http }) {
+export const criteriaPage = page.get(
+  "/rubrics/{key}",
+  ["read"],
+  async ({ ctx, params: { key }, http }) => {
     const opened = await openRubric(ctx, key, http.req.query("version"));
     const { rubric, draft } = opened;
     const { passThreshold, minimumCompleteness: least, bands, settings } = rubric;
@@ -60,4 +60,4 @@ export const criteriaPage = page({
       </>,
     );
   },
-});
+);

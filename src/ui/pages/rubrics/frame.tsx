@@ -4,6 +4,7 @@ import type { RubricVersion, VersionStatus, VersionSummary } from "../../../api/
 import { may } from "../../../core/caller.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import type { Context } from "../../../engine/context.ts";
+import { ButtonLink } from "../../components/fields.tsx";
 import { Heading, Tabs } from "../../components/layout.tsx";
 import { Badge, type Tone } from "../../components/notices.tsx";
 import { at, withQuery } from "../../links.ts";
@@ -64,13 +65,9 @@ const Frame: FC<Props> = ({ ctx, rubric, draft, tab, children }) => {
         lead={isInline ? "Sent with a request" : lead}
         under={["Rubrics", "/rubrics"]}
       >
-        <a class="button" href={withQuery("/evaluations", { rubric: key })}>
-          Evaluations
-        </a>
+        <ButtonLink to={withQuery("/evaluations", { rubric: key })}>Evaluations</ButtonLink>
         {status === "Published" && may(ctx.caller, "evaluate") && (
-          <a class="button" href={withQuery("/evaluate", { rubric: key })}>
-            Evaluate
-          </a>
+          <ButtonLink to={withQuery("/evaluate", { rubric: key })}>Evaluate</ButtonLink>
         )}
         {!isInline && may(ctx.caller, "admin") && (
           <a class="button primary" href={withQuery("/editor", { rubric: key })}>

@@ -4,65 +4,57 @@ import { may } from "../../../core/caller.ts";
 import { Time } from "../../components/facts.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Badge } from "../../components/notices.tsx";
-import { Pager, Table } from "../../components/table.tsx";
+import { Pager, RowLink, Table } from "../../components/table.tsx";
 import { NONE } from "../../format.ts";
 import { at } from "../../links.ts";
 import { page, queryOf } from "../../page.ts";
 import { StatusBadge } from "./frame.tsx";
 
-export const rubricListPage = page({
-  path: "/rubrics",
-  scopes: ["read"],
-  async handle({ ctx, url, http }) {
-    const { items, nextCursor } = await listRubrics(ctx, queryOf(http, PageQuery));
-    const body = (
-      <>
-        <Heading title="Rubrics" lead="What good looks like. A published version never changes.">
-          {may(ctx.caller, "admin") && (
-            <a class="button primary" href="/editor">
-              New rubric
-            </a>
-          )}
-        </Heading>
-        <Card>
-          <Table
-            label="Rubrics"
-            rows={items}
-            columns={[
-              {
-                head: "Name",
-                cell: ({ key, name }) => (
-                  <a class="clip main" href={at`/rubrics/${key}`}>
-                    {name}
-                  </a>
-                ),
-              },
-              {
-                head: "Key",
-                class: "wide fill",
-                cell: ({ key }) => <span class="clip mono muted">{key}</span>,
-              },
-              { head: "Version", cell: ({ version }) => version ?? NONE },
-              {
-                head: "Status",
-                cell: ({ status, hasDraft }) => (
-                  <>
-                    <StatusBadge status={status} />{" "}
-                    {hasDraft && status !== "Draft" && <Badge tone="info">Draft</Badge>}
-                  </>
-                ),
-              },
-              {
-                head: "Changed",
-                class: "wide number",
-                cell: ({ publishedAt, createdAt }) => <Time at={publishedAt ?? createdAt} />,
-              },
-            ]}
-          />
-        </Card>
-        <Pager url={url} next={nextCursor} />
-      </>
-    );
-    return { title: "Rubrics", body };
-  },
+export const rubricListPage = page.get("/rubrics", ["read"], async ({ ctx, url, http }) => {
+  const { items, nextCursor } = await listRubrics(ctx, queryOf(http, PageQuery));
+  const body = (
+    <>
+      <Heading title="Rubrics" lead="What good looks like. A published version never changes.">
+        {may(ctx.caller, "admin") && (
+          <a class="button primary" href="/editor">
+            New rubric
+          </a>
+        )}
+      </Heading>
+      <Card>
+        <Table
+          label="Rubrics"
+          rows={items}
+          columns={[
+            {
+              head: "Name",
+              cell: ({ key, name }) => <RowLink to={at`/rubrics/${key}`}>{name}</RowLink>,
+            },
+            {
+              head: "Key",
+              class: "wide fill",
+              cell: ({ key }) => <span class="clip mono muted">{key}</span>,
+            },
+            { head: "Version", cell: ({ version }) => version ?? NONE },
+            {
+              head: "Status",
+              cell: ({ status, hasDraft }) => (
+                <>
+                  <StatusBadge status={status} />{" "}
+                  {hasDraft && status !== "Draft" && <Badge tone="info">Draft</Badge>}
+                </>
+              ),
+            },
+            {
+              head: "Changed",
+              class: "wide number",
+              cell: ({ publishedAt, createdAt }) => <Time at={publishedAt ?? createdAt} />,
+            },
+          ]}
+        />
+      </Card>
+      <Pager url={url} next={nextCursor} />
+    </>
+  );
+  return { title: "Rubrics", body };
 });

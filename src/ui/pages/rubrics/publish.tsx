@@ -6,15 +6,15 @@ import { parseOrRefuse } from "../../../core/shapes.ts";
 import { checkRubric } from "../../../rubric/parse.ts";
 import { Bump, higherBump, nextVersion } from "../../../rubric/version.ts";
 import { BUMP_MEANINGS, Changes } from "../../components/changes.tsx";
-import { Outlet } from "../../components/fields.tsx";
+import { ButtonLink, Outlet, Submit } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Notice } from "../../components/notices.tsx";
 import { RubricTree } from "../../components/rubric-tree.tsx";
 import { at, withQuery } from "../../links.ts";
 import { page } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
+import { Findings } from "../editor/check.tsx";
 import { bodyOf } from "../editor/draft.ts";
-import { Findings } from "../editor/findings.tsx";
 
 /** The computed bump and those above it, each with the number that it would give. */
 const Bumps: FC<{ base: string; least: Bump }> = ({ base, least }) => {
@@ -37,63 +37,52 @@ const Bumps: FC<{ base: string; least: Bump }> = ({ base, least }) => {
 };
 
 export const publishPages = [
-  page({
-    path: "/rubrics/{key}/publish",
-    scopes: ["admin"],
-    async handle({ ctx, params: { key } }) {
-      const draft = await getRubric(ctx, `${key}@draft`);
-      const diff = await diffVersions(ctx, key, { to: draft.versionId });
-      const check = checkRubric(bodyOf(draft));
-      const base = diff.from.version;
-      const isUnchanged = base !== null && diff.bump === "None";
-      const canPublish = check.valid && !isUnchanged;
-      const title = `Publish ${draft.name}?`;
-      // The form names this very draft, so one saved meanwhile is never published unseen.
-      const target = at`/rubrics/${key}/versions/${draft.versionId}/publish`;
-      const body = (
-        <form class="medium stack" method="post" action={target}>
-          <Heading
-            title={title}
-            lead="Publishing freezes this version, and new evaluations use it from then on."
-            under={[draft.name, at`/rubrics/${key}`]}
-          />
-          <Findings check={check} />
-          {isUnchanged && <Notice tone="info">The draft does not differ from {base}.</Notice>}
-          {base && !isUnchanged && (
-            <Card title={`Changes since ${base}`}>
-              <Changes diff={diff} from={base} to="Draft" />
-            </Card>
-          )}
-          {!base && (
-            <Card title="Version 1.0.0">
-              <RubricTree rubric={draft} />
-            </Card>
-          )}
-          {base && canPublish && <Bumps base={base} least={diff.bump} />}
-          <Outlet />
-          <div class="row">
-            {canPublish && (
-              <button type="submit" class="primary">
-                Publish
-              </button>
-            )}
-            <a class="button" href={withQuery("/editor", { rubric: key })}>
-              Keep editing
-            </a>
-          </div>
-        </form>
-      );
-      return { title, body };
-    },
+  page.get("/rubrics/{key}/publish", ["admin"], async ({ ctx, params: { key } }) => {
+    const draft = await getRubric(ctx, `${key}@draft`);
+    const diff = await diffVersions(ctx, key, { to: draft.versionId });
+    const check = checkRubric(bodyOf(draft));
+    const base = diff.from.version;
+    const isUnchanged = base !== null && diff.bump === "None";
+    const canPublish = check.valid && !isUnchanged;
+    const title = `Publish ${draft.name}?`;
+    // The form names this draft's id, so that a draft saved meanwhile is never published unseen.
+    const target = at`/rubrics/${key}/versions/${draft.versionId}/publish`;
+    const body = (
+      <form class="medium stack" method="post" action={target}>
+        <Heading
+          title={title}
+          lead="Publishing freezes this version, and new evaluations use it from then on."
+          under={[draft.name, at`/rubrics/${key}`]}
+        />
+        <Findings check={check} />
+        {isUnchanged && <Notice tone="info">The draft does not differ from {base}.</Notice>}
+        {base && !isUnchanged && (
+          <Card title={`Changes since ${base}`}>
+            <Changes diff={diff} from={base} to="Draft" />
+          </Card>
+        )}
+        {!base && (
+          <Card title="Version 1.0.0">
+            <RubricTree rubric={draft} />
+          </Card>
+        )}
+        {base && canPublish && <Bumps base={base} least={diff.bump} />}
+        <Outlet />
+        <div class="row">
+          {canPublish && <Submit>Publish</Submit>}
+          <ButtonLink to={withQuery("/editor", { rubric: key })}>Keep editing</ButtonLink>
+        </div>
+      </form>
+    );
+    return { title, body };
   }),
-  page({
-    method: "post",
-    path: "/rubrics/{key}/versions/{version}/publish",
-    scopes: ["admin"],
-    async handle({ ctx, params: { key, version }, form, http }) {
+  page.post(
+    "/rubrics/{key}/versions/{version}/publish",
+    ["admin"],
+    async ({ ctx, params: { key, version }, form, http }) => {
       const request = parseOrRefuse(PublishRequest, { bump: form.optional("bump") }, "The form");
       await publishRubric(ctx, `${key}@${version}`, request);
       return goTo(http, at`/rubrics/${key}`, "published");
     },
-  }),
+  ),
 ];

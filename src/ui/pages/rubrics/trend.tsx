@@ -2,8 +2,8 @@ import type { FC } from "hono/jsx";
 import { rubricStats } from "../../../actions/statistics/statistics.ts";
 import { OverviewQuery, type RubricStats } from "../../../api/statistics.ts";
 import { lastDays } from "../../../core/periods.ts";
+import { Whisker } from "../../charts/bars.tsx";
 import { DayCharts, type Series } from "../../charts/days.tsx";
-import { Whisker } from "../../charts/whisker.tsx";
 import { Stats } from "../../components/facts.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Empty } from "../../components/notices.tsx";
@@ -53,10 +53,10 @@ const Days: FC<{ days: Series["days"] }> = ({ days }) => (
   />
 );
 
-export const trendPage = page({
-  path: "/rubrics/{key}/trend",
-  scopes: ["read"],
-  async handle({ ctx, params: { key }, url, http }) {
+export const trendPage = page.get(
+  "/rubrics/{key}/trend",
+  ["read"],
+  async ({ ctx, params: { key }, url, http }) => {
     const query = queryOf(http, OverviewQuery);
     const period = lastDays(query.days);
     const opened = await openRubric(ctx, key);
@@ -102,4 +102,4 @@ export const trendPage = page({
       </>,
     );
   },
-});
+);

@@ -8,7 +8,7 @@ import { may } from "../../../core/caller.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import { BUMP_MEANINGS, BumpBadge, Changes } from "../../components/changes.tsx";
 import { Time } from "../../components/facts.tsx";
-import { type Option, Post, Select } from "../../components/fields.tsx";
+import { ButtonLink, type Option, Post, Select } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Pager, Table } from "../../components/table.tsx";
 import { at, withQuery } from "../../links.ts";
@@ -28,9 +28,7 @@ const Moves: FC<{ of: VersionSummary }> = ({ of: { key, status, version, version
   }
   return (
     <>
-      <a class="button" href={at`/rubrics/${key}/publish`}>
-        Publish…
-      </a>{" "}
+      <ButtonLink to={at`/rubrics/${key}/publish`}>Publish…</ButtonLink>{" "}
       <Post to={at`/rubrics/${key}/discard`} confirm="Discard the draft?">
         Discard
       </Post>
@@ -39,93 +37,79 @@ const Moves: FC<{ of: VersionSummary }> = ({ of: { key, status, version, version
 };
 
 export const versionPages = [
-  page({
-    path: "/rubrics/{key}/versions",
-    scopes: ["read"],
-    async handle({ ctx, params: { key }, url, http }) {
-      const { items, nextCursor } = await listVersions(ctx, key, queryOf(http, PageQuery));
-      const changes = ({ version, versionId }: VersionSummary) =>
-        version !== "1.0.0" &&
-        items.length > 1 && (
-          <a href={withQuery(at`/rubrics/${key}/diff`, { to: version ?? versionId })}>Changes</a>
-        );
-      const table = (
-        <Table
-          label="Versions"
-          rows={items}
-          columns={[
-            {
-              head: "Version",
-              cell: (one) => (
-                <a class="main" href={withQuery(at`/rubrics/${key}`, { version: one.versionId })}>
-                  {versionName(one)}
-                </a>
-              ),
-            },
-            { head: "Status", cell: ({ status }) => <StatusBadge status={status} /> },
-            { head: "Bump", class: "wide", cell: ({ bump }) => bump },
-            { head: "Diff", class: "fill", cell: changes },
-            {
-              head: "When",
-              class: "wide number",
-              cell: ({ publishedAt, createdAt }) => <Time at={publishedAt ?? createdAt} />,
-            },
-            may(ctx.caller, "admin") && {
-              head: "",
-              class: "number",
-              cell: (one) => <Moves of={one} />,
-            },
-          ]}
-        />
+  page.get("/rubrics/{key}/versions", ["read"], async ({ ctx, params: { key }, url, http }) => {
+    const { items, nextCursor } = await listVersions(ctx, key, queryOf(http, PageQuery));
+    const changes = ({ version, versionId }: VersionSummary) =>
+      version !== "1.0.0" &&
+      items.length > 1 && (
+        <a href={withQuery(at`/rubrics/${key}/diff`, { to: version ?? versionId })}>Changes</a>
       );
-      return rubricView(ctx, await openRubric(ctx, key), "Versions", [
-        <Card>{table}</Card>,
-        <Pager url={url} next={nextCursor} />,
-      ]);
-    },
+    const table = (
+      <Table
+        label="Versions"
+        rows={items}
+        columns={[
+          {
+            head: "Version",
+            cell: (one) => (
+              <a class="main" href={withQuery(at`/rubrics/${key}`, { version: one.versionId })}>
+                {versionName(one)}
+              </a>
+            ),
+          },
+          { head: "Status", cell: ({ status }) => <StatusBadge status={status} /> },
+          { head: "Bump", class: "wide", cell: ({ bump }) => bump },
+          { head: "Diff", class: "fill", cell: changes },
+          {
+            head: "When",
+            class: "wide number",
+            cell: ({ publishedAt, createdAt }) => <Time at={publishedAt ?? createdAt} />,
+          },
+          may(ctx.caller, "admin") && {
+            head: "",
+            class: "number",
+            cell: (one) => <Moves of={one} />,
+          },
+        ]}
+      />
+    );
+    return rubricView(ctx, await openRubric(ctx, key), "Versions", [
+      <Card>{table}</Card>,
+      <Pager url={url} next={nextCursor} />,
+    ]);
   }),
-  page({
-    path: "/rubrics/{key}/diff",
-    scopes: ["read"],
-    async handle({ ctx, params: { key }, http }) {
-      const diff = await diffVersions(ctx, key, queryOf(http, DiffQuery));
-      const { items } = await listVersions(ctx, key, { limit: LIMITS.pageSize });
-      const options = items.map((one): Option => [one.version ?? "draft", versionName(one)]);
-      const [from, to] = [versionName(diff.from), versionName(diff.to)];
-      return rubricView(
-        ctx,
-        await openRubric(ctx, key),
-        "Versions",
-        <>
-          <form class="fields snug">
-            <Select label="From" name="from" options={options} value={from.toLowerCase()} />
-            <Select label="To" name="to" options={options} value={to.toLowerCase()} />
-            <button type="submit">Compare</button>
-          </form>
-          <Card title={`${from} to ${to}`} aside={<BumpBadge bump={diff.bump} />}>
-            <p class="muted">{BUMP_MEANINGS[diff.bump]}</p>
-            <Changes diff={diff} from={from} to={to} />
-          </Card>
-        </>,
-      );
-    },
+  page.get("/rubrics/{key}/diff", ["read"], async ({ ctx, params: { key }, http }) => {
+    const diff = await diffVersions(ctx, key, queryOf(http, DiffQuery));
+    const { items } = await listVersions(ctx, key, { limit: LIMITS.pageSize });
+    const options = items.map((one): Option => [one.version ?? "draft", versionName(one)]);
+    const [from, to] = [versionName(diff.from), versionName(diff.to)];
+    return rubricView(
+      ctx,
+      await openRubric(ctx, key),
+      "Versions",
+      <>
+        <form class="fields snug">
+          <Select label="From" name="from" options={options} value={from.toLowerCase()} />
+          <Select label="To" name="to" options={options} value={to.toLowerCase()} />
+          <button type="submit">Compare</button>
+        </form>
+        <Card title={`${from} to ${to}`} aside={<BumpBadge bump={diff.bump} />}>
+          <p class="muted">{BUMP_MEANINGS[diff.bump]}</p>
+          <Changes diff={diff} from={from} to={to} />
+        </Card>
+      </>,
+    );
   }),
-  page({
-    method: "post",
-    path: "/rubrics/{key}/versions/{version}/retire",
-    scopes: ["admin"],
-    async handle({ ctx, params: { key, version }, http }) {
+  page.post(
+    "/rubrics/{key}/versions/{version}/retire",
+    ["admin"],
+    async ({ ctx, params: { key, version }, http }) => {
       await retireRubric(ctx, `${key}@${version}`);
       return goTo(http, at`/rubrics/${key}/versions`, "retired");
     },
-  }),
-  page({
-    method: "post",
-    path: "/rubrics/{key}/discard",
-    scopes: ["admin"],
-    async handle({ ctx, params: { key }, http }) {
-      await discardDraft(ctx, key);
-      return goTo(http, "/rubrics", "discarded");
-    },
+  ),
+  page.post("/rubrics/{key}/discard", ["admin"], async ({ ctx, params: { key }, http }) => {
+    await discardDraft(ctx, key);
+    return goTo(http, "/rubrics", "discarded");
   }),
 ];

@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import type { RunCase, RunComparisonReply } from "../../../api/runs.ts";
 import { Badge } from "../../components/notices.tsx";
-import { Table } from "../../components/table.tsx";
+import { RowLink, Table } from "../../components/table.tsx";
 import { Score } from "../../components/verdict.tsx";
 import { decimal, NONE, signed, words } from "../../format.ts";
 import { at } from "../../links.ts";
@@ -11,11 +11,7 @@ import { StateBadge, TONES } from "./outcome.tsx";
 const Name: FC<{ of: RunCase }> = ({ of: { name, verdicts } }) => {
   const [worst] = verdicts.toSorted((a, b) => (a.score ?? -1) - (b.score ?? -1));
   if (!worst) return <span class="clip">{name}</span>;
-  return (
-    <a class="clip main" href={at`/evaluations/${worst.evaluationId}`}>
-      {name}
-    </a>
-  );
+  return <RowLink to={at`/evaluations/${worst.evaluationId}`}>{name}</RowLink>;
 };
 
 export const Cases: FC<{ cases: RunCase[]; comparison?: RunComparisonReply }> = ({

@@ -4,7 +4,7 @@ import { type Run, RunQuery } from "../../../api/runs.ts";
 import { Time } from "../../components/facts.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Empty } from "../../components/notices.tsx";
-import { Pager, Table } from "../../components/table.tsx";
+import { Pager, RowLink, Table } from "../../components/table.tsx";
 import { count, decimal, percent } from "../../format.ts";
 import { at } from "../../links.ts";
 import { page, queryOf } from "../../page.ts";
@@ -15,14 +15,7 @@ const RunTable: FC<{ runs: Run[] }> = ({ runs }) => (
     label="Runs"
     rows={runs}
     columns={[
-      {
-        head: "Suite",
-        cell: ({ id, name }) => (
-          <a class="clip main" href={at`/runs/${id}`}>
-            {name}
-          </a>
-        ),
-      },
+      { head: "Suite", cell: ({ id, name }) => <RowLink to={at`/runs/${id}`}>{name}</RowLink> },
       {
         head: "Result",
         cell: (run) => (
@@ -50,27 +43,23 @@ const RunTable: FC<{ runs: Run[] }> = ({ runs }) => (
   />
 );
 
-export const runListPage = page({
-  path: "/runs",
-  scopes: ["read", "evaluate"],
-  async handle({ ctx, url, http }) {
-    const { items, nextCursor } = await listRuns(ctx, queryOf(http, RunQuery));
-    const isLive = items.some(({ status }) => status === "Running");
-    const body = (
-      <div class="stack" data-refresh={isLive ? "" : undefined}>
-        <Heading title="Test runs" />
-        <Card>
-          {items.length > 0 ? (
-            <RunTable runs={items} />
-          ) : (
-            <Empty title="No runs yet">
-              Run a suite with <code>assay test</code>, and compare it with its baseline here.
-            </Empty>
-          )}
-        </Card>
-        <Pager url={url} next={nextCursor} />
-      </div>
-    );
-    return { title: "Test runs", body };
-  },
+export const runListPage = page.get("/runs", ["read", "evaluate"], async ({ ctx, url, http }) => {
+  const { items, nextCursor } = await listRuns(ctx, queryOf(http, RunQuery));
+  const isLive = items.some(({ status }) => status === "Running");
+  const body = (
+    <div class="stack" data-refresh={isLive ? "" : undefined}>
+      <Heading title="Test runs" />
+      <Card>
+        {items.length > 0 ? (
+          <RunTable runs={items} />
+        ) : (
+          <Empty title="No runs yet">
+            Run a suite with <code>assay test</code>, and compare it with its baseline here.
+          </Empty>
+        )}
+      </Card>
+      <Pager url={url} next={nextCursor} />
+    </div>
+  );
+  return { title: "Test runs", body };
 });

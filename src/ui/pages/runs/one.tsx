@@ -8,8 +8,7 @@ import { pinName } from "../../components/evaluation-table.tsx";
 import { Stats, Time } from "../../components/facts.tsx";
 import { type Option, Post, Select } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
-import { Notice, Prose } from "../../components/notices.tsx";
-import { PausedNotice } from "../../components/paused.tsx";
+import { Notice, PausedNotice, Prose } from "../../components/notices.tsx";
 import { Pager } from "../../components/table.tsx";
 import { count, day, decimal, money, percent, plural, range } from "../../format.ts";
 import { at } from "../../links.ts";
@@ -74,69 +73,60 @@ const BaselineForm: FC<{ run: Run; others: Run[]; chosen?: string }> = ({
 };
 
 export const runPages = [
-  page({
-    path: "/runs/{id}",
-    scopes: ["read", "evaluate"],
-    async handle({ ctx, params: { id }, url, http }) {
-      const run = await getRun(ctx, id);
-      const baseline = http.req.query("baseline") || undefined;
-      const [cases, siblings, comparison] = await Promise.all([
-        listRunCases(ctx, id, { limit: LIMITS.pageSize, cursor: http.req.query("cursor") }),
-        listRuns(ctx, { name: run.name, limit: BASELINES_OFFERED }),
-        run.result && (baseline ?? run.baseline) ? compareRun(ctx, id, { baseline }) : undefined,
-      ]);
-      const others = siblings.items.filter((other) => other.id !== id && other.result);
-      const rubrics = new Set(run.judgings.map(({ rubric }) => pinName(rubric)));
-      const against = baseline ?? run.baseline?.runId;
-      const lead = (
-        <>
-          {plural(run.cases, "case")} · {[...rubrics].join(", ")} · <Time at={run.createdAt} />
-        </>
-      );
-      const body = (
-        <div class="stack" data-refresh={run.status === "Running" ? "" : undefined}>
-          <Heading title={run.name} lead={lead} under={["Test runs", "/runs"]}>
-            {run.result && others.length > 0 && (
-              <BaselineForm run={run} others={others} chosen={baseline} />
-            )}
-            {run.status === "Running" && may(ctx.caller, "evaluate") && (
-              <Post to={at`/runs/${id}/cancel`} confirm="Cancel this run?">
-                Cancel
-              </Post>
-            )}
-          </Heading>
-          {run.warnings.map((warning) => (
-            <Notice tone="warn">{warning}</Notice>
-          ))}
-          {run.abandoned && (
-            <Notice tone="warn">Its outputs stopped coming, as when its command is killed.</Notice>
+  page.get("/runs/{id}", ["read", "evaluate"], async ({ ctx, params: { id }, url, http }) => {
+    const run = await getRun(ctx, id);
+    const baseline = http.req.query("baseline") || undefined;
+    const [cases, siblings, comparison] = await Promise.all([
+      listRunCases(ctx, id, { limit: LIMITS.pageSize, cursor: http.req.query("cursor") }),
+      listRuns(ctx, { name: run.name, limit: BASELINES_OFFERED }),
+      run.result && (baseline ?? run.baseline) ? compareRun(ctx, id, { baseline }) : undefined,
+    ]);
+    const others = siblings.items.filter((other) => other.id !== id && other.result);
+    const rubrics = new Set(run.judgings.map(({ rubric }) => pinName(rubric)));
+    const against = baseline ?? run.baseline?.runId;
+    const lead = (
+      <>
+        {plural(run.cases, "case")} · {[...rubrics].join(", ")} · <Time at={run.createdAt} />
+      </>
+    );
+    const body = (
+      <div class="stack" data-refresh={run.status === "Running" ? "" : undefined}>
+        <Heading title={run.name} lead={lead} under={["Test runs", "/runs"]}>
+          {run.result && others.length > 0 && (
+            <BaselineForm run={run} others={others} chosen={baseline} />
           )}
-          <PausedNotice paused={run.paused} />
-          <Result run={run} />
-          {comparison && (
-            <Card
-              title="Against the baseline"
-              aside={against ? <a href={at`/runs/${against}`}>See that run</a> : run.baseline?.name}
-            >
-              <Comparison comparison={comparison} />
-            </Card>
+          {run.status === "Running" && may(ctx.caller, "evaluate") && (
+            <Post to={at`/runs/${id}/cancel`} confirm="Cancel this run?">
+              Cancel
+            </Post>
           )}
-          <Card title="Case by case">
-            <Cases cases={cases.items} comparison={comparison} />
+        </Heading>
+        {run.warnings.map((warning) => (
+          <Notice tone="warn">{warning}</Notice>
+        ))}
+        {run.abandoned && (
+          <Notice tone="warn">Its outputs stopped coming, as when its command is killed.</Notice>
+        )}
+        <PausedNotice paused={run.paused} />
+        <Result run={run} />
+        {comparison && (
+          <Card
+            title="Against the baseline"
+            aside={against ? <a href={at`/runs/${against}`}>See that run</a> : run.baseline?.name}
+          >
+            <Comparison comparison={comparison} />
           </Card>
-          <Pager url={url} next={cases.nextCursor} />
-        </div>
-      );
-      return { title: run.name, body };
-    },
+        )}
+        <Card title="Case by case">
+          <Cases cases={cases.items} comparison={comparison} />
+        </Card>
+        <Pager url={url} next={cases.nextCursor} />
+      </div>
+    );
+    return { title: run.name, body };
   }),
-  page({
-    method: "post",
-    path: "/runs/{id}/cancel",
-    scopes: ["evaluate"],
-    async handle({ ctx, params: { id }, http }) {
-      await cancelRun(ctx, id);
-      return goTo(http, at`/runs/${id}`);
-    },
+  page.post("/runs/{id}/cancel", ["evaluate"], async ({ ctx, params: { id }, http }) => {
+    await cancelRun(ctx, id);
+    return goTo(http, at`/runs/${id}`);
   }),
 ];

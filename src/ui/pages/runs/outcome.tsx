@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import type { Run, RunCase } from "../../../api/runs.ts";
-import { Progress } from "../../charts/progress.tsx";
+import { Progress } from "../../charts/bars.tsx";
 import { Badge, type Tone } from "../../components/notices.tsx";
 
 type State = RunCase["status"] | Run["status"] | "Paused";

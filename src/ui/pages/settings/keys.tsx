@@ -5,7 +5,7 @@ import { type ApiKey, KeyRequest, type NewApiKey, type Scope } from "../../../ap
 import { AssayError } from "../../../core/errors.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
 import { Code, Time } from "../../components/facts.tsx";
-import { Check, Input, Outlet, Post, Select } from "../../components/fields.tsx";
+import { Check, Input, Outlet, Post, Select, Submit } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Badge, Empty, Notice } from "../../components/notices.tsx";
 import { Pager, Table } from "../../components/table.tsx";
@@ -92,9 +92,7 @@ async function keysView({ ctx, url, http }: PageInput, made?: NewApiKey): Promis
             />
           )}
           <Outlet />
-          <button type="submit" class="primary">
-            Make the key
-          </button>
+          <Submit>Make the key</Submit>
         </form>
       </Card>
     </div>,
@@ -102,31 +100,21 @@ async function keysView({ ctx, url, http }: PageInput, made?: NewApiKey): Promis
 }
 
 export const keyPages = [
-  page({ path: "/settings/keys", scopes: ["admin"], handle: (input) => keysView(input) }),
-  page({
-    method: "post",
-    path: "/settings/keys",
-    scopes: ["admin"],
-    async handle(input) {
-      const typed = {
-        name: input.form.optional("name"),
-        scopes: input.form.all("scopes"),
-        replaces: input.form.optional("replaces"),
-      };
-      if (typed.scopes.length === 0) {
-        throw new AssayError(400, { code: "invalid_request", message: "Tick at least one scope." });
-      }
-      const request = parseOrRefuse(KeyRequest, typed, "The key");
-      return keysView(input, await createKey(input.ctx, request));
-    },
+  page.get("/settings/keys", ["admin"], (input) => keysView(input)),
+  page.post("/settings/keys", ["admin"], async (input) => {
+    const typed = {
+      name: input.form.optional("name"),
+      scopes: input.form.all("scopes"),
+      replaces: input.form.optional("replaces"),
+    };
+    if (typed.scopes.length === 0) {
+      throw new AssayError(400, { code: "invalid_request", message: "Tick at least one scope." });
+    }
+    const request = parseOrRefuse(KeyRequest, typed, "The key");
+    return keysView(input, await createKey(input.ctx, request));
   }),
-  page({
-    method: "post",
-    path: "/settings/keys/{id}/revoke",
-    scopes: ["admin"],
-    async handle({ ctx, params, http }) {
-      await revokeKey(ctx, params.id);
-      return goTo(http, "/settings/keys", "revoked");
-    },
+  page.post("/settings/keys/{id}/revoke", ["admin"], async ({ ctx, params, http }) => {
+    await revokeKey(ctx, params.id);
+    return goTo(http, "/settings/keys", "revoked");
   }),
 ];

@@ -7,15 +7,13 @@ import type { Model } from "../../../api/models.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
 import { defaultModelName, goesFirst } from "../../../models/default-server.ts";
 import { ModelProfile } from "../../../models/profile.ts";
-import { Input, Outlet, Post } from "../../components/fields.tsx";
+import { Input, Outlet, Post, Submit } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
-import { Badge, Empty, Notice, Prose } from "../../components/notices.tsx";
-import { PausedNotice } from "../../components/paused.tsx";
-import { Pager, Table } from "../../components/table.tsx";
+import { Badge, Empty, Notice, PausedNotice, Prose } from "../../components/notices.tsx";
+import { Pager, RowLink, Table } from "../../components/table.tsx";
 import { money, NONE } from "../../format.ts";
 import { at, withQuery } from "../../links.ts";
-import { unlessMissing } from "../../optional.ts";
-import { page, queryOf } from "../../page.ts";
+import { page, queryOf, unlessMissing } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
 import { settingsView } from "./frame.tsx";
 
@@ -29,11 +27,7 @@ const ModelTable: FC<{ models: Model[] }> = ({ models }) => (
     columns={[
       {
         head: "Profile",
-        cell: ({ id }) => (
-          <a class="clip main" href={withQuery(HOME, { edit: id })}>
-            {id}
-          </a>
-        ),
+        cell: ({ id }) => <RowLink to={withQuery(HOME, { edit: id })}>{id}</RowLink>,
       },
       {
         head: "Model",
@@ -94,110 +88,89 @@ const ModelForm: FC<{ model?: Model }> = ({ model }) => (
     </div>
     <Input label="Daily spending cap" name="dailySpendCap" value={model?.dailySpendCap} />
     <Outlet />
-    <button type="submit" class="primary">
-      Save
-    </button>
+    <Submit>Save</Submit>
   </form>
 );
 
 export const modelPages = [
-  page({
-    path: HOME,
-    scopes: ["admin"],
-    async handle({ ctx, url, http }) {
-      const { items, nextCursor } = await listModels(ctx, queryOf(http, PageQuery));
-      const edited = items.find(({ id }) => id === url.searchParams.get("edit"));
-      const fallback = defaultModelName(ctx.secrets);
-      const pauses = await listPauses(ctx);
-      const first = goesFirst(ctx.secrets);
-      return settingsView(
-        "Models",
-        <div class="split major">
-          <div class="stack">
-            {pauses.items.map((paused) => (
-              <PausedNotice paused={paused} />
-            ))}
-            <Card>
-              {items.length > 0 ? (
-                <ModelTable models={items} />
-              ) : (
-                <Empty title="No model profiles">
-                  {fallback
-                    ? `${fallback} judges. A profile added here ${first ? "serves when it is named" : "takes its place"}.`
-                    : "Only rules and people can judge until you add one."}
-                </Empty>
-              )}
-            </Card>
-            <Pager url={url} next={nextCursor} />
-            <form class="stack tight" method="post" action={`${HOME}/check`}>
-              <div class="row">
-                <button type="submit">Check the models</button>
-                <span class="muted">
-                  A few small calls to each.{" "}
-                  {fallback &&
-                    items.length > 0 &&
-                    `${fallback} is the default${first ? "" : " only while no profile can judge"}.`}
-                </span>
-              </div>
-              <Outlet />
-            </form>
-          </div>
-          <Card
-            title={edited ? "Edit the profile" : "New profile"}
-            aside={edited && <a href={HOME}>Cancel</a>}
-          >
-            <ModelForm model={edited} />
-          </Card>
-        </div>,
-      );
-    },
-  }),
-  page({
-    method: "post",
-    path: HOME,
-    scopes: ["admin"],
-    async handle({ ctx, form, http }) {
-      // The form has the common fields, and must not lose the others.
-      const existing = await unlessMissing(getModel(ctx, form.text("id").trim()));
-      const kept = ModelProfile.keyof().options.map((field) => [field, existing?.[field]]);
-      const texts = ["id", "model", "baseUrl", "secretName"].map((name) => [
-        name,
-        form.optional(name),
-      ]);
-      const prices = ["inputPrice", "outputPrice", "dailySpendCap"].map((name) => [
-        name,
-        form.number(name),
-      ]);
-      const typed = Object.fromEntries([...kept, ...texts, ...prices]);
-      await saveModel(ctx, parseOrRefuse(ModelProfile, typed, "The profile"));
-      return goTo(http, HOME, "saved");
-    },
-  }),
-  page({
-    method: "post",
-    path: "/settings/models/{id}/remove",
-    scopes: ["admin"],
-    async handle({ ctx, params, http }) {
-      await removeModel(ctx, params.id);
-      return goTo(http, HOME, "removed");
-    },
-  }),
-  page({
-    method: "post",
-    path: `${HOME}/check`,
-    scopes: ["admin"],
-    async handle({ ctx }) {
-      const { checks } = await doctor(ctx, {});
-      const body = (
-        <div class="stack tight">
-          {checks.map(({ name, status, message }) => (
-            <Notice tone={TONES[status]} title={name}>
-              <Prose text={message} />
-            </Notice>
+  page.get(HOME, ["admin"], async ({ ctx, url, http }) => {
+    const { items, nextCursor } = await listModels(ctx, queryOf(http, PageQuery));
+    const edited = items.find(({ id }) => id === url.searchParams.get("edit"));
+    const fallback = defaultModelName(ctx.secrets);
+    const pauses = await listPauses(ctx);
+    const first = goesFirst(ctx.secrets);
+    return settingsView(
+      "Models",
+      <div class="split major">
+        <div class="stack">
+          {pauses.items.map((paused) => (
+            <PausedNotice paused={paused} />
           ))}
+          <Card>
+            {items.length > 0 ? (
+              <ModelTable models={items} />
+            ) : (
+              <Empty title="No model profiles">
+                {fallback
+                  ? `${fallback} judges. A profile added here ${first ? "serves when it is named" : "takes its place"}.`
+                  : "Only rules and people can judge until you add one."}
+              </Empty>
+            )}
+          </Card>
+          <Pager url={url} next={nextCursor} />
+          <form class="stack tight" method="post" action={`${HOME}/check`}>
+            <div class="row">
+              <button type="submit">Check the models</button>
+              <span class="muted">
+                A few small calls to each.{" "}
+                {fallback &&
+                  items.length > 0 &&
+                  `${fallback} is the default${first ? "" : " only while no profile can judge"}.`}
+              </span>
+            </div>
+            <Outlet />
+          </form>
         </div>
-      );
-      return { title: "Model check", body, part: true };
-    },
+        <Card
+          title={edited ? "Edit the profile" : "New profile"}
+          aside={edited && <a href={HOME}>Cancel</a>}
+        >
+          <ModelForm model={edited} />
+        </Card>
+      </div>,
+    );
+  }),
+  page.post(HOME, ["admin"], async ({ ctx, form, http }) => {
+    // The form has only the common fields, so the others are copied from the stored profile.
+    const existing = await unlessMissing(getModel(ctx, form.text("id").trim()));
+    const kept = ModelProfile.keyof().options.map((field) => [field, existing?.[field]]);
+    const texts = ["id", "model", "baseUrl", "secretName"].map((name) => [
+      name,
+      form.optional(name),
+    ]);
+    const prices = ["inputPrice", "outputPrice", "dailySpendCap"].map((name) => [
+      name,
+      form.number(name),
+    ]);
+    const typed = Object.fromEntries([...kept, ...texts, ...prices]);
+    await saveModel(ctx, parseOrRefuse(ModelProfile, typed, "The profile"));
+    return goTo(http, HOME, "saved");
+  }),
+  page.post("/settings/models/{id}/remove", ["admin"], async ({ ctx, params, http }) => {
+    await removeModel(ctx, params.id);
+    return goTo(http, HOME, "removed");
+  }),
+  page.post(`${HOME}/check`, ["admin"], async ({ ctx }) => {
+    const { checks } = await doctor(ctx, {});
+    const body = (
+      <div class="stack tight">
+        {checks.map(({ name, status, message }) => (
+          <Notice tone={TONES[status]} title={name}>
+            <Prose text={message} />
+          </Notice>
+        ))}
+      </div>
+    );
+    return { title: "Model check", body, part: true };
   }),
 ];

@@ -54,60 +54,46 @@ const Deliveries: FC<{ deliveries: SinkDelivery[] }> = ({ deliveries }) => (
 );
 
 export const sinkDetailPages = [
-  page({
-    path: "/settings/sinks/{name}",
-    scopes: ["admin"],
-    async handle({ ctx, params: { name }, url, http }) {
-      const { kind, enabled, counts, lastError, url: target } = await getSink(ctx, name);
-      const query = queryOf(http, SinkDeliveryQuery);
-      const deliveries = await listSinkDeliveries(ctx, name, query);
-      const facts = [
-        kind,
-        target,
-        `${count(counts.pending)} pending`,
-        `${count(counts.failed)} failed`,
-      ];
-      const body = (
-        <>
-          <Heading
-            title={name}
-            lead={facts.filter(Boolean).join(" · ")}
-            under={["Sinks", "/settings/sinks"]}
-          >
-            {counts.failed > 0 && (
-              <Post to={at`/settings/sinks/${name}/retry`}>Retry the failed</Post>
-            )}
-            <Post to={at`/settings/sinks/${name}/enable?enabled=${String(!enabled)}`}>
-              {enabled ? "Pause" : "Resume"}
-            </Post>
-            <Post to={at`/settings/sinks/${name}/remove`} confirm={`Remove ${name}?`}>
-              Remove
-            </Post>
-          </Heading>
-          {!enabled && <Notice tone="plain">Paused: nothing is queued or sent.</Notice>}
-          <LastErrorNotice error={lastError} />
-          <RecentDeliveries url={url} page={deliveries} table={Deliveries} />
-        </>
-      );
-      return { title: name, body };
-    },
+  page.get("/settings/sinks/{name}", ["admin"], async ({ ctx, params: { name }, url, http }) => {
+    const { kind, enabled, counts, lastError, url: target } = await getSink(ctx, name);
+    const query = queryOf(http, SinkDeliveryQuery);
+    const deliveries = await listSinkDeliveries(ctx, name, query);
+    const facts = [
+      kind,
+      target,
+      `${count(counts.pending)} pending`,
+      `${count(counts.failed)} failed`,
+    ];
+    const body = (
+      <>
+        <Heading
+          title={name}
+          lead={facts.filter(Boolean).join(" · ")}
+          under={["Sinks", "/settings/sinks"]}
+        >
+          {counts.failed > 0 && (
+            <Post to={at`/settings/sinks/${name}/retry`}>Retry the failed</Post>
+          )}
+          <Post to={at`/settings/sinks/${name}/enable?enabled=${String(!enabled)}`}>
+            {enabled ? "Pause" : "Resume"}
+          </Post>
+          <Post to={at`/settings/sinks/${name}/remove`} confirm={`Remove ${name}?`}>
+            Remove
+          </Post>
+        </Heading>
+        {!enabled && <Notice tone="plain">Paused: nothing is queued or sent.</Notice>}
+        <LastErrorNotice error={lastError} />
+        <RecentDeliveries url={url} page={deliveries} table={Deliveries} />
+      </>
+    );
+    return { title: name, body };
   }),
-  page({
-    method: "post",
-    path: "/settings/sinks/{name}/retry",
-    scopes: ["admin"],
-    async handle({ ctx, params: { name }, http }) {
-      await retryDeliveries(ctx, name, {});
-      return goTo(http, at`/settings/sinks/${name}`, "requeued");
-    },
+  page.post("/settings/sinks/{name}/retry", ["admin"], async ({ ctx, params: { name }, http }) => {
+    await retryDeliveries(ctx, name, {});
+    return goTo(http, at`/settings/sinks/${name}`, "requeued");
   }),
-  page({
-    method: "post",
-    path: "/settings/sinks/{name}/enable",
-    scopes: ["admin"],
-    async handle({ ctx, params: { name }, http }) {
-      await updateSink(ctx, name, { enabled: http.req.query("enabled") === "true" });
-      return goTo(http, at`/settings/sinks/${name}`, "saved");
-    },
+  page.post("/settings/sinks/{name}/enable", ["admin"], async ({ ctx, params: { name }, http }) => {
+    await updateSink(ctx, name, { enabled: http.req.query("enabled") === "true" });
+    return goTo(http, at`/settings/sinks/${name}`, "saved");
   }),
 ];

@@ -3,10 +3,10 @@ import { createSink, deleteSink, listSinks } from "../../../actions/sinks/sinks.
 import { PageQuery } from "../../../api/common.ts";
 import { type Sink, SinkKindName, SinkRequest } from "../../../api/sinks.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
-import { Input, Outlet, Select } from "../../components/fields.tsx";
+import { Input, Outlet, Select, Submit } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Badge, Empty } from "../../components/notices.tsx";
-import { Pager, Table } from "../../components/table.tsx";
+import { Pager, RowLink, Table } from "../../components/table.tsx";
 import { count } from "../../format.ts";
 import { at } from "../../links.ts";
 import { page, queryOf } from "../../page.ts";
@@ -20,11 +20,7 @@ const SinkTable: FC<{ sinks: Sink[] }> = ({ sinks }) => (
     columns={[
       {
         head: "Name",
-        cell: ({ name }) => (
-          <a class="clip main" href={at`/settings/sinks/${name}`}>
-            {name}
-          </a>
-        ),
+        cell: ({ name }) => <RowLink to={at`/settings/sinks/${name}`}>{name}</RowLink>,
       },
       { head: "Kind", cell: ({ kind, enabled }) => [kind, " ", !enabled && <Badge>Paused</Badge>] },
       {
@@ -52,57 +48,41 @@ const SinkForm: FC = () => (
     />
     <Input label="Public key" hint="For langfuse" name="publicKey" />
     <Outlet />
-    <button type="submit" class="primary">
-      Add the sink
-    </button>
+    <Submit>Add the sink</Submit>
   </form>
 );
 
 export const sinkPages = [
-  page({
-    path: "/settings/sinks",
-    scopes: ["admin"],
-    async handle({ ctx, url, http }) {
-      const { items, nextCursor } = await listSinks(ctx, queryOf(http, PageQuery));
-      return settingsView(
-        "Sinks",
-        <div class="split major">
-          <div class="stack">
-            <Card>
-              {items.length > 0 ? (
-                <SinkTable sinks={items} />
-              ) : (
-                <Empty title="No sinks">
-                  A sink sends verdicts and drift alerts on: to a webhook, Langfuse or LangSmith.
-                </Empty>
-              )}
-            </Card>
-            <Pager url={url} next={nextCursor} />
-          </div>
-          <Card title="New sink">
-            <SinkForm />
+  page.get("/settings/sinks", ["admin"], async ({ ctx, url, http }) => {
+    const { items, nextCursor } = await listSinks(ctx, queryOf(http, PageQuery));
+    return settingsView(
+      "Sinks",
+      <div class="split major">
+        <div class="stack">
+          <Card>
+            {items.length > 0 ? (
+              <SinkTable sinks={items} />
+            ) : (
+              <Empty title="No sinks">
+                A sink sends verdicts and drift alerts on: to a webhook, Langfuse or LangSmith.
+              </Empty>
+            )}
           </Card>
-        </div>,
-      );
-    },
+          <Pager url={url} next={nextCursor} />
+        </div>
+        <Card title="New sink">
+          <SinkForm />
+        </Card>
+      </div>,
+    );
   }),
-  page({
-    method: "post",
-    path: "/settings/sinks",
-    scopes: ["admin"],
-    async handle({ ctx, form, http }) {
-      const typed = form.pick("name", "kind", "url", "secret", "publicKey");
-      const { name } = await createSink(ctx, parseOrRefuse(SinkRequest, typed, "The sink"));
-      return goTo(http, at`/settings/sinks/${name}`, "saved");
-    },
+  page.post("/settings/sinks", ["admin"], async ({ ctx, form, http }) => {
+    const typed = form.pick("name", "kind", "url", "secret", "publicKey");
+    const { name } = await createSink(ctx, parseOrRefuse(SinkRequest, typed, "The sink"));
+    return goTo(http, at`/settings/sinks/${name}`, "saved");
   }),
-  page({
-    method: "post",
-    path: "/settings/sinks/{name}/remove",
-    scopes: ["admin"],
-    async handle({ ctx, params, http }) {
-      await deleteSink(ctx, params.name);
-      return goTo(http, "/settings/sinks", "removed");
-    },
+  page.post("/settings/sinks/{name}/remove", ["admin"], async ({ ctx, params, http }) => {
+    await deleteSink(ctx, params.name);
+    return goTo(http, "/settings/sinks", "removed");
   }),
 ];

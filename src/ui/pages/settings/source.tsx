@@ -11,7 +11,7 @@ import { Stats, Time } from "../../components/facts.tsx";
 import { Input, Outlet, Post } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Badge, type Tone } from "../../components/notices.tsx";
-import { Table } from "../../components/table.tsx";
+import { RowLink, Table } from "../../components/table.tsx";
 import { count, percent } from "../../format.ts";
 import { at } from "../../links.ts";
 import { page, queryOf } from "../../page.ts";
@@ -33,9 +33,7 @@ const Deliveries: FC<{ deliveries: SourceDelivery[] }> = ({ deliveries }) => (
         head: "Event",
         cell: ({ id, subjectId, evaluationIds: [evaluation] }) =>
           evaluation ? (
-            <a class="clip main" href={at`/evaluations/${evaluation}`}>
-              {subjectId ?? id}
-            </a>
+            <RowLink to={at`/evaluations/${evaluation}`}>{subjectId ?? id}</RowLink>
           ) : (
             <span class="clip">{id}</span>
           ),
@@ -85,76 +83,70 @@ const SessionForm: FC<{ source: Source }> = ({ source }) => (
 );
 
 export const sourceDetailPages = [
-  page({
-    path: "/settings/sources/{name}",
-    scopes: ["admin"],
-    async handle({ ctx, params: { name }, url, http }) {
-      const source = await getSource(ctx, name);
-      const { kind, path, rubrics, sampleRate, counts, failedEvaluations, lastError } = source;
-      const query = queryOf(http, SourceDeliveryQuery);
-      const deliveries = await listSourceDeliveries(ctx, name, query);
-      const passedOver = counts.unsampled + counts.filtered + counts.capped + counts.ignored;
-      const failed = counts.failed + failedEvaluations;
-      const stats = [
-        {
-          name: "Received",
-          value: count(counts.received),
-          note: `${count(counts.duplicates)} more were repeats`,
-        },
-        { name: "Sampled", value: count(counts.sampled), note: `${count(counts.waiting)} waiting` },
-        {
-          name: "Passed over",
-          value: count(passedOver),
-          note: `${count(counts.capped)} by the daily cap`,
-        },
-        { name: "Failed", value: count(failed), note: "Kept for replay" },
-        {
-          name: "Agent failed",
-          value: count(counts.agentFailed),
-          note: "Crashed or ran out of turns, and got no score",
-        },
-      ];
-      const lead = (
-        <>
-          {kind} · judges {percent(sampleRate)} with {rubrics.join(", ")} ·{" "}
-          <code>{url.origin + path}</code>
-        </>
-      );
-      const body = (
-        <>
-          <Heading title={name} lead={lead} under={["Sources", "/settings/sources"]}>
-            {failed > 0 && <Post to={at`/settings/sources/${name}/replay`}>Replay the failed</Post>}
-            <Post to={at`/settings/sources/${name}/remove`} confirm={`Remove ${name}?`}>
-              Remove
-            </Post>
-          </Heading>
-          <LastErrorNotice error={lastError} />
-          <Card>
-            <Stats stats={stats} />
-          </Card>
-          {kind === "otlp" && <SessionForm source={source} />}
-          <RecentDeliveries url={url} page={deliveries} table={Deliveries} />
-        </>
-      );
-      return { title: name, body };
-    },
+  page.get("/settings/sources/{name}", ["admin"], async ({ ctx, params: { name }, url, http }) => {
+    const source = await getSource(ctx, name);
+    const { kind, path, rubrics, sampleRate, counts, failedEvaluations, lastError } = source;
+    const query = queryOf(http, SourceDeliveryQuery);
+    const deliveries = await listSourceDeliveries(ctx, name, query);
+    const passedOver = counts.unsampled + counts.filtered + counts.capped + counts.ignored;
+    const failed = counts.failed + failedEvaluations;
+    const stats = [
+      {
+        name: "Received",
+        value: count(counts.received),
+        note: `${count(counts.duplicates)} more were repeats`,
+      },
+      { name: "Sampled", value: count(counts.sampled), note: `${count(counts.waiting)} waiting` },
+      {
+        name: "Passed over",
+        value: count(passedOver),
+        note: `${count(counts.capped)} by the daily cap`,
+      },
+      { name: "Failed", value: count(failed), note: "Kept for replay" },
+      {
+        name: "Agent failed",
+        value: count(counts.agentFailed),
+        note: "Crashed or ran out of turns, and got no score",
+      },
+    ];
+    const lead = (
+      <>
+        {kind} · judges {percent(sampleRate)} with {rubrics.join(", ")} ·{" "}
+        <code>{url.origin + path}</code>
+      </>
+    );
+    const body = (
+      <>
+        <Heading title={name} lead={lead} under={["Sources", "/settings/sources"]}>
+          {failed > 0 && <Post to={at`/settings/sources/${name}/replay`}>Replay the failed</Post>}
+          <Post to={at`/settings/sources/${name}/remove`} confirm={`Remove ${name}?`}>
+            Remove
+          </Post>
+        </Heading>
+        <LastErrorNotice error={lastError} />
+        <Card>
+          <Stats stats={stats} />
+        </Card>
+        {kind === "otlp" && <SessionForm source={source} />}
+        <RecentDeliveries url={url} page={deliveries} table={Deliveries} />
+      </>
+    );
+    return { title: name, body };
   }),
-  page({
-    method: "post",
-    path: "/settings/sources/{name}/replay",
-    scopes: ["admin"],
-    async handle({ ctx, params: { name }, http }) {
+  page.post(
+    "/settings/sources/{name}/replay",
+    ["admin"],
+    async ({ ctx, params: { name }, http }) => {
       await replayDeliveries(ctx, name, {});
       return goTo(http, at`/settings/sources/${name}`, "requeued");
     },
-  }),
-  page({
-    method: "post",
-    path: "/settings/sources/{name}/sessions",
-    scopes: ["admin"],
-    async handle({ ctx, form, params: { name }, http }) {
+  ),
+  page.post(
+    "/settings/sources/{name}/sessions",
+    ["admin"],
+    async ({ ctx, form, params: { name }, http }) => {
       await updateSource(ctx, name, { sessionIdleMs: form.number("sessionIdleMs") ?? null });
       return goTo(http, at`/settings/sources/${name}`, "saved");
     },
-  }),
+  ),
 ];

@@ -5,11 +5,10 @@ import type { RubricSummary } from "../../../api/rubrics.ts";
 import { type Source, SourceKindName, SourceRequest } from "../../../api/sources.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
 import { rubricChoices } from "../../choices.ts";
-import { Input, Outlet, Select } from "../../components/fields.tsx";
+import { Input, Outlet, RubricField, Select, Submit } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Empty } from "../../components/notices.tsx";
-import { RubricField } from "../../components/rubric-field.tsx";
-import { Pager, Table } from "../../components/table.tsx";
+import { Pager, RowLink, Table } from "../../components/table.tsx";
 import { count } from "../../format.ts";
 import { at } from "../../links.ts";
 import { page, queryOf } from "../../page.ts";
@@ -24,11 +23,7 @@ const SourceTable: FC<{ sources: Source[] }> = ({ sources }) => (
     columns={[
       {
         head: "Name",
-        cell: ({ name }) => (
-          <a class="clip main" href={at`/settings/sources/${name}`}>
-            {name}
-          </a>
-        ),
+        cell: ({ name }) => <RowLink to={at`/settings/sources/${name}`}>{name}</RowLink>,
       },
       { head: "Kind", cell: ({ kind }) => kind },
       {
@@ -60,62 +55,46 @@ const SourceForm: FC<{ rubrics: RubricSummary[] }> = ({ rubrics }) => (
       </div>
     </details>
     <Outlet />
-    <button type="submit" class="primary">
-      Add the source
-    </button>
+    <Submit>Add the source</Submit>
   </form>
 );
 
 export const sourcePages = [
-  page({
-    path: "/settings/sources",
-    scopes: ["admin"],
-    async handle({ ctx, url, http }) {
-      const { items, nextCursor } = await listSources(ctx, queryOf(http, PageQuery));
-      return settingsView(
-        "Sources",
-        <div class="split major">
-          <div class="stack">
-            <Card>
-              {items.length > 0 ? (
-                <SourceTable sources={items} />
-              ) : (
-                <Empty title="No sources">
-                  A source judges live traffic as it arrives, by webhook or as traces.
-                </Empty>
-              )}
-            </Card>
-            <Pager url={url} next={nextCursor} />
-          </div>
-          <Card title="New source">
-            <SourceForm rubrics={await rubricChoices(ctx)} />
+  page.get("/settings/sources", ["admin"], async ({ ctx, url, http }) => {
+    const { items, nextCursor } = await listSources(ctx, queryOf(http, PageQuery));
+    return settingsView(
+      "Sources",
+      <div class="split major">
+        <div class="stack">
+          <Card>
+            {items.length > 0 ? (
+              <SourceTable sources={items} />
+            ) : (
+              <Empty title="No sources">
+                A source judges live traffic as it arrives, by webhook or as traces.
+              </Empty>
+            )}
           </Card>
-        </div>,
-      );
-    },
+          <Pager url={url} next={nextCursor} />
+        </div>
+        <Card title="New source">
+          <SourceForm rubrics={await rubricChoices(ctx)} />
+        </Card>
+      </div>,
+    );
   }),
-  page({
-    method: "post",
-    path: "/settings/sources",
-    scopes: ["admin"],
-    async handle({ ctx, form, http }) {
-      const typed = {
-        ...form.pick("name", "kind", "rubric", "secret", "apiKey"),
-        sampleRate: form.number("sampleRate"),
-        sessionIdleMs: form.number("sessionIdleMs"),
-        ...Object(form.json("others", "The box of other fields")),
-      };
-      const { name } = await createSource(ctx, parseOrRefuse(SourceRequest, typed, "The source"));
-      return goTo(http, at`/settings/sources/${name}`, "saved");
-    },
+  page.post("/settings/sources", ["admin"], async ({ ctx, form, http }) => {
+    const typed = {
+      ...form.pick("name", "kind", "rubric", "secret", "apiKey"),
+      sampleRate: form.number("sampleRate"),
+      sessionIdleMs: form.number("sessionIdleMs"),
+      ...Object(form.json("others", "The box of other fields")),
+    };
+    const { name } = await createSource(ctx, parseOrRefuse(SourceRequest, typed, "The source"));
+    return goTo(http, at`/settings/sources/${name}`, "saved");
   }),
-  page({
-    method: "post",
-    path: "/settings/sources/{name}/remove",
-    scopes: ["admin"],
-    async handle({ ctx, params, http }) {
-      await deleteSource(ctx, params.name);
-      return goTo(http, "/settings/sources", "removed");
-    },
+  page.post("/settings/sources/{name}/remove", ["admin"], async ({ ctx, params, http }) => {
+    await deleteSource(ctx, params.name);
+    return goTo(http, "/settings/sources", "removed");
   }),
 ];

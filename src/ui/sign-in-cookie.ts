@@ -1,6 +1,6 @@
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { CookieOptions } from "hono/utils/cookie";
-import type { Token } from "../actions/sessions.ts";
+import type { Token } from "../actions/sign-ins.ts";
 import type { Http } from "../http/route.ts";
 
 /** Cookies ignore ports, so two local servers would otherwise sign each other's users out. */
@@ -13,16 +13,16 @@ function cookieOf(http: Http): { name: string; options: CookieOptions } {
   };
 }
 
-export function sessionToken(http: Http): string | undefined {
+export function signInToken(http: Http): string | undefined {
   return getCookie(http, cookieOf(http).name);
 }
 
-export function keepSession(http: Http, { token, expiresAt }: Token): void {
+export function keepSignIn(http: Http, { token, expiresAt }: Token): void {
   const { name, options } = cookieOf(http);
   setCookie(http, name, token, { ...options, expires: new Date(expiresAt) });
 }
 
-export function forgetSession(http: Http): void {
+export function forgetSignIn(http: Http): void {
   const { name, options } = cookieOf(http);
   deleteCookie(http, name, options);
 }

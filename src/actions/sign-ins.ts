@@ -1,4 +1,4 @@
-import type { SignInLink } from "../api/sessions.ts";
+import type { SignInLink } from "../api/keys.ts";
 import type { Caller } from "../core/caller.ts";
 import { AssayError } from "../core/errors.ts";
 import { randomHex, sha256 } from "../core/hash.ts";
@@ -15,17 +15,17 @@ export interface Token {
   expiresAt: string;
 }
 
-export function startSession(ctx: Context): Promise<Token> {
+export function startSignIn(ctx: Context): Promise<Token> {
   return issueToken(ctx, "session");
 }
 
 /** Whose session this is. Undefined when it has ended, or its key has been revoked. */
-export async function resumeSession(ctx: Context, token: string): Promise<Caller | undefined> {
+export async function resumeSignIn(ctx: Context, token: string): Promise<Caller | undefined> {
   const keyId = await keyOfToken(ctx, "session", await hashToken(ctx, token));
   return keyId === undefined ? undefined : callerWithKey(ctx, keyId);
 }
 
-export async function endSession(ctx: Context, token: string): Promise<void> {
+export async function endSignIn(ctx: Context, token: string): Promise<void> {
   await spendToken(ctx, "session", await hashToken(ctx, token));
 }
 
