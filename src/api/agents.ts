@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { strict } from "../core/shapes.ts";
 import { Label } from "./common.ts";
-import { judgingFields, Purpose } from "./evaluations.ts";
+import { choiceFields, Purpose } from "./evaluations.ts";
 import { DailyCap, MetadataFilter, SampleRate } from "./sampling.ts";
 
 const MOST_LINKS = 20;
@@ -12,9 +12,7 @@ export type LinkPurpose = z.infer<typeof LinkPurpose>;
 const linkFields = {
   purpose: LinkPurpose.default("Evaluation"),
   rubric: z.string().min(1).describe("A ref. Without a suffix, the latest Published at each use."),
-  evaluator: judgingFields.evaluator,
-  settings: judgingFields.settings,
-  passThreshold: judgingFields.passThreshold,
+  ...choiceFields,
   default: z.boolean().optional().describe("The Evaluation link that tests fall back on."),
   maxRetries: z.int().min(0).max(20).optional().describe("Of a self-check. Default: 2."),
   sampleRate: SampleRate.optional().describe("A sampling link judges nothing without one."),
@@ -27,7 +25,7 @@ export const AgentLink = z
   .meta({ id: "AgentLink" });
 export type AgentLink = z.infer<typeof AgentLink>;
 
-// What a reply adds is accepted and ignored, so that an agent can be read, edited and sent back.
+// Accepts and ignores the fields that a reply adds, so that a reply can be edited and sent back.
 export const AgentRequest = strict({
   name: Label.describe("Its evaluations carry this as their `agentId`."),
   description: z.string().max(2000).default(""),

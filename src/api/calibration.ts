@@ -24,7 +24,7 @@ export const StoredCalibrationQuery = strict({
 });
 export type StoredCalibrationQuery = z.infer<typeof StoredCalibrationQuery>;
 
-export const Pair = z
+export const CalibrationPair = z
   .object({
     subjectType: z.string(),
     subjectId: z.string(),
@@ -39,7 +39,7 @@ export const Pair = z
       .describe("People's evaluations, the nearest to their mean first."),
   })
   .meta({ id: "CalibrationPair" });
-export type Pair = z.infer<typeof Pair>;
+export type CalibrationPair = z.infer<typeof CalibrationPair>;
 
 export const Basis = z
   .enum(["random", "all", "chosen"])
@@ -105,7 +105,9 @@ export const StoredCalibration = ReportOnLabels.extend({
     rescored: z.int().describe("Pairs whose verdict was given under another major version."),
   }),
   criteria: z.array(ReportOnLabels.extend({ key: z.string(), name: z.string() })),
-  pairs: z.array(Pair).describe(`The ${LIMITS.pairsShown} widest gaps, among all labels.`),
+  pairs: z
+    .array(CalibrationPair)
+    .describe(`The ${LIMITS.pairsShown} widest gaps, among all labels.`),
 }).meta({
   id: "StoredCalibration",
   description: "A disagreement's `id` is that of the judge's evaluation.",
@@ -143,7 +145,7 @@ export const Alignment = z
   .object({
     baseline: Contender.extend({
       mistakes: z
-        .array(Pair)
+        .array(CalibrationPair)
         .describe(
           "Where it and people part on pass or fail, widest first, among the labels that are not set aside.",
         ),

@@ -39,6 +39,11 @@ export const judgingFields = {
 };
 export type Judging = z.infer<z.ZodObject<typeof judgingFields>>;
 
+const { evaluator, settings, passThreshold } = judgingFields;
+/** How to judge, where it is to differ from the rubric's own defaults. */
+export const choiceFields = { evaluator, settings, passThreshold };
+export type Choice = z.infer<z.ZodObject<typeof choiceFields>>;
+
 /** The fields of any request that say what to judge. */
 export const subjectFields = {
   subject: z.unknown().optional().describe("Without it, the stored record is judged."),
@@ -56,7 +61,7 @@ export const EvaluationRequest = strict({
 });
 export type EvaluationRequest = z.infer<typeof EvaluationRequest>;
 
-/** As documented. The subject is checked when it is shaped, where its limits apply too. */
+/** For the API description. The subject itself is checked later, when it is shaped. */
 export const EvaluationBody = EvaluationRequest.extend({ subject: Subject.optional() });
 
 const Sample = CriterionResult.pick({

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Purpose } from "./evaluations.ts";
 
-/** Tests, self-checks and experiments look at the product. These are the product at work. */
+/** The purposes that are real traffic, as opposed to tests, self-checks and experiments. */
 export const TRAFFIC_PURPOSES: readonly Purpose[] = ["Evaluation", "ProductionSampling"];
 
 export const populationFields = {

@@ -6,7 +6,7 @@ import { Answer } from "../rubric/result.ts";
 import { Label } from "./common.ts";
 import { subjectFields } from "./evaluations.ts";
 
-/** One spelling of a name, so that a keyboard's or a spreadsheet's habits make no second person. */
+/** Normalises a name, so that stray spaces or Unicode forms do not make a second person. */
 export function tidyName(name: string): string {
   return name.normalize("NFKC").replace(/\s+/g, " ").trim();
 }

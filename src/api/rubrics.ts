@@ -9,7 +9,7 @@ import { Share } from "./common.ts";
 export const RubricBody = z.union([Rubric, FlatRubric]);
 export type RubricBody = z.input<typeof RubricBody>;
 
-// Left to the rubric parser, which reports every problem in the terms of the form that was used.
+// A whole rubric is left to the rubric parser, which reports problems in its form's own terms.
 export const RefOrRubric = z
   .union([z.string().min(1), z.record(z.string(), z.unknown())], {
     error: "Give a rubric's id, key or name, or a whole rubric.",

@@ -6,16 +6,16 @@ import { RunComparison } from "../stats/run-comparison.ts";
 import { PassConditions, RunResult } from "../stats/run-decision.ts";
 import { Batch, BatchRequest } from "./batches.ts";
 import { Label, Metadata, pageFields, Share } from "./common.ts";
-import { RubricPin, Usage } from "./evaluations.ts";
+import { choiceFields, RubricPin, Usage } from "./evaluations.ts";
 import { RefOrRubric } from "./rubrics.ts";
-import { choiceFields, WholeSuite } from "./tests.ts";
+import { WholeSuite } from "./tests.ts";
 
 export const RubricSource = z
   .enum(["run", "oracle", "test", "suite", "ancestor", "agent", "criteria"])
   .describe("What chose the rubric. `criteria` is a rubric made of the test's inline criteria.");
 export type RubricSource = z.infer<typeof RubricSource>;
 
-/** Two scores can be compared only when these are equal. */
+/** What a score was measured with. Two scores can be compared only when these are equal. */
 export const Yardstick = z.object({
   rubricHash: z.string().describe("Of the rubric's content."),
   fingerprint: z.string().nullable().describe("Of the evaluator, settings, prompts and model."),

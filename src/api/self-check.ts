@@ -19,7 +19,7 @@ export const SelfCheckRequest = strict({
 });
 export type SelfCheckRequest = z.infer<typeof SelfCheckRequest>;
 
-/** As documented. The subject is checked when it is shaped, where its limits apply too. */
+/** For the API description. The subject itself is checked later, when it is shaped. */
 export const SelfCheckBody = SelfCheckRequest.extend({ subject: Subject.optional() });
 export type SelfCheckBody = z.input<typeof SelfCheckBody>;
 

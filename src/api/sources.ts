@@ -2,7 +2,7 @@ import { z } from "zod";
 import { LIMITS } from "../core/limits.ts";
 import { strict } from "../core/shapes.ts";
 import { Label, pageFields } from "./common.ts";
-import { judgingFields } from "./evaluations.ts";
+import { choiceFields } from "./evaluations.ts";
 import { IntegrationName, integrationFields, Secret } from "./integrations.ts";
 import { RefOrRubric } from "./rubrics.ts";
 import { DailyCap, MetadataFilter, SampleRate } from "./sampling.ts";
@@ -22,9 +22,7 @@ export const SourceKindName = z.enum([
 export type SourceKindName = z.infer<typeof SourceKindName>;
 
 const configFields = {
-  evaluator: judgingFields.evaluator,
-  settings: judgingFields.settings,
-  passThreshold: judgingFields.passThreshold,
+  ...choiceFields,
   sampleRate: SampleRate.default(1),
   filter: MetadataFilter.optional(),
   dailyCap: DailyCap.optional(),

@@ -14,7 +14,7 @@ import { ShownAs } from "./reviews.ts";
 
 const { from, to, metadata, agentId, model } = historyFields;
 
-/** The fields of any query that narrow the evaluations which a statistic is drawn from. */
+/** The fields of a query that narrow which evaluations a statistic counts. */
 export const cohortFields = { from, to, metadata, agentId, model, ...populationFields };
 export type CohortFilter = z.infer<z.ZodObject<typeof cohortFields>>;
 

@@ -4,16 +4,8 @@ import { strict } from "../core/shapes.ts";
 import { PassConditions } from "../stats/run-decision.ts";
 import { Subject } from "../subject/inline.ts";
 import { Label, pageFields } from "./common.ts";
-import { judgingFields } from "./evaluations.ts";
+import { choiceFields } from "./evaluations.ts";
 import { RefOrRubric, SavedDraft } from "./rubrics.ts";
-
-/** How to judge, where it is to differ from the rubric's own defaults. */
-export const choiceFields = {
-  evaluator: judgingFields.evaluator,
-  settings: judgingFields.settings,
-  passThreshold: judgingFields.passThreshold,
-};
-export type Choice = z.infer<z.ZodObject<typeof choiceFields>>;
 
 const Statement = z.string().trim().min(1).max(10_000);
 

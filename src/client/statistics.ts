@@ -6,7 +6,7 @@ import * as agreement from "../stats/agreement.ts";
 import * as calibration from "../stats/calibration.ts";
 import * as cohort from "../stats/consensus.ts";
 import * as intervals from "../stats/intervals.ts";
-import * as gate from "../stats/run-comparison.ts";
+import * as comparison from "../stats/run-comparison.ts";
 import * as pairs from "../stats/win-rate.ts";
 
 function refuse(message: string, hint: string): never {
@@ -76,11 +76,11 @@ export const raterAgreement: typeof agreement.raterAgreement = (subjects) => {
 };
 
 /** Compares a run with its baseline, case by case. */
-export const compareRuns: typeof gate.compareRuns = (cases, tolerance) => {
+export const compareRuns: typeof comparison.compareRuns = (cases, tolerance) => {
   for (const { baseline, current } of cases) {
     requireScores([...baseline, ...current].map(({ score }) => score));
   }
-  return gate.compareRuns(cases, tolerance);
+  return comparison.compareRuns(cases, tolerance);
 };
 
 /** The share of pairs that `a` wins, a tie counting half. */

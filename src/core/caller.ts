@@ -1,12 +1,12 @@
-// The rules of access. A route's scopes admit a key, and these say what it then reaches.
+// The rules of access. A route's scopes admit a key, and these rules say what the key may reach.
 import type { Scope } from "../api/keys.ts";
 import { AssayError, notFound } from "./errors.ts";
 
 /** Who is asking: an API key, the admin key, or Assay itself. */
 export interface Caller {
-  /** Stored with what it makes. A key that replaces another has the id of that one here. */
+  /** The id stored on what the caller makes. A key that replaces another takes that key's id. */
   id: string;
-  /** The very key, for the audit trail, the log and sessions. */
+  /** The id of the key in use, for the audit trail, the log and sign-ins. */
   keyId: string;
   name: string;
   scopes: Scope[];
@@ -46,8 +46,8 @@ export function maySee(caller: Caller, { createdBy }: { createdBy: string }): bo
 export type Intent = "see" | "change";
 
 /**
- * Gives what an id named, if the caller may reach it. What a key may not see is refused as if it
- * were not there, and only its maker or an admin may change it.
+ * Gives the record that an id named, if the caller may reach it. A record that the key may not see
+ * is refused as if it did not exist, and only its maker or an admin may change one.
  */
 export function reach<Made extends { createdBy: string }>(
   caller: Caller,

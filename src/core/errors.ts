@@ -6,7 +6,7 @@ export interface Problem {
   message: string;
 }
 
-export type ErrorStatus = 400 | 401 | 403 | 404 | 409 | 413 | 415 | 424 | 429 | 500 | 503;
+type ErrorStatus = 400 | 401 | 403 | 404 | 409 | 413 | 415 | 424 | 429 | 500 | 503;
 
 export interface ErrorDetails {
   code: string;

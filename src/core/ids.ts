@@ -7,7 +7,7 @@ export function newId(): string {
   return v7();
 }
 
-/** The same in every installation, for what is known by its name or content. */
+/** An id for something known by its name or content. It is the same in every installation. */
 export function stableId(name: string): string {
   return v5(name, NAMESPACE);
 }

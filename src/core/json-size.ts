@@ -3,7 +3,7 @@ import { LIMITS } from "./limits.ts";
 
 const [QUOTE, BACKSLASH, COMMA, BRACKET, BRACE] = [...'"\\,[{'].map((mark) => mark.charCodeAt(0));
 
-/** Counts before parsing, since three bytes of JSON can become sixty of memory. */
+/** Counts before parsing, since three bytes of JSON can take sixty bytes of memory. */
 export function hasTooManyValues(json: string): boolean {
   if (json.length <= LIMITS.jsonValues) return false;
   let count = 0;

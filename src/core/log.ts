@@ -3,7 +3,7 @@ export function log(event: string, fields: Record<string, unknown> = {}): void {
   console.log(JSON.stringify({ event, ...fields }));
 }
 
-/** Logs where an error arose. Messages can quote data, so only the database's own is kept. */
+/** Logs where an error arose. A message can quote data, so only the database's own are logged. */
 export function logError(
   event: string,
   error: unknown,

@@ -1,4 +1,6 @@
-// Numbers as they stand in a sentence, for a terminal, a statement or an alert.
+import type { Paused } from "../api/pauses.ts";
+
+// Phrases for a terminal, a page or an alert.
 
 /** "1 row", "1,200 rows". */
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
@@ -15,3 +17,10 @@ export function someOf(names: readonly string[], shown: number): string {
 export function percentage(share: number): string {
   return `${(100 * share).toFixed(1)}%`;
 }
+
+/** Words that follow a model's name, on the pages and on the command line. */
+export const PAUSE_REASONS: Record<Paused["reason"], string> = {
+  Down: "is down",
+  RateLimited: "is at its rate limit",
+  KeyRefused: "refuses the key or the account",
+};

@@ -1,7 +1,7 @@
 import pRetry, { type Options } from "p-retry";
 import { waitAtMost } from "./values.ts";
 
-export interface RetryPolicy extends Omit<Options, "shouldRetry"> {
+interface RetryPolicy extends Omit<Options, "shouldRetry"> {
   /** Whether another attempt may help. By default it may. */
   when?(error: Error): boolean;
   /** The wait that the other side asked for, which is kept when it is longer than the back-off. */

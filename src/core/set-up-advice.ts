@@ -1,9 +1,9 @@
 // What to run when the schema or a key is missing. `assay serve` makes both before it starts.
 
-/** No such object is read: every bundler of the Worker writes the value of NODE_ENV in. */
+/** `process` is never read at run time: every bundler of the Worker inlines NODE_ENV. */
 declare const process: { env: { NODE_ENV?: string } };
 
-/** Wrangler builds for "development" under `wrangler dev` alone, where a deployment mends nothing. */
+/** Only `wrangler dev` builds for "development", and there the advice to deploy would not help. */
 const UNDER_WRANGLER_DEV = process.env.NODE_ENV === "development";
 
 const LOCAL_ADVICE =

@@ -13,7 +13,7 @@ export function didYouMean(name: string, known: readonly string[]): string {
   const folded = known.map((candidate) => candidate.toLowerCase());
   const typed = name.toLowerCase();
   const nearest = closest(typed, folded);
-  // Any two short names are two edits apart, so half of the longer one must be right.
+  // Any two short names are within two edits, so half of the longer name must also be right.
   const half = Math.max(typed.length, nearest.length) / 2;
   const match =
     distance(typed, nearest) <= Math.min(half, Math.max(2, typed.length / 3))
@@ -64,9 +64,9 @@ export function problemsOf(error: z.ZodError): Problem[] {
   });
 }
 
-/** Lists and objects longer than this are tried in part first. */
+/** Input with a list or object longer than this is first checked in a shortened form. */
 const LONG = 1000;
-/** More problems than shortening a sound input could cause. */
+/** More problems than shortening a valid input could cause. */
 const FLOOD = 100;
 /** No schema looks further in than the deepest criterion. */
 const DEPTH_CHECKED = 2 * LIMITS.nesting + 8;
@@ -88,7 +88,8 @@ function shortened(value: unknown, depth = DEPTH_CHECKED): unknown {
 
 /**
  * `safeParse` for input of any size. A problem takes far more memory than the field that caused it,
- * so a long list is refused on its first entries if they hold many, or else at its first wrong type.
+ * so a long list is refused on its first entries if they have many problems, or else at its first
+ * wrong type.
  */
 export function check<Schema extends z.ZodType>(
   schema: Schema,
@@ -163,7 +164,7 @@ function bound(side: string, limit: number | bigint, origin: string): string {
   return `Give ${side} ${limit}${unit ? ` ${unit}${limit === 1 ? "" : "s"}` : ""}.`;
 }
 
-/** Many languages write an unset field as null. Where a field cannot be null, it is left out. */
+/** Drops nulls from fields that cannot be null, since many languages write an unset field so. */
 export function withoutNulls(schema: z.core.$ZodType, input: unknown): unknown {
   if (schema instanceof z.ZodOptional) return withoutNulls(schema.unwrap(), input);
   if (!(schema instanceof z.ZodObject && isRecord(input))) return input;

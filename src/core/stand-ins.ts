@@ -1,4 +1,4 @@
-// What erasure leaves in place of a text. One that must still be told from others leaves a digest.
+// What erasure leaves in place of a text. A text that must stay distinct leaves a digest.
 import { stableId } from "./ids.ts";
 
 export const ERASED_MESSAGE = "This message has been erased.";
@@ -10,19 +10,19 @@ export function isStandIn(text: string): boolean {
   return text.startsWith(STAND_IN_MARK);
 }
 
-/** Equal for one context on one content, and links nothing beyond that. */
+/** Equal for the same context on the same content, so it links no other evaluations. */
 export function contextStandIn(contextId: string, subjectDigest: string | null): string {
   if (isStandIn(contextId)) return contextId;
   return STAND_IN_MARK + stableId(`${subjectDigest} ${contextId}`);
 }
 
-/** An idempotency key starts with whose it is, and that part stays. */
+/** An idempotency key starts with its caller's id, and that part is kept. */
 export function keyStandIn(key: string): string {
   if (isStandIn(key)) return key;
   return `${STAND_IN_MARK}${key.slice(0, key.indexOf(":") + 1)}${stableId(key)}`;
 }
 
-/** A repeat that comes after an erasure must find the first request, and not store it all again. */
+/** The key and its stand-in, so that a repeat after an erasure still finds the first request. */
 export function formsOfKey(key: string): string[] {
   return [key, keyStandIn(key)];
 }

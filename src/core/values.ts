@@ -33,8 +33,8 @@ export function sleep(milliseconds: number): Promise<void> {
 }
 
 /**
- * Waits until `work` settles or the time is up. It leaves no timer behind: a busy object fires its
- * timers one by one, so a pile of spent ones would hold up those that matter.
+ * Waits until `work` settles or the time is up. It clears its timer: a busy Durable Object fires
+ * timers one by one, so a pile of spent timers would delay the live ones.
  */
 export async function waitAtMost(milliseconds: number, work: Promise<unknown>): Promise<void> {
   const { promise: timeIsUp, resolve } = Promise.withResolvers<void>();
@@ -51,7 +51,7 @@ export function numberFrom(value: unknown): number | undefined {
   return typeof number === "number" && Number.isFinite(number) ? number : undefined;
 }
 
-/** The digits of an integer past 2^53, which is how one is kept so as not to be rounded. */
+/** Whether a value is the digits of an integer past 2^53, kept as a string to avoid rounding. */
 export function isLongInteger(value: unknown): value is string {
   const isDigits = typeof value === "string" && /^-?[1-9]\d{15,}$/.test(value);
   return isDigits && !Number.isSafeInteger(Number(value));

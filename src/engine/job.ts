@@ -1,5 +1,5 @@
 import type { Plan } from "../evaluators/plan.ts";
-import type { Pause } from "../models/persistence.ts";
+import type { Pause } from "../models/retries.ts";
 import type { BatchRow, BatchSpec } from "../store/batches.ts";
 import type { EvaluationRow } from "../store/history/evaluations.ts";
 import type { Content } from "../subject/content.ts";

@@ -12,7 +12,7 @@ import { parseFailure, type Review, review, settle } from "./reply/review.ts";
 import { repeatChecker } from "./reply/scan.ts";
 
 /** What replies are checked against. It is the same for every call of an evaluation. */
-export interface Checks extends Omit<ReplyContext, "leaves"> {
+interface Checks extends Omit<ReplyContext, "leaves"> {
   isQuote(text: string): boolean;
   lenient: boolean;
 }

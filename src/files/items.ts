@@ -27,14 +27,14 @@ type Name = keyof typeof ITEM_COLUMNS;
 
 const JUDGED: Name[] = ["output", "answer", "messages", "subject", "text", "data"];
 
-export type FileItem = BatchItem & { subject?: Subject };
+type FileItem = BatchItem & { subject?: Subject };
 
 export interface ItemOptions {
   extraColumns: boolean;
   skipBadRows?: boolean;
 }
 
-export interface BatchFile {
+interface BatchFile {
   items: FileItem[];
   coverage: Coverage;
   /** The file and line of an item. */

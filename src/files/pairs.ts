@@ -21,7 +21,7 @@ export function pairsIn(
   const reader = new SubjectReader(table, Object.keys(QUESTION_COLUMNS));
   const pairs = table.map((row) => {
     const [a, b] = (["a", "b"] as const).map((side) => {
-      // An empty output is a result.
+      // An empty output is judged. Only an absent one is refused.
       if (row.value(side) === undefined) throw inputError(`It has no "${side}".`);
       const outcome = outcomeIn(row.value(side)) ?? { output: reader.replyIn(row.value(side)) };
       if ("failure" in outcome) throw inputError(`"${side}" has no reply. ${outcome.failure}`);

@@ -4,7 +4,7 @@ import { endingOf, whyUnfinished } from "../subject/conversation/ending.ts";
 import { plainly } from "../subject/conversation/turn.ts";
 import { replyIn } from "../subject/view.ts";
 
-export type BatchReply = { output: unknown } | { failure: string };
+type BatchReply = { output: unknown } | { failure: string };
 
 const LONGEST_FAILURE = 500;
 const NO_ERROR = /^(|0|false|no|none|null|nan|n\/a|ok|-)$/i;

@@ -16,7 +16,7 @@ import type { Row, Table } from "./table.ts";
 // A table's rows as subjects. Batches, suites, labels and pairs all read them here, so that the
 // same cells give the same subject and the same digest.
 
-export interface RowSubject {
+interface RowSubject {
   /** Not yet checked, and without an output if the row has none. */
   subject: Subject;
   /** Why there is no output, where the row records a request that failed. */

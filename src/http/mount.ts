@@ -23,7 +23,7 @@ export const limitBody = bodyLimit({
 });
 
 /** The request's context, once its key has been checked against the scopes. */
-export async function admit(http: Http, scopes: Route["scopes"]): Promise<Context> {
+async function admit(http: Http, scopes: Route["scopes"]): Promise<Context> {
   const ctx = openContext(http.env, http.executionCtx, NOBODY);
   if (scopes === "public") return ctx;
   const key = /^Bearer +(.+)$/i.exec(http.req.header("Authorization") ?? "")?.[1];

@@ -4,7 +4,7 @@ import { version } from "../../package.json";
 import { ErrorReply } from "../api/common.ts";
 import type { Route } from "./route.ts";
 
-export type ApiDescription = ReturnType<OpenAPIHono["getOpenAPI31Document"]>;
+type ApiDescription = ReturnType<OpenAPIHono["getOpenAPI31Document"]>;
 
 const json = (schema: z.ZodType): { content: Record<string, { schema: z.ZodType }> } => ({
   content: { "application/json": { schema } },

@@ -4,7 +4,7 @@ import type { Fields } from "../subject/conversation/parts.ts";
 import { readConversation, readMessages, readTurns } from "../subject/conversation/read.ts";
 import { isUser, type Turn, textOf, written } from "../subject/conversation/turn.ts";
 
-export interface State {
+interface State {
   /** Undefined where the output has none. */
   history?: Turn[];
   turns: Turn[];

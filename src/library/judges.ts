@@ -14,7 +14,7 @@ import sqlAuthor from "../../prompts/judges/sql-author.mustache";
 import toolAuthor from "../../prompts/judges/tool-author.mustache";
 import webResearch from "../../prompts/judges/web-research.mustache";
 
-export interface ShippedJudge {
+interface ShippedJudge {
   name: string;
   template: string;
   /** The key of the rubric that the agent of the same name is linked to. */

@@ -1,10 +1,10 @@
 import type { Warning } from "../rubric/result.ts";
 import { type Attempt, type AttemptRecord, attempt, type CallContext } from "./attempt.ts";
+import { BackgroundRetries } from "./background-retries.ts";
 import { type Fault, inWords } from "./faults.ts";
-import { Patience } from "./patience.ts";
-import { briefPersistence, type Pause, type Persistence } from "./persistence.ts";
 import { knownQuirks, type Objection, type Quirk, rememberQuirk } from "./quirks.ts";
 import { noteAnswer, noteOutage } from "./ranking.ts";
+import { foregroundRetries, type Pause, type Retries } from "./retries.ts";
 import type { Candidate } from "./routing.ts";
 import type { WireCall } from "./wire.ts";
 
@@ -36,13 +36,13 @@ export async function askOne<Reply>(
 ): Promise<Answered<Reply> | ModelFailure> {
   const unfit = obstacle(call, candidate);
   if (unfit) return unfit;
-  const persistence = context.background
-    ? new Patience(context.background.health.of(candidate), candidate.profile.id)
-    : briefPersistence(context.endsAt);
+  const retries = context.background
+    ? new BackgroundRetries(context.background.health.of(candidate), candidate.profile.id)
+    : foregroundRetries(context.endsAt);
   try {
-    return await persist(persistence, context, call, candidate, attempts);
+    return await attemptUntilSettled(retries, context, call, candidate, attempts);
   } finally {
-    persistence.end();
+    retries.end();
   }
 }
 
@@ -58,8 +58,8 @@ function obstacle(call: WireCall<unknown>, candidate: Candidate): ModelFailure |
   return call.hasImages && !maySee ? NO_VISION : undefined;
 }
 
-async function persist<Reply>(
-  persistence: Persistence,
+async function attemptUntilSettled<Reply>(
+  retries: Retries,
   context: CallContext,
   call: WireCall<Reply>,
   candidate: Candidate,
@@ -68,22 +68,20 @@ async function persist<Reply>(
   const { profile } = candidate;
   const objections: Objection[] = [];
   for (let failures = 1; ; failures++) {
-    const holding = await persistence.beforeAttempt();
+    const holding = await retries.beforeAttempt();
     if (holding) return pausedBy(holding);
     const made = await negotiate(context, call, candidate, objections, attempts);
     const sentAt = Date.now() - (made.record?.durationMs ?? 0);
     if ("reply" in made) {
       noteAnswer(profile);
-      persistence.afterAnswer(sentAt);
+      retries.afterAnswer(sentAt);
       return { reply: made.reply, warnings: made.warnings ?? [] };
     }
     const { fault, objection } = made;
     if (objection) return NO_VISION;
     // A fault with no `trouble` and no HTTP status says nothing about the model's health.
     if (!fault.trouble && !made.record?.status) return fault;
-    const next = await persistence.afterFault(fault, sentAt, () =>
-      canary(context, call, candidate),
-    );
+    const next = await retries.afterFault(fault, sentAt, () => canary(context, call, candidate));
     if (next === "again") continue;
     if (fault.tryNext && (next !== "giveUp" || !context.background)) noteOutage(profile);
     if (next !== "giveUp") return pausedBy(next);

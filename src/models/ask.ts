@@ -1,8 +1,8 @@
 import { byteLength } from "../core/values.ts";
 import { type Answered, askOne, type ModelFailure } from "./ask-one.ts";
 import type { AttemptRecord, CallContext } from "./attempt.ts";
-import type { Pause } from "./persistence.ts";
 import { failedRecently } from "./ranking.ts";
+import type { Pause } from "./retries.ts";
 import type { Candidate, Journal } from "./routing.ts";
 import type { WireCall } from "./wire.ts";
 
@@ -42,8 +42,8 @@ export async function ask<Reply>(
   const attempts: AttemptRecord[] = [];
   const failures: DescribedFailure[] = [];
   // A job's routing is fixed when it is accepted, so models that failed since then go last.
-  const resting = candidates.filter(({ profile }) => failedRecently(profile));
-  const order = [...candidates.filter((one) => !resting.includes(one)), ...resting];
+  const failedLately = candidates.filter(({ profile }) => failedRecently(profile));
+  const order = [...candidates.filter((one) => !failedLately.includes(one)), ...failedLately];
 
   for (const candidate of order) {
     const model = candidate.profile.id;

@@ -3,10 +3,10 @@ import { nestsDeeperThan } from "../core/values.ts";
 import type { Warning } from "../rubric/result.ts";
 import { readSecret, type Secrets, secretNameOf } from "./endpoint.ts";
 import { complaintIn, type Fault, faultOf, keyFault, OVERSIZED, outage } from "./faults.ts";
-import type { HealthBook } from "./health.ts";
-import type { Pause } from "./persistence.ts";
+import type { HealthByModel } from "./health.ts";
 import { limitsOf } from "./profile.ts";
 import { type Objection, objectionIn, type Quirk } from "./quirks.ts";
+import type { Pause } from "./retries.ts";
 import type { Candidate, Exchange, ModelLimiters, PermitRefusal } from "./routing.ts";
 import { fetchFor, type HttpResult, post } from "./transport.ts";
 import { costOf, spentOn } from "./usage.ts";
@@ -14,11 +14,11 @@ import type { Prepared, WireCall } from "./wire.ts";
 
 /** Wraps each attempt. It may first wait for a free connection, and may supply the fetch to use. */
 export type Slot = <T>(send: (fetchWithin?: FetchWithin) => Promise<T>) => Promise<T>;
-export type FetchWithin = (timeoutMs: number) => typeof fetch;
+type FetchWithin = (timeoutMs: number) => typeof fetch;
 
 /** Given for work that no caller is waiting for, so that it can wait out an outage. */
 export interface Background {
-  health: HealthBook;
+  health: HealthByModel;
   /** Whether to wait for this pause to end. If not, the evaluation fails. */
   waitsOut(pause: Pause): boolean;
 }

@@ -24,7 +24,7 @@ export interface ModelClientOptions extends Omit<CallContext, "timeoutMs"> {
   journal?: Journal;
 }
 
-export interface CallsReport {
+interface CallsReport {
   exchanges: Exchange[];
   usage: Usage;
   /** The models that answered, joined by "+". If none did, the last that was asked. */

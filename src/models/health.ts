@@ -2,24 +2,24 @@ import { LRUCache } from "lru-cache";
 import { endpointKey, secretNameOf } from "./endpoint.ts";
 import { type Fault, inWords } from "./faults.ts";
 import { Pace } from "./pace.ts";
-import type { Canary, Pause } from "./persistence.ts";
+import type { Canary, Pause } from "./retries.ts";
 import type { Candidate } from "./routing.ts";
 
 /** A paused model is tried again after half the time that it has been out, within these bounds. */
-const SHORTEST_REST_MS = 1000;
-const LONGEST_REST_MS = 60_000;
+const SHORTEST_PAUSE_MS = 1000;
+const LONGEST_PAUSE_MS = 60_000;
 const LONGEST_ASKED_MS = 3_600_000;
 /** After this long without an attempt, a pause is forgotten: the model may have recovered. */
 const STALE_MS = 600_000;
 /** `flakiness` is averaged over about this many calls. */
 const CALLS_REMEMBERED = 100;
 /** This many calls failing, with none answered, mean an overload, even if a canary gets through. */
-const CROWD = 5;
+const OVERLOAD_CALLS = 5;
 /** After this long, the failing calls are as likely to be bad items as an overload. */
 const LONGEST_OVERLOAD_MS = 300_000;
 
 /** Keeps pauses across a restart. */
-export interface PauseStore {
+interface PauseStore {
   read(key: string): Pause | undefined;
   write(key: string, pause: Pause | undefined): void;
 }
@@ -28,7 +28,7 @@ export interface PauseStore {
 export class ModelHealth {
   readonly pace = new Pace();
   /** The one call that is trying the model during a pause. */
-  scout: object | undefined;
+  probe: object | undefined;
   readonly #keep: (pause: Pause | undefined) => void;
   #pause: Pause | undefined;
   #pausedAt = 0;
@@ -40,7 +40,7 @@ export class ModelHealth {
   #chanceFailures = 0;
   /** The calls that are failing or were given up, since the model last answered one. */
   readonly #failing = new Set<object>();
-  #crowdedSince: number | undefined;
+  #overloadedSince: number | undefined;
 
   constructor(stored: Pause | undefined, keep: (pause: Pause | undefined) => void) {
     this.#pause = stored;
@@ -63,12 +63,12 @@ export class ModelHealth {
   }
 
   get isOverloaded(): boolean {
-    return Date.now() - (this.#crowdedSince ?? -Infinity) < LONGEST_OVERLOAD_MS;
+    return Date.now() - (this.#overloadedSince ?? -Infinity) < LONGEST_OVERLOAD_MS;
   }
 
   failing(call: object): void {
-    if (this.#crowdedSince !== undefined) return;
-    if (this.#failing.add(call).size >= CROWD) this.#crowdedSince = Date.now();
+    if (this.#overloadedSince !== undefined) return;
+    if (this.#failing.add(call).size >= OVERLOAD_CALLS) this.#overloadedSince = Date.now();
   }
 
   /** A postponed call returns as a new one, and must not count twice among the failing. */
@@ -79,7 +79,7 @@ export class ModelHealth {
   /** A real call, and not a canary, was answered. */
   served(sentAt: number, failures: number): void {
     this.#failing.clear();
-    this.#crowdedSince = undefined;
+    this.#overloadedSince = undefined;
     this.#answered(sentAt, failures);
   }
 
@@ -103,7 +103,7 @@ export class ModelHealth {
     // A slow reply to a call sent before the pause does not show that the model is back.
     if (!this.#pause || sentAt <= this.#pausedAt) return;
     this.#pause = undefined;
-    this.scout = undefined;
+    this.probe = undefined;
     this.#keep(undefined);
   }
 
@@ -127,12 +127,12 @@ export class ModelHealth {
   }
 
   /** Begins a pause, or extends the present one. */
-  rest(model: string, fault: Fault): Pause {
+  startPause(model: string, fault: Fault): Pause {
     const now = Date.now();
     const last = this.#pause && now - this.#pause.until < STALE_MS ? this.#pause : undefined;
     const since = last?.since ?? now;
     const askedMs = Math.min(fault.retryAfterMs ?? 0, LONGEST_ASKED_MS);
-    const ownMs = Math.max(SHORTEST_REST_MS, Math.min((now - since) / 2, LONGEST_REST_MS));
+    const ownMs = Math.max(SHORTEST_PAUSE_MS, Math.min((now - since) / 2, LONGEST_PAUSE_MS));
     const until = Math.round(now + Math.max(askedMs, ownMs));
     if (last && last.until >= until) return last;
     const { code, trouble = "Down" } = fault;
@@ -145,7 +145,7 @@ export class ModelHealth {
 }
 
 /** The health of every model that a coordinator calls. */
-export class HealthBook {
+export class HealthByModel {
   readonly #store: PauseStore;
   readonly #models = new LRUCache<string, ModelHealth>({ max: 1000 });
 

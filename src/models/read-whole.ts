@@ -6,7 +6,7 @@ import { endpointKey } from "./endpoint.ts";
 import type { ModelProfile } from "./profile.ts";
 
 /** A prompt's tokens, as estimated here and as the provider counted them. */
-export interface PromptTokens {
+interface PromptTokens {
   estimated: number;
   counted: number;
 }

@@ -9,7 +9,7 @@ type Fetch = typeof globalThis.fetch;
 
 export const CHAT_ROUTE = "/chat/completions";
 
-export interface Outgoing {
+interface Outgoing {
   url: string;
   key: string | undefined;
   headers?: Record<string, string>;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { ModelProfile } from "./profile.ts";
 import type { Exchange } from "./routing.ts";
 
-export type Spent = Pick<Exchange, "inputTokens" | "outputTokens" | "cost">;
+type Spent = Pick<Exchange, "inputTokens" | "outputTokens" | "cost">;
 
 export interface Usage extends Spent {
   calls: number;

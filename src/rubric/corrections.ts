@@ -18,7 +18,7 @@ export function corrections(
   const reviews = new Map(
     labelled.flatMap((subject) => subject.reviews.map((one) => [one.evaluationId, one.answers])),
   );
-  // The two directions take turns. One alone would make the judge harsher or softer, not more exact.
+  // Too lenient and too harsh alternate. One kind alone would only shift the judge's bias.
   const byDirection = Map.groupBy(
     mistakes,
     (one) => !one.judgeVeto && (one.peopleVeto || one.actual > one.expected),

@@ -60,7 +60,7 @@ const FORMATS = new Map(Object.entries({ ...format, url: format.uri }));
 /** Characters read, or pairs of elements compared, that cost about as much as one step. */
 const READS_PER_STEP = 100;
 
-export interface JsonSchema {
+interface JsonSchema {
   root: Schema | boolean;
   /** Every subschema, by its address. */
   lookup: Record<string, Schema | boolean>;
@@ -216,7 +216,7 @@ function withNumbers(value: unknown, errors: OutputUnit[]): unknown {
   return holder.value;
 }
 
-export interface Violation {
+interface Violation {
   /** The steps to the part of the value that is wrong. */
   at: string[];
   keyword: string;

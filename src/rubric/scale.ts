@@ -8,7 +8,7 @@ interface Given {
   value?: number | null;
 }
 
-export type ScalePoint = { level: string; value?: never } | { value: number; level?: never };
+type ScalePoint = { level: string; value?: never } | { value: number; level?: never };
 
 const STEP_TOLERANCE = 1e-8;
 // Distances that differ by less than this are a tie, blurred by floating-point error.

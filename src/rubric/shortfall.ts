@@ -2,7 +2,7 @@ import type { CriterionResult, Result } from "./result.ts";
 import type { Criterion, Rubric } from "./schema.ts";
 import { policyOf } from "./tree.ts";
 
-export interface Shortfall {
+interface Shortfall {
   leaf: Criterion;
   result: CriterionResult;
 }

@@ -4,7 +4,7 @@ import { reaches, round } from "./numbers.ts";
 import { evenMass, type Mass, massOf, missedWeight, together, type Weighted } from "./weights.ts";
 
 /** One label, with the scores that the present judge and a candidate gave its subject. */
-export interface JudgedTwice extends Weighted {
+interface JudgedTwice extends Weighted {
   id: string;
   expected: number;
   baseline: number;

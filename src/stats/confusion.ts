@@ -137,7 +137,7 @@ function kappaFigure(table: Table): Figure {
   };
 }
 
-export type PassFailMeasure = "agreement" | "kappa" | "failureRecall" | "failurePrecision";
+type PassFailMeasure = "agreement" | "kappa" | "failureRecall" | "failurePrecision";
 
 export function passFailFigures(table: Table): Record<PassFailMeasure, Figure> {
   const { tp, fp, fn, tn } = table;

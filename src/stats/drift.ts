@@ -21,7 +21,7 @@ export const Drift = z
   .meta({ id: "Drift" });
 export type Drift = z.infer<typeof Drift>;
 
-export interface DriftRule {
+interface DriftRule {
   /** The smallest drop worth an alert. */
   threshold: number;
   /** How many means are being compared in all, each a chance of a false alarm. */

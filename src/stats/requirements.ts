@@ -17,7 +17,7 @@ export function hasRequirements(requirements: Requirements): boolean {
   return REQUIREMENTS.some(({ field }) => requirements[field] !== undefined);
 }
 
-export interface RequirementCheck {
+interface RequirementCheck {
   name: string;
   least: number;
   /** The lower end of the measure's interval, where the labels give one. */

@@ -14,7 +14,7 @@ export interface CaseVerdict {
 }
 
 /** A case with its repeats in each run. One that lacks a side is counted as unpaired. */
-export interface PairedCase {
+interface PairedCase {
   id: string;
   baseline: readonly CaseVerdict[];
   current: readonly CaseVerdict[];

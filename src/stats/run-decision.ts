@@ -56,7 +56,7 @@ export const RunResult = z
   .meta({ id: "RunResult" });
 export type RunResult = z.infer<typeof RunResult>;
 
-export interface CaseResults {
+interface CaseResults {
   name: string;
   critical: boolean;
   /** The verdicts that count, over all repeats of the case. */
@@ -64,7 +64,7 @@ export interface CaseResults {
   unjudged: number;
 }
 
-export interface BaselineEvidence {
+interface BaselineEvidence {
   comparison: RunComparison;
   /** The baseline's outputs that were to be judged again, and could not be. */
   unjudged: number;

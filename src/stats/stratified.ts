@@ -9,7 +9,7 @@ const ENOUGH_TO_STAND_ALONE = 10;
 const NORMAL_FROM = 60;
 
 /** The judge's values for a sample of a stratum's unlabelled subjects. */
-export interface Unlabelled {
+interface Unlabelled {
   n: number;
   mean: number;
   variance: number;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Figure, NO_FIGURE, shareFigure, wilson } from "./intervals.ts";
 import { round } from "./numbers.ts";
 
-export interface PairVerdict {
+interface PairVerdict {
   winner: "a" | "b" | "tie";
   consistent: boolean;
 }

@@ -1,4 +1,4 @@
-import type { Alignment, AlignmentRequest, Pair } from "../../api/calibration.ts";
+import type { Alignment, AlignmentRequest, CalibrationPair } from "../../api/calibration.ts";
 import { AssayError } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { requireBatch } from "../../engine/batches.ts";
@@ -19,7 +19,7 @@ import { type Weighed, weigh } from "./weighing.ts";
 
 interface Measured {
   summary: Omit<Alignment["baseline"], "mistakes">;
-  pairs: Pair[];
+  pairs: CalibrationPair[];
   samples: Weighed["samples"];
   threshold: number;
 }

@@ -1,5 +1,5 @@
 import { mean } from "simple-statistics";
-import type { Pair } from "../../api/calibration.ts";
+import type { CalibrationPair } from "../../api/calibration.ts";
 import { timeOfId } from "../../core/ids.ts";
 import { wordingOf } from "../../evaluators/wording.ts";
 import { type Answer, VETOES } from "../../rubric/result.ts";
@@ -139,7 +139,7 @@ export function peoplesLabel(
   people: Person[],
   key?: string,
   judge?: Scores,
-): Pick<Pair, "expected" | "peopleVeto" | "reviewIds"> | null | undefined {
+): Pick<CalibrationPair, "expected" | "peopleVeto" | "reviewIds"> | null | undefined {
   const covers = ({ answered, counted }: Person): boolean => {
     const asked =
       key === undefined ? counted.intersection(new Set(judge?.answered ?? counted)) : [key];
@@ -160,7 +160,7 @@ export function peoplesLabel(
   return { expected, peopleVeto, reviewIds };
 }
 
-export function pairsOf(matches: Match[], key?: string): Pair[] {
+export function pairsOf(matches: Match[], key?: string): CalibrationPair[] {
   return matches.flatMap((match) => {
     const { verdict, judge, people } = match;
     const label = peoplesLabel(people, key, judge);
@@ -173,13 +173,13 @@ export function pairsOf(matches: Match[], key?: string): Pair[] {
   });
 }
 
-export function agrees(pair: Pair, threshold: number): boolean {
+export function agrees(pair: CalibrationPair, threshold: number): boolean {
   return peoplePass(pair, threshold) === judgePasses(pair, threshold);
 }
 
 /** By the size of the disagreement. Pairs that differ on pass or fail come first. */
-export function widestFirst(pairs: Pair[], threshold: number): Pair[] {
-  const gap = (pair: Pair): number =>
+export function widestFirst(pairs: CalibrationPair[], threshold: number): CalibrationPair[] {
+  const gap = (pair: CalibrationPair): number =>
     Number(!agrees(pair, threshold)) + Math.abs(pair.actual - pair.expected);
   return pairs.toSorted((a, b) => gap(b) - gap(a));
 }

@@ -1,6 +1,6 @@
 // Turns a design, the labels and one judge's verdicts into what the statistics take.
 import { sum } from "simple-statistics";
-import type { Basis, Pair } from "../../api/calibration.ts";
+import type { Basis, CalibrationPair } from "../../api/calibration.ts";
 import type { CalibrationInput } from "../../stats/calibration.ts";
 import type { JudgeScore, Label } from "../../stats/confusion.ts";
 import type { Stratum } from "../../stats/estimate.ts";
@@ -19,9 +19,9 @@ export interface Evidence {
 export interface Weighed {
   basis: Basis;
   /** What the headline figures rest on. */
-  samples: (Pair & { id: string; weight: number })[];
+  samples: (CalibrationPair & { id: string; weight: number })[];
   /** The pairs that were chosen, where the headline does not rest on them. */
-  others: Pair[];
+  others: CalibrationPair[];
   /** The digest and weight of each subject that was drawn and has no label to use. */
   unanswered: Map<string, number>;
   /** The same for each that has a label, and no verdict from this judge. */

@@ -3,7 +3,7 @@ import type { Paused, Pauses } from "../../api/pauses.ts";
 import { numberFrom } from "../../core/values.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Secrets } from "../../models/endpoint.ts";
-import type { Pause } from "../../models/persistence.ts";
+import type { Pause } from "../../models/retries.ts";
 import type { BatchRow } from "../../store/batches.ts";
 
 const HOUR_MS = 3_600_000;

@@ -1,7 +1,7 @@
-import type { Judging } from "../../api/evaluations.ts";
+import type { Choice, Judging } from "../../api/evaluations.ts";
 import type { RefOrRubric } from "../../api/rubrics.ts";
 import type { RubricSource, RunJudging, RunRequest, Yardstick } from "../../api/runs.ts";
-import type { CaseDefinition, Choice, SuiteDefinition } from "../../api/tests.ts";
+import type { CaseDefinition, SuiteDefinition } from "../../api/tests.ts";
 import { AssayError } from "../../core/errors.ts";
 import { hashOf } from "../../core/hash.ts";
 import { LIMITS } from "../../core/limits.ts";

@@ -1,6 +1,6 @@
 import type { Paused } from "../../api/pauses.ts";
 import { AssayError } from "../../core/errors.ts";
-import { PAUSE_REASONS } from "../../core/pause-reasons.ts";
+import { PAUSE_REASONS } from "../../core/phrases.ts";
 import type { Cli } from "../action.ts";
 
 /** How long a command that nobody is watching waits, in seconds. A rate limit ends by itself. */

@@ -93,7 +93,7 @@ async function baselineChoice(
   };
 }
 
-/** The gate and the baseline are about the suite as a whole, so one case runs without them. */
+/** Pass conditions and the baseline are about the suite as a whole, so one case runs without them. */
 function onlyCase(suite: LoadedSuite, name: string): LoadedSuite {
   const names = casesIn(suite).map(({ test }) => test.name);
   if (!names.includes(name)) {

@@ -8,7 +8,7 @@ import { replySchema, tightReplySchema } from "../reply/schema.ts";
 import { criteriaData, type PromptContext, sharedData } from "./data.ts";
 import { Renderer, render } from "./render.ts";
 
-export type Templates = Record<PromptKind, string>;
+type Templates = Record<PromptKind, string>;
 
 /** What a model is told about the leaves of one call. */
 export interface Briefing {

@@ -57,7 +57,7 @@ function levelFrom({ levels }: LevelsScale, typed: string): string | undefined {
     ({ label }) => numberIn(label) === numberIn(typed),
     ({ label }) => !/\d/.test(typed) && looseName(label) === looseName(typed),
     ({ label, value }) => {
-      // To pass is to do well, which a "Yes" need not be.
+      // "Pass" means the better level, which need not be the one labelled "Yes".
       if (/^(pass|fail)/i.test(typed) && words.length > 0 && levels.length === 2) {
         return value === Math[words === YES ? "max" : "min"](...levels.map((one) => one.value));
       }

@@ -5,7 +5,7 @@ import type { Answer } from "../../rubric/result.ts";
 import type { Leaf } from "../../rubric/tree.ts";
 import type { Subject } from "../../subject/inline.ts";
 import { shapeInline } from "../../subject/shape.ts";
-import type { Column } from "../columns.ts";
+import { type Column, listHeaders } from "../columns.ts";
 import { SUBJECT_COLUMNS } from "../subject-columns.ts";
 import { SubjectReader } from "../subjects.ts";
 import type { Row, Table } from "../table.ts";
@@ -33,7 +33,7 @@ const OWN: Record<string, Column> = {
   id: { aliases: ["subjectId", "caseId", "customId", "recordId", "subject", "record", "item"] },
   reviewer: { aliases: ["rater", "annotator", "labeller", "labeler", "grader", "reviewedBy"] },
   criterion: { aliases: ["criterionKey", "criteria", "key", "dimension"] },
-  // Beside a column that people have yet to fill, "score" is the judge's.
+  // No stand-ins: beside a label that people have yet to fill in, "score" is the judge's.
   label: {
     aliases: ["level", "value", "grade", "rating", "human", "verdict", "score"],
     standIns: "never",
@@ -134,8 +134,7 @@ function layoutOf(table: Table<string>, leaves: Leaf[], people: string[]): Layou
 }
 
 function missing(table: Table<string>, what: string, column: string): Error {
-  const headers = table.headers.filter(Boolean).slice(0, 30).join(", ");
-  const hint = `Its columns are: ${headers}. Choose one with --column ${column}=HEADER.`;
+  const hint = `Its columns are: ${listHeaders(table.headers)}. Choose one with --column ${column}=HEADER.`;
   return inputError(`${table.name} has ${what}.`, hint);
 }
 

@@ -4,7 +4,7 @@ import { readSpan, type SpanReading } from "./conventions/registry.ts";
 import type { Span } from "./span.ts";
 
 /** A `wrapper` is an agent, a chain or any span around others. An `aside` gives no answer. */
-export type Role = "model" | "tool" | "aside" | "wrapper";
+type Role = "model" | "tool" | "aside" | "wrapper";
 
 export interface Step extends SpanReading {
   span: Span;

@@ -6,7 +6,7 @@ import { parsed } from "./conventions/convention.ts";
 import { byEnd, type Step } from "./steps.ts";
 
 /** One call to a model. */
-export interface ModelStep {
+interface ModelStep {
   step: Step;
   sent: Turn[];
   reply: Turn[];

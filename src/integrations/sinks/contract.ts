@@ -1,7 +1,7 @@
 import type { SinkEvent, SinkOptions } from "../../api/sinks.ts";
 import type { Credentials } from "../secrets.ts";
 
-export interface Message {
+interface Message {
   /** The same on every attempt. */
   id: string;
   type: SinkEvent;

@@ -4,8 +4,8 @@ import { logError } from "../../core/log.ts";
 import type { Context } from "../../engine/context.ts";
 import type { ErasedGroup, Forgetting, Forgotten, Job, PausedQueue } from "../../engine/job.ts";
 import { pendingRow } from "../../engine/rows.ts";
-import { HealthBook } from "../../models/health.ts";
-import type { Pause } from "../../models/persistence.ts";
+import { HealthByModel } from "../../models/health.ts";
+import type { Pause } from "../../models/retries.ts";
 import type { BatchRow, BatchSpec } from "../../store/batches.ts";
 import { type EvaluationRow, findByIdempotencyKey } from "../../store/history/evaluations.ts";
 import { type Env, openContext } from "../bindings.ts";
@@ -31,7 +31,7 @@ export class Coordinator extends DurableObject<Env> {
   readonly #committer = new Committer(this.ctx.storage.sql, this.#open);
   readonly #mutex = new KeyedMutex();
   readonly #paused = new PausedQueues();
-  readonly #health = new HealthBook({
+  readonly #health = new HealthByModel({
     read: (model) => this.ctx.storage.kv.get(`pause ${model}`),
     write: (model, pause) => {
       if (pause) this.ctx.storage.kv.put(`pause ${model}`, pause);

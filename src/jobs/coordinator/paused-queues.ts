@@ -1,5 +1,5 @@
 import type { Postponed } from "../../models/ask.ts";
-import type { Pause } from "../../models/persistence.ts";
+import type { Pause } from "../../models/retries.ts";
 
 /** A postponed job looks again within this time, and so notices a changed profile. */
 const LONGEST_DELAY_MS = 30_000;

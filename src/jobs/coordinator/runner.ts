@@ -8,7 +8,7 @@ import { alongsideStoring, storeContent } from "../../engine/job-content.ts";
 import { judge } from "../../engine/judge.ts";
 import { failedRow, pendingRow } from "../../engine/rows.ts";
 import type { Background } from "../../models/attempt.ts";
-import type { HealthBook } from "../../models/health.ts";
+import type { HealthByModel } from "../../models/health.ts";
 import type { Judged } from "../../store/history/commit.ts";
 import { type EvaluationRow, findEvaluation } from "../../store/history/evaluations.ts";
 import { getPayload } from "../../store/payloads.ts";
@@ -29,7 +29,7 @@ export interface Tools {
   jobs: JobTable;
   batches: BatchTable;
   committer: Committer;
-  health: HealthBook;
+  health: HealthByModel;
   slots: Slots;
   open(): Context;
 }

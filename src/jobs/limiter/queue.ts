@@ -71,7 +71,10 @@ export class PermitQueue {
     for (;;) {
       const order = this.#urgentInARow < URGENT_IN_A_ROW ? [false, true] : [true, false];
       const heads = order
-        .flatMap((lane) => this.#waiters.find(({ ticket }) => ticket.background === lane) ?? [])
+        .flatMap(
+          (isBackground) =>
+            this.#waiters.find(({ ticket }) => ticket.background === isBackground) ?? [],
+        )
         .map(({ ticket }) => ({ ticket, readyAt: this.#readyAt(ticket, spent) }));
       const ready = heads.find(({ readyAt }) => readyAt <= now);
       if (!ready) return Math.min(...heads.map(({ readyAt }) => readyAt));

@@ -4,7 +4,7 @@ import { endingOf, whyUnfinished } from "./ending.ts";
 import type { Fields } from "./parts.ts";
 import { asWord } from "./turn.ts";
 
-export interface Streamed {
+interface Streamed {
   /** For `readTurns`. */
   reply: unknown;
   /** Why it ended. Undefined when no event said that it had. */

@@ -1,7 +1,7 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
 import type { Paused } from "../../api/pauses.ts";
 import type { AssayError, ErrorDetails } from "../../core/errors.ts";
-import { PAUSE_REASONS } from "../../core/pause-reasons.ts";
+import { PAUSE_REASONS } from "../../core/phrases.ts";
 import { plural } from "../format.ts";
 import type { View } from "../page.ts";
 import { Time } from "./facts.tsx";

@@ -34,7 +34,7 @@ function testCase(suite: string, { name, status, message, body = "" }: Entry): s
   return `${start}>\n      <${element} message="${text(message)}">${text(body)}</${element}>\n    </testcase>`;
 }
 
-/** One testsuite for each suite, and one for the checks of the gate. */
+/** One testsuite for each suite, and one for the run's own checks. */
 export function junitReport(report: Report): string {
   const bySuite = Map.groupBy(report.results, ({ suite }) => suite ?? report.name);
   const checks = report.result?.checks ?? [

@@ -68,7 +68,7 @@ export function draftFrom(form: Form): Draft {
  * author has stated no policy, this sets NotAllowed on the model-judged leaves of each gate that is
  * not among `earlierGates`. The rubric need not be valid.
  */
-export function forbidSkippingNewGates(rubric: unknown, earlierGates: readonly string[]): unknown {
+function forbidSkippingNewGates(rubric: unknown, earlierGates: readonly string[]): unknown {
   const visit = (node: unknown, underNewGate: boolean): unknown => {
     if (!isRecord(node) || node.notApplicablePolicy != null) return node;
     const isGated = underNewGate || (node.gate != null && !earlierGates.includes(String(node.key)));

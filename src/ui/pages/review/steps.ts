@@ -19,7 +19,7 @@ export function reviewerOf(input: Asking): string {
   return Reviewer.safeParse(getCookie(input.http, cookieOf(input))).data ?? input.ctx.caller.name;
 }
 
-export function rememberReviewer(input: Asking, typed: string): string {
+function rememberReviewer(input: Asking, typed: string): string {
   const name = parseOrRefuse(Reviewer, typed, "The name");
   const options = { httpOnly: true, sameSite: "Lax", maxAge: YEAR_SECONDS } as const;
   setCookie(input.http, cookieOf(input), name, options);

@@ -23,7 +23,7 @@ export const StatusBadge: FC<{ status: VersionStatus }> = ({ status }) => (
 
 export const versionName = ({ version }: VersionSummary): string => version ?? "Draft";
 
-export interface Opened {
+interface Opened {
   rubric: RubricVersion;
   draft?: VersionSummary;
 }

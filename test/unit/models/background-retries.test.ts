@@ -2,7 +2,7 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { sleep } from "../../../src/core/values.ts";
 import { Postponed } from "../../../src/models/ask.ts";
-import { HealthBook } from "../../../src/models/health.ts";
+import { HealthByModel } from "../../../src/models/health.ts";
 import { seededRandom } from "../../../src/stats/random.ts";
 import { chatRequest, profileOn, providerError, sessionOf } from "../../support/models.ts";
 import { bodyFor } from "../../support/scripted-model-bodies.ts";
@@ -40,7 +40,7 @@ async function judgeAll(
   const options = {
     profiles: [profileOn("http://127.0.0.1:1/v1", "model")],
     slot: (send) => send(() => fetch),
-    background: { health: new HealthBook(store), waitsOut },
+    background: { health: new HealthByModel(store), waitsOut },
   };
   const failed = [];
   const pauses = new Set();

@@ -1,7 +1,7 @@
 import { sleep } from "../core/values.ts";
 import type { Fault, Trouble } from "./faults.ts";
 import type { ModelHealth } from "./health.ts";
-import { backOffMs, type Canary, type Pause, type Persistence } from "./persistence.ts";
+import { backOffMs, type Canary, type Pause, type Retries } from "./retries.ts";
 
 /** A call sleeps through a wait up to this long. A longer wait may pause the model. */
 const BRIEF_MS = 5000;
@@ -20,7 +20,7 @@ const RISK = 1e-5;
  * How background work retries a model. Trouble that all calls share pauses the model. A call that
  * keeps failing while the model answers others is given up.
  */
-export class Patience implements Persistence {
+export class BackgroundRetries implements Retries {
   readonly #health: ModelHealth;
   readonly #model: string;
   #failures = 0;
@@ -35,9 +35,9 @@ export class Patience implements Persistence {
   async beforeAttempt(): Promise<Pause | undefined> {
     const health = this.#health;
     if (!health.pause) await health.pace.turn(() => health.pause !== undefined);
-    if (!health.pause || this.#isScout) return undefined;
-    if (health.scout || Date.now() < health.pause.until) return health.pause;
-    health.scout = this;
+    if (!health.pause || this.#isProbe) return undefined;
+    if (health.probe || Date.now() < health.pause.until) return health.pause;
+    health.probe = this;
     return undefined;
   }
 
@@ -63,28 +63,28 @@ export class Patience implements Persistence {
     const limited = trouble === "RateLimited";
     const isLong = (retryAfterMs ?? 0) > BRIEF_MS;
     const blockedMs = limited ? health.pace.refused(sentAt, isLong ? undefined : retryAfterMs) : 0;
-    const isShared = health.isOverloaded || fault.countsTokens || (health.pause && !this.#isScout);
-    if (isLong && isShared) return health.rest(this.#model, fault);
+    const isShared = health.isOverloaded || fault.countsTokens || (health.pause && !this.#isProbe);
+    if (isLong && isShared) return health.startPause(this.#model, fault);
     if (trouble === "Down" && !health.pause && !isLong)
       await sleep(backOffMs(fault, this.#failures));
-    if (health.pause && !this.#isScout) return health.pause;
+    if (health.pause && !this.#isProbe) return health.pause;
 
     const slow = isLong || failedAt - sentAt > BRIEF_MS;
-    const inDoubt = this.#isScout || slow || this.#failures >= DOUBT_AFTER[trouble];
+    const inDoubt = this.#isProbe || slow || this.#failures >= DOUBT_AFTER[trouble];
     if (inDoubt && trouble === "Down" && health.isOverloaded)
-      return health.rest(this.#model, fault);
+      return health.startPause(this.#model, fault);
     if (inDoubt && !fault.countsTokens) {
       const shared = await health.faultSince(failedAt, async () => this.#troubleIn(await canary()));
       if (!shared) return this.#afterOwnFault(trouble, isLong ? (retryAfterMs ?? 0) : 0);
       if (!limited || (shared.retryAfterMs ?? 0) > BRIEF_MS)
-        return health.rest(this.#model, shared);
+        return health.startPause(this.#model, shared);
     }
-    const mustRest = this.#isScout || isLong || blockedMs > BRIEF_MS;
-    return mustRest ? health.rest(this.#model, fault) : "again";
+    const mustPause = this.#isProbe || isLong || blockedMs > BRIEF_MS;
+    return mustPause ? health.startPause(this.#model, fault) : "again";
   }
 
   end(): void {
-    if (this.#isScout) this.#health.scout = undefined;
+    if (this.#isProbe) this.#health.probe = undefined;
     if (!this.#gaveUp) this.#health.postponed(this);
   }
 
@@ -97,8 +97,8 @@ export class Patience implements Persistence {
     return "again";
   }
 
-  get #isScout(): boolean {
-    return this.#health.scout === this;
+  get #isProbe(): boolean {
+    return this.#health.probe === this;
   }
 
   /** A 404 from a model that has answered before is an outage, and not a wrong name. */

@@ -25,7 +25,7 @@ export interface Pause {
 export type Canary = () => Promise<Fault | undefined>;
 
 /** How hard one call tries one model. */
-export interface Persistence {
+export interface Retries {
   /** Waits until an attempt may be made. A pause means that none may. */
   beforeAttempt(): Promise<Pause | undefined>;
   afterAnswer(sentAt: number): void;
@@ -40,7 +40,7 @@ export function backOffMs({ retryAfterMs }: Fault, failures: number): number {
 }
 
 /** For a caller who is waiting: a few quick attempts, and then an answer. */
-export function briefPersistence(endsAt = Infinity): Persistence {
+export function foregroundRetries(endsAt = Infinity): Retries {
   let failures = 0;
   let waitedMs = 0;
   return {
