@@ -12,7 +12,7 @@ interface GlobalOptions {
   maxPause?: number;
 }
 
-/** What every command is given. All that it prints through here loses its control characters. */
+/** What every command is given. Text that is printed through it loses its control characters. */
 export interface Cli {
   json: boolean;
   /** The local data folder. */
@@ -22,14 +22,19 @@ export interface Cli {
   connect(): Promise<AssayClient>;
   /** Prints `reply` under --json, and otherwise what `render` makes of it. */
   print(reply: unknown, render: () => string): void;
+  /** Reads a whole list, and prints it as one page. */
+  printList<Item>(list: AsyncIterable<Item>, render: (items: Item[]) => string): Promise<void>;
   /** A remark on standard error, which keeps standard output fit for a pipe. */
   note(text: string): void;
 }
+
+export type Action<Args extends unknown[]> = (this: Command, ...args: Args) => Promise<void>;
 
 /**
  * Makes a commander action of a handler, which gets the `Cli`, then commander's arguments and
  * options. It may return an exit code; whatever it throws is reported, and sets one.
  *
+ * @example
  *     new Command("retire").argument("<ref>").action(
  *       action(async (cli, ref: string) => {
  *         const client = await cli.connect();
@@ -40,7 +45,7 @@ export interface Cli {
  */
 export function action<Args extends unknown[]>(
   handler: (cli: Cli, ...args: Args) => Promise<ExitCode | undefined> | Promise<void>,
-): (this: Command, ...args: Args) => Promise<void> {
+): Action<Args> {
   return async function (...args) {
     const { json = false, data, maxPause } = this.optsWithGlobals<GlobalOptions>();
     const folder = data === undefined ? homeFile(".assay") : resolve(data);
@@ -57,6 +62,10 @@ export function action<Args extends unknown[]>(
         return new AssayClient({ url: local.url, apiKey: apiKey || local.key });
       },
       print: (reply, render) => (json ? printJson(reply) : printText(render())),
+      async printList(list, render) {
+        const items = await Array.fromAsync(list);
+        cli.print({ items, nextCursor: null }, () => render(items));
+      },
       note,
     };
     try {

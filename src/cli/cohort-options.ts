@@ -1,14 +1,15 @@
 import { type Command, Option } from "commander";
 import { Purpose } from "../api/evaluations.ts";
+import { filterQuery } from "../client/evaluations.ts";
 import type { Query } from "../client/http.ts";
-import { pairs } from "./options.ts";
+import { keyValue } from "./options.ts";
 
 export interface CohortOptions {
   from?: string;
   to?: string;
   agent?: string;
   metadata?: Record<string, string>;
-  purpose?: string;
+  purpose?: Purpose;
   evaluator?: string;
 }
 
@@ -18,10 +19,10 @@ export function withCohortOptions(command: Command): Command {
     .option("--from <date>", "from this UTC date or time, such as 2026-03-01")
     .option("--to <date>", "up to, and leaving out, this date or time")
     .option("--agent <id>", "only this agent's evaluations")
-    .option("--metadata <name=value>", "only those with this metadata (repeatable)", pairs);
+    .option("--metadata <name=value>", "only those with this metadata (repeatable)", keyValue);
 }
 
-/** With those that choose another population than the traffic. */
+/** The cohort options, and the options that count another population than the traffic. */
 export function withPopulationOptions(command: Command): Command {
   return withCohortOptions(command)
     .addOption(
@@ -33,7 +34,6 @@ export function withPopulationOptions(command: Command): Command {
 }
 
 export function cohortQuery(options: CohortOptions): Query {
-  const { from, to, agent, purpose, evaluator, metadata = {} } = options;
-  const tags = Object.entries(metadata).map(([key, value]) => [`metadata.${key}`, value]);
-  return { from, to, agentId: agent, purpose, evaluator, ...Object.fromEntries(tags) };
+  const { from, to, agent, purpose, evaluator, metadata } = options;
+  return filterQuery({ from, to, agentId: agent, purpose, evaluator, metadata });
 }

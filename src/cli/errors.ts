@@ -37,7 +37,7 @@ function explain(error: unknown): { status: number; details: ErrorDetails } {
   const full = fullStorageIn(error);
   if (full) return full;
   const message = error instanceof Error ? error.message : String(error);
-  // Node's file errors carry the path, which is one that the user chose.
+  // An error with a path is Node's, about a file that the user named.
   if (error instanceof Error && "path" in error) return usageError(message);
   return { status: 500, details: { code: "unexpected_error", message } };
 }

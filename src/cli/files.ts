@@ -38,6 +38,7 @@ export async function readBytes(path: string, maxBytes: number): Promise<Buffer>
 /**
  * Reads a YAML or JSON file.
  *
+ * @example
  *     const suite = (await readDocument(path)).parse(Suite);
  */
 export async function readDocument(path: string, encoding?: string): Promise<Document> {

@@ -23,7 +23,7 @@ async function buildProgram(args: string[]): Promise<Command> {
   for (const load of named ? [named] : Object.values(commands)) {
     program.addCommand((await load()).default);
   }
-  // Only here, so that a command is free to have a --version of its own.
+  // Only without a command, so that a command is free to have a --version of its own.
   if (!named)
     program.version(JSON.parse(readFileSync(packageFile("package.json"), "utf8")).version);
   configure(program);

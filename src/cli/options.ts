@@ -12,17 +12,16 @@ export function integer(min: number, max = Number.POSITIVE_INFINITY): (text: str
   };
 }
 
-export function fraction(text: string): number {
-  const value = Number(text);
-  if (text.trim() !== "" && value >= 0 && value <= 1) return value;
-  throw new InvalidArgumentError("Give a number from 0 to 1, such as 0.8.");
+function numberUpTo(max: number, advice: string): (text: string) => number {
+  return (text) => {
+    const value = Number(text);
+    if (text.trim() !== "" && value >= 0 && value <= max) return value;
+    throw new InvalidArgumentError(advice);
+  };
 }
 
-export function temperature(text: string): number {
-  const value = Number(text);
-  if (text.trim() !== "" && value >= 0 && value <= 2) return value;
-  throw new InvalidArgumentError("Give a number from 0 to 2.");
-}
+export const fraction = numberUpTo(1, "Give a number from 0 to 1, such as 0.8.");
+export const temperature = numberUpTo(2, "Give a number from 0 to 2.");
 
 /** One of `names`, in any case and spelling: per-criterion is PerCriterion. */
 export function choice<Name extends string>(names: readonly Name[]): (text: string) => Name {
@@ -34,7 +33,10 @@ export function choice<Name extends string>(names: readonly Name[]): (text: stri
 }
 
 /** A repeatable NAME=VALUE option. */
-export function pairs(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+export function keyValue(
+  text: string,
+  earlier: Record<string, string> = {},
+): Record<string, string> {
   const at = text.indexOf("=");
   if (at < 1) throw new InvalidArgumentError("Write it as NAME=VALUE.");
   return { ...earlier, [text.slice(0, at)]: text.slice(at + 1) };
@@ -45,12 +47,17 @@ export function list(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(",").flatMap((item) => item.trim() || [])];
 }
 
+/** A repeatable option whose values may hold commas. */
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
 function encoding(label: string): string {
   if (![null, "replacement"].includes(normalizeEncoding(label))) return label;
   throw new InvalidArgumentError("Use a name such as utf-8, windows-1252, utf-16 or shift_jis.");
 }
 
-/** A rubric or suite beside the data stays UTF-8, since it was seldom saved by the same program. */
+/** For data files only. A rubric or suite is seldom saved by the same program, and stays UTF-8. */
 export function encodingOption(what = "the data files"): Option {
   return new Option("--encoding <name>", `of ${what}, such as windows-1252 or utf-16`)
     .argParser(encoding)
@@ -67,5 +74,5 @@ export function withSavedOptions(command: Command): Command {
 /** The options that `readTable` takes. */
 export function withTableOptions(command: Command): Command {
   const description = "read a column from under another header, or a dotted path (repeatable)";
-  return withSavedOptions(command.option("--column <name=header>", description, pairs));
+  return withSavedOptions(command.option("--column <name=header>", description, keyValue));
 }

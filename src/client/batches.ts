@@ -1,11 +1,9 @@
 import type { Batch, BatchEstimate, BatchItem, BatchRequest } from "../api/batches.ts";
 import type { Evaluation, ExportFormat } from "../api/evaluations.ts";
-import { LIMITS } from "../core/limits.ts";
-import { byteLength } from "../core/values.ts";
 import type { Subject } from "../subject/inline.ts";
 import type { RubricDefinition } from "./define-rubric.ts";
 import { type CallOptions, route } from "./http.ts";
-import { poll, Resource, SLOWEST_POLL_MS } from "./resource.ts";
+import { partAt, poll, Resource, SLOWEST_POLL_MS } from "./resource.ts";
 
 export type BatchItemInput = BatchItem & { subject?: Subject };
 
@@ -21,16 +19,21 @@ export interface BatchOptions extends CallOptions {
 }
 
 /** Small enough that judging starts while the rest is being sent. */
-const PART = { items: 1000, bytes: LIMITS.requestBytes / 4 };
+const ITEMS_PER_PART = 1000;
 
 export class Batches extends Resource {
   /**
    * Sends any number of items, in as many requests as it takes. Called again with the same
    * `idempotencyKey`, it goes on from where it was interrupted.
+   *
+   * @example
+   * const { id } = await assay.batches.create({ rubric, items: [{ subject: { output: "Hi" } }] });
+   * await assay.batches.wait(id);
+   * for await (const { score } of assay.batches.results(id)) console.log(score);
    */
   async create({ items, ...rest }: BatchInput, options: BatchOptions = {}): Promise<Batch> {
     const { onProgress, idempotencyKey, signal } = options;
-    const body = { ...rest, items: partAt(items, 0), total: items.length };
+    const body = { ...rest, items: partAt(items, 0, ITEMS_PER_PART), total: items.length };
     let batch = await this.http.request<Batch>("POST", "/v1/batches", {
       body,
       idempotencyKey,
@@ -40,8 +43,8 @@ export class Batches extends Resource {
     while (batch.received < items.length && batch.status !== "Cancelled") {
       const offset = batch.received;
       batch = await this.http.request("POST", route`/v1/batches/${batch.id}/items`, {
-        body: { offset, items: partAt(items, offset) },
-        // The offset makes it safe to repeat, and a key is how the client is told so.
+        body: { offset, items: partAt(items, offset, ITEMS_PER_PART) },
+        // The offset makes the request safe to repeat, and only a POST with a key is retried.
         idempotencyKey: `${batch.id}:${offset}`,
         signal,
       });
@@ -54,7 +57,7 @@ export class Batches extends Resource {
   async estimate({ items, ...rest }: BatchInput): Promise<BatchEstimate> {
     const sum: BatchEstimate = { items: 0, refused: [], calls: 0, inputTokens: 0, inputCost: 0 };
     for (let offset = 0; offset < items.length; ) {
-      const body = { ...rest, items: partAt(items, offset) };
+      const body = { ...rest, items: partAt(items, offset, ITEMS_PER_PART) };
       const part = await this.http.request<BatchEstimate>("POST", "/v1/batches/estimate", { body });
       sum.items += part.items;
       sum.refused.push(...part.refused.map((item) => ({ ...item, index: item.index + offset })));
@@ -81,7 +84,7 @@ export class Batches extends Resource {
     { onProgress, signal }: Omit<BatchOptions, "idempotencyKey"> = {},
   ): Promise<Batch> {
     const look = async (): Promise<Batch> => {
-      // The server answers as the batch ends, so the end is never missed by a pause.
+      // The server holds its reply until the batch ends, so no time is lost between two polls.
       const options = { query: { waitMs: SLOWEST_POLL_MS }, signal };
       const batch = await this.http.request<Batch>("GET", route`/v1/batches/${id}`, options);
       onProgress?.(batch);
@@ -90,6 +93,7 @@ export class Batches extends Resource {
     return poll(look, ({ status }) => status !== "Running", signal);
   }
 
+  /** Stops the batch, and keeps the verdicts so far. */
   cancel(id: string): Promise<Batch> {
     return this.http.request("POST", route`/v1/batches/${id}/cancel`);
   }
@@ -99,7 +103,7 @@ export class Batches extends Resource {
     return this.http.request("POST", route`/v1/batches/${id}/retry`);
   }
 
-  /** In input order. */
+  /** The batch's evaluations, in input order. */
   results(id: string): AsyncGenerator<Evaluation, void> {
     return this.http.paginate(route`/v1/batches/${id}/results`);
   }
@@ -108,15 +112,4 @@ export class Batches extends Resource {
   export(id: string, format: ExportFormat): Promise<Response> {
     return this.http.send("GET", route`/v1/batches/${id}/export`, { query: { format } });
   }
-}
-
-function partAt(items: readonly BatchItemInput[], offset: number): BatchItemInput[] {
-  const part: BatchItemInput[] = [];
-  let bytes = 0;
-  for (const item of items.slice(offset, offset + PART.items)) {
-    bytes += byteLength(JSON.stringify(item));
-    if (bytes > PART.bytes && part.length > 0) break;
-    part.push(item);
-  }
-  return part;
 }

@@ -24,8 +24,9 @@ export type CompareOptions = Pick<ComparisonRequest, "settings" | "metadata"> &
 /**
  * Assay's API, for Workers, Node and browsers. `request` and `paginate` reach any other route.
  *
- *     const assay = new AssayClient({ url, apiKey });
- *     const verdict = await assay.judge({ input, output }, "builtin:answer-quality");
+ * @example
+ * const assay = new AssayClient({ url, apiKey });
+ * const verdict = await assay.judge({ input, output }, "builtin:answer-quality");
  */
 export class AssayClient extends HttpClient {
   readonly rubrics = new Rubrics(this);
@@ -37,7 +38,13 @@ export class AssayClient extends HttpClient {
   readonly sources = new Sources(this);
   readonly sinks = new Sinks(this);
 
-  /** Judges and stores. A string is an `output`. Throws a `JudgeError` when it could not judge. */
+  /**
+   * Judges a subject and stores the verdict. A string subject is an `output`. Throws a `JudgeError`
+   * when the subject could not be judged.
+   *
+   * @example
+   * const { passed, score, byKey } = await assay.judge({ input, output }, "support-reply");
+   */
   async judge<const R extends string | RubricDefinition>(
     subject: Subject | string,
     rubric: R,
@@ -50,7 +57,12 @@ export class AssayClient extends HttpClient {
     return { ...evaluation, byKey } as Verdict<CriterionKey<R>>;
   }
 
-  /** Which of two outputs is better, judged in both orders. */
+  /**
+   * Says which of two outputs is better, judging them in both orders.
+   *
+   * @example
+   * const { winner } = await assay.compare({ input, a: before, b: after }, "support-reply");
+   */
   compare(
     pair: Pair,
     rubric: string | RubricDefinition,
@@ -60,7 +72,13 @@ export class AssayClient extends HttpClient {
     return this.request("POST", "/v1/comparisons", { body, signal });
   }
 
-  /** Judges an agent's draft answer. "Could not check" is a decision, and is not thrown. */
+  /**
+   * Judges an agent's draft answer. "Could not check" is a decision, and is not thrown.
+   *
+   * @example
+   * const subject = { input, output: draft };
+   * const { decision, feedback } = await assay.selfCheck("support-bot", { subject, attempt: 1 });
+   */
   selfCheck(agent: string, body: SelfCheckBody, options: CallOptions = {}): Promise<SelfCheck> {
     const { signal, idempotencyKey = crypto.randomUUID() } = options;
     const path = route`/v1/agents/${agent}/self-check`;

@@ -24,13 +24,15 @@ declare const keys: unique symbol;
 export type DefinedRubric<Key extends string = string> = Rubric & { readonly [keys]?: Key };
 
 /**
- * Checks a rubric now, and gives its criterion keys to the type of every verdict on it.
+ * Checks a rubric now, and gives its criterion keys to the type of every verdict on it. Outside
+ * Node, the checks of rules, paths and sizes are left to the server.
  *
- *     const polite = defineRubric({
- *       name: "Polite",
- *       criteria: [{ id: "tone", description: "The reply is courteous." }],
- *     });
- *     (await assay.judge({ output }, polite)).byKey.tone.score;
+ * @example
+ * const polite = defineRubric({
+ *   name: "Polite",
+ *   criteria: [{ id: "tone", description: "The reply is courteous." }],
+ * });
+ * (await assay.judge({ output }, polite)).byKey.tone.score;
  */
 export function defineRubric<const Definition extends RubricDefinition>(
   definition: Definition,

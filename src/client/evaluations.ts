@@ -14,7 +14,8 @@ export interface EvaluationInput extends Omit<EvaluationRequest, "rubric" | "sub
   subject?: Subject;
 }
 
-export function historyQuery({ metadata = {}, ...filter }: HistoryFilter): Query {
+/** A filter as a URL's query, in which each field of `metadata` is a `metadata.KEY`. */
+export function filterQuery({ metadata = {}, ...filter }: HistoryFilter): Query {
   const tags = Object.entries(metadata).map(([key, value]) => [`metadata.${key}`, value]);
   return { ...filter, ...Object.fromEntries(tags) };
 }
@@ -25,7 +26,13 @@ export class Evaluations extends Resource {
     return this.http.request("POST", "/v1/evaluations", { ...options, body });
   }
 
-  /** Returns once the work is safely accepted, usually as Pending. */
+  /**
+   * Returns once the work is safely accepted, usually as Pending.
+   *
+   * @example
+   * const { id } = await assay.evaluations.start({ rubric, subject });
+   * const { status, score } = await assay.evaluations.wait(id);
+   */
   start(body: EvaluationInput, options?: CallOptions): Promise<Evaluation> {
     const headers = { Prefer: "respond-async" };
     return this.http.request("POST", "/v1/evaluations", { ...options, body, headers });
@@ -44,8 +51,14 @@ export class Evaluations extends Resource {
     );
   }
 
+  /**
+   * The stored evaluations that match, newest first.
+   *
+   * @example
+   * for await (const { id } of assay.evaluations.list({ metadata: { release: "2.4" } })) show(id);
+   */
   list(filter: HistoryFilter = {}): AsyncGenerator<Evaluation, void> {
-    return this.http.paginate("/v1/evaluations", historyQuery(filter));
+    return this.http.paginate("/v1/evaluations", filterQuery(filter));
   }
 
   /** The raw exchanges with the model. */

@@ -37,7 +37,12 @@ const PROMISE_DEPTH = 4;
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 60_000;
 
-/** A path whose values are escaped: route`/v1/rubrics/${ref}/publish`. */
+/**
+ * A path whose values are escaped.
+ *
+ * @example
+ * await assay.request("GET", route`/v1/rubrics/${ref}/stats`);
+ */
 export function route(parts: TemplateStringsArray, ...values: (string | number)[]): string {
   return String.raw(parts, ...values.map(encodeURIComponent));
 }

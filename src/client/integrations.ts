@@ -40,6 +40,7 @@ abstract class Integrations<Input, Shown, Delivery, Status extends string> exten
     return this.http.request("PATCH", this.base + route`/${name}`, { body });
   }
 
+  /** Sets a new secret. The old one stays valid for `graceHours`. */
   rotate(name: string, body: z.input<typeof Rotation>): Promise<Shown> {
     return this.http.request("POST", this.base + route`/${name}/rotate`, { body });
   }
@@ -56,7 +57,7 @@ abstract class Integrations<Input, Shown, Delivery, Status extends string> exten
 export class Sources extends Integrations<SourceInput, Source, SourceDelivery, DeliveryStatus> {
   protected readonly base = "/v1/sources";
 
-  /** With its payload, while that is kept. */
+  /** One delivery, with its payload for as long as the payload is kept. */
   delivery(name: string, id: string): Promise<KeptDelivery> {
     return this.http.request("GET", route`/v1/sources/${name}/deliveries/${id}`);
   }
@@ -66,6 +67,7 @@ export class Sources extends Integrations<SourceInput, Source, SourceDelivery, D
     return this.http.request("POST", route`/v1/sources/${name}/test`, { body: payload });
   }
 
+  /** Tries Failed deliveries again: those in `ids`, or else all. */
   replay(name: string, body: Requeue = {}): Promise<Requeued> {
     return this.http.request("POST", route`/v1/sources/${name}/replay`, { body });
   }
@@ -74,6 +76,7 @@ export class Sources extends Integrations<SourceInput, Source, SourceDelivery, D
 export class Sinks extends Integrations<SinkInput, Sink, SinkDelivery, SinkDeliveryStatus> {
   protected readonly base = "/v1/sinks";
 
+  /** Sends Pending and Failed deliveries now: those in `ids`, or else all. */
   retry(name: string, body: Requeue = {}): Promise<Requeued> {
     return this.http.request("POST", route`/v1/sinks/${name}/retry`, { body });
   }

@@ -6,6 +6,7 @@ import { route } from "./http.ts";
 import { Resource } from "./resource.ts";
 
 export class Subjects extends Resource {
+  /** Stores a record to be judged by name, in place of any with that type and id. */
   put(type: string, id: string, record: unknown): Promise<StoredSubject> {
     return this.http.request("PUT", route`/v1/subjects/${type}/${id}`, { body: record });
   }
@@ -15,7 +16,7 @@ export class Subjects extends Resource {
     return this.http.request("GET", route`/v1/subjects/${type}/${id}`);
   }
 
-  /** Removes its content, model calls, quotes, rationales and metadata. The scores stay. */
+  /** Removes the subject's content, model calls, quotes, rationales and metadata. The scores stay. */
   async erase(type: string, id: string): Promise<Erasure> {
     const started = await this.http.request<Erasure>("DELETE", route`/v1/subjects/${type}/${id}`);
     return finishedErasure(this.http, started);
@@ -27,6 +28,7 @@ export class Keys extends Resource {
     return this.http.paginate("/v1/keys");
   }
 
+  /** Makes a key. Only this reply holds the key itself. */
   create(body: KeyRequest): Promise<NewApiKey> {
     return this.http.request("POST", "/v1/keys", { body });
   }

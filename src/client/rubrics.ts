@@ -25,7 +25,7 @@ export class Rubrics extends Resource {
     return this.http.paginate(route`/v1/rubrics/${ref}/versions`);
   }
 
-  /** Saves it as its key's open draft. */
+  /** Saves the rubric as the open draft of its key. */
   create(rubric: RubricDefinition): Promise<SavedDraft> {
     return this.http.request("POST", "/v1/rubrics", { body: rubric });
   }

@@ -27,7 +27,12 @@ function requireScores(scores: Iterable<unknown>, least = 0): void {
   }
 }
 
-/** How well a judge's scores (`actual`) match people's labels (`expected`). */
+/**
+ * How well a judge's scores (`actual`) match people's labels (`expected`).
+ *
+ * @example
+ * const { agreement, kappa } = calibrate({ samples: [{ expected: 1, actual: 0.8 }] });
+ */
 export const calibrate: typeof calibration.calibrate = (input) => {
   const { threshold = 0, samples, unlabelled = [], missing = [], strata = [] } = input;
   const rated = [
@@ -57,7 +62,12 @@ export const calibrate: typeof calibration.calibrate = (input) => {
   return calibration.calibrate(input);
 };
 
-/** The mean of independent scores. Pass `least` −1 for differences of scores. */
+/**
+ * The mean of independent scores, with its 95% interval. Pass `least` −1 for differences of scores.
+ *
+ * @example
+ * const { value, n, interval } = meanFigure([0.8, 0.6, 1]);
+ */
 export const meanFigure: typeof intervals.meanFigure = (values, least) => {
   requireScores(values, least);
   return intervals.meanFigure(values, least);
@@ -83,7 +93,12 @@ export const compareRuns: typeof comparison.compareRuns = (cases, tolerance) => 
   return comparison.compareRuns(cases, tolerance);
 };
 
-/** The share of pairs that `a` wins, a tie counting half. */
+/**
+ * The share of pairs that `a` wins, a tie counting half.
+ *
+ * @example
+ * const { better } = winRate([{ winner: "a", consistent: true }]);
+ */
 export const winRate: typeof pairs.winRate = (verdicts) => {
   if (verdicts.some(({ winner }) => !winner)) refuse("A comparison has no winner.", LEAVE_OUT);
   return pairs.winRate(verdicts);

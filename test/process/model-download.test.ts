@@ -8,8 +8,8 @@ import { basename, dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { makeOnce } from "../../src/cli/local/model/cache.ts";
 import { installRelease } from "../../src/cli/local/model/install.ts";
+import { requireDisk } from "../../src/cli/local/model/machine.ts";
 import { fromDisk, fromHub } from "../../src/cli/local/model/prepare.ts";
-import { requireDisk } from "../../src/cli/local/model/room.ts";
 import { scratchFolder } from "../support/cli.ts";
 import { tinyModel } from "../support/tiny-model.ts";
 

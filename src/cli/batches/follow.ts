@@ -1,9 +1,11 @@
 import type { Batch } from "../../api/batches.ts";
+import type { BatchInput } from "../../client/batches.ts";
 import { ConnectionError } from "../../client/errors.ts";
 import type { Cli } from "../action.ts";
+import { usageError } from "../errors.ts";
 import { dollars } from "../judging/verdict.ts";
 import { type Progress, progressBar } from "../terminal/progress.ts";
-import { pausedDetail, pauseWatcher } from "./pauses.ts";
+import { pauseWatcher, progressDetail } from "./pauses.ts";
 
 const INTERRUPTED = 130;
 
@@ -25,15 +27,11 @@ export async function follow(
   process.on("SIGINT", interrupt);
   try {
     return await work((batch) => {
-      const { total, submitted, failed, usage, paused } = batch;
+      const { total, submitted, failed, usage } = batch;
       id = batch.id;
       bar ??= progressBar(total, submitted + failed);
-      const details = [
-        paused && pausedDetail(paused),
-        failed > 0 && `${failed} could not be judged`,
-        usage.cost && dollars(usage.cost),
-      ];
-      bar.update(submitted + failed, details.filter(Boolean).join(", "));
+      const cost = usage.cost ? dollars(usage.cost) : undefined;
+      bar.update(submitted + failed, progressDetail(batch, cost));
       // A batch can be picked up by its id only once it holds every item.
       if (batch.received === total) watch(batch);
     });
@@ -44,4 +42,15 @@ export async function follow(
     bar?.stop();
     process.off("SIGINT", interrupt);
   }
+}
+
+/** Judges a batch to its end, as an experiment: it is kept, and enters no statistic. */
+export async function runExperiment(cli: Cli, input: BatchInput): Promise<Batch> {
+  const { batches } = await cli.connect();
+  const batch = await follow(cli, "The batch goes on where a server runs.", async (onProgress) => {
+    const { id } = await batches.create({ ...input, purpose: "Experiment" }, { onProgress });
+    return batches.wait(id, { onProgress });
+  });
+  if (batch.status === "Cancelled") throw usageError(`Batch ${batch.id} was cancelled.`);
+  return batch;
 }

@@ -6,7 +6,8 @@ import type { Cli } from "../action.ts";
 /** How long a command that nobody is watching waits, in seconds. A rate limit ends by itself. */
 const UNATTENDED: Record<Paused["reason"], number> = { Down: 60, RateLimited: 180, KeyRefused: 15 };
 
-interface Progress {
+/** How far a batch or a run is. */
+interface WorkState {
   submitted: number;
   failed: number;
   paused?: Paused;
@@ -14,12 +15,18 @@ interface Progress {
 
 export const whyPaused = ({ model, reason }: Paused): string => `${model} ${PAUSE_REASONS[reason]}`;
 
-export function pausedDetail(paused: Paused): string {
+function pausedDetail(paused: Paused): string {
   const seconds = Math.ceil((Date.parse(paused.nextAttemptAt) - Date.now()) / 1000);
   return `paused: ${whyPaused(paused)}${seconds > 1 ? `, next try in ${seconds} s` : ""}`;
 }
 
-/** A key is mended by a restart, which a local server will not have while a command holds it. */
+/** What a progress bar says beside its count. */
+export function progressDetail({ paused, failed }: WorkState, cost?: string): string {
+  const details = [paused && pausedDetail(paused), failed > 0 && `${failed} could not be judged`];
+  return [...details, cost].filter(Boolean).join(", ");
+}
+
+/** A refused key needs a restart, and a local server cannot restart while a command waits on it. */
 function patienceMs({ maxPauseSeconds }: Cli, { reason }: Paused): number {
   const attended = process.stderr.isTTY && !process.env.CI && reason !== "KeyRefused";
   return (maxPauseSeconds ?? (attended ? Infinity : UNATTENDED[reason])) * 1000;
@@ -27,9 +34,9 @@ function patienceMs({ maxPauseSeconds }: Cli, { reason }: Paused): number {
 
 /**
  * Gives a function to call with each report of progress. It throws, for exit code 3, once the work
- * has stood still for as long as the command will wait, or is sure to.
+ * has stood still for as long as the command will wait, or when the next attempt is later than that.
  */
-export function pauseWatcher(cli: Cli, howToGoOn: string): (progress: Progress) => void {
+export function pauseWatcher(cli: Cli, howToGoOn: string): (state: WorkState) => void {
   let stood: { done: number; since: number } | undefined;
   return ({ submitted, failed, paused }) => {
     if (!paused) return;

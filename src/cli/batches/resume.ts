@@ -12,7 +12,7 @@ import { makeDataFolder, writePrivate } from "../local/settings.ts";
  * Concurrency is kept beside the key and not in the file's name: people stop a batch to change it,
  * and should not pay for the rows twice.
  */
-export interface Bookmark {
+interface Bookmark {
   file: string;
   remove(): void;
 }

@@ -7,8 +7,8 @@ import { action, type Cli } from "../action.ts";
 import { usageError } from "../errors.ts";
 import { readDocument } from "../files.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
-import { choice, fraction, integer, pairs } from "../options.ts";
-import { fields, table } from "../terminal/table.ts";
+import { choice, fraction, integer, keyValue } from "../options.ts";
+import { fields, table, tableOf } from "../terminal/table.ts";
 
 interface LinkOptions
   extends JudgeOptions,
@@ -23,12 +23,14 @@ agents
   .description("List agents")
   .action(
     action(async (cli) => {
-      const items = await Array.fromAsync((await cli.connect()).paginate<Agent>("/v1/agents"));
-      const rows = items.map(({ name, links }) => [
-        name,
-        links.map(({ rubric, purpose }) => `${rubric} (${purpose})`).join(", "),
-      ]);
-      cli.print({ items, nextCursor: null }, () => table(["Agent", "Rubrics"], rows));
+      const client = await cli.connect();
+      await cli.printList(client.paginate<Agent>("/v1/agents"), (items) =>
+        tableOf(items, {
+          Agent: (one) => one.name,
+          Rubrics: (one) =>
+            one.links.map(({ rubric, purpose }) => `${rubric} (${purpose})`).join(", "),
+        }),
+      );
     }),
   );
 
@@ -53,7 +55,7 @@ withJudgeOptions(agents.command("link <name> <rubric>"))
   .option("--threshold <score>", "overrides the rubric's pass threshold", fraction)
   .option("--max-retries <n>", "further drafts that a self-check allows (default: 2)", integer(0))
   .option("--sample-rate <share>", "the share of runs to judge, from 0 to 1", fraction)
-  .option("--filter <key=value>", "metadata that a sampled run must have (repeatable)", pairs)
+  .option("--filter <key=value>", "metadata that a sampled run must have (repeatable)", keyValue)
   .option("--daily-cap <n>", "the most runs to judge in one UTC day", integer(0))
   .action(
     action(async (cli, name: string, rubric: string, options: LinkOptions) => {

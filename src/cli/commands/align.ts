@@ -11,14 +11,14 @@ import { LIMITS } from "../../core/limits.ts";
 import { count } from "../../core/phrases.ts";
 import { corrections } from "../../rubric/corrections.ts";
 import { action, type Cli } from "../action.ts";
-import { runExperiment } from "../batches/experiment.ts";
-import { describeEstimate } from "../batches/report.ts";
+import { runExperiment } from "../batches/follow.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { type Candidate, candidate, candidateName } from "../judging/candidates.ts";
 import { judgeChoice } from "../judging/options.ts";
 import { readRubricArgument } from "../judging/rubric-argument.ts";
 import { integer, list } from "../options.ts";
 import { describeAlignment } from "../reports/alignment.ts";
+import { describeEstimate } from "../reports/batches.ts";
 import { sections } from "../reports/figures.ts";
 
 interface Options {

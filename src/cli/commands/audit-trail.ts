@@ -4,7 +4,7 @@ import type { AuditEvent } from "../../api/service.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { action } from "../action.ts";
 import { integer } from "../options.ts";
-import { minute, table } from "../terminal/table.ts";
+import { minute, tableOf } from "../terminal/table.ts";
 
 type Options = { action?: string; target?: string; limit: number; cursor?: string };
 
@@ -18,15 +18,18 @@ export default new Command("audit-trail")
     action(async (cli, query: Options) => {
       const client = await cli.connect();
       const page = await client.request<Page<AuditEvent>>("GET", "/v1/audit-trail", { query });
-      const rows = page.items.map((event) => [
-        ...[minute(event.createdAt), event.actorName, event.action, event.target],
-        Object.keys(event.details).length > 0 ? JSON.stringify(event.details) : "",
-      ]);
-      cli.print(page, () =>
-        rows.length > 0
-          ? table(["When (UTC)", "Who", "Did", "To", "Details"], rows)
-          : "Nothing yet.",
-      );
+      cli.print(page, () => describeEvents(page.items));
       if (page.nextCursor && !cli.json) cli.note(`For more, add --cursor ${page.nextCursor}`);
     }),
   );
+
+function describeEvents(events: AuditEvent[]): string {
+  if (events.length === 0) return "Nothing yet.";
+  return tableOf(events, {
+    "When (UTC)": (one) => minute(one.createdAt),
+    Who: (one) => one.actorName,
+    Did: (one) => one.action,
+    To: (one) => one.target,
+    Details: ({ details }) => (Object.keys(details).length > 0 ? JSON.stringify(details) : ""),
+  });
+}

@@ -5,8 +5,7 @@ import { seededRandom } from "../../stats/random.ts";
 import { auditItems } from "../../subject/audit.ts";
 import { AUDIT_SUBJECT_TYPE } from "../../subject/perturb.ts";
 import { action, type Cli } from "../action.ts";
-import { runExperiment } from "../batches/experiment.ts";
-import { describeEstimate } from "../batches/report.ts";
+import { runExperiment } from "../batches/follow.ts";
 import { EXIT, type ExitCode } from "../errors.ts";
 import { readTable, type TableFlags } from "../files.ts";
 import { checkColumns } from "../judging/check-columns.ts";
@@ -14,6 +13,7 @@ import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/opt
 import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
 import { integer, withTableOptions } from "../options.ts";
 import { describeAudit } from "../reports/audit.ts";
+import { describeEstimate } from "../reports/batches.ts";
 
 interface Options extends JudgeOptions, TableFlags {
   rubric: string;

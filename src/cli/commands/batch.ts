@@ -13,20 +13,20 @@ import {
   withExportOptions,
 } from "../batches/export.ts";
 import { follow } from "../batches/follow.ts";
-import {
-  batchExitCode,
-  describeBatch,
-  describeBatches,
-  describeEstimate,
-  tally,
-} from "../batches/report.ts";
 import { bookmarkFor, startOrResume } from "../batches/resume.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { readTable, type TableFlags } from "../files.ts";
 import { checkColumns } from "../judging/check-columns.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
 import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
-import { fraction, integer, pairs, withTableOptions } from "../options.ts";
+import { fraction, integer, keyValue, withTableOptions } from "../options.ts";
+import {
+  batchExitCode,
+  countResults,
+  describeBatch,
+  describeBatches,
+  describeEstimate,
+} from "../reports/batches.ts";
 
 interface RunOptions extends JudgeOptions, ItemOptions, TableFlags, ExportOptions {
   rubric: string;
@@ -57,7 +57,7 @@ const runCommand = withJudgeOptions(
     integer(1, LIMITS.batchConcurrency),
   )
   .option("--entity <type>", "the subjects' type")
-  .option("--metadata <name=value>", "a tag for every row (repeatable)", pairs)
+  .option("--metadata <name=value>", "a tag for every row (repeatable)", keyValue)
   .option("--dry-run", "estimate the calls and tokens, and judge nothing")
   .option("--restart", "start anew, even if this batch was interrupted")
   .action(action(run));
@@ -175,7 +175,9 @@ async function conclude(
   const client = await cli.connect();
   if (options.out) await exportResults(client, state.id, options);
   const results =
-    state.status === "Running" ? undefined : await tally(client.batches.results(state.id), placeOf);
+    state.status === "Running"
+      ? undefined
+      : await countResults(client.batches.results(state.id), placeOf);
   cli.print(state, () => describeBatch(state, results));
   return results ? batchExitCode(state, results) : EXIT.passed;
 }

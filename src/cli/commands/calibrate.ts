@@ -77,16 +77,17 @@ function scaleRange(text: string): ScaleRange {
 
 async function calibrateStored(cli: Cli, ref: string, options: Options): Promise<ExitCode> {
   const { threshold, model, prompt: judge, fingerprint } = options;
-  // A verdict under another major version may have followed other rules or hints, and proves nothing.
-  const isGate = hasRequirements(options);
+  // A verdict of another major version may have followed other rules or hints, so it cannot count
+  // towards a requirement.
+  const isRequired = hasRequirements(options);
   const client = await cli.connect();
   const report = await client.request<StoredCalibration>(
     "GET",
     route`/v1/rubrics/${ref}/calibration`,
-    { query: { threshold, model, judge, fingerprint, rescore: !isGate } },
+    { query: { threshold, model, judge, fingerprint, rescore: !isRequired } },
   );
   cli.print(report, () => describeStoredCalibration(report));
-  const obstacle = isGate && obstacleTo(report, options);
+  const obstacle = isRequired && obstacleTo(report, options);
   if (!obstacle) return enforceRequirements(cli, report, options);
   cli.note(`${paint("red", "Not met")}: ${obstacle.cause}\n${wrap(obstacle.remedy)}`);
   return EXIT.failed;

@@ -11,7 +11,7 @@ import {
   withSubjectOptions,
 } from "../judging/subject-options.ts";
 import { describeVerdict, exitCodeOf } from "../judging/verdict.ts";
-import { fraction, pairs } from "../options.ts";
+import { fraction, keyValue } from "../options.ts";
 
 interface Options extends JudgeOptions, SubjectOptions {
   rubric: string;
@@ -32,7 +32,7 @@ export function evaluateCommand(): Command {
     .option("--entity <type>", "the subject's type")
     .option("--record <id>", "the subject's id; with no content given, the stored record is judged")
     .option("--context-id <id>", "the occasion, which separates consensus cohorts")
-    .option("--metadata <name=value>", "a tag to filter history by (repeatable)", pairs);
+    .option("--metadata <name=value>", "a tag to filter history by (repeatable)", keyValue);
   return withJudgeOptions(withSubjectOptions(command)).action(action(evaluate));
 }
 

@@ -5,15 +5,14 @@ import type { AssayClient } from "../../client/client.ts";
 import { count } from "../../core/phrases.ts";
 import { action, type Cli } from "../action.ts";
 import { usageError } from "../errors.ts";
-import { writeExportFile } from "../transfer/export-file.ts";
-import { describeUnfinished } from "../transfer/report.ts";
+import { describeUnfinished, writeExportFile } from "../export-file.ts";
 
 const PARTS_PER_NOTE = 200;
 
 async function* partsOf(cli: Cli, client: AssayClient, first: string): AsyncGenerator<ExportPart> {
   let cursor: string | null = first;
   for (let read = 1; cursor !== null; read++) {
-    // Reading changes nothing, and a key is what lets the client try a POST again.
+    // Reading is safe to repeat. The client retries only a POST with a key.
     const options = { body: { cursor }, idempotencyKey: crypto.randomUUID() };
     const page: ExportPage = await client.request("POST", "/v1/exports/next", options);
     if (page.part) yield page.part;

@@ -1,15 +1,15 @@
 import { Command } from "commander";
 import { type Evaluation, type HistoryFilter, Status } from "../../api/evaluations.ts";
-import { historyQuery } from "../../client/evaluations.ts";
+import { filterQuery } from "../../client/evaluations.ts";
 import type { Page } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { Outcome } from "../../rubric/result.ts";
 import { action, type Cli } from "../action.ts";
 import { usageError } from "../errors.ts";
-import { describeVerdict, outcomeOf, rubricLabel } from "../judging/verdict.ts";
-import { choice, integer, pairs } from "../options.ts";
+import { describeVerdict, paintedOutcome, rubricLabel } from "../judging/verdict.ts";
+import { choice, integer, keyValue } from "../options.ts";
 import { printJson } from "../terminal/output.ts";
-import { decimal, minute, table } from "../terminal/table.ts";
+import { decimal, minute, tableOf } from "../terminal/table.ts";
 
 interface Options extends HistoryFilter {
   entity?: string;
@@ -31,7 +31,7 @@ export default new Command("history")
   .option("--evaluator <name>", "the evaluator that judged")
   .option("--model <name>", "the model that answered")
   .option("--batch <id>", "a batch's items, in input order")
-  .option("--metadata <name=value>", "a tag (repeatable)", pairs)
+  .option("--metadata <name=value>", "a tag (repeatable)", keyValue)
   .option("--from <time>", "from this date or time, such as 2026-03-01")
   .option("--to <time>", "before this date or time")
   .option("--limit <n>", "how many to list", integer(1), 20)
@@ -52,7 +52,7 @@ async function list(
   { entity, record, limit, cursor, ...filter }: Options,
 ): Promise<void> {
   const client = await cli.connect();
-  const query = historyQuery({ ...filter, subjectType: entity, subjectId: record });
+  const query = filterQuery({ ...filter, subjectType: entity, subjectId: record });
   const all: Page<Evaluation> = { items: [], nextCursor: cursor ?? null };
   do {
     const size = Math.min(limit - all.items.length, LIMITS.pageSize);
@@ -62,26 +62,19 @@ async function list(
     all.items.push(...page.items);
     all.nextCursor = page.nextCursor;
   } while (all.nextCursor && all.items.length < limit);
-  cli.print(all, () => (all.items.length > 0 ? historyTable(all.items) : "No evaluations match."));
+  cli.print(all, () => describeHistory(all.items));
   if (all.nextCursor && !cli.json) cli.note(`There are more: add --cursor ${all.nextCursor}`);
 }
 
-function historyTable(evaluations: Evaluation[]): string {
-  return table(
-    ["Evaluation", "Time (UTC)", "Rubric", "Subject", "Score", "Outcome", "Judged by"],
-    evaluations.map((evaluation) => {
-      const { id, createdAt, rubric, subjectId, subjectDigest, model, evaluator } = evaluation;
-      const subject = subjectId === subjectDigest ? subjectId.slice(0, 12) : subjectId;
-      const score = decimal(evaluation.unjudged ? null : evaluation.score);
-      return [
-        id,
-        minute(createdAt),
-        rubricLabel(rubric),
-        subject,
-        score,
-        outcomeOf(evaluation),
-        model ?? evaluator.name,
-      ];
-    }),
-  );
+function describeHistory(evaluations: Evaluation[]): string {
+  if (evaluations.length === 0) return "No evaluations match.";
+  return tableOf(evaluations, {
+    Evaluation: (one) => one.id,
+    "Time (UTC)": (one) => minute(one.createdAt),
+    Rubric: (one) => rubricLabel(one.rubric),
+    Subject: ({ subjectId: id, subjectDigest }) => (id === subjectDigest ? id.slice(0, 12) : id),
+    Score: (one) => decimal(one.unjudged ? null : one.score),
+    Outcome: paintedOutcome,
+    "Judged by": (one) => one.model ?? one.evaluator.name,
+  });
 }

@@ -2,9 +2,8 @@ import { Command } from "commander";
 import type { ImportProgress } from "../../api/transfer.ts";
 import type { AssayClient } from "../../client/client.ts";
 import { action } from "../action.ts";
+import { checkExportFile, describeUnfinished, readExportLines } from "../export-file.ts";
 import { progressBar } from "../terminal/progress.ts";
-import { checkExportFile, readExportLines } from "../transfer/export-file.ts";
-import { describeUnfinished } from "../transfer/report.ts";
 
 async function sendParts(
   client: AssayClient,

@@ -21,7 +21,7 @@ export const commands: Record<string, () => Promise<{ default: Command }>> = {
   agreement: () => import("./agreement.ts"),
   diagnose: () => import("./diagnose.ts"),
   compare: () => import("./compare.ts"),
-  prompt: () => import("./prompt/index.ts"),
+  prompt: () => import("./prompt.ts"),
   evaluators: () => import("./evaluators.ts"),
   models: () => import("./models.ts"),
   doctor: () => import("./doctor.ts"),

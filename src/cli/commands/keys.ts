@@ -1,28 +1,15 @@
 import { Command } from "commander";
-import { type KeyRequest, Scope } from "../../api/keys.ts";
+import { type ApiKey, type KeyRequest, Scope } from "../../api/keys.ts";
 import { action } from "../action.ts";
 import { choice, integer, list } from "../options.ts";
-import { minute, table } from "../terminal/table.ts";
+import { minute, tableOf } from "../terminal/table.ts";
 
 const keys = new Command("keys").description("Make, list and revoke API keys");
 
 keys
   .command("list", { isDefault: true })
   .description("List the keys")
-  .action(
-    action(async (cli) => {
-      const items = await Array.fromAsync((await cli.connect()).keys.list());
-      const rows = items.map(({ id, name, prefix, scopes, createdAt, revokedAt }) => [
-        ...[id, name, `${prefix}…`, scopes.join(",")],
-        ...[createdAt, revokedAt].map(minute),
-      ]);
-      cli.print({ items, nextCursor: null }, () =>
-        items.length > 0
-          ? table(["Id", "Name", "Key", "Scopes", "Created (UTC)", "Revoked"], rows)
-          : "There are no keys but the admin key. Make one with: assay keys create NAME --scopes read",
-      );
-    }),
-  );
+  .action(action(async (cli) => cli.printList((await cli.connect()).keys.list(), describeKeys)));
 
 keys
   .command("create")
@@ -54,3 +41,16 @@ keys
   );
 
 export default keys;
+
+function describeKeys(items: ApiKey[]): string {
+  if (items.length === 0)
+    return "There are no keys but the admin key. Make one with: assay keys create NAME --scopes read";
+  return tableOf(items, {
+    Id: (one) => one.id,
+    Name: (one) => one.name,
+    Key: (one) => `${one.prefix}…`,
+    Scopes: (one) => one.scopes.join(","),
+    "Created (UTC)": (one) => minute(one.createdAt),
+    Revoked: (one) => minute(one.revokedAt),
+  });
+}

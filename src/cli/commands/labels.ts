@@ -5,10 +5,10 @@ import type { ImportedLabel, LabelImportResult } from "../../api/reviews.ts";
 import type { AssayClient } from "../../client/client.ts";
 import { ApiError, NotFoundError } from "../../client/errors.ts";
 import { type Page, route } from "../../client/http.ts";
+import { partAt } from "../../client/resource.ts";
 import type { Problem } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { count } from "../../core/phrases.ts";
-import { byteLength } from "../../core/values.ts";
 import { gather, type SheetLabel, showsStored } from "../../files/labels/gather.ts";
 import { answersIn, labelColumns, type SheetOptions } from "../../files/labels/sheet.ts";
 import { placeIn } from "../../files/syntax.ts";
@@ -122,21 +122,6 @@ async function matchStored(
   );
 }
 
-function partsOf(sheet: SheetLabel[]): SheetLabel[][] {
-  const parts: SheetLabel[][] = [];
-  let room = 0;
-  for (const item of sheet) {
-    const bytes = byteLength(JSON.stringify(item.label));
-    if (bytes > room || parts.at(-1)?.length === LIMITS.labelsPerRequest) {
-      parts.push([]);
-      room = LIMITS.requestBytes / 4;
-    }
-    parts.at(-1)?.push(item);
-    room -= bytes;
-  }
-  return parts;
-}
-
 async function send(
   client: AssayClient,
   file: string,
@@ -145,7 +130,9 @@ async function send(
 ): Promise<LabelImportResult> {
   const total = { imported: 0, unchanged: 0 };
   const problems: Problem[] = [];
-  for (const part of partsOf(sheet)) {
+  for (let offset = 0; offset < sheet.length; ) {
+    const part = partAt(sheet, offset, LIMITS.labelsPerRequest);
+    offset += part.length;
     const body = { ...fields, labels: part.map(({ label }) => label) };
     try {
       const result = await client.request<LabelImportResult>("POST", "/v1/reviews/import", {

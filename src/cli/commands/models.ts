@@ -1,12 +1,59 @@
-import { Command } from "commander";
+import { Command, InvalidArgumentError } from "commander";
 import type { Model } from "../../api/models.ts";
 import { route } from "../../client/http.ts";
+import { numberFrom } from "../../core/values.ts";
 import { ModelProfile } from "../../models/profile.ts";
 import { action, type Cli } from "../action.ts";
 import { usageError } from "../errors.ts";
-import { describeModel, modelTable } from "../models/describe.ts";
-import { fieldName, type ProfileOptions, withProfileOptions } from "../models/options.ts";
-import { list } from "../options.ts";
+import { choice, fraction, integer, keyValue, list, temperature } from "../options.ts";
+import { describeModel, describeModels } from "../reports/models.ts";
+
+type ProfileOptions = Partial<Omit<ModelProfile, "id">>;
+
+const fieldName = choice(Object.keys(ModelProfile.shape));
+
+/** One option for each field of a profile, under the field's name. */
+function withProfileOptions(command: Command): Command {
+  const protocols = ModelProfile.shape.protocol.unwrap().options;
+  return command
+    .option("--base-url <url>", "where the model is served; it usually ends in /v1")
+    .option("--model <name>", "the provider's name for the model (default: the id)")
+    .option("--secret-name <name>", "the Worker secret that holds the key: ASSAY_SECRET_…")
+    .option("--protocol <name>", `${protocols.join(", ")} (default: chat)`, choice(protocols))
+    .option("--headers <name=value>", "a header for every call (repeatable)", keyValue)
+    .option("--parameters <json>", "further fields for every chat call, as a JSON object", object)
+    .option("--context-tokens <n>", "the size of its context", integer(1))
+    .option("--max-tokens <n>", "the most that one reply may hold, thinking included", integer(1))
+    .option("--temperature <value>", "in place of Assay's own choice, 0 to 2", temperature)
+    .option("--timeout-ms <n>", "how long one attempt at a call may take", integer(1))
+    .optionsGroup("Routing:")
+    .option("--capabilities <names>", "any of judge, reasoning, vision (default: judge)", list)
+    .option("--tier <label>", "tells profiles of one model apart, such as local")
+    .option("--structured-output <score>", "how well it keeps to a schema, 0 to 1", fraction)
+    .option("--reasoning <score>", "how well it reasons, 0 to 1", fraction)
+    .optionsGroup("Prices and limits:")
+    .option("--input-price <amount>", "for a million tokens in", amount)
+    .option("--output-price <amount>", "for a million tokens out", amount)
+    .option("--cached-input-price <amount>", "for a million tokens from its cache", amount)
+    .option("--max-concurrency <n>", "the most calls at once", integer(1))
+    .option("--requests-per-minute <n>", "the most calls in any minute", integer(1))
+    .option("--daily-spend-cap <amount>", "the most to spend in one UTC day", amount)
+    .optionsGroup("Options:");
+}
+
+function object(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError(`Write it as '{"reasoning_effort": "low"}'.`);
+  }
+}
+
+function amount(text: string): number {
+  const value = numberFrom(text.replace(/^\$/, ""));
+  if (value !== undefined && value >= 0) return value;
+  throw new InvalidArgumentError("Give an amount of 0 or more, such as 2.50.");
+}
 
 const models = new Command("models").description("Add, list and remove model profiles");
 
@@ -15,12 +62,7 @@ models
   .description("List the profiles")
   .action(
     action(async (cli) => {
-      const items = await Array.fromAsync((await cli.connect()).paginate<Model>("/v1/models"));
-      cli.print({ items, nextCursor: null }, () =>
-        items.length > 0
-          ? modelTable(items)
-          : "There are no profiles. Add one with: assay models add ID --base-url URL",
-      );
+      await cli.printList((await cli.connect()).paginate<Model>("/v1/models"), describeModels);
     }),
   );
 

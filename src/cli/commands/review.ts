@@ -16,7 +16,7 @@ import { answerFrom, leafNamed } from "../../files/labels/answers.ts";
 import { leaves } from "../../rubric/tree.ts";
 import { action, type Cli } from "../action.ts";
 import { usageError } from "../errors.ts";
-import { choice, integer } from "../options.ts";
+import { choice, integer, repeated } from "../options.ts";
 import { describeQueue, describeTask, describeTasks } from "../reports/tasks.ts";
 
 interface As {
@@ -30,7 +30,6 @@ const who = ({ reviewer }: As): string =>
   reviewer ?? (process.env.ASSAY_REVIEWER || userInfo().username);
 const reviewerOption = (): Option =>
   new Option("--reviewer <name>", "who you are (default: ASSAY_REVIEWER, or your login name)");
-const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
 async function post<Reply>(cli: Cli, path: string, body: object): Promise<Reply> {
   return (await cli.connect()).request("POST", path, { body });

@@ -19,9 +19,8 @@ import {
   describeRubric,
   describeRubrics,
   describeVersions,
-} from "../rubrics/describe.ts";
-import { diffArguments } from "../rubrics/diff.ts";
-import { type Publication, publishRubric } from "../rubrics/publish.ts";
+} from "../reports/rubrics.ts";
+import { diffArguments, type Publication, publishRubric } from "../rubric-files.ts";
 import { paint } from "../terminal/text.ts";
 import { evaluateCommand } from "./evaluate.ts";
 
@@ -76,8 +75,7 @@ rubric.addCommand(evaluateCommand());
 export default rubric;
 
 async function list(cli: Cli): Promise<void> {
-  const items = await Array.fromAsync((await cli.connect()).rubrics.list());
-  cli.print({ items, nextCursor: null }, () => describeRubrics(items));
+  await cli.printList((await cli.connect()).rubrics.list(), describeRubrics);
 }
 
 async function show(
@@ -86,10 +84,7 @@ async function show(
   options: { versions?: boolean; yaml?: boolean },
 ): Promise<void> {
   const { rubrics } = await cli.connect();
-  if (options.versions) {
-    const items = await Array.fromAsync(rubrics.versions(ref));
-    return cli.print({ items, nextCursor: null }, () => describeVersions(items));
-  }
+  if (options.versions) return cli.printList(rubrics.versions(ref), describeVersions);
   const version = await rubrics.get(ref).catch((error: unknown) => {
     if (!(error instanceof ApiError && error.code === "rubric_not_published")) throw error;
     return rubrics.get(`${ref}@draft`).catch(() => Promise.reject(error));

@@ -1,29 +1,25 @@
 import { Command } from "commander";
 import type { Page } from "../../api/common.ts";
-import type { Requeued } from "../../api/integrations.ts";
-import {
-  type Sink,
-  type SinkDelivery,
-  SinkDeliveryStatus,
-  SinkEvent,
-  SinkKindName,
-} from "../../api/sinks.ts";
+import { type SinkDelivery, SinkDeliveryStatus, SinkEvent, SinkKindName } from "../../api/sinks.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { count } from "../../core/phrases.ts";
 import { action } from "../action.ts";
-import { choice, integer, list } from "../options.ts";
-import { minute, table } from "../terminal/table.ts";
 import {
   addRotateAndDelete,
   changesOf,
   makeSecret,
   pathOf,
   readSecretOption,
-  repeated,
+  requeueAction,
   SECRET_HELP,
+  showAction,
   showSecret,
-} from "../traffic/common.ts";
-import { describeIntegration, describeLastError } from "../traffic/describe.ts";
+} from "../integrations/common.ts";
+import { choice, integer, list, repeated } from "../options.ts";
+import {
+  describeIntegration,
+  describeSinkDeliveries,
+  describeSinks,
+} from "../reports/integrations.ts";
 
 /** The options that are not named here are fields of the request as they stand. */
 interface Options {
@@ -59,20 +55,7 @@ const sinks = new Command("sinks").description("Send verdicts to webhooks, Langf
 sinks
   .command("list", { isDefault: true })
   .description("List the sinks")
-  .action(
-    action(async (cli) => {
-      const items = await Array.fromAsync((await cli.connect()).paginate<Sink>("/v1/sinks"));
-      const rows = items.map(({ name, kind, enabled, counts, lastDeliveredAt, lastError }) => [
-        ...[name, enabled ? kind : `${kind} (disabled)`, counts.pending, counts.failed],
-        ...[minute(lastDeliveredAt), describeLastError(lastError)],
-      ]);
-      cli.print({ items, nextCursor: null }, () =>
-        items.length > 0
-          ? table(["Name", "Kind", "Pending", "Failed", "Delivered (UTC)", "Last error"], rows)
-          : "There are no sinks. Make one with: assay sinks create NAME --kind webhook --url URL",
-      );
-    }),
-  );
+  .action(action(async (cli) => cli.printList((await cli.connect()).sinks.list(), describeSinks)));
 
 withSinkOptions(
   sinks
@@ -102,7 +85,7 @@ withSinkOptions(
 ).action(
   action(async (cli, name: string, { unset, ...options }: Options & { unset?: string[] }) => {
     const body = changesOf("sink", await sinkFields(options), unset);
-    const sink = await (await cli.connect()).request<Sink>("PATCH", pathOf("sink", name), { body });
+    const sink = await (await cli.connect()).sinks.update(name, body);
     cli.print(sink, () => describeIntegration(sink));
   }),
 );
@@ -111,12 +94,7 @@ sinks
   .command("show")
   .description("Show a sink's settings, backlog and last error")
   .argument("<name>")
-  .action(
-    action(async (cli, name: string) => {
-      const sink = await (await cli.connect()).request<Sink>("GET", pathOf("sink", name));
-      cli.print(sink, () => describeIntegration(sink));
-    }),
-  );
+  .action(showAction("sink"));
 
 sinks
   .command("deliveries")
@@ -132,12 +110,7 @@ sinks
     action(async (cli, name: string, query: { status?: string; limit?: number }) => {
       const path = pathOf("sink", name, "/deliveries");
       const page = await (await cli.connect()).request<Page<SinkDelivery>>("GET", path, { query });
-      const rows = page.items.map((one) => [
-        ...[one.id, minute(one.createdAt), one.type, one.status, one.attempts],
-        ...[minute(one.nextAttemptAt), one.error],
-      ]);
-      const headers = ["Id", "Created (UTC)", "Type", "Status", "Attempts", "Next", "Error"];
-      cli.print(page, () => (rows.length > 0 ? table(headers, rows) : "There are no deliveries."));
+      cli.print(page, () => describeSinkDeliveries(page.items));
     }),
   );
 
@@ -146,16 +119,7 @@ sinks
   .description("Send Pending and Failed deliveries now")
   .argument("<name>")
   .argument("[ids...]", "default: all")
-  .action(
-    action(async (cli, name: string, ids: string[]) => {
-      const body = ids.length > 0 ? { ids } : {};
-      const client = await cli.connect();
-      const reply = await client.request<Requeued>("POST", pathOf("sink", name, "/retry"), {
-        body,
-      });
-      cli.print(reply, () => `Queued ${count(reply.queued, "delivery", "deliveries")}.`);
-    }),
-  );
+  .action(requeueAction("sink", "/retry"));
 
 addRotateAndDelete(sinks, "sink");
 

@@ -1,30 +1,36 @@
 import { Command } from "commander";
 import type { Page } from "../../api/common.ts";
-import type { Requeued } from "../../api/integrations.ts";
 import {
   DeliveryStatus,
   type Source,
   type SourceDelivery,
   SourceKindName,
-  type SourceTrial,
 } from "../../api/sources.ts";
-import { route } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { count } from "../../core/phrases.ts";
 import { action } from "../action.ts";
 import { EXIT } from "../errors.ts";
 import { readDocument } from "../files.ts";
-import { choice, integer, list } from "../options.ts";
-import { minute, table } from "../terminal/table.ts";
 import {
   addRotateAndDelete,
   changesOf,
   makeSecret,
   pathOf,
+  requeueAction,
+  showAction,
   showSecret,
-} from "../traffic/common.ts";
-import { describeIntegration, describeReason, describeTrial } from "../traffic/describe.ts";
-import { type SourceOptions, sourceFields, withSourceOptions } from "../traffic/source-options.ts";
+} from "../integrations/common.ts";
+import {
+  type SourceOptions,
+  sourceFields,
+  withSourceOptions,
+} from "../integrations/source-options.ts";
+import { choice, integer, list } from "../options.ts";
+import {
+  describeIntegration,
+  describeSourceDeliveries,
+  describeSources,
+  describeTrial,
+} from "../reports/integrations.ts";
 
 const sources = new Command("sources").description("Judge traffic from webhooks and OpenTelemetry");
 
@@ -32,18 +38,7 @@ sources
   .command("list", { isDefault: true })
   .description("List the sources")
   .action(
-    action(async (cli) => {
-      const items = await Array.fromAsync((await cli.connect()).paginate<Source>("/v1/sources"));
-      const rows = items.map(({ name, kind, rubrics, counts, lastReceivedAt }) => [
-        ...[name, kind, rubrics.join(", "), counts.received, counts.sampled, counts.failed],
-        minute(lastReceivedAt),
-      ]);
-      cli.print({ items, nextCursor: null }, () =>
-        items.length > 0
-          ? table(["Name", "Kind", "Rubrics", "Received", "Sampled", "Failed", "Last (UTC)"], rows)
-          : "There are no sources. Make one with: assay sources create NAME --kind standard --rubric REF",
-      );
-    }),
+    action(async (cli) => cli.printList((await cli.connect()).sources.list(), describeSources)),
   );
 
 withSourceOptions(
@@ -79,8 +74,7 @@ withSourceOptions(
 ).action(
   action(async (cli, name: string, options: SourceOptions & { unset?: string[] }) => {
     const body = changesOf("source", await sourceFields(options), options.unset);
-    const client = await cli.connect();
-    const source = await client.request<Source>("PATCH", pathOf("source", name), { body });
+    const source = await (await cli.connect()).sources.update(name, body);
     cli.print(source, () => describeIntegration(source));
   }),
 );
@@ -89,12 +83,7 @@ sources
   .command("show")
   .description("Show a source's settings, counts and last error")
   .argument("<name>")
-  .action(
-    action(async (cli, name: string) => {
-      const source = await (await cli.connect()).request<Source>("GET", pathOf("source", name));
-      cli.print(source, () => describeIntegration(source));
-    }),
-  );
+  .action(showAction("source"));
 
 sources
   .command("test")
@@ -104,10 +93,7 @@ sources
   .action(
     action(async (cli, name: string, file: string) => {
       const { value: body } = await readDocument(file);
-      const client = await cli.connect();
-      const trial = await client.request<SourceTrial>("POST", pathOf("source", name, "/test"), {
-        body,
-      });
+      const trial = await (await cli.connect()).sources.test(name, body);
       cli.print(trial, () => describeTrial(trial));
       return trial.items.some(({ status }) => status === "Failed") ? EXIT.usage : EXIT.passed;
     }),
@@ -131,18 +117,11 @@ sources
         const client = await cli.connect();
         const path = pathOf("source", name, "/deliveries");
         if (id !== undefined) {
-          const delivery = await client.request("GET", path + route`/${id}`);
+          const delivery = await client.sources.delivery(name, id);
           return cli.print(delivery, () => JSON.stringify(delivery, null, 2));
         }
         const page = await client.request<Page<SourceDelivery>>("GET", path, { query });
-        const rows = page.items.map((one) => [
-          ...[one.id, minute(one.receivedAt), one.type, one.status],
-          describeReason(one.error) ?? one.evaluationIds.join(" "),
-        ]);
-        const headers = ["Id", "Received (UTC)", "Type", "Status", "Evaluations or reason"];
-        cli.print(page, () =>
-          rows.length > 0 ? table(headers, rows) : "There are no deliveries.",
-        );
+        cli.print(page, () => describeSourceDeliveries(page.items));
       },
     ),
   );
@@ -152,16 +131,7 @@ sources
   .description("Try Failed deliveries and evaluations again, once their cause is mended")
   .argument("<name>")
   .argument("[ids...]", "default: all that failed")
-  .action(
-    action(async (cli, name: string, ids: string[]) => {
-      const body = ids.length > 0 ? { ids } : {};
-      const client = await cli.connect();
-      const reply = await client.request<Requeued>("POST", pathOf("source", name, "/replay"), {
-        body,
-      });
-      cli.print(reply, () => `Queued ${count(reply.queued, "delivery", "deliveries")}.`);
-    }),
-  );
+  .action(requeueAction("source", "/replay"));
 
 addRotateAndDelete(sources, "source");
 

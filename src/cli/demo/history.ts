@@ -1,9 +1,11 @@
+import type { Run } from "../../api/runs.ts";
+import type { NextTask } from "../../api/tasks.ts";
 import type { BatchItemInput } from "../../client/batches.ts";
 import type { AssayClient } from "../../client/client.ts";
+import { route } from "../../client/http.ts";
+import { poll } from "../../client/resource.ts";
 import { seededRandom } from "../../stats/random.ts";
-import { labelQueue, queueAtRandom } from "./labels.ts";
-import { runSuite } from "./runs.ts";
-import { RELEASES, type Ticket, ticket } from "./tickets.ts";
+import { labelFor, RELEASES, type Ticket, ticket } from "./tickets.ts";
 
 export const DAYS = 30;
 const RELEASED_DAYS_AGO = 6;
@@ -67,4 +69,44 @@ export async function liveAMonth(
     if (daysAgo % 14 === RELEASED_DAYS_AGO) lastRun = await runSuite(client, release, lastRun);
   }
   await queueAtRandom(client, LEFT_TO_REVIEW);
+}
+
+async function queueAtRandom(client: AssayClient, random: number): Promise<void> {
+  const body = { random, uncertain: 0 };
+  await client.request("POST", "/v1/rubrics/support-reply/queue", { body });
+}
+
+/** Works through the review queue. */
+async function labelQueue(client: AssayClient): Promise<void> {
+  const reviewer = "Sample data";
+  const explanation = "Sample data: this label was made with the reply, and no person gave it.";
+  for (;;) {
+    const { task } = await client.request<NextTask>("POST", "/v1/tasks/next", {
+      body: { reviewer },
+    });
+    if (!task?.subject) return;
+    const { input, output } = task.subject.data as { input: Ticket["input"]; output: string };
+    const body = { reviewer, explanation, answers: labelFor(input.order, output) };
+    await client.request("POST", route`/v1/tasks/${task.id}/submit`, { body });
+  }
+}
+
+const CASES = 30;
+
+/** Runs the one suite on a release, and gives the run's id. */
+async function runSuite(
+  client: AssayClient,
+  release: string,
+  baselineRun?: string,
+): Promise<string> {
+  const cases = Array.from({ length: CASES }, (_, index) => {
+    const { topic, input, reply } = ticket(index + 1, release);
+    return { name: `${topic}, order ${input.order}`, input, output: reply };
+  });
+  const definition = { name: "Support regression suite", rubric: "support-reply", cases };
+  const body = { definition, baselineRun, gate: { minMeanScore: 0.7 }, metadata: { release } };
+  const { id } = await client.request<Run>("POST", "/v1/runs", { body });
+  const look = (): Promise<Run> => client.request("GET", route`/v1/runs/${id}`);
+  await poll(look, ({ status }) => status !== "Running");
+  return id;
 }

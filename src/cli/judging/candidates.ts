@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { LIMITS } from "../../core/limits.ts";
 import { Settings } from "../../rubric/settings.ts";
-import { choice, integer, list, pairs } from "../options.ts";
+import { choice, integer, keyValue, list } from "../options.ts";
 import type { JudgeOptions } from "./options.ts";
 
 /** What a candidate judge does otherwise than the present one. */
@@ -23,7 +23,7 @@ const fieldNamed = choice(Object.keys(FIELDS) as (keyof typeof FIELDS)[]);
 
 /** Parses `model=large,prompt=strict`. */
 export function candidate(text: string): Candidate {
-  const given = list(text).flatMap((part) => Object.entries(pairs(part)));
+  const given = list(text).flatMap((part) => Object.entries(keyValue(part)));
   if (given.length === 0) throw new InvalidArgumentError("Write it as model=NAME,prompt=NAME.");
   return Object.fromEntries(
     given.map(([name, value]) => [fieldNamed(name), FIELDS[fieldNamed(name)](value)]),

@@ -7,7 +7,7 @@ import { matchCases, type NamedPair, pairOf } from "../../subject/pair.ts";
 import { usageError } from "../errors.ts";
 import { getCases, getRun, getSubject, READS_AT_ONCE } from "../suites/runs.ts";
 
-export interface PairsOptions extends Pick<ComparisonRequest, "rubric" | "settings"> {
+interface PairsOptions extends Pick<ComparisonRequest, "rubric" | "settings"> {
   concurrency?: number;
   onProgress?(done: number, failed: number): void;
 }

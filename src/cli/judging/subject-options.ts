@@ -8,7 +8,7 @@ import type { SubjectFile } from "../../subject/content.ts";
 import { Subject } from "../../subject/inline.ts";
 import { usageError } from "../errors.ts";
 import { nameOf, readBytes, readText } from "../files.ts";
-import { encodingOption } from "../options.ts";
+import { encodingOption, repeated } from "../options.ts";
 
 const FIELDS = ["input", "output", "context", "reference"] as const;
 const SUBJECT_FIELDS = new Set([...FIELDS, "messages", "tools", "text", "data", "files"]);
@@ -44,11 +44,7 @@ export function withSubjectOptions(command: Command): Command {
     command.option(`--${field}-file <file>`, "the same, from a file");
   }
   return command
-    .option(
-      "--attach <file>",
-      "an image or text file (repeatable)",
-      (path, earlier: string[] = []) => [...earlier, path],
-    )
+    .option("--attach <file>", "an image or text file (repeatable)", repeated)
     .addOption(encodingOption())
     .optionsGroup("Options:");
 }
@@ -58,7 +54,7 @@ export function namesContent(options: SubjectOptions): boolean {
   return [options.subject, options.attach, ...flags].some((given) => given !== undefined);
 }
 
-/** The flags over the file. Standard input is read when they leave nothing to judge. */
+/** Flags override the subject file. Standard input is read when neither gives anything to judge. */
 export async function readSubject(options: SubjectOptions): Promise<Subject> {
   const { encoding } = options;
   const flags: Subject = {};
@@ -110,7 +106,7 @@ async function readSubjectFile(path: string, encoding?: string): Promise<Subject
   return document.parse(Subject);
 }
 
-/** A subject with a mistake in it counts, so that it is refused. Other JSON is an output. */
+/** A misspelt subject counts as one, so that it is refused. Any other JSON is judged as an output. */
 function looksLikeSubject(text: string): boolean {
   try {
     const value = JSON.parse(text);

@@ -15,7 +15,7 @@ export function exitCodeOf(evaluation: Evaluation): ExitCode {
 }
 
 /** In one coloured word: the outcome, or the status where there is none that counts. */
-export function outcomeOf(evaluation: Evaluation): string {
+export function paintedOutcome(evaluation: Evaluation): string {
   const { status, outcome, unjudged } = evaluation;
   const word = status !== "Submitted" ? status : unjudged ? "Unjudged" : (outcome ?? status);
   return paint(STYLE_OF_EXIT[exitCodeOf(evaluation)] ?? "plain", word);
@@ -72,7 +72,7 @@ function headline(evaluation: Evaluation): string {
     band,
     completeness !== null && completeness < 1 && `${Math.floor(completeness * 100)}% answered`,
   ];
-  return `${outcomeOf(evaluation)}  ${details.filter(Boolean).join(", ")}`;
+  return `${paintedOutcome(evaluation)}  ${details.filter(Boolean).join(", ")}`;
 }
 
 /** In full, since 0.699 rounded would look as if it reached 0.70. */

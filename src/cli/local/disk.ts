@@ -5,7 +5,7 @@ import { fullStorageIn } from "../../core/full-storage.ts";
 /** Enough for a database's journal and a few writes. */
 const ROOM = 256 * 1024;
 
-/** Tries a write, which meets a user's quota as well as the end of the disk. */
+/** Tries a write, since asking for the free space would miss a user's quota. */
 export function isDiskFull(folder: string): boolean {
   const probe = join(folder, "room");
   try {

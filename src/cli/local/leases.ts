@@ -10,7 +10,7 @@ import { writePrivate } from "./settings.ts";
 const GREETING_WAIT_MS = 2000;
 const FIRST_LEASE_WAIT_MS = 10_000;
 
-export interface Address {
+interface Address {
   url: string;
   key: string;
 }
@@ -29,7 +29,7 @@ function noticeFile(folder: string): string {
   return join(folder, "server.json");
 }
 
-/** Announces a server in its data folder. With `onIdle`, it is offered only while it is in use. */
+/** Announces a server in its data folder. With `onIdle`, the offer ends with the last lease. */
 export async function offerLeases(
   folder: string,
   address: Address,
@@ -48,7 +48,7 @@ export async function offerLeases(
     socket.resume().write(address.url);
     const leave = (): void => {
       holders -= 1;
-      // The last holder is kept waiting until this process is gone.
+      // The last holder's connection stays open until this process is gone, so its command waits.
       if (!stopIfIdle()) socket.destroy();
     };
     once(socket, "end").then(leave, leave);
@@ -61,7 +61,7 @@ export async function offerLeases(
   setTimeout(stopIfIdle, FIRST_LEASE_WAIT_MS);
 }
 
-/** Null when no server is ready on the folder. A crashed server's notice greets nobody. */
+/** Null when no server is ready on the folder, as when a crashed one left its address there. */
 export async function takeLease(folder: string): Promise<Lease | null> {
   const notice = readNotice(folder);
   if (!notice) return null;

@@ -1,6 +1,6 @@
 import type { V4WorkerOptions } from "miniflare";
 
-export interface Migration {
+interface Migration {
   name: string;
   statements: string[];
 }

@@ -5,7 +5,7 @@ import type { Manifest } from "./manifest.ts";
 import { type LogLine, startRuntime, storageOf } from "./runtime.ts";
 
 // Wrangler's own table, so that either tool knows what the other applied.
-const CREATE_LEDGER = `CREATE TABLE IF NOT EXISTS d1_migrations(
+const CREATE_MIGRATIONS_TABLE = `CREATE TABLE IF NOT EXISTS d1_migrations(
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   name TEXT UNIQUE,
   applied_at TIMESTAMP DEFAULT CURRENT_TIMESTAMP NOT NULL)`;
@@ -25,7 +25,7 @@ type RunBatch = (what: string, statements: string[]) => Promise<{ name: string }
 
 /** Runs before the Worker does, so that no request or alarm meets an old schema. */
 export async function migrate(folder: string, manifest: Manifest, log: LogLine): Promise<void> {
-  // The ledger decides. This note beside the database only saves starting workerd to ask it.
+  // The migrations table decides. This note beside the database only saves starting workerd.
   const databases = join(storageOf(folder), "d1");
   const note = join(databases, "migrated");
   const names = manifest.migrations.map(({ name }) => name).join("\n");
@@ -49,7 +49,10 @@ export async function migrate(folder: string, manifest: Manifest, log: LogLine):
 }
 
 async function applyPending({ migrations }: Manifest, run: RunBatch): Promise<void> {
-  const rows = await run("Opening the database", [CREATE_LEDGER, "SELECT name FROM d1_migrations"]);
+  const rows = await run("Opening the database", [
+    CREATE_MIGRATIONS_TABLE,
+    "SELECT name FROM d1_migrations",
+  ]);
   const applied = rows.map(({ name }) => name);
   const unknown = applied.find((name) => !migrations.some((known) => known.name === name));
   if (unknown) {

@@ -13,7 +13,7 @@ const POLL_MS = 25;
 
 interface Starter {
   child: ChildProcess;
-  /** Null while it runs; then what it printed, which is an error or nothing. */
+  /** Null while the child runs; then what it printed, which is an error or nothing. */
   output: string | null;
 }
 
@@ -40,7 +40,7 @@ export async function serveOnDemand(folder: string): Promise<void> {
     try {
       appendFileSync(join(folder, "server.log"), `${line}\n`);
     } catch {
-      // On a full disk the server has to live, to say so.
+      // On a full disk the server has to stay up, so that it can report the cause.
     }
   };
   const server = await startLocalServer(folder, 0, log);
@@ -50,7 +50,7 @@ export async function serveOnDemand(folder: string): Promise<void> {
   await server.stop();
 }
 
-// Detached, because it may outlive this command when another has begun to use it.
+// Detached, because the server outlives this command when another command holds a lease.
 function spawnServer(folder: string): Starter {
   const args = [packageFile("dist/cli.js"), "serve", "--on-demand", "--json", "--data", folder];
   const child = spawn(process.execPath, args, {

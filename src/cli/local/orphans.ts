@@ -16,7 +16,7 @@ export function endWithThisProcess(child: ChildProcess): void {
   child.once("exit", () => guard.kill("SIGKILL"));
 }
 
-/** An orphaned workerd would keep the port and the storage. Miniflare does not hand it over. */
+/** An orphaned workerd would keep the port and the storage. Miniflare does not expose the child. */
 export function preventWorkerdOrphans(): void {
   subscribe("child_process", (message) => {
     const child = (message as { process: ChildProcess }).process;

@@ -5,7 +5,7 @@ export type LogLine = (line: string) => void;
 
 /**
  * The isolates that emulate D1 and R2 keep tiny heaps, so V8 seldom collects them, while each dead
- * request holds native memory that V8 does not count. These make it collect sooner, and cap nothing.
+ * request holds native memory that V8 does not count. These flags make V8 collect sooner, and set no limit.
  */
 const V8_FLAGS = "--initial-old-space-size=1 --max-semi-space-size=4";
 /** Under any flag, workerd compiles its own scripts afresh, and says so as if it were a fault. */

@@ -36,7 +36,7 @@ export function adminKeyFile(folder: string): string {
 
 export function makeDataFolder(folder: string): void {
   const created = mkdirSync(folder, { recursive: true, mode: 0o700 });
-  // It holds keys, and usually sits inside the user's repository.
+  // The folder holds keys, and usually sits inside the user's repository.
   if (created) writeFileSync(join(folder, ".gitignore"), "*\n");
 }
 

@@ -1,7 +1,7 @@
 import type { Alignment, JudgeCalibration } from "../../api/calibration.ts";
 import { count } from "../../core/phrases.ts";
 import { dollars, rubricLabel } from "../judging/verdict.ts";
-import { type Cell, table } from "../terminal/table.ts";
+import { tableOf } from "../terminal/table.ts";
 import { paint, wrap } from "../terminal/text.ts";
 import { figure, percent, score, sections } from "./figures.ts";
 
@@ -32,35 +32,29 @@ export function describeAlignment(
 ): string {
   const nameOf = ({ batchId }: { batchId: string }): string =>
     names.get(batchId) ?? "present judge";
-  const row = (one: Omit<Alignment["baseline"], "mistakes">): Cell[] => {
-    const { calls, inputTokens, outputTokens, cost } = one.usage;
-    return [
-      ...[nameOf(one), one.n, one.failed],
-      figure({ value: one.agreement, interval: one.intervals.agreement }, percent),
-      ...[
-        score(one.kappa),
-        calls,
-        inputTokens + outputTokens,
-        cost === null ? null : dollars(cost),
-      ],
-    ];
-  };
   const changed = candidates.filter(({ paired }) => paired.fixed.length + paired.broken.length > 0);
   return sections(
     `${rubricLabel(baseline.rubric)} against people's labels`,
-    table(
-      ["Judge", "n", "Failed", "Agreement", "Kappa", "Calls", "Tokens", "Cost"],
-      [baseline, ...candidates].map(row),
-    ),
+    tableOf([baseline, ...candidates], {
+      Judge: nameOf,
+      n: (one) => one.n,
+      Failed: (one) => one.failed,
+      Agreement: (one) =>
+        figure({ value: one.agreement, interval: one.intervals.agreement }, percent),
+      Kappa: (one) => score(one.kappa),
+      Calls: ({ usage }) => usage.calls,
+      Tokens: ({ usage }) => usage.inputTokens + usage.outputTokens,
+      Cost: ({ usage }) => (usage.cost === null ? null : dollars(usage.cost)),
+    }),
     candidates.length > 0 &&
-      table(
-        ["Candidate", "Paired", "Fixed", "Broken", "Change, in points", ""],
-        candidates.map(({ paired, batchId }) => [
-          ...[nameOf({ batchId }), paired.n, paired.fixed.length, paired.broken.length],
-          figure(paired.change, points),
-          paint(STYLES[paired.verdict], paired.verdict),
-        ]),
-      ),
+      tableOf(candidates, {
+        Candidate: nameOf,
+        Paired: ({ paired }) => paired.n,
+        Fixed: ({ paired }) => paired.fixed.length,
+        Broken: ({ paired }) => paired.broken.length,
+        "Change, in points": ({ paired }) => figure(paired.change, points),
+        "": ({ paired }) => paint(STYLES[paired.verdict], paired.verdict),
+      }),
     ...changed.map(({ paired, batchId }) =>
       [
         nameOf({ batchId }),

@@ -2,7 +2,7 @@ import { count } from "../../core/phrases.ts";
 import type { Audit } from "../../stats/audit.ts";
 import type { Probe } from "../../subject/audit.ts";
 import { describeUsage, rubricLabel } from "../judging/verdict.ts";
-import { fields, table } from "../terminal/table.ts";
+import { fields, tableOf } from "../terminal/table.ts";
 import { paint, wrap } from "../terminal/text.ts";
 import { figure, percent, sections, signed } from "./figures.ts";
 
@@ -20,13 +20,16 @@ export function describeAudit({ rubric, subjects, probes, usage, batchId }: Audi
   const outcome = flaws.length > 0 ? count(flaws.length, "flaw") : isClear ? "clear" : "unproven";
   return sections(
     `Audit of ${rubricLabel(rubric)} on ${count(subjects, "subject")}: ${outcome}`,
-    table(
-      ["Probe", "n", "Failed", "Verdicts moved", "To pass", "To fail", "Mean shift", "Finding"],
-      probes.map(({ probe, moved, failed, toPass, toFail, shift, finding }) => [
-        ...[probe, moved.n, failed, figure(moved, percent), toPass, toFail, signed(shift.value)],
-        paint(STYLES[finding], finding),
-      ]),
-    ),
+    tableOf(probes, {
+      Probe: (one) => one.probe,
+      n: (one) => one.moved.n,
+      Failed: (one) => one.failed,
+      "Verdicts moved": (one) => figure(one.moved, percent),
+      "To pass": (one) => one.toPass,
+      "To fail": (one) => one.toFail,
+      "Mean shift": (one) => signed(one.shift.value),
+      Finding: (one) => paint(STYLES[one.finding], one.finding),
+    }),
     ...flaws.map(({ probe, examples }) =>
       [
         wrap(`${probe}: ${FLAWS[probe]}`),

@@ -1,7 +1,7 @@
 import type { Comparison } from "../../api/comparisons.ts";
 import { count } from "../../core/phrases.ts";
 import type { PairsReport } from "../../stats/pairs.ts";
-import { fields, table } from "../terminal/table.ts";
+import { fields, table, tableOf } from "../terminal/table.ts";
 import { paint, wrap } from "../terminal/text.ts";
 import { figure, percent, sections } from "./figures.ts";
 
@@ -49,13 +49,14 @@ export function describePairs(report: PairsReport): string {
       "Win rate of a": figure(report.winRate, percent),
       "Changed with the order": figure(report.flipRate, percent),
     }),
-    table(
-      ["Criterion", "a", "b", "Ties", "Win rate of a", "Changed with the order"],
-      criteria.map((row) => [
-        ...[row.key, row.a, row.b, row.ties],
-        ...[row.winRate, row.flipRate].map((rate) => figure(rate, percent)),
-      ]),
-    ),
+    tableOf(criteria, {
+      Criterion: (one) => one.key,
+      a: (one) => one.a,
+      b: (one) => one.b,
+      Ties: (one) => one.ties,
+      "Win rate of a": (one) => figure(one.winRate, percent),
+      "Changed with the order": (one) => figure(one.flipRate, percent),
+    }),
     paint("dim", "A tie counts half. Ranges are 95% intervals."),
   ];
   const failures = [

@@ -1,7 +1,7 @@
 import type { RubricAgreement, RubricDiagnostics, SubjectConsensus } from "../../api/statistics.ts";
 import { count } from "../../core/phrases.ts";
-import { FEWEST_RATED_SUBJECTS, type RaterAgreement } from "../../stats/agreement.ts";
-import { type Cell, fields, table } from "../terminal/table.ts";
+import { FEWEST_RATED_SUBJECTS } from "../../stats/agreement.ts";
+import { fields, table, tableOf } from "../terminal/table.ts";
 import { wrap } from "../terminal/text.ts";
 import { figure, percent, range, score, sections } from "./figures.ts";
 import { cohortName } from "./stats.ts";
@@ -40,19 +40,17 @@ export function describeConsensus(consensus: SubjectConsensus): string {
 
 export function describeAgreement(agreement: RubricAgreement): string {
   const { rubric, n, raters, criteria } = agreement;
-  const row = (name: string, one: RaterAgreement): Cell[] => [
-    name,
-    one.n,
-    ...[one.kappa, one.alphaOrdinal, one.alphaInterval].map((value) => figure(value)),
-  ];
   return sections(
     `${cohortName(rubric)}: ${count(n, "subject")} with several raters, ${count(raters, "rater")} in all`,
     n < FEWEST_RATED_SUBJECTS
       ? `Agreement is withheld until there are ${FEWEST_RATED_SUBJECTS} such subjects.`
-      : table(
-          ["", "n", "Weighted kappa", "Alpha, ordinal", "Alpha, interval"],
-          [row("Overall", agreement), ...criteria.map((one) => row(one.key, one))],
-        ),
+      : tableOf([{ ...agreement, key: "Overall" }, ...criteria], {
+          "": (one) => one.key,
+          n: (one) => one.n,
+          "Weighted kappa": (one) => figure(one.kappa),
+          "Alpha, ordinal": (one) => figure(one.alphaOrdinal),
+          "Alpha, interval": (one) => figure(one.alphaInterval),
+        }),
     leftOut(agreement.failed),
   );
 }

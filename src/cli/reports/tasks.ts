@@ -4,7 +4,7 @@ import { type Leaf, leaves } from "../../rubric/tree.ts";
 import { answerOf } from "../../rubric/verdict.ts";
 import { renderContent } from "../../subject/message.ts";
 import { rubricLabel } from "../judging/verdict.ts";
-import { decimal, fields, table } from "../terminal/table.ts";
+import { decimal, fields, table, tableOf } from "../terminal/table.ts";
 import { paint, wrap } from "../terminal/text.ts";
 import { sections } from "./figures.ts";
 
@@ -23,13 +23,14 @@ export function describeQueue({ added, waiting }: FilledQueue): string {
 export function describeTasks(tasks: Task[], more = false): string {
   if (tasks.length === 0) return "There are no such tasks. `assay review fill` opens some.";
   return sections(
-    table(
-      ["Task", "Rubric", "Subject", "Status", "Who", "Why"],
-      tasks.map(({ id, rubric, subjectId, status, reviewer, assignee, reasons }) => [
-        ...[id, rubricLabel(rubric), subjectId.slice(0, 24), status, reviewer ?? assignee],
-        reasons.map(({ code }) => code).join(", "),
-      ]),
-    ),
+    tableOf(tasks, {
+      Task: (one) => one.id,
+      Rubric: (one) => rubricLabel(one.rubric),
+      Subject: (one) => one.subjectId.slice(0, 24),
+      Status: (one) => one.status,
+      Who: (one) => one.reviewer ?? one.assignee,
+      Why: (one) => one.reasons.map(({ code }) => code).join(", "),
+    }),
     more && `These are the first ${count(tasks.length, "task")}.`,
   );
 }

@@ -5,7 +5,7 @@ import type { AssayClient } from "../../client/client.ts";
 import { route } from "../../client/http.ts";
 import { poll } from "../../client/resource.ts";
 import type { Cli } from "../action.ts";
-import { pausedDetail, pauseWatcher } from "../batches/pauses.ts";
+import { pauseWatcher, progressDetail } from "../batches/pauses.ts";
 import { progressBar } from "../terminal/progress.ts";
 import type { FileBaseline } from "./baseline-file.ts";
 import { keepRunAlive, type Outputs, sendOutputs } from "./outputs.ts";
@@ -29,10 +29,7 @@ export async function execute(cli: Cli, client: AssayClient, execution: Executio
     idempotencyKey: crypto.randomUUID(),
   });
   const bar = progressBar(run.total);
-  const show = ({ submitted, failed, paused }: Run): void => {
-    const details = [paused && pausedDetail(paused), failed > 0 && `${failed} could not be judged`];
-    bar.update(submitted + failed, details.filter(Boolean).join(", "));
-  };
+  const show = (now: Run): void => bar.update(now.submitted + now.failed, progressDetail(now));
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   let allSent = false;
@@ -67,7 +64,7 @@ export async function execute(cli: Cli, client: AssayClient, execution: Executio
   }
 }
 
-/** Gives what the target said at its first failure, which is not stored. */
+/** Sends a run its outputs. Returns what the target said at its first failure, which is not stored. */
 async function feed(
   client: AssayClient,
   run: Run,

@@ -31,7 +31,7 @@ export interface LoadedSuite extends Pick<SuiteFile, "gate" | "repeats" | "basel
   /** The text of each prompt file, by its kind. */
   prompts: Record<string, string>;
   cases: LoadedCase[];
-  /** Of each case file whose rows go by the suite's rubric. */
+  /** The fields that each case file gives, for the files that the suite's rubric judges. */
   files: Coverage[];
   suites: LoadedSuite[];
 }
@@ -170,7 +170,7 @@ async function loadCase(
   return { test: { ...given, name, inputDigest, rubric, oracles }, place, target };
 }
 
-/** From the input and not the position, so that adding a row leaves the rest paired with a baseline. */
+/** Names a case by its input, so that adding a row leaves the other cases paired with a baseline. */
 async function nameFor(
   given: FileCase,
   inputDigest: string,

@@ -5,7 +5,7 @@ import { PassConditions } from "../../stats/run-decision.ts";
 import { usageError } from "../errors.ts";
 import { type JudgeOptions, withJudgeOptions } from "../judging/options.ts";
 import { rubricOption } from "../judging/rubric-argument.ts";
-import { choice, fraction, integer, pairs, withSavedOptions } from "../options.ts";
+import { choice, fraction, integer, keyValue, withSavedOptions } from "../options.ts";
 import type { PlacedTarget } from "./load.ts";
 
 export interface ReportOptions {
@@ -47,7 +47,7 @@ export function withRunOptions(command: Command): Command {
       "outputs judged at once (default: 20)",
       integer(1, LIMITS.batchConcurrency),
     )
-    .option("--meta <key=value>", "metadata for the run and its evaluations (repeatable)", pairs)
+    .option("--meta <key=value>", "metadata for the run and its evaluations (repeatable)", keyValue)
     .optionsGroup("What produces the outputs (the suite's own target applies otherwise):")
     .option("--target-command <command>", "a command, given each input on standard input")
     .option("--target-url <url>", "an endpoint, sent {input, context}")

@@ -21,14 +21,14 @@ export type Outputs = (name: string, stop: AbortSignal) => Promise<Produced>;
 /** Small enough that judging goes on while a target is still answering. */
 const PART = { outputs: 1000, bytes: LIMITS.requestBytes / 4, ms: 1000 };
 
-/** A command that is killed cannot say so. The server takes this much silence for its end. */
+/** A command that is killed cannot say so. After this much silence the server cancels its run. */
 const SILENCE_SECONDS = 60;
 const HEARTBEAT_MS = 15_000;
 
 /** Tells the server that outputs are still coming, however slow the target, until it is stopped. */
 export async function keepRunAlive(client: AssayClient, id: string): Promise<() => void> {
   const body = { offset: 0, outputs: [], nextWithinSeconds: SILENCE_SECONDS };
-  // One that is lost does no harm: the next part takes the run up again.
+  // A lost heartbeat does no harm: the next part takes the run up again.
   const beat = (): Promise<unknown> =>
     client.request("POST", route`/v1/runs/${id}/outputs`, { body }).catch(() => {});
   await beat();
@@ -100,7 +100,7 @@ export async function sendOutputs(
   let [offset, bytes, sentAt] = [0, 0, Date.now()];
   const flush = async (): Promise<void> => {
     if (part.length === 0) return;
-    // The offset makes it safe to repeat, and a key is how the client is told so.
+    // The offset makes the request safe to repeat. The client retries only a POST with a key.
     const options = {
       body: { side, offset, outputs: part, nextWithinSeconds: SILENCE_SECONDS },
       idempotencyKey: `${id}:${side}:${offset}`,

@@ -1,15 +1,17 @@
 import { existsSync } from "node:fs";
 import { validate as isId } from "uuid";
+import type { RefOrRubric } from "../../api/rubrics.ts";
 import type { WholeSuite } from "../../api/tests.ts";
 import type { AssayClient } from "../../client/client.ts";
 import { didYouMean } from "../../core/shapes.ts";
 import { defined } from "../../core/values.ts";
 import type { Cli } from "../action.ts";
 import { usageError } from "../errors.ts";
+import { checkColumns } from "../judging/check-columns.ts";
 import { judgeChoice } from "../judging/options.ts";
 import { readRubricArgument } from "../judging/rubric-argument.ts";
 import { readBaseline } from "./baseline-file.ts";
-import { checkCaseFiles } from "./check-case-files.ts";
+import { asSuiteField } from "./case-files.ts";
 import type { Execution } from "./execute.ts";
 import { casesIn, type LoadedSuite, loadSuite } from "./load.ts";
 import { type RunOptions, targetFrom } from "./options.ts";
@@ -23,13 +25,13 @@ export interface Selection {
   test?: string;
 }
 
-export interface Prepared extends Execution {
+interface Prepared extends Execution {
   client: AssayClient;
   /** Where the run is to be saved as a baseline. */
   saveTo?: string;
 }
 
-/** Reads and checks all that a run needs. Files come first, so that a slip starts no server. */
+/** Reads and checks all that a run needs. Files come first, so that a typo starts no server. */
 export async function prepareRun(
   cli: Cli,
   { file, ...stored }: Selection,
@@ -122,4 +124,20 @@ async function wholeSuite(client: AssayClient, suite: LoadedSuite): Promise<Whol
     }),
   );
   return { ...(await definitionOf(client, suite)), cases, suites };
+}
+
+/** Holds each case file against the rubric that will judge it: `chosen`, or else its suite's. */
+async function checkCaseFiles(
+  cli: Cli,
+  suite: LoadedSuite,
+  { chosen, inherited }: { chosen?: RefOrRubric; inherited?: RefOrRubric },
+): Promise<void> {
+  const rubric = chosen ?? suite.definition.rubric ?? inherited;
+  // A target makes its own calls, and may return the context that it found.
+  const mayCome = suite.cases.some(({ target }) => target) ? ["toolCalls", "context"] : [];
+  for (const file of suite.files) {
+    const gives = (field: string): boolean => file.gives(field) || mayCome.includes(field);
+    if (rubric) await checkColumns(cli, rubric, { ...file, gives }, asSuiteField);
+  }
+  for (const inner of suite.suites) await checkCaseFiles(cli, inner, { chosen, inherited: rubric });
 }

@@ -26,6 +26,15 @@ export function table(headers: readonly string[], rows: readonly (readonly Cell[
   return [paint("dim", line(headers.map(oneLine))), ...body.map(line)].join("\n");
 }
 
+/** A row for each item, with each header beside the function that gives its cell. */
+export function tableOf<Item>(
+  items: readonly Item[],
+  columns: Record<string, (item: Item) => Cell>,
+): string {
+  const rows = items.map((item) => Object.values(columns).map((cell) => cell(item)));
+  return table(Object.keys(columns), rows);
+}
+
 /** One "Label  value" line for each field that has a value. */
 export function fields(values: Record<string, Cell>): string {
   const given = Object.entries(values).filter(([, value]) => (value ?? "") !== "");

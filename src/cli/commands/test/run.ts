@@ -18,7 +18,7 @@ import {
 } from "../../suites/options.ts";
 import { prepareRun, type Selection } from "../../suites/prepare.ts";
 import { headline } from "../../suites/reports/report.ts";
-import { minute, table } from "../../terminal/table.ts";
+import { minute, tableOf } from "../../terminal/table.ts";
 
 async function start(cli: Cli, selection: Selection, options: RunOptions): Promise<ExitCode> {
   const { client, saveTo, ...execution } = await prepareRun(cli, selection, options);
@@ -81,19 +81,19 @@ export const runs = new Command("runs")
     action(async (cli, name: string | undefined, { limit }: { limit: number }) => {
       const client = await cli.connect();
       const page = await client.request<Page<Run>>("GET", "/v1/runs", { query: { name, limit } });
-      const rows = page.items.map((one) => [
-        ...[one.id, minute(one.createdAt), one.name, headline(one), one.cases],
-        ...[percent(one.result?.passRate.value), score(one.result?.meanScore.value)],
-      ]);
-      const headers = [
-        "Run",
-        "Started (UTC)",
-        "Name",
-        "Result",
-        "Cases",
-        "Pass rate",
-        "Mean score",
-      ];
-      cli.print(page, () => (rows.length > 0 ? table(headers, rows) : "There are no runs."));
+      cli.print(page, () => describeRuns(page.items));
     }),
   );
+
+function describeRuns(items: Run[]): string {
+  if (items.length === 0) return "There are no runs.";
+  return tableOf(items, {
+    Run: (one) => one.id,
+    "Started (UTC)": (one) => minute(one.createdAt),
+    Name: (one) => one.name,
+    Result: headline,
+    Cases: (one) => one.cases,
+    "Pass rate": (one) => percent(one.result?.passRate.value),
+    "Mean score": (one) => score(one.result?.meanScore.value),
+  });
+}

@@ -4,8 +4,7 @@ import { dirname, join } from "node:path";
 import { DAY_MS } from "../../../core/periods.ts";
 import { lock } from "../lock.ts";
 import type { LogLine } from "../runtime.ts";
-import { cannotRunModel } from "./errors.ts";
-import { NO_DISK_HINT } from "./room.ts";
+import { cannotRunModel, NO_DISK_HINT } from "./machine.ts";
 
 export function userCache(): string {
   return process.env.XDG_CACHE_HOME || join(homedir(), ".cache");

@@ -5,7 +5,7 @@ import { open } from "node:fs/promises";
 import { basename } from "node:path";
 import { retry } from "../../../core/retry.ts";
 import { progressBar } from "../../terminal/progress.ts";
-import { cannotRunModel } from "./errors.ts";
+import { cannotRunModel } from "./machine.ts";
 
 const RETRIES = 3;
 const MB = 1e6;
@@ -93,7 +93,7 @@ async function appendRest(
   }
 }
 
-/** Keeps a fault in reading, which is tried again, apart from one in writing, which is not. */
+/** Marks a failed read, so that the download is tried again after one but not after a failed write. */
 async function* chunksOf(response: Response): AsyncIterable<Uint8Array> {
   try {
     yield* response.body ?? [];

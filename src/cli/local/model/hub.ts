@@ -5,7 +5,7 @@ import { z } from "zod";
 import { usageError } from "../../errors.ts";
 import { userCache } from "./cache.ts";
 import { fetchJson, type Host, type RemoteFile } from "./download.ts";
-import { cannotRunModel } from "./errors.ts";
+import { cannotRunModel } from "./machine.ts";
 
 const Listing = z.array(
   z.object({
@@ -17,7 +17,7 @@ const Listing = z.array(
   }),
 );
 
-export interface Repository {
+interface Repository {
   host: Host;
   files: (RemoteFile & { path: string })[];
 }
@@ -76,7 +76,7 @@ function readToken(): string {
   const token = (
     process.env.HF_TOKEN || (existsSync(file) ? readFileSync(file, "utf8") : "")
   ).trim();
-  // fetch would refuse it too, in words that repeat it.
+  // fetch would refuse a bad token too, but its error would quote the token.
   if (/^[!-~]*$/.test(token)) return token;
   throw usageError(
     "The Hugging Face token has a character that no token has.",

@@ -7,7 +7,7 @@ import { randomHex } from "../../../core/hash.ts";
 import { sleep } from "../../../core/values.ts";
 import { endWithThisProcess } from "../orphans.ts";
 import { freePort, HOST } from "../ports.ts";
-import { cannotRunModel } from "./errors.ts";
+import { cannotRunModel } from "./machine.ts";
 
 const POLL_MS = 100;
 const LOG_LINES_SHOWN = 4;
@@ -102,7 +102,7 @@ export async function startLlamaServer({
       throw whyEnded(await ended, logFile);
     },
     async stop() {
-      // It has nothing to save, and on any gentler signal it first finishes the work in hand.
+      // llama.cpp has nothing to save, and on a gentler signal it first finishes its current reply.
       child.kill("SIGKILL");
       await ended;
     },

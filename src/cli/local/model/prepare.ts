@@ -10,7 +10,7 @@ import { type Choice, chooseFiles, type ModelFile, totalSize } from "./choose.ts
 import { checkConvertible, convertToGguf } from "./convert/convert.ts";
 import { bytesAt, download } from "./download.ts";
 import { modelsFolder, openRepository } from "./hub.ts";
-import { requireDisk, requireMemory, sizeText } from "./room.ts";
+import { requireDisk, requireMemory, sizeText } from "./machine.ts";
 
 const HUB_NAME = /^(\w[\w.-]*\/\w[\w.-]*)(?::(\w[\w.-]*))?$/;
 /** Converting turns 16 bits a weight, the usual, into 8.5. */
@@ -18,7 +18,7 @@ const CONVERTED_SHARE = 8.5 / 16;
 
 export async function fromHub(model: string, note: LogLine): Promise<string> {
   const [, name, quant] = HUB_NAME.exec(model) ?? [];
-  // A mistyped path may look like a name, and is none of the hub's business.
+  // A mistyped path may look like a model's name, and should not be sent to the hub.
   if (!name || /\.(gguf|safetensors)$/.test(model)) {
     throw usageError(
       `"${model}" is neither a file, a folder nor a name on the Hugging Face hub.`,

@@ -23,8 +23,8 @@ function text(given: string): string {
 }
 
 function attributes(name: string, entries: Entry[]): string {
-  const tally = (status: string): number => entries.filter((one) => one.status === status).length;
-  return `name="${text(name)}" tests="${entries.length}" failures="${tally("Failed")}" errors="${tally("Unjudged")}" skipped="${tally("Pending")}"`;
+  const having = (status: string): number => entries.filter((one) => one.status === status).length;
+  return `name="${text(name)}" tests="${entries.length}" failures="${having("Failed")}" errors="${having("Unjudged")}" skipped="${having("Pending")}"`;
 }
 
 function testCase(suite: string, { name, status, message, body = "" }: Entry): string {

@@ -2,6 +2,7 @@ import { sections } from "../../reports/figures.ts";
 import { oneLine, printable } from "../../terminal/text.ts";
 import {
   caseDetails,
+  casesToLookAt,
   changeGrid,
   DETECTABLE,
   type Grid,
@@ -9,7 +10,6 @@ import {
   movedGrid,
   type Report,
   summaryOf,
-  troubled,
 } from "./report.ts";
 
 // These keep a report within the 65,536 characters of a comment on GitHub.
@@ -26,7 +26,7 @@ function text(given: string | null, longest = LONGEST_TEXT): string {
   const plain = printable(oneLine(given ?? ""));
   const escaped = plain
     .replace(/[&<>\\`*_[\]|~$]/g, (mark) => `&#${mark.charCodeAt(0)};`)
-    // A host finds these after it has decoded entities, so they are parted instead.
+    // GitHub finds mentions and links after decoding entities, so a zero-width space breaks them.
     .replace(/(?<=@|(?<!&)#|:(?=\/\/)|\bwww(?=\.))/gi, "&#8203;");
   if (escaped.length <= longest) return escaped;
   return `${escaped
@@ -46,7 +46,7 @@ function grid({ headers, rows }: Grid): string | false {
 }
 
 function caseList(report: Report): string | false {
-  const cases = troubled(report);
+  const cases = casesToLookAt(report);
   const entries: string[] = [];
   let room = ROOM_FOR_CASES;
   for (const one of cases.slice(0, SHOWN)) {

@@ -11,12 +11,12 @@ import { getCases, READS_AT_ONCE } from "../runs.ts";
 
 const CASES_EXPLAINED = 200;
 
-export interface CaseReport extends RunCase {
+interface CaseReport extends RunCase {
   /** Why it failed, or could not be judged. */
   reasons: string[];
 }
 
-/** All that any report says. `--json` prints it. */
+/** The content of the terminal, Markdown and JUnit reports. `--json` prints it as it is. */
 export interface Report extends Run {
   results: CaseReport[];
   comparison: RunComparisonReply | null;
@@ -60,7 +60,7 @@ function worstFirst(a: RunCase, b: RunCase): number {
 }
 
 /** The cases that failed or could not be judged. */
-export function troubled({ results }: Report): CaseReport[] {
+export function casesToLookAt({ results }: Report): CaseReport[] {
   return results
     .filter(({ status }) => status === "Failed" || status === "Unjudged")
     .sort(worstFirst);
@@ -86,7 +86,7 @@ export function caseDetails({ critical, score: mean, verdicts }: RunCase): strin
 
 export function summaryOf(report: Report): Record<string, string | null> {
   const { result, results, repeats, baseline, judgings } = report;
-  const tally = Array.from(
+  const byStatus = Array.from(
     Map.groupBy(results, ({ status }) => status),
     ([status, { length }]) => `${length} ${status.toLowerCase()}`,
   );
@@ -97,7 +97,7 @@ export function summaryOf(report: Report): Record<string, string | null> {
     ? `, with ${count(baseline.rejudged, "case")} judged again because the rubric or judge has changed`
     : "";
   return {
-    Cases: `${tally.join(", ")}${repeats > 1 ? `, with ${repeats} repeats each` : ""}`,
+    Cases: `${byStatus.join(", ")}${repeats > 1 ? `, with ${repeats} repeats each` : ""}`,
     "Pass rate": result?.passRate.n ? figure(result.passRate, percent) : null,
     "Mean score": result?.meanScore.n ? figure(result.meanScore) : null,
     Rubric: rubrics.size > 3 ? count(rubrics.size, "rubric") : [...rubrics].join("; "),
@@ -120,8 +120,13 @@ export function changeGrid({ score: mean, passRate, gates, criteria }: RunCompar
   const rows = measures
     .filter(([, { n }]) => n > 0)
     .map(([name, change]) => [
-      ...[name, String(change.n), score(change.baseline), score(change.current)],
-      ...[signed(change.difference), range(change.interval, signed), score(change.detectable)],
+      name,
+      String(change.n),
+      score(change.baseline),
+      score(change.current),
+      signed(change.difference),
+      range(change.interval, signed),
+      score(change.detectable),
       change.verdict === "unchanged" ? "no clear change" : change.verdict,
     ]);
   return {

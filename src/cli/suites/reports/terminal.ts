@@ -4,6 +4,7 @@ import { fields, table } from "../../terminal/table.ts";
 import { oneLine, paint, type Style, wrap } from "../../terminal/text.ts";
 import {
   caseDetails,
+  casesToLookAt,
   changeGrid,
   DETECTABLE,
   type Grid,
@@ -11,7 +12,6 @@ import {
   movedGrid,
   type Report,
   summaryOf,
-  troubled,
 } from "./report.ts";
 
 const SHOWN = 20;
@@ -31,7 +31,7 @@ function grid({ headers, rows }: Grid): string | false {
 /** The result comes last, where a log is read first. */
 export function terminalReport(report: Report): string {
   const { comparison, result, warnings } = report;
-  const cases = troubled(report);
+  const cases = casesToLookAt(report);
   const explained = cases
     .slice(0, SHOWN)
     .flatMap((one) => [

@@ -5,7 +5,7 @@ import type { SubjectFile } from "../../../subject/content.ts";
 import { usageError } from "../../errors.ts";
 
 /** What a target is told of a case. It never sees the reference. */
-export interface Question {
+interface Question {
   name: string;
   input: unknown;
   context: unknown;

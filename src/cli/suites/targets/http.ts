@@ -53,7 +53,7 @@ function poster(url: string, given: Target["headers"], environment: Environment)
     try {
       headers.set(name, value);
     } catch {
-      // Its own message would quote the value, which is often a key.
+      // The error from Headers would quote the value, which is often a key.
       throw usageError(`The target's header "${name}" holds a character that no header can.`);
     }
   }
@@ -78,7 +78,7 @@ function poster(url: string, given: Target["headers"], environment: Environment)
       retries: 2,
       minTimeout: 500,
       signal,
-      // Only a request that was turned away is sent again, since a target may act on one.
+      // Only a request that was turned away is sent again, since a request may have side effects.
       when: () => BUSY.includes(response?.status ?? 0),
       askedMs: () => response && retryAfterMs(response.headers),
     }).catch((error) => {

@@ -60,8 +60,8 @@ function eventsIn({ text, mediaType }: Reply): unknown[] | undefined {
   return events;
 }
 
-/** Picking a reply's words must not hide what it did beside them. */
-function withActs(picked: unknown, whole: unknown, asked: unknown): unknown {
+/** Picking the text out of a reply must not hide the reply's tool calls. */
+function withToolCalls(picked: unknown, whole: unknown, asked: unknown): unknown {
   const reply = replyIn(whole);
   const acts = callsWithin(reply ? [withoutHistory(reply.turns, asked), reply.rest] : whole);
   if (acts.length <= callsWithin(picked).length) return picked;
@@ -91,7 +91,7 @@ function streamedAnswer(given: unknown[], target: Target, asked: unknown): Answe
   const pieces = target.output === undefined ? events : valuesAt(target.output);
   const isText = pieces.length > 0 && pieces.every((piece) => typeof piece === "string");
   if (isText || (target.output !== undefined && pieces.length === 1)) {
-    return { output: withActs(isText ? pieces.join("") : pieces[0], events, asked), context };
+    return { output: withToolCalls(isText ? pieces.join("") : pieces[0], events, asked), context };
   }
   return fail(
     "is a stream of unknown events. Set `output` to the path of the text in each",
@@ -134,7 +134,7 @@ function wholeAnswer({ text, mediaType }: Reply, target: Target, asked: unknown)
   if (isInReply && reply.turns.some(({ tool_calls }) => tool_calls) && !Array.isArray(picked))
     return answer(reply.turns);
   requireWhole(replyIn(picked) && endingOf(picked), body);
-  return answer(withActs(required(path, body), body, asked));
+  return answer(withToolCalls(required(path, body), body, asked));
 }
 
 function ownTurns(output: unknown, asked: unknown): unknown {

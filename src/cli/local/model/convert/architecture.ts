@@ -55,7 +55,7 @@ const Config = z.object({
   tie_word_embeddings: z.boolean().default(false),
 });
 
-export interface Architecture {
+interface Architecture {
   vocabularySize: number;
   metadata: Metadata;
   arrange(tensors: Tensor[]): Tensor[];

@@ -17,7 +17,7 @@ export function isWeightsFile(name: string): boolean {
   return /^model(-\d+-of-\d+)?\.safetensors$/.test(name);
 }
 
-/** Throws if the model cannot be converted. It needs no weights, so it can spare their download. */
+/** Throws if the model cannot be converted. No weights are read, so it runs before their download. */
 export function checkConvertible(folder: string): void {
   readTokenizer(folder, readArchitecture(folder).vocabularySize);
 }

@@ -1,20 +1,19 @@
 import type { Model } from "../../api/models.ts";
 import { dollars } from "../judging/verdict.ts";
-import { fields, table } from "../terminal/table.ts";
+import { fields, tableOf } from "../terminal/table.ts";
 import { paint } from "../terminal/text.ts";
 
-export function modelTable(models: Model[]): string {
-  return table(
-    ["Id", "Model", "Server", "Capabilities", "Secret", "Limits"],
-    models.map((model) => [
-      model.id,
-      model.model,
-      new URL(model.baseUrl).host,
-      model.capabilities.join(","),
-      secretOf(model),
-      limitsOf(model) || undefined,
-    ]),
-  );
+export function describeModels(models: Model[]): string {
+  if (models.length === 0)
+    return "There are no profiles. Add one with: assay models add ID --base-url URL";
+  return tableOf(models, {
+    Id: (one) => one.id,
+    Model: (one) => one.model,
+    Server: (one) => new URL(one.baseUrl).host,
+    Capabilities: (one) => one.capabilities.join(","),
+    Secret: secretOf,
+    Limits: (one) => limitsOf(one) || undefined,
+  });
 }
 
 export function describeModel(model: Model): string {

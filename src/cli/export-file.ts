@@ -1,4 +1,3 @@
-// JSON Lines: a header, the parts, and a last line with their count and checksum.
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
 import { open, rename, rm, stat } from "node:fs/promises";
@@ -6,12 +5,15 @@ import { createInterface } from "node:readline";
 import { PassThrough } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
-import { EXPORT_FORMAT, EXPORT_VERSION, ExportHeader } from "../../api/transfer.ts";
-import { AssayError } from "../../core/errors.ts";
-import { isRecord } from "../../core/values.ts";
-import { usageError } from "../errors.ts";
+import { EXPORT_FORMAT, EXPORT_VERSION, ExportHeader } from "../api/transfer.ts";
+import { AssayError } from "../core/errors.ts";
+import { count } from "../core/phrases.ts";
+import { isRecord } from "../core/values.ts";
+import { usageError } from "./errors.ts";
 
-export interface FileSummary {
+// JSON Lines: a header, the parts, and a last line with their count and checksum.
+
+interface FileSummary {
   header: ExportHeader;
   parts: number;
   sha256: string;
@@ -128,4 +130,18 @@ function parseHeader(line: Record<string, unknown>, path: string): ExportHeader 
   const { data } = ExportHeader.safeParse(line);
   if (!data) throw notAnExport(path);
   return data;
+}
+
+/** What an import makes of the work that was under way at the export. */
+export function describeUnfinished({ unfinished }: ExportHeader): string[] {
+  const { evaluations, batches, sourceDeliveries, sinkDeliveries } = unfinished;
+  const deliveries = (amount: number): string => count(amount, "delivery", "deliveries");
+  const lines = [
+    evaluations && `${count(evaluations, "pending evaluation")}: imported as Failed`,
+    batches.length &&
+      `${count(batches.length, "running batch", "running batches")}: imported as Cancelled`,
+    sourceDeliveries && `${deliveries(sourceDeliveries)} from sources, waiting or failed: left out`,
+    sinkDeliveries && `${deliveries(sinkDeliveries)} to sinks, unsent: imported as Failed`,
+  ].flatMap((line) => (line ? `  ${line}` : []));
+  return lines.length > 0 ? ["Some work was unfinished when the export began:", ...lines] : [];
 }

@@ -1,7 +1,8 @@
-// Whether the machine has room for a model, asked before gigabytes are downloaded.
 import { statfsSync } from "node:fs";
 import { totalmem } from "node:os";
-import { cannotRunModel } from "./errors.ts";
+import { AssayError } from "../../../core/errors.ts";
+
+// Whether the machine has room for a model, asked before gigabytes are downloaded.
 
 /** The least that a model's context and Assay itself take beside the weights. */
 const MEMORY_BESIDE_WEIGHTS = 1e9;
@@ -30,4 +31,9 @@ export function requireDisk(folder: string, needed: number): void {
     `This model needs ${sizeText(needed)} in ${folder}, and the disk has ${sizeText(bavail * bsize)} free.`,
     NO_DISK_HINT,
   );
+}
+
+/** A fault of the machine or the network, not of what the user typed. It exits 3. */
+export function cannotRunModel(message: string, hint: string): AssayError {
+  return new AssayError(500, { code: "local_model_failed", message, hint });
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
-import { fraction, integer, list, pairs } from "../options.ts";
-import { readSecretOption, repeated, SECRET_HELP, unlessEmpty } from "./common.ts";
+import { fraction, integer, keyValue, list, repeated } from "../options.ts";
+import { readSecretOption, SECRET_HELP, unlessEmpty } from "./common.ts";
 
 const METADATA = "metadata.";
 
@@ -41,7 +41,7 @@ export function withSourceOptions(command: Command): Command {
     .option(
       "--filter <key=value>",
       "metadata that must match; a,b allows either (repeatable)",
-      pairs,
+      keyValue,
     )
     .option("--daily-cap <n>", "the most subjects in a UTC day", integer(0))
     .option("--redact-field <path>", "hide this field, at any depth (repeatable)", list)
@@ -51,7 +51,7 @@ export function withSourceOptions(command: Command): Command {
     .option(
       "--map <part=path>",
       "generic: where id, input, output, messages… are (repeatable)",
-      pairs,
+      keyValue,
     )
     .option("--signature-header <name>", "generic: the header with an HMAC-SHA256 of the body")
     .option("--api-key <key>", "openai: to fetch responses with, or - for standard input")
@@ -62,7 +62,7 @@ export function withSourceOptions(command: Command): Command {
     .option(
       "--span-attribute <key=value>",
       "otlp: judge the span that has this (repeatable)",
-      pairs,
+      keyValue,
     )
     .option("--settle-ms <n>", "otlp: how long a finished trace waits for late spans", integer(0))
     .option(

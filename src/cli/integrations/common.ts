@@ -1,15 +1,20 @@
-// What `assay sources` and `assay sinks` have in common.
 import type { Command } from "commander";
-import type { Changes } from "../../api/integrations.ts";
+import type { Changes, Requeued } from "../../api/integrations.ts";
+import type { Sink } from "../../api/sinks.ts";
+import type { Source } from "../../api/sources.ts";
 import { route } from "../../client/http.ts";
+import { count } from "../../core/phrases.ts";
 import { defined } from "../../core/values.ts";
-import { action, type Cli } from "../action.ts";
+import { type Action, action, type Cli } from "../action.ts";
 import { usageError } from "../errors.ts";
 import { readText } from "../files.ts";
 import { integer } from "../options.ts";
+import { describeIntegration } from "../reports/integrations.ts";
 import { minute } from "../terminal/table.ts";
 
-export type Noun = "source" | "sink";
+// What `assay sources` and `assay sinks` have in common.
+
+type Noun = "source" | "sink";
 
 /** Platforms that issue a secret of their own, which a made-up one would never match. */
 const ISSUERS = ["svix", "openai", "elevenlabs", "retell"];
@@ -19,11 +24,6 @@ export const SECRET_HELP = "the secret, or - to read it from standard input";
 
 export function pathOf(noun: Noun, name: string, rest = ""): string {
   return route`/v1/${noun}s/${name}` + rest;
-}
-
-/** A repeatable option whose values may hold commas. */
-export function repeated(text: string, earlier: string[] = []): string[] {
-  return [...earlier, text];
 }
 
 export async function readSecretOption(given: string | undefined): Promise<string | undefined> {
@@ -39,7 +39,7 @@ export function makeSecret(noun: Noun, kind: string): string | undefined {
       "Pass it as --secret.",
     );
   }
-  // Without + and /, it can stand in an address as it is.
+  // Without + and /, the secret needs no escaping in a URL.
   const letters = crypto.getRandomValues(Buffer.alloc(33)).toString("base64").replace(/[+/]/g, "A");
   return `whsec_${letters}`;
 }
@@ -62,6 +62,23 @@ export function changesOf(noun: Noun, fields: object, unset: string[] = []): Cha
   throw usageError("There is nothing to change.", `See: assay ${noun}s update --help`);
 }
 
+export function showAction(noun: Noun): Action<[name: string]> {
+  return action(async (cli, name: string) => {
+    const shown = await (await cli.connect())[`${noun}s`].get(name);
+    cli.print(shown, () => describeIntegration(shown));
+  });
+}
+
+/** Queues the deliveries that are named, or else all that the route takes up. */
+export function requeueAction(noun: Noun, rest: string): Action<[name: string, ids: string[]]> {
+  return action(async (cli, name: string, ids: string[]) => {
+    const body = ids.length > 0 ? { ids } : {};
+    const client = await cli.connect();
+    const reply = await client.request<Requeued>("POST", pathOf(noun, name, rest), { body });
+    cli.print(reply, () => `Queued ${count(reply.queued, "delivery", "deliveries")}.`);
+  });
+}
+
 export function addRotateAndDelete(group: Command, noun: Noun): void {
   group
     .command("rotate")
@@ -72,19 +89,16 @@ export function addRotateAndDelete(group: Command, noun: Noun): void {
     .action(
       action(async (cli, name: string, options: { secret?: string; graceHours?: number }) => {
         const client = await cli.connect();
-        const { kind } = await client.request<{ kind: string }>("GET", pathOf(noun, name));
+        const { kind } = await client[`${noun}s`].get(name);
         const given = await readSecretOption(options.secret);
-        const made = given === undefined ? makeSecret(noun, kind) : undefined;
-        const body = { secret: given ?? made, graceHours: options.graceHours };
+        const body = { secret: given ?? makeSecret(noun, kind), graceHours: options.graceHours };
         const path = pathOf(noun, name, "/rotate");
-        const reply = await client.request<{ previousSecretUntil: string | null }>("POST", path, {
-          body,
-        });
+        const reply = await client.request<Source | Sink>("POST", path, { body });
         const until = reply.previousSecretUntil;
         cli.print(reply, () =>
           until ? `The old secret holds until ${minute(until)} UTC.` : "The old secret has ended.",
         );
-        showSecret(cli, made);
+        if (given === undefined) showSecret(cli, body.secret);
       }),
     );
 
@@ -94,7 +108,7 @@ export function addRotateAndDelete(group: Command, noun: Noun): void {
     .argument("<name>")
     .action(
       action(async (cli, name: string) => {
-        const reply = await (await cli.connect()).request("DELETE", pathOf(noun, name));
+        const reply = await (await cli.connect())[`${noun}s`].delete(name);
         cli.print(reply, () => `Deleted ${noun} ${name}.`);
       }),
     );

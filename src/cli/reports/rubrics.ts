@@ -1,33 +1,30 @@
 import type { RubricSummary, RubricVersion, VersionSummary } from "../../api/rubrics.ts";
 import type { Diff } from "../../rubric/diff.ts";
 import { type Criterion, describeRequirements, type Scale } from "../../rubric/schema.ts";
-import { sections } from "../reports/figures.ts";
-import { fields, minute, table } from "../terminal/table.ts";
+import { fields, minute, table, tableOf } from "../terminal/table.ts";
 import { paint, wrap } from "../terminal/text.ts";
+import { sections } from "./figures.ts";
 
 const LONGEST_VALUE = 60;
 
 export function describeRubrics(rubrics: readonly RubricSummary[]): string {
-  return table(
-    ["Key", "Name", "Version", "Status"],
-    rubrics.map(({ key, name, version, status, hasDraft }) => [
-      ...[key, name, version],
+  return tableOf(rubrics, {
+    Key: (one) => one.key,
+    Name: (one) => one.name,
+    Version: (one) => one.version,
+    Status: ({ status, hasDraft }) =>
       hasDraft && status !== "Draft" ? `${status}, with a draft` : status,
-    ]),
-  );
+  });
 }
 
 export function describeVersions(versions: readonly VersionSummary[]): string {
-  return table(
-    ["Version", "Status", "Bump", "Published (UTC)", "Version id"],
-    versions.map((one) => [
-      one.version,
-      one.status,
-      one.bump,
-      minute(one.publishedAt),
-      one.versionId,
-    ]),
-  );
+  return tableOf(versions, {
+    Version: (one) => one.version,
+    Status: (one) => one.status,
+    Bump: (one) => one.bump,
+    "Published (UTC)": (one) => minute(one.publishedAt),
+    "Version id": (one) => one.versionId,
+  });
 }
 
 export function describeRubric(rubric: RubricVersion): string {
@@ -81,14 +78,14 @@ function describeScale(scale: Scale): string {
 
 export function describeDiff({ bump, changes }: Diff): string {
   if (changes.length === 0) return "No changes.";
-  const rows = changes.map((change) => [
-    change.bump,
-    change.path,
-    change.property,
-    brief(change.old),
-    brief(change.new),
-  ]);
-  return `${table(["Bump", "Where", "What", "Old", "New"], rows)}\n\nThis is a ${bump} change.`;
+  const listed = tableOf(changes, {
+    Bump: (one) => one.bump,
+    Where: (one) => one.path,
+    What: (one) => one.property,
+    Old: (one) => brief(one.old),
+    New: (one) => brief(one.new),
+  });
+  return `${listed}\n\nThis is a ${bump} change.`;
 }
 
 function brief(value: unknown): string | null {

@@ -3,16 +3,16 @@ import type { Evaluation } from "../../api/evaluations.ts";
 import type { Problem } from "../../core/errors.ts";
 import { whyUnjudged } from "../../rubric/verdict.ts";
 import { meanFigure, shareFigure } from "../../stats/intervals.ts";
+import { whyPaused } from "../batches/pauses.ts";
 import { EXIT, type ExitCode } from "../errors.ts";
 import { describeUsage, dollars, exitCodeOf, rubricLabel } from "../judging/verdict.ts";
-import { figure, percent, sections } from "../reports/figures.ts";
-import { decimal, fields, minute, table } from "../terminal/table.ts";
+import { decimal, fields, minute, tableOf } from "../terminal/table.ts";
 import { oneLine } from "../terminal/text.ts";
-import { whyPaused } from "./pauses.ts";
+import { figure, percent, sections } from "./figures.ts";
 
 const ITEMS_NAMED = 10;
 
-export interface Tally {
+interface ResultCounts {
   scores: number[];
   passed: number;
   notPassed: number;
@@ -24,11 +24,11 @@ export interface Tally {
   exitCode: ExitCode;
 }
 
-export async function tally(
+export async function countResults(
   results: AsyncIterable<Evaluation>,
   placeOf?: (index: number) => string,
-): Promise<Tally> {
-  const sum: Tally = {
+): Promise<ResultCounts> {
+  const sum: ResultCounts = {
     scores: [],
     passed: 0,
     notPassed: 0,
@@ -57,11 +57,11 @@ export async function tally(
 }
 
 /** A batch that was cancelled did not judge all that it was given. */
-export function batchExitCode(batch: Batch, { exitCode }: Tally): ExitCode {
+export function batchExitCode(batch: Batch, { exitCode }: ResultCounts): ExitCode {
   return batch.status === "Cancelled" ? EXIT.couldNotJudge : exitCode;
 }
 
-export function describeBatch(batch: Batch, results?: Tally): string {
+export function describeBatch(batch: Batch, results?: ResultCounts): string {
   const { id, status, total, submitted, failed } = batch;
   const decided = results ? results.passed + results.notPassed : 0;
   const summary = fields({
@@ -99,11 +99,13 @@ export function describeEstimate({ items, calls, inputTokens, inputCost }: Batch
 
 export function describeBatches(batches: readonly Batch[]): string {
   if (batches.length === 0) return "There are no batches.";
-  return table(
-    ["Batch", "Started (UTC)", "Rubric", "Status", "Items", "Submitted", "Failed"],
-    batches.map(({ id, createdAt, rubric, status, paused, total, submitted, failed }) => [
-      ...[id, minute(createdAt), rubricLabel(rubric), paused ? "Paused" : status],
-      ...[total, submitted, failed],
-    ]),
-  );
+  return tableOf(batches, {
+    Batch: (one) => one.id,
+    "Started (UTC)": (one) => minute(one.createdAt),
+    Rubric: (one) => rubricLabel(one.rubric),
+    Status: (one) => (one.paused ? "Paused" : one.status),
+    Items: (one) => one.total,
+    Submitted: (one) => one.submitted,
+    Failed: (one) => one.failed,
+  });
 }
