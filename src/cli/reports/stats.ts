@@ -1,5 +1,6 @@
 import type { CohortRubric, Overview, RubricStats } from "../../api/statistics.ts";
 import { count } from "../../core/phrases.ts";
+import type { RubricDrift } from "../../stats/drift.ts";
 import { leftOutOf, type Summary } from "../../stats/summary.ts";
 import { type Cell, fields, table } from "../terminal/table.ts";
 import { oneLine, paint, wrap } from "../terminal/text.ts";
@@ -71,6 +72,17 @@ export function describeStats(stats: RubricStats, groupBy = ""): string {
   );
 }
 
+function driftCell(drift: RubricDrift): Cell {
+  const { alert, undecided, score, passRate, criteria, failedShare, agentFailedShare } = drift;
+  if (!alert) return undecided ? null : "steady";
+  const alerts = [
+    [score, passRate, ...criteria].some((one) => one.alert) && "dropped",
+    failedShare.alert && "more could not be judged",
+    agentFailedShare.alert && "more runs left no reply",
+  ];
+  return paint("red", alerts.filter(Boolean).join(", "));
+}
+
 export function describeOverview({ from, population, items, nextCursor }: Overview): string {
   const since = `since ${from.slice(0, 10)}`;
   if (items.length === 0) return `No named rubric has been used ${since}.`;
@@ -78,11 +90,7 @@ export function describeOverview({ from, population, items, nextCursor }: Overvi
     `Evaluations ${since}, with 95% intervals`,
     table(
       ["Rubric", ...SUMMARY_HEADERS, "Drift"],
-      items.map((item) => [
-        cohortName(item.rubric),
-        ...summaryCells(item),
-        item.drift.alert ? paint("red", "dropped") : item.drift.undecided ? null : "steady",
-      ]),
+      items.map((item) => [cohortName(item.rubric), ...summaryCells(item), driftCell(item.drift)]),
     ),
     nextCursor && "More rubrics are in use. Name one to see it.",
     wrap(population.description),
