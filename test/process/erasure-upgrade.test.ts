@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, it, onTestFinished } from "vitest";
 import { checkout, runCli, scratchFolder } from "../support/cli.ts";
-import { moveModel, readPacked, unpackFolder } from "../support/releases.ts";
+import { moveServer, readPacked, unpackFolder } from "../support/releases.ts";
 import { startScriptedModel } from "../support/scripted-model.ts";
 import { startServer } from "../support/server.ts";
 import { until } from "../support/stock.ts";
@@ -38,7 +38,7 @@ it("finishes what 0.1.0 had erased, once an admin has had time to list safe keys
   const model = await startScriptedModel();
   onTestFinished(model.close);
   model.script("judge", [{}]);
-  moveModel(data, readPacked(join(release, "record.json.gz")).modelUrl, model.url);
+  moveServer(data, readPacked(join(release, "record.json.gz")).modelUrl, model.url);
   addLeftovers(data);
   const server = await startServer({ data });
   onTestFinished(server.stop);

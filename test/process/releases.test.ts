@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { LATEST_MIGRATION } from "../../src/store/schema-version.ts";
 import { checkout, runCli } from "../support/cli.ts";
-import { migrationHashes, moveModel, readPacked, unpackFolder } from "../support/releases.ts";
+import { migrationHashes, moveServer, readPacked, unpackFolder } from "../support/releases.ts";
 import { startScriptedModel } from "../support/scripted-model.ts";
 import { startServer } from "../support/server.ts";
 import { until } from "../support/stock.ts";
@@ -64,7 +64,7 @@ describe.each(readdirSync(fixtures).filter((name) => /^\d+\.\d+\./.test(name)))(
       const model = await startScriptedModel();
       onTestFinished(model.close);
       model.script("judge", [{}]);
-      moveModel(data, modelUrl, model.url);
+      moveServer(data, modelUrl, model.url);
       const server = await startServer({ data });
       onTestFinished(server.stop);
       await expectWhole(server, model.url);

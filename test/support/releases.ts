@@ -36,19 +36,37 @@ export function unpackFolder(file) {
   return scratchFolder(Object.fromEntries(files));
 }
 
-/** Jobs and profiles hold their model's address, and the model that a fixture was made with is gone. */
-export function moveModel(folder, oldUrl, newUrl) {
-  const places = [
-    [/Coordinator.[0-9a-f]{64}\.sqlite$/, "jobs", "body"],
-    [/D1Database.*[0-9a-f]{64}\.sqlite$/, "models", "profile"],
-  ];
-  for (const path of readdirSync(folder, { recursive: true })) {
-    const [, table, column] = places.find(([name]) => name.test(path)) ?? [];
-    if (!table) continue;
-    const database = new DatabaseSync(join(folder, path));
-    database
-      .prepare(`UPDATE ${table} SET ${column} = replace(${column}, ?, ?)`)
-      .run(oldUrl, newUrl);
-    database.close();
+/** The databases of a data folder's D1, or of its Durable Objects of one class. */
+export function databasesOf(folder, className) {
+  const name = new RegExp(`${className}.[0-9a-f]{64}\\.sqlite$`);
+  const paths = readdirSync(folder, { recursive: true }).filter((path) => name.test(path));
+  return paths.map((path) => join(folder, path));
+}
+
+const ADDRESS_COLUMNS = {
+  Coordinator: ["jobs.body", "batches.body"],
+  D1DatabaseObject: ["models.profile", "batches.plan", "sinks.config"],
+};
+
+/** Jobs and settings hold addresses, and the servers that a fixture was made with are gone. */
+export function moveServer(folder, oldUrl, newUrl) {
+  for (const [className, columns] of Object.entries(ADDRESS_COLUMNS)) {
+    for (const file of databasesOf(folder, className)) {
+      const database = new DatabaseSync(file);
+      for (const [table, column] of columns.map((name) => name.split("."))) {
+        database
+          .prepare(`UPDATE ${table} SET ${column} = replace(${column}, ?, ?)`)
+          .run(oldUrl, newUrl);
+      }
+      database.close();
+    }
   }
+}
+
+/** "subject step", for a model call about a subject that says "This is [its name]." */
+export function callName({ messages, tools, response_format: format }) {
+  const [, subject] = /This is \[([\w-]+)\]/.exec(JSON.stringify(messages));
+  if (tools) return `${subject} turn-${messages.filter(({ role }) => role === "tool").length + 1}`;
+  const criteria = format.json_schema.schema.properties.criteria?.properties ?? {};
+  return `${subject} ${Object.keys(criteria).join("+")}`;
 }
