@@ -13,7 +13,11 @@ export function sameRequest<Made extends { requestHash: string | null }>(
   idempotency: Idempotency | undefined,
 ): Made {
   if (!idempotency || made.requestHash === idempotency.requestHash) return made;
-  throw new AssayError(409, {
+  throw keyReused();
+}
+
+export function keyReused(): AssayError {
+  return new AssayError(409, {
     code: "idempotency_key_reused",
     message: "This Idempotency-Key was first sent with another body.",
     hint: "Send the same body to get the first result, or use a new key.",

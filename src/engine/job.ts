@@ -1,6 +1,8 @@
+import type { Comparison, Pair } from "../api/comparisons.ts";
 import type { Plan } from "../evaluators/plan.ts";
 import type { Pause } from "../models/retries.ts";
 import type { BatchRow, BatchSpec } from "../store/batches.ts";
+import type { ComparisonOrigin } from "../store/comparisons.ts";
 import type { EvaluationRow } from "../store/history/evaluations.ts";
 import type { Content } from "../subject/content.ts";
 
@@ -33,6 +35,14 @@ export interface Job {
 /** A job within a batch, without what the batch's items share. */
 export interface Item extends Pick<Job, "content" | "storedBytes" | "refusal" | "replaces"> {
   header: Pick<EvaluationHeader, "subjectId" | "subjectDigest" | "contextId" | "metadata">;
+}
+
+/** One comparison to be made, without its pair. A stored format, as `Job` is. */
+export interface ComparisonJob {
+  comparison: ComparisonOrigin & Pick<Comparison, "id" | "metadata">;
+  plan: Plan;
+  /** The subjects that the pair was copied from. Erasing one of them erases the comparison. */
+  copiedFrom: Pick<EvaluationHeader, "subjectType" | "subjectId">[];
 }
 
 export const ERASED_FIRST = {
@@ -74,6 +84,11 @@ export interface Jobs {
    * is known already, it gives that key's evaluation and starts nothing.
    */
   submit(job: Job, wait: boolean): Promise<EvaluationRow>;
+  /**
+   * Gives the finished comparison, which for a known idempotency key is that key's. Null means
+   * that the key first came with another request.
+   */
+  compare(job: ComparisonJob, pair: Pair): Promise<Comparison | null>;
   /** Opens the batch if it is new, and takes the items that it does not hold yet. */
   addItems(batch: BatchSpec, offset: number, items: Item[]): Promise<BatchRow>;
   /** Keeps a copy of a job that runs elsewhere, and runs it unless told again within the time. */

@@ -1,8 +1,10 @@
 import { env } from "cloudflare:workers";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { recipeRubric } from "../support/recipe.ts";
+import { ruleRubric } from "../support/rubrics.ts";
 import { verdict } from "../support/scripted-control.ts";
-import { api, keyWith, ok, scripted } from "../support/worker.ts";
+import { placesHolding } from "../support/storage.ts";
+import { api, eventually, keyWith, ok, publish, scripted } from "../support/worker.ts";
 
 const PAIR = { input: "How long for a soft egg?", a: "Six <minutes>.", b: "An {{hour}}." };
 const said = ([facts, style]) => verdict({ facts, style });
@@ -17,6 +19,8 @@ async function comparer(replies, { settings, ...fields } = {}) {
   const send = (options, more) => api("POST", "/v1/comparisons", { ...request, ...more }, options);
   return { send, model };
 }
+
+const until = (check) => vi.waitFor(check, { timeout: 60_000, interval: 20 });
 
 const compare = async (...given) => (await (await comparer(...given)).send()).body;
 
@@ -133,11 +137,95 @@ describe("a comparison's Idempotency-Key", () => {
     expect((await send(keyed("same"), { a: "Other." })).status).toBe(409);
   });
 
-  it("is free again after a refusal, or once its request has died", async () => {
+  it("is free again after a refusal, and once its comparison is erased", async () => {
     const { send } = await comparer(A_WINS);
     expect((await send(keyed("refused"), { rubric: "absent" })).status).toBe(404);
-    expect((await send(keyed("refused"))).status).toBe(201);
-    await env.DB.exec("INSERT INTO comparison_keys VALUES ('admin:died', 'hash', 'lost', 1)");
-    expect((await send(keyed("died"))).status).toBe(201);
+    const { id } = (await send(keyed("refused"))).body;
+    await ok("DELETE", `/v1/comparisons/${id}`);
+    expect((await send(keyed("refused"), { metadata: { again: true } })).status).toBe(201);
+  });
+
+  it("gives the first result after its rubric is retired", async () => {
+    const { key, version } = await publish(recipeRubric({ key: "soon-retired" }));
+    const { send } = await comparer(A_WINS, { rubric: key });
+    const { body } = await send(keyed("retired"));
+    await ok("POST", `/v1/rubrics/${key}@${version}/retire`);
+    expect((await send()).status).toBeGreaterThan(399);
+    expect((await send(keyed("retired"))).body).toEqual(body);
+  });
+
+  it("is apart from an evaluation's, and refuses another body while it is being judged", async () => {
+    const { send, model } = await comparer(A_WINS.map((reply) => ({ ...reply, delayMs: 1000 })));
+    const first = send(keyed("shared"));
+    await until(async () => expect(await model.requests()).toHaveLength(2));
+    const request = { rubric: ruleRubric(), subject: { output: "Hi" } };
+    const [other, evaluation] = await Promise.all([
+      send(keyed("shared"), { a: "Other." }),
+      api("POST", "/v1/evaluations", request, keyed("shared")),
+    ]);
+    expect([other.status, evaluation.status, (await first).status]).toEqual([409, 201, 201]);
+  });
+});
+
+describe("a comparison in flight", () => {
+  const erase = async (name) => {
+    const { id } = await ok("DELETE", `/v1/subjects/${name}`);
+    await eventually(`/v1/erasures/${id}`, { status: "Done" });
+  };
+  const quoting = (text, more = {}) => ({
+    ...verdict({ facts: { answer: "Tie", rationale: text }, style: "Tie" }),
+    ...more,
+  });
+
+  it("leaves nothing in its coordinator, even of a pair too large for one row", async () => {
+    const a = `${crypto.randomUUID()}${"😀".repeat(700_000)}`;
+    const rule = { path: "output", operator: "isJson", levelWhenTrue: 10, levelWhenFalse: 0 };
+    const rubric = recipeRubric({ criteria: [{ key: "json", name: "JSON", scale: "ten", rule }] });
+    const { id } = await ok("POST", "/v1/comparisons", { rubric, a, b: "{}" });
+    expect((await ok("GET", `/v1/comparisons/${id}/pair`)).a === a).toBe(true);
+    expect(await placesHolding(a.slice(0, 36))).toEqual([`comparisons/${id}`]);
+    await ok("DELETE", `/v1/comparisons/${id}`);
+  });
+
+  it.each(["pairId", "evaluationA", "evaluationB"])(
+    "is gone by the time that the erasure of its %s is Done",
+    async (link) => {
+      const [name, text] = [crypto.randomUUID(), crypto.randomUUID()];
+      const original = { rubric: ruleRubric(), subjectId: name, subject: { output: text } };
+      const { id } = await ok("POST", "/v1/evaluations", original);
+      const metadata = { [link]: link === "pairId" ? name : id, note: text };
+      const { send, model } = await comparer([quoting(text, { delayMs: 2500 })], {
+        a: text,
+        metadata,
+      });
+      const sent = send({ headers: { "Idempotency-Key": text } });
+      await until(async () => expect(await model.requests()).toHaveLength(2));
+      await erase(`content/${name}`);
+      expect(await placesHolding(text)).toEqual([]);
+      expect((await sent).status).toBe(201);
+      expect(await placesHolding(text)).toEqual([]);
+    },
+  );
+
+  it("is never stored if it is erased between two attempts, and no other is touched", async () => {
+    await env.DB.exec(
+      "CREATE TRIGGER outage BEFORE INSERT ON comparisons BEGIN SELECT RAISE(ABORT, 'down'); END",
+    );
+    const [erased, kept] = [crypto.randomUUID(), crypto.randomUUID()];
+    const models = [];
+    for (const text of [erased, kept]) {
+      const metadata = { pairId: text.slice(0, 8) };
+      const { send, model } = await comparer([quoting(text)], { a: text, metadata });
+      expect((await send()).status).toBe(500);
+      models.push(model);
+    }
+    await erase(`content/${erased.slice(0, 8)}`);
+    expect(await placesHolding(erased)).toEqual([]);
+    await env.DB.exec("DROP TRIGGER outage");
+    const pairIds = async () =>
+      (await ok("GET", "/v1/comparisons")).items.map(({ metadata }) => metadata.pairId);
+    await until(async () => expect(await pairIds()).toContain(kept.slice(0, 8)));
+    expect(await pairIds()).not.toContain(erased.slice(0, 8));
+    for (const model of models) expect(await model.requests()).toHaveLength(2);
   });
 });

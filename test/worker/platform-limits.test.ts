@@ -6,8 +6,8 @@ import { startBatch } from "../../src/engine/batches.ts";
 import { putOnce } from "../../src/store/objects.ts";
 import { coordinators, meterCoordinators, meteredStorage } from "../support/metered-storage.ts";
 import { leaf, modelRubric, rubricOf, ruleRubric, times } from "../support/rubrics.ts";
-import { modelPeakConcurrency, verdict } from "../support/scripted-control.ts";
-import { context, eventually, modelUrl, ok, publish, scripted } from "../support/worker.ts";
+import { verdict } from "../support/scripted-control.ts";
+import { context, eventually, ok, publish, scripted } from "../support/worker.ts";
 
 const ROW_BYTES = 2_000_000;
 const CLOUDFLARE = {
@@ -128,19 +128,6 @@ it("opens a run with the most rubrics within one invocation", async () => {
   );
   // Each rubric may also have a baseline's batch to look up, and a judge prompt of its own.
   expectWithinLimits({ ...used, queries: used.queries + 2 * LIMITS.runJudgings });
-});
-
-it("keeps the widest comparison to five connections", async () => {
-  const model = await scripted({ delayMs: 5 });
-  const criteria = times(LIMITS.callsPerComparison / 2, (at) => leaf(`c${at}`));
-  const settings = { model: model.name, mode: "PerCriterion" };
-  await metered("POST", "/v1/comparisons", {
-    rubric: rubricOf(criteria),
-    a: "A",
-    b: "B",
-    settings,
-  });
-  expect(await modelPeakConcurrency(modelUrl, model.name)).toBeLessThanOrEqual(5);
 });
 
 describe("R2's one write a second to a key", () => {

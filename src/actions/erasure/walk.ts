@@ -124,7 +124,6 @@ async function takeComparisons(ctx: Context, erasureId: string, which: SQL): Pro
   const ids = rows.map(({ id }) => id);
   await withRetries(() => bucket(ctx).delete(ids.flatMap((id) => Object.values(objectKeys(id)))));
   return [
-    sql`DELETE FROM comparison_keys WHERE comparison_id IN ${listed(ids)}`,
     sql`DELETE FROM comparisons WHERE id IN ${listed(ids)}`,
     counting(erasureId, "comparisons"),
   ];

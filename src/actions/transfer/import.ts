@@ -16,6 +16,10 @@ import { transact } from "../../store/connection.ts";
 import { openErasure } from "../../store/erasure/erasures.ts";
 import { listed } from "../../store/lists.ts";
 import { appliedMigrations } from "../../store/schema-version.ts";
+import {
+  DROP_UNFILLED_COMPARISONS,
+  withKeysAsComparisons,
+} from "../../store/transfer/comparison-keys.ts";
 import { findImport, requireImport } from "../../store/transfer/imports.ts";
 import { removeStaged, writeObjects } from "../../store/transfer/objects.ts";
 import { writeRows } from "../../store/transfer/rows.ts";
@@ -107,7 +111,7 @@ export async function importPart(
   }
   if ("objects" in part) await writeObjects(ctx, part.objects);
   await transact(ctx, [
-    ...("table" in part ? await rowStatements(ctx, part) : []),
+    ...("table" in part ? await rowStatements(ctx, withKeysAsComparisons(part)) : []),
     sql`UPDATE imports SET received = max(received, ${index + 1}) WHERE id = ${id}`,
   ]);
   return { ...progress, received: index + 1 };
@@ -150,6 +154,7 @@ export async function finishImport(
     await removeStaged(ctx);
     await transact(ctx, [
       ...(await withoutTriggers(ctx, ["evaluations", "batches"], endUnfinished(header))),
+      DROP_UNFILLED_COMPARISONS,
       ...eraseLeftovers(header),
       // A copy made to try something out must not speak to the original's sinks.
       sql`UPDATE sinks SET enabled = 0`,

@@ -8,6 +8,9 @@ const SHARDS = 8;
 
 type Shard = Pick<Coordinator, keyof Jobs>;
 
+/** Bulk travels as UTF-8 JSON, since objects could double in size and pass the limit of a call. */
+const asBytes = (value: unknown): Uint8Array => new TextEncoder().encode(JSON.stringify(value));
+
 function shardNumber(name: string): number {
   let hash = 0;
   for (const character of name) hash = (hash * 31 + (character.codePointAt(0) ?? 0)) % 1_000_003;
@@ -34,8 +37,9 @@ export function shardedJobs(coordinators: DurableObjectNamespace<Coordinator>): 
     awaitedPayloads: async (digests) =>
       (await Promise.all(all().map((one) => one.awaitedPayloads(digests)))).flat(),
     submit: (job, wait) => shard(job.header).submit(job, wait),
+    compare: (job, pair) => shard(job.comparison).compare(job, asBytes(pair)),
     addItems: (batch, offset, items) =>
-      shard(batch).addItems(specOf(batch), offset, new TextEncoder().encode(JSON.stringify(items))),
+      shard(batch).addItems(specOf(batch), offset, asBytes(items)),
     watch: (batch, waitMs) => shard(batch).watch(batch.id, waitMs),
     standBy: (job, forMs) => shard(job.header).standBy(job, forMs),
     standDown: ({ id }) => shard({ id }).standDown(id),

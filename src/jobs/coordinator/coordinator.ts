@@ -1,27 +1,43 @@
 import { DurableObject } from "cloudflare:workers";
+import type { Comparison } from "../../api/comparisons.ts";
 import { SYSTEM } from "../../core/caller.ts";
 import { logError } from "../../core/log.ts";
 import type { Context } from "../../engine/context.ts";
-import type { ErasedGroup, Forgetting, Forgotten, Job, PausedQueue } from "../../engine/job.ts";
+import type {
+  ComparisonJob,
+  ErasedGroup,
+  Forgetting,
+  Forgotten,
+  Job,
+  PausedQueue,
+} from "../../engine/job.ts";
 import { pendingRow } from "../../engine/rows.ts";
 import { HealthByModel } from "../../models/health.ts";
 import type { Pause } from "../../models/retries.ts";
 import type { BatchRow, BatchSpec } from "../../store/batches.ts";
+import { findComparison } from "../../store/comparisons.ts";
 import { type EvaluationRow, findByIdempotencyKey } from "../../store/history/evaluations.ts";
 import { type Env, openContext } from "../bindings.ts";
 import { BatchTable } from "./batch-table.ts";
 import { Committer } from "./committer.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { awaitedPayloads, forgetJobs } from "./forgetting.ts";
-import { fromBody, JobTable, keyOf } from "./job-table.ts";
+import { comparisonKey, fromBody, type JobRow, JobTable, keyOf } from "./job-table.ts";
 import { KeyedMutex } from "./keyed-mutex.ts";
 import { PausedQueues } from "./paused-queues.ts";
 import { backgroundQueue, WAITED_QUEUE } from "./queues.ts";
 import { relayNamed } from "./relay.ts";
-import { Runner } from "./runner.ts";
+import { type Outcome, Runner } from "./runner.ts";
 import { Slots } from "./slots.ts";
 
 const WATCHDOG_MS = 2000;
+
+interface KeyedWork<T> {
+  start(): Promise<T>;
+  findStored(): Promise<T | undefined>;
+  /** Answers a repeat from the job that first came with the key. */
+  join(first: JobRow): Promise<T>;
+}
 
 /** One shard of durable work. What it has accepted it finishes, whatever happens meanwhile. */
 export class Coordinator extends DurableObject<Env> {
@@ -53,33 +69,66 @@ export class Coordinator extends DurableObject<Env> {
   }
 
   async submit(job: Job, wait: boolean): Promise<EvaluationRow> {
-    const key = job.header.idempotencyKey;
-    if (!key) return this.#accept(job, wait);
-    // Wrapped, so that a repeat's turn comes once the first is accepted, not once it is judged.
+    const { idempotencyKey: key, requestHash } = job.header;
+    const start = async (): Promise<EvaluationRow> => {
+      const queue = wait ? WAITED_QUEUE : backgroundQueue(job);
+      // A key costs a row of its index, so a job is given one only if `pauseOf` may look it up.
+      const seq = this.#jobs.add(queue, job, wait ? key : keyOf(job.header));
+      this.#arm();
+      if (wait && seq !== undefined) return (await this.#outcomeOf(seq, queue)) ?? pendingRow(job);
+      this.#dispatcher.fill(queue);
+      return pendingRow(job);
+    };
+    if (!key) return start();
+    return this.#once(key, {
+      start,
+      findStored: () => findByIdempotencyKey(this.#open(), key),
+      join: async ({ seq, queue, body }) => {
+        const first = pendingRow(fromBody<Job>(body));
+        if (!wait || first.requestHash !== requestHash) return first;
+        return (await this.#outcomeOf(seq, queue)) ?? first;
+      },
+    });
+  }
+
+  async compare(job: ComparisonJob, pair: Uint8Array): Promise<Comparison | null> {
+    const { idempotencyKey: key, requestHash } = job.comparison;
+    const start = async (): Promise<Comparison | null> => {
+      const seq = this.#jobs.add(WAITED_QUEUE, job, key && comparisonKey(key)) as number;
+      this.#jobs.attach(seq, pair);
+      this.#arm();
+      return this.#outcomeOf(seq, WAITED_QUEUE);
+    };
+    if (!key) return start();
+    return this.#once(comparisonKey(key), {
+      start,
+      findStored: async () => {
+        const first = await findComparison(this.#open(), "idempotencyKey", key);
+        return first && (first.requestHash === requestHash ? first.comparison : null);
+      },
+      join: async ({ seq, queue, body }) => {
+        const first = fromBody<ComparisonJob>(body).comparison;
+        return first.requestHash === requestHash ? this.#outcomeOf(seq, queue) : null;
+      },
+    });
+  }
+
+  /** Starts a job only if its idempotency key has neither a job here nor a result in D1. */
+  async #once<T>(key: string, { start, findStored, join }: KeyedWork<T>): Promise<T> {
+    // The promise is wrapped, so that the key is unlocked once the job is accepted, not judged.
     const { outcome } = await this.#mutex.take(key, async () => {
-      const held = this.#jobs.withKey(key);
-      if (!held) {
-        const stored = await findByIdempotencyKey(this.#open(), key);
-        return { outcome: stored ?? this.#accept(job, wait) };
-      }
-      const first = pendingRow(fromBody<Job>(held.body));
-      if (!wait || first.requestHash !== job.header.requestHash) return { outcome: first };
-      const outcome = this.#dispatcher.outcomeOf(held.seq, held.queue).then((row) => row ?? first);
-      this.#dispatcher.fill(held.queue);
-      return { outcome };
+      const first = this.#jobs.withKey(key);
+      if (first) return { outcome: join(first) };
+      const stored = await findStored();
+      return { outcome: stored === undefined ? start() : stored };
     });
     return outcome;
   }
 
-  async #accept(job: Job, wait: boolean): Promise<EvaluationRow> {
-    const queue = wait ? WAITED_QUEUE : backgroundQueue(job);
-    // A key costs a row of its index, and only a job that may be paused is looked up without one.
-    const key = wait ? job.header.idempotencyKey : keyOf(job.header);
-    const seq = this.#jobs.add(queue, job, key);
-    this.#arm();
-    const outcome = wait && seq !== undefined ? this.#dispatcher.outcomeOf(seq, queue) : null;
+  #outcomeOf<T extends Outcome>(seq: number, queue: string): Promise<T | null> {
+    const outcome = this.#dispatcher.outcomeOf(seq, queue);
     this.#dispatcher.fill(queue);
-    return (await outcome) ?? pendingRow(job);
+    return outcome as Promise<T | null>;
   }
 
   async standBy(job: Job, forMs: number): Promise<void> {
@@ -91,7 +140,6 @@ export class Coordinator extends DurableObject<Env> {
     this.#jobs.standDown(keyOf({ id }));
   }
 
-  /** Items come as UTF-8 JSON, since objects could double in size and pass the limit of a call. */
   async addItems(batch: BatchSpec, offset: number, items: Uint8Array): Promise<BatchRow> {
     const parsed = JSON.parse(new TextDecoder().decode(items));
     return this.#announce(this.#batches.addItems(batch, offset, parsed));

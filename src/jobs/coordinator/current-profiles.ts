@@ -15,7 +15,10 @@ const FRESH_FOR_MS = 2000;
 export class CurrentProfiles {
   #read?: { at: number; profiles: Promise<ModelProfile[]> };
 
-  async applyTo(store: Store & { secrets: Secrets }, job: Job): Promise<Job> {
+  async applyTo<T extends Pick<Job, "plan">>(
+    store: Store & { secrets: Secrets },
+    job: T,
+  ): Promise<T> {
     const { chat, decision, vision = [], panel } = job.plan.routing;
     const all = [...chat, ...decision, ...vision, ...panel.map(({ candidate }) => candidate)];
     const profiles = all.every((one) => one.onDefaultServer) ? [] : await this.#profiles(store);

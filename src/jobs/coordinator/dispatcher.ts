@@ -1,13 +1,12 @@
 import { logError } from "../../core/log.ts";
 import { waitAtMost } from "../../core/values.ts";
-import type { Job } from "../../engine/job.ts";
+import type { ComparisonJob, Job } from "../../engine/job.ts";
 import { Postponed } from "../../models/ask.ts";
-import type { EvaluationRow } from "../../store/history/evaluations.ts";
 import type { BatchTable } from "./batch-table.ts";
 import { fromBody, type JobRow, type JobTable } from "./job-table.ts";
 import type { PausedQueues } from "./paused-queues.ts";
 import { fixedRoom, WAITED_QUEUE } from "./queues.ts";
-import { isUnweighed, type Progress, type Runner } from "./runner.ts";
+import { isUnweighed, type Outcome, type Progress, type Runner } from "./runner.ts";
 
 /** Bounds on what a queue holds in memory while its commits lag behind its judging. */
 const MOST_UNCOMMITTED = 200;
@@ -25,7 +24,7 @@ interface Load {
 }
 
 /** Null once the job's queue is waiting for a model. */
-type Awaited = PromiseWithResolvers<EvaluationRow | null> & { queue: string };
+type Awaited = PromiseWithResolvers<Outcome | null> & { queue: string };
 
 function emptyLoad(): Load {
   return { judging: 0, held: 0, characters: 0, room: 0, watchers: new Set() };
@@ -53,7 +52,7 @@ export class Dispatcher {
   }
 
   /** Settles with the job's next attempt, or with null as soon as its queue is held. */
-  async outcomeOf(seq: number, queue: string): Promise<EvaluationRow | null> {
+  async outcomeOf(seq: number, queue: string): Promise<Outcome | null> {
     if (this.#paused.pauseOf(queue)) return null;
     const awaited = this.#awaited.get(seq) ?? { ...Promise.withResolvers(), queue };
     this.#awaited.set(seq, awaited);
@@ -113,19 +112,30 @@ export class Dispatcher {
     };
     load.judging++;
     load.held++;
-    let job: Job | undefined;
+    let id: string | undefined;
     try {
-      job = fixedRoom(queue) ? fromBody<Job>(body) : this.#batches.jobOf(queue, body);
-      weigh(isUnweighed(job) ? UNWEIGHED_BYTES : (job.storedBytes ?? 0));
-      const row = await this.#runner.run(taken, job, queue === WAITED_QUEUE, progress);
+      const job = fixedRoom(queue)
+        ? fromBody<Job | ComparisonJob>(body)
+        : this.#batches.jobOf(queue, body);
+      let outcome: Outcome;
+      if ("comparison" in job) {
+        id = job.comparison.id;
+        const pair = this.#jobs.attachment(seq);
+        weigh(pair.size);
+        outcome = await this.#runner.compare(taken, job, pair);
+      } else {
+        id = job.header.id;
+        weigh(isUnweighed(job) ? UNWEIGHED_BYTES : (job.storedBytes ?? 0));
+        outcome = await this.#runner.run(taken, job, queue === WAITED_QUEUE, progress);
+      }
       this.#jobs.finish(seq);
       this.#paused.release(queue, startedAt);
-      this.#awaited.get(seq)?.resolve(row);
+      this.#awaited.get(seq)?.resolve(outcome);
     } catch (error) {
       if (error instanceof Postponed) {
         this.#postpone(taken, error);
       } else {
-        logError("job_failed", error, { evaluationId: job?.header.id, attempt: taken.attempts });
+        logError("job_failed", error, { evaluationId: id, attempt: taken.attempts });
         await this.#runner.putOff(taken);
         this.#awaited.get(seq)?.reject(new Error("The job has been put off."));
       }

@@ -1,9 +1,16 @@
 // What an erasure asks of a coordinator's jobs.
 
 import { timeOfId } from "../../core/ids.ts";
+import { keyStandIn } from "../../core/stand-ins.ts";
 import { type Described, erasedParticulars } from "../../engine/erased-particulars.ts";
-import { ERASED_FIRST, type Forgetting, type Forgotten } from "../../engine/job.ts";
-import { NEVER } from "./job-table.ts";
+import {
+  type ComparisonJob,
+  ERASED_FIRST,
+  type Forgetting,
+  type Forgotten,
+} from "../../engine/job.ts";
+import { fromBody, NEVER } from "./job-table.ts";
+import { WAITED_QUEUE } from "./queues.ts";
 
 type Held = { seq: number; id: string; running: number; occasion: string; shared: string };
 
@@ -43,7 +50,44 @@ export function forgetJobs(sql: SqlStorage, { subjects, safeMetadataKeys }: Forg
     if (occasion.subjectDigest) digests.add(occasion.subjectDigest);
     running ||= job.running === 1;
   }
+  running = forgetComparisons(sql, byName) || running;
   return { digests: [...digests], running };
+}
+
+/**
+ * Takes the pair, the metadata and the model's replies out of the comparisons that were copied
+ * from the subjects. Says whether there is any, since the erasure must then look again: one
+ * that is running will be stored, and one that is not will first delete what it had put in R2.
+ */
+function forgetComparisons(
+  sql: SqlStorage,
+  byName: Map<string, Forgetting["subjects"][number]>,
+): boolean {
+  const rows = sql.exec<{ seq: number; key: string | null; body: string }>(
+    `SELECT seq, key, body FROM jobs
+     WHERE lane = ? AND body -> 'comparison' IS NOT NULL`,
+    WAITED_QUEUE,
+  );
+  let found = false;
+  for (const row of rows.toArray()) {
+    const job = fromBody<ComparisonJob>(row.body);
+    const isErased = job.copiedFrom.some((name) => {
+      const { until = "", onlyExperiments } = byName.get(nameOf(name)) ?? {};
+      return !onlyExperiments && timeOfId(job.comparison.id) <= until;
+    });
+    if (!isErased) continue;
+    const comparison = { ...job.comparison, metadata: {}, idempotencyKey: null };
+    const left = [row.key && keyStandIn(row.key), JSON.stringify({ ...job, comparison })];
+    sql.exec("DELETE FROM journal WHERE job = ?", row.seq);
+    sql.exec(
+      "UPDATE jobs SET key = ?, body = ?, due_at = iif(due_at = ?, due_at, 0) WHERE seq = ?",
+      ...left,
+      NEVER,
+      row.seq,
+    );
+    found = true;
+  }
+  return found;
 }
 
 function nameOf({ subjectType, subjectId }: Pick<Described, "subjectType" | "subjectId">): string {

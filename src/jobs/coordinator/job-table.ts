@@ -26,6 +26,9 @@ const TABLES = `
 
 const COLUMNS = "seq, lane AS queue, attempts, nonce, body";
 
+/** A row holds 2 MB. */
+const PIECE_BYTES = 1_000_000;
+
 /** The due time of a job that is running. */
 export const NEVER = Number.MAX_SAFE_INTEGER;
 
@@ -44,6 +47,11 @@ export function fromBody<T>(body: string): T {
 /** The key under which a single evaluation's job is found. */
 export function keyOf({ id, idempotencyKey }: JobName): string {
   return idempotencyKey ?? `evaluation ${id}`;
+}
+
+/** An evaluation and a comparison may have the same idempotency key. */
+export function comparisonKey(idempotencyKey: string): string {
+  return `comparison ${idempotencyKey}`;
 }
 
 /** A coordinator's record of the jobs that it has accepted, and of their model replies. */
@@ -149,6 +157,23 @@ export class JobTable {
   keysIn(queue: string): Set<string> {
     const query = "SELECT key FROM jobs WHERE lane = ? AND key IS NOT NULL";
     return new Set([...this.#sql.exec<{ key: string }>(query, queue)].map(({ key }) => key));
+  }
+
+  /** Keeps bytes that may not fit a row. They lie in the journal, and are deleted with it. */
+  attach(seq: number, bytes: Uint8Array): void {
+    for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
+      const label = `attachment ${String(start).padStart(9, "0")}`;
+      const piece = bytes.slice(start, start + PIECE_BYTES).buffer;
+      this.#sql.exec("INSERT INTO journal VALUES (?, ?, ?)", seq, label, piece);
+    }
+  }
+
+  /** Empty once the job has been erased. */
+  attachment(seq: number): Blob {
+    const query =
+      "SELECT entry FROM journal WHERE job = ? AND label GLOB 'attachment *' ORDER BY label";
+    const pieces = this.#sql.exec<{ entry: ArrayBuffer }>(query, seq).toArray();
+    return new Blob(pieces.map(({ entry }) => entry));
   }
 
   journalOf({ seq, nonce }: Pick<JobRow, "seq" | "nonce">): Journal {

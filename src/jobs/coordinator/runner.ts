@@ -1,14 +1,21 @@
 import pLimit from "p-limit";
 import { longestPauseMs } from "../../actions/models/pauses.ts";
+import type { Comparison } from "../../api/comparisons.ts";
 import { timeOfId } from "../../core/ids.ts";
 import { sleep } from "../../core/values.ts";
+import { failedComparison, judgePair } from "../../engine/compare.ts";
 import type { Context } from "../../engine/context.ts";
-import type { Job } from "../../engine/job.ts";
+import { type ComparisonJob, ERASED_FIRST, type Job } from "../../engine/job.ts";
 import { alongsideStoring, storeContent } from "../../engine/job-content.ts";
 import { judge } from "../../engine/judge.ts";
 import { failedRow, pendingRow } from "../../engine/rows.ts";
 import type { Background } from "../../models/attempt.ts";
 import type { HealthByModel } from "../../models/health.ts";
+import {
+  deleteComparisonObjects,
+  findComparison,
+  storeComparison,
+} from "../../store/comparisons.ts";
 import type { Judged } from "../../store/history/commit.ts";
 import { type EvaluationRow, findEvaluation } from "../../store/history/evaluations.ts";
 import { getPayload } from "../../store/payloads.ts";
@@ -21,9 +28,15 @@ import type { Slots } from "./slots.ts";
 
 /** High enough that a job which merely met many restarts still finishes. */
 const MOST_ATTEMPTS = 25;
+const GIVEN_UP = {
+  code: "attempts_exhausted",
+  message: `Judging was cut off ${MOST_ATTEMPTS} times, and has been given up. See the server's log, then try again.`,
+};
 const LONGEST_DELAY_MS = 10_000;
 /** Of the object's six connections, one is left for the commit. */
 const PAYLOAD_WRITES_AT_ONCE = 5;
+
+export type Outcome = EvaluationRow | Comparison;
 
 export interface Tools {
   jobs: JobTable;
@@ -72,6 +85,32 @@ export class Runner {
     if (!urgent && verdict.exchanges.length === 0) await sleep(1);
     const urgency = progress.judged();
     return committer.commit(verdict, resumed ? "alone" : urgent ? "now" : urgency);
+  }
+
+  /** As `run`, for a comparison. `pairJson` is empty if an erasure has taken the pair. */
+  async compare(taken: JobRow, job: ComparisonJob, pairJson: Blob): Promise<Comparison> {
+    const { jobs, slots, open } = this.#tools;
+    const ctx = open();
+    const { id } = job.comparison;
+    const resumed = taken.attempts > 1;
+    const stored = resumed ? await findComparison(ctx, "id", id) : undefined;
+    if (stored) return stored.comparison;
+    if (pairJson.size === 0) {
+      // An earlier attempt may have written the objects and not the row.
+      await deleteComparisonObjects(ctx, id);
+      return failedComparison(job, ERASED_FIRST);
+    }
+    const pair = JSON.parse(await pairJson.text());
+    const { comparison, exchanges } =
+      taken.attempts > MOST_ATTEMPTS
+        ? { comparison: failedComparison(job, GIVEN_UP), exchanges: [] }
+        : await judgePair(ctx, resumed ? await this.#profiles.applyTo(ctx, job) : job, pair, {
+            nonce: taken.nonce,
+            slot: slots.slotFor(taken.queue, true, pairJson.size),
+            journal: jobs.journalOf(taken),
+          });
+    await storeComparison(ctx, { comparison, pair }, exchanges, job.comparison);
+    return comparison;
   }
 
   async #judge(
@@ -123,10 +162,7 @@ async function load(ctx: Context, job: Job, progress: Progress): Promise<Job> {
 }
 
 async function givenUp(ctx: Context, job: Job): Promise<Judged> {
-  const row = failedRow(pendingRow(job), {
-    code: "attempts_exhausted",
-    message: `Judging was cut off ${MOST_ATTEMPTS} times, and has been given up. See the server's log, then try again.`,
-  });
+  const row = failedRow(pendingRow(job), GIVEN_UP);
   const subjectDigest = await storeContent(ctx, job).then(
     () => row.subjectDigest,
     () => null,

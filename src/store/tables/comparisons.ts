@@ -9,13 +9,7 @@ export const comparisons = sqliteTable("comparisons", {
   callsOffset: integer(),
   callsLength: integer(),
   summary: text({ mode: "json" }).$type<ComparisonSummary>().notNull(),
+  idempotencyKey: text(),
+  requestHash: text(),
 });
 export type ComparisonRow = typeof comparisons.$inferSelect;
-
-export const comparisonKeys = sqliteTable("comparison_keys", {
-  idempotencyKey: text().primaryKey(),
-  requestHash: text().notNull(),
-  comparisonId: text().notNull(),
-  /** In milliseconds, while a request is judging. Null once the comparison is stored. */
-  heldUntil: integer(),
-});

@@ -2,6 +2,13 @@ import { sum } from "simple-statistics";
 
 const FINAL = ["Submitted", "Failed"];
 
+const EVALUATIONS = `SELECT id, status, score, subject_id, 'payloads/' || subject_digest AS payload,
+  calls, calls_key, batch_id, notes, error ->> 'code' AS code FROM evaluations`;
+/** In the shape of an evaluation. A comparison's notes are in R2. */
+const COMPARISONS = `SELECT id, summary ->> 'status' AS status, summary ->> 'score' AS score,
+  summary ->> '$.metadata.pairId' AS subject_id, 'comparisons/' || id AS payload,
+  summary ->> '$.usage.calls' AS calls, calls_key, summary ->> '$.error.code' AS code FROM comparisons`;
+
 /** All that the installation holds, read past the product. */
 export async function readEverything(control) {
   const keys = new Set();
@@ -12,10 +19,10 @@ export async function readEverything(control) {
   return {
     keys,
     batches: await control("query", { sql: "SELECT * FROM batches" }),
-    rows: await control("query", {
-      sql: `SELECT id, status, score, subject_id, subject_digest, calls, calls_key, batch_id, notes,
-        error ->> 'code' AS code FROM evaluations`,
-    }),
+    rows: [
+      ...(await control("query", { sql: EVALUATIONS })),
+      ...(await control("query", { sql: COMPARISONS })),
+    ],
   };
 }
 
@@ -32,7 +39,7 @@ export function unfinished({ rows, batches }, subjects) {
 }
 
 function* brokenByRow(row, { score }, calls, keys) {
-  if (!keys.has(`payloads/${row.subject_digest}`)) yield "its payload is missing";
+  if (!keys.has(row.payload)) yield "its payload is missing";
   if (row.calls_key && !keys.has(row.calls_key)) yield "its raw calls are missing";
   if (row.status !== "Submitted") {
     if (row.score !== null) yield `it is ${row.status} with a score`;
@@ -40,7 +47,8 @@ function* brokenByRow(row, { score }, calls, keys) {
     return;
   }
   if (row.score !== score || calls.every(({ faulty }) => faulty)) yield "a fault became a score";
-  if (!row.notes.includes(`About ${row.subject_id}.`)) yield "it holds another's reply";
+  if ("notes" in row && !row.notes.includes(`About ${row.subject_id}.`))
+    yield "it holds another's reply";
 }
 
 function* brokenBySubject(subject, rows, calls, keys) {

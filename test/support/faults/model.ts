@@ -32,6 +32,13 @@ const FAULTS = [
   verdict({ accuracy: "Splendid", tone: null }),
 ];
 
+/** In a comparison, a Good subject wins and a Fair one ties, which gives it its own score. */
+function soundAnswer(level, messages) {
+  const [, place] = /\[(first|second)\]\\nSubject/.exec(messages) ?? [];
+  if (!place) return level;
+  return level === "Fair" ? "Tie" : place === "first" ? "First" : "Second";
+}
+
 /** A script that misbehaves at `rate`, and notes each call under its subject's name. */
 export function unreliableJudge(random, rate, life) {
   const calls = new Map();
@@ -44,7 +51,10 @@ export function unreliableJudge(random, rate, life) {
     const call = { faulty, outage: OUTAGES.includes(fault), life: life() };
     calls.set(name, [...(calls.get(name) ?? []), call]);
     if (fault) return fault;
-    const answer = { answer: level, rationale: `About ${name}.` };
+    const answer = {
+      answer: soundAnswer(level, JSON.stringify(body.messages)),
+      rationale: `About ${name}.`,
+    };
     return { ...verdict({ accuracy: answer, tone: answer }), delayMs: random() * 100 };
   };
   return { calls, script };

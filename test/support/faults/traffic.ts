@@ -8,6 +8,12 @@ export const SOURCE = "under-faults";
 const ASYNC = { Prefer: "respond-async" };
 const FAN_OUT = { mode: "PerCriterion", samples: 3 };
 
+const pairFor = ({ name, subject }) => ({
+  a: subject.output,
+  b: "Plain.",
+  metadata: { pairId: name },
+});
+
 /** Every kind of work, sent as a careful client would. It notes what was acknowledged. */
 export function mixedTraffic(api, random) {
   const subjects = new Map();
@@ -24,7 +30,8 @@ export function mixedTraffic(api, random) {
   async function once(path, body, headers) {
     const reply = await api("POST", path, body, headers).catch(() => undefined);
     if (!reply || reply.status >= 500) return undefined;
-    if (reply.status < 300 || reply.status === 424) return reply.body.evaluation ?? reply.body;
+    if (reply.status < 300 || reply.status === 424)
+      return reply.body.evaluation ?? reply.body.comparison ?? reply.body;
     surprises.push(`POST ${path} answered ${reply.status} ${reply.body.error?.code}`);
     return {};
   }
@@ -53,6 +60,19 @@ export function mixedTraffic(api, random) {
         insist("/v1/evaluations", request, { ...headers, "Idempotency-Key": one.name });
       const [first, second] = await Promise.all([send(), send(random() < 0.5 ? ASYNC : {})]);
       if (first.id !== second.id) surprises.push(`${one.name}: one key gave two evaluations`);
+      one.acknowledged = first;
+    },
+    async comparison(kind) {
+      const one = fresh(kind);
+      const request = { rubric: RUBRIC, ...pairFor(one), settings: { samples: 2 } };
+      one.acknowledged = await once("/v1/comparisons", request);
+    },
+    async keyedComparison(kind) {
+      const one = fresh(kind);
+      const request = { rubric: RUBRIC, ...pairFor(one) };
+      const send = () => insist("/v1/comparisons", request, { "Idempotency-Key": one.name });
+      const [first, second] = await Promise.all([send(), send()]);
+      if (first.id !== second.id) surprises.push(`${one.name}: one key gave two comparisons`);
       one.acknowledged = first;
     },
     async batch(kind) {
