@@ -17,7 +17,7 @@ interface Checks extends Omit<ReplyContext, "leaves"> {
   lenient: boolean;
 }
 
-export type Question = Checks & ReplyContext;
+type Question = Checks & ReplyContext;
 
 /** One model's usable answers to the leaves of one question. */
 export interface Opinion extends EvaluatorOutput {

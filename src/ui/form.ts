@@ -30,7 +30,7 @@ export class Form {
     return numberFrom(typed) ?? typed;
   }
 
-  /** Those of the fields that were filled in. */
+  /** The named fields that were filled in. */
   pick(...names: string[]): Record<string, string | undefined> {
     return defined(Object.fromEntries(names.map((name) => [name, this.optional(name)])));
   }

@@ -7,7 +7,7 @@ import { type Check, type Checker, ruleFailure, shownName, unreadable } from "./
 import { difference, isSame } from "./equality.ts";
 
 interface Call extends ListedCall {
-  /** Its place in the whole list, from 1. */
+  /** The call's place in the whole list, from 1. */
   number: number;
 }
 

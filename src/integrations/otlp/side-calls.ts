@@ -9,7 +9,7 @@ import { wordsMark } from "./threads.ts";
 export interface Candidate {
   step: Step;
   sent: Turn[];
-  /** Its last words. */
+  /** The span's last words. */
   said: string;
   /** Whether its model was offered tools, or called any. */
   hasTools: boolean;

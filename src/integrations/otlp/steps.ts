@@ -96,7 +96,7 @@ export function withAncestors(step: Step): Step[] {
   return line;
 }
 
-/** Of steps in the order of the tree, those that lie under no other. */
+/** The steps that lie under no other. `steps` must be in tree order. */
 export function outermost(steps: Step[]): Step[] {
   const found: Step[] = [];
   for (const step of steps) if (step.first > (found.at(-1)?.last ?? -1)) found.push(step);

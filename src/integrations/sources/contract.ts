@@ -13,7 +13,7 @@ export interface Delivery {
 
 /** What names an event. It is read before redaction, which would otherwise mangle ids. */
 export interface Identity {
-  /** The same on a redelivery. Without it, the payload's digest serves. */
+  /** The same on a redelivery. Without an id, the payload's digest is used. */
   id?: string;
   type?: string;
   subjectId?: string;

@@ -7,7 +7,7 @@ import { asWord } from "./turn.ts";
 interface Streamed {
   /** For `readTurns`. */
   reply: unknown;
-  /** Why it ended. Undefined when no event said that it had. */
+  /** Why the reply ended. Undefined when no event said that it had. */
   ending: string | undefined;
   /** False when every known event has a generic name, which a custom stream may use too. */
   isProviders: boolean;

@@ -1,7 +1,10 @@
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
+import type { Page } from "../../api/common.ts";
 import { withQuery } from "../links.ts";
 import { ButtonLink } from "./fields.tsx";
+import { Card } from "./layout.tsx";
+import { Empty } from "./notices.tsx";
 
 export interface Column<Row> {
   head: string;
@@ -50,6 +53,35 @@ export const RowLink: FC<PropsWithChildren<{ to: string }>> = ({ to, children })
     {children}
   </a>
 );
+
+export interface Paged<Row> {
+  url: URL;
+  page: Page<Row>;
+  table: FC<{ rows: Row[] }>;
+}
+
+/** One page of a list as a table. An empty list shows the title `none` and the children. */
+export function Listing<Row>({
+  url,
+  page,
+  table: Rows,
+  none,
+  children,
+  ...card
+}: PropsWithChildren<Paged<Row> & { none: string; title?: string; aside?: Child }>): JSX.Element {
+  return (
+    <>
+      <Card {...card}>
+        {page.items.length > 0 ? (
+          <Rows rows={page.items} />
+        ) : (
+          <Empty title={none}>{children}</Empty>
+        )}
+      </Card>
+      <Pager url={url} next={page.nextCursor} />
+    </>
+  );
+}
 
 export const Pager: FC<{ url: URL; next: string | null }> = ({ url, next }) => {
   const isLater = url.searchParams.has("cursor");

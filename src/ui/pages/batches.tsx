@@ -9,8 +9,8 @@ import { EvaluationTable, pinName } from "../components/evaluation-table.tsx";
 import { Stats, Time } from "../components/facts.tsx";
 import { ButtonLink, Post } from "../components/fields.tsx";
 import { Card, Heading } from "../components/layout.tsx";
-import { Badge, Empty, PausedNotice } from "../components/notices.tsx";
-import { Pager, RowLink, Table } from "../components/table.tsx";
+import { Badge, PausedNotice } from "../components/notices.tsx";
+import { Listing, Pager, RowLink, Table } from "../components/table.tsx";
 import { count, money, plural } from "../format.ts";
 import { at, withQuery } from "../links.ts";
 import { page, queryOf } from "../page.ts";
@@ -33,10 +33,10 @@ const BatchProgress: FC<{ batch: Batch }> = ({ batch }) => (
   />
 );
 
-const BatchTable: FC<{ batches: Batch[] }> = ({ batches }) => (
+const BatchTable: FC<{ rows: Batch[] }> = ({ rows }) => (
   <Table
     label="Batches"
-    rows={batches}
+    rows={rows}
     columns={[
       {
         head: "Rubric",
@@ -71,21 +71,14 @@ const BatchActions: FC<{ batch: Batch }> = ({ batch: { id, status, failed, pause
 
 export const batchPages = [
   page.get("/batches", ["read", "evaluate"], async ({ ctx, url, http }) => {
-    const { items, nextCursor } = await listBatches(ctx, queryOf(http, PageQuery));
-    const isLive = items.some(({ status }) => status === "Running");
+    const listed = await listBatches(ctx, queryOf(http, PageQuery));
+    const isLive = listed.items.some(({ status }) => status === "Running");
     const body = (
       <div class="stack" data-refresh={isLive ? "" : undefined}>
         <Heading title="Batches" />
-        <Card>
-          {items.length > 0 ? (
-            <BatchTable batches={items} />
-          ) : (
-            <Empty title="No batches yet">
-              Judge a whole file with <code>assay batch FILE --rubric KEY</code>, and watch it here.
-            </Empty>
-          )}
-        </Card>
-        <Pager url={url} next={nextCursor} />
+        <Listing url={url} page={listed} table={BatchTable} none="No batches yet">
+          Judge a whole file with <code>assay batch FILE --rubric KEY</code>, and watch it here.
+        </Listing>
       </div>
     );
     return { title: "Batches", body };

@@ -10,8 +10,7 @@ import { pinName } from "../../components/evaluation-table.tsx";
 import { Time } from "../../components/facts.tsx";
 import { Input, Outlet, RubricField } from "../../components/fields.tsx";
 import { Card, Heading, Tabs } from "../../components/layout.tsx";
-import { Empty } from "../../components/notices.tsx";
-import { Pager, RowLink, Table } from "../../components/table.tsx";
+import { Listing, RowLink, Table } from "../../components/table.tsx";
 import { subjectName } from "../../format.ts";
 import { at, withQuery } from "../../links.ts";
 import { page, queryOf } from "../../page.ts";
@@ -25,10 +24,10 @@ const STATUS_NAMES: Record<TaskStatus, string> = {
   Done: "Done",
 };
 
-const TaskTable: FC<{ tasks: Task[] }> = ({ tasks }) => (
+const TaskTable: FC<{ rows: Task[] }> = ({ rows }) => (
   <Table
     label="Tasks"
-    rows={tasks}
+    rows={rows}
     columns={[
       {
         head: "Subject",
@@ -44,7 +43,7 @@ const TaskTable: FC<{ tasks: Task[] }> = ({ tasks }) => (
           <span class="clip muted">{skips.at(-1)?.note ?? reasons[0]?.message}</span>
         ),
       },
-      tasks.some((task) => task.reviewer ?? task.assignee) && {
+      rows.some((task) => task.reviewer ?? task.assignee) && {
         head: "Reviewer",
         cell: (task) => <span class="clip">{task.reviewer ?? task.assignee}</span>,
       },
@@ -72,7 +71,7 @@ export const queuePages = [
   page.get("/review", ["review"], async (input) => {
     const { ctx, url, http } = input;
     const { status = "Open", ...query } = queryOf(http, TaskQuery);
-    const [{ items, nextCursor }, rubrics] = await Promise.all([
+    const [listed, rubrics] = await Promise.all([
       listTasks(ctx, { ...query, status }),
       rubricChoices(ctx),
     ]);
@@ -89,16 +88,14 @@ export const queuePages = [
         <Tabs label="Tasks" tabs={tabs} active={STATUS_NAMES[status]} />
         <div class="split major verdict-first">
           <div class="stack">
-            <Card>
-              {items.length > 0 ? (
-                <TaskTable tasks={items} />
-              ) : (
-                <Empty title={`Nothing is ${STATUS_NAMES[status].toLowerCase()}`}>
-                  {status === "Open" && "Add subjects that have been judged to the queue."}
-                </Empty>
-              )}
-            </Card>
-            <Pager url={url} next={nextCursor} />
+            <Listing
+              url={url}
+              page={listed}
+              table={TaskTable}
+              none={`Nothing is ${STATUS_NAMES[status].toLowerCase()}`}
+            >
+              {status === "Open" && "Add subjects that have been judged to the queue."}
+            </Listing>
           </div>
           <div class="stack">
             <Card>
@@ -112,9 +109,9 @@ export const queuePages = [
               </form>
             </Card>
             <Card>
-              <details open={items.length === 0 && status === "Open"}>
+              <details open={listed.items.length === 0 && status === "Open"}>
                 <summary>Add subjects to the queue</summary>
-                <FillForm rubrics={rubrics} rubric={query.rubric ?? items[0]?.rubric.key} />
+                <FillForm rubrics={rubrics} rubric={query.rubric ?? listed.items[0]?.rubric.key} />
               </details>
             </Card>
           </div>

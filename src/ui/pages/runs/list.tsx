@@ -2,18 +2,17 @@ import type { FC } from "hono/jsx";
 import { listRuns } from "../../../actions/runs/runs.ts";
 import { type Run, RunQuery } from "../../../api/runs.ts";
 import { Time } from "../../components/facts.tsx";
-import { Card, Heading } from "../../components/layout.tsx";
-import { Empty } from "../../components/notices.tsx";
-import { Pager, RowLink, Table } from "../../components/table.tsx";
+import { Heading } from "../../components/layout.tsx";
+import { Listing, RowLink, Table } from "../../components/table.tsx";
 import { count, decimal, percent } from "../../format.ts";
 import { at } from "../../links.ts";
 import { page, queryOf } from "../../page.ts";
 import { RunProgress, StateBadge } from "./outcome.tsx";
 
-const RunTable: FC<{ runs: Run[] }> = ({ runs }) => (
+const RunTable: FC<{ rows: Run[] }> = ({ rows }) => (
   <Table
     label="Runs"
-    rows={runs}
+    rows={rows}
     columns={[
       { head: "Suite", cell: ({ id, name }) => <RowLink to={at`/runs/${id}`}>{name}</RowLink> },
       {
@@ -44,21 +43,14 @@ const RunTable: FC<{ runs: Run[] }> = ({ runs }) => (
 );
 
 export const runListPage = page.get("/runs", ["read", "evaluate"], async ({ ctx, url, http }) => {
-  const { items, nextCursor } = await listRuns(ctx, queryOf(http, RunQuery));
-  const isLive = items.some(({ status }) => status === "Running");
+  const listed = await listRuns(ctx, queryOf(http, RunQuery));
+  const isLive = listed.items.some(({ status }) => status === "Running");
   const body = (
     <div class="stack" data-refresh={isLive ? "" : undefined}>
       <Heading title="Test runs" />
-      <Card>
-        {items.length > 0 ? (
-          <RunTable runs={items} />
-        ) : (
-          <Empty title="No runs yet">
-            Run a suite with <code>assay test</code>, and compare it with its baseline here.
-          </Empty>
-        )}
-      </Card>
-      <Pager url={url} next={nextCursor} />
+      <Listing url={url} page={listed} table={RunTable} none="No runs yet">
+        Run a suite with <code>assay test</code>, and compare it with its baseline here.
+      </Listing>
     </div>
   );
   return { title: "Test runs", body };

@@ -7,8 +7,8 @@ import { parseOrRefuse } from "../../../core/shapes.ts";
 import { Code, Time } from "../../components/facts.tsx";
 import { Check, Input, Outlet, Post, Select, Submit } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
-import { Badge, Empty, Notice } from "../../components/notices.tsx";
-import { Pager, Table } from "../../components/table.tsx";
+import { Badge, Notice } from "../../components/notices.tsx";
+import { Listing, Table } from "../../components/table.tsx";
 import { at } from "../../links.ts";
 import { type PageInput, page, queryOf, type View } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
@@ -21,10 +21,10 @@ const SCOPES: Record<Scope, string> = {
   admin: "Everything",
 };
 
-const KeyTable: FC<{ keys: ApiKey[] }> = ({ keys }) => (
+const KeyTable: FC<{ rows: ApiKey[] }> = ({ rows }) => (
   <Table
     label="Keys"
-    rows={keys}
+    rows={rows}
     columns={[
       { head: "Name", cell: ({ name }) => <strong class="clip">{name}</strong> },
       { head: "Key", class: "wide", cell: ({ prefix }) => <code>{prefix}…</code> },
@@ -47,7 +47,7 @@ const KeyTable: FC<{ keys: ApiKey[] }> = ({ keys }) => (
 );
 
 async function keysView({ ctx, url, http }: PageInput, made?: NewApiKey): Promise<View> {
-  const { items, nextCursor } = await listKeys(ctx, queryOf(http, PageQuery));
+  const listed = await listKeys(ctx, queryOf(http, PageQuery));
   return settingsView(
     "Keys",
     <div class="split major">
@@ -58,16 +58,9 @@ async function keysView({ ctx, url, http }: PageInput, made?: NewApiKey): Promis
             <Code value={made.key} />
           </Notice>
         )}
-        <Card>
-          {items.length > 0 ? (
-            <KeyTable keys={items} />
-          ) : (
-            <Empty title="No keys but the admin key">
-              Give each person and program a key of their own, so that one can be revoked alone.
-            </Empty>
-          )}
-        </Card>
-        <Pager url={url} next={nextCursor} />
+        <Listing url={url} page={listed} table={KeyTable} none="No keys but the admin key">
+          Give each person and program a key of their own, so that one can be revoked alone.
+        </Listing>
       </div>
       <Card title="New key">
         <form class="stack tight" method="post" action="/settings/keys">
@@ -78,13 +71,13 @@ async function keysView({ ctx, url, http }: PageInput, made?: NewApiKey): Promis
               <Check label={scope} hint={hint} name="scopes" value={scope} />
             ))}
           </fieldset>
-          {items.length > 0 && (
+          {listed.items.length > 0 && (
             <Select
               label="Replaces"
               name="replaces"
               options={[
                 ["", "No key"],
-                ...items.map(({ id, name, prefix }): [string, string] => [
+                ...listed.items.map(({ id, name, prefix }): [string, string] => [
                   id,
                   `${name} (${prefix}…)`,
                 ]),

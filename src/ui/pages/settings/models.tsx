@@ -9,8 +9,8 @@ import { defaultModelName, goesFirst } from "../../../models/default-server.ts";
 import { ModelProfile } from "../../../models/profile.ts";
 import { Input, Outlet, Post, Submit } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
-import { Badge, Empty, Notice, PausedNotice, Prose } from "../../components/notices.tsx";
-import { Pager, RowLink, Table } from "../../components/table.tsx";
+import { Badge, Notice, PausedNotice, Prose } from "../../components/notices.tsx";
+import { Listing, RowLink, Table } from "../../components/table.tsx";
 import { money, NONE } from "../../format.ts";
 import { at, withQuery } from "../../links.ts";
 import { page, queryOf, unlessMissing } from "../../page.ts";
@@ -20,10 +20,10 @@ import { settingsView } from "./frame.tsx";
 const HOME = "/settings/models";
 const TONES = { Ok: "good", Warning: "warn", Problem: "bad" } as const;
 
-const ModelTable: FC<{ models: Model[] }> = ({ models }) => (
+const ModelTable: FC<{ rows: Model[] }> = ({ rows }) => (
   <Table
     label="Models"
-    rows={models}
+    rows={rows}
     columns={[
       {
         head: "Profile",
@@ -94,8 +94,8 @@ const ModelForm: FC<{ model?: Model }> = ({ model }) => (
 
 export const modelPages = [
   page.get(HOME, ["admin"], async ({ ctx, url, http }) => {
-    const { items, nextCursor } = await listModels(ctx, queryOf(http, PageQuery));
-    const edited = items.find(({ id }) => id === url.searchParams.get("edit"));
+    const listed = await listModels(ctx, queryOf(http, PageQuery));
+    const edited = listed.items.find(({ id }) => id === url.searchParams.get("edit"));
     const fallback = defaultModelName(ctx.secrets);
     const pauses = await listPauses(ctx);
     const first = goesFirst(ctx.secrets);
@@ -106,25 +106,18 @@ export const modelPages = [
           {pauses.items.map((paused) => (
             <PausedNotice paused={paused} />
           ))}
-          <Card>
-            {items.length > 0 ? (
-              <ModelTable models={items} />
-            ) : (
-              <Empty title="No model profiles">
-                {fallback
-                  ? `${fallback} judges. A profile added here ${first ? "serves when it is named" : "takes its place"}.`
-                  : "Only rules and people can judge until you add one."}
-              </Empty>
-            )}
-          </Card>
-          <Pager url={url} next={nextCursor} />
+          <Listing url={url} page={listed} table={ModelTable} none="No model profiles">
+            {fallback
+              ? `${fallback} judges. A profile added here ${first ? "serves when it is named" : "takes its place"}.`
+              : "Only rules and people can judge until you add one."}
+          </Listing>
           <form class="stack tight" method="post" action={`${HOME}/check`}>
             <div class="row">
               <button type="submit">Check the models</button>
               <span class="muted">
                 A few small calls to each.{" "}
                 {fallback &&
-                  items.length > 0 &&
+                  listed.items.length > 0 &&
                   `${fallback} is the default${first ? "" : " only while no profile can judge"}.`}
               </span>
             </div>

@@ -24,10 +24,10 @@ const TONES: Record<SinkDeliveryStatus, Tone> = {
   Failed: "bad",
 };
 
-const Deliveries: FC<{ deliveries: SinkDelivery[] }> = ({ deliveries }) => (
+const Deliveries: FC<{ rows: SinkDelivery[] }> = ({ rows }) => (
   <Table
     label="Deliveries"
-    rows={deliveries}
+    rows={rows}
     columns={[
       {
         head: "Event",

@@ -5,18 +5,18 @@ import { type Sink, SinkKindName, SinkRequest } from "../../../api/sinks.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
 import { Input, Outlet, Select, Submit } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
-import { Badge, Empty } from "../../components/notices.tsx";
-import { Pager, RowLink, Table } from "../../components/table.tsx";
+import { Badge } from "../../components/notices.tsx";
+import { Listing, RowLink, Table } from "../../components/table.tsx";
 import { count } from "../../format.ts";
 import { at } from "../../links.ts";
 import { page, queryOf } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
 import { settingsView } from "./frame.tsx";
 
-const SinkTable: FC<{ sinks: Sink[] }> = ({ sinks }) => (
+const SinkTable: FC<{ rows: Sink[] }> = ({ rows }) => (
   <Table
     label="Sinks"
-    rows={sinks}
+    rows={rows}
     columns={[
       {
         head: "Name",
@@ -54,21 +54,14 @@ const SinkForm: FC = () => (
 
 export const sinkPages = [
   page.get("/settings/sinks", ["admin"], async ({ ctx, url, http }) => {
-    const { items, nextCursor } = await listSinks(ctx, queryOf(http, PageQuery));
+    const listed = await listSinks(ctx, queryOf(http, PageQuery));
     return settingsView(
       "Sinks",
       <div class="split major">
         <div class="stack">
-          <Card>
-            {items.length > 0 ? (
-              <SinkTable sinks={items} />
-            ) : (
-              <Empty title="No sinks">
-                A sink sends verdicts and drift alerts on: to a webhook, Langfuse or LangSmith.
-              </Empty>
-            )}
-          </Card>
-          <Pager url={url} next={nextCursor} />
+          <Listing url={url} page={listed} table={SinkTable} none="No sinks">
+            A sink sends verdicts and drift alerts on: to a webhook, Langfuse or LangSmith.
+          </Listing>
         </div>
         <Card title="New sink">
           <SinkForm />

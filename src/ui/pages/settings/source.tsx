@@ -24,10 +24,10 @@ const TONES: Partial<Record<DeliveryStatus, Tone>> = {
   Waiting: "info",
 };
 
-const Deliveries: FC<{ deliveries: SourceDelivery[] }> = ({ deliveries }) => (
+const Deliveries: FC<{ rows: SourceDelivery[] }> = ({ rows }) => (
   <Table
     label="Deliveries"
-    rows={deliveries}
+    rows={rows}
     columns={[
       {
         head: "Event",

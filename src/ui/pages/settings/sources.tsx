@@ -7,8 +7,7 @@ import { parseOrRefuse } from "../../../core/shapes.ts";
 import { rubricChoices } from "../../choices.ts";
 import { Input, Outlet, RubricField, Select, Submit } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
-import { Empty } from "../../components/notices.tsx";
-import { Pager, RowLink, Table } from "../../components/table.tsx";
+import { Listing, RowLink, Table } from "../../components/table.tsx";
 import { count } from "../../format.ts";
 import { at } from "../../links.ts";
 import { page, queryOf } from "../../page.ts";
@@ -16,10 +15,10 @@ import { goTo } from "../../respond.tsx";
 import { settingsView } from "./frame.tsx";
 import { SessionField } from "./source.tsx";
 
-const SourceTable: FC<{ sources: Source[] }> = ({ sources }) => (
+const SourceTable: FC<{ rows: Source[] }> = ({ rows }) => (
   <Table
     label="Sources"
-    rows={sources}
+    rows={rows}
     columns={[
       {
         head: "Name",
@@ -61,21 +60,14 @@ const SourceForm: FC<{ rubrics: RubricSummary[] }> = ({ rubrics }) => (
 
 export const sourcePages = [
   page.get("/settings/sources", ["admin"], async ({ ctx, url, http }) => {
-    const { items, nextCursor } = await listSources(ctx, queryOf(http, PageQuery));
+    const listed = await listSources(ctx, queryOf(http, PageQuery));
     return settingsView(
       "Sources",
       <div class="split major">
         <div class="stack">
-          <Card>
-            {items.length > 0 ? (
-              <SourceTable sources={items} />
-            ) : (
-              <Empty title="No sources">
-                A source judges live traffic as it arrives, by webhook or as traces.
-              </Empty>
-            )}
-          </Card>
-          <Pager url={url} next={nextCursor} />
+          <Listing url={url} page={listed} table={SourceTable} none="No sources">
+            A source judges live traffic as it arrives, by webhook or as traces.
+          </Listing>
         </div>
         <Card title="New source">
           <SourceForm rubrics={await rubricChoices(ctx)} />
