@@ -1,6 +1,7 @@
 import { app } from "./http/app.ts";
 import type { Env } from "./jobs/bindings.ts";
 
+export { ArchiveIndex } from "./jobs/archive-index.ts";
 export { Coordinator } from "./jobs/coordinator/coordinator.ts";
 export { Relay } from "./jobs/coordinator/relay.ts";
 export { Courier } from "./jobs/courier.ts";

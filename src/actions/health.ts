@@ -6,12 +6,14 @@ import type { Context } from "../engine/context.ts";
 import { readSecret } from "../models/endpoint.ts";
 import { probeBucket, probeDatabase } from "../store/probes.ts";
 import { appliedMigrations, isMissingSchema, LATEST_MIGRATION } from "../store/schema-version.ts";
+import { storageWarning } from "./storage.ts";
 
 /** Anyone may ask, so it says which part fails and never how. */
 export async function checkHealth(ctx: Context): Promise<Health> {
   const checks = await probeParts(ctx);
   const status = Object.values(checks).every((result) => result === OK) ? "ok" : "failing";
-  return { status, checks };
+  const warning = status === "ok" ? await storageWarning(ctx) : undefined;
+  return { status, checks, ...(warning && { warnings: [warning] }) };
 }
 
 export const OK = "ok";

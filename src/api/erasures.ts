@@ -16,7 +16,11 @@ export const ErasureScope = z.discriminatedUnion("kind", [
     kind: z.literal("retention"),
     eraseBefore: z.string(),
     removeBefore: z.string().nullable(),
+    archiveBefore: z.string().optional(),
   }),
+  z
+    .object({ kind: z.literal("archive"), archiveBefore: z.string() })
+    .describe("A run of retention that only archives, and erases nothing."),
   z
     .object({ kind: z.literal("example"), prompt: z.string(), revision: z.int() })
     .describe("The raw calls that showed an erased subject to the judge as an example."),
@@ -55,16 +59,22 @@ const ages = {
   removeAfterDays: Days.describe("Evaluations older than this are removed. Null keeps them."),
 };
 
+const ArchiveDays = z.int().min(0).max(36_500).nullable();
+
 const SafeKeys = z.array(Label).max(200);
 
 export const Retention = strict({
   ...ages,
+  archiveAfterDays: ArchiveDays.describe(
+    "Evaluations older than this move to R2. Null leaves it to the size of the history.",
+  ),
   safeMetadataKeys: SafeKeys.describe("The metadata keys that erasure and retention keep."),
 }).meta({ id: "Retention" });
 export type Retention = z.infer<typeof Retention>;
 
 export const RetentionRequest = strict({
   ...ages,
+  archiveAfterDays: ArchiveDays.optional().describe("Left out, it stays as it is."),
   safeMetadataKeys: SafeKeys.optional().describe("Left out, the list stays as it is."),
 });
 export type RetentionRequest = z.infer<typeof RetentionRequest>;

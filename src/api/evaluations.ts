@@ -163,6 +163,10 @@ export const historyFields = {
   contextId: z.string().optional(),
   status: Status.optional(),
   outcome: Outcome.optional(),
+  passed: z
+    .enum(["true", "false"])
+    .optional()
+    .describe("Neither takes an evaluation whose `passed` is null."),
   purpose: Purpose.optional(),
   evaluator: z.string().optional(),
   model: z.string().optional(),

@@ -6,9 +6,19 @@ export const Health = z
   .object({
     status: z.enum(["ok", "failing"]),
     checks: z.record(z.string(), z.string()).describe("For each part, `ok` or what to do."),
+    warnings: z.array(z.string()).optional().describe("What works now and soon may not."),
   })
   .meta({ id: "Health" });
 export type Health = z.infer<typeof Health>;
+
+export const Storage = z
+  .object({
+    databaseBytes: z.int(),
+    live: z.int().describe("Evaluations in the database."),
+    archived: z.int().describe("Evaluations that have moved to R2."),
+  })
+  .meta({ id: "Storage" });
+export type Storage = z.infer<typeof Storage>;
 
 export const AuditEvent = z
   .object({

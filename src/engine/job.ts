@@ -3,6 +3,7 @@ import type { Plan } from "../evaluators/plan.ts";
 import type { Pause } from "../models/retries.ts";
 import type { BatchRow, BatchSpec } from "../store/batches.ts";
 import type { ComparisonOrigin } from "../store/comparisons.ts";
+import type { ErasedGroup, Forgetting } from "../store/erasure/holders.ts";
 import type { EvaluationRow } from "../store/history/evaluations.ts";
 import type { Content } from "../subject/content.ts";
 
@@ -49,18 +50,6 @@ export const ERASED_FIRST = {
   code: "subject_erased",
   message: "The subject was erased before judging.",
 };
-
-export interface Forgetting {
-  /** Each with the time up to which its jobs are to lose their content. Of equal names, the last counts. */
-  subjects: (Pick<EvaluationHeader, "subjectType" | "subjectId"> & {
-    until: string;
-    onlyExperiments?: boolean;
-  })[];
-  safeMetadataKeys: string[];
-}
-
-/** A batch or a run, as it is left once all its items have been erased. */
-export type ErasedGroup = Pick<EvaluationRow, "id" | "metadata" | "idempotencyKey">;
 
 export interface Forgotten {
   digests: string[];

@@ -2,6 +2,7 @@ import type { Caller } from "../core/caller.ts";
 import type { Context } from "../engine/context.ts";
 import { readEpoch } from "../engine/library.ts";
 import { openStore } from "../store/store.ts";
+import type { ArchiveIndex } from "./archive-index.ts";
 import { shardedJobs } from "./coordinator/client.ts";
 import type { Coordinator } from "./coordinator/coordinator.ts";
 import type { Relay } from "./coordinator/relay.ts";
@@ -24,6 +25,7 @@ export type Env = Record<string, unknown> & {
   /** Named as it was released. */
   MODEL_GATE: DurableObjectNamespace<ModelLimiter>;
   KEY_METER: DurableObjectNamespace<KeyMeter>;
+  ARCHIVE_INDEX: DurableObjectNamespace<ArchiveIndex>;
   /** Only under `assay serve`. It answers whether the data folder's disk is full. */
   LOCAL_DISK?: Fetcher;
 };
@@ -39,8 +41,9 @@ export function openContext(
   caller: Caller,
 ): Context {
   const waitUntil: Context["waitUntil"] = (work) => lifetime.waitUntil(work);
+  const archiveIndex = (part: number) => env.ARCHIVE_INDEX.getByName(`part-${part}`);
   return {
-    ...openStore(env.DB, env.PAYLOADS, readEpoch),
+    ...openStore({ d1: env.DB, bucket: env.PAYLOADS, archiveIndex }, readEpoch),
     caller,
     secrets: env,
     jobs: shardedJobs(env.COORDINATOR),

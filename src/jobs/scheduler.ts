@@ -1,6 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import pLimit from "p-limit";
-import { takeTurn } from "../actions/erasure/work.ts";
+import { takeTurn } from "../actions/storage.ts";
 import { SYSTEM } from "../core/caller.ts";
 import { logError } from "../core/log.ts";
 import { type Env, openContext } from "./bindings.ts";

@@ -2,11 +2,18 @@
 import type { SQLWrapper } from "drizzle-orm";
 import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
 import { SQLiteAsyncDialect } from "drizzle-orm/sqlite-core";
+import type { ArchiveIndex } from "./history/archive/terms.ts";
 
 export const CONNECTION = Symbol("connection");
 
+export interface Connection {
+  d1: D1Database;
+  bucket: R2Bucket;
+  archiveIndex(part: number): ArchiveIndex;
+}
+
 export interface Connected {
-  [CONNECTION]: { d1: D1Database; bucket: R2Bucket };
+  [CONNECTION]: Connection;
 }
 
 const casing = "snake_case";
@@ -21,6 +28,9 @@ export function db(store: Connected): DrizzleD1Database {
 }
 
 export const bucket = (store: Connected): R2Bucket => store[CONNECTION].bucket;
+
+export const archiveIndex = (store: Connected, part: number): ArchiveIndex =>
+  store[CONNECTION].archiveIndex(part);
 
 /** Runs queries or `sql` as one D1 batch, which is D1's only transaction. */
 export function transact(store: Connected, statements: SQLWrapper[]): Promise<D1Result[]> {

@@ -3,7 +3,7 @@ import { db } from "./connection.ts";
 import type { Store } from "./store.ts";
 
 /** The last file in migrations/, which this code needs to have been applied. A test keeps it so. */
-export const LATEST_MIGRATION = "0014_comparison_keys.sql";
+export const LATEST_MIGRATION = "0015_archive.sql";
 
 export async function appliedMigrations(store: Store): Promise<string[]> {
   const rows = await db(store).all<{ name: string }>(

@@ -1,4 +1,4 @@
-import { eq } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import type { Page, PageQuery } from "../api/common.ts";
 import { notFound } from "../core/errors.ts";
 import { now } from "../core/ids.ts";
@@ -62,4 +62,8 @@ export async function dropSource(store: StoreWithCaller, { id, name }: SourceRow
     "source.delete",
     name,
   );
+}
+
+export async function sourceIds(store: Store): Promise<string[]> {
+  return (await db(store).values<[string]>(sql`SELECT id FROM sources`)).flat();
 }

@@ -1,7 +1,7 @@
 import type { SQLWrapper } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
 import type { Caller } from "../core/caller.ts";
-import { CONNECTION, type Connected } from "./connection.ts";
+import { CONNECTION, type Connected, type Connection } from "./connection.ts";
 
 /** What the functions of this folder take first. It gives no way to query anything directly. */
 export interface Store extends Connected {
@@ -29,13 +29,12 @@ const cache = new LRUCache<string, { value: unknown }>({
 
 /** One request's view of storage. `readEpoch` runs at most once, on the first cached read. */
 export function openStore(
-  d1: D1Database,
-  bucket: R2Bucket,
+  connection: Connection,
   readEpoch: (store: Store) => Promise<string>,
 ): Store {
   let epoch: Promise<string> | undefined;
   const store: Store = {
-    [CONNECTION]: { d1, bucket },
+    [CONNECTION]: connection,
     async cached<T>(name: string, load: () => Promise<T>): Promise<T> {
       epoch ??= readEpoch(store);
       const key = `${await epoch} ${name}`;

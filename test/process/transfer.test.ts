@@ -1,9 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { runCli, scratchFolder } from "../support/cli.ts";
 import { SECRET } from "../support/platforms.ts";
+import { ruleRubric } from "../support/rubrics.ts";
 import { startJudgingServer, startServer } from "../support/server.ts";
 import { readStock, stock, until } from "../support/stock.ts";
 
@@ -110,4 +111,49 @@ describe("export and import", () => {
     expect(body).toMatchObject({ status: "Failed", score: null, error: { code: "left_behind" } });
     expect((await to.api("GET", `/v1/batches/${batch.body.id}`)).body.status).toBe("Cancelled");
   });
+});
+
+it("carries an archive, with its index and its share of the totals", async () => {
+  const [source, target] = await Promise.all([startJudgingServer(), startServer()]);
+  onTestFinished(() => Promise.all([source.stop(), target.stop()]));
+  const call = async (server, ...request) => (await server.api(...request)).body;
+  const { key: rubric, ...rest } = ruleRubric();
+  await call(source, "POST", "/v1/rubrics", { key: rubric, ...rest });
+  await call(source, "POST", `/v1/rubrics/${rubric}/publish`);
+  const judge = (server, subjectId, output) =>
+    call(server, "POST", "/v1/evaluations", {
+      rubric,
+      subjectId,
+      subject: { output },
+      metadata: { team: "a" },
+    });
+  await judge(source, "again", "Yes, please.");
+  const archived = await judge(source, "once", "No.");
+  await call(source, "PUT", "/v1/retention", { archiveAfterDays: 0 });
+  await call(source, "POST", "/v1/retention/run", {});
+  await expect.poll(() => call(source, "GET", "/v1/storage")).toMatchObject({ archived: 2 });
+  await judge(source, "again", "Yes, please.");
+  const paths = ["", "?subjectId=once", `/${archived.id}/subject`]
+    .map((path) => `/v1/evaluations${path}`)
+    .concat(["", "?metadata.team=a"].map((query) => `/v1/rubrics/${rubric}/stats${query}`));
+  const read = (server) => Promise.all(paths.map((path) => call(server, "GET", path)));
+  const before = await read(source);
+  expect(before[3]).toMatchObject({ count: 2, repeats: 1 });
+
+  const path = join(folder, "archived");
+  expect((await runCli(["export", path], { server: source })).code).toBe(0);
+  expect((await runCli(["import", path], { server: target })).code).toBe(0);
+  expect(await call(target, "GET", "/v1/storage")).toMatchObject({ live: 1, archived: 2 });
+  expect(await read(target)).toEqual(before);
+
+  await judge(target, "new", "Please, please.");
+  await call(target, "POST", "/v1/retention/run", {});
+  await expect
+    .poll(() => call(target, "GET", "/v1/storage"))
+    .toMatchObject({ live: 0, archived: 4 });
+  expect((await read(target)).slice(3)).toMatchObject([
+    { count: 3, repeats: 1 },
+    { count: 3, repeats: 1 },
+  ]);
+  expect(await call(target, "DELETE", "/v1/subjects/content/once")).toMatchObject({ erased: 1 });
 });

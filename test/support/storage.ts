@@ -1,6 +1,8 @@
-// For tests inside workerd: everything that D1, R2 and the Durable Objects hold.
 import { listDurableObjectIds, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
+import { unpackSegment } from "../../src/store/history/archive/segments.ts";
+
+// For tests inside workerd: everything that D1, R2 and the Durable Objects hold.
 
 const TABLES = `SELECT name FROM sqlite_master
   WHERE type = 'table' AND name NOT GLOB '_cf_*' AND name NOT GLOB 'sqlite_*'`;
@@ -17,7 +19,12 @@ export async function allObjects() {
   const objects = {};
   for (let startAfter; ; ) {
     const page = await env.PAYLOADS.list({ startAfter });
-    for (const { key } of page.objects) objects[key] = await (await env.PAYLOADS.get(key)).text();
+    for (const { key } of page.objects) {
+      const object = await env.PAYLOADS.get(key);
+      objects[key] = key.endsWith(".gz")
+        ? JSON.stringify(await unpackSegment(await object.bytes()))
+        : await object.text();
+    }
     if (!page.truncated) return objects;
     startAfter = page.objects.at(-1).key;
   }

@@ -5,8 +5,7 @@ import { newId } from "../../src/core/ids.ts";
 import { sleep } from "../../src/core/values.ts";
 import { evaluate } from "../../src/engine/evaluate.ts";
 import { storeSubject } from "../../src/engine/subjects.ts";
-import { transact } from "../../src/store/connection.ts";
-import { driftEvent } from "../../src/store/sinks.ts";
+import { queueDriftEvent } from "../../src/store/sinks.ts";
 import { SECRET } from "../support/platforms.ts";
 import { modelRubric, ruleRubric } from "../support/rubrics.ts";
 import { makeSource } from "../support/sources.ts";
@@ -116,7 +115,7 @@ describe("metadata", () => {
     await judge("dot", { metadata: { customer: value } });
     const slices = [value, "another"].map((one) => ({ key: "customer", value: one }));
     const message = `There is a drop where customer is "${value}".`;
-    await transact(context(), [driftEvent("drop", rubric, { slices, message })]);
+    await queueDriftEvent(context(), "drop", rubric, { slices, message });
     expect(await placesHolding(value)).toContain("sink_deliveries");
     await erase("dot");
     expect(await placesHolding(value)).toEqual([]);

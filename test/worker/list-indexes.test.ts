@@ -1,10 +1,14 @@
-// Walks /openapi.json, so a new list route is held to this without being named here.
-import { beforeAll, expect, it } from "vitest";
+import { beforeAll, describe, expect, it } from "vitest";
+import { finished } from "../support/archive.ts";
+import { metered } from "../support/bill.ts";
+import { publishedKey, record } from "../support/history.ts";
 import { SECRET } from "../support/platforms.ts";
 import { ruleRubric } from "../support/rubrics.ts";
 import { makeSource } from "../support/sources.ts";
 import { queryPlan, watchedDatabase } from "../support/watched-storage.ts";
 import { api, modelUrl, ok, publish } from "../support/worker.ts";
+
+// Walks /openapi.json, so a new list route is held to this without being named here.
 
 /** One of everything that a list's path or filters can name. */
 async function fillIn() {
@@ -78,8 +82,8 @@ it("refuses a cursor that it did not give, in every list", async () => {
   }
 });
 
-/** Steps that read no stored table: a JSON parameter, or the one row that holds the epoch. */
-const HARMLESS = /VIRTUAL TABLE|SCAN installation/;
+/** Steps that read a JSON parameter, the one row that holds the epoch, or a queue that is kept empty. */
+const HARMLESS = /VIRTUAL TABLE|SCAN (installation|archive_changes|CONSTANT ROW|\(subquery-\d+\)$)/;
 /** A rubric's few versions are found by index, and then sorted. */
 const VERSIONS = /^SEARCH rubric_versions USING INDEX \w+ \(rubric_id=/;
 /** The exceptions, each bounded by something other than the length of the history. */
@@ -104,4 +108,56 @@ it("reads every list from an index, in order, under each of its filters", async 
       .filter((step) => !HARMLESS.test(step) && !ALLOWED[template]?.test(step));
     expect.soft(unindexed, url).toEqual([]);
   }
+});
+
+// A cursor turns any plan into a search of the ids, so only the rows read show a filter that scans.
+describe("in a long history", () => {
+  const LENGTH = 1500;
+  const many = (more) =>
+    Array.from({ length: LENGTH }, () => ({ accuracy: 1, daysAgo: 50, ...more }));
+  const rowsRead = async (path, options?) =>
+    (await metered(() => ok("GET", path, undefined, options))).d1RowsRead;
+
+  it("reads few rows for a rare value of each filter, on the first page and on later ones", async () => {
+    const [rubric, other] = [await publishedKey(), await publishedKey()];
+    const { id: createdBy, key } = await ok("POST", "/v1/keys", {
+      name: "own",
+      scopes: ["evaluate"],
+    });
+    const rare = {
+      contextId: "x",
+      purpose: "Test",
+      agentId: "x",
+      model: "x",
+      subjectType: "x",
+      evaluator: "Decision",
+    };
+    const [oldest] = await record(rubric, [
+      { ...rare, accuracy: 0, daysAgo: 60, createdBy, metadata: { key: "x" } },
+    ]);
+    const newest = (await record(rubric, many({}))).at(-1);
+    await record(other, many({ accuracy: 0, daysAgo: 40 }));
+    const filters = [
+      ...Object.entries(rare).map((pair) => pair.join("=")),
+      `subjectId=${oldest.subjectId}`,
+      `subjectDigest=${oldest.subjectDigest}`,
+      "metadata.key=x",
+      `rubric=${rubric}&outcome=BelowThreshold`,
+      `rubric=${rubric}&passed=false`,
+    ];
+    for (const cursor of ["", newest.id]) {
+      for (const [filter, options] of [...filters.map((one) => [one]), ["", { key }]]) {
+        const path = `/v1/evaluations?cursor=${cursor}&${filter}`;
+        expect((await ok("GET", path, undefined, options)).items.at(-1).id, path).toBe(oldest.id);
+        expect.soft(await rowsRead(path, options), path).toBeLessThan(LENGTH / 20);
+      }
+    }
+  });
+
+  it("does not read erased evaluations again for each day's retention", async () => {
+    await record(await publishedKey(), many({ daysAgo: 400, erasedAt: "2026-01-01", notes: null }));
+    await ok("PUT", "/v1/retention", { eraseAfterDays: 300 });
+    const used = await metered(async () => finished(await ok("POST", "/v1/retention/run", {})));
+    expect(used.d1RowsRead).toBeLessThan(LENGTH / 3);
+  });
 });

@@ -23,6 +23,7 @@ describe("retention", () => {
     expect(await ok("GET", "/v1/retention")).toEqual({
       eraseAfterDays: null,
       removeAfterDays: null,
+      archiveAfterDays: null,
       safeMetadataKeys: [],
     });
     expect((await api("POST", "/v1/retention/run")).body.error.code).toBe("retention_off");

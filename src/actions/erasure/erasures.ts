@@ -1,41 +1,38 @@
-import { desc } from "drizzle-orm";
-import type { Page, PageQuery } from "../../api/common.ts";
 import type { Erasure } from "../../api/erasures.ts";
-import { newId } from "../../core/ids.ts";
+import { sleep } from "../../core/values.ts";
 import type { Context } from "../../engine/context.ts";
-import { audited } from "../../store/audit.ts";
-import { db, transact } from "../../store/connection.ts";
-import { erasureView, openErasure } from "../../store/erasure/erasures.ts";
-import { before, toPage } from "../../store/paging.ts";
-import { erasures } from "../../store/tables/erasures.ts";
-import { awaitErasure } from "./work.ts";
+import { beginErasure, readErasure } from "../../store/erasure/erasures.ts";
+
+export {
+  erasurePage as listErasures,
+  readErasure as getErasure,
+} from "../../store/erasure/erasures.ts";
+
+const TURNS_AWAITED = 12;
+const LONGEST_WAIT_MS = 5000;
+const PAUSE_MS = 400;
 
 /** Erases all that was stored or judged under a name, and keeps the scores. */
 export async function eraseSubject(
   ctx: Context,
   { type, id }: { type: string; id: string },
 ): Promise<Erasure> {
-  const erasureId = newId();
-  // The daily chores wake the eraser, should a late write die before it could.
+  // The daily chores take a turn at erasing, should a late write die before it could ask for one.
   await ctx.scheduler.start();
-  await transact(ctx, [
-    openErasure(erasureId, { kind: "subject", subjectType: type, subjectId: id }),
-    audited(ctx, "subject.erase", `${type}/${id}`, { erasureId }),
-  ]);
-  return awaitErasure(ctx, erasureId);
+  return awaitErasure(
+    ctx,
+    await beginErasure(ctx, { kind: "subject", subjectType: type, subjectId: id }),
+  );
 }
 
-export { readErasure as getErasure } from "../../store/erasure/erasures.ts";
-
-export async function listErasures(
-  ctx: Context,
-  { limit, cursor }: PageQuery,
-): Promise<Page<Erasure>> {
-  const rows = await db(ctx)
-    .select()
-    .from(erasures)
-    .where(before(erasures.id, cursor))
-    .orderBy(desc(erasures.id))
-    .limit(limit + 1);
-  return toPage(rows, limit, ({ id }) => id, erasureView);
+/** Sets an erasure going, and gives it once it is done or a caller has waited long enough. */
+export async function awaitErasure(ctx: Context, id: string): Promise<Erasure> {
+  const deadline = Date.now() + LONGEST_WAIT_MS;
+  for (let turn = 1; ; turn++) {
+    const due = await ctx.scheduler.work();
+    const erasure = await readErasure(ctx, id);
+    if (erasure.status === "Done" || turn === TURNS_AWAITED || Date.now() > deadline)
+      return erasure;
+    if (due === null || due > Date.now()) await sleep(PAUSE_MS);
+  }
 }

@@ -1,21 +1,18 @@
-import { sql } from "drizzle-orm";
-import type {
-  Erasure,
-  ErasureScope,
-  Retention,
-  RetentionPreview,
-  RetentionRequest,
-} from "../../api/erasures.ts";
+import type { Erasure, Retention, RetentionPreview, RetentionRequest } from "../../api/erasures.ts";
 import { AssayError, invalid } from "../../core/errors.ts";
-import { newId } from "../../core/ids.ts";
 import { DAY_MS } from "../../core/periods.ts";
 import type { Context } from "../../engine/context.ts";
-import { audited } from "../../store/audit.ts";
-import { db, transact } from "../../store/connection.ts";
-import { openErasure, readRetention } from "../../store/erasure/erasures.ts";
-import { previewByAge } from "../../store/erasure/reach.ts";
-import { retention } from "../../store/tables/erasures.ts";
-import { awaitErasure } from "./work.ts";
+import {
+  beginErasure,
+  HURRY_LEFTOVERS,
+  readRetention,
+  writeRetention,
+} from "../../store/erasure/erasures.ts";
+import { beginMoving } from "../../store/history/archive/move.ts";
+import { beginMovingByAge } from "../../store/history/archive/room.ts";
+import { previewByAge } from "../../store/history/erasure/preview.ts";
+import type { Aged } from "../../store/history/erasure/reach.ts";
+import { awaitErasure } from "./erasures.ts";
 
 export { readRetention as getRetention } from "../../store/erasure/erasures.ts";
 
@@ -26,18 +23,12 @@ export async function setRetention(ctx: Context, request: RetentionRequest): Pro
     const message = `Content is kept for ${eraseAfterDays} days, so an evaluation cannot go sooner.`;
     throw invalid("invalid_request", "The retention", [{ path: "removeAfterDays", message }]);
   }
-  const before = (await readRetention(ctx)).safeMetadataKeys;
+  const { safeMetadataKeys: before, ...current } = await readRetention(ctx);
+  const { archiveAfterDays = current.archiveAfterDays } = request;
   const safeMetadataKeys = [...new Set(request.safeMetadataKeys ?? before)];
-  const settings = { eraseAfterDays, removeAfterDays, safeMetadataKeys };
+  const settings = { eraseAfterDays, removeAfterDays, archiveAfterDays, safeMetadataKeys };
   const dropsKey = before.some((key) => !safeMetadataKeys.includes(key));
-  await transact(ctx, [
-    db(ctx)
-      .insert(retention)
-      .values({ id: 1, ...settings })
-      .onConflictDoUpdate({ target: retention.id, set: settings }),
-    audited(ctx, "retention.set", "retention", settings),
-    ...(dropsKey ? [openErasure(newId(), { kind: "leftovers" })] : []),
-  ]);
+  await writeRetention(ctx, settings, dropsKey);
   await ctx.scheduler.start();
   if (dropsKey) await ctx.scheduler.work();
   return settings;
@@ -49,18 +40,28 @@ export async function previewRetention(
   given: RetentionRequest,
 ): Promise<RetentionPreview> {
   const isGiven = (given.eraseAfterDays ?? given.removeAfterDays) !== null;
-  return previewByAge(ctx, requireScopeOf(isGiven ? given : await readRetention(ctx)));
+  const settings = isGiven ? given : await readRetention(ctx);
+  const scope = scopeOf(settings);
+  if (scope) return previewByAge(ctx, scope);
+  if (typeof settings.archiveAfterDays !== "number") throw retentionOff();
+  return { erased: 0, removed: 0, records: 0, comparisons: 0, kept: 0 };
 }
 
+/** The erasure that it gives is done once the evaluations that are old enough are archived too. */
 export async function runRetention(ctx: Context): Promise<Erasure> {
-  const scope = requireScopeOf(await readRetention(ctx));
-  // Whoever asks for retention now does not want the day's wait that follows an upgrade.
-  await db(ctx).run(sql`UPDATE erasures SET due_at = 0
-    WHERE due_at IS NOT NULL AND scope ->> 'kind' = 'leftovers'`);
-  return awaitErasure(ctx, await openRetention(ctx, scope));
+  const settings = await readRetention(ctx);
+  const aged = scopeOf(settings);
+  const days = settings.archiveAfterDays;
+  if (days === null) {
+    if (!aged) throw retentionOff();
+    return awaitErasure(ctx, await beginErasure(ctx, aged, [HURRY_LEFTOVERS]));
+  }
+  // An evaluation that was stored in this very millisecond is older than an age of 0.
+  const archiveBefore = new Date(Date.now() + 1 - days * DAY_MS).toISOString();
+  const scope = { ...(aged ?? { kind: "archive" as const }), archiveBefore };
+  const moving = beginMoving(archiveBefore, { atOnce: true });
+  return awaitErasure(ctx, await beginErasure(ctx, scope, [HURRY_LEFTOVERS, moving]));
 }
-
-type Aged = Extract<ErasureScope, { kind: "retention" }>;
 
 /** What is removed is erased first, so removal alone sets both ages. */
 function scopeOf({ eraseAfterDays, removeAfterDays }: RetentionRequest): Aged | undefined {
@@ -72,25 +73,19 @@ function scopeOf({ eraseAfterDays, removeAfterDays }: RetentionRequest): Aged | 
   return { kind: "retention", eraseBefore: ago(days), removeBefore };
 }
 
-export function requireScopeOf(settings: RetentionRequest): Aged {
-  const scope = scopeOf(settings);
-  if (scope) return scope;
-  throw new AssayError(409, {
+function retentionOff(): AssayError {
+  return new AssayError(409, {
     code: "retention_off",
     message: "Retention is off, so nothing is too old.",
     hint: "Set an age first, as with `assay retention set --erase-after 90`.",
   });
 }
 
-export async function openRetention(ctx: Context, scope: Aged): Promise<string> {
-  const id = newId();
-  await transact(ctx, [openErasure(id, scope), audited(ctx, "retention.run", id, scope)]);
-  return id;
-}
-
-/** The daily chore. With retention off, it still wakes any erasure that was left unfinished. */
+/** The daily chore. With no age set, it still archives a long history, and wakes any erasure that was left unfinished. */
 export async function applyRetention(ctx: Context): Promise<void> {
-  const scope = scopeOf(await readRetention(ctx));
-  if (scope) await openRetention(ctx, scope);
+  const settings = await readRetention(ctx);
+  const scope = scopeOf(settings);
+  if (scope) await beginErasure(ctx, scope);
+  await beginMovingByAge(ctx, settings.archiveAfterDays);
   await ctx.scheduler.work();
 }

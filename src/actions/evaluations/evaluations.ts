@@ -1,4 +1,3 @@
-import { and, eq } from "drizzle-orm";
 import type { Page, PageQuery } from "../../api/common.ts";
 import type {
   Evaluation,
@@ -10,21 +9,19 @@ import type {
 import type { SubjectContent } from "../../api/subjects.ts";
 import { onlyMadeBy, reach } from "../../core/caller.ts";
 import { AssayError } from "../../core/errors.ts";
+import { logError } from "../../core/log.ts";
 import { requireBatch } from "../../engine/batches.ts";
 import type { Context } from "../../engine/context.ts";
 import { evaluate, type StartOptions } from "../../engine/evaluate.ts";
 import { chooseVersion, findRubric } from "../../engine/refs.ts";
 import { withoutExamples } from "../../evaluators/prompting/user-message.ts";
 import { findEvaluator } from "../../evaluators/registry.ts";
-import { audited } from "../../store/audit.ts";
-import { db, transact } from "../../store/connection.ts";
 import { pageOfCalls } from "../../store/history/calls.ts";
-import { findEvaluation } from "../../store/history/evaluations.ts";
-import { historyCursor, readHistory, type Selection } from "../../store/history/list.ts";
+import { findEvaluation, withdraw } from "../../store/history/evaluations.ts";
+import { readHistory, type Selection } from "../../store/history/list.ts";
 import { evaluationView } from "../../store/history/views.ts";
-import { toPage } from "../../store/paging.ts";
 import { getPayload } from "../../store/payloads.ts";
-import { type EvaluationRow, evaluations } from "../../store/tables/evaluations.ts";
+import type { EvaluationRow } from "../../store/tables/evaluations.ts";
 import { pausedField } from "../models/pauses.ts";
 import { type Blind, blindOf, requireNotBlindTo, shown, shownUnder } from "./blind.ts";
 
@@ -50,13 +47,8 @@ export async function listEvaluations(
   const { limit, cursor, ...filter } = query;
   const blind = await blindOf(ctx);
   const selection = await selectionOf(ctx, filter, blind);
-  const rows = await readHistory(ctx, selection, { limit, cursor });
-  return toPage(
-    rows,
-    limit,
-    (row) => historyCursor(selection, row),
-    (row) => shownUnder(blind, row),
-  );
+  const page = await readHistory(ctx, selection, { limit, cursor });
+  return { ...page, items: page.items.map((row) => shownUnder(blind, row)) };
 }
 
 /** The content as it was judged, even if its record has been replaced since. */
@@ -83,13 +75,9 @@ export async function listCalls(
 }
 
 export async function withdrawEvaluation(ctx: Context, id: string): Promise<Evaluation> {
-  await transact(ctx, [
-    db(ctx)
-      .update(evaluations)
-      .set({ status: "Withdrawn" })
-      .where(and(eq(evaluations.id, id), eq(evaluations.status, "Submitted"))),
-    audited(ctx, "evaluation.withdraw", id, {}, { onlyIfChanged: true }),
-  ]);
+  if (await withdraw(ctx, id)) {
+    await ctx.scheduler.work().catch((error) => logError("archiving_failed", error));
+  }
   const row = await requireEvaluation(ctx, id);
   if (row.status === "Withdrawn") return shown(ctx, row);
   throw new AssayError(409, {
@@ -108,7 +96,7 @@ export async function selectionOf(
   filter: HistoryFilter,
   blind: Blind,
 ): Promise<Selection> {
-  const { rubric: ref, evaluator, ...rest } = filter;
+  const { rubric: ref, evaluator, passed, ...rest } = filter;
   if (filter.batch) await requireBatch(ctx, filter.batch);
   const named = ref === undefined ? undefined : await findRubric(ctx, ref);
   return {
@@ -116,6 +104,7 @@ export async function selectionOf(
     rubricId: named?.rubric.id,
     versionId: named?.suffix === undefined ? undefined : (await chooseVersion(ctx, named)).id,
     evaluator: evaluator && (findEvaluator(evaluator)?.name ?? evaluator),
+    passed: passed === undefined ? undefined : passed === "true",
     createdBy: onlyMadeBy(ctx.caller),
     openTasks: blind,
   };

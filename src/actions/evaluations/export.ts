@@ -4,7 +4,7 @@ import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
 import { csvLines } from "../../files/csv.ts";
 import { nodes } from "../../rubric/tree.ts";
-import { historyCursor, readHistory, type Selection } from "../../store/history/list.ts";
+import { readHistory, type Selection } from "../../store/history/list.ts";
 import { versionBody } from "../../store/rubrics.ts";
 import { type Blind, blindOf, shownUnder } from "./blind.ts";
 import { selectionOf } from "./evaluations.ts";
@@ -33,15 +33,14 @@ async function* pagesOf(
 ): AsyncGenerator<Evaluation[]> {
   let page: { limit: number; cursor?: string } = { limit: FIRST_PAGE };
   for (;;) {
-    const rows = await readHistory(ctx, selection, page);
-    const last = rows.at(-1);
-    if (!last) return;
+    const { items: rows, nextCursor } = await readHistory(ctx, selection, page);
+    if (rows.length === 0) return;
     yield rows.map((row) => shownUnder(blind, row));
-    if (rows.length <= page.limit) return;
+    if (nextCursor === null) return;
     const rowSize =
       JSON.stringify(rows.slice(-FIRST_PAGE)).length / Math.min(rows.length, FIRST_PAGE);
     const limit = Math.min(LARGEST_PAGE, Math.ceil(CHARACTERS_PER_PAGE / rowSize));
-    page = { limit, cursor: historyCursor(selection, last) };
+    page = { limit, cursor: nextCursor };
   }
 }
 

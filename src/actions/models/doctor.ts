@@ -7,6 +7,7 @@ import { readSecret } from "../../models/endpoint.ts";
 import { type Catalog, requireNamed, route } from "../../models/router.ts";
 import { modelProfiles } from "../../store/models.ts";
 import { OK, probeParts } from "../health.ts";
+import { storageWarning } from "../storage.ts";
 import { checkModel } from "./model-check.ts";
 
 const TIMEOUT_MS = 30_000;
@@ -54,8 +55,10 @@ export async function configurationChecks(ctx: Context, catalog: Catalog): Promi
 
 async function storage(ctx: Context): Promise<Finding> {
   const faults = Object.values(await probeParts(ctx)).filter((result) => result !== OK);
-  return faults.length > 0
-    ? { status: "Problem", message: [...new Set(faults)].join(" ") }
+  if (faults.length > 0) return { status: "Problem", message: [...new Set(faults)].join(" ") };
+  const warning = await storageWarning(ctx);
+  return warning
+    ? { status: "Warning", message: warning }
     : { status: "Ok", message: "D1, R2 and Durable Objects answer." };
 }
 

@@ -98,12 +98,11 @@ function whoIsCounted({
 export function showPopulation(
   population: Pick<Population, keyof Kind | "from" | "keptFrom" | "once">,
   who = whoIsCounted(population),
+  whyCut = "what retention has left of it is no fair sample",
 ): PopulationShown {
   const { purpose, evaluator = null } = population;
   const keptFrom = cutAt(population);
-  const cut = keptFrom
-    ? ` Nothing before ${keptFrom.slice(0, 10)} is counted: what retention has left of it is no fair sample.`
-    : "";
+  const cut = keptFrom ? ` Nothing before ${keptFrom.slice(0, 10)} is counted: ${whyCut}.` : "";
   return {
     purposes: purpose ? [purpose] : [...TRAFFIC_PURPOSES],
     evaluator,
@@ -113,11 +112,12 @@ export function showPopulation(
 }
 
 /** The population that a rubric's labels are to speak for. */
-export function showFrame({ kind, keptFrom }: Frame): PopulationShown {
+export function showFrame({ kind, keptFrom, endsAtArchive }: Frame): PopulationShown {
   const whom =
     kind.purpose === "Test" ? "tests, since it has no traffic" : "traffic, each record once";
   return showPopulation(
     { ...kind, keptFrom },
     `The labels are weighed against the rubric's ${whom}.`,
+    endsAtArchive ? "it is archived, and too much to draw from" : undefined,
   );
 }

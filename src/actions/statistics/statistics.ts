@@ -23,11 +23,8 @@ import { meanFromSums } from "../../stats/intervals.ts";
 import { summarise } from "../../stats/summary.ts";
 import { allowingForMissing, measured } from "../../stats/tally.ts";
 import { personOf } from "../../store/history/labels.ts";
-import { rowsOf } from "../../store/history/statistics/cohort.ts";
 import {
-  newestRecords,
-  ratingsAmong,
-  recentFailures,
+  newestRatings,
   type StoredRating,
   sharedRatings,
   subjectRatings,
@@ -81,10 +78,7 @@ export async function rubricAgreement(
   const { rubric, body, cohort } = await findCohort(ctx, ref, query);
   const keys = leaves(body).map(({ key }) => key);
   const recent = Math.min(MOST_FOR_AGREEMENT, Math.floor(MOST_SCORES / keys.length));
-  const [ratings, failed] = await Promise.all([
-    sharedRatings(ctx, cohort, query.raters, recent),
-    recentFailures(ctx, rowsOf(cohort), recent),
-  ]);
+  const { ratings, failed } = await sharedRatings(ctx, cohort, query.raters, recent);
   const subjects = [...Map.groupBy(ratings, ({ subject }) => subject).values()];
   const agreementOn = (
     scoreOf: (rating: StoredRating) => number | null | undefined,
@@ -152,11 +146,8 @@ export async function rubricDiagnostics(
     MOST_FOR_DIAGNOSTICS,
     Math.floor(MOST_PAIRS_OF_SCORES / keys.length ** 2),
   );
-  const rows = newestRecords(population, recent);
-  const [ratings, failed] = await Promise.all([
-    ratingsAmong(ctx, rows).then((sample) => shownSample(ctx, population, sample)),
-    recentFailures(ctx, rows, recent),
-  ]);
+  const { ratings: newest, failed } = await newestRatings(ctx, population, recent);
+  const ratings = await shownSample(ctx, population, newest);
   const criteria = diagnose(
     keys,
     ratings.map((rating) => rating.criteria),

@@ -1,7 +1,8 @@
 import { listAuditTrail } from "../../actions/audit-trail.ts";
 import { checkHealth } from "../../actions/health.ts";
+import { getStorage } from "../../actions/storage.ts";
 import { pageOf } from "../../api/common.ts";
-import { AuditEvent, AuditQuery, Health } from "../../api/service.ts";
+import { AuditEvent, AuditQuery, Health, Storage } from "../../api/service.ts";
 import { route } from "../route.ts";
 
 export const serviceRoutes = [
@@ -14,6 +15,12 @@ export const serviceRoutes = [
       const health = await checkHealth(ctx);
       return http.json(health, health.status === "ok" ? 200 : 503);
     },
+  }),
+  route.get("/v1/storage", {
+    summary: "Show the database's size, and how many evaluations are live and archived",
+    scopes: ["admin"],
+    reply: Storage,
+    handle: ({ ctx }) => getStorage(ctx),
   }),
   route.get("/v1/audit-trail", {
     summary: "List who published, erased or changed what, newest first",

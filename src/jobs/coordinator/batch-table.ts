@@ -1,7 +1,8 @@
 import { newId } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
-import type { ErasedGroup, Item, Job } from "../../engine/job.ts";
+import type { Item, Job } from "../../engine/job.ts";
 import { type BatchRow, type BatchSpec, writeBatch } from "../../store/batches.ts";
+import type { ErasedGroup } from "../../store/erasure/holders.ts";
 import { failedItems } from "../../store/history/batches.ts";
 import { fromBody, type JobTable } from "./job-table.ts";
 

@@ -3,19 +3,13 @@ import type { Comparison } from "../../api/comparisons.ts";
 import { SYSTEM } from "../../core/caller.ts";
 import { logError } from "../../core/log.ts";
 import type { Context } from "../../engine/context.ts";
-import type {
-  ComparisonJob,
-  ErasedGroup,
-  Forgetting,
-  Forgotten,
-  Job,
-  PausedQueue,
-} from "../../engine/job.ts";
+import type { ComparisonJob, Forgotten, Job, PausedQueue } from "../../engine/job.ts";
 import { pendingRow } from "../../engine/rows.ts";
 import { HealthByModel } from "../../models/health.ts";
 import type { Pause } from "../../models/retries.ts";
 import type { BatchRow, BatchSpec } from "../../store/batches.ts";
 import { findComparison } from "../../store/comparisons.ts";
+import type { ErasedGroup, Forgetting } from "../../store/erasure/holders.ts";
 import { type EvaluationRow, findByIdempotencyKey } from "../../store/history/evaluations.ts";
 import { type Env, openContext } from "../bindings.ts";
 import { BatchTable } from "./batch-table.ts";

@@ -1,16 +1,12 @@
-// What an erasure asks of a coordinator's jobs.
-
 import { timeOfId } from "../../core/ids.ts";
 import { keyStandIn } from "../../core/stand-ins.ts";
-import { type Described, erasedParticulars } from "../../engine/erased-particulars.ts";
-import {
-  type ComparisonJob,
-  ERASED_FIRST,
-  type Forgetting,
-  type Forgotten,
-} from "../../engine/job.ts";
+import { type ComparisonJob, ERASED_FIRST, type Forgotten } from "../../engine/job.ts";
+import type { Forgetting } from "../../store/erasure/holders.ts";
+import { type Described, erasedParticulars } from "../../store/history/erasure/particulars.ts";
 import { fromBody, NEVER } from "./job-table.ts";
 import { WAITED_QUEUE } from "./queues.ts";
+
+// What an erasure asks of a coordinator's jobs.
 
 type Held = { seq: number; id: string; running: number; occasion: string; shared: string };
 

@@ -1,9 +1,12 @@
 import { eq, type SQL, sql } from "drizzle-orm";
+import type { Page, PageQuery } from "../../api/common.ts";
 import type { Erasure, ErasureCounts, ErasureScope, Retention } from "../../api/erasures.ts";
 import { notFound } from "../../core/errors.ts";
-import { now } from "../../core/ids.ts";
-import { db } from "../connection.ts";
-import type { Store } from "../store.ts";
+import { newId, now } from "../../core/ids.ts";
+import { audited } from "../audit.ts";
+import { db, transact } from "../connection.ts";
+import { pageNewestFirst } from "../paging.ts";
+import type { Store, StoreWithCaller, Write } from "../store.ts";
 import { type ErasureRow, erasures, retention } from "../tables/erasures.ts";
 
 /** Once this is committed, the erasure is finished whatever happens. */
@@ -18,7 +21,7 @@ export async function readErasure(store: Store, id: string): Promise<Erasure> {
   return erasureView(row);
 }
 
-export function erasureView(row: ErasureRow): Erasure {
+function erasureView(row: ErasureRow): Erasure {
   const { id, scope, erased, removed, records, comparisons, tests, shared, createdAt, finishedAt } =
     row;
   const status = finishedAt ? "Done" : "Running";
@@ -39,14 +42,61 @@ export function erasureView(row: ErasureRow): Erasure {
 
 export async function readRetention(store: Store): Promise<Retention> {
   const row = await db(store).select().from(retention).get();
-  const { eraseAfterDays = null, removeAfterDays = null, safeMetadataKeys = [] } = row ?? {};
-  return { eraseAfterDays, removeAfterDays, safeMetadataKeys };
+  const { eraseAfterDays = null, removeAfterDays = null, archiveAfterDays = null } = row ?? {};
+  return {
+    eraseAfterDays,
+    removeAfterDays,
+    archiveAfterDays,
+    safeMetadataKeys: row?.safeMetadataKeys ?? [],
+  };
+}
+
+/** With `eraseLeftovers`, what earlier erasures kept is gone through again. */
+export async function writeRetention(
+  store: StoreWithCaller,
+  settings: Retention,
+  eraseLeftovers: boolean,
+): Promise<void> {
+  await transact(store, [
+    db(store)
+      .insert(retention)
+      .values({ id: 1, ...settings })
+      .onConflictDoUpdate({ target: retention.id, set: settings }),
+    audited(store, "retention.set", "retention", settings),
+    ...(eraseLeftovers ? [openErasure(newId(), { kind: "leftovers" })] : []),
+  ]);
+}
+
+/** Opens an erasure that someone or the daily chore has asked for, and gives its id. */
+export async function beginErasure(
+  store: StoreWithCaller,
+  scope: ErasureScope,
+  alongside: Write[] = [],
+): Promise<string> {
+  const id = newId();
+  const record =
+    scope.kind === "subject"
+      ? audited(store, "subject.erase", `${scope.subjectType}/${scope.subjectId}`, {
+          erasureId: id,
+        })
+      : audited(store, "retention.run", id, scope);
+  await transact(store, [openErasure(id, scope), record, ...alongside]);
+  return id;
+}
+
+/** Ends the day's wait that follows an upgrade. */
+export const HURRY_LEFTOVERS = sql`UPDATE erasures SET due_at = 0
+  WHERE due_at IS NOT NULL AND scope ->> 'kind' = 'leftovers'`;
+
+export async function erasurePage(store: Store, query: PageQuery): Promise<Page<Erasure>> {
+  const page = await pageNewestFirst(store, erasures, query);
+  return { ...page, items: page.items.map(erasureView) };
 }
 
 /** Starts over the erasures that a late write has reopened. It must not overlap a step. */
 export async function restartReopened(store: Store): Promise<void> {
   await db(store).run(sql`UPDATE erasures
-    SET reopened = 0, cursor = NULL, due_at = iif(subject_id IS NULL, due_at, 0) WHERE reopened`);
+    SET reopened = 0, cursor = NULL, segment = 0, due_at = iif(subject_id IS NULL, due_at, 0) WHERE reopened`);
 }
 
 /** A subject's erasure goes ahead of a long walk through all of history. */
@@ -55,7 +105,9 @@ export function dueErasure(store: Store): Promise<ErasureRow | undefined> {
     .select()
     .from(erasures)
     .where(sql`due_at <= ${Date.now()}`)
-    .orderBy(sql`scope ->> 'kind' IN ('retention', 'leftovers'), finished_at IS NOT NULL, id`)
+    .orderBy(
+      sql`scope ->> 'kind' IN ('retention', 'leftovers', 'archive'), finished_at IS NOT NULL, id`,
+    )
     .limit(1)
     .get();
 }
@@ -64,16 +116,4 @@ export function dueErasure(store: Store): Promise<ErasureRow | undefined> {
 export function counting(id: string, count: keyof ErasureCounts): SQL {
   const column = sql.identifier(count);
   return sql`UPDATE erasures SET ${column} = ${column} + changes() WHERE id = ${id}`;
-}
-
-/** When anything is next due. Nothing is while an import runs, as its objects come last. */
-export async function nextDue(store: Store): Promise<number | null> {
-  const { due } = await db(store).get<{ due: number | null }>(sql`
-    SELECT min(due) AS due FROM (
-      SELECT min(due_at) AS due FROM erasures WHERE due_at IS NOT NULL
-      UNION ALL SELECT min(due_at) FROM discarded_payloads
-      UNION ALL SELECT 0 FROM erasures WHERE reopened
-      UNION ALL SELECT 0 WHERE EXISTS (SELECT 1 FROM discarded_calls)
-    ) WHERE (SELECT importing FROM installation) IS NULL`);
-  return due;
 }

@@ -3,11 +3,12 @@ import { logError } from "../../core/log.ts";
 import { sleep, waitAtMost } from "../../core/values.ts";
 import type { Content } from "../../subject/content.ts";
 import { db, transact } from "../connection.ts";
+import { roomCheckDue } from "../history/archive/room.ts";
+import { discardPayloads } from "../history/erasure/statements.ts";
 import { listed } from "../lists.ts";
 import { type NamedPayload, putPayload } from "../payloads.ts";
 import { withRetries } from "../retry.ts";
 import type { Store } from "../store.ts";
-import { discardPayloads } from "./statements.ts";
 
 const POLL_MS = 250;
 /** An eraser that takes longer has stopped, and will check for uses again before it goes on. */
@@ -25,7 +26,8 @@ export interface Writer extends Store {
 /**
  * Commits rows whose payloads were written a while ago. Erasing another subject with the same
  * content may have deleted one meanwhile, and that one is written again. A row that comes after
- * its own erasure reopens that, by trigger, and the eraser is woken. Statements may run twice.
+ * its own erasure reopens that, by trigger, and the scheduler is woken, as it is
+ * now and then to see whether D1 is filling up. Statements may run twice.
  */
 export async function transactKeepingPayloads(
   store: Writer,
@@ -37,10 +39,20 @@ export async function transactKeepingPayloads(
   );
   const readMarks = sql`SELECT digest, state FROM discarded_payloads
     WHERE digest IN ${listed([...held.keys()])} AND state <> 'Queued'`;
-  const readNews = sql`${readMarks} UNION ALL SELECT id, 'Reopened' FROM erasures WHERE reopened`;
+  const readNews = sql`${readMarks} UNION ALL SELECT id, 'Reopened' FROM erasures WHERE reopened
+    UNION ALL SELECT '', 'RoomCheck' FROM (${roomCheckDue()})`;
   const replies = await withRetries(() => transact(store, [...statements, readNews]));
-  const news = (replies.at(-1)?.results ?? []) as Mark[];
-  if (news.length === 0) return;
+  const all = (replies.at(-1)?.results ?? []) as Mark[];
+  const news = all.filter(({ state }) => state !== "RoomCheck");
+  const wake = (): Promise<unknown> => {
+    const turn = store.scheduler.work().catch((error) => logError("upkeep_failed", error));
+    store.waitUntil(turn);
+    return turn;
+  };
+  if (news.length === 0) {
+    if (all.length > 0) wake();
+    return;
+  }
   const marks = news.filter(({ state }) => state !== "Reopened");
   let current = marks;
   for (
@@ -57,9 +69,7 @@ export async function transactKeepingPayloads(
     const written = sql`SELECT * FROM ${listed(marks.map(({ digest }) => digest))}`;
     await withRetries(() => db(store).run(discardPayloads(written, true)));
   }
-  const erasing = store.scheduler.work().catch((error) => logError("erasing_failed", error));
-  store.waitUntil(erasing);
-  await waitAtMost(ERASER_AWAITED_MS, erasing);
+  await waitAtMost(ERASER_AWAITED_MS, wake());
 }
 
 /** Queues for deletion a payload that `putNamedPayloads` wrote, and that no row will claim. */

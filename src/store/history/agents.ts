@@ -5,13 +5,16 @@ import { db } from "../connection.ts";
 import { listed } from "../lists.ts";
 import type { Store } from "../store.ts";
 import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
-import { unindexed } from "./evaluations.ts";
+import { recallAbout } from "./archive/recall.ts";
+import { unindexed } from "./row.ts";
+import { recallForSample } from "./statistics/reach-back.ts";
 
 /** The evaluations of these runs, self-checks and experiments aside. */
-export function evaluationsOfRuns(
+export async function evaluationsOfRuns(
   store: Store,
   runIds: string[],
 ): Promise<Pick<EvaluationRow, "subjectId" | "rubricId" | "status" | "error">[]> {
+  await recallAbout(store, "subject_id", runIds);
   const { subjectId, rubricId, status, error } = evaluations;
   return db(store)
     .select({ subjectId, rubricId, status, error })
@@ -25,6 +28,8 @@ export function evaluationsOfRuns(
     );
 }
 
+const AGENTS_SAMPLED = 2000;
+
 /** The agents that a rubric has judged since a time. */
 export async function agentsJudged(
   store: Store,
@@ -32,6 +37,7 @@ export async function agentsJudged(
   from: string,
   limit: number,
 ): Promise<string[]> {
+  await recallForSample(store, { rubricId, from }, AGENTS_SAMPLED);
   const { agentId, id } = evaluations;
   const rows = await db(store)
     .selectDistinct({ agentId })

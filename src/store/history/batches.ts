@@ -1,9 +1,6 @@
-import { and, asc, eq, gt, isNotNull, isNull } from "drizzle-orm";
-import { db } from "../connection.ts";
 import type { Store } from "../store.ts";
-import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
-import { unindexed } from "./evaluations.ts";
-import { isItemOf } from "./list.ts";
+import type { EvaluationRow } from "../tables/evaluations.ts";
+import { readHistory } from "./list.ts";
 
 export type FailedItem = Pick<
   EvaluationRow,
@@ -11,25 +8,29 @@ export type FailedItem = Pick<
 >;
 
 /** The next failed items whose subjects are there to be judged again. */
-export function failedItems(
+export async function failedItems(
   store: Store,
-  batchId: string,
+  batch: string,
   afterIndex: number,
   limit: number,
 ): Promise<FailedItem[]> {
-  const { id, batchIndex, subjectId, subjectDigest, contextId, metadata } = evaluations;
-  return db(store)
-    .select({ id, batchIndex, subjectId, subjectDigest, contextId, metadata })
-    .from(evaluations)
-    .where(
-      and(
-        isItemOf(batchId),
-        gt(batchIndex, afterIndex),
-        eq(unindexed(evaluations.status), "Failed"),
-        isNotNull(unindexed(subjectDigest)),
-        isNull(evaluations.erasedAt),
-      ),
-    )
-    .orderBy(asc(batchIndex))
-    .limit(limit);
+  const found: FailedItem[] = [];
+  let cursor: string | null = afterIndex < 0 ? "" : String(afterIndex);
+  while (cursor !== null && found.length < limit) {
+    const page = await readHistory(store, { batch, status: "Failed" }, { limit, cursor });
+    for (const {
+      id,
+      batchIndex,
+      subjectId,
+      subjectDigest,
+      contextId,
+      metadata,
+      erasedAt,
+    } of page.items) {
+      if (subjectDigest && !erasedAt)
+        found.push({ id, batchIndex, subjectId, subjectDigest, contextId, metadata });
+    }
+    cursor = page.nextCursor;
+  }
+  return found.slice(0, limit);
 }

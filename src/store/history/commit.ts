@@ -7,8 +7,10 @@ import { listed } from "../lists.ts";
 import { withRetries } from "../retry.ts";
 import type { Store } from "../store.ts";
 import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
+import { recallByIds } from "./archive/recall.ts";
 import { callsKey, putCalls } from "./calls.ts";
-import { unindexed, writeEvaluations } from "./evaluations.ts";
+import { writeEvaluations } from "./evaluations.ts";
+import { unindexed } from "./row.ts";
 
 /** A finished evaluation that is yet to be committed. */
 export interface Judged {
@@ -43,6 +45,7 @@ export async function commit(
   );
   const rows = group.map(({ row }, index) => ({ ...row, ...places[index] }));
   const replaced = group.flatMap(({ replaces }) => replaces ?? []);
+  await recallByIds(store, replaced);
   const statements = [...supersede(store, replaced), ...writeEvaluations(rows), ...alongside];
   const uses = group.map(({ row, content }) => ({ digest: row.subjectDigest, content }));
   await transactKeepingPayloads(store, statements, uses);
@@ -67,6 +70,7 @@ export async function removeCallsIfUncommitted(
   key: string,
   evaluationIds: string[],
 ): Promise<void> {
+  await recallByIds(store, evaluationIds);
   const namesKey = and(
     inArray(evaluations.id, listed(evaluationIds)),
     eq(evaluations.callsKey, key),

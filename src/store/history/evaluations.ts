@@ -1,20 +1,23 @@
-import { and, desc, eq, getTableColumns, inArray, isNull, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, isNull, type SQL, sql } from "drizzle-orm";
 import { toSnakeCase } from "drizzle-orm/casing";
 import { contextStandIn, formsOfKey } from "../../core/stand-ins.ts";
-import { db } from "../connection.ts";
+import { audited } from "../audit.ts";
+import { db, transact } from "../connection.ts";
 import { jsonArrays } from "../json-rows.ts";
-import type { Store } from "../store.ts";
+import type { Store, StoreWithCaller } from "../store.ts";
+import { archiveProgress } from "../tables/archive.ts";
 import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
+import { recallAbout, recallByIds } from "./archive/recall.ts";
+import { findArchived, findOnlyArchived } from "./archive/search.ts";
+import { hasArchive } from "./archive/segments.ts";
+import { term } from "./archive/terms.ts";
+import { COLUMN_NAMES, columns, FIELDS, fromArchive, unindexed } from "./row.ts";
 
 export type { EvaluationRow, Notes, Results, Words } from "../tables/evaluations.ts";
 
-const { seq: _seq, ...columns } = getTableColumns(evaluations);
-const FIELDS = Object.keys(columns) as (keyof EvaluationRow)[];
-const NAMES = [...FIELDS.map(toSnakeCase), "occasion"];
-
 const INSERT = sql.raw(
-  `INSERT INTO evaluations (${NAMES.join(", ")})
-   SELECT ${NAMES.map((_, index) => `value ->> ${index}`).join(", ")}`,
+  `INSERT INTO evaluations (${COLUMN_NAMES.join(", ")})
+   SELECT ${COLUMN_NAMES.map((_, index) => `value ->> ${index}`).join(", ")}`,
 );
 /** Indexed, and fixed from the start. Setting one, even to its own value, is billed as a write. */
 const FIXED: (keyof EvaluationRow)[] = [
@@ -50,50 +53,69 @@ export function writeEvaluations(rows: readonly EvaluationRow[]): SQL[] {
   );
 }
 
-export function findEvaluation(store: Store, id: string): Promise<EvaluationRow | undefined> {
-  return db(store).select(columns).from(evaluations).where(eq(evaluations.id, id)).get();
+export async function findEvaluation(store: Store, id: string): Promise<EvaluationRow | undefined> {
+  const row = await db(store).select(columns).from(evaluations).where(eq(evaluations.id, id)).get();
+  const archived = row ? undefined : await findArchived(store, id);
+  return archived ? fromArchive(archived) : row;
 }
 
-export function findByIdempotencyKey(
+export async function findByIdempotencyKey(
   store: Store,
   key: string,
 ): Promise<EvaluationRow | undefined> {
-  return db(store)
-    .select(columns)
-    .from(evaluations)
-    .where(inArray(evaluations.idempotencyKey, formsOfKey(key)))
+  const forms = formsOfKey(key);
+  // One query, so that a new key costs no second one where nothing has been archived.
+  const found = await db(store)
+    .select({ row: columns, segmentsMade: archiveProgress.segmentsMade })
+    .from(archiveProgress)
+    .leftJoin(evaluations, inArray(evaluations.idempotencyKey, forms))
     .get();
+  if (found?.row || !found?.segmentsMade) return found?.row ?? undefined;
+  const terms = forms.map((form) => term("idempotency_key", form));
+  const archived = await findOnlyArchived(store, terms, found.segmentsMade);
+  return archived && fromArchive(archived);
 }
 
-/** Keeps SQLite from choosing this column's index, where another narrows the search far more. */
-export function unindexed(column: SQL | (typeof columns)[keyof typeof columns]): SQL {
-  return sql`+${column}`;
+/** Says whether the evaluation is archived, so that its segment is now to be rewritten. */
+export async function withdraw(store: StoreWithCaller, id: string): Promise<boolean> {
+  await recallByIds(store, [id]);
+  const [withdrawn] = await transact(store, [
+    sql`UPDATE evaluations SET status = 'Withdrawn' WHERE id = ${id} AND +status = 'Submitted'
+      RETURNING segment`,
+    audited(store, "evaluation.withdraw", id, {}, { onlyIfChanged: true }),
+  ]);
+  return (withdrawn as D1Result<{ segment: number | null }>).results.some((row) => row.segment);
 }
 
 /** The newest whole verdict on the same content, by the same version, judge and model. */
-export function findReusable(
+export async function findReusable(
   store: Store,
   wanted: EvaluationRow,
   model: string | null,
   createdBy?: string,
 ): Promise<EvaluationRow | undefined> {
-  return db(store)
-    .select(columns)
-    .from(evaluations)
-    .where(
-      and(
-        sql`${evaluations.subjectDigest} = ${wanted.subjectDigest}`,
-        eq(evaluations.versionId, wanted.versionId),
-        sql`${evaluations.fingerprint} = ${wanted.fingerprint}`,
-        sql`${evaluations.passThreshold} IS ${wanted.passThreshold}`,
-        sql`${unindexed(evaluations.model)} IS ${model}`,
-        eq(unindexed(evaluations.status), "Submitted"),
-        eq(evaluations.unjudged, false),
-        isNull(evaluations.erasedAt),
-        createdBy === undefined ? undefined : eq(evaluations.createdBy, createdBy),
-      ),
-    )
-    .orderBy(desc(evaluations.id))
-    .limit(1)
-    .get();
+  const newest = () =>
+    db(store)
+      .select(columns)
+      .from(evaluations)
+      .where(
+        and(
+          sql`${evaluations.subjectDigest} = ${wanted.subjectDigest}`,
+          eq(evaluations.versionId, wanted.versionId),
+          sql`${evaluations.fingerprint} = ${wanted.fingerprint}`,
+          sql`${evaluations.passThreshold} IS ${wanted.passThreshold}`,
+          sql`${unindexed(evaluations.model)} IS ${model}`,
+          eq(unindexed(evaluations.status), "Submitted"),
+          eq(evaluations.unjudged, false),
+          isNull(evaluations.erasedAt),
+          createdBy === undefined ? undefined : eq(evaluations.createdBy, createdBy),
+        ),
+      )
+      .orderBy(desc(evaluations.id))
+      .limit(1)
+      .get();
+  const live = await newest();
+  if (live || !(await hasArchive(store))) return live;
+  await recallAbout(store, "subject_digest", [wanted.subjectDigest ?? ""]);
+  return newest();
 }

@@ -6,7 +6,7 @@ import { db } from "../connection.ts";
 import { listed } from "../lists.ts";
 import type { Store } from "../store.ts";
 import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
-import { unindexed } from "./evaluations.ts";
+import { unindexed } from "./row.ts";
 
 const e = evaluations;
 

@@ -1,16 +1,23 @@
-import { and, asc, desc, eq, gt, gte, lt, not, type SQL, sql } from "drizzle-orm";
+import { and, asc, desc, eq, gt, gte, lt, max, not, type SQL, sql } from "drizzle-orm";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
-import type { PageQuery } from "../../api/common.ts";
+import type { Page, PageQuery } from "../../api/common.ts";
 import type { HistoryFilter } from "../../api/evaluations.ts";
 import { idAtTime } from "../../core/ids.ts";
+import { type Outcome, VETOES } from "../../rubric/result.ts";
 import { db } from "../connection.ts";
 import { idIn, numberIn } from "../paging.ts";
 import type { Store } from "../store.ts";
-import { type EvaluationRow, evaluations, evaluationTags } from "../tables/evaluations.ts";
+import { archiveSegments } from "../tables/archive.ts";
+import { type EvaluationRow, evaluations as e, evaluationTags } from "../tables/evaluations.ts";
+import { fillPage, inInputOrder, newestFirst } from "./archive/pages.ts";
+import type { IdRange } from "./archive/segments.ts";
+import { termsFor } from "./archive/terms.ts";
+import { columns } from "./row.ts";
 import { isHiddenBy, type OpenTask } from "./withheld.ts";
 
 /** A history filter with its names resolved. */
-export interface Selection extends Omit<HistoryFilter, "rubric"> {
+export interface Selection extends Omit<HistoryFilter, "rubric" | "passed"> {
+  passed?: boolean;
   rubricId?: string;
   versionId?: string;
   createdBy?: string;
@@ -27,17 +34,19 @@ interface Test {
 
 /** Indexed filters, likeliest to narrow the search first. Metadata ranks between the two lists. */
 function indexedTests(selection: Selection): [Test[], Test[]] {
-  const e = evaluations;
   return [
     [
       { column: e.subjectId, value: selection.subjectId },
       { column: e.subjectDigest, value: selection.subjectDigest },
+      { column: e.contextId, value: selection.contextId },
       { column: e.status, value: selection.status, common: "Submitted" },
     ],
     [
       { column: e.evaluator, value: selection.evaluator, common: "LLM" },
       { column: e.agentId, value: selection.agentId },
       { column: e.rubricId, value: selection.rubricId },
+      { column: e.purpose, value: selection.purpose, common: "Evaluation" },
+      { column: e.createdBy, value: selection.createdBy, common: "admin" },
       { column: e.subjectType, value: selection.subjectType, common: "content" },
       { column: e.model, value: selection.model },
       { column: e.outcome, value: selection.outcome },
@@ -58,74 +67,111 @@ function hasTags(tags: Record<string, string>): SQL {
   return sql`NOT EXISTS (
     SELECT 1 FROM json_each(${JSON.stringify(tags)}) AS wanted WHERE NOT EXISTS (
       SELECT 1 FROM evaluation_tags AS tag
-      WHERE tag.key = wanted.key AND tag.value = wanted.value AND tag.evaluation_id = ${evaluations.id}))`;
+      WHERE tag.key = wanted.key AND tag.value = wanted.value AND tag.evaluation_id = ${e.id}))`;
 }
 
-function givesNothingAway({ outcome, openTasks = [] }: Selection): SQL | undefined {
-  return outcome !== undefined && openTasks.length > 0 ? not(isHiddenBy(openTasks)) : undefined;
+/** The tasks whose hidden verdicts the selection must leave out, as it filters on the verdict. */
+function hidingTasks({ outcome, passed, openTasks = [] }: Selection): readonly OpenTask[] {
+  return (outcome ?? passed) === undefined ? [] : openTasks;
 }
 
-/** One row more than the page's limit: newest first, or a batch's items in input order. */
-export async function readHistory(
-  store: Store,
-  selection: Selection,
-  { limit, cursor }: PageQuery,
-): Promise<EvaluationRow[]> {
-  const { batch, from, to, metadata = {} } = selection;
-  const [narrow, broad] = indexedTests(selection);
-  const [firstTag] = Object.entries(metadata);
-  const leader = batch ? undefined : (narrow.find(usable) ?? firstTag ?? broad.find(usable));
-  const id = leader && leader === firstTag ? evaluationTags.evaluationId : evaluations.id;
-  const plain: Test[] = [
-    { column: evaluations.versionId, value: selection.versionId },
-    { column: evaluations.contextId, value: selection.contextId },
-    { column: evaluations.purpose, value: selection.purpose },
-    { column: evaluations.createdBy, value: selection.createdBy },
-  ];
-  const filters = and(
-    ...[...narrow, ...broad, ...plain].map((test) => condition(test, test === leader)),
-    firstTag && hasTags(metadata),
-    givesNothingAway(selection),
-    from ? gte(id, idAtTime(from)) : undefined,
-  );
-  const end = to && idAtTime(to);
-
-  if (batch) {
-    const after = gt(evaluations.batchIndex, numberIn(cursor) ?? -1);
-    return db(store)
-      .select()
-      .from(evaluations)
-      .where(and(isItemOf(batch), after, filters, end ? lt(id, end) : undefined))
-      .orderBy(asc(evaluations.batchIndex))
-      .limit(limit + 1);
-  }
-  // One upper bound, so that the index is entered at the nearer of the two.
-  const [before] = [end, idIn(cursor)].filter((bound): bound is string => Boolean(bound)).sort();
-  const where = and(filters, before ? lt(id, before) : undefined);
-  if (!firstTag || leader !== firstTag) {
-    return db(store)
-      .select()
-      .from(evaluations)
-      .where(where)
-      .orderBy(desc(id))
-      .limit(limit + 1);
-  }
-  const tagged = and(eq(evaluationTags.key, firstTag[0]), eq(evaluationTags.value, firstTag[1]));
-  const rows = await db(store)
-    .select({ row: evaluations })
-    .from(evaluationTags)
-    .crossJoin(evaluations)
-    .where(and(tagged, eq(evaluations.id, id), where))
-    .orderBy(desc(id))
-    .limit(limit + 1);
-  return rows.map(({ row }) => row);
+/** `passed` has no index, so each outcome that can go with it is searched by its own. */
+function outcomesOf({ outcome, passed }: Selection): (Outcome | undefined)[] {
+  if (outcome || passed === undefined) return [outcome];
+  return passed ? ["Passed"] : ["BelowThreshold", ...VETOES];
 }
 
 /** A batch's items, without the failures that a retry has replaced. */
 export function isItemOf(batchId: string): SQL {
-  return sql`${evaluations.batchId} = ${batchId} AND ${evaluations.status} <> 'Superseded'`;
+  return sql`${e.batchId} = ${batchId} AND ${e.status} <> 'Superseded'`;
 }
 
-export function historyCursor({ batch }: Selection, row: EvaluationRow): string {
-  return batch ? String(row.batchIndex) : row.id;
+function queryOf(store: Store, selection: Selection, range: IdRange, after: number, limit: number) {
+  const { batch, passed, metadata = {} } = selection;
+  const [narrow, broad] = indexedTests(selection);
+  const [firstTag] = Object.entries(metadata);
+  const leader = batch ? undefined : (narrow.find(usable) ?? firstTag ?? broad.find(usable));
+  const isByRubric = broad.some((test) => test === leader && test.column === e.rubricId);
+  const leads = (test: Test): boolean =>
+    test === leader || (isByRubric && test.column === e.outcome);
+  const tag = leader === firstTag ? firstTag : undefined;
+  const id = tag ? evaluationTags.evaluationId : e.id;
+  const tasks = hidingTasks(selection);
+  const where = and(
+    ...[...narrow, ...broad].map((test) => condition(test, leads(test))),
+    condition({ column: e.versionId, value: selection.versionId }, false),
+    passed === undefined ? undefined : eq(e.passed, passed),
+    firstTag && hasTags(metadata),
+    tasks.length > 0 ? not(isHiddenBy(tasks)) : undefined,
+    range.from ? gte(id, range.from) : undefined,
+    range.before ? lt(id, range.before) : undefined,
+    batch ? and(isItemOf(batch), gt(e.batchIndex, after)) : undefined,
+    tag && and(eq(evaluationTags.key, tag[0]), eq(evaluationTags.value, tag[1]), eq(e.id, id)),
+  );
+  const select = db(store).select(columns);
+  return (tag ? select.from(evaluationTags).crossJoin(e) : select.from(e))
+    .where(where)
+    .orderBy(batch ? asc(e.batchIndex) : desc(id))
+    .limit(limit + 1);
+}
+
+function termsOf(selection: Selection): string[] {
+  const values = {
+    subject_id: selection.subjectId,
+    subject_digest: selection.subjectDigest,
+    context_id: selection.contextId,
+    batch_id: selection.batch || undefined,
+    status: selection.status,
+    evaluator: selection.evaluator,
+    agent_id: selection.agentId,
+    version_id: selection.versionId,
+    rubric_id: selection.rubricId,
+    purpose: selection.purpose,
+    created_by: selection.createdBy,
+    subject_type: selection.subjectType,
+    model: selection.model,
+    outcome: selection.outcome,
+    passed: selection.passed === undefined ? undefined : Number(selection.passed),
+  };
+  return termsFor(values, selection.metadata);
+}
+
+/** A page of live and archived evaluations: newest first, or a batch's items in input order. */
+export async function readHistory(
+  store: Store,
+  selection: Selection,
+  { limit, cursor }: PageQuery,
+): Promise<Page<EvaluationRow>> {
+  const { batch, from, to } = selection;
+  const after = (batch ? numberIn(cursor) : undefined) ?? -1;
+  // One upper bound, so that the index is entered at the nearer of the two.
+  const [before] = [to && idAtTime(to), batch ? undefined : idIn(cursor)].filter(Boolean).sort();
+  const search = { from: from && idAtTime(from), before, terms: termsOf(selection) };
+  const order = batch ? inInputOrder(store, search, batch, after) : newestFirst(store, search);
+  const [[archive], ...found] = await db(store).batch([
+    db(store)
+      .select({
+        newest: max(archiveSegments.lastId),
+        changed: sql<string>`(SELECT json_group_array(id) FROM archive_changes)`,
+      })
+      .from(archiveSegments),
+    ...outcomesOf(selection).map((outcome) =>
+      queryOf(store, { ...selection, outcome }, search, after, limit),
+    ),
+  ]);
+  const inD1 = (found.flat() as EvaluationRow[]).sort(order.compare).slice(0, limit + 1);
+  const changed = new Set(JSON.parse(archive?.changed ?? "[]"));
+  const hidden = new Set<unknown>(hidingTasks(selection).map((task) => task.subjectDigest));
+  const isSettled = !archive?.newest || (!batch && (inD1[limit]?.id ?? "") > archive.newest);
+  const { rows, more } = isSettled
+    ? { rows: inD1.slice(0, limit), more: inD1.length > limit }
+    : await fillPage(store, {
+        search,
+        order,
+        limit,
+        inD1,
+        skips: (row) => changed.has(row.id) || hidden.has(row.subject_digest),
+      });
+  const last = more ? rows.at(-1) : undefined;
+  return { items: rows, nextCursor: last ? String(batch ? last.batchIndex : last.id) : null };
 }

@@ -7,6 +7,7 @@ import { evaluations as e } from "../tables/evaluations.ts";
 import { tasks } from "../tables/tasks.ts";
 import { isWaiting } from "../tasks.ts";
 import { isJudges } from "./labels.ts";
+import { recallForNewest } from "./statistics/reach-back.ts";
 
 const NEWEST_SEARCHED = 10_000;
 const WIDE_SPREAD = 0.25;
@@ -33,10 +34,11 @@ export type Doubt = Extract<
 >;
 
 /** The newest verdicts, each with how strongly it shows each kind of doubt: 0, or from 1 to 2. */
-export function readDoubts(
+export async function readDoubts(
   store: Store,
   rubricId: string,
 ): Promise<(Judged & { doubts: Record<Doubt, number> })[]> {
+  await recallForNewest(store, { rubricId }, NEWEST_SEARCHED);
   const nodes = sql`json_each(${e.results}, '$.criteria')`;
   const gap = sql`round(abs(${e.score} - ${e.passThreshold}), 6)`;
   const strength = (value: SQL): SQL<number> => sql`coalesce(${value}, 0)`;

@@ -3,8 +3,8 @@ import { type Caller, may } from "../../core/caller.ts";
 import { db } from "../connection.ts";
 import type { Store } from "../store.ts";
 import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
-import { unindexed } from "./evaluations.ts";
 import { aboutSubjects } from "./labels.ts";
+import { unindexed } from "./row.ts";
 
 export type StoredLabel = Pick<
   EvaluationRow,

@@ -5,7 +5,7 @@ import { db } from "../connection.ts";
 import { listed } from "../lists.ts";
 import type { Store } from "../store.ts";
 import { evaluations } from "../tables/evaluations.ts";
-import { unindexed } from "./evaluations.ts";
+import { unindexed } from "./row.ts";
 
 /** The verdicts in these batches, by case. One that does not count has an error and no marks. */
 export async function verdictsIn(

@@ -5,7 +5,7 @@ import { listed } from "../lists.ts";
 import type { SourceRow } from "../sources.ts";
 import type { Store } from "../store.ts";
 import { evaluations as e } from "../tables/evaluations.ts";
-import { unindexed } from "./evaluations.ts";
+import { unindexed } from "./row.ts";
 
 /** Before a Failed evaluation's id, it names the delivery that judges its subject again. */
 export const REPLAY_PREFIX = "replay:";

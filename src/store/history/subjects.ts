@@ -4,6 +4,8 @@ import { now } from "../../core/ids.ts";
 import { db } from "../connection.ts";
 import type { Store } from "../store.ts";
 import { type SubjectName, TEST_SUBJECT_TYPE } from "../subjects.ts";
+import { recallAbout } from "./archive/recall.ts";
+import { hasArchive } from "./archive/segments.ts";
 
 // What a subject's name stands for, and whose name it is. The fragments call evaluations `e`.
 
@@ -48,12 +50,20 @@ function testDigest(caller: Caller, name: SubjectName): SQL {
   return sql`(SELECT digest FROM ${recordOf(name)} AND ${isReached})`;
 }
 
+/** A stored record speaks for its name, except to a key that reads only its own evaluations. */
+async function recallName(store: Store, name: SubjectName, evenIfStored = false): Promise<void> {
+  if (!(await hasArchive(store))) return;
+  const stored = evenIfStored ? [] : await db(store).all(sql`SELECT 1 FROM ${recordOf(name)}`);
+  if (stored.length === 0) await recallAbout(store, "subject_id", [name.id]);
+}
+
 /** The digest that a name stands for, among the content that the caller may read. */
 export async function subjectDigestOf(
   store: Store,
   caller: Caller,
   name: SubjectName,
 ): Promise<string | undefined> {
+  await recallName(store, name, onlyMadeBy(caller) !== undefined);
   const forAll = sql`coalesce(
     (SELECT digest FROM ${recordOf(name)}),
     (SELECT e.subject_digest FROM ${judgedAs(name)} ORDER BY ${byStanding(name, caller)} LIMIT 1))`;
@@ -85,6 +95,7 @@ export async function mayStoreAs(
   name: SubjectName,
 ): Promise<boolean> {
   if (may(caller, "admin")) return true;
+  await recallName(store, name);
   const { free } = await db(store).get<{ free: number }>(
     sql`SELECT ${isFreeFor(caller, name)} AS free`,
   );

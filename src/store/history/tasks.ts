@@ -8,10 +8,12 @@ import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
 import { taskAnswers, tasks } from "../tables/tasks.ts";
 import { insertRows, type SavedAnswers, type TaskRow } from "../tasks.ts";
 import { type Draw, recordDraws } from "./draws.ts";
-import { unindexed, writeEvaluations } from "./evaluations.ts";
+import { writeEvaluations } from "./evaluations.ts";
 import { aboutSubjects, isJudges } from "./labels.ts";
 import { dropDuplicateTasks } from "./queue.ts";
 import { mayBeTakenBy } from "./reviewers.ts";
+import { unindexed } from "./row.ts";
+import { recallForLive } from "./statistics/rollup.ts";
 
 /** A task, and the Draft evaluation that its reviewer will answer. */
 export interface NewTask {
@@ -67,11 +69,12 @@ export async function dropTask(store: StoreWithCaller, task: TaskRow): Promise<b
 }
 
 /** What judges and other people have said of a task's subject, newest first. */
-export function otherVerdictsOn(
+export async function otherVerdictsOn(
   store: Store,
   task: TaskRow,
   { createdBy, limit }: { createdBy?: string; limit: number },
 ): Promise<EvaluationRow[]> {
+  await recallForLive(store);
   return db(store)
     .select()
     .from(evaluations)

@@ -6,10 +6,14 @@ import { db } from "../connection.ts";
 import { listed } from "../lists.ts";
 import type { Store } from "../store.ts";
 import { type EvaluationRow, evaluations as e } from "../tables/evaluations.ts";
-import { unindexed } from "./evaluations.ts";
+import { recallAll } from "./archive/recall.ts";
+import { term } from "./archive/terms.ts";
 import { aboutSubjects, answersOf, isJudges, isScored } from "./labels.ts";
 import { isItemOf } from "./list.ts";
+import { unindexed } from "./row.ts";
 import { isOfKind } from "./statistics/population.ts";
+import { recallForNewest } from "./statistics/reach-back.ts";
+import { recallForLive } from "./statistics/rollup.ts";
 
 const MOST_VERDICTS = 50_000;
 const NEWEST_SEARCHED = 1000;
@@ -60,20 +64,22 @@ function readNewest(store: Store, pin: RubricPin, where: SQL | undefined): Promi
 }
 
 /** Judges' verdicts on these subjects, newest first. One on a draft counts for that draft alone. */
-export function readVerdicts(
+export async function readVerdicts(
   store: Store,
   pin: RubricPin,
   digests: string[],
 ): Promise<VerdictRow[]> {
+  await recallForLive(store);
   const inEarnest = sql`(${e.major} IS NOT NULL OR ${e.versionId} = ${pin.versionId})`;
   return readNewest(store, pin, and(aboutSubjects(pin.id, digests), isJudges, inEarnest));
 }
 
-export function readBatchVerdicts(
+export async function readBatchVerdicts(
   store: Store,
   pin: RubricPin,
   batchId: string,
 ): Promise<VerdictRow[]> {
+  await recallAll(store, { terms: [term("batch_id", batchId)] }, "use a smaller batch");
   return readNewest(store, pin, isItemOf(batchId));
 }
 
@@ -107,10 +113,11 @@ export function readScores(
     .where(sql`${e.seq} IN (${newest})`);
 }
 
-export function newestOfTraffic(
+export async function newestOfTraffic(
   store: Store,
   rubricId: string,
 ): Promise<Pick<EvaluationRow, "versionId" | "evaluator" | "settings"> | undefined> {
+  await recallForNewest(store, { rubricId }, NEWEST_SEARCHED);
   const { versionId, evaluator, settings } = e;
   const newest = sql`SELECT e.seq FROM (SELECT seq, purpose, evaluator_type FROM evaluations
     WHERE rubric_id = ${rubricId} ORDER BY id DESC LIMIT ${NEWEST_SEARCHED}) AS e

@@ -5,6 +5,7 @@ import { namesOf } from "../keys.ts";
 import { listed } from "../lists.ts";
 import type { Store } from "../store.ts";
 import type { EvaluationRow } from "../tables/evaluations.ts";
+import { recallAbout } from "./archive/recall.ts";
 import { fits, inReach } from "./statistics/cohort.ts";
 import { isOfKind, type Population } from "./statistics/population.ts";
 
@@ -45,6 +46,11 @@ export async function hidesAnyOf(
   population: Population,
 ): Promise<boolean> {
   if (open.length === 0) return false;
+  await recallAbout(
+    store,
+    "subject_digest",
+    open.map(({ subjectDigest }) => subjectDigest),
+  );
   const found = await db(store).all(sql`
     SELECT 1 FROM evaluations AS e INDEXED BY evaluations_shuffled
     WHERE e.subject_digest IN ${contentsOf(open)} AND e.subject_digest > ''

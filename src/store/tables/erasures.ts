@@ -6,6 +6,8 @@ export const erasures = sqliteTable("erasures", {
   scope: text({ mode: "json" }).$type<ErasureScope>().notNull(),
   /** The last evaluation seen. Null until a walk has begun. */
   cursor: text(),
+  /** The last segment of the archive that this stage of the walk has been through. */
+  segment: integer().notNull().default(0),
   /** A job of the subject was running when this walk began, so another must follow. */
   unsettled: integer({ mode: "boolean" }).notNull().default(false),
   /** A row that it covers was written after it began, so it is to start over. */
@@ -29,5 +31,6 @@ export const retention = sqliteTable("retention", {
   id: integer().primaryKey(),
   eraseAfterDays: integer(),
   removeAfterDays: integer(),
+  archiveAfterDays: integer(),
   safeMetadataKeys: text({ mode: "json" }).$type<string[]>().notNull(),
 });

@@ -69,8 +69,17 @@ export const evaluations = sqliteTable("evaluations", {
   metadata: text({ mode: "json" }).$type<Metadata>().notNull(),
   results: text({ mode: "json" }).$type<Results>(),
   notes: text({ mode: "json" }).$type<Notes>(),
+  /** For a subject with no id, the stand-in of its context. */
+  occasion: text(),
+  /** Generated. With the subject's type and digest, which record the evaluation is about. */
+  record: text(),
+  /** Set in a copy of an archived evaluation. */
+  segment: integer(),
 });
-export type EvaluationRow = Omit<typeof evaluations.$inferSelect, "seq">;
+export type EvaluationRow = Omit<
+  typeof evaluations.$inferSelect,
+  "seq" | "occasion" | "record" | "segment"
+>;
 
 export const evaluationTags = sqliteTable("evaluation_tags", {
   key: text().notNull(),

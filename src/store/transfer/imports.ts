@@ -1,8 +1,17 @@
-import { sql } from "drizzle-orm";
-import type { ImportProgress } from "../../api/transfer.ts";
+import { type SQL, sql } from "drizzle-orm";
+import type { ExportHeader, ExportPart, ImportProgress } from "../../api/transfer.ts";
 import { AssayError, notFound } from "../../core/errors.ts";
-import { db } from "../connection.ts";
-import type { Store } from "../store.ts";
+import { newId, now } from "../../core/ids.ts";
+import { DAY_MS } from "../../core/periods.ts";
+import { audited } from "../audit.ts";
+import { db, transact } from "../connection.ts";
+import { openErasure } from "../erasure/erasures.ts";
+import { BEGIN_IMPORT, END_IMPORT, endUnfinished } from "../history/transfer.ts";
+import type { Store, StoreWithCaller } from "../store.ts";
+import { DROP_UNFILLED_COMPARISONS } from "./comparison-keys.ts";
+import { removeStaged, writeObjects } from "./objects.ts";
+import { writeRows } from "./rows.ts";
+import { readTables, withoutTriggers } from "./schema.ts";
 
 export async function findImport(store: Store, id: string): Promise<ImportProgress | undefined> {
   const [row] = await db(store).all<
@@ -34,4 +43,93 @@ export async function refuseWhileImporting(store: Store): Promise<void> {
     message: "An import into this installation has not finished.",
     hint: "Wait for it, or run `assay import` again with the same file.",
   });
+}
+
+/** Setting an installation up leaves rows here, which the file's are added to. */
+const MERGED = ["api_keys", "audit_events"];
+/** What ships is replaced by the file's copy. Each has the test for a row that a user has made. */
+const STOCKED: Record<string, SQL> = {
+  rubric_versions: changed("rubric"),
+  rubrics: sql`inline`,
+  prompts: sql`NOT shipped`,
+  agents: changed("agent"),
+};
+
+function changed(noun: string): SQL {
+  return sql`EXISTS (SELECT 1 FROM audit_events WHERE action LIKE ${`${noun}.%`})`;
+}
+
+async function requireUnused(store: Store): Promise<void> {
+  const names = (await readTables(store)).map(({ name }) => name);
+  const checked = ["imports", ...names.filter((name) => !MERGED.includes(name))];
+  const replies = await transact(
+    store,
+    checked.map(
+      (name) =>
+        sql`SELECT 1 FROM ${sql.identifier(name)} WHERE ${STOCKED[name] ?? sql`true`} LIMIT 1`,
+    ),
+  );
+  const used = checked.filter((_, index) => replies[index]?.results.length);
+  if (used.length === 0) return;
+  throw new AssayError(409, {
+    code: "import_conflict",
+    message: `This installation has data of its own (${used.join(", ")}), so nothing was imported.`,
+    hint: "An import does not merge. Use a new data folder (--data) or a new deployment.",
+  });
+}
+
+/** Refuses an installation that has been used. Otherwise it makes way for the file's rows. */
+export async function beginImport(
+  store: StoreWithCaller,
+  id: string,
+  header: ExportHeader,
+): Promise<void> {
+  await requireUnused(store);
+  const stocked = Object.keys(STOCKED);
+  const clearing = stocked.map((name) => sql`DELETE FROM ${sql.identifier(name)}`);
+  await transact(store, [
+    sql`INSERT INTO imports (id, received, started_at) VALUES (${id}, 0, ${now()})`,
+    ...(await withoutTriggers(store, stocked, clearing)),
+    sql`UPDATE installation SET importing = ${id}, epoch = hex(randomblob(8))`,
+    ...BEGIN_IMPORT,
+    audited(store, "installation.import", id, { exportedAt: header.createdAt }),
+  ]);
+}
+
+/** `index` is the part's number in the file. */
+export async function writePart(
+  store: Store,
+  id: string,
+  index: number,
+  part: ExportPart,
+): Promise<void> {
+  if ("objects" in part) await writeObjects(store, part.objects);
+  await transact(store, [
+    ...("table" in part ? await withoutTriggers(store, [part.table], writeRows(part)) : []),
+    sql`UPDATE imports SET received = max(received, ${index + 1}) WHERE id = ${id}`,
+  ]);
+}
+
+/** Ends what was under way at the export, and opens the installation for use. */
+export async function endImport(store: Store, id: string, header: ExportHeader): Promise<void> {
+  await removeStaged(store);
+  const knewAllErasure = header.migrations.some((name) => name.endsWith("_erasure.sql"));
+  await transact(store, [
+    ...(await withoutTriggers(
+      store,
+      ["evaluations", "batches"],
+      endUnfinished(header.unfinished.batches),
+    )),
+    ...END_IMPORT,
+    DROP_UNFILLED_COMPARISONS,
+    // For an earlier release's export, this does what the migration does for its database.
+    ...(knewAllErasure ? [] : [openErasure(newId(), { kind: "leftovers" }, Date.now() + DAY_MS)]),
+    sql`UPDATE sink_deliveries SET status = 'Failed', error = 'It was still unsent at the export.'
+      WHERE status = 'Pending'`,
+    // A copy made to try something out must not speak to the original's sinks.
+    sql`UPDATE sinks SET enabled = 0`,
+    sql`UPDATE installation
+      SET importing = NULL, library = ${header.library}, epoch = hex(randomblob(8))`,
+    sql`UPDATE imports SET finished_at = ${now()} WHERE id = ${id}`,
+  ]);
 }

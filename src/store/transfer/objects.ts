@@ -2,6 +2,8 @@ import { base64Decode, base64Encode } from "@bufbuild/protobuf/wire";
 import pLimit from "p-limit";
 import type { ObjectPiece } from "../../api/transfer.ts";
 import { bucket } from "../connection.ts";
+import { SEGMENTS_PREFIX } from "../history/archive/segments.ts";
+import { indexIfSegment } from "../history/transfer.ts";
 import { withPacedRetries, withRetries } from "../retry.ts";
 import type { Store } from "../store.ts";
 
@@ -14,6 +16,8 @@ export interface ObjectPlace {
 const OBJECTS_PER_PART = 500;
 /** Part of the file format: the pieces of a larger object are this long, but for the last. */
 const PIECE_BYTES = 4 * 2 ** 20;
+/** An import reads each through to index it, which takes longer than its size suggests. */
+const SEGMENTS_PER_PART = 10;
 const AT_ONCE = 5;
 const STAGED = "imports/";
 
@@ -35,8 +39,10 @@ export async function readObjects(
     };
   }
   let bytes = 0;
-  const fitting = listing.objects.filter(({ size }) => {
-    bytes += size;
+  const fitting = listing.objects.filter(({ key, size }) => {
+    bytes += key.startsWith(SEGMENTS_PREFIX)
+      ? Math.max(size, PIECE_BYTES / SEGMENTS_PER_PART)
+      : size;
     return bytes <= PIECE_BYTES;
   });
   const pieces = await pLimit(AT_ONCE).map(fitting, (object) =>
@@ -68,6 +74,7 @@ export async function writeObjects(store: Store, pieces: ObjectPiece[]): Promise
     const bytes = base64Decode(base64);
     const place = bytes.length === size ? key : stagedKey(key, offset);
     await withPacedRetries(() => bucket(store).put(place, bytes));
+    if (place === key) await indexIfSegment(store, key, bytes);
     if (place !== key && offset + bytes.length === size) {
       await withPacedRetries(() => join(bucket(store), key, size));
     }

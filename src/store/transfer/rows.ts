@@ -24,7 +24,8 @@ function withinMarks({ name, references }: Table, marks: Marks): SQL[] {
       return sql`(${link} IS NULL OR EXISTS (SELECT 1 FROM ${sql.identifier(table)} AS parent
         WHERE parent.${sql.identifier(to)} = ${link} AND parent.rowid <= ${marks[table]}))`;
     });
-  return [sql`true`, ...own, ...parents];
+  // The rest of the daily totals is worked out again from the rows.
+  return [name === "stats_days" ? sql`archived` : sql`true`, ...own, ...parents];
 }
 
 /** The rows after a key, and the key to go on from if there may be more. */

@@ -13,8 +13,9 @@ export interface Table {
   references: { table: string; from: string; to: string }[];
 }
 
-/** The engine's own tables, derived totals, and what belongs to one installation alone. */
-const STAYS = /^(sqlite_|_cf_|d1_|stats_)|^(sessions|installation|imports)$/;
+/** The engine's own tables, bookkeeping, and what belongs to one installation alone. */
+const STAYS =
+  /^(sqlite_|_cf_|d1_|stats_(?!days$))|^(sessions|installation|imports|archive_progress|archived_early)$/;
 
 /** Parents come before the tables that refer to them. */
 export async function readTables(store: Store): Promise<Table[]> {

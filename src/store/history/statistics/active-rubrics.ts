@@ -12,8 +12,10 @@ export function rubricsUsedSince(
   from: string,
   { limit, cursor = "" }: PageQuery,
 ): Promise<RubricRow[]> {
-  const used = sql`EXISTS (SELECT 1 FROM evaluations AS e
-    WHERE e.rubric_id = ${rubrics.id} AND e.id >= ${idAtTime(from)})`;
+  const used = sql`(EXISTS (SELECT 1 FROM evaluations AS e
+    WHERE e.rubric_id = ${rubrics.id} AND e.id >= ${idAtTime(from)})
+    OR ${rubrics.id} IN (SELECT used.key FROM archive_segments, json_each(archive_segments.rubrics) AS used
+      WHERE last_id >= ${idAtTime(from)}))`;
   return db(store)
     .select()
     .from(rubrics)

@@ -2,12 +2,13 @@ import { type SQL, sql } from "drizzle-orm";
 import { COST_SCALE } from "../../../stats/summary.ts";
 import { allOf } from "./cohort.ts";
 import {
+  attemptStatus,
   hasEarlier,
   isFirst,
+  isJudged,
   isNewToRubric,
   type Kind,
-  OTHER_IS_JUDGED,
-  statusOf,
+  type StatusOf,
   verdictOf,
 } from "./population.ts";
 
@@ -40,10 +41,9 @@ export const ROLE = {
 } as const;
 
 export interface Source {
-  /** A FROM clause and its WHERE. `sign` and `status` say how each of its evaluations `e` enters. */
+  /** A FROM clause and its WHERE. It calls the evaluations `e`. */
   rows: SQL;
-  sign: SQL;
-  status: SQL;
+  status: StatusOf;
   alike: SQL;
   /** Given where the bit `ever` is wanted. */
   kind?: Kind;
@@ -57,36 +57,36 @@ export interface Source {
 function roleOf({ status, alike, kind, groups }: Source): SQL {
   const number = (bit: number): SQL => sql.raw(`${bit}`);
   const everywhere = groups.reduce<number>((sum, [bit]) => sum + bit, ROLE.whole);
-  const ever = kind ? sql`${number(ROLE.ever)} * (${isNewToRubric(kind)})` : sql`0`;
+  const ever = kind ? sql`${number(ROLE.ever)} * (${isNewToRubric(kind, status)})` : sql`0`;
   const inGroups = groups.map(
     ([bit, sameGroup]) => sql`${number(bit)} * ${isFirst(allOf([alike, sameGroup]), status)}`,
   );
   const unnamed = sql`${number(ROLE.unnamed)} * (e.record = '' AND e.batch_id IS NULL)`;
   return sql`CASE
     WHEN ${isFirst(alike, status)} THEN ${number(everywhere)} + ${ever}
-    WHEN ${statusOf("e", status)} NOT IN ('Submitted', 'Failed') THEN 0
-    WHEN NOT ${hasEarlier(sql`${alike} AND ${OTHER_IS_JUDGED}`)} THEN ${number(ROLE.retry)}
+    WHEN ${attemptStatus("e", status)} NOT IN ('Submitted', 'Failed') THEN 0
+    WHEN NOT ${hasEarlier(sql`${alike} AND ${isJudged("other", status)}`)} THEN ${number(ROLE.retry)}
     ELSE ${sql.join([unnamed, ...inGroups], sql` + `)}
   END`;
 }
 
 /** Opens a WITH clause. It defines `source`, with each evaluation's `role` and its record's verdict. */
 export function withSource(source: Source): SQL {
-  const { rows, sign, status, alike, columns, criteria } = source;
+  const { rows, status, alike, columns, criteria } = source;
   // A suite asks the same of the product on every run, so a case's verdicts are one cluster.
   return sql`
     WITH placed AS MATERIALIZED (
-      SELECT e.seq, ${sign} AS sign, ${statusOf("e", status)} AS status, ${DAY} AS day, e.cost,
+      SELECT e.seq, e.segment IS NOT NULL AS archived, ${attemptStatus("e", status)} AS status, ${DAY} AS day, e.cost,
         ${roleOf(source)} AS role
       FROM ${rows}
     ), source AS MATERIALIZED (
-      SELECT placed.sign, placed.role, placed.cost, ${columns},
-        iif(e.seq = placed.seq, placed.status, e.status) AS status,
+      SELECT placed.role, placed.cost, ${columns},
+        iif(e.seq = placed.seq, placed.status, ${status("e")}) AS status,
         iif(e.purpose = 'Test', coalesce(e.context_id, e.subject_digest), NULL) AS cluster,
         e.reused_from IS NOT NULL AS reused, e.unjudged, e.score, e.passed,
         ${sql.raw(criteria ? "e.results" : "NULL")} AS results
       FROM placed CROSS JOIN evaluations AS e ON e.seq = iif(placed.role % 2 = 1,
-        (SELECT ${verdictOf(alike)} FROM evaluations AS e WHERE e.seq = placed.seq), placed.seq)
+        (SELECT ${verdictOf(alike, status)} FROM evaluations AS e WHERE e.seq = placed.seq), placed.seq)
     )`;
 }
 
@@ -99,7 +99,7 @@ export function totalsOfSource(criterionPart: string): SQL {
   return sql.raw(`
     overall (measure) AS (VALUES ('score'), ('pass'), ('status'), ('cost')),
     contributions AS (
-      SELECT part, role, sign, cluster,
+      SELECT part, role, cluster,
         CASE
           WHEN measure <> 'status' THEN measure
           WHEN status = 'Failed' THEN 'failed'
@@ -114,15 +114,15 @@ export function totalsOfSource(criterionPart: string): SQL {
         END AS amount
       FROM source CROSS JOIN overall
       UNION ALL
-      SELECT ${criterionPart}, role, sign, cluster, 'criterion:' || (value ->> 'key'),
+      SELECT ${criterionPart}, role, cluster, 'criterion:' || (value ->> 'key'),
         value ->> 'score'
       FROM source CROSS JOIN json_each(results, '$.criteria')
       WHERE status = 'Submitted' AND NOT unjudged AND role % 2 = 1
     ),
     totals AS (
-      SELECT part, role, measure, cluster, sum(sign) AS size,
-        sum(sign * CAST(round(amount * ${MILLION}) AS INTEGER)) AS total,
-        total(sign * amount * amount) AS squares
+      SELECT part, role, measure, cluster, count(*) AS size,
+        sum(CAST(round(amount * ${MILLION}) AS INTEGER)) AS total,
+        total(amount * amount) AS squares
       FROM contributions WHERE amount IS NOT NULL GROUP BY part, role, measure, cluster
     )`);
 }

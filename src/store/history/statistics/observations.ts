@@ -2,9 +2,11 @@ import { type SQL, sql } from "drizzle-orm";
 import type { Observation } from "../../../stats/drift-slices.ts";
 import { db } from "../../connection.ts";
 import type { Store } from "../../store.ts";
+import { recallAbout } from "../archive/recall.ts";
 import { IS_JUDGED, TAG_TEXT } from "./cohort.ts";
 import { JUDGE } from "./measures.ts";
 import { evaluationsOf, type Population, someRecords } from "./population.ts";
+import { recallForNewest, recallForSample } from "./reach-back.ts";
 
 const SAMPLE_SIZE = 2000;
 const NEWEST_ASKED = 200;
@@ -12,20 +14,22 @@ const NEWEST_ASKED = 200;
 const LONGEST_TAG = 100;
 
 /** A random sample of records' scores, on one criterion or (null) overall. Ids end at random. */
-export function sampleRecords(
+export async function sampleRecords(
   store: Store,
   population: Population,
   criterion: string | null,
 ): Promise<Observation[]> {
+  await recallForSample(store, population, SAMPLE_SIZE);
   return observe(store, someRecords(population, sql`substr(e.id, -8)`, SAMPLE_SIZE), criterion);
 }
 
 /** Repeats too. The lowest digests draw the same content from any two populations that share it. */
-export function sampleContents(
+export async function sampleContents(
   store: Store,
   population: Population,
   criterion: string | null,
 ): Promise<Observation[]> {
+  await recallForSample(store, population, SAMPLE_SIZE);
   const rows = sql`SELECT e.seq FROM ${evaluationsOf(population)} AND ${IS_JUDGED} AND e.reused_from IS NULL
     ORDER BY e.subject_digest LIMIT ${SAMPLE_SIZE}`;
   return observe(store, rows, criterion);
@@ -33,13 +37,20 @@ export function sampleContents(
 
 /** The share of a population's newest records whose id has had other content. */
 export async function revisedShare(store: Store, population: Population): Promise<number> {
+  const newest = sql`evaluations AS e WHERE e.seq IN (${someRecords(population, sql`e.id DESC`, NEWEST_ASKED)})`;
+  await recallForNewest(store, population, NEWEST_ASKED);
+  await recallAbout(
+    store,
+    "subject_id",
+    sql`SELECT subject_id FROM ${newest} AND subject_id <> subject_digest`,
+  );
   const { share } = await db(store).get<{ share: number | null }>(sql`
     SELECT avg(EXISTS (
       SELECT 1 FROM evaluations AS other INDEXED BY evaluations_by_subject
       WHERE other.subject_id = e.subject_id AND other.id < e.id AND +other.rubric_id = e.rubric_id
         AND +other.subject_type = e.subject_type AND +other.subject_digest <> e.subject_digest
         AND e.subject_id <> e.subject_digest)) AS share
-    FROM evaluations AS e WHERE e.seq IN (${someRecords(population, sql`e.id DESC`, NEWEST_ASKED)})`);
+    FROM ${newest}`);
   return share ?? 0;
 }
 

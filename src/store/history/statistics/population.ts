@@ -1,10 +1,12 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Purpose } from "../../../api/evaluations.ts";
 import { TRAFFIC_PURPOSES } from "../../../api/population.ts";
+import { LIMITS } from "../../../core/limits.ts";
+import { dayEnd } from "../../../core/periods.ts";
 import { db } from "../../connection.ts";
 import { readRetention } from "../../erasure/erasures.ts";
 import type { Store } from "../../store.ts";
-import { type Alias, allOf, type Cohort, during, fits, IS_JUDGED, rowsOf } from "./cohort.ts";
+import { type Alias, allOf, type Cohort, during, fits, rowsOf } from "./cohort.ts";
 
 // Who a figure counts. Statistics, drift, the review queue and calibration all ask here.
 
@@ -40,12 +42,18 @@ export const SAME_RECORD = sql.raw(`evaluations AS other INDEXED BY evaluations_
     AND other.subject_digest > '' AND other.record = e.record
     AND +other.subject_type = e.subject_type`);
 
-export const OTHER_IS_JUDGED = sql.raw("+other.status = 'Submitted' AND NOT other.unjudged");
+/** The status that an evaluation is taken to have. The daily totals ask about earlier ones too. */
+export type StatusOf = (alias: Alias) => SQL;
+export const CURRENT: StatusOf = (alias) => sql.raw(`+${alias}.status`);
 
-/** A failure that a batch's retry has superseded still says when its record arrived. */
-export function statusOf(alias: Alias, status: SQL = sql.raw(`${alias}.status`)): SQL {
+export function isJudged(alias: Alias, status = CURRENT): SQL {
+  return sql`(${status(alias)} = 'Submitted' AND NOT ${sql.raw(alias)}.unjudged)`;
+}
+
+/** The status as an attempt: a failure that a retry has superseded still says when its record arrived. */
+export function attemptStatus(alias: Alias, status = CURRENT): SQL {
   const wasFailure = sql.raw(`${alias}.subject_digest > '' AND ${alias}.results IS NULL`);
-  return sql`iif(${status} = 'Superseded' AND ${wasFailure}, 'Failed', ${status})`;
+  return sql`iif(${status(alias)} = 'Superseded' AND ${wasFailure}, 'Failed', ${status(alias)})`;
 }
 
 /** Looking back from `e` finds one at once, however often the record has been judged. */
@@ -55,16 +63,16 @@ export function hasEarlier(condition: SQL): SQL {
 }
 
 /** Whether `e` is the first attempt at its record among those `alike`. It places the record in time. */
-export function isFirst(alike: SQL, status?: SQL): SQL {
+export function isFirst(alike: SQL, status = CURRENT): SQL {
   const hasEnded = sql`IN ('Submitted', 'Failed')`;
-  return sql`(${statusOf("e", status)} ${hasEnded}
-    AND NOT ${hasEarlier(sql`${alike} AND ${statusOf("other")} ${hasEnded}`)})`;
+  return sql`(${attemptStatus("e", status)} ${hasEnded}
+    AND NOT ${hasEarlier(sql`${alike} AND ${attemptStatus("other", status)} ${hasEnded}`)})`;
 }
 
 /** For a first attempt, the `seq` of the record's first verdict, or its own while there is none. */
-export function verdictOf(alike: SQL): SQL {
-  return sql`iif(${IS_JUDGED}, e.seq, coalesce(
-    (SELECT other.seq FROM ${SAME_RECORD} AND other.seq > e.seq AND ${alike} AND ${OTHER_IS_JUDGED}
+export function verdictOf(alike: SQL, status = CURRENT): SQL {
+  return sql`iif(${isJudged("e", status)}, e.seq, coalesce(
+    (SELECT other.seq FROM ${SAME_RECORD} AND other.seq > e.seq AND ${alike} AND ${isJudged("other", status)}
       ORDER BY other.seq LIMIT 1), e.seq))`;
 }
 
@@ -78,8 +86,8 @@ export function alikeIn(population: Population): SQL {
 }
 
 /** Whether no other major version has judged the record before `e`. */
-export function isNewToRubric(kind: Kind): SQL {
-  const byAnother = sql`other.major <> e.major AND ${isOfKind(kind, "other")} AND ${OTHER_IS_JUDGED}`;
+export function isNewToRubric(kind: Kind, status = CURRENT): SQL {
+  const byAnother = sql`other.major <> e.major AND ${isOfKind(kind, "other")} AND ${isJudged("other", status)}`;
   return sql`NOT ${hasEarlier(byAnother)}`;
 }
 
@@ -116,9 +124,19 @@ export async function readKeptFrom(
 ): Promise<string | undefined> {
   const safe = metadataKeys.length > 0 ? (await readRetention(store)).safeMetadataKeys : [];
   const erased = sql`UNION ALL SELECT max(scope ->> 'eraseBefore') FROM erasures WHERE erased > 0`;
-  const { time } = await db(store).get<{ time: string | null }>(sql`
-    SELECT max(time) AS time FROM (
+  const { time, archived } = await db(store).get<{ time: string | null; archived: number }>(sql`
+    SELECT time, (SELECT total(count) FROM archive_segments
+      WHERE last_id >= ${idOfTime("unixepoch(time)")} AND last_id < ${idOfTime("unixepoch(date(time)) + 86400")}) AS archived
+    FROM (SELECT max(time) AS time FROM (
       SELECT max(scope ->> 'removeBefore') AS time FROM erasures WHERE removed > 0
-      ${metadataKeys.every((key) => safe.includes(key)) ? sql`` : erased})`);
-  return time ?? undefined;
+      ${metadataKeys.every((key) => safe.includes(key)) ? sql`` : erased}))`);
+  if (time === null) return undefined;
+  // Part of a day cannot come from the daily totals, and every figure would have to recall it.
+  return archived > LIMITS.archiveRecalled / 4 ? dayEnd(time) : time;
+}
+
+/** `idAtTime`, for an SQL expression in seconds. */
+export function idOfTime(seconds: string): SQL {
+  const time = `((${seconds}) * 1000)`;
+  return sql.raw(`printf('%08x-%04x', ${time} >> 16, ${time} & 65535)`);
 }

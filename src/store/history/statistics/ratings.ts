@@ -2,11 +2,13 @@ import { type SQL, sql } from "drizzle-orm";
 import type { Caller } from "../../../core/caller.ts";
 import type { Rating } from "../../../stats/consensus.ts";
 import { db } from "../../connection.ts";
-import { isInContext, sharedContext } from "../../erasure/contexts.ts";
 import type { Store } from "../../store.ts";
+import { recallAbout } from "../archive/recall.ts";
+import { isInContext, sharedContext } from "../erasure/contexts.ts";
 import { byStanding } from "../subjects.ts";
 import { belongs, type Cohort, IS_JUDGED, rowsOf } from "./cohort.ts";
 import { type Population, someRecords } from "./population.ts";
+import { recallForNewest } from "./reach-back.ts";
 
 export interface StoredRating extends Rating {
   evaluationId: string;
@@ -22,6 +24,9 @@ export interface SubjectRef {
   contextId?: string;
   subjectDigest?: string;
 }
+
+/** Some ratings, and how many evaluations beside them could not be judged. */
+type Sampled = { ratings: StoredRating[]; failed: number };
 
 export type RaterKind = "all" | "human" | "automated";
 
@@ -62,6 +67,7 @@ export async function subjectRatings(
   cohort: Cohort,
   { subjectType, subjectId, contextId, subjectDigest }: SubjectRef,
 ): Promise<{ subjectDigest: string | null; failed: number; ratings: StoredRating[] }> {
+  await recallAbout(store, "subject_id", [subjectId]);
   const ofSubject = sql`evaluations AS e INDEXED BY evaluations_by_subject
     WHERE e.subject_id = ${subjectId} AND e.subject_type = ${subjectType}
       AND ${await isInContext(store, subjectId, contextId)} AND ${belongs(cohort)}`;
@@ -91,15 +97,17 @@ export async function sharedRatings(
   cohort: Cohort,
   raters: RaterKind,
   recent: number,
-): Promise<StoredRating[]> {
+): Promise<Sampled> {
+  await recallForNewest(store, cohort, recent);
   const ofKind = { all: sql`true`, human: IS_HUMAN, automated: sql`NOT ${IS_HUMAN}` }[raters];
   const newest = (rows: SQL): SQL =>
     sql`SELECT * FROM (SELECT e.subject_digest FROM ${rows} ORDER BY e.id DESC LIMIT ${recent})`;
   const byPeople = sql`evaluations AS e INDEXED BY evaluations_by_evaluator
     WHERE ${IS_HUMAN} AND e.evaluator <> 'LLM' AND ${belongs(cohort)}`;
   const digests = sql`${newest(rowsOf(cohort))} UNION ${newest(byPeople)}`;
+  await recallAbout(store, "subject_digest", digests);
   const context = await sharedContext(store, digests);
-  return ratingsOf(
+  const ratings = await ratingsOf(
     store,
     sql`SELECT id FROM (
       SELECT id, count(*) OVER (PARTITION BY subject) AS raters FROM (
@@ -111,20 +119,26 @@ export async function sharedRatings(
     ) WHERE raters > 1`,
     context,
   );
+  return { ratings, failed: await recentFailures(store, rowsOf(cohort), recent) };
 }
 
-/** A FROM clause and its WHERE: the verdicts, or failures, of a population's newest records. */
-export function newestRecords(population: Population, limit: number): SQL {
-  return sql`evaluations AS e WHERE e.seq IN (${someRecords(population, sql`e.id DESC`, limit)})`;
-}
-
-/** The verdicts among some rows, without reused ones. Those with no overall score are among them. */
-export function ratingsAmong(store: Store, rows: SQL): Promise<StoredRating[]> {
-  return ratingsOf(store, sql`SELECT e.id FROM ${rows} AND ${IS_JUDGED} AND e.reused_from IS NULL`);
+/** The verdicts of a population's newest records, without reused ones, with or without a score. */
+export async function newestRatings(
+  store: Store,
+  population: Population,
+  limit: number,
+): Promise<Sampled> {
+  await recallForNewest(store, population, limit);
+  const rows = sql`evaluations AS e WHERE e.seq IN (${someRecords(population, sql`e.id DESC`, limit)})`;
+  const [ratings, failed] = await Promise.all([
+    ratingsOf(store, sql`SELECT e.id FROM ${rows} AND ${IS_JUDGED} AND e.reused_from IS NULL`),
+    recentFailures(store, rows, limit),
+  ]);
+  return { ratings, failed };
 }
 
 /** How many of the `limit` newest of some rows could not be judged. */
-export async function recentFailures(store: Store, rows: SQL, limit: number): Promise<number> {
+async function recentFailures(store: Store, rows: SQL, limit: number): Promise<number> {
   const { failed } = await db(store).get<{ failed: number }>(sql`
     SELECT count(*) AS failed
     FROM (SELECT e.status, e.unjudged FROM ${rows} ORDER BY e.id DESC LIMIT ${limit})

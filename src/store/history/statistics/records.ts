@@ -1,15 +1,18 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { RubricPin } from "../../../api/evaluations.ts";
-import { idAtTime } from "../../../core/ids.ts";
+import { idAtTime, timeOfId } from "../../../core/ids.ts";
 import { db } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 import { type Alias, IS_JUDGED } from "./cohort.ts";
 import { isFirst, isOfKind, type Kind, readKeptFrom, verdictOf } from "./population.ts";
+import { recallForSample } from "./reach-back.ts";
 
 // The records that labels speak for: a rubric's traffic under all of its versions.
 
 /** Past this many evaluations, a uniform sample of them is read. */
 const MOST_READ = 20_000;
+/** Of an archive that is too large to recall, this many of the newest join the live evaluations. */
+const FEWEST_RECALLED = 5000;
 
 /** A record, by the first attempt at it. Ids are in order of arrival. */
 export interface Arrived {
@@ -31,6 +34,8 @@ export interface Frame {
   pin: RubricPin;
   kind: Kind;
   keptFrom?: string;
+  /** `keptFrom` is where the archive, too large to draw from, cuts the traffic short. */
+  endsAtArchive: boolean;
   records: TrafficRecord[];
   /** The share of all records that `records` are. */
   share: number;
@@ -61,7 +66,13 @@ export function arrived(reach: Reach): SQL {
 
 /** A rubric's traffic, or where it has none, its tests. */
 export async function readFrame(store: Store, pin: RubricPin): Promise<Frame> {
-  const keptFrom = await readKeptFrom(store);
+  const retained = await readKeptFrom(store);
+  const cutAfter = await recallForSample(
+    store,
+    { rubricId: pin.id, from: retained },
+    FEWEST_RECALLED,
+  );
+  const keptFrom = cutAfter ? new Date(Date.parse(timeOfId(cutAfter)) + 1).toISOString() : retained;
   const ofRubric = sql`evaluations AS e INDEXED BY evaluations_by_rubric
     WHERE e.rubric_id = ${pin.id} AND e.id >= ${keptFrom ? idAtTime(keptFrom) : ""}`;
   const { count, capped } = await db(store).get<{ count: number; capped: number }>(sql`
@@ -76,7 +87,7 @@ export async function readFrame(store: Store, pin: RubricPin): Promise<Frame> {
       SELECT ${arrived(reach)}, e.subject_type AS subjectType, e.subject_id AS subjectId,
         e.context_id AS contextId, e.erased_at AS erasedAt
       FROM ${ofRubric} AND ${isTaken} AND ${isInFrame(reach)} ORDER BY e.id`);
-    return { ...reach, records, share, capped };
+    return { ...reach, endsAtArchive: cutAfter !== undefined, records, share, capped };
   };
   const traffic = await frameOf({});
   if (traffic.records.length > 0) return traffic;

@@ -3,13 +3,15 @@ import { addSums, NO_SUMS, type Sums } from "../../../stats/sums.ts";
 import type { OverallMeasure, Tally } from "../../../stats/tally.ts";
 import { transact } from "../../connection.ts";
 import type { Store } from "../../store.ts";
+import { overlaps } from "../archive/segments.ts";
 import { inReach } from "./cohort.ts";
 import { ROLE } from "./measures.ts";
 import { type PassedOverRow, passedOverQuery } from "./passed-over.ts";
-import { catchUpStatistics } from "./rollup.ts";
+import { recallPopulations, searchFor } from "./reach-back.ts";
+import { catchUpStatistics, recallForLive } from "./rollup.ts";
 import {
   countingBit,
-  rolledUpQueries,
+  rolledUpPlan,
   scanQuery,
   type TallyRequest,
   type TallyRow,
@@ -56,7 +58,7 @@ function talliesFrom(
   return tallies;
 }
 
-/** Whether each request reaches more than `most` evaluations. It reads the index alone. */
+/** Whether each request reaches the archive, or more than `most` evaluations. It reads indexes alone. */
 async function exceed(
   store: Store,
   requests: readonly TallyRequest[],
@@ -65,8 +67,10 @@ async function exceed(
   const probes = await transact(
     store,
     requests.map(
-      ({ population }) => sql`SELECT 1 FROM evaluations AS e INDEXED BY evaluations_by_rubric
-        WHERE ${inReach(population)} LIMIT 1 OFFSET ${most}`,
+      ({ population }) => sql`SELECT 1 WHERE EXISTS (
+          SELECT 1 FROM archive_segments WHERE ${overlaps(searchFor(population)) ?? sql`true`})
+        OR EXISTS (SELECT 1 FROM evaluations AS e INDEXED BY evaluations_by_rubric
+          WHERE ${inReach(population)} LIMIT 1 OFFSET ${most})`,
     ),
   );
   return probes.map(({ results }) => results.length > 0);
@@ -81,14 +85,23 @@ export async function readTallies(
   if (requests.length === 0) return [];
   const long = await exceed(store, requests, Math.floor(scannedRows / requests.length));
   const plans = requests.map((request, index) => {
-    const rolledUp = long[index] ? rolledUpQueries(request) : undefined;
+    const rolledUp = long[index] ? rolledUpPlan(request) : undefined;
+    const { queries, scanned } = rolledUp ?? {
+      queries: [scanQuery(request)],
+      scanned: [request.population],
+    };
     return {
       rolledUp,
+      scanned,
       bit: countingBit(request),
-      queries: [passedOverQuery(request), ...(rolledUp ?? [scanQuery(request)])],
+      queries: [passedOverQuery(request), ...queries],
     };
   });
-  if (plans.some(({ rolledUp }) => rolledUp)) await catchUpStatistics(store);
+  await (plans.some(({ rolledUp }) => rolledUp) ? catchUpStatistics : recallForLive)(store);
+  await recallPopulations(
+    store,
+    plans.flatMap(({ scanned }) => scanned),
+  );
   const replies = await transact(
     store,
     plans.flatMap(({ queries }) => queries),

@@ -4,7 +4,7 @@ import { dayEnd, dayStart, type Period } from "../../../core/periods.ts";
 import type { Sums } from "../../../stats/sums.ts";
 import { type Alias, metadataValue } from "./cohort.ts";
 import { JUDGE, MILLION, ROLE, totalsOfSource, withSource } from "./measures.ts";
-import { alikeIn, evaluationsOf, keptPart, type Population } from "./population.ts";
+import { alikeIn, CURRENT, evaluationsOf, keptPart, type Population } from "./population.ts";
 
 export interface TallyRequest {
   population: Population;
@@ -64,8 +64,7 @@ export function scanQuery({ population, groupBy, criteria }: TallyRequest): SQL 
   const { value, bit } = groupingOf(groupBy);
   const source = withSource({
     rows: evaluationsOf(population),
-    sign: sql`1`,
-    status: sql`e.status`,
+    status: CURRENT,
     alike: alikeIn(population),
     kind: population.once === "ever" ? population : undefined,
     groups: bit ? [[bit, sql`${value("other")} IS ${value("e")}`]] : [],
@@ -83,8 +82,14 @@ export function scanQuery({ population, groupBy, criteria }: TallyRequest): SQL 
     FROM totals ${GROUPINGS.has(groupBy) ? sql`` : commonest} GROUP BY part, measure, role`;
 }
 
+export interface TallyPlan {
+  queries: SQL[];
+  /** The populations whose evaluations the queries read one by one. */
+  scanned: Population[];
+}
+
 /** Whole days come from the daily totals and the ends from a scan. Undefined where they cannot. */
-export function rolledUpQueries(request: TallyRequest): SQL[] | undefined {
+export function rolledUpPlan(request: TallyRequest): TallyPlan | undefined {
   const { rubricId, major, from, to, metadata = {}, ...rest } = keptPart(request.population);
   const { kept } = groupingOf(request.groupBy);
   const filters = [
@@ -101,7 +106,8 @@ export function rolledUpQueries(request: TallyRequest): SQL[] | undefined {
     { from, to: first },
     { from: end, to },
   ].filter((period) => Date.parse(period.from ?? "") < Date.parse(period.to ?? ""));
-  return [
+  const scanned = ends.map((period) => ({ ...request.population, ...period }));
+  const queries = [
     sql`SELECT part, measure, role, size AS n, ${SUM} AS sum, size AS clusters,
         squares AS totalSquares, ${SUM} AS totalsBySize, size AS sizeSquares
       FROM (
@@ -112,8 +118,7 @@ export function rolledUpQueries(request: TallyRequest): SQL[] | undefined {
           AND day >= ${first?.slice(0, 10) ?? ""} AND day < ${end?.slice(0, 10) ?? "never"}
           ${request.criteria ? sql`` : sql`AND judge <> ''`}
         GROUP BY 1, 2, 3)`,
-    ...ends.map((period) =>
-      scanQuery({ ...request, population: { ...request.population, ...period } }),
-    ),
+    ...scanned.map((population) => scanQuery({ ...request, population })),
   ];
+  return { queries, scanned };
 }

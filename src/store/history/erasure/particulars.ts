@@ -1,12 +1,17 @@
-// What is left of the things that a caller says about a subject, once the subject is erased.
-import type { Metadata } from "../api/common.ts";
-import { contextStandIn, keyStandIn } from "../core/stand-ins.ts";
-import type { Particulars } from "../store/erasure/statements.ts";
-import { PROBES } from "../subject/perturb.ts";
-import { testRun } from "../subject/providers.ts";
-import type { EvaluationHeader } from "./job.ts";
+import type { Metadata } from "../../../api/common.ts";
+import { contextStandIn, keyStandIn } from "../../../core/stand-ins.ts";
+import { PROBES } from "../../../subject/perturb.ts";
+import { testRun } from "../../../subject/providers.ts";
+import type { EvaluationRow } from "../../tables/evaluations.ts";
+import type { Particulars } from "./statements.ts";
 
-export type Described = Omit<EvaluationHeader, "id" | "createdBy">;
+// What is left of the things that a caller says about a subject, once the subject is erased.
+
+export type Described = Pick<
+  EvaluationRow,
+  "purpose" | "subjectType" | "subjectId" | "subjectDigest" | "metadata"
+> &
+  Partial<Particulars>;
 
 const PROBE_NAMES: unknown[] = ["original", ...PROBES];
 

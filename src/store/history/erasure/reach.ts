@@ -1,23 +1,23 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { ErasureScope, RetentionPreview } from "../../api/erasures.ts";
-import { idAtTime } from "../../core/ids.ts";
-import { testRun } from "../../subject/providers.ts";
-import { db } from "../connection.ts";
-import { isFirst, isOfKind, SAME_RECORD } from "../history/statistics/population.ts";
-import type { Store } from "../store.ts";
-import { TEST_SUBJECT_TYPE } from "../subjects.ts";
-import type { ErasureRow } from "../tables/erasures.ts";
-import { IS_LIVE } from "../uploads.ts";
+import type { ErasureScope } from "../../../api/erasures.ts";
+import { idAtTime } from "../../../core/ids.ts";
+import { testRun } from "../../../subject/providers.ts";
+import { TEST_SUBJECT_TYPE } from "../../subjects.ts";
+import type { ErasureRow } from "../../tables/erasures.ts";
+import { IS_FINISHED, IS_RELIED_ON } from "../archive/stays.ts";
+import { isFirst, isOfKind, SAME_RECORD } from "../statistics/population.ts";
 import { copiedComparisons, copiedEvaluations, type Original } from "./copies.ts";
 
 // Which rows an erasure reaches. The fragments call the evaluations table `e`.
 
-type Aged = Extract<ErasureScope, { kind: "retention" }>;
+export type Aged = Extract<ErasureScope, { kind: "retention" }>;
 export type Requested = Extract<ErasureScope, { kind: "subject" }>;
 
 export interface Reach {
   /** The evaluations to walk, by an index that ends in the id. */
   walked: SQL;
+  /** From this id on, the walk passes over what has been erased, by an index that leaves that out. */
+  onlyUnerasedFrom?: string;
   /** Of those, the ones to erase. */
   erased: SQL;
   /** And the ones to remove. */
@@ -49,18 +49,6 @@ const HOUR_MS = 3_600_000;
 /** A time that sorts after every other. */
 const FOR_EVER = "9999";
 const NONE = sql`false`;
-const IS_FINISHED = sql`+e.status NOT IN ('Pending', 'Draft')`;
-
-/** Calibration needs a label and the verdicts on the same content; a run's report, its items. */
-const IS_RELIED_ON = sql`(
-  EXISTS (SELECT 1 FROM evaluations AS label
-    WHERE label.subject_digest = e.subject_digest AND +label.rubric_id = e.rubric_id
-      AND label.evaluator_type = 'Human')
-  OR EXISTS (SELECT 1 FROM batches WHERE id = e.batch_id AND ${IS_LIVE})
-  OR (e.batch_id IS NOT NULL AND e.batch_id IN (
-    SELECT atom FROM runs, json_tree(judgings) WHERE key IN ('batchId', 'baselineBatchId')
-      AND atom IS NOT NULL)))`;
-
 /** Without its first verdict, a record that was judged again since would count as new traffic. */
 function isJudgedAgainSince(time: string | null): SQL {
   const alike = sql`other.major IS e.major AND ${isOfKind({}, "other")}`;
@@ -68,13 +56,14 @@ function isJudgedAgainSince(time: string | null): SQL {
     AND EXISTS (SELECT 1 FROM ${SAME_RECORD} AND ${alike} AND +other.id >= ${time && idAtTime(time)}))`;
 }
 
-function isOlder(time: string | null): SQL {
+export function isOlder(time: string | null): SQL {
   return time === null ? NONE : sql`e.id < ${idAtTime(time)}`;
 }
 
-function reachByAge({ eraseBefore, removeBefore }: Aged): Required<Omit<Reach, "original">> {
+export function reachByAge({ eraseBefore, removeBefore }: Aged): Required<Omit<Reach, "original">> {
   return {
     walked: isOlder(eraseBefore),
+    onlyUnerasedFrom: removeBefore === null ? "" : idAtTime(removeBefore),
     erased: sql`${IS_FINISHED} AND e.erased_at IS NULL`,
     removed: sql`${isOlder(removeBefore)} AND ${IS_FINISHED} AND NOT ${IS_RELIED_ON}
       AND NOT ${isJudgedAgainSince(removeBefore)}`,
@@ -127,7 +116,7 @@ function reachByName(
   erasureId: string,
   scope: Requested,
   times: Times,
-): Required<Omit<Reach, "agentRuns" | "strays">> {
+): Required<Omit<Reach, "agentRuns" | "strays" | "onlyUnerasedFrom">> {
   const names = namesOf(scope, times);
   const { subjectType, subjectId } = scope;
   const until = times.coversUntil ?? times.createdAt;
@@ -173,24 +162,11 @@ export function reachOf({ id, scope, ...times }: ErasureRow): Reach {
   if (scope.kind === "retention") return reachByAge(scope);
   if (scope.kind === "subject") return reachByName(id, scope, times);
   if (scope.kind === "leftovers") return reachOfLeftovers();
+  if (scope.kind === "archive") return { walked: NONE, erased: NONE, removed: NONE };
   return {
     walked: sql`true`,
     erased: sql`e.calls_key IS NOT NULL AND e.prompts ->> '$.judge.name' = ${scope.prompt}
       AND e.prompts ->> '$.judge.revision' = ${scope.revision}`,
     removed: NONE,
   };
-}
-
-/** What retention would do now. Nothing is changed. */
-export function previewByAge(store: Store, scope: Aged): Promise<RetentionPreview> {
-  const { walked, erased, removed, records, comparisons } = reachByAge(scope);
-  return db(store).get<RetentionPreview>(sql`
-    SELECT count(*) FILTER (WHERE erased) AS erased, count(*) FILTER (WHERE removed) AS removed,
-      count(*) FILTER (WHERE expired AND NOT removed) AS kept,
-      (SELECT count(*) FROM (SELECT type, id, digest FROM subjects WHERE ${records}
-        UNION SELECT type, id, digest FROM former_subjects WHERE ${records})) AS records,
-      (SELECT count(*) FROM comparisons WHERE ${comparisons}) AS comparisons
-    FROM (SELECT ${erased} AS erased, ${removed} AS removed,
-        ${isOlder(scope.removeBefore)} AND ${IS_FINISHED} AS expired
-      FROM evaluations AS e WHERE ${walked})`);
 }

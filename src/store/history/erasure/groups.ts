@@ -1,12 +1,11 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { Metadata } from "../../api/common.ts";
-import { keyStandIn, STAND_IN_MARK } from "../../core/stand-ins.ts";
-import type { Context } from "../../engine/context.ts";
-import { onlyKeys } from "../../engine/erased-particulars.ts";
-import type { ErasedGroup } from "../../engine/job.ts";
-import { db } from "../../store/connection.ts";
-import { readRetention } from "../../store/erasure/erasures.ts";
-import { listed } from "../../store/lists.ts";
+import type { Metadata } from "../../../api/common.ts";
+import { keyStandIn, STAND_IN_MARK } from "../../../core/stand-ins.ts";
+import { db } from "../../connection.ts";
+import { readRetention } from "../../erasure/erasures.ts";
+import type { ErasedGroup, Erasing } from "../../erasure/holders.ts";
+import { listed } from "../../lists.ts";
+import { onlyKeys } from "./particulars.ts";
 
 // A batch and a run each keep a copy of what their items share. It goes with the last of them.
 
@@ -17,6 +16,7 @@ type Found = { id: string; metadata: string; key: string | null; hasEnded: numbe
 /** Of the batch `b`: an item is not erased, or is yet to be judged. */
 const HAS_ITEMS_LEFT = sql`(
   (b.status = 'Running' AND (b.submitted + b.failed < b.received OR b.retries_done < b.retries_asked))
+  OR b.archived_unerased > 0
   OR EXISTS (SELECT 1 FROM evaluations
     WHERE batch_id = b.id AND status <> 'Superseded' AND erased_at IS NULL))`;
 
@@ -24,9 +24,9 @@ const BATCHES_OF_RUN = sql`batches AS b WHERE b.id IN (
   SELECT atom FROM json_tree(r.judgings) WHERE key IN ('batchId', 'baselineBatchId'))`;
 
 /** The first of these that have anything to erase, as they are to be left. */
-async function erasedGroups(ctx: Context, groups: SQL, isSpent: SQL): Promise<ErasedGroup[]> {
-  const { safeMetadataKeys } = await readRetention(ctx);
-  const found = await db(ctx).all<Found>(sql`
+async function erasedGroups(store: Erasing, groups: SQL, isSpent: SQL): Promise<ErasedGroup[]> {
+  const { safeMetadataKeys } = await readRetention(store);
+  const found = await db(store).all<Found>(sql`
     ${groups} AND (
       (hasEnded AND substr(idempotency_key, 1, 1) <> ${STAND_IN_MARK})
       OR EXISTS (SELECT 1 FROM json_each(metadata) AS tag
@@ -41,14 +41,14 @@ async function erasedGroups(ctx: Context, groups: SQL, isSpent: SQL): Promise<Er
 }
 
 /** `which` is a condition on the batch `b`. No statement means that none is left. */
-export async function eraseBatches(ctx: Context, which: SQL): Promise<SQL[]> {
+export async function eraseBatches(store: Erasing, which: SQL): Promise<SQL[]> {
   const batches = await erasedGroups(
-    ctx,
+    store,
     sql`SELECT b.id, shared -> 'metadata' AS metadata, idempotency_key AS key,
       b.status <> 'Running' AS hasEnded FROM batches AS b WHERE ${which}`,
     sql`NOT ${HAS_ITEMS_LEFT}`,
   );
-  if (batches.length > 0) await ctx.jobs.forgetBatches(batches);
+  if (batches.length > 0) await store.jobs.forgetBatches(batches);
   return batches.map(
     ({ id, metadata, idempotencyKey }) => sql`
       UPDATE batches SET idempotency_key = ${idempotencyKey},
@@ -58,9 +58,9 @@ export async function eraseBatches(ctx: Context, which: SQL): Promise<SQL[]> {
 }
 
 /** `which` is a condition on the run `r`. */
-export async function eraseRuns(ctx: Context, which: SQL): Promise<SQL[]> {
+export async function eraseRuns(store: Erasing, which: SQL): Promise<SQL[]> {
   const runs = await erasedGroups(
-    ctx,
+    store,
     sql`SELECT r.id, metadata, idempotency_key AS key, true AS hasEnded FROM runs AS r WHERE ${which}`,
     sql`NOT EXISTS (SELECT 1 FROM ${BATCHES_OF_RUN} AND ${HAS_ITEMS_LEFT})`,
   );

@@ -1,12 +1,12 @@
 // What erasure does to rows. Each list of statements belongs in one transaction.
 
 import { type SQL, sql } from "drizzle-orm";
-import { now } from "../../core/ids.ts";
-import { ERASED_MESSAGE } from "../../core/stand-ins.ts";
-import { jsonArrays } from "../json-rows.ts";
-import { listed } from "../lists.ts";
-import type { EvaluationRow } from "../tables/evaluations.ts";
-import { counting } from "./erasures.ts";
+import { now } from "../../../core/ids.ts";
+import { ERASED_MESSAGE } from "../../../core/stand-ins.ts";
+import { counting } from "../../erasure/erasures.ts";
+import { jsonArrays } from "../../json-rows.ts";
+import { listed } from "../../lists.ts";
+import type { EvaluationRow } from "../../tables/evaluations.ts";
 
 /**
  * Queues the payloads that `digests` selects. Those still in use will stay. One discarded
@@ -21,7 +21,7 @@ export function discardPayloads(digests: SQL, onRequest: boolean): SQL {
       state = iif(state = 'Deleted', 'Deleting', state)`;
 }
 
-/** Whether anything needs the payload. A prompt's example gives way to an erasure on request. */
+/** Whether anything in D1 needs the payload. A prompt's example gives way to an erasure on request. */
 export function isInUse(digest: SQL, onRequest: SQL): SQL {
   return sql`(
     EXISTS (SELECT 1 FROM subjects WHERE subjects.digest = ${digest})
@@ -75,7 +75,16 @@ export function replaceParticulars(changes: (Particulars & { id: string })[]): S
 }
 
 export function removeEvaluations(erasureId: string, ids: string[]): SQL[] {
-  return [sql`DELETE FROM evaluations WHERE id IN ${listed(ids)}`, counting(erasureId, "removed")];
+  if (ids.length === 0) return [];
+  const copies = sql`FROM evaluations WHERE id IN ${listed(ids)} AND +segment IS NOT NULL`;
+  return [
+    sql`INSERT OR REPLACE INTO archive_changes (id, segment) SELECT id, segment ${copies}`,
+    // No figure reads the totals of a day that retention has taken from.
+    sql`DELETE FROM stats_days WHERE archived
+      AND (rubric_id, major, day) IN (SELECT rubric_id, major, substr(created_at, 1, 10) ${copies})`,
+    sql`DELETE FROM evaluations WHERE id IN ${listed(ids)}`,
+    counting(erasureId, "removed"),
+  ];
 }
 
 /** Removes up to `limit` of the records that `which` picks. A trigger makes each a former one. */

@@ -1,14 +1,14 @@
 import { type SQL, sql } from "drizzle-orm";
 import { idAtTime } from "../../core/ids.ts";
-import { objectKeys } from "../../store/comparisons.ts";
-import { bucket, db } from "../../store/connection.ts";
-import type { Strays } from "../../store/erasure/reach.ts";
-import { discardPayloads, isInUse } from "../../store/erasure/statements.ts";
-import { callsKey } from "../../store/history/calls.ts";
-import { listed } from "../../store/lists.ts";
-import { payloadKey } from "../../store/payloads.ts";
-import { withRetries } from "../../store/retry.ts";
-import type { Store } from "../../store/store.ts";
+import { objectKeys } from "../comparisons.ts";
+import { bucket, db } from "../connection.ts";
+import { callsKey } from "../history/calls.ts";
+import type { Strays } from "../history/erasure/reach.ts";
+import { discardPayloads, isInUse } from "../history/erasure/statements.ts";
+import { listed } from "../lists.ts";
+import { payloadKey } from "../payloads.ts";
+import { withRetries } from "../retry.ts";
+import type { Store } from "../store.ts";
 
 // What reached R2 and never got a row, as its request died or its batch was cancelled.
 

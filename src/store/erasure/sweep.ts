@@ -1,14 +1,15 @@
 import { type SQL, sql } from "drizzle-orm";
 import pLimit from "p-limit";
 import { newId } from "../../core/ids.ts";
-import type { Context } from "../../engine/context.ts";
-import { bucket, db, transact } from "../../store/connection.ts";
-import { blankCalls } from "../../store/erasure/blank-calls.ts";
-import { openErasure } from "../../store/erasure/erasures.ts";
-import { isInUse } from "../../store/erasure/statements.ts";
-import { listed } from "../../store/lists.ts";
-import { payloadKey } from "../../store/payloads.ts";
-import { withRetries } from "../../store/retry.ts";
+import { bucket, db, transact } from "../connection.ts";
+import { unerasedInArchive } from "../history/archive/search.ts";
+import { isInUse } from "../history/erasure/statements.ts";
+import { listed } from "../lists.ts";
+import { payloadKey } from "../payloads.ts";
+import { withRetries } from "../retry.ts";
+import { blankCalls } from "./blank-calls.ts";
+import { openErasure } from "./erasures.ts";
+import type { Erasing } from "./holders.ts";
 
 // Takes out of R2 what erasures have queued. Each function does one step, and says if it found any.
 
@@ -18,16 +19,16 @@ const REWRITES_AT_ONCE = 3;
 const PAYLOADS_PER_STEP = 1000;
 const HOUR_MS = 3_600_000;
 
-export async function sweepCalls(ctx: Context): Promise<boolean> {
-  const objects = await db(ctx).all<{ key: string; ranges: string }>(sql`
+export async function sweepCalls(store: Erasing): Promise<boolean> {
+  const objects = await db(store).all<{ key: string; ranges: string }>(sql`
     SELECT key, json_group_array(json_object('start', start, 'length', length)) AS ranges
     FROM discarded_calls GROUP BY key LIMIT ${OBJECTS_PER_STEP}`);
   if (objects.length === 0) return false;
   await pLimit(REWRITES_AT_ONCE).map(objects, ({ key, ranges }) =>
-    blankCalls(ctx, key, JSON.parse(ranges)),
+    blankCalls(store, key, JSON.parse(ranges)),
   );
   const keys = listed(objects.map(({ key }) => key));
-  await db(ctx).run(sql`DELETE FROM discarded_calls WHERE key IN ${keys}`);
+  await db(store).run(sql`DELETE FROM discarded_calls WHERE key IN ${keys}`);
   return true;
 }
 
@@ -37,21 +38,23 @@ const IS_IN_USE = isInUse(sql`discarded_payloads.digest`, sql`on_request`);
  * A payload is marked before it is deleted, in the transaction that finds it unused. Whoever
  * commits a use of it later sees the mark, and writes it again: see `transactKeepingPayloads`.
  */
-export async function sweepPayloads(ctx: Context): Promise<boolean> {
+export async function sweepPayloads(store: Erasing): Promise<boolean> {
   const time = Date.now();
-  const due = await db(ctx).all<{ digest: string; state: string }>(sql`
+  const due = await db(store).all<{ digest: string; state: string }>(sql`
     SELECT digest, state FROM discarded_payloads WHERE due_at <= ${time}
     ORDER BY due_at LIMIT ${PAYLOADS_PER_STEP}`);
   if (due.length === 0) return false;
   const digests = due.map(({ digest }) => digest);
   const chosen = sql`digest IN ${listed(digests)}`;
   const queued = due.flatMap(({ digest, state }) => (state === "Deleted" ? [] : digest));
-  const awaited = queued.length > 0 ? await ctx.jobs.awaitedPayloads(queued) : [];
+  const awaited = queued.length > 0 ? await store.jobs.awaitedPayloads(queued) : [];
+  const archived = await unerasedInArchive(store, queued);
   // Another name's request may be between writing the payload and handing its job over.
   const onItsWay = sql`SELECT digest FROM unclaimed_payloads
     WHERE noted_at > ${new Date(time - HOUR_MS).toISOString()}`;
-  const [, , marked] = await transact(ctx, [
-    sql`DELETE FROM discarded_payloads WHERE ${chosen} AND (state = 'Deleted' OR ${IS_IN_USE})`,
+  const [, , marked] = await transact(store, [
+    sql`DELETE FROM discarded_payloads WHERE ${chosen} AND 
+      (state = 'Deleted' OR digest IN ${listed(archived)} OR ${IS_IN_USE})`,
     sql`UPDATE discarded_payloads SET due_at = ${time + HOUR_MS} 
       WHERE ${chosen} AND (digest IN ${listed(awaited)} OR digest IN (${onItsWay}))`,
     sql`UPDATE discarded_payloads SET state = 'Deleting' WHERE ${chosen} AND due_at <= ${time}
@@ -59,9 +62,9 @@ export async function sweepPayloads(ctx: Context): Promise<boolean> {
   ]);
   const doomed = ((marked?.results ?? []) as { digest: string }[]).map(({ digest }) => digest);
   if (doomed.length === 0) return true;
-  await withRetries(() => bucket(ctx).delete(doomed.map(payloadKey)));
-  await transact(ctx, [
-    ...(await eraseExamples(ctx, doomed)),
+  await withRetries(() => bucket(store).delete(doomed.map(payloadKey)));
+  await transact(store, [
+    ...(await eraseExamples(store, doomed)),
     sql`UPDATE discarded_payloads SET state = 'Deleted', on_request = 0,
       due_at = ${time + 24 * HOUR_MS} WHERE digest IN ${listed(doomed)}`,
   ]);
@@ -69,11 +72,11 @@ export async function sweepPayloads(ctx: Context): Promise<boolean> {
 }
 
 /** An example's rationales go with its subject, and so do the raw calls that showed it. */
-async function eraseExamples(ctx: Context, digests: string[]): Promise<SQL[]> {
+async function eraseExamples(store: Erasing, digests: string[]): Promise<SQL[]> {
   const isErased = sql`example.value ->> 'subjectDigest' IN ${listed(digests)}
     AND json_array_length(example.value, '$.answers') > 0`;
   const affected = sql`EXISTS (SELECT 1 FROM json_each(examples) AS example WHERE ${isErased})`;
-  const prompts = await db(ctx).all<{ prompt: string; revision: number }>(
+  const prompts = await db(store).all<{ prompt: string; revision: number }>(
     sql`SELECT name AS prompt, revision FROM prompts WHERE ${affected}`,
   );
   if (prompts.length === 0) return [];

@@ -1,12 +1,12 @@
 import { type SQL, sql } from "drizzle-orm";
-import { isRecord } from "../../core/values.ts";
-import { erasedParticulars } from "../../engine/erased-particulars.ts";
-import { db } from "../../store/connection.ts";
-import { readRetention } from "../../store/erasure/erasures.ts";
-import { eraseWords, replaceParticulars } from "../../store/erasure/statements.ts";
-import { listed } from "../../store/lists.ts";
-import type { Store } from "../../store/store.ts";
-import { evaluations } from "../../store/tables/evaluations.ts";
+import { isRecord } from "../../../core/values.ts";
+import { db } from "../../connection.ts";
+import { readRetention } from "../../erasure/erasures.ts";
+import { listed } from "../../lists.ts";
+import type { Store } from "../../store.ts";
+import { evaluations } from "../../tables/evaluations.ts";
+import { erasedParticulars } from "./particulars.ts";
+import { eraseWords, replaceParticulars } from "./statements.ts";
 
 /** The statements that erase these evaluations, or finish erasing them. */
 export async function eraseEvaluations(

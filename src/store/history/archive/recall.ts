@@ -1,0 +1,227 @@
+import { type SQL, sql } from "drizzle-orm";
+import { LIMITS } from "../../../core/limits.ts";
+import { db } from "../../connection.ts";
+import { listed } from "../../lists.ts";
+import type { Store } from "../../store.ts";
+import type { Segment } from "../../tables/archive.ts";
+import { holdCopies, ROWS_PER_VARIANT, writeCopies } from "./copies.ts";
+import {
+  Allowance,
+  matches,
+  type Search,
+  segmentsFor,
+  segmentsHolding,
+  tooMuchToRead,
+} from "./search.ts";
+import { type ArchivedRow, findSegments, hasArchive, isAmong, readSegment } from "./segments.ts";
+import { askIndex, type IndexHit, recordTerm, sharedTerms, term, variantOf } from "./terms.ts";
+
+// Brings archived evaluations back to D1 as copies, ahead of a query or a change that needs them.
+// Each comes with the other attempts at its record, which decide how it counts.
+
+type Choose = (rows: ArchivedRow[]) => ArchivedRow[];
+
+/** The records of what has been recalled, each with the segments whose rows of it came too. */
+type Records = Map<string, Set<number>>;
+
+async function copy(
+  store: Store,
+  segment: Segment,
+  choose: Choose,
+  records: Records,
+  held?: Set<string>,
+): Promise<ArchivedRow[]> {
+  const present = held ?? (await holdCopies(store, [segment.seq]));
+  const { key, rows } = await readSegment(store, segment);
+  const chosen = choose(rows);
+  const theirs = new Set(chosen.filter((row) => row.subject_digest).map(recordTerm));
+  const all = new Set([...chosen, ...endsOf(rows, theirs, 0)]);
+  const missing = [...all].filter(({ id }) => !present.has(id));
+  if (!(await writeCopies(store, { seq: segment.seq, key }, missing))) {
+    return copy(store, segment, choose, records);
+  }
+  for (const record of theirs)
+    records.set(record, (records.get(record) ?? new Set()).add(segment.seq));
+  return chosen;
+}
+
+/** For each of the terms, the first rows of each variant, and as many of the `last` as are asked for. */
+function endsOf(rows: ArchivedRow[], terms: Set<string>, last: number): ArchivedRow[] {
+  const pairs = rows.flatMap((row) =>
+    sharedTerms(row).flatMap((one) => (terms.has(one) ? { row, group: one + variantOf(row) } : [])),
+  );
+  return [...Map.groupBy(pairs, ({ group }) => group).values()].flatMap((alike) =>
+    alike
+      .map(({ row }) => row)
+      .sort((a, b) => a.seq - b.seq)
+      .filter((_, at) => at < ROWS_PER_VARIANT || at >= alike.length - last),
+  );
+}
+
+/** Where the first evaluations under each term are, and with `last`, as many of the newest. */
+export async function locateEnds(store: Store, terms: string[], last = 0): Promise<IndexHit[]> {
+  const parts = await askIndex(store, terms, (index, all) =>
+    index.ends(all, ROWS_PER_VARIANT, last),
+  );
+  return parts.flat();
+}
+
+async function copyAll(
+  store: Store,
+  segments: Segment[],
+  choose: Choose,
+  records: Records = new Map(),
+): Promise<ArchivedRow[]> {
+  if (segments.length === 0) return [];
+  const held = await holdCopies(
+    store,
+    segments.map(({ seq }) => seq),
+  );
+  const chosen: ArchivedRow[] = [];
+  for (const segment of segments)
+    chosen.push(...(await copy(store, segment, choose, records, held)));
+  return chosen;
+}
+
+/** The segments in which the records have attempts that are yet to be recalled. */
+async function withOtherAttempts(store: Store, records: Records): Promise<Segment[]> {
+  const terms = [...records.keys()];
+  const hits = await locateEnds(store, terms);
+  const seqs = hits.flatMap(({ at, segment }) =>
+    records.get(terms[at] ?? "")?.has(segment) ? [] : segment,
+  );
+  return seqs.length === 0 ? [] : findSegments(store, isAmong([...new Set(seqs)]));
+}
+
+async function copyOtherAttempts(
+  store: Store,
+  records: Records,
+  allowance?: Allowance,
+): Promise<void> {
+  const segments = await withOtherAttempts(store, records);
+  const beyond = allowance && segments.find((segment) => !allowance.take(segment));
+  if (beyond) throw tooMuchToRead(beyond, OTHERWISE);
+  const terms = new Set(records.keys());
+  await copyAll(store, segments, (rows) => endsOf(rows, terms, 0));
+}
+
+const OTHERWISE = "ask for whole UTC days with no filter, which come from daily totals";
+
+/** The ids of the rows that were chosen. Erasure needs no other attempts, unless it removes rows. */
+export async function recallFrom(
+  store: Store,
+  segments: Segment[],
+  choose: Choose,
+  { alone = false } = {},
+): Promise<string[]> {
+  const records: Records = new Map();
+  const chosen = await copyAll(store, segments, choose, records);
+  if (!alone) await copyOtherAttempts(store, records);
+  return chosen.map(({ id }) => id);
+}
+
+export async function recallByIds(store: Store, ids: string[]): Promise<void> {
+  if (ids.length === 0 || !(await hasArchive(store))) return;
+  const notLive = await db(store).values<[string]>(sql`SELECT value FROM ${listed(ids)}
+    WHERE NOT EXISTS (SELECT 1 FROM evaluations WHERE id = value AND segment IS NULL)`);
+  const left = new Set(notLive.flat());
+  for (const id of left) {
+    const segments = await segmentsHolding(store, id);
+    const found = await recallFrom(store, segments, (rows) =>
+      rows.filter((row) => left.has(row.id)),
+    );
+    for (const one of found) left.delete(one);
+  }
+}
+
+/** The first and the last few evaluations of each variant under these subjects' ids or digests. */
+export async function recallAbout(
+  store: Store,
+  column: "subject_id" | "subject_digest",
+  values: readonly string[] | SQL,
+): Promise<void> {
+  if (!(await hasArchive(store))) return;
+  const all = Array.isArray(values) ? values : (await db(store).values(values as SQL)).flat();
+  const terms = [...new Set(all)].map((value) => term(column, value));
+  await recallLocated(store, terms, await locateEnds(store, terms, ROWS_PER_VARIANT));
+}
+
+export async function recallLocated(
+  store: Store,
+  terms: string[],
+  hits: IndexHit[],
+): Promise<void> {
+  if (hits.length === 0) return;
+  const seqs = [...new Set(hits.map(({ segment }) => segment))];
+  const segments = await findSegments(store, isAmong(seqs), LIMITS.archiveSegmentsRead);
+  const wanted = new Set(terms);
+  await recallFrom(store, segments, (rows) => endsOf(rows, wanted, ROWS_PER_VARIANT));
+}
+
+/** The newest segments of a search that the limits allow, and the first that they do not. */
+async function allowed(
+  store: Store,
+  search: Search,
+  allowance: Allowance,
+): Promise<{ segments: Segment[]; beyond?: Segment }> {
+  const segments: Segment[] = [];
+  for await (const segment of segmentsFor(store, search)) {
+    if (!allowance.take(segment)) return { segments, beyond: segment };
+    segments.push(segment);
+  }
+  return { segments };
+}
+
+/** The newest segments whose matches add up to `most` or fewer, and the first that is left out. */
+async function fitting(
+  store: Store,
+  search: Search,
+  segments: Segment[],
+  most: number,
+): Promise<{ segments: Segment[]; beyond?: Segment }> {
+  if (segments.reduce((sum, { count }) => sum + count, 0) <= most) return { segments };
+  let matched = 0;
+  for (const [at, segment] of segments.entries()) {
+    matched += (await readSegment(store, segment)).rows.filter((row) =>
+      matches(row, search),
+    ).length;
+    if (matched > most) return { segments: segments.slice(0, at), beyond: segment };
+  }
+  return { segments };
+}
+
+/** Every evaluation that a search finds. Past the limits, it refuses before anything is written. */
+export async function recallAll(
+  store: Store,
+  search: Search,
+  otherwise = OTHERWISE,
+): Promise<void> {
+  if (!(await hasArchive(store))) return;
+  const allowance = new Allowance();
+  const read = await allowed(store, search, allowance);
+  if (read.beyond) throw tooMuchToRead(read.beyond, otherwise);
+  const { segments, beyond } = await fitting(store, search, read.segments, LIMITS.archiveRecalled);
+  if (beyond) throw tooMuchToRead(beyond, otherwise);
+  const records: Records = new Map();
+  await copyAll(store, segments, (rows) => rows.filter((row) => matches(row, search)), records);
+  await copyOtherAttempts(store, records, new Allowance());
+}
+
+/**
+ * For a sample, which must not be refused: all that a search finds if the limits allow, and else
+ * about its `newest`. It then gives the id after which everything is in D1.
+ */
+export async function recallNewest(
+  store: Store,
+  search: Search,
+  newest: number,
+): Promise<string | undefined> {
+  if (!(await hasArchive(store))) return undefined;
+  const read = await allowed(store, search, new Allowance());
+  const whole = read.beyond
+    ? read
+    : await fitting(store, search, read.segments, LIMITS.archiveRecalled);
+  const part = whole.beyond ? await fitting(store, search, whole.segments, newest) : whole;
+  await recallFrom(store, part.segments, (rows) => rows.filter((row) => matches(row, search)));
+  return (part.beyond ?? whole.beyond)?.lastId;
+}

@@ -1,0 +1,70 @@
+// When evaluations move to the archive unasked: by age each day, and whenever D1 is filling up.
+import { sql } from "drizzle-orm";
+import type { Storage } from "../../../api/service.ts";
+import { now, timeOfId } from "../../../core/ids.ts";
+import { addDays, dayStart } from "../../../core/periods.ts";
+import { db, transact } from "../../connection.ts";
+import type { Store } from "../../store.ts";
+import { REVIEW_COPIES } from "./copies.ts";
+import { beginMoving, REPEATS_END_DAYS } from "./move.ts";
+
+const USUAL_AGE_DAYS = 90;
+/** Every query is exact and unlimited on live rows, so with no age set a history this short stays. */
+const USUALLY_LIVE = 250_000;
+/** Of the database's limit: moving starts past the first share, and aims for the second. */
+const [FULL_ENOUGH, AIM] = [0.5, 0.4];
+const CHECK_EVERY_MS = 600_000;
+
+const COPIES = sql`(SELECT count(*) FROM evaluations WHERE segment IS NOT NULL)`;
+const LIVE = sql`((SELECT count(*) FROM evaluations) - ${COPIES})`;
+
+/** A query that gives a row when the size of the database is due to be checked. */
+export const roomCheckDue = () =>
+  sql`SELECT 1 FROM archive_progress WHERE check_at <= ${Date.now()}`;
+
+export async function databaseBytes(store: Store): Promise<number> {
+  return (await db(store).run(sql`SELECT 1`)).meta.size_after;
+}
+
+export async function readStorage(store: Store): Promise<Storage> {
+  const [reply] = await transact(store, [
+    sql`SELECT ${LIVE} AS live, (SELECT coalesce(sum(count), 0) FROM archive_segments)
+      - (SELECT count(*) FROM archive_changes WHERE id NOT IN (SELECT id FROM evaluations)) AS archived`,
+  ]);
+  const { results, meta } = reply as D1Result<Omit<Storage, "databaseBytes">>;
+  return { databaseBytes: meta.size_after, live: 0, archived: 0, ...results[0] };
+}
+
+/** The time of the row that has this many newer ones in D1, if there is one. */
+async function timeBehind(store: Store, newer: number): Promise<string | undefined> {
+  const [row] = await db(store).all<{ id: string }>(
+    sql`SELECT id FROM evaluations ORDER BY id DESC LIMIT 1 OFFSET ${newer}`,
+  );
+  return row && timeOfId(row.id);
+}
+
+/** The daily move. It ends at a midnight, so that a day's segments are full. */
+export async function beginMovingByAge(store: Store, days: number | null): Promise<void> {
+  const aged = addDays(now(), -(days ?? USUAL_AGE_DAYS));
+  const surplus = days === null ? await timeBehind(store, USUALLY_LIVE) : aged;
+  const moving = surplus
+    ? [beginMoving(dayStart(surplus.localeCompare(aged) < 0 ? surplus : aged))]
+    : [];
+  await transact(store, [...moving, REVIEW_COPIES]);
+}
+
+/** When a check is due, and D1 is filling up, has the oldest of its evaluations moved. */
+export async function makeRoom(store: Store, limit: number): Promise<void> {
+  const { meta } = await db(store).run(sql`UPDATE archive_progress
+    SET check_at = ${Date.now() + CHECK_EVERY_MS} WHERE check_at <= ${Date.now()}`);
+  if (meta.changes === 0) return;
+  const [, counted] = await transact(store, [
+    sql`DELETE FROM archived_early WHERE finished_at <= ${addDays(now(), -REPEATS_END_DAYS)}`,
+    sql`SELECT iif(${Number(meta.size_after > FULL_ENOUGH * limit)}, ${LIVE}, 0) AS live
+      FROM archive_progress WHERE move_before IS NULL`,
+  ]);
+  const live = (counted as D1Result<{ live: number }>).results[0]?.live;
+  const before =
+    live && (await timeBehind(store, Math.floor((live * AIM * limit) / meta.size_after)));
+  if (before) await transact(store, [beginMoving(before)]);
+}
