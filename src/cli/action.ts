@@ -20,6 +20,8 @@ export interface Cli {
   maxPauseSeconds?: number;
   /** A client for ASSAY_URL, or else for the data folder's server, which is started if need be. */
   connect(): Promise<AssayClient>;
+  /** One request through `connect`. */
+  request: AssayClient["request"];
   /** Prints `reply` under --json, and otherwise what `render` makes of it. */
   print(reply: unknown, render: () => string): void;
   /** Reads a whole list, and prints it as one page. */
@@ -61,6 +63,8 @@ export function action<Args extends unknown[]>(
         const local = await lease;
         return new AssayClient({ url: local.url, apiKey: apiKey || local.key });
       },
+      request: async (method, path, options) =>
+        (await cli.connect()).request(method, path, options),
       print: (reply, render) => (json ? printJson(reply) : printText(render())),
       async printList(list, render) {
         const items = await Array.fromAsync(list);

@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { ApiError } from "../client/errors.ts";
+import { ApiError, NotFoundError } from "../client/errors.ts";
 import { AssayError, type ErrorDetails, inputError, type Problem } from "../core/errors.ts";
 import { fullStorageIn } from "../core/full-storage.ts";
 import { note, printJson } from "./terminal/output.ts";
@@ -60,4 +60,12 @@ export function describeProblems(problems: readonly Problem[]): string[] {
     .map(({ path, message }) => `  ${path ? `${path}: ` : ""}${message}`);
   const more = problems.length - lines.length;
   return more > 0 ? [...lines, `  and ${more} more`] : lines;
+}
+
+/** The reply, or undefined if what was asked for does not exist. */
+export function unlessMissing<Reply>(asking: Promise<Reply>): Promise<Reply | undefined> {
+  return asking.catch((error: unknown) => {
+    if (error instanceof NotFoundError) return undefined;
+    throw error;
+  });
 }

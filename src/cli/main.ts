@@ -21,7 +21,7 @@ async function buildProgram(args: string[]): Promise<Command> {
   const [name = ""] = program.parseOptions(args).operands;
   const named = Object.hasOwn(commands, name) ? commands[name] : undefined;
   for (const load of named ? [named] : Object.values(commands)) {
-    program.addCommand((await load()).default);
+    program.addCommand(await load());
   }
   // Only without a command, so that a command is free to have a --version of its own.
   if (!named)

@@ -1,10 +1,9 @@
 import { Command } from "commander";
 import { type Agent, type AgentLink, AgentRequest, LinkPurpose } from "../../api/agents.ts";
 import type { AssayClient } from "../../client/client.ts";
-import { ApiError } from "../../client/errors.ts";
 import { route } from "../../client/http.ts";
 import { action, type Cli } from "../action.ts";
-import { usageError } from "../errors.ts";
+import { unlessMissing, usageError } from "../errors.ts";
 import { readDocument } from "../files.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
 import { choice, fraction, integer, keyValue } from "../options.ts";
@@ -60,20 +59,10 @@ withJudgeOptions(agents.command("link <name> <rubric>"))
   .action(
     action(async (cli, name: string, rubric: string, options: LinkOptions) => {
       const client = await cli.connect();
-      const agent = await read(client, name).catch((error) => {
-        if (error instanceof ApiError && error.status === 404) return undefined;
-        throw error;
-      });
-      const {
-        purpose,
-        threshold: passThreshold,
-        maxRetries,
-        sampleRate,
-        filter,
-        dailyCap,
-      } = options;
+      const agent = await unlessMissing(read(client, name));
+      const { purpose, threshold, maxRetries, sampleRate, filter, dailyCap } = options;
       const others = await linksWithout(client, agent?.links ?? [], rubric, purpose);
-      const link = { purpose, rubric, ...judgeChoice(options), passThreshold };
+      const link = { purpose, rubric, ...judgeChoice(options), passThreshold: threshold };
       const links = [
         ...others.map((other) => (options.default ? { ...other, default: undefined } : other)),
         { ...link, default: options.default, maxRetries, sampleRate, filter, dailyCap },
@@ -103,7 +92,7 @@ agents
   .description("Delete an agent, keeping its evaluations")
   .action(
     action(async (cli, name: string) => {
-      const reply = await (await cli.connect()).request("DELETE", route`/v1/agents/${name}`);
+      const reply = await cli.request("DELETE", route`/v1/agents/${name}`);
       cli.print(reply, () => `Deleted ${name}.`);
     }),
   );
@@ -124,12 +113,12 @@ async function linksWithout(
   rubric: string,
   purpose?: LinkPurpose,
 ): Promise<AgentLink[]> {
-  const { id } = await client.request<{ id: string }>("GET", route`/v1/rubrics/${rubric}`);
+  const { id } = await client.rubrics.get(rubric);
   return links.filter((link) => link.rubricId !== id || link.purpose !== (purpose ?? link.purpose));
 }
 
 async function save(cli: Cli, body: AgentRequest): Promise<void> {
-  show(cli, await (await cli.connect()).request<Agent>("POST", "/v1/agents", { body }));
+  show(cli, await cli.request<Agent>("POST", "/v1/agents", { body }));
 }
 
 function show(cli: Cli, agent: Agent): void {

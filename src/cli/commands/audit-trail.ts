@@ -16,8 +16,7 @@ export default new Command("audit-trail")
   .option("--cursor <cursor>", "where the last page ended")
   .action(
     action(async (cli, query: Options) => {
-      const client = await cli.connect();
-      const page = await client.request<Page<AuditEvent>>("GET", "/v1/audit-trail", { query });
+      const page = await cli.request<Page<AuditEvent>>("GET", "/v1/audit-trail", { query });
       cli.print(page, () => describeEvents(page.items));
       if (page.nextCursor && !cli.json) cli.note(`For more, add --cursor ${page.nextCursor}`);
     }),

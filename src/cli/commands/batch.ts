@@ -68,7 +68,7 @@ batch
   .description("List the newest batches")
   .action(
     action(async (cli) => {
-      const page = await (await cli.connect()).request<Page<Batch>>("GET", "/v1/batches");
+      const page = await cli.request<Page<Batch>>("GET", "/v1/batches");
       cli.print(page, () => describeBatches(page.items));
     }),
   );

@@ -80,8 +80,7 @@ async function calibrateStored(cli: Cli, ref: string, options: Options): Promise
   // A verdict of another major version may have followed other rules or hints, so it cannot count
   // towards a requirement.
   const isRequired = hasRequirements(options);
-  const client = await cli.connect();
-  const report = await client.request<StoredCalibration>(
+  const report = await cli.request<StoredCalibration>(
     "GET",
     route`/v1/rubrics/${ref}/calibration`,
     { query: { threshold, model, judge, fingerprint, rescore: !isRequired } },

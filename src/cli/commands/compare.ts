@@ -87,8 +87,7 @@ async function compareOne(cli: Cli, options: Options): Promise<ExitCode> {
     rubric: await rubricOf(options),
     settings: judgeChoice(options).settings,
   };
-  const client = await cli.connect();
-  const comparison = await client.request<Comparison>("POST", "/v1/comparisons", { body });
+  const comparison = await cli.request<Comparison>("POST", "/v1/comparisons", { body });
   cli.print(comparison, () => describeComparison(comparison));
   return exitFor(comparison.winner, options);
 }

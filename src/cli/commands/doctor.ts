@@ -19,8 +19,7 @@ export default new Command("doctor")
         models: names.length > 0 ? names : undefined,
         timeoutMs: timeout && timeout * 1000,
       };
-      const client = await cli.connect();
-      const report = await client.request<DoctorReport>("POST", "/v1/doctor", { body });
+      const report = await cli.request<DoctorReport>("POST", "/v1/doctor", { body });
       cli.print(report, () => describeReport(report));
       return report.ok ? EXIT.passed : EXIT.couldNotJudge;
     }),

@@ -7,8 +7,7 @@ export default new Command("evaluators")
   .description("List the evaluators and content providers")
   .action(
     action(async (cli) => {
-      const client = await cli.connect();
-      const reply = await client.request<EvaluatorList>("GET", "/v1/evaluators");
+      const reply = await cli.request<EvaluatorList>("GET", "/v1/evaluators");
       const evaluators = reply.items.map((one) => [
         one.name,
         one.aliases.join(", "),

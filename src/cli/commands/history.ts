@@ -51,12 +51,11 @@ async function list(
   cli: Cli,
   { entity, record, limit, cursor, ...filter }: Options,
 ): Promise<void> {
-  const client = await cli.connect();
   const query = filterQuery({ ...filter, subjectType: entity, subjectId: record });
   const all: Page<Evaluation> = { items: [], nextCursor: cursor ?? null };
   do {
     const size = Math.min(limit - all.items.length, LIMITS.pageSize);
-    const page = await client.request<Page<Evaluation>>("GET", "/v1/evaluations", {
+    const page = await cli.request<Page<Evaluation>>("GET", "/v1/evaluations", {
       query: { ...query, limit: size, cursor: all.nextCursor },
     });
     all.items.push(...page.items);

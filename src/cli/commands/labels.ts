@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import type { LabelledSubject } from "../../api/calibration.ts";
 import type { ImportedLabel, LabelImportResult } from "../../api/reviews.ts";
 import type { AssayClient } from "../../client/client.ts";
-import { ApiError, NotFoundError } from "../../client/errors.ts";
+import { ApiError } from "../../client/errors.ts";
 import { type Page, route } from "../../client/http.ts";
 import { partAt } from "../../client/resource.ts";
 import type { Problem } from "../../core/errors.ts";
@@ -15,7 +15,7 @@ import { placeIn } from "../../files/syntax.ts";
 import { leaves } from "../../rubric/tree.ts";
 import type { Subject } from "../../subject/inline.ts";
 import { action, type Cli } from "../action.ts";
-import { usageError } from "../errors.ts";
+import { unlessMissing, usageError } from "../errors.ts";
 import { readTable, type TableFlags } from "../files.ts";
 import { rubricLabel } from "../judging/verdict.ts";
 import { list, withTableOptions } from "../options.ts";
@@ -109,9 +109,7 @@ async function matchStored(
   let differing = 0;
   await pLimit(8).map(Map.groupBy(both, ({ subjectId }) => subjectId).values(), async (own) => {
     const { subjectType = "", subjectId = "", subject } = own[0] as ImportedLabel;
-    const stored = await client.subjects.get(subjectType, subjectId).catch((error: unknown) => {
-      if (!(error instanceof NotFoundError)) throw error;
-    });
+    const stored = await unlessMissing(client.subjects.get(subjectType, subjectId));
     if (!stored) return;
     if (showsStored(subject as Subject, stored)) for (const label of own) label.subject = undefined;
     else differing += 1;

@@ -107,7 +107,7 @@ models
   .description("Remove a profile, keeping its evaluations")
   .action(
     action(async (cli, id: string) => {
-      const reply = await (await cli.connect()).request("DELETE", route`/v1/models/${id}`);
+      const reply = await cli.request("DELETE", route`/v1/models/${id}`);
       cli.print(reply, () => `Removed ${id}.`);
     }),
   );
@@ -115,11 +115,11 @@ models
 export default models;
 
 async function read(cli: Cli, id: string): Promise<Model> {
-  return (await cli.connect()).request<Model>("GET", route`/v1/models/${id}`);
+  return cli.request<Model>("GET", route`/v1/models/${id}`);
 }
 
 async function save(cli: Cli, body: Partial<ModelProfile>): Promise<void> {
-  show(cli, await (await cli.connect()).request<Model>("POST", "/v1/models", { body }));
+  show(cli, await cli.request<Model>("POST", "/v1/models", { body }));
 }
 
 function show(cli: Cli, model: Model): void {

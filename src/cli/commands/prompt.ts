@@ -8,9 +8,9 @@ import {
   type PromptRevision,
 } from "../../api/prompts.ts";
 import type { AssayClient } from "../../client/client.ts";
-import { NotFoundError } from "../../client/errors.ts";
 import { route } from "../../client/http.ts";
 import { action, type Cli } from "../action.ts";
+import { unlessMissing } from "../errors.ts";
 import { readDocument, readText } from "../files.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
 import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
@@ -78,12 +78,7 @@ async function readExamples(path: string): Promise<ExampleRequest[]> {
 }
 
 async function examplesOf(client: AssayClient, path: string): Promise<ExampleRequest[]> {
-  try {
-    return (await client.request<PromptRevision>("GET", path)).examples;
-  } catch (error) {
-    if (error instanceof NotFoundError) return [];
-    throw error;
-  }
+  return (await unlessMissing(client.request<PromptRevision>("GET", path)))?.examples ?? [];
 }
 
 type PreviewOptions = JudgeOptions & SubjectOptions & { rubric: string };
@@ -99,8 +94,7 @@ const preview = withJudgeOptions(withSubjectOptions(previewCommand)).action(
       subject: namesContent(options) ? await readSubject(options) : undefined,
       ...judgeChoice(options),
     };
-    const client = await cli.connect();
-    const reply = await client.request<Preview>("POST", "/v1/prompts/preview", { body });
+    const reply = await cli.request<Preview>("POST", "/v1/prompts/preview", { body });
     cli.print(reply, () => describePreview(reply));
   }),
 );
@@ -137,8 +131,7 @@ const show = new Command("show")
   .addOption(kindOption().default("judge"))
   .action(
     action(async (cli, ref: string, { kind }: Required<Options>) => {
-      const client = await cli.connect();
-      const prompt = await client.request<PromptRevision>("GET", promptPath(kind, ref));
+      const prompt = await cli.request<PromptRevision>("GET", promptPath(kind, ref));
       // On standard error, so that the template can be sent to a file and edited.
       const about = fields({
         Prompt: `${prompt.kind} ${prompt.name}@${prompt.revision}`,

@@ -31,13 +31,9 @@ const who = ({ reviewer }: As): string =>
 const reviewerOption = (): Option =>
   new Option("--reviewer <name>", "who you are (default: ASSAY_REVIEWER, or your login name)");
 
-async function post<Reply>(cli: Cli, path: string, body: object): Promise<Reply> {
-  return (await cli.connect()).request("POST", path, { body });
-}
-
 async function fetchTask(cli: Cli, id: string, options: As): Promise<TaskDetail> {
   const query = { reviewer: who(options) };
-  return (await cli.connect()).request("GET", route`/v1/tasks/${id}`, { query });
+  return cli.request("GET", route`/v1/tasks/${id}`, { query });
 }
 
 const laneSize = integer(0, LIMITS.subjectsPerLane);
@@ -51,7 +47,9 @@ review
   .option("--seed <text>", "the same seed draws the same subjects")
   .action(
     action(async (cli, { rubric, ...body }: QueueRequest & { rubric: string }) => {
-      const queue = await post<FilledQueue>(cli, route`/v1/rubrics/${rubric}/queue`, body);
+      const queue = await cli.request<FilledQueue>("POST", route`/v1/rubrics/${rubric}/queue`, {
+        body,
+      });
       cli.print(queue, () => describeQueue(queue));
     }),
   );
@@ -66,7 +64,7 @@ review
   .action(
     action(async (cli, { record, entity, ...rest }: Record<string, string>) => {
       const body = { ...rest, subjectId: record, subjectType: entity };
-      const task = await post<Task>(cli, "/v1/tasks", body);
+      const task = await cli.request<Task>("POST", "/v1/tasks", { body });
       cli.print(task, () => describeTasks([task]));
     }),
   );
@@ -81,7 +79,7 @@ review
   .option("--limit <n>", "how many (default: 50)", integer(1, LIMITS.pageSize))
   .action(
     action(async (cli, query: TaskQuery) => {
-      const page = await (await cli.connect()).request<Page<Task>>("GET", "/v1/tasks", { query });
+      const page = await cli.request<Page<Task>>("GET", "/v1/tasks", { query });
       cli.print(page, () => describeTasks(page.items, page.nextCursor !== null));
     }),
   );
@@ -94,7 +92,7 @@ review
   .action(
     action(async (cli, options: As) => {
       const body = { ...options, reviewer: who(options) };
-      const next = await post<NextTask>(cli, "/v1/tasks/next", body);
+      const next = await cli.request<NextTask>("POST", "/v1/tasks/next", { body });
       cli.print(next, () =>
         next.task ? describeTask(next.task, options.reviewer) : "No task is waiting for you.",
       );
@@ -127,7 +125,7 @@ taskCommand("skip", "Leave a task to others")
   .action(
     action(async (cli, id: string, options: As) => {
       const body = { ...options, reviewer: who(options) };
-      const task = await post<Task>(cli, route`/v1/tasks/${id}/skip`, body);
+      const task = await cli.request<Task>("POST", route`/v1/tasks/${id}/skip`, { body });
       cli.print(task, () => describeTasks([task]));
     }),
   );
@@ -136,7 +134,9 @@ taskCommand("assign", "Give a task to one person")
   .argument("[name]", "without it, the task is anyone's again")
   .action(
     action(async (cli, id: string, name: string | undefined) => {
-      const task = await post<Task>(cli, route`/v1/tasks/${id}/assign`, { assignee: name ?? null });
+      const task = await cli.request<Task>("POST", route`/v1/tasks/${id}/assign`, {
+        body: { assignee: name ?? null },
+      });
       cli.print(task, () => describeTasks([task]));
     }),
   );
@@ -166,7 +166,7 @@ async function submit(
     return { ...answerFrom(leaf, text), ...support };
   });
   const body = { reviewer: who(options), answers };
-  const task = await post<TaskDetail>(cli, route`/v1/tasks/${id}/submit`, body);
+  const task = await cli.request<TaskDetail>("POST", route`/v1/tasks/${id}/submit`, { body });
   cli.print(task, () => describeTask(task));
   for (const { message } of task.review?.warnings ?? []) cli.note(message);
 }

@@ -9,8 +9,7 @@ export default new Command("sign-in")
   .action(
     action(async (cli) => {
       if (!process.env.ASSAY_URL) await requireServer(cli.data);
-      const client = await cli.connect();
-      const link = await client.request<SignInLink>("POST", "/v1/sign-in-links");
+      const link = await cli.request<SignInLink>("POST", "/v1/sign-in-links");
       cli.print(link, () => link.url);
     }),
   );

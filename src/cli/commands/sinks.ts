@@ -68,7 +68,7 @@ withSinkOptions(
     const given = await sinkFields(options);
     const made = given.secret === undefined ? makeSecret("sink", options.kind) : undefined;
     const body = { name, ...given, secret: given.secret ?? made };
-    const sink = await (await cli.connect()).request("POST", "/v1/sinks", { body });
+    const sink = await cli.request("POST", "/v1/sinks", { body });
     cli.print(sink, () => `Made sink ${name}.`);
     showSecret(cli, made);
   }),
@@ -109,7 +109,7 @@ sinks
   .action(
     action(async (cli, name: string, query: { status?: string; limit?: number }) => {
       const path = pathOf("sink", name, "/deliveries");
-      const page = await (await cli.connect()).request<Page<SinkDelivery>>("GET", path, { query });
+      const page = await cli.request<Page<SinkDelivery>>("GET", path, { query });
       cli.print(page, () => describeSinkDeliveries(page.items));
     }),
   );

@@ -56,7 +56,7 @@ withSourceOptions(
     const given = await sourceFields(options);
     const made = given.secret === undefined ? makeSecret("source", kind) : undefined;
     const body = { name, kind, ...given, secret: given.secret ?? made };
-    const source = await (await cli.connect()).request<Source>("POST", "/v1/sources", { body });
+    const source = await cli.request<Source>("POST", "/v1/sources", { body });
     cli.print(
       source,
       () => `Made source ${name}. Point the sender at ${source.path} on this server.`,

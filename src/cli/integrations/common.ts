@@ -73,8 +73,7 @@ export function showAction(noun: Noun): Action<[name: string]> {
 export function requeueAction(noun: Noun, rest: string): Action<[name: string, ids: string[]]> {
   return action(async (cli, name: string, ids: string[]) => {
     const body = ids.length > 0 ? { ids } : {};
-    const client = await cli.connect();
-    const reply = await client.request<Requeued>("POST", pathOf(noun, name, rest), { body });
+    const reply = await cli.request<Requeued>("POST", pathOf(noun, name, rest), { body });
     cli.print(reply, () => `Queued ${count(reply.queued, "delivery", "deliveries")}.`);
   });
 }

@@ -2,10 +2,8 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import pLimit from "p-limit";
 import { z } from "zod";
-import type { RubricVersion } from "../../api/rubrics.ts";
 import { BaselineCase, Marks, type RunRequest, Yardstick } from "../../api/runs.ts";
 import type { AssayClient } from "../../client/client.ts";
-import { route } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { isRecord } from "../../core/values.ts";
 import { Rubric } from "../../rubric/schema.ts";
@@ -110,10 +108,7 @@ export async function baselineText(client: AssayClient, run: Report): Promise<st
   const judgings = await limit.map(
     run.judgings,
     async ({ rubric: pin, evaluator, fingerprint, passThreshold }) => {
-      const version = await client.request<RubricVersion>(
-        "GET",
-        route`/v1/rubrics/${`${pin.id}@${pin.versionId}`}`,
-      );
+      const version = await client.rubrics.get(`${pin.id}@${pin.versionId}`);
       const rubric = z
         .object(Rubric.shape)
         .parse({ ...version, key: pin.version ? pin.key : undefined });

@@ -1,10 +1,9 @@
-import type { PromptRevision } from "../../api/prompts.ts";
 import type { SuiteDefinition } from "../../api/tests.ts";
 import type { AssayClient } from "../../client/client.ts";
-import { NotFoundError } from "../../client/errors.ts";
 import { route } from "../../client/http.ts";
 import { sha256 } from "../../core/hash.ts";
 import type { Settings } from "../../rubric/settings.ts";
+import { unlessMissing } from "../errors.ts";
 import type { LoadedSuite } from "./load.ts";
 
 const SETTINGS_OF: Record<string, (name: string) => Settings> = {
@@ -22,12 +21,9 @@ export async function definitionOf(
   for (const [kind, template] of Object.entries(prompts)) {
     const name = `file:${(await sha256(template)).slice(0, 16)}`;
     // Looked for first, since storing one takes an admin key and using one does not.
-    await client
-      .request<PromptRevision>("GET", route`/v1/prompts/${kind}/${name}`)
-      .catch((error) => {
-        if (!(error instanceof NotFoundError)) throw error;
-        return client.request("POST", "/v1/prompts", { body: { kind, name, template } });
-      });
+    if (!(await unlessMissing(client.request("GET", route`/v1/prompts/${kind}/${name}`)))) {
+      await client.request("POST", "/v1/prompts", { body: { kind, name, template } });
+    }
     settings = { ...settings, ...SETTINGS_OF[kind]?.(`${name}@1`) };
   }
   return { ...definition, settings };

@@ -48,7 +48,7 @@ export const FileCase = strict({
 }).meta({ id: "Case" });
 export type FileCase = z.infer<typeof FileCase>;
 
-/** Entries of `cases` and `suites` are read one by one, so that a problem is told in their terms. */
+/** Entries of `cases` and `suites` are read one by one, so that an error names the entry's own fields. */
 export const SuiteFile = strict({
   $schema: z.string().optional(),
   ...suiteFields,

@@ -1,12 +1,11 @@
 import { Command } from "commander";
 import type { Evaluation } from "../../../api/evaluations.ts";
-import { NotFoundError } from "../../../client/errors.ts";
 import { route } from "../../../client/http.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
 import { defined } from "../../../core/values.ts";
 import { Subject } from "../../../subject/inline.ts";
 import { action, type Cli } from "../../action.ts";
-import { usageError } from "../../errors.ts";
+import { unlessMissing, usageError } from "../../errors.ts";
 import { addCase } from "../../suites/add-case.ts";
 import { casesIn, isSuiteFile, loadSuite } from "../../suites/load.ts";
 import { getSubject } from "../../suites/runs.ts";
@@ -78,11 +77,8 @@ async function addToStored(
   added: Added,
   { rubric }: Evaluation,
 ): Promise<unknown> {
-  const client = await cli.connect();
-  const existing = await client.request("GET", route`/v1/tests/${added.name}`).catch((error) => {
-    if (!(error instanceof NotFoundError)) throw error;
-  });
+  const existing = await unlessMissing(cli.request("GET", route`/v1/tests/${added.name}`));
   if (existing) throw taken(added.name);
   const body = { ...added, ...(suite ? { suite } : { rubric: rubric.key }) };
-  return client.request("POST", "/v1/tests", { body });
+  return cli.request("POST", "/v1/tests", { body });
 }

@@ -68,7 +68,7 @@ export const cancel = new Command("cancel")
   .argument("<run>")
   .action(
     action(async (cli, id: string) => {
-      const reply = await (await cli.connect()).request<Run>("POST", route`/v1/runs/${id}/cancel`);
+      const reply = await cli.request<Run>("POST", route`/v1/runs/${id}/cancel`);
       cli.print(reply, () => `Run ${id} is ${reply.status}.`);
     }),
   );
@@ -79,8 +79,7 @@ export const runs = new Command("runs")
   .option("--limit <n>", "how many", integer(1, LIMITS.pageSize), 20)
   .action(
     action(async (cli, name: string | undefined, { limit }: { limit: number }) => {
-      const client = await cli.connect();
-      const page = await client.request<Page<Run>>("GET", "/v1/runs", { query: { name, limit } });
+      const page = await cli.request<Page<Run>>("GET", "/v1/runs", { query: { name, limit } });
       cli.print(page, () => describeRuns(page.items));
     }),
   );

@@ -11,7 +11,7 @@ import { withSavedOptions } from "../../options.ts";
 import { sections } from "../../reports/figures.ts";
 import { casesIn, type LoadedSuite, loadSuite } from "../../suites/load.ts";
 import { definitionOf } from "../../suites/prompt-files.ts";
-import { table } from "../../terminal/table.ts";
+import { tableOf } from "../../terminal/table.ts";
 
 const SAVES_AT_ONCE = 8;
 
@@ -23,9 +23,9 @@ export const save = withSavedOptions(new Command("save"))
     action(async (cli, file: string, { parent, ...saved }: Saved & { parent?: string }) => {
       const suite = await loadSuite(file, cli.note, saved);
       const suites = namesIn(suite);
-      const repeated = suites.find((name, index) => suites.indexOf(name) < index);
-      if (repeated)
-        throw usageError(`Two suites are named "${repeated}".`, "Give each a name of its own.");
+      const twice = suites.find((name, index) => suites.indexOf(name) < index);
+      if (twice)
+        throw usageError(`Two suites are named "${twice}".`, "Give each a name of its own.");
       await store(await cli.connect(), suite, parent);
       const cases = casesIn(suite);
       const tests = cases.map(({ test }) => test.name);
@@ -62,21 +62,15 @@ export const list = new Command("list")
       const tests = await Array.fromAsync(client.paginate<TestSummary>("/v1/tests", { suite }));
       const all = await Array.fromAsync(client.paginate<Suite>("/v1/suites"));
       const suites = all.filter(({ parent }) => suite === undefined || parent === suite);
-      const row = (
-        { name, rubric, agent }: Suite | TestSummary,
-        within: string | null,
-      ): (string | null | undefined)[] => [name, within, rubric && String(rubric), agent];
+      const judgedBy = {
+        Rubric: ({ rubric }: Suite | TestSummary) => rubric && String(rubric),
+        Agent: ({ agent }: Suite | TestSummary) => agent,
+      };
       const shown = sections(
         suites.length > 0 &&
-          table(
-            ["Suite", "In", "Rubric", "Agent"],
-            suites.map((one) => row(one, one.parent)),
-          ),
+          tableOf(suites, { Suite: (one) => one.name, In: (one) => one.parent, ...judgedBy }),
         tests.length > 0 &&
-          table(
-            ["Test", "In", "Rubric", "Agent"],
-            tests.map((one) => row(one, one.suite)),
-          ),
+          tableOf(tests, { Test: (one) => one.name, In: (one) => one.suite, ...judgedBy }),
       );
       cli.print(
         { suites, tests },
@@ -90,11 +84,7 @@ export const promoteCriteria = new Command("promote-criteria")
   .argument("<test>")
   .action(
     action(async (cli, name: string) => {
-      const client = await cli.connect();
-      const reply = await client.request<Promotion>(
-        "POST",
-        route`/v1/tests/${name}/promote-criteria`,
-      );
+      const reply = await cli.request<Promotion>("POST", route`/v1/tests/${name}/promote-criteria`);
       const { key } = reply.rubric;
       cli.print(
         reply,
@@ -111,6 +101,6 @@ export const remove = new Command("delete")
   .action(
     action(async (cli, name: string, { suite }: { suite?: boolean }) => {
       const path = suite ? route`/v1/suites/${name}` : route`/v1/tests/${name}`;
-      cli.print(await (await cli.connect()).request("DELETE", path), () => `Deleted ${name}.`);
+      cli.print(await cli.request("DELETE", path), () => `Deleted ${name}.`);
     }),
   );

@@ -63,13 +63,13 @@ function eventsIn({ text, mediaType }: Reply): unknown[] | undefined {
 /** Picking the text out of a reply must not hide the reply's tool calls. */
 function withToolCalls(picked: unknown, whole: unknown, asked: unknown): unknown {
   const reply = replyIn(whole);
-  const acts = callsWithin(reply ? [withoutHistory(reply.turns, asked), reply.rest] : whole);
-  if (acts.length <= callsWithin(picked).length) return picked;
+  const calls = callsWithin(reply ? [withoutHistory(reply.turns, asked), reply.rest] : whole);
+  if (calls.length <= callsWithin(picked).length) return picked;
   const said = replyIn(picked)?.turns.filter(
     ({ role, content }) => role === "assistant" && content,
   );
   const words = said?.map(({ tool_calls: _, ...turn }) => turn);
-  return [...acts, ...(words ?? [{ role: "assistant", content: written(picked) }])];
+  return [...calls, ...(words ?? [{ role: "assistant", content: written(picked) }])];
 }
 
 function streamedAnswer(given: unknown[], target: Target, asked: unknown): Answer {
@@ -113,7 +113,7 @@ function wholeAnswer({ text, mediaType }: Reply, target: Target, asked: unknown)
   if (target.command === undefined && fields.error && isOnlyError) fail("reports an error", body);
   requireWhole(endingOf(body), body);
   const reply = replyIn(body);
-  // A command's JSON is as likely to be the product itself, unless it has both fields.
+  // A command's JSON may well be the output itself, unless it has both `output` and `context`.
   const isWrapper = "output" in fields && (target.command === undefined || "context" in fields);
   const isProviders = reply !== undefined && !("output" in reply.rest);
   const path = target.output ?? (isWrapper && !isProviders ? "output" : undefined);
