@@ -1,5 +1,4 @@
-// `npm run bench` takes every measure of speed, and `npm run bench -- NAME…` those that are named.
-// `npm run bench -- quality` needs a real model, so it runs only when named, and alone.
+import { archive } from "./measures/archive.ts";
 import { cpu } from "./measures/cpu.ts";
 import { history } from "./measures/history.ts";
 import { largeBatch } from "./measures/large-batch.ts";
@@ -11,6 +10,10 @@ import { instantModel, slowModel } from "./measures/workload.ts";
 import { quality } from "./quality/index.ts";
 import { machine } from "./support/report.ts";
 
+// `npm run bench` takes every measure of speed, and `npm run bench -- NAME…` those that are named.
+// `archive` takes an hour or more, so it too runs only when named.
+// `npm run bench -- quality` needs a real model, so it runs only when named, and alone.
+
 const MEASURES: Record<string, () => Promise<void>> = {
   "slow-model": slowModel,
   "instant-model": instantModel,
@@ -18,6 +21,7 @@ const MEASURES: Record<string, () => Promise<void>> = {
   "fan-out": fanOut,
   "prompt-size": promptSize,
   history,
+  archive,
   cpu,
   bundle,
   validate,
@@ -39,7 +43,8 @@ async function measureSpeed(named: string[]): Promise<void> {
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(130));
 
   console.log(`${machine()}. The model is scripted, and judges nothing.`);
-  for (const name of named.length > 0 ? named : Object.keys(MEASURES)) {
+  const usual = Object.keys(MEASURES).filter((name) => name !== "archive");
+  for (const name of named.length > 0 ? named : usual) {
     console.log(`\n## ${name}\n`);
     await MEASURES[name]();
   }

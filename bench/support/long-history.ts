@@ -8,6 +8,7 @@ import { seededRandom } from "../../src/stats/random.ts";
 import { noisyScore } from "./simulation.ts";
 
 const DAY_MS = 86_400_000;
+const BEGAN = Date.now();
 
 export function databaseFile(data: string): string {
   const files = globSync(join(data, "storage/d1/**/*.sqlite"));
@@ -16,24 +17,25 @@ export function databaseFile(data: string): string {
 
 /**
  * Fills a stopped server's database with `count` variations of its one evaluation, spread evenly
- * over the last `days`. Two models judge each subject, `subject-N`.
+ * over the last `days`. Two models judge each subject, `subject-N`. With `part`, it writes only those from
+ * one index up to another.
  */
-export function fillHistory(data: string, count: number, days: number): void {
+export function fillHistory(data: string, count: number, days: number, part = [0, count]): void {
   const db = new DatabaseSync(databaseFile(data));
   const {
     seq: _seq,
     record: _record,
     ...template
-  } = db.prepare("SELECT * FROM evaluations").get() ?? {};
+  } = db.prepare("SELECT * FROM evaluations ORDER BY id DESC").get() ?? {};
   const columns = Object.keys(template);
   const insert = db.prepare(
     `INSERT INTO evaluations (${columns}) VALUES (${columns.map((name) => `:${name}`)})`,
   );
   const results = JSON.parse(String(template.results));
-  const random = seededRandom("history");
-  const start = Date.now() - days * DAY_MS;
+  const random = seededRandom(`history ${part[0]}`);
+  const start = BEGAN - days * DAY_MS;
   db.exec("PRAGMA cache_size = -400000; PRAGMA synchronous = OFF; BEGIN");
-  for (let index = 0; index < count; index++) {
+  for (let index = part[0]; index < part[1]; index++) {
     const msecs = Math.floor(start + (index / count) * days * DAY_MS);
     const [subject, model] = [`subject-${index >> 1}`, `model-${index % 2}`];
     const criteria: { score: number }[] = results.criteria.map((criterion: object) => ({

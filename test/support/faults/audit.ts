@@ -3,7 +3,9 @@ import { sum } from "simple-statistics";
 const FINAL = ["Submitted", "Failed"];
 
 const EVALUATIONS = `SELECT id, status, score, subject_id, 'payloads/' || subject_digest AS payload,
-  calls, calls_key, batch_id, notes, error ->> 'code' AS code FROM evaluations`;
+  calls, calls_key, batch_id, notes, error ->> 'code' AS code FROM evaluations WHERE segment IS NULL`;
+const ARCHIVING = `SELECT 1 FROM erasures WHERE finished_at IS NULL UNION ALL SELECT 1 FROM archive_changes
+  UNION ALL SELECT 1 FROM discarded_segments UNION ALL SELECT 1 FROM archive_progress WHERE move_before > ''`;
 /** In the shape of an evaluation. A comparison's notes are in R2. */
 const COMPARISONS = `SELECT id, summary ->> 'status' AS status, summary ->> 'score' AS score,
   summary ->> '$.metadata.pairId' AS subject_id, 'comparisons/' || id AS payload,
@@ -11,6 +13,18 @@ const COMPARISONS = `SELECT id, summary ->> 'status' AS status, summary ->> 'sco
 
 /** All that the installation holds, read past the product. */
 export async function readEverything(control) {
+  const isArchiving = (await control("query", { sql: ARCHIVING })).length > 0;
+  const segments = await control("query", { sql: "SELECT key FROM archive_segments" });
+  const archived = [];
+  for (const segment of segments) {
+    for (const row of await control("segment", segment)) {
+      archived.push({
+        ...row,
+        payload: `payloads/${row.subject_digest}`,
+        code: JSON.parse(row.error)?.code,
+      });
+    }
+  }
   const keys = new Set();
   for (let page = {}, first = true; first || page.cursor; first = false) {
     page = await control("objects", { cursor: page.cursor });
@@ -18,8 +32,12 @@ export async function readEverything(control) {
   }
   return {
     keys,
+    isArchiving,
+    segments,
+    archived: archived.length,
     batches: await control("query", { sql: "SELECT * FROM batches" }),
     rows: [
+      ...archived,
       ...(await control("query", { sql: EVALUATIONS })),
       ...(await control("query", { sql: COMPARISONS })),
     ],
@@ -27,9 +45,10 @@ export async function readEverything(control) {
 }
 
 /** What is yet to end. Empty once the server has nothing left to do. */
-export function unfinished({ rows, batches }, subjects) {
+export function unfinished({ rows, batches, isArchiving }, subjects) {
   const seen = new Set(rows.map((row) => row.subject_id));
   return [
+    ...(isArchiving ? ["evaluations are still being archived"] : []),
     ...rows.filter(({ status }) => status === "Pending").map(({ id }) => `${id} is Pending`),
     ...batches.filter(({ status }) => status !== "Done").map(({ id }) => `${id} is not Done`),
     ...[...subjects.values()]
@@ -69,13 +88,19 @@ export function repeatedCalls(rows, calls) {
 }
 
 /** Each promise that was broken, in words. */
-export function brokenPromises({ rows, batches, keys }, subjects, calls) {
+export function brokenPromises({ rows, batches, keys, segments, stats }, subjects, calls) {
   const bySubject = Map.groupBy(rows, (row) => row.subject_id);
   const broken = [...subjects].flatMap(([name, subject]) =>
     [...brokenBySubject(subject, bySubject.get(name) ?? [], calls.get(name) ?? [], keys)].map(
       (cause) => `${name}: ${cause}`,
     ),
   );
+  const objects = [...keys].filter((key) => key.startsWith("archive/")).length;
+  if (objects !== segments.length)
+    broken.push(`R2 has ${objects} segments, not ${segments.length}`);
+  const verdicts = rows.filter((row) => "notes" in row && row.status === "Submitted").length;
+  if (stats.count + stats.unjudged !== verdicts)
+    broken.push(`statistics count ${stats.count}, not ${verdicts}`);
   for (const batch of batches) {
     const own = rows.filter((row) => row.batch_id === batch.id);
     const count = (wanted) => own.filter(({ status }) => status === wanted).length;

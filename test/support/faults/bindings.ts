@@ -1,5 +1,7 @@
-// Runs inside workerd, around the built Worker. The product knows nothing of it.
 import { seededRandom } from "../../../src/stats/random.ts";
+import { unpackSegment } from "../../../src/store/history/archive/segments.ts";
+
+// Runs inside workerd, around the built Worker. The product knows nothing of it.
 
 const WRITE_INTERVAL_MS = 1000;
 
@@ -71,6 +73,10 @@ const controls = {
   },
   injected: () => injected,
   query: async (env, { sql }) => (await env.DB.prepare(sql).all()).results,
+  async segment(env, { key }) {
+    const object = await env.PAYLOADS.get(key);
+    return object ? unpackSegment(await object.bytes()) : [];
+  },
   async objects(env, { cursor }) {
     const page = await env.PAYLOADS.list({ cursor });
     return { keys: page.objects.map(({ key }) => key), cursor: page.cursor };

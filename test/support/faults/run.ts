@@ -36,6 +36,7 @@ export async function runUnderFaults({ seed, kills }) {
   try {
     await api("POST", "/v1/rubrics", modelRubric({ key: RUBRIC, settings: { timeoutMs: 1000 } }));
     await api("POST", `/v1/rubrics/${RUBRIC}/publish`);
+    await api("PUT", "/v1/retention", { archiveAfterDays: 0 });
     const source = { name: SOURCE, kind: "standard", secret: SECRET, rubric: RUBRIC };
     await api("POST", "/v1/sources", source);
     const clients = Array.from({ length: CLIENTS }, async () => {
@@ -62,10 +63,9 @@ export async function runUnderFaults({ seed, kills }) {
       unfinished(await readEverything(control), traffic.subjects).length > 0;
     while ((await isBusy()) && Date.now() - calmAt < PATIENCE_MS) await sleep(500);
     const drainSeconds = (Date.now() - calmAt) / 1000;
-    return {
-      ...reportOn(await readEverything(control), traffic, judge.calls, lives),
-      drainSeconds,
-    };
+    const stored = await readEverything(control);
+    const { body: stats } = await api("GET", `/v1/rubrics/${RUBRIC}/stats`);
+    return { ...reportOn({ ...stored, stats }, traffic, judge.calls, lives), drainSeconds };
   } finally {
     sending = false;
     await server.stop();
@@ -92,6 +92,7 @@ function reportOn(stored, { subjects, surprises }, calls, lives) {
       "kind",
     ),
     stored: countBy(stored.rows, "status"),
+    archived: stored.archived,
     modelCalls: {
       made: made.length,
       faulty: made.filter(({ faulty }) => faulty).length,

@@ -88,6 +88,7 @@ export function mixedTraffic(api, random) {
       const id = batches.at(-1 - Math.floor(random() * 3));
       if (id) await Promise.all([1, 2].map(() => once(`/v1/batches/${id}/retry`)));
     },
+    archive: () => once("/v1/retention/run", {}),
     async webhook(kind) {
       const one = fresh(kind);
       const body = JSON.stringify({ type: "reply.sent", data: { id: one.name, ...one.subject } });
