@@ -53,7 +53,7 @@ export const ERASED_FIRST = {
 
 export interface Forgotten {
   digests: string[];
-  /** One of the jobs is being judged, and is yet to be committed. */
+  /** Some of the work is being judged or written just now, so the erasure must look again. */
   running: boolean;
 }
 

@@ -3,6 +3,7 @@ import { env } from "cloudflare:workers";
 import { describe, expect, it } from "vitest";
 import { LIMITS } from "../../src/core/limits.ts";
 import { startBatch } from "../../src/engine/batches.ts";
+import { Backlog } from "../../src/jobs/coordinator/backlog.ts";
 import { BatchTable } from "../../src/jobs/coordinator/batch-table.ts";
 import { Dispatcher } from "../../src/jobs/coordinator/dispatcher.ts";
 import { JobTable } from "../../src/jobs/coordinator/job-table.ts";
@@ -37,7 +38,13 @@ describe("the table of jobs", () => {
 describe("a queue", () => {
   const dispatcherOf = (jobs, runner) =>
     new Dispatcher(
-      { jobs, runner, paused: new PausedQueues(), batches: { concurrencyOf: () => 1 } },
+      {
+        jobs,
+        runner,
+        paused: new PausedQueues(),
+        batches: { concurrencyOf: () => 1 },
+        backlog: { loadNext() {} },
+      },
       () => {},
     );
 
@@ -73,10 +80,10 @@ describe("a batch", () => {
     const { id } = await ok("POST", "/v1/batches", request);
     await eventually(`/v1/batches/${id}`, { status: "Done", failed: 1 });
     await inStorage(async (jobs, storage) => {
-      const book = new BatchTable(storage, jobs);
+      const book = new BatchTable(storage, jobs, new Backlog(storage, jobs, context, () => {}));
       const batch = await findBatch(context(), id);
-      await book.retry(context(), batch, () => {});
-      const again = book.retry(context(), batch, () => {});
+      await book.retry(context(), batch);
+      const again = book.retry(context(), batch);
       jobs.finish(jobs.take(id).seq);
       expect((await again).retriesAsked).toBe(1);
       expect(jobs.queues()).toEqual([]);

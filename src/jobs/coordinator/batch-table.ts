@@ -4,6 +4,7 @@ import type { Item, Job } from "../../engine/job.ts";
 import { type BatchRow, type BatchSpec, writeBatch } from "../../store/batches.ts";
 import type { ErasedGroup } from "../../store/erasure/holders.ts";
 import { failedItems } from "../../store/history/batches.ts";
+import type { AcceptedItem, Backlog } from "./backlog.ts";
 import { fromBody, type JobTable } from "./job-table.ts";
 
 // A stored format: add to it, and never change what is here.
@@ -18,43 +19,41 @@ const TABLES = `
 
 const RETRIES_READ_AT_ONCE = 2000;
 
-interface StoredItem extends Item {
-  id: string;
-  index: number;
-}
-
 /** A coordinator's batches. Each change is made here first, then copied to D1 until that works. */
 export class BatchTable {
   readonly #storage: DurableObjectStorage;
   readonly #jobs: JobTable;
+  readonly #backlog: Backlog;
   /** The last spec read, since a batch's items come one after another. */
   #recent: BatchSpec | undefined;
 
-  constructor(storage: DurableObjectStorage, jobs: JobTable) {
+  constructor(storage: DurableObjectStorage, jobs: JobTable, backlog: Backlog) {
+    this.#backlog = backlog;
     this.#storage = storage;
     this.#jobs = jobs;
     storage.sql.exec(TABLES);
   }
 
   /** Takes the items from `received` on. The spec may be a repeat, or out of date. */
-  addItems(given: BatchSpec, offset: number, items: Item[]): BatchSpec {
-    return this.#storage.transactionSync(() => {
+  async addItems(given: BatchSpec, offset: number, items: Item[]): Promise<BatchSpec> {
+    const { id, cancelled, received, total } = this.#current(given);
+    if (id !== given.id || cancelled || offset > received) return this.#current(given);
+    const accepted = items
+      .slice(received - offset, total - offset)
+      .map((item, at) => ({ ...item, id: newId(), index: received + at }));
+    const added = await this.#backlog.add(id, accepted, () => {
+      // A repeat of the request, or a cancellation, may have come while R2 was being written.
       const spec = this.#current(given);
-      if (spec.id !== given.id || spec.cancelled || offset > spec.received) return spec;
-      let { received } = spec;
-      for (const item of items.slice(received - offset, spec.total - offset)) {
-        this.#jobs.add(spec.id, {
-          ...item,
-          id: newId(),
-          index: received++,
-        } satisfies StoredItem);
-      }
-      return this.#save({ ...spec, received });
+      if (spec.id !== id || spec.cancelled || spec.received !== received) return false;
+      this.#save({ ...spec, received: received + accepted.length });
+      return true;
     });
+    return added ? this.#current(given) : this.addItems(given, offset, items);
   }
 
   cancel(given: BatchSpec): BatchSpec {
     this.#jobs.dropUnstarted(given.id);
+    this.#backlog.drop(given.id);
     return this.#save({ ...this.#current(given), cancelled: true });
   }
 
@@ -68,28 +67,27 @@ export class BatchTable {
     this.#recent = undefined;
   }
 
-  /** Queues each failed item once, however often it is asked. `arm` goes with every change. */
-  async retry(ctx: Context, given: BatchSpec, arm: () => void): Promise<BatchSpec> {
+  /** Queues each failed item once, however often it is asked. Calls must not overlap. */
+  async retry(ctx: Context, given: BatchSpec): Promise<BatchSpec> {
     this.#save({ ...this.#current(given), plan: given.plan });
-    arm();
     // Taken first: a retry that ends while D1 is being read would still be listed as failed.
-    const underWay = this.#jobs.keysIn(given.id);
-    for (let after = -1; ; ) {
+    const isUnderWay = this.#backlog.retriesUnderWay(given.id);
+    for (let after = -1; !this.#current(given).cancelled; ) {
       const failed = await failedItems(ctx, given.id, after, RETRIES_READ_AT_ONCE);
-      const spec = this.#current(given);
-      if (failed.length === 0 || spec.cancelled) return spec;
-      let { retriesAsked } = spec;
+      if (failed.length === 0) break;
+      const retries: AcceptedItem[] = [];
       for (const { id: replaces, batchIndex, ...header } of failed) {
         after = batchIndex ?? after;
-        const key = `retry ${replaces}`;
-        if (underWay.has(key)) continue;
-        const item: StoredItem = { id: newId(), index: after, header, replaces };
-        this.#jobs.add(spec.id, item, key);
-        retriesAsked++;
+        if (!isUnderWay(replaces)) retries.push({ id: newId(), index: after, header, replaces });
       }
-      this.#save({ ...spec, retriesAsked });
-      arm();
+      await this.#backlog.add(given.id, retries, () => {
+        const spec = this.#current(given);
+        if (spec.cancelled) return false;
+        this.#save({ ...spec, retriesAsked: spec.retriesAsked + retries.length });
+        return true;
+      });
     }
+    return this.#current(given);
   }
 
   /** Copies the spec to D1, and gives the batch as it now stands there. */
@@ -115,10 +113,15 @@ export class BatchTable {
     return this.#find(id, null)?.cancelled ?? false;
   }
 
+  /** What the batch's items have in common. Undefined while its first items are being written. */
+  sharedOf(id: string): BatchSpec["shared"] | undefined {
+    return this.#find(id, null)?.shared;
+  }
+
   jobOf(batchId: string, body: string): Job {
-    const { id, index, header, ...item } = fromBody<StoredItem>(body);
+    const { id, index, header, ...item } = fromBody<AcceptedItem>(body);
     if (this.#recent?.id !== batchId) this.#recent = this.#find(batchId, null);
-    if (!this.#recent) throw new Error("A job belongs to a batch that is not in the book.");
+    if (!this.#recent) throw new Error("A job belongs to a batch that is not stored.");
     const { plan, shared, createdBy } = this.#recent;
     const metadata = { ...shared.metadata, ...header.metadata };
     const place = { id, batchId, batchIndex: index, createdBy };

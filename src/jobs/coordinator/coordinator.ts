@@ -12,10 +12,11 @@ import { findComparison } from "../../store/comparisons.ts";
 import type { ErasedGroup, Forgetting } from "../../store/erasure/holders.ts";
 import { type EvaluationRow, findByIdempotencyKey } from "../../store/history/evaluations.ts";
 import { type Env, openContext } from "../bindings.ts";
+import { Backlog } from "./backlog.ts";
 import { BatchTable } from "./batch-table.ts";
 import { Committer } from "./committer.ts";
 import { Dispatcher } from "./dispatcher.ts";
-import { awaitedPayloads, forgetJobs } from "./forgetting.ts";
+import { awaitedPayloads, forget } from "./forgetting.ts";
 import { comparisonKey, fromBody, type JobRow, JobTable, keyOf } from "./job-table.ts";
 import { KeyedMutex } from "./keyed-mutex.ts";
 import { PausedQueues } from "./paused-queues.ts";
@@ -37,7 +38,8 @@ interface KeyedWork<T> {
 export class Coordinator extends DurableObject<Env> {
   readonly #open = (): Context => openContext(this.env, this.ctx, SYSTEM);
   readonly #jobs = new JobTable(this.ctx.storage.sql);
-  readonly #batches = new BatchTable(this.ctx.storage, this.#jobs);
+  readonly #backlog = new Backlog(this.ctx.storage, this.#jobs, this.#open, () => this.#arm());
+  readonly #batches = new BatchTable(this.ctx.storage, this.#jobs, this.#backlog);
   readonly #committer = new Committer(this.ctx.storage.sql, this.#open);
   readonly #mutex = new KeyedMutex();
   readonly #paused = new PausedQueues();
@@ -57,8 +59,9 @@ export class Coordinator extends DurableObject<Env> {
     const slots = new Slots((index) => relayNamed(env, `${state.id}/${index}`));
     const parts = { jobs: this.#jobs, batches: this.#batches, committer: this.#committer };
     const runner = new Runner({ ...parts, slots, health: this.#health, open: this.#open });
-    this.#dispatcher = new Dispatcher({ ...parts, runner, paused: this.#paused }, (work) =>
-      state.waitUntil(work),
+    this.#dispatcher = new Dispatcher(
+      { ...parts, runner, backlog: this.#backlog, paused: this.#paused },
+      (work) => state.waitUntil(work),
     );
   }
 
@@ -136,7 +139,7 @@ export class Coordinator extends DurableObject<Env> {
 
   async addItems(batch: BatchSpec, offset: number, items: Uint8Array): Promise<BatchRow> {
     const parsed = JSON.parse(new TextDecoder().decode(items));
-    return this.#announce(this.#batches.addItems(batch, offset, parsed));
+    return this.#announce(await this.#batches.addItems(batch, offset, parsed));
   }
 
   async cancel(batch: BatchSpec): Promise<BatchRow> {
@@ -147,7 +150,8 @@ export class Coordinator extends DurableObject<Env> {
 
   async retry(batch: BatchSpec): Promise<BatchRow> {
     return this.#mutex.take(batch.id, async () => {
-      const spec = await this.#batches.retry(this.#open(), batch, () => this.#arm());
+      this.#arm();
+      const spec = await this.#batches.retry(this.#open(), batch);
       this.#health.tryAgainNow();
       this.#stopWaiting(spec.id);
       return this.#announce(spec);
@@ -172,12 +176,13 @@ export class Coordinator extends DurableObject<Env> {
   async pausedQueues(): Promise<PausedQueue[]> {
     return this.#jobs.queues().flatMap((queue) => {
       const pause = this.#paused.pauseOf(queue);
-      return pause ? { pause, waiting: this.#jobs.countIn(queue) } : [];
+      if (!pause) return [];
+      return { pause, waiting: this.#jobs.countIn(queue) + this.#backlog.countIn(queue) };
     });
   }
 
   async forget(request: Forgetting): Promise<Forgotten> {
-    return forgetJobs(this.ctx.storage.sql, request);
+    return forget(this.ctx.storage.sql, this.#backlog, this.#batches, request);
   }
 
   async forgetBatches(batches: ErasedGroup[]): Promise<void> {
@@ -185,7 +190,7 @@ export class Coordinator extends DurableObject<Env> {
   }
 
   async awaitedPayloads(digests: string[]): Promise<string[]> {
-    return awaitedPayloads(this.ctx.storage.sql, digests);
+    return awaitedPayloads(this.ctx.storage.sql, this.#backlog, digests);
   }
 
   /** Answering at all shows that the object can start and read its storage. */
@@ -208,9 +213,12 @@ export class Coordinator extends DurableObject<Env> {
   override async alarm(): Promise<void> {
     this.#armed = false;
     try {
-      const queues = this.#jobs.queues();
-      const untidy = this.#batches.unsent().length > 0 || this.#committer.hasStrays();
-      if (queues.length > 0 || untidy) this.#arm();
+      const queues = new Set([...this.#jobs.queues(), ...this.#backlog.batches()]);
+      const untidy =
+        this.#batches.unsent().length > 0 ||
+        this.#backlog.unsettled().length > 0 ||
+        this.#committer.hasStrays();
+      if (queues.size > 0 || untidy) this.#arm();
       for (const queue of queues) this.#dispatcher.fill(queue);
       if (untidy && !this.#tidying) this.ctx.waitUntil(this.#tidy());
     } catch (error) {
@@ -226,6 +234,7 @@ export class Coordinator extends DurableObject<Env> {
     this.#tidying = true;
     // Each by itself, so that a spec which D1 keeps refusing holds up no other.
     for (const spec of unsent) await this.#announce(spec).catch(report);
+    await this.#backlog.deleteRetired().catch(report);
     await this.#committer.removeStrays().catch(report);
     this.#tidying = false;
   }

@@ -2,6 +2,7 @@ import { logError } from "../../core/log.ts";
 import { waitAtMost } from "../../core/values.ts";
 import type { ComparisonJob, Job } from "../../engine/job.ts";
 import { Postponed } from "../../models/ask.ts";
+import type { Backlog } from "./backlog.ts";
 import type { BatchTable } from "./batch-table.ts";
 import { fromBody, type JobRow, type JobTable } from "./job-table.ts";
 import type { PausedQueues } from "./paused-queues.ts";
@@ -19,6 +20,7 @@ interface Load {
   held: number;
   characters: number;
   room: number;
+  isLoadingPage: boolean;
   /** Told when the queue holds nothing more. */
   watchers: Set<() => void>;
 }
@@ -27,13 +29,14 @@ interface Load {
 type Awaited = PromiseWithResolvers<Outcome | null> & { queue: string };
 
 function emptyLoad(): Load {
-  return { judging: 0, held: 0, characters: 0, room: 0, watchers: new Set() };
+  return { judging: 0, held: 0, characters: 0, room: 0, isLoadingPage: false, watchers: new Set() };
 }
 
 /** Starts jobs as their queues have room. Queues are apart, so no batch holds up anything else. */
 export class Dispatcher {
   readonly #jobs: JobTable;
   readonly #batches: BatchTable;
+  readonly #backlog: Backlog;
   readonly #runner: Runner;
   readonly #paused: PausedQueues;
   readonly #keepAlive: (work: Promise<unknown>) => void;
@@ -41,11 +44,18 @@ export class Dispatcher {
   readonly #awaited = new Map<number, Awaited>();
 
   constructor(
-    parts: { jobs: JobTable; batches: BatchTable; runner: Runner; paused: PausedQueues },
+    parts: {
+      jobs: JobTable;
+      batches: BatchTable;
+      backlog: Backlog;
+      runner: Runner;
+      paused: PausedQueues;
+    },
     keepAlive: (work: Promise<unknown>) => void,
   ) {
     this.#jobs = parts.jobs;
     this.#batches = parts.batches;
+    this.#backlog = parts.backlog;
     this.#runner = parts.runner;
     this.#paused = parts.paused;
     this.#keepAlive = keepAlive;
@@ -70,12 +80,30 @@ export class Dispatcher {
       load.characters < MOST_CHARACTERS
     ) {
       const taken = this.#jobs.take(queue, this.#paused.othersMayPass(queue));
-      if (!taken) break;
+      if (!taken) {
+        if (!fixedRoom(queue) && !load.isLoadingPage) this.#loadPage(queue, load);
+        break;
+      }
       this.#keepAlive(this.#attempt(taken, load));
     }
-    if (load.held > 0) return;
+    if (load.held > 0 || load.isLoadingPage) return;
     this.#loads.delete(queue);
     for (const tell of load.watchers) tell();
+  }
+
+  /** After a failure, the next job that ends or else the watchdog tries again. */
+  #loadPage(batch: string, load: Load): void {
+    const loading = this.#backlog.loadNext(batch);
+    if (!loading) return;
+    load.isLoadingPage = true;
+    this.#keepAlive(
+      loading
+        .finally(() => {
+          load.isLoadingPage = false;
+        })
+        .then(() => this.fill(batch))
+        .catch((error) => logError("loading_items_failed", error)),
+    );
   }
 
   /** Settles once nothing is running in the queue, or the time is up. */

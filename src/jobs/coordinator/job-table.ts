@@ -132,6 +132,14 @@ export class JobTable {
     return this.#sql.exec<{ jobs: number }>(query, queue).one().jobs;
   }
 
+  /** Whether the queue's jobs have more characters than this. It reads no further than it must. */
+  holdsOver(queue: string, characters: number): boolean {
+    const query = `SELECT 1 FROM (
+      SELECT sum(length(body)) OVER (ROWS UNBOUNDED PRECEDING) AS held FROM jobs WHERE lane = ?
+    ) WHERE held > ? LIMIT 1`;
+    return this.#sql.exec(query, queue, characters).toArray().length > 0;
+  }
+
   finish(seq: number): void {
     this.#sql.exec("DELETE FROM journal WHERE job = ?", seq);
     this.#sql.exec("DELETE FROM jobs WHERE seq = ?", seq);

@@ -4,6 +4,7 @@ import type { ObjectPiece } from "../../api/transfer.ts";
 import { bucket } from "../connection.ts";
 import { SEGMENTS_PREFIX } from "../history/archive/segments.ts";
 import { indexIfSegment } from "../history/transfer.ts";
+import { ITEM_PAGES_PREFIX } from "../item-pages.ts";
 import { withPacedRetries, withRetries } from "../retry.ts";
 import type { Store } from "../store.ts";
 
@@ -25,9 +26,7 @@ export async function readObjects(
   store: Store,
   { after, offset }: ObjectPlace,
 ): Promise<{ objects: ObjectPiece[]; next?: ObjectPlace }> {
-  const listing = await withRetries(() =>
-    bucket(store).list({ startAfter: after, limit: OBJECTS_PER_PART }),
-  );
+  const listing = await listExported(store, after);
   const [first] = listing.objects;
   if (!first) return { objects: [], next: undefined };
   if (first.size > PIECE_BYTES) {
@@ -53,6 +52,18 @@ export async function readObjects(
     objects: pieces.flat(),
     next: isLast ? undefined : { after: fitting.at(-1)?.key, offset: 0 },
   };
+}
+
+/** Items that wait in R2 belong to a coordinator's unfinished work, which does not travel. */
+async function listExported(
+  store: Store,
+  startAfter: string | undefined,
+): Promise<{ objects: R2Object[]; truncated: boolean }> {
+  const listing = await withRetries(() =>
+    bucket(store).list({ startAfter, limit: OBJECTS_PER_PART }),
+  );
+  const objects = listing.objects.filter(({ key }) => !key.startsWith(ITEM_PAGES_PREFIX));
+  return { objects, truncated: listing.truncated && objects.length === listing.objects.length };
 }
 
 /** None if the object has been deleted since it was listed. */
