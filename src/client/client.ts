@@ -1,6 +1,7 @@
 import type { Comparison, ComparisonRequest, Pair } from "../api/comparisons.ts";
 import type { Evaluation, JudgedCriterion } from "../api/evaluations.ts";
 import type { SelfCheck, SelfCheckBody } from "../api/self-check.ts";
+import type { Storage } from "../api/service.ts";
 import type { Subject } from "../subject/inline.ts";
 import { Batches } from "./batches.ts";
 import type { CriterionKey, RubricDefinition } from "./define-rubric.ts";
@@ -83,5 +84,10 @@ export class AssayClient extends HttpClient {
     const { signal, idempotencyKey = crypto.randomUUID() } = options;
     const path = route`/v1/agents/${agent}/self-check`;
     return this.request("POST", path, { body, signal, idempotencyKey });
+  }
+
+  /** The database's size, and how many evaluations are live and archived. */
+  storage(): Promise<Storage> {
+    return this.request("GET", "/v1/storage");
   }
 }

@@ -27,7 +27,9 @@ export class RetentionSettings extends Resource {
   }
 
   /** Counts what would go, by these ages or else by those that are set. */
-  preview(ages: Partial<Omit<Retention, "safeMetadataKeys">> = {}): Promise<RetentionPreview> {
+  preview(
+    ages: Partial<Pick<Retention, "eraseAfterDays" | "removeAfterDays">> = {},
+  ): Promise<RetentionPreview> {
     return this.http.request("POST", `${PATH}/preview`, { body: ages });
   }
 

@@ -1,7 +1,7 @@
 import type {
   Evaluation,
   EvaluationRequest,
-  HistoryFilter,
+  HistoryFilter as HistoryFields,
   ModelCall,
 } from "../api/evaluations.ts";
 import type { Subject } from "../subject/inline.ts";
@@ -12,6 +12,11 @@ import { poll, Resource } from "./resource.ts";
 export interface EvaluationInput extends Omit<EvaluationRequest, "rubric" | "subject"> {
   rubric: string | RubricDefinition;
   subject?: Subject;
+}
+
+export interface HistoryFilter extends Omit<HistoryFields, "passed"> {
+  /** An evaluation whose `passed` is null matches neither value. */
+  passed?: boolean;
 }
 
 /** A filter as a URL's query, in which each field of `metadata` is a `metadata.KEY`. */

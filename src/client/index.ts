@@ -1,10 +1,11 @@
 export type { Batch, BatchEstimate } from "../api/batches.ts";
 export type { Comparison, Pair } from "../api/comparisons.ts";
 export type { Erasure, Retention } from "../api/erasures.ts";
-export type { Evaluation, HistoryFilter, JudgedCriterion, ModelCall } from "../api/evaluations.ts";
+export type { Evaluation, JudgedCriterion, ModelCall } from "../api/evaluations.ts";
 export type { ApiKey, Scope } from "../api/keys.ts";
 export type { RubricSummary, RubricVersion, VersionSummary } from "../api/rubrics.ts";
 export type { SelfCheck } from "../api/self-check.ts";
+export type { Storage } from "../api/service.ts";
 export type { Sink, SinkDelivery } from "../api/sinks.ts";
 export type { Source, SourceDelivery } from "../api/sources.ts";
 export { AssayError, type Problem } from "../core/errors.ts";
@@ -36,7 +37,7 @@ export {
   NotFoundError,
   RateLimitError,
 } from "./errors.ts";
-export type { EvaluationInput } from "./evaluations.ts";
+export type { EvaluationInput, HistoryFilter } from "./evaluations.ts";
 export { type ClientOptions, type Page, type Query, type RequestOptions, route } from "./http.ts";
 export type { SinkInput, SourceInput } from "./integrations.ts";
 export {

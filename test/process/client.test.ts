@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import {
   AssayClient,
   AuthError,
@@ -106,6 +106,24 @@ describe("the client", () => {
       options,
     );
     expect(comparison).toMatchObject({ winner: "tie", consistent: false });
+  });
+
+  it("filters by whether it passed, and counts what moves to the archive", async () => {
+    const own = await startJudgingServer();
+    onTestFinished(() => own.stop());
+    own.model.script("judge", [
+      { when: "Get lost", ...verdict({ tone: 0, clear: 0 }) },
+      verdict({ tone: 5, clear: 5 }),
+    ]);
+    const assay = clientWith({ url: own.url, apiKey: own.key });
+    const [kind, rude] = [await assay.judge("Hi", polite), await assay.judge("Get lost", polite)];
+    const ids = (passed) => Array.fromAsync(assay.evaluations.list({ passed }), ({ id }) => id);
+    expect([await ids(true), await ids(false)]).toEqual([[kind.id], [rude.id]]);
+
+    expect(await assay.storage()).toMatchObject({ live: 2, archived: 0 });
+    await assay.retention.set({ archiveAfterDays: 0 });
+    await assay.retention.run();
+    expect(await assay.storage()).toMatchObject({ live: 0, archived: 2 });
   });
 
   it("starts an evaluation and waits for it", async () => {

@@ -161,6 +161,8 @@ it("stores a record, judges it and finds it in the history", async () => {
   expect((await assay("history --metadata team=a --status submitted")).stdout).toMatch(
     new RegExp(`\n${id} .* T/7 +0.50 +BelowThreshold +judge\n$`),
   );
+  const found = async (flag) => (await json(`history --record T/7 ${flag}`)).items.length;
+  expect([await found("--passed"), await found("--no-passed")]).toEqual([0, 1]);
   expect((await json(`history ${id} --calls`)).items).toHaveLength(1);
   expect((await assay(`history ${id}`)).stdout).toContain("An insult.");
 });

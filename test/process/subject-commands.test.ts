@@ -52,3 +52,13 @@ describe("assay subject", () => {
     expect(JSON.parse(stdout)).toMatchObject({ status: "Done", erased: 0, records: 0 });
   });
 });
+
+it("assay retention sets and shows the archive's age, and leaves it when others change", async () => {
+  const shown = async (options) => (await assay(`retention set ${options}`)).stdout;
+  expect(await shown("--archive-after 0")).toContain("move to the archive after 0 days.");
+  expect(await shown("--archive-after 30d")).toContain("move to the archive after 30 days.");
+  expect(await shown("--erase-after never")).toContain("move to the archive after 30 days.");
+  expect((await assay("retention set --archive-after never")).code).toBe(2);
+  expect(await shown("--archive-after auto")).toMatch(/^Retention is off.*\nErasure.*\n$/);
+  expect((await server.api("GET", "/v1/retention")).body.archiveAfterDays).toBeNull();
+});

@@ -1,6 +1,6 @@
 import { Command } from "commander";
-import { type Evaluation, type HistoryFilter, Status } from "../../api/evaluations.ts";
-import { filterQuery } from "../../client/evaluations.ts";
+import { type Evaluation, Status } from "../../api/evaluations.ts";
+import { filterQuery, type HistoryFilter } from "../../client/evaluations.ts";
 import type { Page } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { Outcome } from "../../rubric/result.ts";
@@ -28,6 +28,8 @@ export default new Command("history")
   .option("--record <id>", "the subject's id")
   .option("--status <status>", Status.options.join(", "), choice(Status.options))
   .option("--outcome <outcome>", Outcome.options.join(", "), choice(Outcome.options))
+  .option("--passed", "only those that passed")
+  .option("--no-passed", "only those whose `passed` is false")
   .option("--evaluator <name>", "the evaluator that judged")
   .option("--model <name>", "the model that answered")
   .option("--batch <id>", "a batch's items, in input order")

@@ -11,10 +11,24 @@ interface Ages {
   removeAfter?: Age;
 }
 
+interface SetOptions extends Ages {
+  archiveAfter?: number | "auto";
+  safeMetadata?: string[];
+}
+
 function age(text: string): Age {
   if (/^(never|off)$/i.test(text)) return "never";
   if (/^[1-9]\d*d?$/i.test(text)) return Number.parseInt(text, 10);
   throw new InvalidArgumentError("Give a number of days, such as 90, or never.");
+}
+
+/** The archive cannot be turned off, so `never` would promise too much. */
+function archiveAge(text: string): number | "auto" {
+  if (/^auto$/i.test(text)) return "auto";
+  if (/^\d+d?$/i.test(text)) return Number.parseInt(text, 10);
+  throw new InvalidArgumentError(
+    "Give a number of days, or auto to archive as the database fills.",
+  );
 }
 
 function keyList(text: string): string[] {
@@ -45,7 +59,9 @@ function describeAges({ eraseAfterDays, removeAfterDays }: Retention): string {
 function describe(settings: Retention): string {
   const keys = settings.safeMetadataKeys.join(", ");
   const metadata = keys ? `Erasure keeps this metadata: ${keys}.` : "Erasure takes all metadata.";
-  return `${describeAges(settings)}\n${metadata}`;
+  const days = settings.archiveAfterDays;
+  const archive = days !== null && `Evaluations move to the archive after ${count(days, "day")}.`;
+  return [describeAges(settings), archive, metadata].filter(Boolean).join("\n");
 }
 
 function describeCounts({ erased, removed, records, comparisons }: ErasureCounts): string {
@@ -56,7 +72,7 @@ function describeCounts({ erased, removed, records, comparisons }: ErasureCounts
   ].join("\n");
 }
 
-const retention = new Command("retention").description("Erase and remove data by its age");
+const retention = new Command("retention").description("Archive, erase and remove data by its age");
 
 retention
   .command("show", { isDefault: true })
@@ -69,16 +85,21 @@ retention
   );
 
 withAges(retention.command("set").description("Set the ages, which are applied each day"))
+  .option("--archive-after <days>", "move evaluations to R2; or auto, as D1 fills", archiveAge)
   .option(
     "--safe-metadata <keys>",
     "the metadata keys that erasure keeps, as a,b; or none",
     keyList,
   )
   .action(
-    action(async (cli, { safeMetadata, ...ages }: Ages & { safeMetadata?: string[] }) => {
-      const changes = defined({ ...changesOf(ages), safeMetadataKeys: safeMetadata });
+    action(async (cli, { archiveAfter, safeMetadata, ...ages }: SetOptions) => {
+      const changes = defined({
+        ...changesOf(ages),
+        archiveAfterDays: archiveAfter === "auto" ? null : archiveAfter,
+        safeMetadataKeys: safeMetadata,
+      });
       if (Object.keys(changes).length === 0) {
-        const hint = "Give --erase-after, --remove-after or --safe-metadata.";
+        const hint = "Give --erase-after, --remove-after, --archive-after or --safe-metadata.";
         throw usageError("There is nothing to set.", hint);
       }
       const settings = await (await cli.connect()).retention.set(changes);
