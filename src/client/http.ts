@@ -1,5 +1,4 @@
 import type { Page } from "../api/common.ts";
-import { retry } from "../core/retry.ts";
 import { ConnectionError, errorFromReply } from "./errors.ts";
 
 export interface ClientOptions {
@@ -99,35 +98,30 @@ export class HttpClient {
     const url = this.url + path + queryString(options.query);
     const init = this.#describe(method, path, options);
     const repeatable = method !== "POST" || init.headers.has("Idempotency-Key");
-    let answered: Response | undefined;
-    const attempt = async (): Promise<unknown> => {
-      answered = undefined;
+    // Not core/retry.ts, whose library would add 5 KB to every application's bundle.
+    for (let attempt = 0; ; attempt += 1) {
+      options.signal?.throwIfAborted();
+      let response: Response | undefined;
       let outcome: unknown;
       try {
-        const response = await send(url, init);
+        response = await send(url, init);
         outcome = response.ok
           ? await read(response)
           : errorFromReply(response.status, parseJson(await response.text()));
-        answered = response;
       } catch (cause) {
+        options.signal?.throwIfAborted();
+        response = undefined;
         outcome = this.#unreachable(cause);
       }
-      if (outcome instanceof Error) throw outcome;
-      return outcome;
-    };
-    const askedMs = (): number => Number(answered?.headers.get("Retry-After")) * 1000 || 0;
-    const mayPass = (): boolean => !answered || PASSING_FAULTS.includes(answered.status);
-    return retry(attempt, {
-      retries,
-      minTimeout: FIRST_PAUSE_MS,
-      maxTimeout: LONGEST_PAUSE_MS,
-      randomize: true,
-      signal: options.signal,
-      askedMs,
+      if (!(outcome instanceof Error)) return outcome;
+      const askedMs = Number(response?.headers.get("Retry-After")) * 1000 || 0;
+      const mayPass = !response || PASSING_FAULTS.includes(response.status);
       // A 429 was turned away before anything happened, so any request may follow it.
-      when: () =>
-        askedMs() <= LONGEST_PAUSE_MS && (answered?.status === 429 || (repeatable && mayPass())),
-    });
+      const again = attempt < retries && (response?.status === 429 || (repeatable && mayPass));
+      if (!again || askedMs > LONGEST_PAUSE_MS) throw outcome;
+      const backOffMs = FIRST_PAUSE_MS * 2 ** attempt * (1 + Math.random());
+      await pause(Math.max(askedMs, Math.min(backOffMs, LONGEST_PAUSE_MS)), options.signal);
+    }
   }
 
   #describe(
@@ -155,6 +149,19 @@ export class HttpClient {
     };
     return new ConnectionError(0, details, undefined, { cause });
   }
+}
+
+/** Ends early when the signal aborts. */
+function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", end);
+      resolve();
+    };
+    const timer = setTimeout(end, signal?.aborted ? 0 : milliseconds);
+    signal?.addEventListener("abort", end);
+  });
 }
 
 function holdsPromise(value: unknown, depth: number): boolean {
