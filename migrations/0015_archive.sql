@@ -9,7 +9,8 @@ CREATE TABLE archive_progress (
   move_before TEXT,
   cursor TEXT,
   check_at INTEGER NOT NULL,
-  held_until INTEGER NOT NULL DEFAULT 0
+  held_until INTEGER NOT NULL DEFAULT 0,
+  searched INTEGER NOT NULL DEFAULT 0
 );
 INSERT INTO archive_progress (id, check_at) VALUES (1, (unixepoch() + 600) * 1000);
 
@@ -49,12 +50,6 @@ CREATE TABLE archive_changes (
   segment INTEGER NOT NULL
 );
 
--- Evaluations that were archived so soon that their commit may still be repeated.
-CREATE TABLE archived_early (
-  id TEXT PRIMARY KEY,
-  finished_at TEXT NOT NULL
-) WITHOUT ROWID;
-
 -- A row with a segment is a copy: the evaluation is archived, and is here because something needs it.
 ALTER TABLE evaluations ADD COLUMN segment INTEGER;
 CREATE INDEX evaluations_recalled ON evaluations (segment) WHERE segment IS NOT NULL;
@@ -71,10 +66,16 @@ CREATE INDEX evaluations_by_context ON evaluations (context_id, id) WHERE contex
 CREATE INDEX evaluations_by_purpose ON evaluations (purpose, id) WHERE purpose <> 'Evaluation';
 CREATE INDEX evaluations_by_key ON evaluations (created_by, id) WHERE created_by <> 'admin';
 
+-- A commit that is repeated after its row has moved must not store the row again. A writer that has
+-- looked in the archive says so with `searched`, for the length of its transaction.
 CREATE TRIGGER evaluations_not_doubled BEFORE INSERT ON evaluations
-WHEN NEW.segment IS NULL AND NEW.id IN (SELECT id FROM archived_early)
+WHEN NEW.segment IS NULL AND NEW.evaluator_type <> 'Human'
+  AND EXISTS (SELECT 1 FROM archive_segments WHERE first_id <= NEW.id AND last_id >= NEW.id
+    AND last_id < printf('%08x', ((unixepoch(NEW.created_at) + 2 * 86400) * 1000) >> 16))
+  AND NOT (SELECT searched FROM archive_progress)
+  AND NOT EXISTS (SELECT 1 FROM evaluations WHERE id = NEW.id)
 BEGIN
-  SELECT RAISE(IGNORE);
+  SELECT RAISE(ABORT, 'The evaluation may be in the archive.');
 END;
 
 CREATE TRIGGER archive_notes_change

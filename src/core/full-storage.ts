@@ -15,7 +15,7 @@ const SIGNS: [RegExp, () => AssayError][] = [
     () =>
       refusal(
         "The D1 database has reached its size limit: 500 MB on the Free plan, and 10 GB on Paid.",
-        "Remove old evaluations with `assay retention`. On the Free plan, move to Paid, or set ASSAY_DATABASE_LIMIT_MB to 500 so that evaluations are archived in time.",
+        "See what it holds with GET /v1/storage, then archive or remove old evaluations with `assay retention`.",
       ),
   ],
   [

@@ -3,8 +3,7 @@ import { sha256 } from "../../src/core/hash.ts";
 import { addDays, lastDays } from "../../src/core/periods.ts";
 import { planEvaluation } from "../../src/engine/plan.ts";
 import { failedRow, pendingRow, submittedRow } from "../../src/engine/rows.ts";
-import { transact } from "../../src/store/connection.ts";
-import { writeEvaluations } from "../../src/store/history/evaluations.ts";
+import { transactOnce, writeEvaluations } from "../../src/store/history/evaluations.ts";
 import { context, publish } from "./worker.ts";
 
 // For tests inside workerd: a rubric's past, written straight to the store.
@@ -27,7 +26,11 @@ export async function publishedKey(overrides?) {
 }
 
 export async function store(rows) {
-  await transact(context(), writeEvaluations(rows));
+  await transactOnce(
+    context(),
+    rows.map(({ id }) => id),
+    writeEvaluations(rows),
+  );
   return rows;
 }
 

@@ -4,8 +4,9 @@ import { applyRetention } from "../../src/actions/erasure/retention.ts";
 import { takeTurn } from "../../src/actions/storage.ts";
 import { transact } from "../../src/store/connection.ts";
 import { beginMoving, moveSome } from "../../src/store/history/archive/move.ts";
+import { commit } from "../../src/store/history/commit.ts";
 import { allOf, archive, finished, releaseCopies, rowsInD1, run } from "../support/archive.ts";
-import { ago, publishedKey, record, store } from "../support/history.ts";
+import { ago, publishedKey, record } from "../support/history.ts";
 import { modelRubric, ruleRubric } from "../support/rubrics.ts";
 import { allObjects, placesHolding } from "../support/storage.ts";
 import { api, context, eventually, keyWith, ok, publish, scripted } from "../support/worker.ts";
@@ -52,10 +53,14 @@ describe("an archived evaluation", () => {
 
   it("is not stored again by a commit that is repeated", async () => {
     const key = await publishedKey();
-    const rows = await record(key, [{ accuracy: 1 }]);
+    const rows = await record(key, [{ accuracy: 1 }, { accuracy: 0 }, { accuracy: 1 }]);
     const { archived } = await archive();
-    await store(rows);
-    expect(await ok("GET", "/v1/storage")).toMatchObject({ live: 0, archived });
+    const late = { ...rows[1], id: rows[1].id.replace(/.{4}$/, "0000") };
+    await commit(
+      context(),
+      [...rows, late].map((row) => ({ row, exchanges: [] })),
+    );
+    expect(await ok("GET", "/v1/storage")).toMatchObject({ live: 1, archived });
   });
 
   it("is paired with a label that comes later, and then stays", async () => {

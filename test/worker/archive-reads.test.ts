@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { seededRandom } from "../../src/stats/random.ts";
 import { allOf, archive, releaseCopies, rowsInD1, run } from "../support/archive.ts";
 import { ago, publishedKey, record } from "../support/history.ts";
+import { allRows } from "../support/storage.ts";
 import { api, ok } from "../support/worker.ts";
 
 function traffic(seed, count, [newest, oldest] = [0, 12]) {
@@ -121,6 +122,8 @@ it("gives the same pages, figures and downloads before and after, however much i
 
   expect(await archive()).toMatchObject({ live: 0, archived: 800 });
   expect(await rowsInD1()).toBe(0);
+  const { stats_days: _totals, ...tables } = await allRows();
+  expect(Object.entries(tables).filter(([, held]) => held.length > 60)).toEqual([]);
   expect(await read()).toEqual(before);
 });
 

@@ -58,7 +58,7 @@ function expectAtMost(used, limits) {
 
 describe("one evaluation", () => {
   const single = {
-    ...{ d1Calls: 2, d1Statements: 3, d1RowsRead: 15, d1RowsWritten: 12 },
+    ...{ d1Calls: 2, d1Statements: 3, d1RowsRead: 16, d1RowsWritten: 12 },
     ...{ r2Writes: 2, r2Reads: 0, objectRequests: 0, objectRowsWritten: 0 },
   };
 
@@ -69,7 +69,7 @@ describe("one evaluation", () => {
   it("with an idempotency key, also looks the key up and goes through a coordinator", async () => {
     expect(await costOf(() => evaluate({ "Idempotency-Key": crypto.randomUUID() }))).toEqual({
       ...single,
-      ...{ d1Calls: 3, d1Statements: 4, d1RowsRead: 18, d1RowsWritten: 13 },
+      ...{ d1Calls: 3, d1Statements: 4, d1RowsRead: 19, d1RowsWritten: 13 },
       ...{ objectRequests: 2, objectRowsWritten: 10 },
     });
   });
@@ -78,7 +78,7 @@ describe("one evaluation", () => {
     const named = () => ({ ...judging, subjectId: crypto.randomUUID(), subject: subject() });
     expect(await costOf(() => ok("POST", "/v1/evaluations", named(), { key }))).toEqual({
       ...single,
-      ...{ d1Calls: 3, d1Statements: 4, d1RowsRead: 19, d1RowsWritten: 14 },
+      ...{ d1Calls: 3, d1Statements: 4, d1RowsRead: 20, d1RowsWritten: 14 },
     });
   });
 
@@ -90,7 +90,7 @@ describe("one evaluation", () => {
   // These two are ceilings, since a verdict can overtake its own Pending row.
   it("in the background, also writes a Pending row", async () => {
     expectAtMost(await costOf(() => evaluate({ Prefer: "respond-async" })), {
-      ...{ d1Calls: 3, d1Statements: 4, d1RowsRead: 27, d1RowsWritten: 18 },
+      ...{ d1Calls: 3, d1Statements: 4, d1RowsRead: 29, d1RowsWritten: 18 },
       ...{ r2Writes: 2, r2Reads: 1, objectRequests: 2, objectRowsWritten: 10 },
     });
   });
@@ -105,7 +105,7 @@ describe("one evaluation", () => {
       return source.post(id, { type: "reply.sent", data: { id, ...subject() } });
     };
     expectAtMost(await costOf(deliver), {
-      ...{ d1Calls: 7, d1Statements: 8, d1RowsRead: 37, d1RowsWritten: 24 },
+      ...{ d1Calls: 7, d1Statements: 8, d1RowsRead: 39, d1RowsWritten: 24 },
       ...{ r2Writes: 2, r2Reads: 1, objectRequests: 3, objectRowsWritten: 33 },
     });
   });
@@ -124,7 +124,7 @@ describe("a batch", () => {
     expect(groups).toBeLessThan(items / 2);
     expect(used).toEqual({
       ...{ d1Calls: 2 + groups, d1Statements: 2 + 2 * groups },
-      ...{ d1RowsRead: 8 * items + 7 * groups + 3, d1RowsWritten: 13 * items + groups + 3 },
+      ...{ d1RowsRead: 9 * items + 7 * groups + 3, d1RowsWritten: 13 * items + groups + 3 },
       ...{ r2Writes: items + groups, r2Reads: 0 },
       ...{ objectRequests: items + 1, objectRowsWritten: 7 * items + 2 * groups + 5 },
     });

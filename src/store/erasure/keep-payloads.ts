@@ -5,6 +5,7 @@ import type { Content } from "../../subject/content.ts";
 import { db, transact } from "../connection.ts";
 import { roomCheckDue } from "../history/archive/room.ts";
 import { discardPayloads } from "../history/erasure/statements.ts";
+import { transactOnce } from "../history/evaluations.ts";
 import { listed } from "../lists.ts";
 import { type NamedPayload, putPayload } from "../payloads.ts";
 import { withRetries } from "../retry.ts";
@@ -33,6 +34,7 @@ export async function transactKeepingPayloads(
   store: Writer,
   statements: SQLWrapper[],
   uses: { digest: string | null; content?: Content }[],
+  evaluationIds: string[] = [],
 ): Promise<void> {
   const held = new Map(
     uses.flatMap(({ digest, content }) => (digest && content ? [[digest, content]] : [])),
@@ -41,7 +43,9 @@ export async function transactKeepingPayloads(
     WHERE digest IN ${listed([...held.keys()])} AND state <> 'Queued'`;
   const readNews = sql`${readMarks} UNION ALL SELECT id, 'Reopened' FROM erasures WHERE reopened
     UNION ALL SELECT '', 'RoomCheck' FROM (${roomCheckDue()})`;
-  const replies = await withRetries(() => transact(store, [...statements, readNews]));
+  const replies = await withRetries(() =>
+    transactOnce(store, evaluationIds, [...statements, readNews]),
+  );
   const all = (replies.at(-1)?.results ?? []) as Mark[];
   const news = all.filter(({ state }) => state !== "RoomCheck");
   const wake = (): Promise<unknown> => {

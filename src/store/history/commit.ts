@@ -1,7 +1,7 @@
 import { and, eq, inArray, type SQLWrapper } from "drizzle-orm";
 import type { Exchange } from "../../models/routing.ts";
 import type { Content } from "../../subject/content.ts";
-import { bucket, db, transact } from "../connection.ts";
+import { bucket, db } from "../connection.ts";
 import { transactKeepingPayloads, type Writer } from "../erasure/keep-payloads.ts";
 import { listed } from "../lists.ts";
 import { withRetries } from "../retry.ts";
@@ -9,7 +9,7 @@ import type { Store } from "../store.ts";
 import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
 import { recallByIds } from "./archive/recall.ts";
 import { callsKey, putCalls } from "./calls.ts";
-import { writeEvaluations } from "./evaluations.ts";
+import { transactOnce, writeEvaluations } from "./evaluations.ts";
 import { unindexed } from "./row.ts";
 
 /** A finished evaluation that is yet to be committed. */
@@ -48,7 +48,12 @@ export async function commit(
   await recallByIds(store, replaced);
   const statements = [...supersede(store, replaced), ...writeEvaluations(rows), ...alongside];
   const uses = group.map(({ row, content }) => ({ digest: row.subjectDigest, content }));
-  await transactKeepingPayloads(store, statements, uses);
+  await transactKeepingPayloads(
+    store,
+    statements,
+    uses,
+    rows.map(({ id }) => id),
+  );
   return rows;
 }
 
@@ -61,7 +66,7 @@ function supersede(store: Store, ids: string[]): SQLWrapper[] {
 
 /** Lists an evaluation that a coordinator has accepted, unless its verdict got there first. */
 export async function storePending(store: Store, row: EvaluationRow): Promise<void> {
-  await withRetries(() => transact(store, writeEvaluations([row])));
+  await withRetries(() => transactOnce(store, [row.id], writeEvaluations([row])));
 }
 
 /** After a commit that was cut off: deletes its object of raw calls unless its rows were stored. */

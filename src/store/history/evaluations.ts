@@ -4,7 +4,7 @@ import { contextStandIn, formsOfKey } from "../../core/stand-ins.ts";
 import { audited } from "../audit.ts";
 import { db, transact } from "../connection.ts";
 import { jsonArrays } from "../json-rows.ts";
-import type { Store, StoreWithCaller } from "../store.ts";
+import type { Store, StoreWithCaller, Write } from "../store.ts";
 import { archiveProgress } from "../tables/archive.ts";
 import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
 import { recallAbout, recallByIds } from "./archive/recall.ts";
@@ -51,6 +51,28 @@ export function writeEvaluations(rows: readonly EvaluationRow[]): SQL[] {
   return jsonArrays(rows.map((row) => [...FIELDS.map((field) => row[field]), occasionOf(row)])).map(
     (group) => sql`${INSERT} FROM json_each(${group}) WHERE true ${FINISH_OPEN_ROW}`,
   );
+}
+
+const MAY_BE_ARCHIVED = "The evaluation may be in the archive.";
+
+/**
+ * Runs a transaction that writes these evaluations. A trigger refuses one whose id lies within a
+ * segment, since this may be a repeat. If it is, its copy is recalled, and the write changes nothing.
+ */
+export async function transactOnce(
+  store: Store,
+  ids: string[],
+  statements: Write[],
+): Promise<D1Result[]> {
+  try {
+    return await transact(store, statements);
+  } catch (error) {
+    if (!String(error).includes(MAY_BE_ARCHIVED)) throw error;
+  }
+  store.changed();
+  await recallByIds(store, ids);
+  const searched = (flag: number): SQL => sql`UPDATE archive_progress SET searched = ${flag}`;
+  return (await transact(store, [searched(1), ...statements, searched(0)])).slice(1, -1);
 }
 
 export async function findEvaluation(store: Store, id: string): Promise<EvaluationRow | undefined> {

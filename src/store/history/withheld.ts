@@ -33,6 +33,14 @@ function contentsOf(open: readonly OpenTask[]): SQL {
   return listed(open.map(({ subjectDigest }) => subjectDigest));
 }
 
+function recallHidden(store: Store, open: readonly OpenTask[]): Promise<void> {
+  return recallAbout(
+    store,
+    "subject_digest",
+    open.map(({ subjectDigest }) => subjectDigest),
+  );
+}
+
 /** The same rule, for a query of `evaluations`. */
 export function isHiddenBy(open: readonly OpenTask[]): SQL {
   return sql`(evaluations.evaluator_type <> 'Human'
@@ -46,11 +54,7 @@ export async function hidesAnyOf(
   population: Population,
 ): Promise<boolean> {
   if (open.length === 0) return false;
-  await recallAbout(
-    store,
-    "subject_digest",
-    open.map(({ subjectDigest }) => subjectDigest),
-  );
+  await recallHidden(store, open);
   const found = await db(store).all(sql`
     SELECT 1 FROM evaluations AS e INDEXED BY evaluations_shuffled
     WHERE e.subject_digest IN ${contentsOf(open)} AND e.subject_digest > ''
@@ -68,6 +72,7 @@ export async function hiddenAmong(
   among: Among,
 ): Promise<(About & { id: string })[]> {
   if (open.length === 0) return [];
+  await recallHidden(store, open);
   const chosen =
     "ids" in among
       ? sql`id IN ${listed(among.ids)}`

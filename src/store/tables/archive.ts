@@ -12,6 +12,8 @@ export const archiveProgress = sqliteTable("archive_progress", {
   checkAt: integer().notNull(),
   /** Nothing is moved until then, as an export is reading. */
   heldUntil: integer().notNull(),
+  /** Set only within the transaction of a writer that has looked for its rows in the archive. */
+  searched: integer({ mode: "boolean" }).notNull(),
 });
 
 export const archiveSegments = sqliteTable("archive_segments", {
@@ -43,9 +45,4 @@ export const archiveChanges = sqliteTable("archive_changes", {
   seq: integer().primaryKey(),
   id: text().notNull(),
   segment: integer().notNull(),
-});
-
-export const archivedEarly = sqliteTable("archived_early", {
-  id: text().primaryKey(),
-  finishedAt: text().notNull(),
 });

@@ -15,7 +15,7 @@ export interface Table {
 
 /** The engine's own tables, bookkeeping, and what belongs to one installation alone. */
 const STAYS =
-  /^(sqlite_|_cf_|d1_|stats_(?!days$))|^(sessions|installation|imports|archive_progress|archived_early)$/;
+  /^(sqlite_|_cf_|d1_|stats_(?!days$))|^(sessions|installation|imports|archive_progress)$/;
 
 /** Parents come before the tables that refer to them. */
 export async function readTables(store: Store): Promise<Table[]> {

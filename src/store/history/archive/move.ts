@@ -1,7 +1,6 @@
 // Moves evaluations from D1 to the archive, a segment to a step.
 import { type SQL, sql } from "drizzle-orm";
-import { idAtTime, now } from "../../../core/ids.ts";
-import { addDays } from "../../../core/periods.ts";
+import { idAtTime } from "../../../core/ids.ts";
 import { db, transact } from "../../connection.ts";
 import { listed } from "../../lists.ts";
 import type { Store } from "../../store.ts";
@@ -16,8 +15,6 @@ const ROWS_PER_SEGMENT = 1000;
 /** Before compression. Even if none is gained, an export then carries a segment in one piece. */
 const BYTES_PER_SEGMENT = 3_500_000;
 const SEEN_PER_STEP = 1200;
-/** A crashed commit is repeated within seconds. This allows for a long outage as well. */
-export const REPEATS_END_DAYS = 2;
 
 const BYTES = sql.raw(
   ["settings", "prompts", "warnings", "error", "metadata", "metadata", "results", "notes"]
@@ -91,8 +88,6 @@ async function stage(store: Store, ids: string[], isUnchanged: SQL): Promise<SQL
     // One may have been withdrawn while the object was being written.
     sql`INSERT INTO archive_changes (id, segment)
       SELECT id, segment FROM ${moved} AND id || status NOT IN ${asWritten}`,
-    sql`INSERT OR IGNORE INTO archived_early SELECT id, finished_at FROM ${moved}
-      AND finished_at > ${addDays(now(), -REPEATS_END_DAYS)}`,
     countItems([], rows, isAdopted(segment)),
     ...shiftTotals(seq),
     ...releaseCopies(sql`SELECT ${seq} AS seq`),

@@ -30,7 +30,7 @@ async function copy(
   choose: Choose,
   records: Records,
   held?: Set<string>,
-): Promise<ArchivedRow[]> {
+): Promise<string[]> {
   const present = held ?? (await holdCopies(store, [segment.seq]));
   const { key, rows } = await readSegment(store, segment);
   const chosen = choose(rows);
@@ -42,7 +42,7 @@ async function copy(
   }
   for (const record of theirs)
     records.set(record, (records.get(record) ?? new Set()).add(segment.seq));
-  return chosen;
+  return chosen.map(({ id }) => id);
 }
 
 /** For each of the terms, the first rows of each variant, and as many of the `last` as are asked for. */
@@ -71,13 +71,13 @@ async function copyAll(
   segments: Segment[],
   choose: Choose,
   records: Records = new Map(),
-): Promise<ArchivedRow[]> {
+): Promise<string[]> {
   if (segments.length === 0) return [];
   const held = await holdCopies(
     store,
     segments.map(({ seq }) => seq),
   );
-  const chosen: ArchivedRow[] = [];
+  const chosen: string[] = [];
   for (const segment of segments)
     chosen.push(...(await copy(store, segment, choose, records, held)));
   return chosen;
@@ -117,21 +117,21 @@ export async function recallFrom(
   const records: Records = new Map();
   const chosen = await copyAll(store, segments, choose, records);
   if (!alone) await copyOtherAttempts(store, records);
-  return chosen.map(({ id }) => id);
+  return chosen;
 }
 
 export async function recallByIds(store: Store, ids: string[]): Promise<void> {
   if (ids.length === 0 || !(await hasArchive(store))) return;
   const notLive = await db(store).values<[string]>(sql`SELECT value FROM ${listed(ids)}
     WHERE NOT EXISTS (SELECT 1 FROM evaluations WHERE id = value AND segment IS NULL)`);
-  const left = new Set(notLive.flat());
-  for (const id of left) {
-    const segments = await segmentsHolding(store, id);
-    const found = await recallFrom(store, segments, (rows) =>
-      rows.filter((row) => left.has(row.id)),
-    );
-    for (const one of found) left.delete(one);
+  const wanted = new Set(notLive.flat());
+  const segments = new Map<number, Segment>();
+  for (const id of wanted) {
+    for (const segment of await segmentsHolding(store, id)) segments.set(segment.seq, segment);
   }
+  await recallFrom(store, [...segments.values()], (rows) =>
+    rows.filter(({ id }) => wanted.has(id)),
+  );
 }
 
 /** The first and the last few evaluations of each variant under these subjects' ids or digests. */

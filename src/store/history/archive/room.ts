@@ -6,7 +6,7 @@ import { addDays, dayStart } from "../../../core/periods.ts";
 import { db, transact } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 import { REVIEW_COPIES } from "./copies.ts";
-import { beginMoving, REPEATS_END_DAYS } from "./move.ts";
+import { beginMoving } from "./move.ts";
 
 const USUAL_AGE_DAYS = 90;
 /** Every query is exact and unlimited on live rows, so with no age set a history this short stays. */
@@ -57,14 +57,11 @@ export async function beginMovingByAge(store: Store, days: number | null): Promi
 export async function makeRoom(store: Store, limit: number): Promise<void> {
   const { meta } = await db(store).run(sql`UPDATE archive_progress
     SET check_at = ${Date.now() + CHECK_EVERY_MS} WHERE check_at <= ${Date.now()}`);
-  if (meta.changes === 0) return;
-  const [, counted] = await transact(store, [
-    sql`DELETE FROM archived_early WHERE finished_at <= ${addDays(now(), -REPEATS_END_DAYS)}`,
-    sql`SELECT iif(${Number(meta.size_after > FULL_ENOUGH * limit)}, ${LIVE}, 0) AS live
-      FROM archive_progress WHERE move_before IS NULL`,
-  ]);
-  const live = (counted as D1Result<{ live: number }>).results[0]?.live;
+  if (meta.changes === 0 || meta.size_after <= FULL_ENOUGH * limit) return;
+  const [[live] = []] = await db(store).values<[number]>(
+    sql`SELECT ${LIVE} FROM archive_progress WHERE move_before IS NULL`,
+  );
   const before =
     live && (await timeBehind(store, Math.floor((live * AIM * limit) / meta.size_after)));
-  if (before) await transact(store, [beginMoving(before)]);
+  if (before) await db(store).run(beginMoving(before));
 }
