@@ -57,7 +57,7 @@ export interface SourceInbox {
   discard(id: string): Promise<boolean>;
   /** Deletes the deliveries that still hold this subject's text, and erases the log of the rest. */
   forget(subjectId: string, until: string): Promise<ForgottenDeliveries>;
-  /** The same for any subject, but it leaves what is still waiting. Says whether more are left. */
+  /** Erases older deliveries of any subject, except Waiting ones. Says whether more are left. */
   forgetOlder(before: string): Promise<boolean>;
   empty(): Promise<void>;
 }

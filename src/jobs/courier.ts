@@ -8,17 +8,18 @@ import { type Env, openContext } from "./bindings.ts";
 const ROUND_SIZE = 20;
 const SHORTEST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 3000;
-/** A courier is woken before its sink is stored or enabled, and waits this long for that. */
-const PATIENCE_MS = 60_000;
+/** A courier is woken before its sink is stored or enabled, and stops if that takes longer. */
+const SINK_AWAITED_MS = 60_000;
 
+/** A stored format. */
 interface Orders {
   sinkId: string;
   wokenAt: number;
 }
 
 /**
- * Sends one sink's deliveries, so a dead sink holds up only itself. It looks for them rather than
- * be told, which keeps sinks off the path of a verdict and leaves no wake-up for a crash to lose.
+ * Sends one sink's deliveries, so a dead sink holds up only itself. It polls D1 for them, which
+ * keeps sinks off the path of a verdict and leaves no notification for a crash to lose.
  */
 export class Courier extends DurableObject<Env> {
   #pauseMs = LONGEST_PAUSE_MS;
@@ -36,7 +37,7 @@ export class Courier extends DurableObject<Env> {
     try {
       const ctx = openContext(this.env, this.ctx, SYSTEM);
       const { sink, due } = await dueDeliveries(ctx, orders()?.sinkId ?? "", ROUND_SIZE);
-      if (!sink?.enabled && Date.now() > (orders()?.wokenAt ?? 0) + PATIENCE_MS) {
+      if (!sink?.enabled && Date.now() > (orders()?.wokenAt ?? 0) + SINK_AWAITED_MS) {
         return await storage.deleteAll();
       }
       if (sink?.enabled && due.length > 0 && (await deliver(ctx, sink, due))) this.#pauseMs = 0;

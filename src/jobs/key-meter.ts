@@ -2,11 +2,12 @@ import { DurableObject } from "cloudflare:workers";
 
 const MINUTE_MS = 60_000;
 
-/** One key's allowance, shared by every isolate. A minute's worth may be spent at once. */
+/** One API key's rate limit, for every isolate. A minute's requests may all come at once. */
 export class KeyMeter extends DurableObject {
   /** Zero when the request may go ahead, and otherwise the milliseconds until one may. */
   take(perMinute: number): number {
     const now = Date.now();
+    // Each request moves this time on by its share of a minute, to at most a minute from now.
     const paidUntil = Math.max(now, this.ctx.storage.kv.get<number>("paidUntil") ?? 0);
     const next = paidUntil + MINUTE_MS / perMinute;
     const wait = Math.round(next - now - MINUTE_MS);

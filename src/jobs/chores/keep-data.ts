@@ -4,5 +4,5 @@ import type { Chore } from "./chore.ts";
 
 export const retainByAge: Chore = (ctx) => applyRetention(ctx).then(() => null);
 
-/** So that the first read after a busy day does not have to. */
+/** Brings the daily totals up to date, so that the first read after a busy day is quick. */
 export const totalStatistics: Chore = (ctx) => catchUpStatistics(ctx).then(() => null);

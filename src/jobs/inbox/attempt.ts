@@ -14,8 +14,8 @@ import type { Session } from "../../integrations/sessions/shape.ts";
 import { AGENT_FAILED, agentFailed } from "../../integrations/sources/contract.ts";
 import type { Arrival } from "../../integrations/sources/events.ts";
 import type { SourceRow } from "../../store/sources.ts";
-import type { DeliveryBook, Taken } from "./book.ts";
-import type { DeliveryRow } from "./tables.ts";
+import type { Attempt, DeliveryTable } from "./delivery-table.ts";
+import type { DeliveryRow } from "./schema.ts";
 
 const MOST_ATTEMPTS = 25;
 const LONGEST_DELAY_MS = 600_000;
@@ -26,8 +26,8 @@ const FAULT: DeliveryError = {
   hint: "See the server's log. It is tried again for some hours, and can then be replayed.",
 };
 
-/** At the longest delay, an hour. */
-const LOOKS_FOR_AN_ANSWER = 6;
+/** With the longest delay between attempts, a trace waits an hour for its answer. */
+const ATTEMPTS_AWAITING_ANSWER = 6;
 
 const ANSWER_AWAITED: DeliveryError = {
   code: "answer_awaited",
@@ -37,7 +37,7 @@ const ANSWER_AWAITED: DeliveryError = {
 /** Ignoring a trace drops its spans, and a late answer would be judged without its documents. */
 function awaitsAnswer({ attempts }: DeliveryRow, source: SourceRow, spans: unknown): boolean {
   const isTrace = source.kind === "otlp" && Array.isArray(spans);
-  return isTrace && attempts <= LOOKS_FOR_AN_ANSWER && holdsDocuments(spans as Span[]);
+  return isTrace && attempts <= ATTEMPTS_AWAITING_ANSWER && holdsDocuments(spans as Span[]);
 }
 
 function requireWithinLimit({ bytes }: DeliveryRow, source: SourceRow): void {
@@ -59,12 +59,12 @@ function outcomeFor({ id }: DeliveryRow, handled: Handled): Handled {
     : handled;
 }
 
-/** One attempt at a delivery or a session. It ends settled, or put off when trying again may help. */
+/** One attempt at a delivery or a session. It is settled, or put off if trying again may help. */
 export async function attemptDelivery(
   ctx: Context,
-  book: DeliveryBook,
+  deliveries: DeliveryTable,
   source: SourceRow,
-  { rows, session }: Taken,
+  { rows, session }: Attempt,
   readParts: (row: DeliveryRow) => Promise<Uint8Array[]>,
 ): Promise<DeliveryError | undefined> {
   const attempts = Math.max(...rows.map((row) => row.attempts));
@@ -78,22 +78,23 @@ export async function attemptDelivery(
     const arrival: Arrival | Session = session
       ? { id: session.key, subjectId: session.sessionId, traces }
       : await read(rows[0] as DeliveryRow);
-    const takePlace = (): boolean => book.takePlace(rows, source.config.dailyCap);
+    const takePlaceUnderCap = (): boolean =>
+      deliveries.takePlaceUnderCap(rows, source.config.dailyCap);
     const handled = arrival.replays
       ? await judgeAgain(ctx, source, arrival.replays)
-      : await judgeArrival(ctx, source, arrival, takePlace);
+      : await judgeArrival(ctx, source, arrival, takePlaceUnderCap);
     const awaiting = new Set<DeliveryRow>();
     for (const row of rows.filter((one) => outcomeFor(one, handled).status === "Ignored")) {
       if (awaitsAnswer(row, source, (await read(row)).payload)) awaiting.add(row);
     }
-    // With no wait between them, a session's traces are settled all together or not at all.
+    // This loop awaits nothing, so a session's traces are settled all together or not at all.
     for (const row of rows) {
       const outcome = outcomeFor(row, handled);
-      if (awaiting.has(row)) book.putOff(row, LONGEST_DELAY_MS, ANSWER_AWAITED);
-      else book.settle(row, outcome);
-      if (session && outcome.status === "Ignored") book.sessions.reopen(row.seq);
+      if (awaiting.has(row)) deliveries.putOff(row, LONGEST_DELAY_MS, ANSWER_AWAITED);
+      else deliveries.settle(row, outcome);
+      if (session && outcome.status === "Ignored") deliveries.sessions.reopen(row.seq);
     }
-    // An agent's failure is no fault of the source's.
+    // A failure of the traced agent is not reported as the source's last error.
     return handled.status === "Failed" && handled.error?.code !== AGENT_FAILED
       ? handled.error
       : undefined;
@@ -104,9 +105,9 @@ export async function attemptDelivery(
     const mayPass = !reason || (fault instanceof OutboundError && fault.mayPass);
     for (const row of rows) {
       if (mayPass && attempts < MOST_ATTEMPTS) {
-        book.putOff(row, Math.min(LONGEST_DELAY_MS, 500 * 2 ** attempts), error);
+        deliveries.putOff(row, Math.min(LONGEST_DELAY_MS, 500 * 2 ** attempts), error);
       } else {
-        book.settle(row, { status: "Failed", error });
+        deliveries.settle(row, { status: "Failed", error });
       }
     }
     return error;

@@ -4,7 +4,7 @@ import type { LastError } from "../../api/integrations.ts";
 import { now, stableId, timeOfId } from "../../core/ids.ts";
 import { ERASED_MESSAGE } from "../../core/stand-ins.ts";
 import type { ForgottenDeliveries } from "../../engine/traffic.ts";
-import { type DeliveryRow, deliveryView } from "./tables.ts";
+import { type DeliveryRow, deliveryView } from "./schema.ts";
 
 const ROWS_PER_CALL = 2000;
 const STAND_IN = /^erased:[0-9a-f-]{36}$/;
@@ -12,7 +12,7 @@ const IN_SESSION = "seq IN (SELECT delivery FROM session_traces)";
 
 type Found = DeliveryRow & { in_session: number };
 
-/** An erased delivery stays in the log under this, so that sending it again adds nothing. */
+/** The id under which an erased delivery stays listed, so that sending it again adds nothing. */
 export function deliveryStandIn(id: string): string {
   return STAND_IN.test(id) ? id : `erased:${stableId(id)}`;
 }
@@ -22,12 +22,12 @@ export function forgetSubject(
   storage: DurableObjectStorage,
   subjectId: string,
   until: string,
-  inHand: ReadonlySet<number>,
+  underWay: ReadonlySet<number>,
 ): ForgottenDeliveries {
   const about = `received_at <= ?1 AND (subject_id = ?2 OR (id = ?2 AND ${IN_SESSION}))`;
   const all = find(storage, about, until, subjectId);
   const times = [""];
-  const rows = all.filter(({ seq }) => !inHand.has(seq));
+  const rows = all.filter(({ seq }) => !underWay.has(seq));
   for (const row of rows) {
     times.push(...deliveryView(row).evaluationIds.map(timeOfId));
     // An attempt that was cut off may have begun evaluations that it never listed.
@@ -37,7 +37,10 @@ export function forgetSubject(
   return { running: rows.length < all.length, lastBegunAt: times.sort().at(-1) ?? "" };
 }
 
-/** Says whether more are left. One that waited past its age, then Failed, is behind the bookmark. */
+/**
+ * Erases old deliveries, and says whether more are left. Failed ones are searched for separately,
+ * since one may have been Waiting when the walk, whose place is kept as "forgotten", went past it.
+ */
 export function forgetOlder(storage: DurableObjectStorage, before: string): boolean {
   const isOld = `received_at < ?1 ORDER BY seq LIMIT ${ROWS_PER_CALL}`;
   const failed = find(storage, `status = 'Failed' AND ${isOld}`, before);
@@ -64,7 +67,7 @@ function forget({ sql, kv }: DurableObjectStorage, row: Found): void {
     sql.exec("DELETE FROM deliveries WHERE seq = ?", seq);
     return;
   }
-  // Late spans find their trace by its id, and a subject's id is kept everywhere.
+  // The id stays where late spans need it, or is the subject's id, which erasure keeps everywhere.
   const keepsId = row.in_session || id === row.subject_id;
   sql.exec(
     "UPDATE OR REPLACE deliveries SET id = ?, type = NULL, error = ? WHERE seq = ?",

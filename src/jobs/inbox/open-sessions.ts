@@ -2,7 +2,7 @@ import type { DeliveryError } from "../../api/sources.ts";
 import { newId } from "../../core/ids.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { TraceFacts } from "../../engine/traffic.ts";
-import type { DeliveryRow } from "./tables.ts";
+import type { DeliveryRow } from "./schema.ts";
 
 const HOUR_MS = 3_600_000;
 
@@ -20,7 +20,7 @@ export interface ClosedSession {
 type Member = Pick<DeliveryRow, "seq" | "bytes" | "received_at"> &
   Record<"came_at" | "settled_at", number>;
 
-/** The first traces that stay within a session's limits, and whether there is room for no more. */
+/** The first traces that stay within a session's limits, and whether they fill it. */
 function withinLimits(members: Member[]): { fitting: Member[]; isFull: boolean } {
   let bytes = 0;
   const fitting = members.slice(0, LIMITS.sessionTraces).filter((member, index) => {
@@ -43,21 +43,31 @@ export class OpenSessions {
     this.#sql = sql;
   }
 
-  /** Notes that a trace has grown. The session that comes with the root outranks an inner span's. */
-  note(row: DeliveryRow, { sessionId, beganAt, rooted }: TraceFacts, settledAt: number): void {
+  /** A session id that comes with the root span replaces one that came with an inner span. */
+  noteGrowth(
+    row: DeliveryRow,
+    { sessionId, beganAt, rooted }: TraceFacts,
+    settledAt: number,
+  ): void {
     const { seq } = row;
     if (row.status === "Ignored") this.reopen(seq);
     if (sessionId !== undefined) {
       this.#sql.exec(
         `INSERT INTO session_traces (delivery, session, began_at) VALUES (?1, ?2, ?3)
          ON CONFLICT DO UPDATE SET session = ?2 WHERE ?4 AND closed_as IS NULL`,
-        ...[seq, sessionId, beganAt, Number(rooted)],
+        seq,
+        sessionId,
+        beganAt,
+        Number(rooted),
       );
     }
     const [member] = this.#sql.exec<{ session: string }>(
       `UPDATE session_traces SET began_at = min(began_at, ?), came_at = ?, settled_at = ?
        WHERE delivery = ? RETURNING session`,
-      ...[beganAt, Date.now(), settledAt, seq],
+      beganAt,
+      Date.now(),
+      settledAt,
+      seq,
     );
     if (!member) return;
     this.#sql.exec("UPDATE deliveries SET subject_id = ? WHERE seq = ?", member.session, seq);
@@ -80,15 +90,16 @@ export class OpenSessions {
     );
     if (!member) return "alone";
     const { session: sessionId, closed_as: key } = member;
-    if (key !== null && (idleMs !== undefined || this.#mayBeJudged(key))) return { sessionId, key };
+    if (key !== null && (idleMs !== undefined || this.#mayHaveEvaluations(key)))
+      return { sessionId, key };
     if (idleMs !== undefined) return this.#closeIfOver(sessionId, idleMs);
     this.#sql.exec("DELETE FROM session_traces WHERE delivery = ?", row.seq);
     this.#sql.exec("UPDATE deliveries SET subject_id = id WHERE seq = ?", row.seq);
     return "alone";
   }
 
-  /** An attempt that was cut off may have started evaluations. One that Failed has listed them. */
-  #mayBeJudged(key: string): boolean {
+  /** Whether a session has evaluations: listed ones, or any that a cut-off attempt may have begun. */
+  #mayHaveEvaluations(key: string): boolean {
     const query = `SELECT 1 FROM session_traces JOIN deliveries ON seq = delivery
       WHERE closed_as = ? AND ((status = 'Waiting' AND attempts > 0) OR evaluation_ids <> '[]')`;
     return this.#sql.exec(query, key).toArray().length > 0;
@@ -116,7 +127,10 @@ export class OpenSessions {
     this.#sql.exec(
       `UPDATE deliveries SET due_at = ?, error = ? WHERE due_at <= ?
        AND seq IN (SELECT delivery FROM session_traces WHERE session = ? AND closed_as IS NULL)`,
-      ...[overAt, JSON.stringify(SESSION_OPEN), now, sessionId],
+      overAt,
+      JSON.stringify(SESSION_OPEN),
+      now,
+      sessionId,
     );
     return "wait";
   }
@@ -131,7 +145,7 @@ export class OpenSessions {
   }
 
   /** Counts an attempt at a session's traces, and gives them in the order that they began. */
-  take({ key }: ClosedSession): DeliveryRow[] {
+  beginAttempt({ key }: ClosedSession): DeliveryRow[] {
     this.#sql.exec(
       `UPDATE deliveries SET status = 'Waiting', attempts = attempts + 1
        WHERE seq IN (SELECT delivery FROM session_traces WHERE closed_as = ?)
@@ -143,8 +157,8 @@ export class OpenSessions {
     return this.#sql.exec<DeliveryRow>(query, key).toArray();
   }
 
-  /** Has every open session looked at again, since the time that it was to wait has changed. */
-  release(): void {
+  /** Makes every open session due for another look, after the source's idle time has changed. */
+  reconsider(): void {
     this.#sql.exec(`UPDATE deliveries SET due_at = settled_at, error = NULL
       FROM session_traces WHERE seq = delivery AND closed_as IS NULL AND +status = 'Waiting'`);
   }

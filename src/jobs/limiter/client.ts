@@ -9,10 +9,10 @@ import { LEASE_MS } from "./usage.ts";
 export type LimiterStub = Pick<ModelLimiter, "enter" | "renew" | "leave" | "spentToday">;
 
 const RENEW_EVERY_MS = LEASE_MS / 4;
-/** How long a limiter may be out of order. Accepted work can wait; a caller should be told. */
-const PATIENCE_MS = { urgent: 3000, background: 600_000 };
+/** How long a failing limiter is tried. Background work can wait, but a caller should be told. */
+const RETRY_FOR_MS = { urgent: 3000, background: 600_000 };
 
-function persist<T>(request: () => Promise<T>, maxRetryTime: number): Promise<T> {
+function keepTrying<T>(request: () => Promise<T>, maxRetryTime: number): Promise<T> {
   return retry(request, { retries: Infinity, maxRetryTime, minTimeout: 50, maxTimeout: 5000 });
 }
 
@@ -29,7 +29,7 @@ export function limiterClient(
         clearInterval(renewal);
         // Not awaited: the reply has been paid for, and a permit that is not given back expires.
         const giveBack = (): Promise<void> =>
-          persist(() => limiterOf(model).leave(id, cost), LEASE_MS);
+          keepTrying(() => limiterOf(model).leave(id, cost), LEASE_MS);
         waitUntil((afterMs ? sleep(afterMs).then(giveBack) : giveBack()).catch(report));
       },
     };
@@ -38,12 +38,12 @@ export function limiterClient(
   return {
     async enter(model, request) {
       const ticket: Ticket = { ...request, id: crypto.randomUUID(), since: Date.now() };
-      const patience = PATIENCE_MS[request.background ? "background" : "urgent"];
+      const retryForMs = RETRY_FOR_MS[request.background ? "background" : "urgent"];
       let admission: Admission = "askAgain";
       try {
         while (admission === "askAgain") {
           if (Date.now() >= (request.endsAt ?? Infinity)) return "tooLate";
-          admission = await persist(() => limiterOf(model).enter(ticket), patience);
+          admission = await keepTrying(() => limiterOf(model).enter(ticket), retryForMs);
         }
       } catch (error) {
         logError("limiter_failed", error, { model });
@@ -51,6 +51,6 @@ export function limiterClient(
       }
       return admission === "admitted" ? hold(model, ticket.id) : admission;
     },
-    spentToday: (model) => persist(() => limiterOf(model).spentToday(), PATIENCE_MS.urgent),
+    spentToday: (model) => keepTrying(() => limiterOf(model).spentToday(), RETRY_FOR_MS.urgent),
   };
 }

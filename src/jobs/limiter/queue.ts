@@ -16,9 +16,9 @@ interface Waiter {
 }
 
 const MINUTE_MS = 60_000;
-/** A waiter has to ask again this often, so that one who died drops out of the queue. */
+/** A waiter must ask again this often, so that a request that died drops out of the queue. */
 const LONGEST_WAIT_MS = 10_000;
-/** Callers who are waiting go first, but background work gets a permit after this many of theirs. */
+/** Calls that somebody awaits go first, but background work gets a permit after this many. */
 const URGENT_IN_A_ROW = 4;
 /** How far paced calls may catch up after a pause, which also makes up for late timers. */
 const CATCH_UP_MS = 1000;
@@ -54,7 +54,7 @@ export class PermitQueue {
 
   #advance(): void {
     if (this.#timer) clearTimeout(this.#timer);
-    // Read once, and first: a permit that lapsed after the sweep would seem to make room for all.
+    // Read before `expire`: by a later clock, a permit that it kept could look expired, and admit all.
     const now = Date.now();
     this.#usage.expire();
     const spent = this.#usage.spentToday();
@@ -66,7 +66,7 @@ export class PermitQueue {
     this.#timer = setTimeout(() => this.#advance(), Math.ceil(wake - Date.now()));
   }
 
-  /** Admits all who fit, and gives the time at which another may. */
+  /** Admits every waiter that the limits allow, and gives the time at which the next may enter. */
   #admitAll(spent: number, now: number): number {
     for (;;) {
       const order = this.#urgentInARow < URGENT_IN_A_ROW ? [false, true] : [true, false];
@@ -99,7 +99,7 @@ export class PermitQueue {
     this.#urgentInARow = ticket.background ? 0 : this.#urgentInARow + 1;
     if (requestsPerMinute !== undefined) {
       this.#usage.noteStart(requestsPerMinute);
-      // Were a batch to take a minute's calls at once, a caller would wait out that minute.
+      // Background calls are spread out, or a batch could use the minute up and keep a caller waiting.
       const from = Math.max(this.#pacedUntil, Date.now() - CATCH_UP_MS);
       if (ticket.background) this.#pacedUntil = from + MINUTE_MS / requestsPerMinute;
     }

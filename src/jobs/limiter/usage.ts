@@ -34,7 +34,7 @@ export class ModelUsage {
     return this.#sql.exec(update, Date.now() + LEASE_MS, id).toArray().length > 0;
   }
 
-  /** Can be repeated without effect. */
+  /** Ends a permit and counts its call's cost. A repeat has no effect. */
   release(id: string, cost: number): void {
     const released = this.#sql.exec("DELETE FROM passes WHERE id = ? RETURNING id", id).toArray();
     if (released.length > 0) this.#spend(cost);
@@ -60,7 +60,7 @@ export class ModelUsage {
     this.#sql.exec("DELETE FROM starts WHERE seq <= ?", seq - kept);
   }
 
-  /** When the call started that is `back` from the next: 1 is the latest. */
+  /** When an earlier call started. A `back` of 1 is the latest call, 2 the one before it. */
   startedAt(back: number): number | undefined {
     const query = "SELECT at FROM starts WHERE seq = (SELECT max(seq) FROM starts) + 1 - ?";
     return this.#sql.exec<{ at: number }>(query, back).toArray()[0]?.at;

@@ -1,17 +1,17 @@
 import type { DeliveryStatus, SourceDelivery } from "../../api/sources.ts";
 
 /** A stored format: add to it, and never change what is here. */
-export const INBOX_TABLES = `
+export const INBOX_SCHEMA = `
   CREATE TABLE IF NOT EXISTS deliveries (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
     type TEXT,
     subject_id TEXT,
     status TEXT NOT NULL,
-    -- While it is Waiting, its next attempt. After that, when it is deleted.
+    -- While the delivery is Waiting, the time of its next attempt. After that, of its deletion.
     due_at INTEGER NOT NULL,
     attempts INTEGER NOT NULL DEFAULT 0,
-    -- Of its parts. It grows with a trace, which shows that spans came during an attempt.
+    -- The size of its parts. A change in it shows that spans came during an attempt.
     bytes INTEGER NOT NULL DEFAULT 0,
     rooted INTEGER NOT NULL DEFAULT 0,
     -- The day whose cap it counts against.
@@ -75,7 +75,7 @@ export const INBOX_TABLES = `
     DELETE FROM session_traces WHERE delivery = OLD.seq;
   END;
 
-  -- A replay or a late span takes the count back. The delivery's expiry does not.
+  -- A replay or a late span clears the error and lowers the count. Deleting the delivery does not.
   CREATE TRIGGER IF NOT EXISTS agent_failure_counted AFTER UPDATE OF error ON deliveries
   WHEN (OLD.error ->> 'code' IS 'agent_failed') <> (NEW.error ->> 'code' IS 'agent_failed')
   BEGIN

@@ -15,35 +15,35 @@ import { toPage } from "../../store/paging.ts";
 import { deliveryStandIn } from "./forgetting.ts";
 import { type ClosedSession, OpenSessions } from "./open-sessions.ts";
 import { addPart } from "./pieces.ts";
-import { type DeliveryRow, deliveryView, INBOX_TABLES } from "./tables.ts";
+import { type DeliveryRow, deliveryView, INBOX_SCHEMA } from "./schema.ts";
 
-/** A root ends last, so a trace without one is likely still running. Or its root goes elsewhere. */
+/** A root span ends last, so a trace without one is still running, or sends its root elsewhere. */
 const ROOTLESS_WAIT_MS = 300_000;
 const EXPIRED_AT_ONCE = 5000;
-/** Late spans may give these something to judge. Any other trace has been decided. */
+/** A late span may give a trace in one of these states something to judge. */
 const STILL_OPEN: DeliveryStatus[] = ["Waiting", "Ignored", "Failed"];
 
-/** On the hour, so that one alarm clears many. */
+/** When a delivery's record is deleted: on the hour, so that one alarm deletes many. */
 function expiryOf(status: DeliveryStatus): number {
   const days = status === "Failed" ? LIMITS.failedDeliveryDays : LIMITS.deliveryDays;
   return new Date(addDays(now(), days)).setUTCMinutes(60, 0, 0);
 }
 
 /** What one attempt is about: a delivery, or the traces of a session. */
-export interface Taken {
+export interface Attempt {
   rows: DeliveryRow[];
   session?: ClosedSession;
 }
 
 /** An inbox's record of its deliveries. Every method is synchronous, and so atomic. */
-export class DeliveryBook {
+export class DeliveryTable {
   readonly #sql: SqlStorage;
   readonly sessions: OpenSessions;
 
   constructor(sql: SqlStorage) {
     this.#sql = sql;
     this.sessions = new OpenSessions(sql);
-    sql.exec(INBOX_TABLES);
+    sql.exec(INBOX_SCHEMA);
   }
 
   #rows(query: string, ...values: SqlStorageValue[]): DeliveryRow[] {
@@ -68,7 +68,7 @@ export class DeliveryBook {
     return Boolean(added);
   }
 
-  /** Late spans may pass a filter. But it has seen a session whole, so no part gets a second try. */
+  /** A late span may let a Filtered trace through, unless the filter refused its whole session. */
   #takesSpans({ id, status }: DeliveryRow): boolean {
     if (status === "Filtered") return this.sessions.keysOf([id]).length === 0;
     return STILL_OPEN.includes(status);
@@ -97,9 +97,12 @@ export class DeliveryBook {
     this.#sql.exec(
       `UPDATE deliveries SET status = 'Waiting', error = NULL, attempts = 0, due_at = ?, bytes = ?,
          rooted = ? WHERE seq = ?`,
-      ...[dueAt, bytes, Number(rooted), row.seq],
+      dueAt,
+      bytes,
+      Number(rooted),
+      row.seq,
     );
-    if (trace) this.sessions.note(row, trace, dueAt);
+    if (trace) this.sessions.noteGrowth(row, trace, dueAt);
     return true;
   }
 
@@ -110,10 +113,14 @@ export class DeliveryBook {
   }
 
   /**
-   * The attempt counts from here, in case it crashes us. Undefined if the delivery is no longer
-   * due, or waits for its session. `begun` has the sessions that this round has taken.
+   * Counts an attempt before it is made, in case it crashes the inbox. Undefined if the delivery is
+   * no longer due, or waits for its session. `begun` has the sessions that this round has begun.
    */
-  take(id: string, sessionIdleMs: number | undefined, begun: Set<string>): Taken | undefined {
+  beginAttempt(
+    id: string,
+    sessionIdleMs: number | undefined,
+    begun: Set<string>,
+  ): Attempt | undefined {
     const query = "SELECT * FROM deliveries WHERE id = ? AND status = 'Waiting' AND due_at <= ?";
     const [row] = this.#rows(query, id, Date.now());
     const session = row ? this.sessions.decide(row, sessionIdleMs) : "wait";
@@ -123,7 +130,7 @@ export class DeliveryBook {
     }
     if (session === "wait" || begun.has(session.key)) return undefined;
     begun.add(session.key);
-    return { rows: this.sessions.take(session), session };
+    return { rows: this.sessions.beginAttempt(session), session };
   }
 
   /** A trace that grew during its attempt stays Waiting, unless its evaluations have begun. */
@@ -133,8 +140,13 @@ export class DeliveryBook {
       `UPDATE deliveries SET status = ?1, due_at = ?2, subject_id = coalesce(?3, subject_id),
          evaluation_ids = ?4, error = ?5, bytes = iif(?1 = 'Failed', bytes, 0)
        WHERE seq = ?6 AND (bytes = ?7 OR ?1 = 'Sampled')`,
-      ...[status, expiryOf(status), subjectId ?? null, JSON.stringify([...ids])],
-      ...[error ? JSON.stringify(error) : null, row.seq, row.bytes],
+      status,
+      expiryOf(status),
+      subjectId ?? null,
+      JSON.stringify([...ids]),
+      error ? JSON.stringify(error) : null,
+      row.seq,
+      row.bytes,
     );
   }
 
@@ -144,14 +156,14 @@ export class DeliveryBook {
     this.#sql.exec(update, Date.now() + delayMs, JSON.stringify(error), seq, bytes);
   }
 
-  /** A delivery or a session takes one place, however often it is attempted. */
-  takePlace(rows: DeliveryRow[], dailyCap = Number.POSITIVE_INFINITY): boolean {
+  /** False when the day's cap is reached. A delivery or session takes one place, however often tried. */
+  takePlaceUnderCap(rows: DeliveryRow[], dailyCap = Number.POSITIVE_INFINITY): boolean {
     if (rows.some(({ capped_on }) => capped_on !== null)) return true;
     const day = utcDay(Date.now());
-    const [taken] = this.#sql.exec<{ n: number }>("SELECT n FROM counts WHERE name = ?", day);
-    if ((taken?.n ?? 0) >= dailyCap) return false;
-    // Days sort before the named counts.
-    if (!taken) this.#sql.exec("DELETE FROM counts WHERE name < ?", day);
+    const [counted] = this.#sql.exec<{ n: number }>("SELECT n FROM counts WHERE name = ?", day);
+    if ((counted?.n ?? 0) >= dailyCap) return false;
+    // Deletes earlier days' counts. A date sorts before every named count, such as "received".
+    if (!counted) this.#sql.exec("DELETE FROM counts WHERE name < ?", day);
     this.#count(day);
     for (const { seq } of rows) {
       this.#sql.exec("UPDATE deliveries SET capped_on = ? WHERE seq = ?", day, seq);
@@ -198,7 +210,9 @@ export class DeliveryBook {
     const rows = this.#rows(
       `SELECT * FROM deliveries WHERE ${status ? "status = ?1" : "?1 IS NULL"} AND seq < ?2
        ORDER BY seq DESC LIMIT ?3`,
-      ...[status ?? null, before ?? Number.MAX_SAFE_INTEGER, limit + 1],
+      status ?? null,
+      before ?? Number.MAX_SAFE_INTEGER,
+      limit + 1,
     );
     return toPage(rows, limit, ({ seq }) => seq, deliveryView);
   }
