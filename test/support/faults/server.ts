@@ -16,6 +16,7 @@ export async function buildFaultyServer() {
   const contents = `
     import * as built from "./dist/worker.js";
     import { faultyObject, faultyWorker } from "./test/support/faults/bindings.ts";
+    export * from "./dist/worker.js";
     export default faultyWorker(built.default);
     ${objects.join("\n")}`;
   await build({
