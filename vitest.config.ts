@@ -45,7 +45,11 @@ export default defineConfig({
       { plugins: [textModules], test: project("unit", { isolate: false }) },
       {
         plugins: [bundledWorker(filesOf("worker")), inWorkerd],
-        test: project("worker", { globalSetup: "test/support/global-setup.ts" }),
+        test: project("worker", {
+          globalSetup: "test/support/global-setup.ts",
+          setupFiles: "test/support/fresh-worker.ts",
+          isolate: false,
+        }),
       },
       ...["process", "installs"].map((name) => ({
         plugins: [textModules],

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { SourceKindName } from "../../src/api/sources.ts";
 import { commands } from "../../src/cli/commands/index.ts";
-import { checkout, scratchFolder, spawnProgram } from "../support/cli.ts";
+import { checkout, nodeFlags, scratchFolder, spawnProgram } from "../support/cli.ts";
 import { startJudgingServer, startServer } from "../support/server.ts";
 import { traceOf } from "../support/traces.ts";
 
@@ -42,9 +42,10 @@ async function follow(page, env, { files = {}, exits = {} } = {}) {
     // These sinks have a platform's own address by default.
     .replace(/^assay sinks create .*--kind lang\w+/gm, `$& --url ${server.model.url}`)
     .replaceAll("…", btoa("what the platform gave the reader"));
+  const command = [process.execPath, ...nodeFlags, join(checkout, "dist/cli.js")];
   const assay = `assay() {
     local code=0
-    "${process.execPath}" "${checkout}dist/cli.js" "$@" || code=$?
+    "${command.join('" "')}" "$@" || code=$?
     echo "$code $*" >> exit-codes
   }`;
   const run = spawnProgram("bash", ["-ec", `${assay}\n${script}`], { cwd, env });

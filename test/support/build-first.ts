@@ -1,4 +1,5 @@
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { root } from "../../bin/checkout.js";
@@ -17,6 +18,7 @@ export default async function () {
     TEST_SCRATCH: scratch,
     TEST_MIGRATED: migrated,
     NODE_COMPILE_CACHE: join(scratch, "compile-cache"),
+    ...startFromSnapshot(scratch),
   });
   return () => rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
 }
@@ -27,4 +29,17 @@ async function migrateApart(folder: string) {
   const manifest = JSON.parse(readFileSync(join(root, "dist/manifest.json"), "utf8"));
   await migrate(folder, manifest, console.error);
   if (flags === undefined) delete process.env.MINIFLARE_WORKERD_V8_FLAGS;
+}
+
+/**
+ * conda-forge's Node compiles its own library at every start, which is a third of a command's time.
+ * The snapshot of an empty program gives it what other builds have built in.
+ */
+function startFromSnapshot(scratch: string) {
+  if (process.features.cached_builtins) return {};
+  const [program, snapshot] = ["empty.cjs", "node.snapshot"].map((name) => join(scratch, name));
+  writeFileSync(program, "");
+  const build = [`--snapshot-blob=${snapshot}`, "--build-snapshot", program];
+  if (spawnSync(process.execPath, build).status !== 0) return {};
+  return { TEST_NODE_SNAPSHOT: snapshot };
 }

@@ -8,7 +8,10 @@ import { root } from "../../bin/checkout.js";
 import { workerBundling } from "../../scripts/build.ts";
 
 const NAME = "bundled-worker.mjs";
+const INSTANCE = "\0worker-instance";
 const SOURCES = join(root, "src/");
+
+const isSource = (file: string) => file.startsWith(SOURCES) && /\.tsx?$/.test(file);
 
 /** Has workerd load the bundle itself, with no transform by Vite. */
 export const BUNDLE_RULE = { type: "ESModule", include: [`**/${NAME}`] };
@@ -18,7 +21,7 @@ async function importedBy(tests: string) {
   const found = new Set([join(SOURCES, "index.ts")]);
   const stopAtSources = ({ path, resolveDir }) => {
     const file = join(resolveDir, path);
-    if (file.startsWith(SOURCES) && /\.tsx?$/.test(file)) found.add(file);
+    if (isSource(file)) found.add(file);
     return { external: file.startsWith(SOURCES) || !file.endsWith(".ts") };
   };
   await build({
@@ -50,6 +53,12 @@ async function bundle(tests: string) {
     ...workerBundling(),
     stdin: { contents: exports.join("\n"), resolveDir: root },
     outfile,
+    format: "cjs",
+    // workerd runs a module once and for all. A function can be run afresh for each test file.
+    banner: {
+      js: "export function instantiate(module = {}, require = (name) => process.getBuiltinModule(name)) {",
+    },
+    footer: { js: "return module.exports; }" },
     sourcemap: "linked",
     sourcesContent: false,
   });
@@ -60,16 +69,21 @@ export function bundledWorker(tests: string) {
   let built;
   return {
     name: "bundled-worker",
+    resolveId: (id: string) => (id === "worker-instance" ? INSTANCE : undefined),
     async load(id: string) {
-      if (!id.startsWith(SOURCES) || !/\.tsx?$/.test(id)) return;
+      if (id !== INSTANCE && !isSource(id)) return;
       built ??= bundle(tests);
       const { modules, outfile } = await built;
+      if (id === INSTANCE) {
+        return `import { instantiate } from ${JSON.stringify(outfile)};
+          export default instantiate();`;
+      }
       const at = modules.indexOf(id);
       if (at < 0) throw new Error(`${id} is not in the bundle. Import it by a literal path.`);
       // `export *` takes a path, never an object. This is what Vite turns it into.
-      return `import { m${at} as part } from ${JSON.stringify(outfile)};
-        __vite_ssr_exportAll__(part);
-        export default part.default;`;
+      return `import parts from "worker-instance";
+        __vite_ssr_exportAll__(parts.m${at});
+        export default parts.m${at}.default;`;
     },
   };
 }

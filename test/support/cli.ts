@@ -8,6 +8,11 @@ import { fileURLToPath } from "node:url";
 
 export const checkout = fileURLToPath(new URL("../..", import.meta.url));
 
+/** For a Node that is to run Assay. build-first.ts says why. */
+export const nodeFlags = process.env.TEST_NODE_SNAPSHOT
+  ? [`--snapshot-blob=${process.env.TEST_NODE_SNAPSHOT}`]
+  : [];
+
 /** A new folder holding `files` (path to content). It is removed when the test run ends. */
 export function scratchFolder(files = {}) {
   const folder = mkdtempSync(join(process.env.TEST_SCRATCH ?? tmpdir(), "assay-"));
@@ -42,7 +47,7 @@ export function spawnProgram(program, args, { cwd = checkout, env, stdin = "" } 
 export function spawnCli(args, { server, cwd, env, stdin } = {}) {
   const target = server && { ASSAY_URL: server.url, ASSAY_API_KEY: server.key };
   const home = !cwd && { ASSAY_HOME: scratchFolder() };
-  return spawnProgram(process.execPath, [join(checkout, "dist/cli.js"), ...args], {
+  return spawnProgram(process.execPath, [...nodeFlags, join(checkout, "dist/cli.js"), ...args], {
     cwd,
     stdin,
     env: { ...home, ...target, ...env },

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { checkout, cleanEnv, scratchFolder } from "./cli.ts";
+import { checkout, cleanEnv, nodeFlags, scratchFolder } from "./cli.ts";
 import { startScriptedModel } from "./scripted-model.ts";
 
 /** A data folder that has its schema already, which saves a third of a server's start. */
@@ -28,7 +28,11 @@ export async function startServer({
 } = {}) {
   const args = [bin, command, "--json", "--port", String(port), "--data", data, ...options];
   // In a process group of its own, so that one signal reaches its tree and nothing else.
-  const child = spawn(process.execPath, args, { cwd, env: cleanEnv(env), detached: true });
+  const child = spawn(process.execPath, [...nodeFlags, ...args], {
+    cwd,
+    env: cleanEnv(env),
+    detached: true,
+  });
   const exited = once(child, "close");
   const killTree = () => process.kill(-child.pid, "SIGKILL");
   process.on("exit", killTree);
