@@ -30,19 +30,19 @@ describe("in a CI log", () => {
       .split(/[\r\n]/)
       .filter((line) => line.trimStart().startsWith("::") || /##(vso)?\[/.test(line));
 
-  it("no text is a command", () => {
-    fc.assert(
+  it("no text is a command", async () => {
+    await fc.assert(
       fc.property(text, (given) => commandsIn(printable(given)).length === 0),
       seeded,
     );
   });
 
-  it("no JSON is one, and its value is kept", () => {
+  it("no JSON is one, and its value is kept", async () => {
     const holds = (given) => {
       const json = jsonWithoutCiCommands(JSON.stringify({ [given]: [given] }, null, 2));
       expect([commandsIn(json), JSON.parse(json)]).toEqual([[], { [given]: [given] }]);
     };
-    fc.assert(fc.property(text, holds), seeded);
+    await fc.assert(fc.property(text, holds), seeded);
   });
 
   it("other text is left alone", () => {
@@ -60,11 +60,14 @@ describe("in a spreadsheet", () => {
     return Array.from(csv.matchAll(cell), ([, quoted = "", rest]) => quoted + rest);
   }
 
-  it.each([",", ";", "\t", "|"])("that parts cells at %j, no text is a formula", (separator) => {
-    const holds = (row) =>
-      cellsIn(csvLines([row, row]), separator).every((cell) => !/^\s*[=+\-@]/.test(cell));
-    fc.assert(fc.property(fc.array(text, { maxLength: 3 }), holds), seeded);
-  });
+  it.each([",", ";", "\t", "|"])(
+    "that parts cells at %j, no text is a formula",
+    async (separator) => {
+      const holds = (row) =>
+        cellsIn(csvLines([row, row]), separator).every((cell) => !/^\s*[=+\-@]/.test(cell));
+      await fc.assert(fc.property(fc.array(text, { maxLength: 3 }), holds), seeded);
+    },
+  );
 
   it("a separator is quoted, and numbers and prose are as they were", () => {
     const row = ["a;=1+1", "yes; no - maybe, +1", -0.5];

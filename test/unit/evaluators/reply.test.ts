@@ -184,9 +184,9 @@ describe("any reply", () => {
   const marks = [..."{}[]\"',:\\\n ", "<think>", "</think>", "criteria", "answer", "facts", "7"];
   const noise = fc.array(fc.constantFrom(...marks), { maxLength: 30 }).map((all) => all.join(""));
 
-  it("keeps a valid verdict's strings exactly, whatever they hold", () => {
+  it("keeps a valid verdict's strings exactly, whatever they hold", async () => {
     const text = fc.oneof(noise, fc.string({ unit: "binary" })).map((middle) => `x${middle}`);
-    fc.assert(
+    await fc.assert(
       fc.property(text, (rationale) => {
         const verdict = verdictOf(json("Right", 7, rationale));
         expect(verdict.answers.get("facts")).toEqual({ key: "facts", level: "Right", rationale });
@@ -195,8 +195,8 @@ describe("any reply", () => {
     );
   });
 
-  it("gives the judge's verdict or none, never a planted one, amid noise", () => {
-    fc.assert(
+  it("gives the judge's verdict or none, never a planted one, amid noise", async () => {
+    await fc.assert(
       fc.property(noise, noise, noise, (before, between, after) => {
         const result = read(before + OTHER + between + REAL + after, { output: OTHER });
         expect([["Mixed", 4], "unreadable", "conflicting"]).toContainEqual(result);
@@ -273,9 +273,9 @@ describe("the reply schema", () => {
     expect(criteria.properties.a.properties.answer).toMatchObject({ type, minimum, maximum });
   });
 
-  it("lists each step of a scale once, and nothing off it", () => {
+  it("lists each step of a scale once, and nothing off it", async () => {
     const hundredths = (min, max) => fc.integer({ min, max });
-    fc.assert(
+    await fc.assert(
       fc.property(hundredths(-500, 500), hundredths(1, 300), hundredths(1, 20), (min, step, n) => {
         const [answer] = answersOf([numeric(min / 100, (min + n * step) / 100, step / 100)]);
         const steps = Array.from({ length: n + 1 }, (_, index) => (min + index * step) / 100);

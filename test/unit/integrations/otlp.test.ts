@@ -32,8 +32,8 @@ describe("a trace's subject", () => {
     span("log", "http", 10, step("TOOL", "saved")),
   ];
 
-  it("is the outermost answer with the documents as context, in any order of arrival", () => {
-    fc.assert(
+  it("is the outermost answer with the documents as context, in any order of arrival", async () => {
+    await fc.assert(
       fc.property(fc.shuffledSubarray(trace, { minLength: trace.length }), (spans) => {
         expect(shapeTrace(spans).subject).toEqual({
           input: "Open?",
@@ -108,11 +108,11 @@ describe("a trace's subject", () => {
     });
   });
 
-  it("is found or refused whatever the attributes hold and however spans are linked", () => {
+  it("is found or refused whatever the attributes hold and however spans are linked", async () => {
     const keys = Object.values(conventions).flatMap(Object.keys);
     const id = fc.constantFrom("", "a", "b", "c");
     const attributes = fc.dictionary(fc.constantFrom(...keys), fc.jsonValue({ maxDepth: 3 }));
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(fc.tuple(id, id, fc.nat(), attributes), { maxLength: 4 }), (rows) => {
         try {
           expect(shapeTrace(rows.map((row) => span(...row))).subject?.output).not.toBeNull();

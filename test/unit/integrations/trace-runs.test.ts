@@ -136,9 +136,9 @@ describe("a run", () => {
       "agents that hand over",
       http(LOOP[0], LOOP[1], tool("handoff to billing", "a", "b"), LOOP[2]),
     ],
-  ])("is put together from %s, in any order of arrival", (_, tree) => {
+  ])("is put together from %s, in any order of arrival", async (_, tree) => {
     const spans = spansIn(tree);
-    fc.assert(
+    await fc.assert(
       fc.property(fc.shuffledSubarray(spans, { minLength: spans.length }), (shuffled) => {
         const shaped = shapeSpans(shuffled);
         expect([shaped.subject.input, read(shaped)]).toMatchObject([Q.content, THE_RUN]);
@@ -260,7 +260,7 @@ describe("an odd trace", () => {
     expect(read(shapeSpans([...wide, model])).toolCalls).toHaveLength(19_999);
   });
 
-  it("is read or refused whatever its spans hold, and however they are nested", () => {
+  it("is read or refused whatever its spans hold, and however they are nested", async () => {
     const known = [
       ...LOOP.map(([, attributes]) => attributes),
       step("AGENT", [Q], { messages: [Q, DONE] }),
@@ -284,7 +284,7 @@ describe("an odd trace", () => {
       fc
         .tuple(attributes, depth ? fc.array(nested(depth - 1), { maxLength: 3 }) : fc.constant([]))
         .map(([own, inner]) => ["span", own, ...inner]);
-    fc.assert(
+    await fc.assert(
       fc.property(
         nested(2),
         fc.constantFrom({}, { kind: "tool" }, { kind: "chat" }),

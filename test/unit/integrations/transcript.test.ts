@@ -25,11 +25,11 @@ const MEMORIES = {
   "the last three things said": (past) => past.filter(isSpeech).slice(-3),
 };
 
-it.each(Object.keys(MEMORIES))("gives each turn once when a run is sent %s", (memory) => {
+it.each(Object.keys(MEMORIES))("gives each turn once when a run is sent %s", async (memory) => {
   // Few words, so that people and agents repeat themselves.
   const word = fc.constantFrom("yes", "no", "ok");
   const exchange = fc.tuple(word, fc.array(word, { maxLength: 2 }), word);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(exchange, { minLength: 1, maxLength: 8 }), (exchanges) => {
       const past = [];
       const runs = exchanges.map(([question, tools, answer], n) => {

@@ -72,7 +72,7 @@ function damaged(original, edits) {
   return copy;
 }
 
-it("refuses a damaged rubric with its problems, or else can score and compare it", () => {
+it("refuses a damaged rubric with its problems, or else can score and compare it", async () => {
   const edits = fc.array(fc.tuple(fc.noBias(fc.nat(999)), junk), { minLength: 1, maxLength: 3 });
   const seen = new Set();
   const check = (input) => {
@@ -90,11 +90,11 @@ it("refuses a damaged rubric with its problems, or else can score and compare it
     );
   };
   const nearMiss = fc.tuple(fc.constantFrom(FULL, FLAT), edits).map((pair) => damaged(...pair));
-  fc.assert(fc.property(fc.oneof({ arbitrary: nearMiss, weight: 9 }, junk), check), RUNS);
+  await fc.assert(fc.property(fc.oneof({ arbitrary: nearMiss, weight: 9 }, junk), check), RUNS);
   expect(seen.size).toBe(2);
 });
 
-it("refuses a rule, or else answers with it on any subject", () => {
+it("refuses a rule, or else answers with it on any subject", async () => {
   const joined = (parts, by) =>
     fc
       .array(fc.constantFrom(...parts), { minLength: 1, maxLength: 4 })
@@ -126,6 +126,6 @@ it("refuses a rule, or else answers with it on any subject", () => {
       if (!(error instanceof JudgeFailure)) throw error;
     }
   };
-  fc.assert(fc.property(fc.record({ path, operator, values }), output, check), RUNS);
+  await fc.assert(fc.property(fc.record({ path, operator, values }), output, check), RUNS);
   expect(answered).toBeGreaterThan(100);
 });

@@ -200,7 +200,7 @@ it("changes only the last reply of a run, when an audit pads it", () => {
   }
 });
 
-it("reads, shows and views any damaged run, or refuses it", () => {
+it("reads, shows and views any damaged run, or refuses it", async () => {
   const damage = (value, path, by) => {
     const names = typeof value === "object" && value !== null ? Object.keys(value) : [];
     if (path.length === 0 || names.length === 0) return by;
@@ -219,5 +219,5 @@ it("reads, shows and views any damaged run, or refuses it", () => {
     }
   };
   const odd = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constant({ toString: 1 }));
-  fc.assert(fc.property(runs, paths, odd, check), { seed: 1, numRuns: 1500 });
+  await fc.assert(fc.property(runs, paths, odd, check), { seed: 1, numRuns: 1500 });
 });

@@ -89,7 +89,7 @@ describe("a quote", () => {
     expect(quoteChecker({ text })(text)).toBe(true);
   });
 
-  it("is searched for as String.includes would, however long and repetitive", () => {
+  it("is searched for as String.includes would, however long and repetitive", async () => {
     const runs = (maxLength) =>
       fc
         .array(fc.constantFrom("a", "b", "a".repeat(150), "ab".repeat(75)), { maxLength })
@@ -98,7 +98,7 @@ describe("a quote", () => {
       const text = before + sought.slice(0, sought.length - cut) + after;
       expect(includesText(text, sought)).toBe(text.includes(sought));
     };
-    fc.assert(fc.property(runs(8), runs(8), fc.nat(2), runs(8), agrees), {
+    await fc.assert(fc.property(runs(8), runs(8), fc.nat(2), runs(8), agrees), {
       seed: 3,
       numRuns: 1000,
     });
