@@ -49,6 +49,8 @@ export default defineConfig({
           globalSetup: "test/support/global-setup.ts",
           setupFiles: "test/support/fresh-worker.ts",
           isolate: false,
+          // What stands in for a module of src/ holds for one run's bundle alone.
+          fsModuleCache: false,
         }),
       },
       ...["process", "installs"].map((name) => ({
