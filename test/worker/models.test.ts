@@ -125,7 +125,7 @@ describe("a model's limits", () => {
     await eventually(`/v1/models/${name}`, { spentToday: body.max_tokens });
   });
 
-  it("give no score and make no call when the gate is out of order, and unset never ask it", async () => {
+  it("give no score and make no call when the limiter is out of order, and unset never ask it", async () => {
     const getByName = () => ({ enter: () => Promise.reject(new Error("Overloaded.")) });
     const broken = { env: { MODEL_GATE: { getByName } } };
     const [limited, free] = [await profile({ maxConcurrency: 1 }), await profile()];
