@@ -39,7 +39,7 @@ const inWorkerd = cloudflareTest(async () => ({
 export default defineConfig({
   test: {
     // More than there are cores, since at any moment some files are waiting for an alarm.
-    maxWorkers: Math.min(availableParallelism() + 2, 12),
+    maxWorkers: Math.min(availableParallelism() + 3, 12),
     sequence: { sequencer: WaitersFirst },
     projects: [
       { plugins: [textModules], test: project("unit", { isolate: false }) },
