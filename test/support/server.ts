@@ -18,10 +18,11 @@ function migratedFolder() {
  * `bin` to run another copy of the executable. Outside Vitest, build first.
  */
 export async function startServer({
-  data = migratedFolder(),
   env = {},
   port = 0,
   command = "serve",
+  // The demo fills a folder of its own.
+  data = command === "serve" ? migratedFolder() : scratchFolder(),
   options = [],
   cwd = scratchFolder(),
   bin = join(checkout, "dist/cli.js"),
