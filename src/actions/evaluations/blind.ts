@@ -1,11 +1,13 @@
 // Nobody sees a judge's answers on a subject while a task of theirs on it is open. Every action that
 // gives a verdict, or a report that names one, passes it through here.
+
 import type { Evaluation } from "../../api/evaluations.ts";
 import { may, SYSTEM } from "../../core/caller.ts";
 import { AssayError } from "../../core/errors.ts";
 import { isRecord } from "../../core/values.ts";
 import type { Context } from "../../engine/context.ts";
 import { WITHHELD } from "../../rubric/unjudged.ts";
+import type { EvaluationRow } from "../../store/history/evaluations.ts";
 import { evaluationView } from "../../store/history/views.ts";
 import {
   type About,
@@ -14,7 +16,6 @@ import {
   openTasksOf,
   taskHiding,
 } from "../../store/history/withheld.ts";
-import type { EvaluationRow } from "../../store/tables/evaluations.ts";
 
 /** The caller's open tasks. */
 export type Blind = readonly OpenTask[];

@@ -17,11 +17,10 @@ import { chooseVersion, findRubric } from "../../engine/refs.ts";
 import { withoutExamples } from "../../evaluators/prompting/user-message.ts";
 import { findEvaluator } from "../../evaluators/registry.ts";
 import { pageOfCalls } from "../../store/history/calls.ts";
-import { findEvaluation, withdraw } from "../../store/history/evaluations.ts";
+import { type EvaluationRow, findEvaluation, withdraw } from "../../store/history/evaluations.ts";
 import { readHistory, type Selection } from "../../store/history/list.ts";
 import { evaluationView } from "../../store/history/views.ts";
 import { getPayload } from "../../store/payloads.ts";
-import type { EvaluationRow } from "../../store/tables/evaluations.ts";
 import { pausedField } from "../models/pauses.ts";
 import { type Blind, blindOf, requireNotBlindTo, shown, shownUnder } from "./blind.ts";
 

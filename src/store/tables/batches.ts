@@ -27,6 +27,8 @@ export const batches = sqliteTable("batches", {
   createdBy: text().notNull(),
   createdAt: text().notNull(),
   awaitedUntil: text(),
+  /** How many of its evaluations are in the archive and not erased. */
+  archivedUnerased: integer().notNull().default(0),
   shared: text({ mode: "json" }).$type<Shared>().notNull(),
   plan: text({ mode: "json" }).$type<Plan>().notNull(),
 });

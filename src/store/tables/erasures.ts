@@ -34,3 +34,42 @@ export const retention = sqliteTable("retention", {
   archiveAfterDays: integer(),
   safeMetadataKeys: text({ mode: "json" }).$type<string[]>().notNull(),
 });
+
+/** The contents that an erased name stood for, which lead to its copies under other names. */
+export const erasedContents = sqliteTable("erased_contents", {
+  erasureId: text().notNull(),
+  digest: text().notNull(),
+});
+
+/** Content that a name once stood for, and that no other row would lead an erasure to. */
+export const formerSubjects = sqliteTable("former_subjects", {
+  type: text().notNull(),
+  id: text().notNull(),
+  digest: text().notNull(),
+  storedAt: text().notNull(),
+});
+
+/** Payloads that are written to R2 before the rows that name them are committed. */
+export const unclaimedPayloads = sqliteTable("unclaimed_payloads", {
+  type: text().notNull(),
+  id: text().notNull(),
+  digest: text().notNull(),
+  /** That of a request which also writes raw calls, and otherwise empty. */
+  evaluationId: text().notNull(),
+  notedAt: text().notNull(),
+});
+
+// D1 and R2 share no transaction, so what is to leave R2 is noted in these two first.
+
+export const discardedCalls = sqliteTable("discarded_calls", {
+  key: text().notNull(),
+  start: integer().notNull(),
+  length: integer().notNull(),
+});
+
+export const discardedPayloads = sqliteTable("discarded_payloads", {
+  digest: text().primaryKey(),
+  state: text({ enum: ["Queued", "Deleting", "Deleted"] }).notNull(),
+  onRequest: integer({ mode: "boolean" }).notNull(),
+  dueAt: integer().notNull(),
+});

@@ -1,3 +1,4 @@
+import { sql } from "drizzle-orm";
 import { integer, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Metadata } from "../../api/common.ts";
 import type { JudgedCriterion, PromptPins, Purpose, Status } from "../../api/evaluations.ts";
@@ -71,8 +72,8 @@ export const evaluations = sqliteTable("evaluations", {
   notes: text({ mode: "json" }).$type<Notes>(),
   /** For a subject with no id, the stand-in of its context. */
   occasion: text(),
-  /** Generated. With the subject's type and digest, which record the evaluation is about. */
-  record: text(),
+  /** With the subject's type and digest, which record the evaluation is about. */
+  record: text().generatedAlwaysAs(sql`NULL`),
   /** Set in a copy of an archived evaluation. */
   segment: integer(),
 });

@@ -10,6 +10,8 @@ export const statsDays = sqliteTable("stats_days", {
   /** In which groupings the evaluations count. */
   role: integer().notNull(),
   measure: text().notNull(),
+  /** Whether these are the totals of archived evaluations. */
+  archived: integer({ mode: "boolean" }).notNull(),
   size: integer().notNull(),
   /** In millionths, so that subtracting is exact. */
   total: integer().notNull(),
@@ -20,6 +22,8 @@ export const statsDays = sqliteTable("stats_days", {
 export const statsProgress = sqliteTable("stats_progress", {
   id: integer().primaryKey(),
   seq: integer().notNull(),
+  /** The last `seq` that the totals allow for. It is ahead of `seq` only after an import. */
+  seen: integer().notNull().default(0),
 });
 
 /** Evaluations whose status has changed, with the status under which they were totalled. */
