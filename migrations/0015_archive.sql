@@ -50,7 +50,7 @@ CREATE TABLE archive_changes (
   segment INTEGER NOT NULL
 );
 
--- A row with a segment is a copy: the evaluation is archived, and is here because something needs it.
+-- A row with a segment has been recalled: it is archived, and is here because something needs it.
 ALTER TABLE evaluations ADD COLUMN segment INTEGER;
 CREATE INDEX evaluations_recalled ON evaluations (segment) WHERE segment IS NOT NULL;
 
@@ -114,7 +114,7 @@ BEGIN
   INSERT INTO stats_changes (seq, status) VALUES (OLD.seq, OLD.status) ON CONFLICT DO NOTHING;
 END;
 
--- A copy that comes or goes is no new evaluation and no lost one, so these triggers pass it by.
+-- A recalled row that comes or goes is no new evaluation and no lost one, so these triggers pass it by.
 
 DROP TRIGGER evaluations_kept;
 CREATE TRIGGER evaluations_kept
@@ -187,7 +187,7 @@ BEGIN
   INSERT INTO subject_writes VALUES (NEW.subject_type, NEW.subject_id, NEW.created_at);
 END;
 
--- An import may bring the tags of a copy that it does not bring.
+-- An import may bring the tags of a recalled row that it does not bring.
 DROP TRIGGER evaluation_tags_added;
 CREATE TRIGGER evaluation_tags_added AFTER INSERT ON evaluations
 WHEN NEW.metadata <> '{}'

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
 import { open, rename, rm, stat } from "node:fs/promises";
-import { createInterface } from "node:readline";
 import { PassThrough } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
@@ -61,6 +60,18 @@ async function isGzip(path: string): Promise<boolean> {
   return buffer.readUInt16BE() === GZIP_MAGIC;
 }
 
+/** Node's readline also ends a line at U+2028 and U+2029, which JSON leaves as they are in a text. */
+async function* linesOf(text: AsyncIterable<string>): AsyncGenerator<string> {
+  let unended = "";
+  for await (const chunk of text) {
+    const lines = chunk.split("\n");
+    lines[0] = unended + lines[0];
+    unended = lines.pop() ?? "";
+    yield* lines;
+  }
+  yield unended;
+}
+
 /** Each line that is not blank, parsed. */
 export async function* readExportLines(path: string): AsyncGenerator<Record<string, unknown>> {
   const input = (await isGzip(path)) ? createGunzip() : new PassThrough();
@@ -68,7 +79,7 @@ export async function* readExportLines(path: string): AsyncGenerator<Record<stri
   pipeline(createReadStream(path), input).catch(() => undefined);
   let number = 0;
   try {
-    for await (const line of createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY })) {
+    for await (const line of linesOf(input.setEncoding("utf8"))) {
       number++;
       if (line.trim() !== "") yield parseLine(line.trim(), path, number);
     }

@@ -4,8 +4,8 @@ import { db } from "./connection.ts";
 import { dueErasure, restartReopened } from "./erasure/erasures.ts";
 import type { Erasing } from "./erasure/holders.ts";
 import { sweepCalls, sweepPayloads } from "./erasure/sweep.ts";
-import { RELEASE_IS_HELD, releaseSomeCopies } from "./history/archive/copies.ts";
 import { moveSome } from "./history/archive/move.ts";
+import { RELEASE_IS_HELD, releaseSomeRecalled } from "./history/archive/recalled.ts";
 import { sweepSegment, writeChangesBack } from "./history/archive/rewrite.ts";
 import { makeRoom } from "./history/archive/room.ts";
 import { hasArchive } from "./history/archive/segments.ts";
@@ -37,7 +37,7 @@ async function nextDue(store: Store): Promise<number | null> {
  */
 async function takeStep(store: Erasing): Promise<boolean> {
   const ofArchive = (await hasArchive(store))
-    ? [sweepSegment, writeChangesBack, releaseSomeCopies]
+    ? [sweepSegment, writeChangesBack, releaseSomeRecalled]
     : [];
   for (const step of [...ofArchive, sweepCalls, sweepPayloads]) {
     if (await step(store)) return true;

@@ -125,7 +125,7 @@ it("carries an archive, with its index and its share of the totals", async () =>
       rubric,
       subjectId,
       subject: { output },
-      metadata: { team: "a" },
+      metadata: { team: "a", pasted: "One\u2028two\u2029three\u0085" },
     });
   await judge(source, "again", "Yes, please.");
   const archived = await judge(source, "once", "No.");

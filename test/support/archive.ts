@@ -14,8 +14,8 @@ export async function finished(erasure) {
   return eventually(`/v1/erasures/${erasure.id}`, { status: "Done" });
 }
 
-/** Ends the wait after which copies that a query recalled leave D1 again. */
-export async function releaseCopies() {
+/** Ends the wait after which recalled rows that a query recalled leave D1 again. */
+export async function releaseRecalled() {
   await run("UPDATE archive_segments SET needed_until = 0");
   while ((await run("SELECT 1 FROM archive_segments WHERE needed_until = 0")).results.length > 0) {
     await context().scheduler.work();
@@ -27,7 +27,7 @@ export async function archive(days = 0) {
   await ok("PUT", "/v1/retention", { archiveAfterDays: days });
   await finished(await ok("POST", "/v1/retention/run", {}));
   await ok("PUT", "/v1/retention", { archiveAfterDays: null });
-  await releaseCopies();
+  await releaseRecalled();
   return ok("GET", "/v1/storage");
 }
 

@@ -5,7 +5,7 @@ import { takeTurn } from "../../src/actions/storage.ts";
 import { transact } from "../../src/store/connection.ts";
 import { beginMoving, moveSome } from "../../src/store/history/archive/move.ts";
 import { commit } from "../../src/store/history/commit.ts";
-import { allOf, archive, finished, releaseCopies, rowsInD1, run } from "../support/archive.ts";
+import { allOf, archive, finished, releaseRecalled, rowsInD1, run } from "../support/archive.ts";
 import { ago, publishedKey, record } from "../support/history.ts";
 import { modelRubric, ruleRubric } from "../support/rubrics.ts";
 import { allObjects, placesHolding } from "../support/storage.ts";
@@ -36,6 +36,22 @@ describe("an archived evaluation", () => {
     const { subject: _, ...byName } = request;
     expect(await ok("POST", "/v1/evaluations", byName)).toMatchObject({ reusedFrom: first.id });
     expect(await model.requests()).toHaveLength(1);
+  });
+
+  it("is reused only if it is the newest, whichever has been recalled", async () => {
+    const [rubric, { name }] = [await byModel(), await scripted({})];
+    const judge = (subjectId, reuse) =>
+      ok("POST", "/v1/evaluations", {
+        rubric,
+        subjectId,
+        subject: { output: "Twice." },
+        settings: { model: name, reuse },
+      });
+    await judge("older", false);
+    const newer = await judge("newer", false);
+    await archive();
+    await ok("GET", `/v1/consensus?rubric=${rubric}&subjectId=older`);
+    expect(await judge("third", true)).toMatchObject({ reusedFrom: newer.id });
   });
 
   it("is seen only by the key that made it, which keeps its subject's name", async () => {
@@ -123,7 +139,7 @@ describe("erasing a subject", () => {
 
     expect(await erase("leaver")).toMatchObject({ erased: 2, shared: 0 });
     expect(await placesHolding(secret)).toEqual([]);
-    await releaseCopies();
+    await releaseRecalled();
     expect(await ok("GET", `/v1/evaluations/${named.id}`)).toMatchObject({
       score: named.score,
       erasedAt: expect.any(String),
@@ -143,7 +159,7 @@ describe("erasing a subject", () => {
     const [, second] = await allOf(`/v1/evaluations?batch=${id}`);
     expect(await ok("GET", `/v1/evaluations/${second.id}/subject`)).toMatchObject({ id: "two" });
     expect(await ok("GET", `/v1/batches/${id}`)).toMatchObject({ metadata: { note } });
-    await releaseCopies();
+    await releaseRecalled();
     await erase("two");
     expect([...(await placesHolding(secret)), ...(await placesHolding(note))]).toEqual([]);
   });
@@ -298,14 +314,14 @@ it("applies retention to the archive as its dry run says, and reads no segment t
   expect(expected).toMatchObject({ erased: 5, removed: 2, kept: 1 });
   const { archived } = await archive();
   expect(await ok("POST", "/v1/retention/preview", ages)).toEqual(expected);
-  await releaseCopies();
+  await releaseRecalled();
 
   await ok("PUT", "/v1/retention", ages);
   expect(await finished(await ok("POST", "/v1/retention/run", {}))).toMatchObject({
     erased: 5,
     removed: 2,
   });
-  await releaseCopies();
+  await releaseRecalled();
   expect(await placesHolding(secret)).toEqual([]);
   expect((await api("GET", `/v1/evaluations/${rows[1].id}`)).status).toBe(404);
   expect(await ok("GET", "/v1/storage")).toMatchObject({ archived: archived - 2 });

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { seededRandom } from "../../src/stats/random.ts";
-import { allOf, archive, releaseCopies, rowsInD1, run } from "../support/archive.ts";
+import { allOf, archive, releaseRecalled, rowsInD1, run } from "../support/archive.ts";
 import { ago, publishedKey, record } from "../support/history.ts";
 import { allRows } from "../support/storage.ts";
-import { api, ok } from "../support/worker.ts";
+import { api, keyWith, ok } from "../support/worker.ts";
 
 function traffic(seed, count, [newest, oldest] = [0, 12]) {
   const random = seededRandom(seed);
@@ -70,11 +70,11 @@ const rounded = (value) =>
     typeof item === "number" ? Number(item.toPrecision(8)) + 0 : item,
   );
 
-/** Each is read with no copies left by the one before, so that each must recall its own. */
+/** Each is read with no recalled rows left by the one before, so that each must recall its own. */
 async function readAll(paths) {
   const replies = {};
   for (const path of paths) {
-    await releaseCopies();
+    await releaseRecalled();
     replies[path] = rounded(await ok("GET", path));
   }
   return replies;
@@ -153,7 +153,7 @@ it("counts as an unarchived twin does, through repeats, retries and withdrawals"
   );
 });
 
-it("keeps few copies of a record that is judged for ever", async () => {
+it("keeps few recalled rows of a record that is judged for ever", async () => {
   const key = await publishedKey();
   const repeats = Array.from({ length: 300 }, (_, at) => ({
     accuracy: 1,
@@ -164,6 +164,52 @@ it("keeps few copies of a record that is judged for ever", async () => {
   await archive(1);
   expect(await rowsInD1("subject_id = 'probe' AND segment IS NOT NULL")).toBe(10);
   expect(await ok("GET", `/v1/rubrics/${key}/stats`)).toMatchObject({ count: 1, repeats: 299 });
+});
+
+describe("content that was judged on many days", () => {
+  const daily = (more) =>
+    Array.from({ length: 25 }, (_, at) => ({ accuracy: at / 25, daysAgo: 30 - at, ...more(at) }));
+
+  it("has a consensus in each of its contexts, and agreement over them all", async () => {
+    const key = await publishedKey();
+    for (const rater of ["first", "second"])
+      await record(
+        key,
+        daily((at) => ({ subject: "often", contextId: `c${at}`, rater })),
+      );
+    const paths = [
+      `/v1/consensus?rubric=${key}&subjectId=often&contextId=c12`,
+      `/v1/rubrics/${key}/agreement`,
+    ];
+    const before = await readAll(paths);
+    expect(before[paths[0]]).toMatchObject({ score: 0.48, count: 2 });
+    await archive();
+    expect(await readAll(paths)).toEqual(before);
+  });
+
+  it("is withheld from its reviewer on each of those days", async () => {
+    const [key, other, reviewer] = [
+      await publishedKey(),
+      await publishedKey(),
+      await keyWith("review", "read"),
+    ];
+    const task = await ok("POST", "/v1/tasks", { rubric: other, subject: { output: "Canned." } });
+    await ok("POST", `/v1/tasks/${task.id}/claim`, {}, { key: reviewer });
+    const [{ subject_digest: subjectDigest }] = (
+      await run("SELECT subject_digest FROM tasks WHERE id = ?", task.id)
+    ).results;
+    await record(
+      key,
+      daily(() => ({ subjectDigest })),
+    );
+    await archive();
+    const path = `/v1/rubrics/${key}/stats?from=${ago(18)}&to=${ago(17)}`;
+    expect(await ok("GET", path, undefined, { key: reviewer })).toMatchObject({
+      count: 1,
+      meanScore: null,
+    });
+    expect(await ok("GET", path)).toMatchObject({ count: 1, meanScore: 0.48 });
+  });
 });
 
 describe("past the limits", () => {
@@ -182,7 +228,7 @@ describe("past the limits", () => {
     const stats = `/v1/rubrics/${key}/stats`;
     const { status, body } = await api("GET", `${stats}?groupBy=metadata.team`);
     expect([status, body.error.code]).toEqual([400, "archive_too_broad"]);
-    const [from] = /from=[\d-]+/.exec(body.error.hint);
+    const [from] = /from=\S+Z/.exec(body.error.hint);
     expect(await ok("GET", `${stats}?groupBy=metadata.team&${from}`)).toMatchObject({ count: 2 });
     expect(await ok("GET", stats)).toMatchObject({ count: 4 });
     expect(await allOf(`/v1/evaluations?rubric=${key}`)).toHaveLength(4);

@@ -98,11 +98,14 @@ function whoIsCounted({
 export function showPopulation(
   population: Pick<Population, keyof Kind | "from" | "keptFrom" | "once">,
   who = whoIsCounted(population),
-  whyCut = "what retention has left of it is no fair sample",
+  endsAtArchive = false,
 ): PopulationShown {
   const { purpose, evaluator = null } = population;
   const keptFrom = cutAt(population);
-  const cut = keptFrom ? ` Nothing before ${keptFrom.slice(0, 10)} is counted: ${whyCut}.` : "";
+  const why = endsAtArchive
+    ? `${keptFrom} is counted: it is archived, and too much to draw from`
+    : `${keptFrom?.slice(0, 10)} is counted: what retention has left of it is no fair sample`;
+  const cut = keptFrom ? ` Nothing before ${why}.` : "";
   return {
     purposes: purpose ? [purpose] : [...TRAFFIC_PURPOSES],
     evaluator,
@@ -118,6 +121,6 @@ export function showFrame({ kind, keptFrom, endsAtArchive }: Frame): PopulationS
   return showPopulation(
     { ...kind, keptFrom },
     `The labels are weighed against the rubric's ${whom}.`,
-    endsAtArchive ? "it is archived, and too much to draw from" : undefined,
+    endsAtArchive,
   );
 }

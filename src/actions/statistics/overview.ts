@@ -60,7 +60,7 @@ export async function overview(ctx: Context, query: OverviewQuery): Promise<Over
     const [whole, days = [], previous, current] = tallies.splice(0, 4);
     const keys = nodes(body.criteria).map(({ key }) => key);
     const quick = rubricDrift(previous?.get(null), current?.get(null), keys, DRIFT_THRESHOLD);
-    // Repeats may belong in the comparison, which only the full report can tell.
+    // The quick figures leave repeats out. Only the full drift report can tell whether they belong in.
     const isDoubtful = quick.alert && measured(current?.get(null), "repeats").n > 0;
     const drift = isDoubtful ? RubricDrift.parse(await findDrift(ctx, rubric.id, kind)) : quick;
     return {

@@ -57,7 +57,7 @@ export class BatchTable {
     return this.#save({ ...this.#current(given), cancelled: true });
   }
 
-  /** The eraser makes the same change in D1. */
+  /** The erasure makes the same change in D1. */
   forget({ id, metadata, idempotencyKey }: ErasedGroup): void {
     const spec = this.#find(id, null);
     if (!spec) return;

@@ -37,7 +37,7 @@ async function rewrite(bucket: R2Bucket, key: string, ranges: Range[]): Promise<
     },
   });
   const body = object.body.pipeThrough(blanking).pipeThrough(new FixedLengthStream(object.size));
-  // Written over a newer version, this would bring back what that one had blanked.
+  // Overwriting a newer version of the object would bring back the calls that were blanked in it.
   const written = await bucket.put(key, body, { onlyIf: { etagMatches: object.etag } });
   if (!written) throw new Error("The object changed while it was being rewritten.");
   return isEmpty;

@@ -12,10 +12,10 @@ import { withRetries } from "../retry.ts";
 import type { Store } from "../store.ts";
 
 const POLL_MS = 250;
-/** An eraser that takes longer has stopped, and will check for uses again before it goes on. */
+/** A deletion that takes longer has been cut off, and its next try checks for uses of the payload again. */
 const MOST_POLLS = 20;
 
-const ERASER_AWAITED_MS = 3000;
+const TURN_AWAITED_MS = 3000;
 
 type Mark = { digest: string; state: string };
 
@@ -73,7 +73,7 @@ export async function transactKeepingPayloads(
     const written = sql`SELECT * FROM ${listed(marks.map(({ digest }) => digest))}`;
     await withRetries(() => db(store).run(discardPayloads(written, true)));
   }
-  await waitAtMost(ERASER_AWAITED_MS, wake());
+  await waitAtMost(TURN_AWAITED_MS, wake());
 }
 
 /** Queues for deletion a payload that `putNamedPayloads` wrote, and that no row will claim. */

@@ -17,7 +17,7 @@ const CALLS = callsKey("");
 const COMPARISONS = objectKeys("").record;
 const PAYLOADS = payloadKey("");
 
-/** Takes some of what was noted before it was written. No statement means that none is left. */
+/** Discards some payloads and raw calls that were noted as about to be written, and never got a row. It gives no statement once nothing is left. */
 export async function eraseUnclaimed(store: Store, which: SQL, onRequest: boolean): Promise<SQL[]> {
   const notes = await db(store).all<{ note: string; digest: string; evaluationId: string }>(sql`
     SELECT json_array(type, id, digest, evaluation_id) AS note, digest, evaluation_id AS evaluationId
@@ -50,7 +50,7 @@ export async function eraseStrays(
   const namesUnder = (prefix: string, among: R2Object[]): string[] =>
     among.flatMap(({ key }) => (key.startsWith(prefix) ? key.slice(prefix.length) : []));
 
-  // By its name, since blanking part of an object of calls makes it new again.
+  // An object of calls is aged by the id in its name, since blanking part of it resets its upload time.
   const youngestCalls = callsKey(idAtTime(before));
   const calls = objects.flatMap(({ key }) => (key < youngestCalls ? key : []));
   const comparisons = await db(store).all<{ name: string }>(sql`

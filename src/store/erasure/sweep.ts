@@ -14,7 +14,7 @@ import type { Erasing } from "./holders.ts";
 // Takes out of R2 what erasures have queued. Each function does one step, and says if it found any.
 
 const OBJECTS_PER_STEP = 25;
-/** Each holds two of the six connections. */
+/** A rewrite holds two of an invocation's six connections. */
 const REWRITES_AT_ONCE = 3;
 const PAYLOADS_PER_STEP = 1000;
 const HOUR_MS = 3_600_000;

@@ -30,7 +30,7 @@ export interface Drawn extends Arrived {
   /** An id made when it was drawn. What arrived later had no chance. */
   drawnAt: string | null;
   alreadyPicked: number;
-  /** On someone's word, and not by Assay. */
+  /** An import said that the record was drawn at random. Assay did not draw it. */
   imported: number;
 }
 

@@ -9,7 +9,7 @@ import { archiveProgress } from "../tables/archive.ts";
 import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
 import { recallAbout, recallByIds } from "./archive/recall.ts";
 import { findArchived, findOnlyArchived } from "./archive/search.ts";
-import { hasArchive } from "./archive/segments.ts";
+import { findSegments, hasArchive, overlaps } from "./archive/segments.ts";
 import { term } from "./archive/terms.ts";
 import { COLUMN_NAMES, columns, FIELDS, fromArchive, unindexed } from "./row.ts";
 
@@ -57,7 +57,7 @@ const MAY_BE_ARCHIVED = "The evaluation may be in the archive.";
 
 /**
  * Runs a transaction that writes these evaluations. A trigger refuses one whose id lies within a
- * segment, since this may be a repeat. If it is, its copy is recalled, and the write changes nothing.
+ * segment, since this may be a repeat. If it is, its row is recalled, and the write changes nothing.
  */
 export async function transactOnce(
   store: Store,
@@ -136,8 +136,10 @@ export async function findReusable(
       .orderBy(desc(evaluations.id))
       .limit(1)
       .get();
-  const live = await newest();
-  if (live || !(await hasArchive(store))) return live;
+  const inD1 = await newest();
+  if (!(await hasArchive(store))) return inD1;
+  const [later] = await findSegments(store, overlaps({ from: inD1?.id }), 1);
+  if (!later) return inD1;
   await recallAbout(store, "subject_digest", [wanted.subjectDigest ?? ""]);
   return newest();
 }

@@ -24,7 +24,7 @@ export function aboutSubjects(rubricId: string, digests: readonly string[]): SQL
   return and(byDigest(rubricId), inArray(e.subjectDigest, listed(digests)));
 }
 
-/** Made by an automated evaluator in earnest: no self-check, experiment or reused verdict. */
+/** Made by an automated evaluator, and neither a self-check, an experiment nor a reused verdict. */
 export const isJudges = sql`${e.evaluatorType} <> 'Human' AND ${e.reusedFrom} IS NULL
   AND ${e.purpose} NOT IN ('SelfCheck', 'Experiment')`;
 

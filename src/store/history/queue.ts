@@ -83,7 +83,7 @@ export async function waitingSubjects(
   return new Set(rows.map(({ digest }) => digest));
 }
 
-/** Takes back those of these new tasks whose subject got another meanwhile, and returns their Drafts. */
+/** Deletes each new task whose subject another request has queued meanwhile, and returns the ids of their Drafts. */
 export function dropDuplicateTasks(ids: readonly string[]): SQL {
   return sql`
     WITH fresh AS MATERIALIZED ${listed(ids)}

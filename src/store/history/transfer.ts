@@ -62,7 +62,7 @@ export function endUnfinished(batchIds: string[]): SQL[] {
 const LAST_SEQ = sql`max((SELECT coalesce(max(seq), 0) FROM evaluations),
   (SELECT coalesce(max(last_seq), 0) FROM archive_segments))`;
 
-/** Copies came and went during the export, so they are dropped, to be recalled as they are needed. */
+/** Recalled rows came and went during the export, so they are dropped, to be recalled as they are needed. */
 export const END_IMPORT = [
   sql`DELETE FROM evaluations WHERE segment IS NOT NULL AND +id NOT IN (SELECT id FROM archive_changes)`,
   sql`DELETE FROM stats_days WHERE NOT archived`,

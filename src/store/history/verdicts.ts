@@ -6,8 +6,7 @@ import { db } from "../connection.ts";
 import { listed } from "../lists.ts";
 import type { Store } from "../store.ts";
 import { type EvaluationRow, evaluations as e } from "../tables/evaluations.ts";
-import { recallAll } from "./archive/recall.ts";
-import { term } from "./archive/terms.ts";
+import { recallBatch } from "./archive/recall.ts";
 import { aboutSubjects, answersOf, isJudges, isScored } from "./labels.ts";
 import { isItemOf } from "./list.ts";
 import { unindexed } from "./row.ts";
@@ -79,7 +78,7 @@ export async function readBatchVerdicts(
   pin: RubricPin,
   batchId: string,
 ): Promise<VerdictRow[]> {
-  await recallAll(store, { terms: [term("batch_id", batchId)] }, "use a smaller batch");
+  await recallBatch(store, batchId);
   return readNewest(store, pin, isItemOf(batchId));
 }
 

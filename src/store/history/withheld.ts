@@ -1,13 +1,18 @@
 import { type SQL, sql } from "drizzle-orm";
+import { TRAFFIC_PURPOSES } from "../../api/population.ts";
 import type { Caller } from "../../core/caller.ts";
 import { db } from "../connection.ts";
 import { namesOf } from "../keys.ts";
 import { listed } from "../lists.ts";
 import type { Store } from "../store.ts";
 import type { EvaluationRow } from "../tables/evaluations.ts";
-import { recallAbout } from "./archive/recall.ts";
+import { locateEnds, recallBatch } from "./archive/recall.ts";
+import { mayHaveArchived } from "./archive/search.ts";
+import { hasArchive } from "./archive/segments.ts";
+import { term } from "./archive/terms.ts";
 import { fits, inReach } from "./statistics/cohort.ts";
 import { isOfKind, type Population } from "./statistics/population.ts";
+import { searchFor } from "./statistics/reach-back.ts";
 
 // Which verdicts a reviewer's open tasks hide.
 
@@ -33,12 +38,18 @@ function contentsOf(open: readonly OpenTask[]): SQL {
   return listed(open.map(({ subjectDigest }) => subjectDigest));
 }
 
-function recallHidden(store: Store, open: readonly OpenTask[]): Promise<void> {
-  return recallAbout(
+/** Those of the values that an archived evaluation has in this column. */
+async function inArchive(
+  store: Store,
+  column: "subject_digest" | "batch_id",
+  values: string[],
+): Promise<string[]> {
+  if (!(await hasArchive(store))) return [];
+  const hits = await locateEnds(
     store,
-    "subject_digest",
-    open.map(({ subjectDigest }) => subjectDigest),
+    values.map((value) => term(column, value)),
   );
+  return values.filter((_, at) => hits.some((hit) => hit.at === at));
 }
 
 /** The same rule, for a query of `evaluations`. */
@@ -54,13 +65,21 @@ export async function hidesAnyOf(
   population: Population,
 ): Promise<boolean> {
   if (open.length === 0) return false;
-  await recallHidden(store, open);
   const found = await db(store).all(sql`
     SELECT 1 FROM evaluations AS e INDEXED BY evaluations_shuffled
     WHERE e.subject_digest IN ${contentsOf(open)} AND e.subject_digest > ''
       AND e.evaluator_type <> 'Human' AND ${inReach(population)}
       AND ${fits(population, "e")} AND ${isOfKind(population, "e")} LIMIT 1`);
-  return found.length > 0;
+  if (found.length > 0) return true;
+  const search = searchFor(population);
+  const purposes: unknown[] = population.purpose ? [population.purpose] : [...TRAFFIC_PURPOSES];
+  const digests = open.map(({ subjectDigest }) => subjectDigest);
+  for (const digest of await inArchive(store, "subject_digest", digests)) {
+    const terms = [term("subject_digest", digest), ...search.terms];
+    if (await mayHaveArchived(store, { ...search, terms }, (row) => purposes.includes(row.purpose)))
+      return true;
+  }
+  return false;
 }
 
 export type Among = { ids: string[] } | { batchIds: string[] };
@@ -72,7 +91,11 @@ export async function hiddenAmong(
   among: Among,
 ): Promise<(About & { id: string })[]> {
   if (open.length === 0) return [];
-  await recallHidden(store, open);
+  for (const batch of "batchIds" in among
+    ? await inArchive(store, "batch_id", among.batchIds)
+    : []) {
+    await recallBatch(store, batch);
+  }
   const chosen =
     "ids" in among
       ? sql`id IN ${listed(among.ids)}`

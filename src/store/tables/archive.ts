@@ -27,7 +27,7 @@ export const archiveSegments = sqliteTable("archive_segments", {
   lastSeq: integer().notNull(),
   count: integer().notNull(),
   unerased: integer().notNull(),
-  /** Its copies stay in D1 until then. Null once those that could go have gone. */
+  /** Its recalled rows stay in D1 until then. Null once those that could go have gone. */
   neededUntil: integer(),
   /** How many evaluations it has of each rubric, by id. */
   rubrics: text({ mode: "json" }).$type<Record<string, number>>().notNull(),

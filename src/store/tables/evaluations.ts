@@ -74,7 +74,7 @@ export const evaluations = sqliteTable("evaluations", {
   occasion: text(),
   /** With the subject's type and digest, which record the evaluation is about. */
   record: text().generatedAlwaysAs(sql`NULL`),
-  /** Set in a copy of an archived evaluation. */
+  /** Set when the evaluation is archived, and this row has been recalled. */
   segment: integer(),
 });
 export type EvaluationRow = Omit<

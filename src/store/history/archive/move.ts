@@ -6,7 +6,7 @@ import { listed } from "../../lists.ts";
 import type { Store } from "../../store.ts";
 import { archiveProgress } from "../../tables/archive.ts";
 import { shiftTotals, totalSome } from "../statistics/rollup.ts";
-import { REVIEW_COPIES, releaseCopies } from "./copies.ts";
+import { REVIEW_RECALLED, releaseRecalled } from "./recalled.ts";
 import { ARCHIVED_COLUMNS, adoptSegment, countItems, isAdopted, stageSegment } from "./rewrite.ts";
 import { type ArchivedRow, endOfDay } from "./segments.ts";
 import { STAYS_IN_D1 } from "./stays.ts";
@@ -63,7 +63,7 @@ export async function moveSome(store: Store): Promise<boolean> {
     ? [sql`UPDATE archive_progress SET cursor = ${last} WHERE ${isUnchanged}`]
     : [
         sql`UPDATE archive_progress SET cursor = NULL, move_before = NULL WHERE ${isUnchanged}`,
-        REVIEW_COPIES,
+        REVIEW_RECALLED,
       ];
   const moving = ids.length > 0 ? await stage(store, ids, isUnchanged) : [];
   await transact(store, [...moving, ...onward]);
@@ -90,6 +90,6 @@ async function stage(store: Store, ids: string[], isUnchanged: SQL): Promise<SQL
       SELECT id, segment FROM ${moved} AND id || status NOT IN ${asWritten}`,
     countItems([], rows, isAdopted(segment)),
     ...shiftTotals(seq),
-    ...releaseCopies(sql`SELECT ${seq} AS seq`),
+    ...releaseRecalled(sql`SELECT ${seq} AS seq`),
   ];
 }

@@ -4,7 +4,7 @@ import { db } from "../../connection.ts";
 import { listed } from "../../lists.ts";
 import type { Store } from "../../store.ts";
 import type { Segment } from "../../tables/archive.ts";
-import { holdCopies, ROWS_PER_VARIANT, writeCopies } from "./copies.ts";
+import { holdRecalled, ROWS_PER_VARIANT, writeRecalled } from "./recalled.ts";
 import {
   Allowance,
   matches,
@@ -16,29 +16,31 @@ import {
 import { type ArchivedRow, findSegments, hasArchive, isAmong, readSegment } from "./segments.ts";
 import { askIndex, type IndexHit, recordTerm, sharedTerms, term, variantOf } from "./terms.ts";
 
-// Brings archived evaluations back to D1 as copies, ahead of a query or a change that needs them.
+// Brings archived evaluations back to D1, ahead of a query or a change that needs them.
 // Each comes with the other attempts at its record, which decide how it counts.
+
+const MOST_SEGMENTS_LISTED = 2000;
 
 type Choose = (rows: ArchivedRow[]) => ArchivedRow[];
 
 /** The records of what has been recalled, each with the segments whose rows of it came too. */
 type Records = Map<string, Set<number>>;
 
-async function copy(
+async function recallSegment(
   store: Store,
   segment: Segment,
   choose: Choose,
   records: Records,
   held?: Set<string>,
 ): Promise<string[]> {
-  const present = held ?? (await holdCopies(store, [segment.seq]));
+  const present = held ?? (await holdRecalled(store, [segment.seq]));
   const { key, rows } = await readSegment(store, segment);
   const chosen = choose(rows);
   const theirs = new Set(chosen.filter((row) => row.subject_digest).map(recordTerm));
   const all = new Set([...chosen, ...endsOf(rows, theirs, 0)]);
   const missing = [...all].filter(({ id }) => !present.has(id));
-  if (!(await writeCopies(store, { seq: segment.seq, key }, missing))) {
-    return copy(store, segment, choose, records);
+  if (!(await writeRecalled(store, { seq: segment.seq, key }, missing))) {
+    return recallSegment(store, segment, choose, records);
   }
   for (const record of theirs)
     records.set(record, (records.get(record) ?? new Set()).add(segment.seq));
@@ -66,20 +68,20 @@ export async function locateEnds(store: Store, terms: string[], last = 0): Promi
   return parts.flat();
 }
 
-async function copyAll(
+async function recallChosen(
   store: Store,
   segments: Segment[],
   choose: Choose,
   records: Records = new Map(),
 ): Promise<string[]> {
   if (segments.length === 0) return [];
-  const held = await holdCopies(
+  const held = await holdRecalled(
     store,
     segments.map(({ seq }) => seq),
   );
   const chosen: string[] = [];
   for (const segment of segments)
-    chosen.push(...(await copy(store, segment, choose, records, held)));
+    chosen.push(...(await recallSegment(store, segment, choose, records, held)));
   return chosen;
 }
 
@@ -93,7 +95,7 @@ async function withOtherAttempts(store: Store, records: Records): Promise<Segmen
   return seqs.length === 0 ? [] : findSegments(store, isAmong([...new Set(seqs)]));
 }
 
-async function copyOtherAttempts(
+async function recallOtherAttempts(
   store: Store,
   records: Records,
   allowance?: Allowance,
@@ -102,7 +104,7 @@ async function copyOtherAttempts(
   const beyond = allowance && segments.find((segment) => !allowance.take(segment));
   if (beyond) throw tooMuchToRead(beyond, OTHERWISE);
   const terms = new Set(records.keys());
-  await copyAll(store, segments, (rows) => endsOf(rows, terms, 0));
+  await recallChosen(store, segments, (rows) => endsOf(rows, terms, 0));
 }
 
 const OTHERWISE = "ask for whole UTC days with no filter, which come from daily totals";
@@ -115,8 +117,8 @@ export async function recallFrom(
   { alone = false } = {},
 ): Promise<string[]> {
   const records: Records = new Map();
-  const chosen = await copyAll(store, segments, choose, records);
-  if (!alone) await copyOtherAttempts(store, records);
+  const chosen = await recallChosen(store, segments, choose, records);
+  if (!alone) await recallOtherAttempts(store, records);
   return chosen;
 }
 
@@ -134,16 +136,53 @@ export async function recallByIds(store: Store, ids: string[]): Promise<void> {
   );
 }
 
-/** The first and the last few evaluations of each variant under these subjects' ids or digests. */
+type Column = "subject_id" | "subject_digest";
+
+async function termsAbout(
+  store: Store,
+  column: Column,
+  values: readonly string[] | SQL,
+): Promise<string[]> {
+  if (!(await hasArchive(store))) return [];
+  const all = Array.isArray(values) ? values : (await db(store).values(values as SQL)).flat();
+  return [...new Set(all)].map((value) => term(column, value));
+}
+
+/**
+ * The first and the last few evaluations of each variant under these subjects' ids or digests. That
+ * serves a query for the oldest, for the newest, or for whether there is any.
+ */
 export async function recallAbout(
   store: Store,
-  column: "subject_id" | "subject_digest",
+  column: Column,
   values: readonly string[] | SQL,
 ): Promise<void> {
-  if (!(await hasArchive(store))) return;
-  const all = Array.isArray(values) ? values : (await db(store).values(values as SQL)).flat();
-  const terms = [...new Set(all)].map((value) => term(column, value));
+  const terms = await termsAbout(store, column, values);
   await recallLocated(store, terms, await locateEnds(store, terms, ROWS_PER_VARIANT));
+}
+
+/** All of a rubric's evaluations under these ids or digests, newest first as far as the limits allow. */
+export async function recallAllAbout(
+  store: Store,
+  rubricId: string,
+  column: Column,
+  values: readonly string[] | SQL,
+): Promise<void> {
+  const terms = await termsAbout(store, column, values);
+  const seqs = (await askIndex(store, terms, (index, all) => index.withAny(all, 0, -1))).flat();
+  if (seqs.length === 0) return;
+  const allowance = new Allowance();
+  const holding = await findSegments(store, isAmong(seqs.slice(-MOST_SEGMENTS_LISTED)));
+  const segments = holding.filter((one) => one.rubrics[rubricId] && allowance.take(one));
+  const wanted = new Set(terms);
+  let room: number = LIMITS.archiveRecalled;
+  await recallFrom(store, segments, (rows) => {
+    const found = rows.filter(
+      (row) => room > 0 && row.rubric_id === rubricId && wanted.has(term(column, row[column])),
+    );
+    room -= found.length;
+    return found;
+  });
 }
 
 export async function recallLocated(
@@ -203,8 +242,17 @@ export async function recallAll(
   const { segments, beyond } = await fitting(store, search, read.segments, LIMITS.archiveRecalled);
   if (beyond) throw tooMuchToRead(beyond, otherwise);
   const records: Records = new Map();
-  await copyAll(store, segments, (rows) => rows.filter((row) => matches(row, search)), records);
-  await copyOtherAttempts(store, records, new Allowance());
+  await recallChosen(
+    store,
+    segments,
+    (rows) => rows.filter((row) => matches(row, search)),
+    records,
+  );
+  await recallOtherAttempts(store, records, new Allowance());
+}
+
+export function recallBatch(store: Store, batchId: string): Promise<void> {
+  return recallAll(store, { terms: [term("batch_id", batchId)] }, "use a smaller batch");
 }
 
 /**

@@ -67,7 +67,7 @@ export function countItems(before: ArchivedRow[], after: ArchivedRow[], conditio
     WHERE batches.id = gain.key AND gain.value <> 0 AND ${condition}`;
 }
 
-/** Rewrites one segment whose copies have been changed or removed. Says whether there was one. */
+/** Rewrites one segment whose recalled rows have been changed or removed. Says whether there was one. */
 export async function writeChangesBack(store: Store): Promise<boolean> {
   const oldest = await db(store).select().from(archiveChanges).limit(1).get();
   if (!oldest) return false;
@@ -77,9 +77,9 @@ export async function writeChangesBack(store: Store): Promise<boolean> {
     sql`SELECT ${ARCHIVED_COLUMNS} FROM evaluations AS e
       WHERE e.id IN (SELECT id FROM archive_changes WHERE segment = ${seq})`,
   ]);
-  const [changes = [], copies = []] = replies.map(({ results }) => results as ArchivedRow[]);
+  const [changes = [], recalled = []] = replies.map(({ results }) => results as ArchivedRow[]);
   const changed = new Map<string, ArchivedRow[]>(changes.map(({ id }) => [id, []]));
-  for (const copy of copies) changed.set(copy.id, [copy]);
+  for (const row of recalled) changed.set(row.id, [row]);
   const old = await findSegment(store, seq);
   const before = old ? (await readSegment(store, old)).rows : [];
   const after = before.flatMap((row) => changed.get(row.id) ?? row);

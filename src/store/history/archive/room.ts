@@ -5,8 +5,8 @@ import { now, timeOfId } from "../../../core/ids.ts";
 import { addDays, dayStart } from "../../../core/periods.ts";
 import { db, transact } from "../../connection.ts";
 import type { Store } from "../../store.ts";
-import { REVIEW_COPIES } from "./copies.ts";
 import { beginMoving } from "./move.ts";
+import { REVIEW_RECALLED } from "./recalled.ts";
 
 const USUAL_AGE_DAYS = 90;
 /** Every query is exact and unlimited on live rows, so with no age set a history this short stays. */
@@ -15,8 +15,8 @@ const USUALLY_LIVE = 250_000;
 const [FULL_ENOUGH, AIM] = [0.5, 0.4];
 const CHECK_EVERY_MS = 600_000;
 
-const COPIES = sql`(SELECT count(*) FROM evaluations WHERE segment IS NOT NULL)`;
-const LIVE = sql`((SELECT count(*) FROM evaluations) - ${COPIES})`;
+const RECALLED = sql`(SELECT count(*) FROM evaluations WHERE segment IS NOT NULL)`;
+const LIVE = sql`((SELECT count(*) FROM evaluations) - ${RECALLED})`;
 
 /** A query that gives a row when the size of the database is due to be checked. */
 export const roomCheckDue = () =>
@@ -50,7 +50,7 @@ export async function beginMovingByAge(store: Store, days: number | null): Promi
   const moving = surplus
     ? [beginMoving(dayStart(surplus.localeCompare(aged) < 0 ? surplus : aged))]
     : [];
-  await transact(store, [...moving, REVIEW_COPIES]);
+  await transact(store, [...moving, REVIEW_RECALLED]);
 }
 
 /** When a check is due, and D1 is filling up, has the oldest of its evaluations moved. */

@@ -69,12 +69,32 @@ export class Allowance {
 
 /** `reached` is the segment at which a query, going back in time, passed a limit. */
 export function tooMuchToRead(reached: Segment, otherwise: string): AssayError {
-  const day = timeOfId(endOfDay(reached.lastId)).slice(0, 10);
+  const from = justAfter(reached.lastId);
   return new AssayError(400, {
     code: "archive_too_broad",
-    message: `This would have to read too much of the archive, which it reaches at ${day} and before.`,
-    hint: `Narrow the period with from and to, as with from=${day}, or ${otherwise}.`,
+    message: `This would have to read too much of the archive, from before ${from}.`,
+    hint: `Narrow the period with from and to, as with from=${from}, or ${otherwise}.`,
   });
+}
+
+/** The first time that no id up to this one has. */
+export function justAfter(id: string): string {
+  return new Date(Date.parse(timeOfId(id)) + 1).toISOString();
+}
+
+/** Past the limits it says yes, for a caller that must err on that side. */
+export async function mayHaveArchived(
+  store: Store,
+  search: Search,
+  fits: (row: ArchivedRow) => boolean,
+): Promise<boolean> {
+  const allowance = new Allowance();
+  for await (const segment of segmentsFor(store, search)) {
+    if (!allowance.take(segment)) return true;
+    const { rows } = await readSegment(store, segment);
+    if (rows.some((row) => matches(row, search) && fits(row))) return true;
+  }
+  return false;
 }
 
 export function segmentsHolding(store: Store, id: string): Promise<Segment[]> {

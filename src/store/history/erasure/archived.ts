@@ -1,5 +1,5 @@
 // How an erasure goes through the archive: it recalls what it may reach, some segments to a step,
-// and then treats the copies like any other rows. Each changed segment is rewritten before it ends.
+// and then treats the recalled rows like any other rows. Each changed segment is rewritten before it ends.
 import { and, eq, gt, min, type SQL, sql } from "drizzle-orm";
 import { idAtTime } from "../../../core/ids.ts";
 import { db } from "../../connection.ts";

@@ -6,7 +6,7 @@ import type { Store } from "../../store.ts";
 
 // An erased evaluation has a stand-in for its context, and stays in the cohort that it was in.
 
-/** At their longest, these fit the 2 MB of one parameter. */
+/** This many contexts of the greatest length fit the 2 MB of one parameter. */
 const MOST_JOINED = 2000;
 
 function hasStandIn(row: string): SQL {

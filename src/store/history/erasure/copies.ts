@@ -30,7 +30,7 @@ const IS_LABEL = sql`(+e.evaluator_type = 'Human' AND +e.status <> 'Draft')`;
 /** Spelt as the index `evaluations_of_audits` is. */
 const IS_ALTERED_FROM_PROBE = sql.raw(`altered.subject_type = '${AUDIT_SUBJECT_TYPE}'
   AND altered.batch_id = e.batch_id AND altered.metadata ->> 'row' = e.metadata ->> 'row'`);
-/** Traffic with no name may be someone else's too, which these never are. */
+/** Evaluations that are only ever made from another subject. Other nameless ones may be someone else's traffic. */
 const IS_ONLY_A_COPY = sql`(${IS_PROBE} OR ${IS_BASELINE}
   OR (${IS_NAMELESS} AND (e.purpose = 'Experiment' OR ${IS_LABEL})))`;
 
@@ -125,7 +125,7 @@ export function followersOf({ erasureId }: Original): SQL {
 const EVALUATIONS_PER_STEP = 500;
 const TESTS_PER_STEP = 20;
 
-/** No statement means that none is left. */
+/** It gives no statement once nothing is left. */
 export async function eraseCopies(store: Store, original: Original): Promise<SQL[]> {
   const { erasureId } = original;
   const copies = await db(store).all<{ id: string }>(sql`SELECT id FROM evaluations
@@ -147,7 +147,7 @@ export async function eraseCopies(store: Store, original: Original): Promise<SQL
   );
 }
 
-/** What an erasure says of other names. Undefined while a test's erasure is still running. */
+/** An erasure's counts of stored tests erased and of payloads that others share. Undefined while a test's erasure is still running. */
 export async function tallyCopies(
   store: Store,
   original: Original,

@@ -23,7 +23,7 @@ const HAS_ITEMS_LEFT = sql`(
 const BATCHES_OF_RUN = sql`batches AS b WHERE b.id IN (
   SELECT atom FROM json_tree(r.judgings) WHERE key IN ('batchId', 'baselineBatchId'))`;
 
-/** The first of these that have anything to erase, as they are to be left. */
+/** The next batches or runs that have metadata or a key to erase, each in its erased state. */
 async function erasedGroups(store: Erasing, groups: SQL, isSpent: SQL): Promise<ErasedGroup[]> {
   const { safeMetadataKeys } = await readRetention(store);
   const found = await db(store).all<Found>(sql`
@@ -40,7 +40,7 @@ async function erasedGroups(store: Erasing, groups: SQL, isSpent: SQL): Promise<
   }));
 }
 
-/** `which` is a condition on the batch `b`. No statement means that none is left. */
+/** `which` is a condition on the batch `b`. It gives no statement once nothing is left. */
 export async function eraseBatches(store: Erasing, which: SQL): Promise<SQL[]> {
   const batches = await erasedGroups(
     store,

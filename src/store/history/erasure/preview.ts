@@ -32,7 +32,7 @@ async function countArchived(
 
 /**
  * What retention would do now. Nothing is changed. An archived evaluation counts as removed unless
- * a copy of it shows that it would be kept, so past the limit on copies `removed` is an upper bound.
+ * its recalled row shows that it would be kept, so past the limit on recalled rows `removed` is an upper bound.
  */
 export async function previewByAge(store: Store, scope: Aged): Promise<RetentionPreview> {
   const { walked, erased, removed, records, comparisons } = reachByAge(scope);

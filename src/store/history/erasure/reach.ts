@@ -18,9 +18,9 @@ export interface Reach {
   walked: SQL;
   /** From this id on, the walk passes over what has been erased, by an index that leaves that out. */
   onlyUnerasedFrom?: string;
-  /** Of those, the ones to erase. */
+  /** Of the evaluations walked, the ones to erase. */
   erased: SQL;
-  /** And the ones to remove. */
+  /** Of the evaluations walked, the ones to remove. */
   removed: SQL;
   /** A condition on `subjects` and `former_subjects`. */
   records?: SQL;
@@ -79,7 +79,7 @@ export function reachByAge({ eraseBefore, removeBefore }: Aged): Required<Omit<R
 
 type Times = Pick<ErasureRow, "createdAt" | "coversUntil">;
 
-/** A run that did not record it was of stored tests if its case had no suite, or a stored one. */
+/** 0.1.0 did not record whether a run was of stored tests. It was if its case had no suite, or a stored suite. */
 const IS_OF_STORED_TESTS = sql`coalesce(runs.of_stored_tests, run_cases.suite IS NULL
   OR run_cases.suite IN (SELECT target FROM audit_events WHERE action = 'suite.save'))`;
 

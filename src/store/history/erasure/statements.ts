@@ -76,12 +76,12 @@ export function replaceParticulars(changes: (Particulars & { id: string })[]): S
 
 export function removeEvaluations(erasureId: string, ids: string[]): SQL[] {
   if (ids.length === 0) return [];
-  const copies = sql`FROM evaluations WHERE id IN ${listed(ids)} AND +segment IS NOT NULL`;
+  const recalled = sql`FROM evaluations WHERE id IN ${listed(ids)} AND +segment IS NOT NULL`;
   return [
-    sql`INSERT OR REPLACE INTO archive_changes (id, segment) SELECT id, segment ${copies}`,
+    sql`INSERT OR REPLACE INTO archive_changes (id, segment) SELECT id, segment ${recalled}`,
     // No figure reads the totals of a day that retention has taken from.
     sql`DELETE FROM stats_days WHERE archived
-      AND (rubric_id, major, day) IN (SELECT rubric_id, major, substr(created_at, 1, 10) ${copies})`,
+      AND (rubric_id, major, day) IN (SELECT rubric_id, major, substr(created_at, 1, 10) ${recalled})`,
     sql`DELETE FROM evaluations WHERE id IN ${listed(ids)}`,
     counting(erasureId, "removed"),
   ];

@@ -31,7 +31,7 @@ const JOB_POLL_MS = 1000;
 /** Finds what a request in flight left with a coordinator or in R2, should it never commit. */
 const SECOND_LOOK_MS = 30 * 60_000;
 
-/** They reached less far, and are known by having no `covers_until`. */
+/** Repeats the erasures that 0.1.0 made, which reached less far. They have no `covers_until`. */
 const REPEAT_EARLIER_RELEASES = sql`UPDATE erasures SET reopened = 1
   WHERE subject_id IS NOT NULL AND covers_until IS NULL`;
 

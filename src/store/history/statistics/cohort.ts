@@ -28,7 +28,7 @@ export function during(id: SQL, { from, to }: Period): SQL {
   ]);
 }
 
-/** What the rubric's index can decide alone. */
+/** The part of a cohort's filter that an index decides, with no row read: its rubric, period and first tag. */
 export function inReach(cohort: Cohort): SQL {
   const [tag] = Object.entries(cohort.metadata ?? {});
   const ids = tag
@@ -52,7 +52,7 @@ export function fits(cohort: Cohort, alias: Alias): SQL {
   ]);
 }
 
-/** Any rater's verdict in earnest, for a query that has reached its rows by some other index. */
+/** The cohort's evaluations by any rater, without self-checks and experiments. It leaves the index to the query. */
 export function belongs(cohort: Cohort): SQL {
   return allOf([
     sql`+e.rubric_id = ${cohort.rubricId} AND e.purpose NOT IN ('SelfCheck', 'Experiment')`,
@@ -61,7 +61,7 @@ export function belongs(cohort: Cohort): SQL {
   ]);
 }
 
-/** A FROM clause and its WHERE. */
+/** A FROM clause and its WHERE: the cohort's evaluations `e` that meet the condition. */
 export function rowsOf(cohort: Cohort, condition: SQL = belongs(cohort)): SQL {
   return sql`evaluations AS e INDEXED BY evaluations_by_rubric
     WHERE ${inReach(cohort)} AND ${condition}`;

@@ -32,11 +32,11 @@ export const ROLE = {
   version: 4,
   evaluator: 8,
   model: 16,
-  /** Of a grouping that the daily totals lack. */
+  /** It is the record's first attempt in its group, under a grouping that the daily totals lack. */
   group: 32,
-  /** An attempt at a record that had no verdict yet. Its first attempt speaks for it. */
+  /** A further attempt at a record that had no verdict yet. The record is counted at its first attempt. */
   retry: 64,
-  /** A repeat that came alone and with no name, so that it may be another customer's. */
+  /** A repeat of equal content with no id, context or batch, which may really be a new record. */
   unnamed: 128,
 } as const;
 
@@ -45,7 +45,7 @@ export interface Source {
   rows: SQL;
   status: StatusOf;
   alike: SQL;
-  /** Given where the bit `ever` is wanted. */
+  /** The kind of evaluations that `ROLE.ever` looks back over. Without it, that bit is not worked out. */
   kind?: Kind;
   /** For each bit that is wanted, the test that `other` is in the same group as `e`. */
   groups: [bit: number, sameGroup: SQL][];
@@ -73,7 +73,7 @@ function roleOf({ status, alike, kind, groups }: Source): SQL {
 /** Opens a WITH clause. It defines `source`, with each evaluation's `role` and its record's verdict. */
 export function withSource(source: Source): SQL {
   const { rows, status, alike, columns, criteria } = source;
-  // A suite asks the same of the product on every run, so a case's verdicts are one cluster.
+  // Every run of a suite repeats its cases, so one case's verdicts are not independent: they form a cluster.
   return sql`
     WITH placed AS MATERIALIZED (
       SELECT e.seq, e.segment IS NOT NULL AS archived, ${attemptStatus("e", status)} AS status, ${DAY} AS day, e.cost,

@@ -10,10 +10,10 @@ import { recallForNewest, recallForSample } from "./reach-back.ts";
 
 const SAMPLE_SIZE = 2000;
 const NEWEST_ASKED = 200;
-/** A longer value is prose or an address, and no slice of the traffic. */
+/** A longer metadata value is prose or an address, which is no use for slicing the traffic. */
 const LONGEST_TAG = 100;
 
-/** A random sample of records' scores, on one criterion or (null) overall. Ids end at random. */
+/** A sample of records' scores, on one criterion or (null) overall, drawn by the random end of their ids. */
 export async function sampleRecords(
   store: Store,
   population: Population,
@@ -23,7 +23,7 @@ export async function sampleRecords(
   return observe(store, someRecords(population, sql`substr(e.id, -8)`, SAMPLE_SIZE), criterion);
 }
 
-/** Repeats too. The lowest digests draw the same content from any two populations that share it. */
+/** A sample of verdicts, repeats included. Taking the lowest digests picks the same content in any two populations. */
 export async function sampleContents(
   store: Store,
   population: Population,

@@ -10,7 +10,7 @@ import { allOf } from "./cohort.ts";
 import { keptPart } from "./population.ts";
 import type { TallyRequest } from "./tally-queries.ts";
 
-// Traffic that was sampled for a rubric and got no evaluation, so that figures can own to it.
+// Traffic that was sampled for a rubric and got no evaluation, so that figures can say so.
 
 type Stored = typeof passedOver.$inferSelect;
 
@@ -18,13 +18,13 @@ export interface Passing
   extends Pick<Stored, "reason">,
     Partial<Pick<Stored, "source" | "agentId">> {
   rubric: RubricPin;
-  /** Names a subject that may come by again. Without it, subjects are only counted. */
+  /** Identifies a subject that may be passed over again, so that it is counted once. */
   name?: string;
 }
 
 export interface PassedOverRow extends Pick<Stored, "reason" | "count"> {
   part: string | null;
-  /** Whether its group is known. If not, it may belong to any. */
+  /** Whether the row's group is known. If not, it is counted as possibly belonging to every group. */
   placed: number;
 }
 
@@ -58,7 +58,7 @@ const PLACES = new Map<string | undefined, SQL>([
 
 /**
  * Only the source and the agent of such traffic are known. Under any other filter or grouping, all
- * of the capped may belong, and agents' failures are not told.
+ * of the capped may belong, and agents' failures are not reported.
  */
 export function passedOverQuery({ population, groupBy }: TallyRequest): SQL {
   const { rubricId, major, from, to, agentId, model, purpose, evaluator, metadata } =

@@ -10,7 +10,7 @@ import { type Alias, allOf, type Cohort, during, fits, rowsOf } from "./cohort.t
 
 // Who a figure counts. Statistics, drift, the review queue and calibration all ask here.
 
-/** With neither, the traffic: what was judged in earnest, and not by people. */
+/** With neither field, the traffic: evaluations with a purpose in `TRAFFIC_PURPOSES`, not made by people. */
 export interface Kind {
   purpose?: Purpose;
   evaluator?: string;
@@ -56,7 +56,7 @@ export function attemptStatus(alias: Alias, status = CURRENT): SQL {
   return sql`iif(${status(alias)} = 'Superseded' AND ${wasFailure}, 'Failed', ${status(alias)})`;
 }
 
-/** Looking back from `e` finds one at once, however often the record has been judged. */
+/** Whether `e`'s record has an earlier attempt that meets the condition. Searching newest first finds one soonest. */
 export function hasEarlier(condition: SQL): SQL {
   return sql`(SELECT 1 FROM ${SAME_RECORD} AND other.seq < e.seq AND ${condition}
     ORDER BY other.seq DESC LIMIT 1) IS NOT NULL`;

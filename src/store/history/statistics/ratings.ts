@@ -3,7 +3,7 @@ import type { Caller } from "../../../core/caller.ts";
 import type { Rating } from "../../../stats/consensus.ts";
 import { db } from "../../connection.ts";
 import type { Store } from "../../store.ts";
-import { recallAbout } from "../archive/recall.ts";
+import { recallAbout, recallAllAbout } from "../archive/recall.ts";
 import { isInContext, sharedContext } from "../erasure/contexts.ts";
 import { byStanding } from "../subjects.ts";
 import { belongs, type Cohort, IS_JUDGED, rowsOf } from "./cohort.ts";
@@ -32,9 +32,10 @@ export type RaterKind = "all" | "human" | "automated";
 
 const IS_HUMAN = sql.raw("e.evaluator = 'Human'");
 const RATER = sql.raw("coalesce(e.rater, e.evaluator)");
-// A person is a key and a name in any letter case, and is never a judge of that name.
+// A person is known by key and name, in any letter case, and stays apart from a judge with the same name.
 const EACH_RATER = sql`iif(${IS_HUMAN}, e.created_by, ''), ${RATER} COLLATE NOCASE`;
-// A review has its id from when its task was opened. Beside max(), SQLite gives that row's columns.
+// A review's id dates from when its task was opened, so reviews are ordered by when they were finished.
+// Beside max(), SQLite gives the columns of the row that has the maximum.
 const LATEST = sql`e.id, max(iif(${IS_HUMAN}, coalesce(e.finished_at, ''), '') || e.id)`;
 const subjectIn = (context: SQL): SQL => sql`json_array(e.subject_digest, ${context})`;
 const IS_SCORED = sql`${IS_JUDGED} AND e.score IS NOT NULL`;
@@ -67,6 +68,8 @@ export async function subjectRatings(
   cohort: Cohort,
   { subjectType, subjectId, contextId, subjectDigest }: SubjectRef,
 ): Promise<{ subjectDigest: string | null; failed: number; ratings: StoredRating[] }> {
+  await recallAllAbout(store, cohort.rubricId, "subject_id", [subjectId]);
+  // Who owns the name, and so which content it stands for, may have been settled under another rubric.
   await recallAbout(store, "subject_id", [subjectId]);
   const ofSubject = sql`evaluations AS e INDEXED BY evaluations_by_subject
     WHERE e.subject_id = ${subjectId} AND e.subject_type = ${subjectType}
@@ -105,7 +108,7 @@ export async function sharedRatings(
   const byPeople = sql`evaluations AS e INDEXED BY evaluations_by_evaluator
     WHERE ${IS_HUMAN} AND e.evaluator <> 'LLM' AND ${belongs(cohort)}`;
   const digests = sql`${newest(rowsOf(cohort))} UNION ${newest(byPeople)}`;
-  await recallAbout(store, "subject_digest", digests);
+  await recallAllAbout(store, cohort.rubricId, "subject_digest", digests);
   const context = await sharedContext(store, digests);
   const ratings = await ratingsOf(
     store,

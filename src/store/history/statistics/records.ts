@@ -1,8 +1,9 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { RubricPin } from "../../../api/evaluations.ts";
-import { idAtTime, timeOfId } from "../../../core/ids.ts";
+import { idAtTime } from "../../../core/ids.ts";
 import { db } from "../../connection.ts";
 import type { Store } from "../../store.ts";
+import { justAfter } from "../archive/search.ts";
 import { type Alias, IS_JUDGED } from "./cohort.ts";
 import { isFirst, isOfKind, type Kind, readKeptFrom, verdictOf } from "./population.ts";
 import { recallForSample } from "./reach-back.ts";
@@ -72,7 +73,7 @@ export async function readFrame(store: Store, pin: RubricPin): Promise<Frame> {
     { rubricId: pin.id, from: retained },
     FEWEST_RECALLED,
   );
-  const keptFrom = cutAfter ? new Date(Date.parse(timeOfId(cutAfter)) + 1).toISOString() : retained;
+  const keptFrom = cutAfter ? justAfter(cutAfter) : retained;
   const ofRubric = sql`evaluations AS e INDEXED BY evaluations_by_rubric
     WHERE e.rubric_id = ${pin.id} AND e.id >= ${keptFrom ? idAtTime(keptFrom) : ""}`;
   const { count, capped } = await db(store).get<{ count: number; capped: number }>(sql`

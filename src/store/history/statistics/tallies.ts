@@ -25,7 +25,7 @@ export type Tallies = Map<string | null, Tally>;
 
 const STATUSES = ["judged", "unjudged", "failed"];
 
-/** What evaluations that do not count add to: they were paid for, and repeats are told. */
+/** The measures that a row adds to when its evaluations do not count: their cost, and the number of repeats. */
 function measuresBeside({ measure, role }: TallyRow): (OverallMeasure | false)[] {
   const isUnnamed = (role & ROLE.unnamed) > 0;
   if (measure === "cost") return [measure];

@@ -1,4 +1,4 @@
-// A copy is an archived evaluation's row in D1, marked by its `segment`. With the copies that it
+// A recalled row is an archived evaluation that is back in D1, marked by its `segment`. With those it
 // needs in place, a query gives what it would have given had nothing been archived.
 import { type SQL, sql } from "drizzle-orm";
 import { transact } from "../../connection.ts";
@@ -13,7 +13,7 @@ import { VARIANT_COLUMNS } from "./terms.ts";
 
 /** Of a record that was judged over and over, this many of each variant stand for all. */
 export const ROWS_PER_VARIANT = 10;
-/** Whoever asks for copies has at least this long to use them. */
+/** Whoever asks for recalled rows has at least this long to use them. */
 const LEASE_MS = 60_000;
 const SEGMENTS_PER_RELEASE = 5;
 
@@ -32,8 +32,8 @@ const IS_BESIDE_LIVE = sql`(
   AND (SELECT 1 FROM ${SAME_RECORD} AND other.seq < e.seq AND ${IS_SAME_VARIANT}
     ORDER BY other.seq DESC LIMIT 1 OFFSET ${ROWS_PER_VARIANT - 1}) IS NULL)`;
 
-/** Deletes the copies, of the segments that a query gives, that nothing in D1 rests on. */
-export function releaseCopies(segments: SQL): SQL[] {
+/** Deletes the recalled rows, of the segments that a query gives, that nothing in D1 rests on. */
+export function releaseRecalled(segments: SQL): SQL[] {
   const released = sql`(SELECT seq FROM (${segments}) WHERE NOT ${RELEASE_IS_HELD})`;
   return [
     sql`DELETE FROM evaluations WHERE seq IN (
@@ -47,30 +47,30 @@ export function releaseCopies(segments: SQL): SQL[] {
 }
 
 function releaseExpired(): SQL[] {
-  return releaseCopies(sql`SELECT seq FROM archive_segments WHERE needed_until <= ${Date.now()}
+  return releaseRecalled(sql`SELECT seq FROM archive_segments WHERE needed_until <= ${Date.now()}
     ORDER BY needed_until, seq LIMIT ${SEGMENTS_PER_RELEASE}`);
 }
 
-/** Says whether any segment's copies were due to go. */
-export async function releaseSomeCopies(store: Store): Promise<boolean> {
+/** Says whether any segment's recalled rows were due to go. */
+export async function releaseSomeRecalled(store: Store): Promise<boolean> {
   const [, released] = await transact(store, releaseExpired());
   return Boolean(released?.meta.changes);
 }
 
-/** Has every copy looked at again, since what rested on it may have gone. */
-export const REVIEW_COPIES = sql`UPDATE archive_segments SET needed_until = 0
+/** Has every recalled row looked at again, since what rested on it may have gone. */
+export const REVIEW_RECALLED = sql`UPDATE archive_segments SET needed_until = 0
   WHERE needed_until IS NULL AND seq IN (SELECT segment FROM evaluations WHERE segment IS NOT NULL)`;
 
-/** Keeps these segments' copies from being released for now, and gives the ids of those there are. */
-export async function holdCopies(store: Store, segments: number[]): Promise<Set<string>> {
+/** Keeps these segments' recalled rows from being released for now, and gives the ids of those there are. */
+export async function holdRecalled(store: Store, segments: number[]): Promise<Set<string>> {
   const time = Date.now();
-  const [, copies] = await transact(store, [
+  const [, present] = await transact(store, [
     sql`UPDATE archive_segments SET needed_until = ${time + 2 * LEASE_MS}
       WHERE seq IN ${listed(segments)} AND coalesce(needed_until, 0) < ${time + LEASE_MS}`,
     sql`SELECT json_group_array(id) AS ids FROM evaluations
       WHERE segment IN ${listed(segments)} AND segment IS NOT NULL`,
   ]);
-  return new Set(JSON.parse((copies as D1Result<{ ids: string }>).results[0]?.ids ?? "[]"));
+  return new Set(JSON.parse((present as D1Result<{ ids: string }>).results[0]?.ids ?? "[]"));
 }
 
 const NAMES = ["seq", ...COLUMN_NAMES];
@@ -82,10 +82,10 @@ const INSERT = sql.raw(`INSERT INTO evaluations (${NAMES}, segment)
   SELECT ${NAMES.map((name) => (name === "idempotency_key" ? KEY_IF_FREE : valueAt(name)))}`);
 
 /**
- * Writes copies of rows that were read from one version of a segment. False, with nothing written,
+ * Writes to D1 some rows that were read from one version of a segment. False, with nothing written,
  * if the segment has been rewritten since: the rows may hold words that have been erased.
  */
-export async function writeCopies(
+export async function writeRecalled(
   store: Store,
   { seq, key }: { seq: number; key: string },
   rows: ArchivedRow[],
@@ -97,7 +97,7 @@ export async function writeCopies(
       WHERE EXISTS (${current}) AND ${sql.raw(valueAt("id"))} NOT IN (SELECT id FROM archive_changes)
       ON CONFLICT (id) DO NOTHING`,
   );
-  // Whoever brings copies in takes some out, so that reading alone cannot fill the database.
+  // Whoever brings recalled rows in takes some out, so that reading alone cannot fill the database.
   const replies = await transact(store, [...releaseExpired(), ...inserts, current]);
   return replies.at(-1)?.results.length === 1;
 }
