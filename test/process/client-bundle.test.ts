@@ -14,6 +14,7 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { checkRubric, parseValidRubric } from "../../src/rubric/parse.ts";
 import { checkout, scratchFolder, spawnProgram } from "../support/cli.ts";
+import { packed } from "../support/installed.ts";
 import { damaged } from "../support/odd-values.ts";
 import { group, isTrueAt, leaf, rubricOf } from "../support/rubrics.ts";
 
@@ -52,8 +53,7 @@ beforeAll(async () => {
     "worker.js": documentedWorker(),
     "wrangler.toml": 'name = "app"\nmain = "worker.js"\ncompatibility_date = "2026-12-01"\n',
   });
-  await succeed("npm", ["pack", "--ignore-scripts", "--pack-destination", app], checkout);
-  const tarball = readdirSync(app).find((name) => name.endsWith(".tgz"));
+  const tarball = await packed("--ignore-scripts");
   const installed = join(app, "node_modules/assay-judge");
   mkdirSync(installed, { recursive: true });
   await succeed("tar", ["-xzf", tarball, "-C", installed, "--strip-components=1"], app);

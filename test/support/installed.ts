@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { lock } from "../../src/cli/local/lock.ts";
 import { checkout, scratchFolder, spawnProgram } from "./cli.ts";
 
 async function succeed(program, args, cwd) {
@@ -8,9 +9,15 @@ async function succeed(program, args, cwd) {
   if (code !== 0) throw new Error(`${program} ${args.join(" ")} failed:\n${stdout}${stderr}`);
 }
 
-async function packed() {
+/** The path of a new tarball. Test files take turns, since packing rewrites dist/types. */
+export async function packed(...flags) {
   const folder = scratchFolder();
-  await succeed("npm", ["pack", "--pack-destination", folder], checkout);
+  const unlock = lock(join(dirname(folder), "pack.lock"), 600_000);
+  try {
+    await succeed("npm", ["pack", ...flags, "--pack-destination", folder], checkout);
+  } finally {
+    unlock?.();
+  }
   return join(folder, readdirSync(folder)[0]);
 }
 
