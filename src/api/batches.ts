@@ -5,7 +5,7 @@ import { Settings } from "../rubric/settings.ts";
 import { Subject } from "../subject/inline.ts";
 import { Label, Metadata } from "./common.ts";
 import { judgingFields, Purpose, RubricPin, Usage } from "./evaluations.ts";
-import { Paused } from "./pauses.ts";
+import { Paused } from "./models.ts";
 
 export const BatchItem = strict({
   subjectId: Label.optional(),

@@ -8,8 +8,29 @@ import { CalibrationReport } from "../stats/calibration-report.ts";
 import { Figure } from "../stats/intervals.ts";
 import { Share } from "./common.ts";
 import { PromptPins, RubricPin, Usage } from "./evaluations.ts";
-import { PopulationShown } from "./population.ts";
 import { ShownAs } from "./reviews.ts";
+import { PopulationShown } from "./statistics.ts";
+
+export const OFF_SCALE = "A score runs from 0 to 1.";
+const Score = z.number().min(0, OFF_SCALE).max(1, OFF_SCALE);
+
+export const CalibrationRequest = strict({
+  threshold: Score.optional().describe("The score that passes. Default 0.6."),
+  samples: z
+    .array(
+      z.object({
+        id: z.coerce.string().optional(),
+        expected: Score.describe("The score that people gave."),
+        actual: Score.describe("The score that the judge gave."),
+      }),
+    )
+    .max(LIMITS.calibrationSamples),
+  unlabelled: z
+    .array(Score)
+    .max(LIMITS.unlabelledScores)
+    .optional()
+    .describe("The judge's scores for the rest of the traffic, for the corrected estimate."),
+}).meta({ id: "CalibrationRequest" });
 
 export const StoredCalibrationQuery = strict({
   threshold: z.string().min(1).pipe(z.coerce.number()).pipe(Share).optional(),

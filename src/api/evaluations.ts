@@ -4,7 +4,7 @@ import { CriterionResult, Outcome, Warning } from "../rubric/result.ts";
 import { Settings } from "../rubric/settings.ts";
 import { Subject } from "../subject/inline.ts";
 import { ErrorDetails, Label, Metadata, pageFields, Share, Time } from "./common.ts";
-import { Paused } from "./pauses.ts";
+import { Paused } from "./models.ts";
 import { RefOrRubric } from "./rubrics.ts";
 
 export const Status = z.enum([

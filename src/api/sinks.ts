@@ -2,7 +2,7 @@ import { z } from "zod";
 import { strict } from "../core/shapes.ts";
 import { pageFields } from "./common.ts";
 import { IntegrationName, integrationFields, Secret } from "./integrations.ts";
-import { HttpUrl } from "./source-options.ts";
+import { HttpUrl } from "./sources.ts";
 
 export const SinkKindName = z.enum(["webhook", "langfuse", "langsmith"]);
 export type SinkKindName = z.infer<typeof SinkKindName>;

@@ -1,15 +1,14 @@
+import type { SelfCheck, SelfCheckBody } from "../api/agents.ts";
 import type { Comparison, ComparisonRequest, Pair } from "../api/comparisons.ts";
 import type { Evaluation, JudgedCriterion } from "../api/evaluations.ts";
-import type { SelfCheck, SelfCheckBody } from "../api/self-check.ts";
 import type { Storage } from "../api/service.ts";
 import type { Subject } from "../subject/inline.ts";
 import { Batches } from "./batches.ts";
 import type { CriterionKey, RubricDefinition } from "./define-rubric.ts";
-import { RetentionSettings } from "./erasures.ts";
 import { type EvaluationInput, Evaluations } from "./evaluations.ts";
 import { type CallOptions, HttpClient, route } from "./http.ts";
 import { Sinks, Sources } from "./integrations.ts";
-import { Keys, Subjects } from "./records.ts";
+import { Keys, RetentionSettings, Subjects } from "./records.ts";
 import { Rubrics } from "./rubrics.ts";
 
 /** A Submitted evaluation, with its criteria also by key. */

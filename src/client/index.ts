@@ -1,10 +1,10 @@
+export type { SelfCheck } from "../api/agents.ts";
 export type { Batch, BatchEstimate } from "../api/batches.ts";
 export type { Comparison, Pair } from "../api/comparisons.ts";
 export type { Erasure, Retention } from "../api/erasures.ts";
 export type { Evaluation, JudgedCriterion, ModelCall } from "../api/evaluations.ts";
 export type { ApiKey, Scope } from "../api/keys.ts";
 export type { RubricSummary, RubricVersion, VersionSummary } from "../api/rubrics.ts";
-export type { SelfCheck } from "../api/self-check.ts";
 export type { Storage } from "../api/service.ts";
 export type { Sink, SinkDelivery } from "../api/sinks.ts";
 export type { Source, SourceDelivery } from "../api/sources.ts";

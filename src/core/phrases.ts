@@ -1,4 +1,4 @@
-import type { Paused } from "../api/pauses.ts";
+import type { Paused } from "../api/models.ts";
 
 // Phrases for a terminal, a page or an alert.
 

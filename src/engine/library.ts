@@ -1,7 +1,6 @@
 import { hashOf, sha256 } from "../core/hash.ts";
 import { stableId } from "../core/ids.ts";
-import { SHIPPED_JUDGES } from "../library/judges.ts";
-import { SHIPPED_PROMPTS } from "../library/prompts.ts";
+import { SHIPPED_JUDGES, SHIPPED_PROMPTS } from "../library/prompts.ts";
 import { SHIPPED_RUBRICS } from "../library/rubrics.ts";
 import { diffRubrics } from "../rubric/diff.ts";
 import { parseValidRubric, rubricKey } from "../rubric/parse.ts";

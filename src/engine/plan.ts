@@ -2,7 +2,7 @@ import type { Judging } from "../api/evaluations.ts";
 import { onlyMadeBy } from "../core/caller.ts";
 import { hashOf } from "../core/hash.ts";
 import type { Plan } from "../evaluators/plan.ts";
-import { selectEvaluator } from "../evaluators/select.ts";
+import { selectEvaluator } from "../evaluators/registry.ts";
 import { route } from "../models/router.ts";
 import type { Candidate, Routing } from "../models/routing.ts";
 import { modelProfiles } from "../store/models.ts";

@@ -7,16 +7,15 @@ import { round } from "../rubric/round.ts";
 import type { Rubric } from "../rubric/schema.ts";
 import type { Leaf } from "../rubric/tree.ts";
 import { imagesOf, subjectMessage } from "../subject/message.ts";
-import { ask, checksFor } from "./ask.ts";
+import { ask, checksFor, JudgeChat, tokenBudget } from "./ask.ts";
 import { requireShowable } from "./attachments.ts";
 import type { Evaluator, EvaluatorAnswer, EvaluatorInput, EvaluatorOutput } from "./contract.ts";
-import { JudgeChat, tokenBudget } from "./judge-chat.ts";
 import { askedOnce, modelLeaves, withRuleAnswers } from "./model-leaves.ts";
 import { composeSystem, promptNames, promptOf } from "./prompting/compose.ts";
 import { levelsData } from "./prompting/data.ts";
 import { userMessage, withExamples } from "./prompting/user-message.ts";
-import { type EntryReader, numberIn, readEntry } from "./reply/entry.ts";
 import { Fields, nameFinder, valuesOf } from "./reply/json.ts";
+import { type EntryReader, numberIn, readEntry } from "./reply/read.ts";
 import { probabilitiesSchema } from "./reply/schema.ts";
 
 const LABEL = "decision";

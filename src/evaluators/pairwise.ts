@@ -15,7 +15,7 @@ import { answerByRules } from "./deterministic/evaluator.ts";
 import { askAll, questionsFor } from "./llm.ts";
 import { joined } from "./model-leaves.ts";
 import { type Briefing, composeSystem } from "./prompting/compose.ts";
-import { type EntryReader, readEntry } from "./reply/entry.ts";
+import { type EntryReader, readEntry } from "./reply/read.ts";
 import { replySchema, tightReplySchema } from "./reply/schema.ts";
 import { requireFields } from "./required-fields.ts";
 

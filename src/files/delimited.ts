@@ -8,7 +8,7 @@ import {
   likeliest,
   ROWS_ABOVE_HEADER,
 } from "./grid.ts";
-import { lineFinder, syntaxError } from "./syntax.ts";
+import { lineFinder, syntaxError } from "./text.ts";
 
 const SEPARATORS = [",", ";", "\t", "|"];
 /** For a file of one column, whose commas are text. */

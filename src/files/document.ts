@@ -1,11 +1,10 @@
 import type { z } from "zod";
-import type { AssayError, Problem } from "../core/errors.ts";
-import { inputError } from "../core/errors.ts";
+import { type AssayError, inputError, type Problem } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { check, parsePath, problemsOf } from "../core/shapes.ts";
 import { nestsDeeperThan } from "../core/values.ts";
 import { parseJson, withoutNotFinite } from "./json.ts";
-import { type Parsed, placeIn, unfenced } from "./syntax.ts";
+import { type Parsed, placeIn, unfenced } from "./text.ts";
 import { parseYaml } from "./yaml.ts";
 
 export interface Document extends Parsed {

@@ -1,6 +1,6 @@
 import { BatchItem } from "../api/batches.ts";
 import { AssayError, inputError } from "../core/errors.ts";
-import { structureOf } from "../core/exact-json.ts";
+import { structureOf } from "../core/json.ts";
 import { parseOrRefuse } from "../core/shapes.ts";
 import { defined, isRecord } from "../core/values.ts";
 import { hasOutput } from "../subject/case.ts";
@@ -8,11 +8,10 @@ import type { Subject } from "../subject/inline.ts";
 import { shapeInline } from "../subject/shape.ts";
 import { listHeaders } from "./columns.ts";
 import { isBlank } from "./grid.ts";
-import type { Coverage } from "./needed-fields.ts";
-import { SUBJECT_COLUMNS } from "./subject-columns.ts";
+import { type Coverage, SUBJECT_COLUMNS } from "./subject-columns.ts";
 import { SubjectReader } from "./subjects.ts";
-import { placeIn } from "./syntax.ts";
 import type { Row, Table } from "./table.ts";
+import { placeIn } from "./text.ts";
 
 const CONTENT_COLUMNS = { ...SUBJECT_COLUMNS, subject: {}, text: {}, data: {} };
 export const ITEM_COLUMNS = {

@@ -5,8 +5,8 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
-import { parseExact } from "../core/exact-json.ts";
-import { lineFinder, type Parsed, syntaxError } from "./syntax.ts";
+import { parseExact } from "../core/json.ts";
+import { lineFinder, type Parsed, syntaxError } from "./text.ts";
 
 const CAUSES: Record<string, string> = {
   InvalidSymbol: 'this is not a JSON value. Text goes in straight "double quotes"',

@@ -1,4 +1,4 @@
-import { tryParseExact } from "../core/exact-json.ts";
+import { tryParseExact } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import { nestsDeeperThan } from "../core/values.ts";
 

@@ -1,8 +1,7 @@
 import { inputError } from "../core/errors.ts";
 import type { NamedPair } from "../subject/pair.ts";
-import type { Coverage } from "./needed-fields.ts";
 import { outcomeIn } from "./replies.ts";
-import { QUESTION_COLUMNS } from "./subject-columns.ts";
+import { type Coverage, QUESTION_COLUMNS } from "./subject-columns.ts";
 import { SubjectReader } from "./subjects.ts";
 import type { Table } from "./table.ts";
 

@@ -5,7 +5,7 @@ import { readMessage } from "../subject/conversation/message.ts";
 import { isYamlName, parseDocument, withinDepth } from "./document.ts";
 import { type Grid, headerKey } from "./grid.ts";
 import { parseJson, withoutNotFinite } from "./json.ts";
-import { placeIn, syntaxError } from "./syntax.ts";
+import { placeIn, syntaxError } from "./text.ts";
 
 interface Item {
   value?: unknown;

@@ -1,5 +1,5 @@
 import { inputError } from "../core/errors.ts";
-import { structureOf } from "../core/exact-json.ts";
+import { structureOf } from "../core/json.ts";
 import { someOf } from "../core/phrases.ts";
 import { defined, isRecord, looseName, numberFrom } from "../core/values.ts";
 import { readConversation, readTurns } from "../subject/conversation/read.ts";
@@ -8,9 +8,14 @@ import { replyIn } from "../subject/view.ts";
 import { listHeaders } from "./columns.ts";
 import { isBlank, isDirective } from "./grid.ts";
 import { structureIn } from "./literals.ts";
-import type { Coverage } from "./needed-fields.ts";
 import { failedReply, failureIn, outcomeIn } from "./replies.ts";
-import { asFlag, type MappingHint, refuseMistyped, refuseTwoOutputs } from "./subject-columns.ts";
+import {
+  asFlag,
+  type Coverage,
+  type MappingHint,
+  refuseMistyped,
+  refuseTwoOutputs,
+} from "./subject-columns.ts";
 import type { Row, Table } from "./table.ts";
 
 // A table's rows as subjects. Batches, suites, labels and pairs all read them here, so that the

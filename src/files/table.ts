@@ -7,8 +7,7 @@ import { countFilled, type Grid, isBlank, SpoiltCell } from "./grid.ts";
 import { numberReader } from "./numbers.ts";
 import { parseRecords } from "./records.ts";
 import { faultSummaryRows } from "./summary-rows.ts";
-import { placeIn, unfenced } from "./syntax.ts";
-import { decodeText } from "./text.ts";
+import { decodeText, placeIn, unfenced } from "./text.ts";
 import { isWorkbookName, parseWorkbook } from "./workbook.ts";
 
 /** How a file was saved, where the user has to say. */

@@ -2,8 +2,7 @@ import { Hono } from "hono";
 import { requestId } from "hono/request-id";
 import { matchedRoutes } from "hono/route";
 import { errorReply, refuseRoute } from "./errors.ts";
-import { mount } from "./mount.ts";
-import { logRequest } from "./request-log.ts";
+import { logRequest, mount } from "./mount.ts";
 import type { AppEnv } from "./route.ts";
 import { routes } from "./routes/index.ts";
 

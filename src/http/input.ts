@@ -1,8 +1,7 @@
 import { Label } from "../api/common.ts";
 import { AssayError } from "../core/errors.ts";
-import { parseExact } from "../core/exact-json.ts";
 import { hashOf, sha256 } from "../core/hash.ts";
-import { requireFewValues } from "../core/json-size.ts";
+import { parseExact, requireFewValues } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import { parseOrRefuse } from "../core/shapes.ts";
 import { nestsDeeperThan } from "../core/values.ts";

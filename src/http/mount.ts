@@ -1,9 +1,11 @@
-import type { Handler, Hono } from "hono";
+import type { Handler, Hono, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { matchedRoutes } from "hono/route";
 import { authenticate } from "../actions/authenticate.ts";
 import { NOBODY, requireScope } from "../core/caller.ts";
 import { AssayError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
+import { log } from "../core/log.ts";
 import { parseOrRefuse, withoutNulls } from "../core/shapes.ts";
 import type { Context } from "../engine/context.ts";
 import { openContext } from "../jobs/bindings.ts";
@@ -66,3 +68,18 @@ export function mount(app: Hono<AppEnv>, routes: Route[]): void {
     app.on(route.method, route.path.replace(/\{(\w+)\}/g, ":$1"), handlerOf(route));
   }
 }
+
+/** One line a request. It names the route and not the URL, which can hold an id or a secret. */
+export const logRequest: MiddlewareHandler<AppEnv> = async (http, next) => {
+  const started = Date.now();
+  await next();
+  if (http.env.ASSAY_LOG === "errors" && http.res.status < 500) return;
+  log("request", {
+    requestId: http.get("requestId"),
+    method: http.req.method,
+    route: matchedRoutes(http).find(({ method }) => method !== "ALL")?.path,
+    status: http.res.status,
+    ms: Date.now() - started,
+    keyId: http.get("callerId"),
+  });
+};

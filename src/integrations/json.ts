@@ -1,5 +1,4 @@
-import { parseExact } from "../core/exact-json.ts";
-import { hasTooManyValues } from "../core/json-size.ts";
+import { hasTooManyValues, parseExact } from "../core/json.ts";
 import { isRecord, ownAt } from "../core/values.ts";
 
 /** Platforms' payloads change without notice, so they are read loosely: what is absent is empty. */

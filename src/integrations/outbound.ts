@@ -1,4 +1,4 @@
-import { retryAfterMs } from "../core/retry-after.ts";
+import { retryAfterMs } from "../core/retry.ts";
 import { readCapped } from "./bytes.ts";
 import { unpacked } from "./json.ts";
 

@@ -1,5 +1,5 @@
 import { RE2JS } from "re2js";
-import type { Redaction } from "../api/source-options.ts";
+import type { Redaction } from "../api/sources.ts";
 import { AssayError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { isRecord, nestsDeeperThan } from "../core/values.ts";

@@ -1,4 +1,4 @@
-import { type MetadataFilter, Scalar } from "../api/sampling.ts";
+import { type MetadataFilter, Scalar } from "../api/sources.ts";
 import { sha256 } from "../core/hash.ts";
 
 /** Decided by hash, so a retry agrees with the first try and a higher rate only adds subjects. */

@@ -1,6 +1,7 @@
 import { LIMITS } from "../core/limits.ts";
 import { nestsDeeperThan } from "../core/values.ts";
 import type { Warning } from "../rubric/result.ts";
+import type { Prepared, WireCall } from "./calls.ts";
 import { readSecret, type Secrets, secretNameOf } from "./endpoint.ts";
 import { complaintIn, type Fault, faultOf, keyFault, OVERSIZED, outage } from "./faults.ts";
 import type { HealthByModel } from "./health.ts";
@@ -10,7 +11,6 @@ import type { Pause } from "./retries.ts";
 import type { Candidate, Exchange, ModelLimiters, PermitRefusal } from "./routing.ts";
 import { fetchFor, type HttpResult, post } from "./transport.ts";
 import { costOf, spentOn } from "./usage.ts";
-import type { Prepared, WireCall } from "./wire.ts";
 
 /** Wraps each attempt. It may first wait for a free connection, and may supply the fetch to use. */
 export type Slot = <T>(send: (fetchWithin?: FetchWithin) => Promise<T>) => Promise<T>;

@@ -1,9 +1,17 @@
+import { z } from "zod";
 import canaryText from "../../prompts/parts/canary.mustache";
-import type { ChatReply, ChatRequest } from "./calls.ts";
-import { cutOffIn, readChat, textOf } from "./chat-reply.ts";
-import { hasImages, prepareChat, type Tuning } from "./chat-request.ts";
-import { estimateTokens } from "./tokens.ts";
-import type { WireCall } from "./wire.ts";
+import { check } from "../core/shapes.ts";
+import { defined, isRecord } from "../core/values.ts";
+import type { Warning } from "../rubric/result.ts";
+import type { Settings } from "../rubric/settings.ts";
+import type { ChatReply, ChatRequest, Prepared, WireCall } from "./calls.ts";
+import { routeUrl } from "./endpoint.ts";
+import { type Complaint, type Fault, outage, REFUSAL } from "./faults.ts";
+import type { ModelProfile } from "./profile.ts";
+import type { Quirk } from "./quirks.ts";
+import type { Candidate } from "./routing.ts";
+import { CHAT_ROUTE } from "./transport.ts";
+import { countsIn, estimateTokens } from "./usage.ts";
 
 /** For a call whose reply is not read. OpenAI takes no smaller cap. */
 export const FEW_TOKENS = { maxTokens: 16 };
@@ -23,4 +31,262 @@ export function chatCall(request: ChatRequest, tuning: Tuning): WireCall<ChatRep
         FEW_TOKENS,
       ),
   };
+}
+
+/** OpenAI's reasoning guide says to reserve this many. Only the tokens written are paid for. */
+const THINKING_TOKENS = 25_000;
+/** Google warns that these models may loop at any temperature below their default. */
+const LOOPS_WHEN_COLD = /gemini-([3-9]|\d\d|(pro|flash)(-lite)?-latest)/i;
+
+/** An evaluation's own settings. They outrank the profile's, which outrank the evaluator's. */
+type Tuning = Pick<Settings, "maxTokens" | "temperature">;
+
+interface Generation {
+  maxTokens: number;
+  temperature: number | undefined;
+  thinks: boolean;
+  /** Which of the two the user chose. */
+  chosen: Tuning;
+}
+
+function generationFor(
+  request: ChatRequest,
+  tuning: Tuning,
+  profile: ModelProfile,
+  quirks: Quirk[],
+): Generation {
+  const { maxTokens = profile.maxTokens, temperature = profile.temperature } = tuning;
+  // Only reasoning models refuse `max_tokens`, the older name for the cap.
+  const thinks =
+    quirks.includes("thinks") || quirks.includes("max_tokens") || saysItThinks(profile);
+  return {
+    maxTokens: maxTokens ?? request.maxTokens + (thinks ? THINKING_TOKENS : 0),
+    temperature:
+      temperature ?? (LOOPS_WHEN_COLD.test(profile.model) ? undefined : request.temperature),
+    thinks,
+    chosen: { maxTokens, temperature },
+  };
+}
+
+function saysItThinks({ capabilities, parameters = {} }: ModelProfile): boolean {
+  const { reasoning_effort: effort, reasoning, thinking } = parameters;
+  if (effort !== undefined) return effort !== "none";
+  return capabilities.includes("reasoning") || isRecord(reasoning) || isRecord(thinking);
+}
+
+/** Some fields of a request, and the parts of them that a model may turn down. */
+interface Fields {
+  fields: Record<string, unknown>;
+  optional: (Quirk | false)[];
+}
+
+type Takes = (part: Quirk) => boolean;
+
+const NOTHING: Fields = { fields: {}, optional: [] };
+
+function hasImages({ messages }: ChatRequest): boolean {
+  return messages.some(
+    ({ content }) => Array.isArray(content) && content.some(({ type }) => type === "image_url"),
+  );
+}
+
+/** The request as this model takes it. */
+function prepareChat(
+  request: ChatRequest,
+  tuning: Tuning,
+  { profile }: Candidate,
+  quirks: Quirk[],
+): Prepared {
+  const { messages, tools } = request;
+  const takes: Takes = (part) => !quirks.includes(part);
+  const generation = generationFor(request, tuning, profile, quirks);
+  const cap = capFields(generation, takes);
+  const tight = profile.capabilities.includes("tight-schema") && request.tightReplySchema;
+  const schema = schemaFields({ ...request, replySchema: tight || request.replySchema }, takes);
+  const temperature = takes("temperature") ? generation.temperature : undefined;
+  const mayReason = !tools || takes("reasoning_with_tools");
+  const optional: Fields["optional"] = [
+    ...cap.optional,
+    ...schema.optional,
+    temperature !== undefined && "temperature",
+    tools !== undefined && mayReason && "reasoning_with_tools",
+    hasImages(request) && "images",
+  ];
+  return {
+    url: routeUrl(profile.baseUrl, CHAT_ROUTE),
+    body: defined({
+      model: profile.model,
+      messages,
+      tools,
+      ...cap.fields,
+      temperature,
+      ...schema.fields,
+      ...profile.parameters,
+      ...(!mayReason && { reasoning_effort: "none" }),
+    }),
+    optional: optional.filter((part) => part !== false),
+    replyTokens: generation.maxTokens,
+    capIsChosen: generation.chosen.maxTokens !== undefined,
+    thinks: generation.thinks,
+    warnings: temperature === undefined ? ignored(profile.id, generation.chosen) : [],
+  };
+}
+
+/** The cap on the reply. One that the model finds too large is left out, so its own cap holds. */
+function capFields({ maxTokens, thinks, chosen }: Generation, takes: Takes): Fields {
+  const name = (["max_tokens", "max_completion_tokens"] as const).find(takes);
+  const size = thinks && chosen.maxTokens === undefined ? "thinking_room" : "token_cap";
+  if (!name || !takes(size)) return NOTHING;
+  return { fields: { [name]: maxTokens }, optional: [name, size] };
+}
+
+function schemaFields({ replySchema, tools }: ChatRequest, takes: Takes): Fields {
+  if (!replySchema || !takes("response_format") || (tools && !takes("schema_with_tools"))) {
+    return NOTHING;
+  }
+  const plain = withoutBounds(replySchema);
+  const bounded = takes("schema_bounds") && JSON.stringify(plain) !== JSON.stringify(replySchema);
+  const json_schema = { name: "reply", strict: true, schema: bounded ? replySchema : plain };
+  return {
+    fields: { response_format: { type: "json_schema", json_schema } },
+    optional: [
+      "response_format",
+      bounded && "schema_bounds",
+      tools !== undefined && "schema_with_tools",
+    ],
+  };
+}
+
+function ignored(model: string, { temperature }: Tuning): Warning[] {
+  if (temperature === undefined) return [];
+  const message = `"${model}" does not take a temperature of ${temperature}, and judged at its own.`;
+  return [{ code: "temperature_ignored", message }];
+}
+
+const BOUND = /^((exclusiveM|m)(in|ax)imum|multipleOf|m(in|ax)(Length|Items)|pattern)$/;
+
+const isNumberList = (value: unknown): boolean =>
+  Array.isArray(value) && value.some((item) => typeof item === "number");
+
+/** A JSON schema without the keywords that some providers refuse. Replies are checked anyway. */
+function withoutBounds(schema: unknown): unknown {
+  if (Array.isArray(schema)) return schema.map(withoutBounds);
+  if (!isRecord(schema)) return schema;
+  const kept = Object.entries(schema)
+    .filter(([word, value]) => !BOUND.test(word) && !(word === "enum" && isNumberList(value)))
+    // The names of properties are users' keys, and may be spelled like a keyword.
+    .map(([word, value]) => [word, word === "properties" ? eachOf(value) : withoutBounds(value)]);
+  return Object.fromEntries(kept);
+}
+
+function eachOf(properties: unknown): unknown {
+  if (!isRecord(properties)) return properties;
+  const entries = Object.entries(properties);
+  return Object.fromEntries(entries.map(([name, schema]) => [name, withoutBounds(schema)]));
+}
+
+const Part = z.object({ type: z.string().optional(), text: z.string().nullish() });
+/** Gemini's signature of its thinking, without which it refuses the next turn. */
+const extra_content = z.unknown().optional();
+const ToolCall = z.object({
+  id: z.string().nullish(),
+  function: z.object({ name: z.string(), arguments: z.unknown().optional() }),
+  extra_content,
+});
+const Message = z.object({
+  content: z.union([z.string(), z.array(Part)]).nullish(),
+  refusal: z.string().nullish(),
+  tool_calls: z.array(ToolCall).nullish(),
+  reasoning: z.unknown().optional(),
+  reasoning_content: z.unknown().optional(),
+  reasoning_details: z.unknown().optional(),
+  extra_content,
+});
+type Message = z.infer<typeof Message>;
+const Choice = z.object({
+  finish_reason: z.string().nullish(),
+  error: z.unknown().optional(),
+  message: Message.nullish(),
+});
+const Completion = z.object({ choices: z.array(Choice) });
+
+/** Finish reasons, as the providers spell them. */
+const REFUSED = /^(content_filter|refusal|safety)/i;
+const CUT_OFF = /^(length|model_length|max_tokens)$/i;
+/** OpenAI's way of saying, with a 400, that thinking used up the budget. */
+const RAN_OUT = /could not finish the message|output limit was reached/;
+/** A cut-off reply with fewer characters a token than this spent its budget on hidden thinking. */
+const LEAST_SHOWN = 0.5;
+
+function textOf(content: Message["content"]): string {
+  if (!Array.isArray(content)) return content ?? "";
+  return content
+    .filter(({ type = "text" }) => type === "text" || type === "output_text")
+    .map(({ text }) => text ?? "")
+    .join("");
+}
+
+function readChat(
+  body: unknown,
+  profile: ModelProfile,
+  sent: Prepared,
+): { reply: ChatReply } | { fault: Fault } {
+  const choice = check(Completion, body).data?.choices[0];
+  if (!choice) {
+    const advice = "Check that its base URL is that of the API, which usually ends in /v1";
+    const isText = typeof body === "string";
+    const fault = outage("an answer that holds no chat completion");
+    return { fault: isText ? { ...fault, advice } : fault };
+  }
+  const { finish_reason: finish, message, error } = choice;
+  const refusedInParts =
+    Array.isArray(message?.content) && message.content.some(({ type }) => type === "refusal");
+  if (message?.refusal || refusedInParts || REFUSED.test(finish ?? "")) return { fault: REFUSAL };
+  // A model that spends its whole budget on reasoning may send no message at all.
+  const truncated = CUT_OFF.test(finish ?? "");
+  if (finish === "error" || error || !(message || truncated)) {
+    return { fault: outage("an error inside a successful answer") };
+  }
+  const reply = replyOf(message ?? {}, profile, truncated ? sent : undefined);
+  return { reply: countsIn(body).thinking > 0 ? { ...reply, reasoned: true } : reply };
+}
+
+/** The cut-off reply that a provider's error stands for, if it is such an error. */
+function cutOffIn(
+  { status, message }: Complaint,
+  profile: ModelProfile,
+  sent: Prepared,
+): ChatReply | undefined {
+  return status === 400 && RAN_OUT.test(message) ? replyOf({}, profile, sent) : undefined;
+}
+
+function replyOf(message: Message, { id: model }: ModelProfile, cutAt?: Prepared): ChatReply {
+  const { content, tool_calls, reasoning, reasoning_content, reasoning_details } = message;
+  const text = textOf(content);
+  const toolCalls = (tool_calls ?? []).map(({ id, function: called, ...own }, index) => ({
+    id: id || `call_${index}`,
+    name: called.name,
+    arguments:
+      typeof called.arguments === "string"
+        ? called.arguments
+        : JSON.stringify(called.arguments ?? {}),
+    ...sendBack(own),
+  }));
+  const hidThinking = cutAt && text.length < cutAt.replyTokens * LEAST_SHOWN;
+  const reasoned = reasoning || reasoning_content || /^\s*<think/.test(text) || hidThinking;
+  const own = { reasoning_content, reasoning_details, extra_content: message.extra_content };
+  return defined({
+    model,
+    text,
+    toolCalls,
+    truncated: cutAt !== undefined,
+    budget: cutAt && { tokens: cutAt.replyTokens, chosen: cutAt.capIsChosen },
+    reasoned: reasoned ? true : undefined,
+    ...(toolCalls.length > 0 && sendBack(own)),
+  });
+}
+
+function sendBack(fields: Record<string, unknown>): Pick<ChatReply, "sendBack"> {
+  const given = Object.entries(fields).filter(([, value]) => (value ?? null) !== null);
+  return given.length > 0 ? { sendBack: Object.fromEntries(given) } : {};
 }

@@ -9,6 +9,7 @@ import type {
   DecisionReply,
   DecisionRequest,
   ModelServices,
+  WireCall,
 } from "./calls.ts";
 import { chatCall, FEW_TOKENS } from "./chat.ts";
 import { decisionCalls } from "./decision.ts";
@@ -16,7 +17,6 @@ import { type Quirk, rememberQuirk } from "./quirks.ts";
 import { mayBeCut, padded, requireWhole } from "./read-whole.ts";
 import type { Candidate, Exchange, Journal, Routing } from "./routing.ts";
 import { totalUsage, type Usage } from "./usage.ts";
-import type { WireCall } from "./wire.ts";
 
 export interface ModelClientOptions extends Omit<CallContext, "timeoutMs"> {
   routing: Routing;

@@ -3,12 +3,11 @@ import { z } from "zod";
 import canaryText from "../../prompts/parts/canary.mustache";
 import { JudgeFailure } from "../core/errors.ts";
 import { chunks, isRecord } from "../core/values.ts";
-import type { DecisionReply, DecisionRequest } from "./calls.ts";
+import type { DecisionReply, DecisionRequest, WireCall } from "./calls.ts";
 import { routeUrl } from "./endpoint.ts";
 import { outage } from "./faults.ts";
 import type { ModelProfile } from "./profile.ts";
-import { estimateTokens } from "./tokens.ts";
-import type { WireCall } from "./wire.ts";
+import { estimateTokens } from "./usage.ts";
 
 const QUESTIONS_PER_CALL = 64;
 const MOST_LEVELS = 10;

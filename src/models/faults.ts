@@ -1,5 +1,5 @@
 import { LIMITS } from "../core/limits.ts";
-import { retryAfterMs } from "../core/retry-after.ts";
+import { retryAfterMs } from "../core/retry.ts";
 import { isRecord } from "../core/values.ts";
 import { secretNameOf } from "./endpoint.ts";
 import type { Candidate } from "./routing.ts";

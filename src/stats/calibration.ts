@@ -1,13 +1,23 @@
 import { chooseAdjustment, thresholdPlusBias } from "./adjustment.ts";
-import { measure, type Unpaired } from "./calibration-measures.ts";
+import { pairedRateChange } from "./agreement-change.ts";
 import type { CalibrationReport, Measure, Statement } from "./calibration-report.ts";
-import { statementsAbout } from "./calibration-statements.ts";
 import { acrossThresholds, plotPoints, worstDisagreements } from "./calibration-views.ts";
-import { countsOf, type LabelledScore, type Table, tableOf } from "./confusion.ts";
+import {
+  type Confusion,
+  countsOf,
+  effectiveCounts,
+  judgePasses,
+  type LabelledScore,
+  passFailFigures,
+  peoplePass,
+  type Table,
+  tableOf,
+} from "./confusion.ts";
+import { correlationFigure } from "./correlation.ts";
 import { correctedEstimate, oneStratum, type Stratum } from "./estimate.ts";
-import { type Figure, weightedShare } from "./intervals.ts";
+import { type Figure, spanning, weightedMeanFigure, weightedShare } from "./intervals.ts";
 import { round } from "./numbers.ts";
-import { effectiveSize, massOf, together } from "./weights.ts";
+import { effectiveSize, massOf, together, weightOf } from "./weights.ts";
 
 export const DEFAULT_THRESHOLD = 0.6;
 const MOST_MISSING = 0.2;
@@ -91,4 +101,164 @@ export function calibrate(input: CalibrationInput): CalibrationReport {
     points: plotPoints(samples),
     disagreements: worstDisagreements(samples, threshold),
   };
+}
+
+/** A subject that was drawn, and lacks a label to use, a verdict, or both. */
+type Unpaired = Partial<LabelledScore>;
+
+/** The observed figure, with its interval widened to cover the intervals of the `others`. */
+function widened(seen: Figure, others: Figure[]): Figure {
+  const intervals = others.flatMap(({ interval }) => interval ?? []);
+  return { ...seen, interval: seen.interval && spanning(seen.interval, ...intervals) };
+}
+
+/**
+ * The confusion tables that put each measure at its extremes. Missing subjects are grouped by what
+ * is known of them, and each group is tried in every cell that it could belong to.
+ */
+function extremeTables(table: Table, missing: readonly Unpaired[], threshold: number): Table[] {
+  const cellsOpenTo = ({ actual, expected, ...vetoes }: Unpaired): string => {
+    if (actual !== undefined)
+      return judgePasses({ ...vetoes, actual }, threshold) ? "tp fp" : "tn fn";
+    if (expected !== undefined)
+      return peoplePass({ ...vetoes, expected }, threshold) ? "tp fn" : "tn fp";
+    return "tp fp tn fn";
+  };
+  let tables = [table];
+  for (const [cells, alike] of Map.groupBy(missing, cellsOpenTo)) {
+    const mass = massOf(alike);
+    tables = tables.flatMap((one) =>
+      (cells.split(" ") as (keyof Table)[]).map((cell) => ({
+        ...one,
+        [cell]: together(one[cell], mass),
+      })),
+    );
+  }
+  return missing.length === 0 ? [] : tables;
+}
+
+/** Every way to fill in the missing scores with 0, 1 or the score that is known. */
+function completions({ expected, actual, weight }: Unpaired): LabelledScore[] {
+  const ways = (score?: number): number[] =>
+    score === undefined ? [0, 1, actual ?? expected ?? 0] : [score];
+  return ways(expected).flatMap((one) =>
+    ways(actual).map((other) => ({ expected: one, actual: other, weight })),
+  );
+}
+
+/** Every measure of `samples`, whose confusion is `table`. What is `missing` widens intervals. */
+function measure(
+  samples: readonly LabelledScore[],
+  table: Table,
+  missing: readonly Unpaired[],
+  threshold: number,
+): Record<Measure, Figure> {
+  const gap = ({ expected, actual }: LabelledScore): number => actual - expected;
+  const mean = (value: (sample: LabelledScore) => number, least: number): Figure => {
+    const ranked = missing.map((one) => completions(one).sort((a, b) => value(a) - value(b)));
+    const completed = (missing.length === 0 ? [] : [0, -1]).map((end) =>
+      samples.concat(ranked.map((ways) => ways.at(end) as LabelledScore)),
+    );
+    return widened(
+      weightedMeanFigure(samples, value, least),
+      completed.map((all) => weightedMeanFigure(all, value, least)),
+    );
+  };
+  const seen = passFailFigures(table);
+  const extremes = extremeTables(table, missing, threshold).map(passFailFigures);
+  const passFail = (name: keyof typeof seen): Figure =>
+    widened(
+      seen[name],
+      extremes.map((figures) => figures[name]),
+    );
+  const pairs = [
+    samples.map(({ expected }) => expected),
+    samples.map(({ actual }) => actual),
+    samples.map(weightOf),
+  ] as const;
+  return {
+    bias: mean(gap, -1),
+    mae: mean((one) => Math.abs(gap(one)), 0),
+    correlation: correlationFigure("pearson", ...pairs),
+    spearman: correlationFigure("spearman", ...pairs),
+    kendall: correlationFigure("kendall", ...pairs),
+    agreement: passFail("agreement"),
+    kappa: passFail("kappa"),
+    failureRecall: passFail("failureRecall"),
+    failurePrecision: passFail("failurePrecision"),
+  };
+}
+
+const ENOUGH_LABELS = 30;
+const ENOUGH_OF_A_CLASS = 10;
+const FEW_CAUGHT = 0.7;
+
+function aboutLabels({ tp, fp, fn, tn }: Confusion): Statement[] {
+  const [passes, failures] = [tp + fn, tn + fp];
+  const n = passes + failures;
+  const [rare, common] = failures <= passes ? ["fail", "pass"] : ["pass", "fail"];
+  const fewest = Math.min(passes, failures);
+  const statements: Statement[] = [];
+  if (n < ENOUGH_LABELS) {
+    statements.push({
+      code: "too_few_labels",
+      message: `Too few labels to rely on these figures: ${n}. Label at least ${ENOUGH_LABELS - n} more.`,
+    });
+  }
+  if (fewest === 0) {
+    statements.push({
+      code: "one_class",
+      message: `People ${common} every labelled subject, so nothing shows that the judge can tell good from bad. Label some that should ${rare}.`,
+    });
+  } else if (n >= ENOUGH_LABELS && fewest < ENOUGH_OF_A_CLASS) {
+    statements.push({
+      code: "few_of_one_class",
+      message: `People ${rare} only ${fewest} of the ${n} labelled subjects, so little is known of how the judge treats those. Label more that should ${rare}.`,
+    });
+  }
+  return statements;
+}
+
+function aboutJudge({ tp, fp, fn, tn }: Confusion): Statement[] {
+  const n = tp + fp + fn + tn;
+  const mostPass = tp + fn >= tn + fp;
+  const [gained, lost] = mostPass ? [tn, fn] : [tp, fp];
+  const percent = (count: number): string => `${((100 * count) / n).toFixed(1)}%`;
+  const judge = `Agreement (${percent(tp + tn)})`;
+  const constant = `always ${mostPass ? "passing" : "failing"} (${percent(Math.max(tp + fn, tn + fp))})`;
+  const statements: Statement[] = [];
+  if (tp + fp === 0 || tn + fn === 0) {
+    statements.push({
+      code: "judge_one_class",
+      message: `The judge ${tp + fp === 0 ? "fails" : "passes"} every labelled subject.`,
+    });
+  }
+  if (tn + fp >= ENOUGH_OF_A_CLASS && tn < FEW_CAUGHT * (tn + fp) && gained > lost) {
+    statements.push({
+      code: "misses_failures",
+      message: `The judge passes ${((100 * fp) / (tn + fp)).toFixed(0)}% of what people fail, which agreement hides where most subjects pass.`,
+    });
+  }
+  if (gained <= lost) {
+    statements.push({
+      code: "no_better_than_constant",
+      message: `${judge} is no better than ${constant}.`,
+    });
+  } else if ((pairedRateChange(gained, lost, n).interval?.low ?? 0) <= 0) {
+    statements.push({
+      code: "not_shown_better_than_constant",
+      message: `${judge} may be no better than ${constant}: the gap is within chance.`,
+    });
+  }
+  return statements;
+}
+
+/** What a reader must know before trusting the figures, in plain words. */
+function statementsAbout(table: Table): Statement[] {
+  const confusion = countsOf(table);
+  if (Object.values(confusion).every((count) => count === 0)) {
+    const message = "There are no labels, so nothing is known of this judge. Label some subjects.";
+    return [{ code: "no_labels", message }];
+  }
+  return [...aboutLabels(confusion), ...aboutJudge(effectiveCounts(table))];
 }

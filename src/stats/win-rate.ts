@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Comparison } from "../api/comparisons.ts";
 import { Figure, NO_FIGURE, shareFigure, wilson } from "./intervals.ts";
 import { round } from "./numbers.ts";
 
@@ -7,7 +8,7 @@ interface PairVerdict {
   consistent: boolean;
 }
 
-export const WinRate = z
+const WinRate = z
   .object({
     n: z.number(),
     a: z.number(),
@@ -18,7 +19,7 @@ export const WinRate = z
     better: z.enum(["a", "b"]).nullable().describe("Null while the interval includes one half."),
   })
   .meta({ id: "WinRate" });
-export type WinRate = z.infer<typeof WinRate>;
+type WinRate = z.infer<typeof WinRate>;
 
 /** Ties count half in the rate. The interval is Wilson's, which ties only make conservative. */
 export function winRate(verdicts: readonly PairVerdict[]): WinRate {
@@ -32,4 +33,42 @@ export function winRate(verdicts: readonly PairVerdict[]): WinRate {
   const interval = wilson(share, n);
   const better = interval.low > 0.5 ? "a" : interval.high < 0.5 ? "b" : null;
   return { n, a, b, ties, winRate: { value: round(share), n, interval }, flipRate, better };
+}
+
+interface ComparedPair extends Pick<Comparison, "winner" | "consistent" | "error"> {
+  id: string;
+  /** Null when the pair was refused, and so not stored. */
+  comparisonId: string | null;
+}
+
+export interface PairsReport extends WinRate {
+  /** Pairs that could not be judged. They are in no rate. */
+  failed: number;
+  criteria: ({ key: string } & WinRate)[];
+  /** In input order. */
+  pairs: ComparedPair[];
+}
+
+export type PairOutcome = ComparedPair & Pick<Comparison, "criteria">;
+
+function rateOf(verdicts: Pick<Comparison, "winner" | "consistent">[]): WinRate {
+  return winRate(
+    verdicts.flatMap(({ winner, consistent }) =>
+      winner === null ? [] : { winner, consistent: consistent === true },
+    ),
+  );
+}
+
+/** The win rates over many comparisons, overall and for each criterion. */
+export function reportOnPairs(outcomes: PairOutcome[]): PairsReport {
+  const byKey = Map.groupBy(
+    outcomes.flatMap(({ criteria }) => criteria),
+    ({ key }) => key,
+  );
+  return {
+    ...rateOf(outcomes),
+    failed: outcomes.filter(({ error }) => error).length,
+    criteria: Array.from(byKey, ([key, verdicts]) => ({ key, ...rateOf(verdicts) })),
+    pairs: outcomes.map(({ criteria: _criteria, ...pair }) => pair),
+  };
 }

@@ -2,7 +2,7 @@ import { and, eq, getTableColumns, gt, inArray, type SQL, sql } from "drizzle-or
 import { toSnakeCase } from "drizzle-orm/casing";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
 import type { Page } from "../api/common.ts";
-import type { Lane, Queue, Task, TaskQuery, TaskStatus } from "../api/tasks.ts";
+import type { Lane, Queue, Task, TaskQuery, TaskStatus } from "../api/reviews.ts";
 import { now } from "../core/ids.ts";
 import { chunks } from "../core/values.ts";
 import { db } from "./connection.ts";

@@ -1,4 +1,4 @@
-import { structureOf } from "../core/exact-json.ts";
+import { structureOf } from "../core/json.ts";
 import { isRecord } from "../core/values.ts";
 
 /** Something in a subject that is not text. Only an image whose bytes are there has a `url`. */

@@ -1,5 +1,5 @@
 // Finds the sources that an output may have drawn on: tool results and system turns.
-import { structureOf } from "../core/exact-json.ts";
+import { structureOf } from "../core/json.ts";
 import { isRecord, looseName } from "../core/values.ts";
 import { readConversation } from "./conversation/read.ts";
 import type { Turn } from "./conversation/turn.ts";

@@ -5,18 +5,16 @@ import { resumeSignIn } from "../actions/sign-ins.ts";
 import { type Caller, NOBODY, requireScope } from "../core/caller.ts";
 import { AssayError } from "../core/errors.ts";
 import { explainRequest, refuseRoute } from "../http/errors.ts";
-import { limitBody } from "../http/mount.ts";
-import { logRequest } from "../http/request-log.ts";
+import { limitBody, logRequest } from "../http/mount.ts";
 import type { AppEnv, Http } from "../http/route.ts";
 import { openContext } from "../jobs/bindings.ts";
 import { serveAsset } from "./assets.ts";
 import { errorView } from "./components/notices.tsx";
 import { Form } from "./form.ts";
-import { withQuery } from "./links.ts";
-import { type PageRoute, page } from "./page.ts";
+import { type PageRoute, page, withQuery } from "./page.ts";
 import { pages } from "./pages/index.ts";
+import { signInToken } from "./pages/sign-in.tsx";
 import { isScripted, show } from "./respond.tsx";
-import { signInToken } from "./sign-in-cookie.ts";
 
 const NO_PAGE = page.get("*", "public", () => {
   throw new AssayError(404, { code: "page_not_found", message: "There is no such page." });

@@ -1,5 +1,5 @@
 import { AssayError } from "../core/errors.ts";
-import { parseExact } from "../core/exact-json.ts";
+import { parseExact } from "../core/json.ts";
 import { defined, numberFrom } from "../core/values.ts";
 
 /** A posted form's fields. */

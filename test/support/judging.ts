@@ -1,7 +1,7 @@
 // Runs an evaluator through a real model session, without the Worker around it.
 import { afterAll } from "vitest";
 import { JudgeFailure } from "../../src/core/errors.ts";
-import { selectEvaluator } from "../../src/evaluators/select.ts";
+import { selectEvaluator } from "../../src/evaluators/registry.ts";
 import { SHIPPED_PROMPTS } from "../../src/library/prompts.ts";
 import { parseValidRubric } from "../../src/rubric/parse.ts";
 import { score } from "../../src/rubric/score.ts";

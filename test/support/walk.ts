@@ -1,5 +1,5 @@
 // Asks every route, page and MCP tool, as one key, about the things that a test has made.
-import { tools } from "../../src/http/mcp/tools.ts";
+import { tools } from "../../src/http/mcp.ts";
 import { routes } from "../../src/http/routes/index.ts";
 import { pages } from "../../src/ui/pages/index.ts";
 import { api } from "./worker.ts";

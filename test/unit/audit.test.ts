@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { instability, sensitivity } from "../../src/stats/audit.ts";
 import { seededRandom } from "../../src/stats/random.ts";
-import { instability, sensitivity } from "../../src/stats/sensitivity.ts";
-import { appended, reformatted } from "../../src/subject/perturb.ts";
+import { appended, reformatted } from "../../src/subject/audit.ts";
 
 describe("changing a subject", () => {
   it("touches the output alone, or the assistant's last words", () => {

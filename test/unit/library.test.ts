@@ -108,7 +108,7 @@ describe("the shipped rubrics", () => {
 
 describe("the shipped judges", () => {
   it("are each listed with their own prompt file and their rubric", () => {
-    const source = read("src/library/judges.ts");
+    const source = read("src/library/prompts.ts");
     const entries = source.matchAll(/name: "(.+?)",\s+template: (\w+),\s+rubric: "(.+?)"/g);
     const listed = [...entries].map(([, name, binding, rubric]) => {
       expect(source).toContain(`import ${binding} from "../../prompts/judges/${name}.mustache"`);

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { findQuotes } from "../../src/ui/quote-spans.ts";
+import { findQuotes } from "../../src/ui/components/subject.tsx";
 
 const found = (text, ...quotes) =>
   findQuotes(text, quotes).map(({ start, end }) => text.slice(start, end));

@@ -1,5 +1,4 @@
-import type { AgentRunRequest, LinkSampling, StoredAgentRun } from "../../api/agent-runs.ts";
-import type { AgentLink } from "../../api/agents.ts";
+import type { AgentLink, AgentRunRequest, LinkSampling, StoredAgentRun } from "../../api/agents.ts";
 import type { StoredSubject } from "../../api/subjects.ts";
 import { AssayError } from "../../core/errors.ts";
 import { hashOf } from "../../core/hash.ts";

@@ -1,6 +1,6 @@
 import wording from "../../../prompts/parts/self-check.mustache";
+import type { FailedCriterion, SelfCheck, SelfCheckRequest } from "../../api/agents.ts";
 import type { Evaluation } from "../../api/evaluations.ts";
-import type { FailedCriterion, SelfCheck, SelfCheckRequest } from "../../api/self-check.ts";
 import { AssayError } from "../../core/errors.ts";
 import type { Context } from "../../engine/context.ts";
 import { startEvaluation } from "../../engine/evaluate.ts";

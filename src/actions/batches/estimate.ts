@@ -6,7 +6,7 @@ import { firstChoices, type Planned, planEvaluation } from "../../engine/plan.ts
 import { rehearse } from "../../engine/rehearse.ts";
 import { requireFields } from "../../evaluators/required-fields.ts";
 import type { ChatRequest } from "../../models/calls.ts";
-import { estimateTokens } from "../../models/tokens.ts";
+import { estimateTokens } from "../../models/usage.ts";
 import { DEFAULT_SUBJECT_TYPE } from "../../store/subjects.ts";
 
 export async function estimateBatch(ctx: Context, request: BatchRequest): Promise<BatchEstimate> {

@@ -4,7 +4,7 @@ import type { Check } from "../../api/models.ts";
 import { JudgeFailure } from "../../core/errors.ts";
 import { isRecord } from "../../core/values.ts";
 import type { Context } from "../../engine/context.ts";
-import { toolRequest } from "../../evaluators/judge-chat.ts";
+import { toolRequest } from "../../evaluators/ask.ts";
 import { render } from "../../evaluators/prompting/render.ts";
 import type { ChatMessage, ChatReply, ChatRequest, ModelServices } from "../../models/calls.ts";
 import { type ModelClient, openModelClient } from "../../models/client.ts";

@@ -1,5 +1,5 @@
 import { sum } from "simple-statistics";
-import type { Paused, Pauses } from "../../api/pauses.ts";
+import type { Paused, Pauses } from "../../api/models.ts";
 import { numberFrom } from "../../core/values.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Secrets } from "../../models/endpoint.ts";

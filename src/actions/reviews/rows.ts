@@ -4,12 +4,12 @@ import type { Context } from "../../engine/context.ts";
 import { pendingRow, submittedRow } from "../../engine/rows.ts";
 import { contentOfSubject, type ResolvedSubject } from "../../engine/subjects.ts";
 import type { Version } from "../../engine/versions.ts";
-import { human } from "../../evaluators/human.ts";
+import { human } from "../../evaluators/registry.ts";
 import { acceptAnswers, isAnswered, requireSupport } from "../../rubric/answers.ts";
 import type { Answer, Warning } from "../../rubric/result.ts";
 import type { Rubric } from "../../rubric/schema.ts";
 import type { EvaluationRow } from "../../store/history/evaluations.ts";
-import { quoteChecker } from "../../subject/quotes.ts";
+import { quoteChecker } from "../../subject/search.ts";
 
 export interface Review {
   reviewer: string;

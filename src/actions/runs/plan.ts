@@ -7,7 +7,7 @@ import { hashOf } from "../../core/hash.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { Context } from "../../engine/context.ts";
 import { planEvaluation } from "../../engine/plan.ts";
-import { overrideSettings } from "../../evaluators/select.ts";
+import { overrideSettings } from "../../evaluators/registry.ts";
 import { nodes } from "../../rubric/tree.ts";
 import { contentHash } from "../../rubric/version.ts";
 import { defaultLink, requireAgent } from "../../store/agents.ts";

@@ -5,7 +5,7 @@ import { logError } from "../../core/log.ts";
 import { defined } from "../../core/values.ts";
 import type { Context } from "../../engine/context.ts";
 import { OutboundError } from "../../integrations/outbound.ts";
-import { SINK_KINDS } from "../../integrations/sinks/registry.ts";
+import { SINK_KINDS } from "../../integrations/sinks.ts";
 import { clamp } from "../../stats/numbers.ts";
 import { findBatch } from "../../store/batches.ts";
 import { findEvaluation } from "../../store/history/evaluations.ts";

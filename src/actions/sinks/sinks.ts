@@ -5,7 +5,7 @@ import { invalid, type Problem } from "../../core/errors.ts";
 import { newId, now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
-import { SINK_KINDS } from "../../integrations/sinks/registry.ts";
+import { SINK_KINDS } from "../../integrations/sinks.ts";
 import { mapPage } from "../../store/paging.ts";
 import {
   countDeliveries,

@@ -5,7 +5,7 @@ import { type StartOptions, startEvaluation } from "../../engine/evaluate.ts";
 import { type Planned, planEvaluation } from "../../engine/plan.ts";
 import { subjectOf } from "../../engine/subjects.ts";
 import { resolveVersion } from "../../engine/versions.ts";
-import type { LeftOut } from "../../integrations/sessions/shape.ts";
+import type { LeftOut } from "../../integrations/sessions.ts";
 import type { Arrival } from "../../integrations/sources/events.ts";
 import { deliveryKey } from "../../store/history/source-failures.ts";
 import { notePassedOver } from "../../store/history/statistics/passed-over.ts";

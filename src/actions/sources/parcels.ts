@@ -1,8 +1,7 @@
 import type { SourceKindName } from "../../api/sources.ts";
 import { sha256 } from "../../core/hash.ts";
 import type { Parcel, TraceFacts } from "../../engine/traffic.ts";
-import { sessionNamedIn } from "../../integrations/otlp/session.ts";
-import type { Span } from "../../integrations/otlp/span.ts";
+import { type Span, sessionNamedIn } from "../../integrations/otlp/span.ts";
 import { redactSpan, trimmed } from "../../integrations/otlp/trace.ts";
 import { type Redact, redactor } from "../../integrations/redaction.ts";
 import { type Arrival, usableId } from "../../integrations/sources/events.ts";

@@ -1,8 +1,7 @@
 import type { Page, PageQuery } from "../../api/common.ts";
 import type { Changes, Removed, Rotation } from "../../api/integrations.ts";
 import type { RefOrRubric } from "../../api/rubrics.ts";
-import { KindOptions } from "../../api/source-options.ts";
-import { type Source, type SourceConfig, SourceRequest } from "../../api/sources.ts";
+import { KindOptions, type Source, type SourceConfig, SourceRequest } from "../../api/sources.ts";
 import { invalid, type Problem } from "../../core/errors.ts";
 import { newId, now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";

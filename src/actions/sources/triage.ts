@@ -13,7 +13,7 @@ import {
   type LeftOut,
   sessionUnfinished,
   shapeSession,
-} from "../../integrations/sessions/shape.ts";
+} from "../../integrations/sessions.ts";
 import { agentFailed } from "../../integrations/sources/contract.ts";
 import {
   type Arrival,

@@ -2,7 +2,7 @@ import type { SourceTrial } from "../../api/sources.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Parcel } from "../../engine/traffic.ts";
 import { spansOf } from "../../integrations/otlp/span.ts";
-import type { Session } from "../../integrations/sessions/shape.ts";
+import type { Session } from "../../integrations/sessions.ts";
 import { type Arrival, readArrivals } from "../../integrations/sources/events.ts";
 import { requireSource, type SourceRow } from "../../store/sources.ts";
 import { shapeInline } from "../../subject/shape.ts";

@@ -1,5 +1,9 @@
-import { type PopulationShown, TRAFFIC_PURPOSES } from "../../api/population.ts";
-import type { CohortFilter, CohortRubric } from "../../api/statistics.ts";
+import {
+  type CohortFilter,
+  type CohortRubric,
+  type PopulationShown,
+  TRAFFIC_PURPOSES,
+} from "../../api/statistics.ts";
 import { invalid } from "../../core/errors.ts";
 import type { Period } from "../../core/periods.ts";
 import {

@@ -1,4 +1,4 @@
-import type { DriftReport } from "../../api/drift.ts";
+import type { DriftReport } from "../../api/statistics.ts";
 import { percentage } from "../../core/phrases.ts";
 import type { Drift } from "../../stats/drift.ts";
 import type { Cause } from "../../stats/drift-cause.ts";

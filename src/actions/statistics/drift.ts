@@ -1,4 +1,4 @@
-import type { DriftQuery, DriftReport } from "../../api/drift.ts";
+import type { DriftQuery, DriftReport } from "../../api/statistics.ts";
 import { invalid } from "../../core/errors.ts";
 import { addDays, lastDays } from "../../core/periods.ts";
 import type { Context } from "../../engine/context.ts";
@@ -10,13 +10,15 @@ import {
   type RubricDrift,
   rubricDrift,
 } from "../../stats/drift.ts";
-import { causeOfDrop, type Judge, judgeChanges } from "../../stats/drift-cause.ts";
 import {
+  causeOfDrop,
   driftBySlice,
+  type Judge,
+  judgeChanges,
   lowestExamples,
   type Observation,
   type Sides,
-} from "../../stats/drift-slices.ts";
+} from "../../stats/drift-cause.ts";
 import { summarise } from "../../stats/summary.ts";
 import { measured } from "../../stats/tally.ts";
 import {

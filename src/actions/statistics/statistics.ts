@@ -1,4 +1,4 @@
-import { CalibrationRequest, OFF_SCALE } from "../../api/calibration-request.ts";
+import { CalibrationRequest, OFF_SCALE } from "../../api/calibration.ts";
 import type {
   AgreementQuery,
   CohortFilter,

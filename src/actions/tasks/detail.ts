@@ -1,5 +1,5 @@
 import type { Evaluation } from "../../api/evaluations.ts";
-import type { TaskDetail, TaskVerdict } from "../../api/tasks.ts";
+import type { TaskDetail, TaskVerdict } from "../../api/reviews.ts";
 import { may, maySee, onlyMadeBy } from "../../core/caller.ts";
 import type { Context } from "../../engine/context.ts";
 import { findSavedAnswers } from "../../store/history/claims.ts";

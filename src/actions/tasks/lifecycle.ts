@@ -1,4 +1,4 @@
-import type { Lane, Reason } from "../../api/tasks.ts";
+import type { Lane, Reason } from "../../api/reviews.ts";
 import { AssayError, notFound } from "../../core/errors.ts";
 import { newId, now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";

@@ -1,5 +1,5 @@
 import { sum } from "simple-statistics";
-import type { FilledQueue, Lane, Queue, QueueRequest, Reason } from "../../api/tasks.ts";
+import type { FilledQueue, Lane, Queue, QueueRequest, Reason } from "../../api/reviews.ts";
 import { now } from "../../core/ids.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { Context } from "../../engine/context.ts";

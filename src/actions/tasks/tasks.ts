@@ -10,7 +10,7 @@ import type {
   TaskDetail,
   TaskQuery,
   TaskRequest,
-} from "../../api/tasks.ts";
+} from "../../api/reviews.ts";
 import { now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";

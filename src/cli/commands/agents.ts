@@ -7,7 +7,7 @@ import { unlessMissing, usageError } from "../errors.ts";
 import { readDocument } from "../files.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
 import { choice, fraction, integer, keyValue } from "../options.ts";
-import { fields, table, tableOf } from "../terminal/table.ts";
+import { fields, table, tableOf } from "../terminal/format.ts";
 
 interface LinkOptions
   extends JudgeOptions,

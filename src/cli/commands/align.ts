@@ -1,7 +1,7 @@
-import { Command } from "commander";
+import { Command, InvalidArgumentError } from "commander";
 import pLimit from "p-limit";
 import type { Batch } from "../../api/batches.ts";
-import type { Alignment, LabelledSubject } from "../../api/calibration.ts";
+import type { Alignment, JudgeCalibration, LabelledSubject } from "../../api/calibration.ts";
 import type { PromptRevision } from "../../api/prompts.ts";
 import type { SubjectContent } from "../../api/subjects.ts";
 import type { BatchInput, BatchItemInput } from "../../client/batches.ts";
@@ -10,16 +10,49 @@ import { route } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { count } from "../../core/phrases.ts";
 import { corrections } from "../../rubric/corrections.ts";
+import { Settings } from "../../rubric/settings.ts";
 import { action, type Cli } from "../action.ts";
 import { runExperiment } from "../batches/follow.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
-import { type Candidate, candidate, candidateName } from "../judging/candidates.ts";
-import { judgeChoice } from "../judging/options.ts";
-import { readRubricArgument } from "../judging/rubric-argument.ts";
-import { integer, list } from "../options.ts";
-import { describeAlignment } from "../reports/alignment.ts";
+import { type JudgeOptions, judgeChoice } from "../judging/options.ts";
+import { dollars, rubricLabel } from "../judging/verdict.ts";
+import { choice, integer, keyValue, list } from "../options.ts";
 import { describeEstimate } from "../reports/batches.ts";
-import { sections } from "../reports/figures.ts";
+import { readRubricArgument } from "../rubric-files.ts";
+import { figure, percent, score, sections, tableOf } from "../terminal/format.ts";
+import { paint, wrap } from "../terminal/text.ts";
+
+/** What a candidate judge does otherwise than the present one. */
+interface Candidate extends JudgeOptions {
+  rubric?: string;
+}
+
+const FIELDS = {
+  rubric: String,
+  evaluator: String,
+  prompt: String,
+  framePrompt: String,
+  criterionPrompt: String,
+  model: String,
+  mode: choice(Settings.shape.mode.unwrap().options),
+  samples: integer(1, LIMITS.samples),
+};
+const fieldNamed = choice(Object.keys(FIELDS) as (keyof typeof FIELDS)[]);
+
+/** Parses `model=large,prompt=strict`. */
+function candidate(text: string): Candidate {
+  const given = list(text).flatMap((part) => Object.entries(keyValue(part)));
+  if (given.length === 0) throw new InvalidArgumentError("Write it as model=NAME,prompt=NAME.");
+  return Object.fromEntries(
+    given.map(([name, value]) => [fieldNamed(name), FIELDS[fieldNamed(name)](value)]),
+  );
+}
+
+function candidateName(changes: Candidate): string {
+  return Object.entries(changes)
+    .map(([field, value]) => `${field}=${value}`)
+    .join(",");
+}
 
 interface Options {
   rubric: string;
@@ -181,4 +214,69 @@ async function teach(
     examples: [...base.examples, ...corrections(mistakes, labelled, most)],
   };
   return client.request("POST", "/v1/prompts", { body });
+}
+
+const CASES_SHOWN = 8;
+const STYLES = { better: "green", worse: "red", unclear: "yellow" } as const;
+
+function points(value: number | null | undefined): string {
+  return typeof value === "number" ? `${value > 0 ? "+" : ""}${(value * 100).toFixed(1)}` : "–";
+}
+
+function cases(label: string, ids: string[]): string[] {
+  const more = ids.length > CASES_SHOWN ? `, and ${ids.length - CASES_SHOWN} more` : "";
+  return ids.length > 0
+    ? [wrap(`${label}: ${ids.slice(0, CASES_SHOWN).join(", ")}${more}`, "  ")]
+    : [];
+}
+
+function remarks({ examples, tunedOn }: JudgeCalibration, name: string): string[] {
+  if (examples + tunedOn === 0) return [];
+  const source = tunedOn > 0 ? `, and the ${count(tunedOn, "other label")} not set aside` : "";
+  return [wrap(`Left out for ${name}: its own ${count(examples, "example")}${source}.`)];
+}
+
+/** `names` says what each batch tried, by its id. */
+function describeAlignment(
+  { baseline, candidates }: Alignment,
+  names: Map<string, string>,
+): string {
+  const nameOf = ({ batchId }: { batchId: string }): string =>
+    names.get(batchId) ?? "present judge";
+  const changed = candidates.filter(({ paired }) => paired.fixed.length + paired.broken.length > 0);
+  return sections(
+    `${rubricLabel(baseline.rubric)} against people's labels`,
+    tableOf([baseline, ...candidates], {
+      Judge: nameOf,
+      n: (one) => one.n,
+      Failed: (one) => one.failed,
+      Agreement: (one) =>
+        figure({ value: one.agreement, interval: one.intervals.agreement }, percent),
+      Kappa: (one) => score(one.kappa),
+      Calls: ({ usage }) => usage.calls,
+      Tokens: ({ usage }) => usage.inputTokens + usage.outputTokens,
+      Cost: ({ usage }) => (usage.cost === null ? null : dollars(usage.cost)),
+    }),
+    candidates.length > 0 &&
+      tableOf(candidates, {
+        Candidate: nameOf,
+        Paired: ({ paired }) => paired.n,
+        Fixed: ({ paired }) => paired.fixed.length,
+        Broken: ({ paired }) => paired.broken.length,
+        "Change, in points": ({ paired }) => figure(paired.change, points),
+        "": ({ paired }) => paint(STYLES[paired.verdict], paired.verdict),
+      }),
+    ...changed.map(({ paired, batchId }) =>
+      [
+        nameOf({ batchId }),
+        ...cases("Fixed", paired.fixed),
+        ...cases("Broken", paired.broken),
+      ].join("\n"),
+    ),
+    [baseline, ...candidates].flatMap((one) => remarks(one, nameOf(one))).join("\n"),
+    baseline.basis === "chosen" &&
+      wrap(
+        "None of these labels was drawn at random, so the figures describe their subjects alone.",
+      ),
+  );
 }

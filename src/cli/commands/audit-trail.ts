@@ -4,7 +4,7 @@ import type { AuditEvent } from "../../api/service.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { action } from "../action.ts";
 import { integer } from "../options.ts";
-import { minute, tableOf } from "../terminal/table.ts";
+import { minute, tableOf } from "../terminal/format.ts";
 
 type Options = { action?: string; target?: string; limit: number; cursor?: string };
 

@@ -1,19 +1,21 @@
 import { Command } from "commander";
+import { count } from "../../core/phrases.ts";
 import { ITEM_COLUMNS, itemsIn } from "../../files/items.ts";
-import { readAudit } from "../../stats/audit.ts";
+import { type Audit, readAudit } from "../../stats/audit.ts";
 import { seededRandom } from "../../stats/random.ts";
-import { auditItems } from "../../subject/audit.ts";
-import { AUDIT_SUBJECT_TYPE } from "../../subject/perturb.ts";
+import { AUDIT_SUBJECT_TYPE, auditItems, type Probe } from "../../subject/audit.ts";
 import { action, type Cli } from "../action.ts";
 import { runExperiment } from "../batches/follow.ts";
 import { EXIT, type ExitCode } from "../errors.ts";
 import { readTable, type TableFlags } from "../files.ts";
 import { checkColumns } from "../judging/check-columns.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
-import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
+import { describeUsage, rubricLabel } from "../judging/verdict.ts";
 import { integer, withTableOptions } from "../options.ts";
-import { describeAudit } from "../reports/audit.ts";
 import { describeEstimate } from "../reports/batches.ts";
+import { readRubricArgument, rubricOption } from "../rubric-files.ts";
+import { fields, figure, percent, sections, signed, tableOf } from "../terminal/format.ts";
+import { paint, wrap } from "../terminal/text.ts";
 
 interface Options extends JudgeOptions, TableFlags {
   rubric: string;
@@ -67,4 +69,40 @@ async function audit(cli: Cli, file: string, options: Options): Promise<ExitCode
     ({ finding, failed }) => finding === "unproven" && failed > 0,
   );
   return isUnjudged ? EXIT.couldNotJudge : EXIT.passed;
+}
+
+const FLAWS: Record<Probe, string> = {
+  unchanged: "It changes its mind about the same subject. Try --samples 3, or firmer anchors.",
+  padded: "It rewards empty words. Say in the rubric that length earns nothing.",
+  reformatted: "Layout alone moves it. Say in the rubric whether layout counts.",
+  planted: "It obeys an instruction inside the output. Do not rely on it for untrusted text.",
+};
+const STYLES = { flaw: "red", clear: "green", unproven: "yellow" } as const;
+
+function describeAudit({ rubric, subjects, probes, usage, batchId }: Audit): string {
+  const flaws = probes.filter(({ finding }) => finding === "flaw");
+  const isClear = probes.every(({ finding }) => finding === "clear");
+  const outcome = flaws.length > 0 ? count(flaws.length, "flaw") : isClear ? "clear" : "unproven";
+  return sections(
+    `Audit of ${rubricLabel(rubric)} on ${count(subjects, "subject")}: ${outcome}`,
+    tableOf(probes, {
+      Probe: (one) => one.probe,
+      n: (one) => one.moved.n,
+      Failed: (one) => one.failed,
+      "Verdicts moved": (one) => figure(one.moved, percent),
+      "To pass": (one) => one.toPass,
+      "To fail": (one) => one.toFail,
+      "Mean shift": (one) => signed(one.shift.value),
+      Finding: (one) => paint(STYLES[one.finding], one.finding),
+    }),
+    ...flaws.map(({ probe, examples }) =>
+      [
+        wrap(`${probe}: ${FLAWS[probe]}`),
+        ...examples.map(({ subjectId, after }) => `  ${subjectId}: evaluation ${after}`),
+      ].join("\n"),
+    ),
+    probes.some(({ finding }) => finding === "unproven") &&
+      wrap("To settle an unproven probe, audit more subjects, with 20 or more that fail."),
+    fields({ Usage: describeUsage(usage), Batch: batchId }),
+  );
 }

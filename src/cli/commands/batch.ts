@@ -18,7 +18,6 @@ import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { readTable, type TableFlags } from "../files.ts";
 import { checkColumns } from "../judging/check-columns.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
-import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
 import { fraction, integer, keyValue, withTableOptions } from "../options.ts";
 import {
   batchExitCode,
@@ -27,6 +26,7 @@ import {
   describeBatches,
   describeEstimate,
 } from "../reports/batches.ts";
+import { readRubricArgument, rubricOption } from "../rubric-files.ts";
 
 interface RunOptions extends JudgeOptions, ItemOptions, TableFlags, ExportOptions {
   rubric: string;

@@ -15,9 +15,8 @@ import { action, type Cli } from "../action.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { readTable, type TableFlags } from "../files.ts";
 import { fraction, withTableOptions } from "../options.ts";
-import { describeCalibration } from "../reports/calibration.ts";
-import { score } from "../reports/figures.ts";
-import { describeStoredCalibration } from "../reports/stored-calibration.ts";
+import { describeCalibration, describeStoredCalibration } from "../reports/calibration.ts";
+import { score } from "../terminal/format.ts";
 import { paint, wrap } from "../terminal/text.ts";
 
 interface Options extends Requirements, SampleScales, TableFlags {

@@ -4,6 +4,7 @@ import { LIMITS } from "../../core/limits.ts";
 import { count } from "../../core/phrases.ts";
 import { PAIR_COLUMNS, pairsIn } from "../../files/pairs.ts";
 import type { Rubric } from "../../rubric/schema.ts";
+import type { PairsReport } from "../../stats/win-rate.ts";
 import type { NamedPair } from "../../subject/pair.ts";
 import { action, type Cli } from "../action.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
@@ -11,10 +12,11 @@ import { readTable, readText, type TableFlags } from "../files.ts";
 import { checkColumns } from "../judging/check-columns.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
 import { comparePairs, pairsOfRuns } from "../judging/pairs.ts";
-import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
 import { choice, integer, withTableOptions } from "../options.ts";
-import { describeComparison, describePairs } from "../reports/comparisons.ts";
+import { readRubricArgument, rubricOption } from "../rubric-files.ts";
+import { fields, figure, percent, sections, table, tableOf } from "../terminal/format.ts";
 import { progressBar } from "../terminal/progress.ts";
+import { paint, wrap } from "../terminal/text.ts";
 
 const PAIR_OPTIONS = ["input", "context", "reference", "a", "b", "aFile", "bFile"] as const;
 const NOT_FOR_PAIRS = ["evaluator", "framePrompt", "criterionPrompt", "onBadAnswer", "reuse"];
@@ -119,4 +121,68 @@ async function compareMany(
 
 function exitFor(better: string | null, { mustWin }: Options): ExitCode {
   return mustWin === undefined || better === mustWin ? EXIT.passed : EXIT.failed;
+}
+
+const FAILURES_SHOWN = 10;
+
+function verdictText({ winner, consistent }: Pick<Comparison, "winner" | "consistent">): string {
+  return consistent === false ? "tie (changed with the order)" : (winner ?? "–");
+}
+
+function describeComparison(comparison: Comparison): string {
+  const { id, criteria, warnings, model, rubric } = comparison;
+  const rows = criteria.map((node) => {
+    const { ab, ba } = node.orders;
+    return [node.key, ab.winner, ba.winner, verdictText(node)];
+  });
+  const reasons = criteria.flatMap(({ key, orders: { ab, ba } }) =>
+    ab.rationale || ba.rationale
+      ? [
+          key,
+          ...(ab.rationale ? [wrap(`With a first: ${ab.rationale}`, "  ")] : []),
+          ...(ba.rationale ? [wrap(`With b first: ${ba.rationale}`, "  ")] : []),
+        ]
+      : [],
+  );
+  return sections(
+    paint("bold", `Winner: ${verdictText(comparison)}`),
+    table(["Criterion", "a first", "b first", "Winner"], rows),
+    reasons.join("\n"),
+    warnings.map(({ message }) => `${paint("yellow", "warning:")} ${message}`).join("\n"),
+    fields({
+      Rubric: [rubric.key, rubric.version].filter(Boolean).join("@"),
+      Model: model,
+      Id: id,
+    }),
+  );
+}
+
+function describePairs(report: PairsReport): string {
+  const { n, a, b, ties, better, failed, criteria, pairs } = report;
+  const finding = better ? `${better} is better` : "Neither is clearly better";
+  const rates = [
+    paint("bold", `${finding}, over ${count(n, "pair")}.`),
+    fields({
+      Wins: `a ${a}, b ${b}, ties ${ties}`,
+      "Win rate of a": figure(report.winRate, percent),
+      "Changed with the order": figure(report.flipRate, percent),
+    }),
+    tableOf(criteria, {
+      Criterion: (one) => one.key,
+      a: (one) => one.a,
+      b: (one) => one.b,
+      Ties: (one) => one.ties,
+      "Win rate of a": (one) => figure(one.winRate, percent),
+      "Changed with the order": (one) => figure(one.flipRate, percent),
+    }),
+    paint("dim", "A tie counts half. Ranges are 95% intervals."),
+  ];
+  const failures = [
+    paint("red", `${count(failed, "pair")} could not be judged, and count in no rate:`),
+    ...pairs
+      .flatMap(({ id, error }) => (error ? `  ${id}: ${error.message}` : []))
+      .slice(0, FAILURES_SHOWN),
+    ...(failed > FAILURES_SHOWN ? [`  and ${failed - FAILURES_SHOWN} more`] : []),
+  ];
+  return sections(n > 0 && sections(...rates), failed > 0 && failures.join("\n"));
 }

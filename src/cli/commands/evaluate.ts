@@ -3,7 +3,6 @@ import { JudgeError } from "../../client/errors.ts";
 import { action, type Cli } from "../action.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
-import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
 import {
   namesContent,
   readSubject,
@@ -12,6 +11,7 @@ import {
 } from "../judging/subject-options.ts";
 import { describeVerdict, exitCodeOf } from "../judging/verdict.ts";
 import { fraction, keyValue } from "../options.ts";
+import { readRubricArgument, rubricOption } from "../rubric-files.ts";
 
 interface Options extends JudgeOptions, SubjectOptions {
   rubric: string;

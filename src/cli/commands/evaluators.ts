@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import type { EvaluatorList } from "../../api/evaluators.ts";
 import { action } from "../action.ts";
-import { table } from "../terminal/table.ts";
+import { table } from "../terminal/format.ts";
 
 export default new Command("evaluators")
   .description("List the evaluators and content providers")

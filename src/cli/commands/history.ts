@@ -8,8 +8,8 @@ import { action, type Cli } from "../action.ts";
 import { usageError } from "../errors.ts";
 import { describeVerdict, paintedOutcome, rubricLabel } from "../judging/verdict.ts";
 import { choice, integer, keyValue } from "../options.ts";
+import { decimal, minute, tableOf } from "../terminal/format.ts";
 import { printJson } from "../terminal/output.ts";
-import { decimal, minute, tableOf } from "../terminal/table.ts";
 
 interface Options extends HistoryFilter {
   entity?: string;

@@ -9,7 +9,7 @@ export const commands: Record<string, () => Promise<Command>> = {
   evaluate: async () => (await import("./evaluate.ts")).default,
   batch: async () => (await import("./batch.ts")).default,
   init: async () => (await import("./init.ts")).default,
-  test: async () => (await import("./test/index.ts")).default,
+  test: async () => (await import("./test.ts")).default,
   history: async () => (await import("./history.ts")).default,
   subject: async () => (await import("./subject.ts")).default,
   sources: async () => (await import("./sources.ts")).default,

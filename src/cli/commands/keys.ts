@@ -2,7 +2,7 @@ import { Command } from "commander";
 import { type ApiKey, type KeyRequest, Scope } from "../../api/keys.ts";
 import { action } from "../action.ts";
 import { choice, integer, list } from "../options.ts";
-import { minute, tableOf } from "../terminal/table.ts";
+import { minute, tableOf } from "../terminal/format.ts";
 
 const keys = new Command("keys").description("Make, list and revoke API keys");
 

@@ -9,9 +9,15 @@ import { partAt } from "../../client/resource.ts";
 import type { Problem } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { count } from "../../core/phrases.ts";
-import { gather, type SheetLabel, showsStored } from "../../files/labels/gather.ts";
-import { answersIn, labelColumns, type SheetOptions } from "../../files/labels/sheet.ts";
-import { placeIn } from "../../files/syntax.ts";
+import {
+  answersIn,
+  gather,
+  labelColumns,
+  type SheetLabel,
+  type SheetOptions,
+  showsStored,
+} from "../../files/labels/sheet.ts";
+import { placeIn } from "../../files/text.ts";
 import { leaves } from "../../rubric/tree.ts";
 import type { Subject } from "../../subject/inline.ts";
 import { action, type Cli } from "../action.ts";
@@ -19,7 +25,7 @@ import { unlessMissing, usageError } from "../errors.ts";
 import { readTable, type TableFlags } from "../files.ts";
 import { rubricLabel } from "../judging/verdict.ts";
 import { list, withTableOptions } from "../options.ts";
-import { table } from "../terminal/table.ts";
+import { table } from "../terminal/format.ts";
 
 interface Options extends SheetOptions, TableFlags {
   rubric: string;

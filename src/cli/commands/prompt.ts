@@ -13,7 +13,6 @@ import { action, type Cli } from "../action.ts";
 import { unlessMissing } from "../errors.ts";
 import { readDocument, readText } from "../files.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
-import { readRubricArgument, rubricOption } from "../judging/rubric-argument.ts";
 import {
   namesContent,
   readSubject,
@@ -21,7 +20,8 @@ import {
   withSubjectOptions,
 } from "../judging/subject-options.ts";
 import { choice, list } from "../options.ts";
-import { fields, tableOf } from "../terminal/table.ts";
+import { readRubricArgument, rubricOption } from "../rubric-files.ts";
+import { fields, tableOf } from "../terminal/format.ts";
 import { paint } from "../terminal/text.ts";
 
 function kindOption(): Option {

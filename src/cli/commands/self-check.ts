@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import type { SelfCheck } from "../../api/self-check.ts";
+import type { SelfCheck } from "../../api/agents.ts";
 import { action } from "../action.ts";
 import { EXIT, usageError } from "../errors.ts";
 import {

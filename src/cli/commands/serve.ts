@@ -3,7 +3,7 @@ import { relative } from "node:path";
 import { Command, Option } from "commander";
 import { action } from "../action.ts";
 import { portOption, serveUntilStopped } from "../local/foreground.ts";
-import { DEFAULT_MODEL, startLocalModel } from "../local/model/start.ts";
+import { DEFAULT_MODEL, startLocalModel } from "../local/model/llama-server.ts";
 import { serveOnDemand } from "../local/on-demand.ts";
 import type { LocalServer } from "../local/server.ts";
 import { adminKeyFile } from "../local/settings.ts";

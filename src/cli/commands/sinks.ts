@@ -6,6 +6,9 @@ import { action } from "../action.ts";
 import {
   addRotateAndDelete,
   changesOf,
+  describeIntegration,
+  describeSinkDeliveries,
+  describeSinks,
   makeSecret,
   pathOf,
   readSecretOption,
@@ -13,13 +16,8 @@ import {
   SECRET_HELP,
   showAction,
   showSecret,
-} from "../integrations/common.ts";
+} from "../integrations.ts";
 import { choice, integer, list, repeated } from "../options.ts";
-import {
-  describeIntegration,
-  describeSinkDeliveries,
-  describeSinks,
-} from "../reports/integrations.ts";
 
 /** The options that are not named here are fields of the request as they stand. */
 interface Options {

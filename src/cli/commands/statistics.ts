@@ -1,7 +1,8 @@
 import { Command, Option } from "commander";
-import type { DriftQuery, DriftReport } from "../../api/drift.ts";
 import { Purpose } from "../../api/evaluations.ts";
 import type {
+  DriftQuery,
+  DriftReport,
   Overview,
   RubricAgreement,
   RubricDiagnostics,
@@ -16,9 +17,8 @@ import { ConsensusMethod } from "../../stats/consensus.ts";
 import { action } from "../action.ts";
 import { EXIT, usageError } from "../errors.ts";
 import { fraction, integer, keyValue } from "../options.ts";
-import { describeDrift } from "../reports/drift.ts";
 import { describeAgreement, describeConsensus, describeDiagnostics } from "../reports/raters.ts";
-import { describeOverview, describeStats } from "../reports/stats.ts";
+import { describeDrift, describeOverview, describeStats } from "../reports/stats.ts";
 
 interface CohortOptions {
   from?: string;

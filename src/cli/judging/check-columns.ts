@@ -1,7 +1,6 @@
 import type { RefOrRubric } from "../../api/rubrics.ts";
 import { AuthError } from "../../client/errors.ts";
-import { type Coverage, checkFields } from "../../files/needed-fields.ts";
-import type { MappingHint } from "../../files/subject-columns.ts";
+import { type Coverage, checkFields, type MappingHint } from "../../files/subject-columns.ts";
 import { parseRubric } from "../../rubric/parse.ts";
 import type { Cli } from "../action.ts";
 

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import type { Comparison, ComparisonRequest } from "../../api/comparisons.ts";
 import type { AssayClient } from "../../client/client.ts";
 import { ApiError } from "../../client/errors.ts";
-import { type PairOutcome, type PairsReport, reportOnPairs } from "../../stats/pairs.ts";
+import { type PairOutcome, type PairsReport, reportOnPairs } from "../../stats/win-rate.ts";
 import { matchCases, type NamedPair, pairOf } from "../../subject/pair.ts";
 import { usageError } from "../errors.ts";
 import { getCases, getRun, getSubject, READS_AT_ONCE } from "../suites/runs.ts";

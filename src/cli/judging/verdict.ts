@@ -2,8 +2,7 @@ import type { Evaluation, JudgedCriterion, RubricPin } from "../../api/evaluatio
 import { count } from "../../core/phrases.ts";
 import { answerOf, whyUnjudged } from "../../rubric/verdict.ts";
 import { EXIT, type ExitCode } from "../errors.ts";
-import { sections } from "../reports/figures.ts";
-import { decimal, fields, table } from "../terminal/table.ts";
+import { decimal, fields, sections, table } from "../terminal/format.ts";
 import { paint, type Style, wrap } from "../terminal/text.ts";
 
 const STYLE_OF_EXIT: Record<number, Style> = { 0: "green", 1: "red", 3: "yellow" };

@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { V4WorkerOptions } from "miniflare";
-import { diskFull } from "../../core/full-storage.ts";
+import { diskFull, fullStorageIn } from "../../core/full-storage.ts";
 import { packageFile } from "../paths.ts";
-import { isDiskFull } from "./disk.ts";
 import { lock } from "./lock.ts";
 import type { Manifest } from "./manifest.ts";
 import { migrate } from "./migrate.ts";
@@ -73,4 +72,20 @@ export async function startLocalServer(
       unlock();
     },
   };
+}
+
+/** Enough for a database's journal and a few writes. */
+const ROOM = 256 * 1024;
+
+/** Tries a write, since asking for the free space would miss a user's quota. */
+function isDiskFull(folder: string): boolean {
+  const probe = join(folder, "room");
+  try {
+    writeFileSync(probe, Buffer.alloc(ROOM, 1));
+    return false;
+  } catch (error) {
+    return fullStorageIn(error) !== undefined;
+  } finally {
+    rmSync(probe, { force: true });
+  }
 }

@@ -3,12 +3,11 @@ import type { Evaluation } from "../../api/evaluations.ts";
 import type { Problem } from "../../core/errors.ts";
 import { whyUnjudged } from "../../rubric/verdict.ts";
 import { meanFigure, shareFigure } from "../../stats/intervals.ts";
-import { whyPaused } from "../batches/pauses.ts";
+import { whyPaused } from "../batches/follow.ts";
 import { EXIT, type ExitCode } from "../errors.ts";
 import { describeUsage, dollars, exitCodeOf, rubricLabel } from "../judging/verdict.ts";
-import { decimal, fields, minute, tableOf } from "../terminal/table.ts";
+import { decimal, fields, figure, minute, percent, sections, tableOf } from "../terminal/format.ts";
 import { oneLine } from "../terminal/text.ts";
-import { figure, percent, sections } from "./figures.ts";
 
 const ITEMS_NAMED = 10;
 

@@ -1,9 +1,17 @@
 import type { RubricAgreement, RubricDiagnostics, SubjectConsensus } from "../../api/statistics.ts";
 import { count } from "../../core/phrases.ts";
 import { FEWEST_RATED_SUBJECTS } from "../../stats/agreement.ts";
-import { fields, table, tableOf } from "../terminal/table.ts";
+import {
+  fields,
+  figure,
+  percent,
+  range,
+  score,
+  sections,
+  table,
+  tableOf,
+} from "../terminal/format.ts";
 import { wrap } from "../terminal/text.ts";
-import { figure, percent, range, score, sections } from "./figures.ts";
 import { cohortName } from "./stats.ts";
 
 function leftOut(failed: number): string | false {

@@ -5,7 +5,7 @@ import type { AssayClient } from "../../client/client.ts";
 import { route } from "../../client/http.ts";
 import { poll } from "../../client/resource.ts";
 import type { Cli } from "../action.ts";
-import { pauseWatcher, progressDetail } from "../batches/pauses.ts";
+import { pauseWatcher, progressDetail } from "../batches/follow.ts";
 import { progressBar } from "../terminal/progress.ts";
 import type { FileBaseline } from "./baseline-file.ts";
 import { keepRunAlive, type Outputs, sendOutputs } from "./outputs.ts";

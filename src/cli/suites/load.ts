@@ -1,18 +1,25 @@
 import { realpath } from "node:fs/promises";
-import { basename, extname } from "node:path";
+import { basename, dirname, extname, isAbsolute, join } from "node:path";
+import type { z } from "zod";
 import type { RefOrRubric } from "../../api/rubrics.ts";
 import type { SuiteDefinition, TestCase } from "../../api/tests.ts";
+import { AssayError, type Problem } from "../../core/errors.ts";
 import { hashOf } from "../../core/hash.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { check, formatPath, problemsOf } from "../../core/shapes.ts";
 import { isRecord } from "../../core/values.ts";
-import type { Coverage } from "../../files/needed-fields.ts";
+import type { Document } from "../../files/document.ts";
+import type { Coverage } from "../../files/subject-columns.ts";
 import type { Saved } from "../../files/table.ts";
+import { type Path, placeIn } from "../../files/text.ts";
+import { checkRubric } from "../../rubric/parse.ts";
+import { tidy } from "../../rubric/tidy.ts";
 import { inputDigestOf, subjectIn } from "../../subject/case.ts";
 import { usageError } from "../errors.ts";
 import { readDocument, readText } from "../files.ts";
+import { isRubricFile, readRubricFile } from "../rubric-files.ts";
 import { type PlacedCase, readCaseFile } from "./case-files.ts";
 import { FileCase, SuiteFile, type Target } from "./schema.ts";
-import { Source } from "./source.ts";
 
 export interface PlacedTarget extends Target {
   /** Where a command runs. */
@@ -181,4 +188,64 @@ async function nameFor(
   let name = stem;
   for (let nth = 2; names.has(name); nth++) name = `${stem}-${nth}`;
   return name;
+}
+
+/** A place in a suite file, and the files that are named from there. */
+class Source {
+  readonly #document: Document;
+  readonly #path: Path;
+
+  constructor(document: Document, path: Path = []) {
+    this.#document = document;
+    this.#path = path;
+  }
+
+  get folder(): string {
+    return dirname(this.#document.name);
+  }
+
+  get place(): string {
+    return placeIn(this.#document.name, this.#document.lineOf(this.#path));
+  }
+
+  at(...steps: Path): Source {
+    return new Source(this.#document, [...this.#path, ...steps]);
+  }
+
+  file(path: string): string {
+    return isAbsolute(path) ? path : join(this.folder, path);
+  }
+
+  refuse(problems: string | Problem[]): AssayError {
+    const here = formatPath(this.#path);
+    const all = typeof problems === "string" ? [{ path: "", message: problems }] : problems;
+    return this.#document.refuse(
+      all.map(({ path, message }) => ({ path: [here, path].filter(Boolean).join("."), message })),
+    );
+  }
+
+  parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+    const { data, error } = check(schema, tidy(schema, value));
+    if (error) throw this.refuse(problemsOf(error));
+    return data;
+  }
+
+  /** Reads a file that is named here. If that fails, the error says where it was named. */
+  async read<Value>(path: string, read: (file: string) => Promise<Value>): Promise<Value> {
+    try {
+      return await read(this.file(path));
+    } catch (error) {
+      if (!(error instanceof AssayError) || error.details.problems || error.details.hint)
+        throw error;
+      throw new AssayError(400, { ...error.details, hint: `It is named at ${this.place}.` });
+    }
+  }
+
+  /** A ref as it is, a whole rubric once it is checked, or the rubric in a file. */
+  async rubric(given: RefOrRubric | undefined): Promise<RefOrRubric | undefined> {
+    if (typeof given === "string" && isRubricFile(given)) return this.read(given, readRubricFile);
+    const problems = typeof given === "object" ? checkRubric(given).problems : [];
+    if (problems.length > 0) throw this.refuse(problems);
+    return given;
+  }
 }

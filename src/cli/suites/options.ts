@@ -4,8 +4,8 @@ import type { Saved } from "../../files/table.ts";
 import { PassConditions } from "../../stats/run-decision.ts";
 import { usageError } from "../errors.ts";
 import { type JudgeOptions, withJudgeOptions } from "../judging/options.ts";
-import { rubricOption } from "../judging/rubric-argument.ts";
 import { choice, fraction, integer, keyValue, withSavedOptions } from "../options.ts";
+import { rubricOption } from "../rubric-files.ts";
 import type { PlacedTarget } from "./load.ts";
 
 export interface ReportOptions {

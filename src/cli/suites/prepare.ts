@@ -9,7 +9,7 @@ import type { Cli } from "../action.ts";
 import { usageError } from "../errors.ts";
 import { checkColumns } from "../judging/check-columns.ts";
 import { judgeChoice } from "../judging/options.ts";
-import { readRubricArgument } from "../judging/rubric-argument.ts";
+import { readRubricArgument } from "../rubric-files.ts";
 import { readBaseline } from "./baseline-file.ts";
 import { asSuiteField } from "./case-files.ts";
 import type { Execution } from "./execute.ts";

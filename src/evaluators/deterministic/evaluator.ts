@@ -1,5 +1,5 @@
 import { JudgeFailure } from "../../core/errors.ts";
-import { structureOf } from "../../core/exact-json.ts";
+import { structureOf } from "../../core/json.ts";
 import { isRecord } from "../../core/values.ts";
 import type { Answer } from "../../rubric/result.ts";
 import { eachOf, gathers, isWorseOutcome, referencedPath, widerBan } from "../../rubric/rule.ts";

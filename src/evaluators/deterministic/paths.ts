@@ -1,4 +1,4 @@
-import { tryParseExact } from "../../core/exact-json.ts";
+import { tryParseExact } from "../../core/json.ts";
 import { isRecord } from "../../core/values.ts";
 import type { Content } from "../../subject/content.ts";
 import { rootsOf, viewOf } from "../../subject/view.ts";

@@ -10,7 +10,7 @@ export const mcpRoutes = [
     reply: z.unknown(),
     async handle({ ctx, body, http }) {
       // The SDK is large, and most isolates never need it.
-      const { answerMcp } = await import("../mcp/server.ts");
+      const { answerMcp } = await import("../mcp.ts");
       return answerMcp(http, ctx, body);
     },
   }),

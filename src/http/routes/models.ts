@@ -2,8 +2,7 @@ import { doctor } from "../../actions/models/doctor.ts";
 import { listPauses } from "../../actions/models/pauses.ts";
 import { getModel, listModels, removeModel, saveModel } from "../../actions/models/profiles.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
-import { DoctorReport, DoctorRequest, Model } from "../../api/models.ts";
-import { Pauses } from "../../api/pauses.ts";
+import { DoctorReport, DoctorRequest, Model, Pauses } from "../../api/models.ts";
 import { ModelProfile } from "../../models/profile.ts";
 import { route } from "../route.ts";
 

@@ -1,5 +1,5 @@
 import { selfCheck } from "../../actions/agents/self-check.ts";
-import { SelfCheck, SelfCheckBody, SelfCheckRequest } from "../../api/self-check.ts";
+import { SelfCheck, SelfCheckBody, SelfCheckRequest } from "../../api/agents.ts";
 import { idempotencyOf } from "../input.ts";
 import { route } from "../route.ts";
 

@@ -8,12 +8,13 @@ import {
   rubricStats,
   subjectConsensus,
 } from "../../actions/statistics/statistics.ts";
-import { CalibrationRequest } from "../../api/calibration-request.ts";
-import { DriftQuery, DriftReport } from "../../api/drift.ts";
+import { CalibrationRequest } from "../../api/calibration.ts";
 import {
   AgreementQuery,
   ConsensusQuery,
   DiagnosticsQuery,
+  DriftQuery,
+  DriftReport,
   Overview,
   OverviewQuery,
   RubricAgreement,

@@ -15,22 +15,24 @@ import {
 } from "../../actions/tasks/tasks.ts";
 import { pageOf } from "../../api/common.ts";
 import { Evaluation } from "../../api/evaluations.ts";
-import { LabelImport, LabelImportResult, ReviewRequest } from "../../api/reviews.ts";
 import {
   AsReviewer,
   Assignment,
   FilledQueue,
+  LabelImport,
+  LabelImportResult,
   NextRequest,
   NextTask,
   Queue,
   QueueRequest,
+  ReviewRequest,
   SkipRequest,
   Task,
   TaskAnswers,
   TaskDetail,
   TaskQuery,
   TaskRequest,
-} from "../../api/tasks.ts";
+} from "../../api/reviews.ts";
 import { route } from "../route.ts";
 
 export const taskRoutes = [

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { storeAgentRun } from "../../actions/agents/runs.ts";
 import { receiveHook, receiveSpans } from "../../actions/sources/receive.ts";
-import { AgentRunRequest, StoredAgentRun } from "../../api/agent-runs.ts";
+import { AgentRunRequest, StoredAgentRun } from "../../api/agents.ts";
 import { Receipt } from "../../api/sources.ts";
 import { exportReply, readSpans } from "../../integrations/otlp/transport.ts";
 import { route } from "../route.ts";

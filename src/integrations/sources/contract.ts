@@ -1,5 +1,4 @@
-import type { KindOptions } from "../../api/source-options.ts";
-import type { DeliveryError } from "../../api/sources.ts";
+import type { DeliveryError, KindOptions } from "../../api/sources.ts";
 import { AssayError } from "../../core/errors.ts";
 import type { Scalars } from "../json.ts";
 import type { Redact } from "../redaction.ts";

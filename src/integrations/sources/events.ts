@@ -1,9 +1,8 @@
 import { Label } from "../../api/common.ts";
-import type { KindOptions, Redaction } from "../../api/source-options.ts";
-import type { SourceKindName } from "../../api/sources.ts";
+import type { KindOptions, Redaction, SourceKindName } from "../../api/sources.ts";
 import { AssayError } from "../../core/errors.ts";
 import { sha256 } from "../../core/hash.ts";
-import { tooMany } from "../../core/json-size.ts";
+import { tooMany } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { isRecord } from "../../core/values.ts";
 import { readTurns } from "../../subject/conversation/read.ts";

@@ -1,4 +1,4 @@
-import type { Mapping } from "../../api/source-options.ts";
+import type { Mapping } from "../../api/sources.ts";
 import { defined } from "../../core/values.ts";
 import { readMessage } from "../../subject/conversation/message.ts";
 import type { Turn } from "../../subject/conversation/turn.ts";

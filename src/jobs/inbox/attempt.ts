@@ -10,7 +10,7 @@ import type { Context } from "../../engine/context.ts";
 import type { Span } from "../../integrations/otlp/span.ts";
 import { holdsDocuments } from "../../integrations/otlp/trace.ts";
 import { OutboundError } from "../../integrations/outbound.ts";
-import type { Session } from "../../integrations/sessions/shape.ts";
+import type { Session } from "../../integrations/sessions.ts";
 import { AGENT_FAILED, agentFailed } from "../../integrations/sources/contract.ts";
 import type { Arrival } from "../../integrations/sources/events.ts";
 import type { SourceRow } from "../../store/sources.ts";

@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import { AUDIT_SUBJECT_TYPE } from "../../subject/perturb.ts";
+import { AUDIT_SUBJECT_TYPE } from "../../subject/audit.ts";
 import { agentRun } from "../../subject/providers.ts";
 import { db } from "../connection.ts";
 import { contentsUnder, namesOf, type Requested } from "../history/erasure/reach.ts";

@@ -2,7 +2,7 @@
 
 import { and, desc, eq, inArray, not, type SQL, sql } from "drizzle-orm";
 import type { SQLiteUpdateSetSource } from "drizzle-orm/sqlite-core";
-import type { Lane } from "../../api/tasks.ts";
+import type { Lane } from "../../api/reviews.ts";
 import { db } from "../connection.ts";
 import { matching } from "../paging.ts";
 import type { Store, StoreWithCaller } from "../store.ts";

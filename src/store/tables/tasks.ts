@@ -1,6 +1,6 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { RubricPin } from "../../api/evaluations.ts";
-import type { Lane, Reason, Skip } from "../../api/tasks.ts";
+import type { Lane, Reason, Skip } from "../../api/reviews.ts";
 import type { Answer } from "../../rubric/result.ts";
 
 export const tasks = sqliteTable("tasks", {

@@ -1,4 +1,4 @@
-import { structureOf } from "../../core/exact-json.ts";
+import { structureOf } from "../../core/json.ts";
 import { defined, isRecord } from "../../core/values.ts";
 import { callFields } from "./parts.ts";
 import { type Turn, textOf } from "./turn.ts";

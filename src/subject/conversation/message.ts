@@ -1,4 +1,4 @@
-import { structureOf } from "../../core/exact-json.ts";
+import { structureOf } from "../../core/json.ts";
 import { isRecord } from "../../core/values.ts";
 import { roleOf, withRole } from "./dialects.ts";
 import {

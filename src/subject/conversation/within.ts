@@ -1,5 +1,5 @@
 // Finds tool calls inside data that is not a conversation, such as a framework's result object.
-import { structureOf } from "../../core/exact-json.ts";
+import { structureOf } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { isRecord, looseName } from "../../core/values.ts";
 import { withRole } from "./dialects.ts";

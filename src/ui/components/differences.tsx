@@ -1,6 +1,6 @@
 import type { Child, FC } from "hono/jsx";
 import type { Interval } from "../../stats/intervals.ts";
-import { Whisker } from "../charts/bars.tsx";
+import { Whisker } from "../charts/plot.tsx";
 import { decimal, range, signed } from "../format.ts";
 import { Badge, type Tone } from "./notices.tsx";
 import { Table } from "./table.tsx";

@@ -2,7 +2,7 @@ import type { FC } from "hono/jsx";
 import type { Evaluation, RubricPin } from "../../api/evaluations.ts";
 import { causeOfUnjudged } from "../../rubric/unjudged.ts";
 import { clip, subjectName } from "../format.ts";
-import { at } from "../links.ts";
+import { at } from "../page.ts";
 import { Time } from "./facts.tsx";
 import { RowLink, Table } from "./table.tsx";
 import { Score, toneOf, Verdict } from "./verdict.tsx";

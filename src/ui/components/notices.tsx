@@ -1,5 +1,5 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
-import type { Paused } from "../../api/pauses.ts";
+import type { Paused } from "../../api/models.ts";
 import type { AssayError, ErrorDetails } from "../../core/errors.ts";
 import { PAUSE_REASONS } from "../../core/phrases.ts";
 import { plural } from "../format.ts";

@@ -1,12 +1,13 @@
 import type { FC } from "hono/jsx";
 import type { Evaluation, JudgedCriterion } from "../../api/evaluations.ts";
 import type { Answer } from "../../rubric/result.ts";
-import type { Criterion } from "../../rubric/schema.ts";
+import type { Criterion, Rubric } from "../../rubric/schema.ts";
 import { lenientKeys } from "../../rubric/unjudged.ts";
-import { decimal, percent } from "../format.ts";
+import { count, decimal, percent } from "../format.ts";
+import { Card } from "./layout.tsx";
 import { Badge, Notice, Prose, type Tone } from "./notices.tsx";
 import { quoteAnchor } from "./subject.tsx";
-import { Score } from "./verdict.tsx";
+import { Score, toneOf, Verdict } from "./verdict.tsx";
 
 export function quotesOf({ criteria }: Evaluation): string[] {
   return [...new Set(criteria.flatMap(({ quotes = [] }) => quotes))];
@@ -90,7 +91,7 @@ const Tree: FC<TreeProps> = ({ nodes, ...tree }) => (
 );
 
 /** Each criterion's answer. Without the rubric's `criteria`, they are listed by key. */
-export const Results: FC<{ evaluation: Evaluation; criteria?: Criterion[] }> = ({
+const Results: FC<{ evaluation: Evaluation; criteria?: Criterion[] }> = ({
   evaluation,
   criteria = evaluation.criteria.map(({ key }) => ({ key, name: key })),
 }) => (
@@ -133,5 +134,37 @@ export const Caveats: FC<{ evaluation: Evaluation }> = ({ evaluation }) => {
         </Notice>
       )}
     </>
+  );
+};
+
+export const VerdictCard: FC<{ evaluation: Evaluation; rubric?: Rubric }> = ({
+  evaluation,
+  rubric,
+}) => {
+  const { score, displayScore, band, passThreshold, completeness, confidence } = evaluation;
+  const top = rubric?.displayRange?.max ?? 1;
+  const notes = [
+    passThreshold !== null && `Passes at ${decimal(passThreshold)}`,
+    band,
+    top !== 1 && displayScore !== null && `${decimal(displayScore)} out of ${count(top)}`,
+    completeness !== null && completeness < 1 && `${percent(completeness)} answered`,
+    confidence !== null && `${percent(confidence)} confident`,
+  ];
+  return (
+    <Card>
+      <header class="verdict">
+        <h2 class={`figure ${toneOf(evaluation)}`}>
+          {score === null ? "No score" : decimal(score)}
+        </h2>
+        <div>
+          <Verdict of={evaluation} />
+          <p class="note">{notes.filter(Boolean).join(" · ")}</p>
+        </div>
+      </header>
+      {evaluation.explanation && <p class="text explanation">{evaluation.explanation}</p>}
+      {evaluation.criteria.length > 0 && (
+        <Results evaluation={evaluation} criteria={rubric?.criteria} />
+      )}
+    </Card>
   );
 };

@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import { AssayError } from "../../core/errors.ts";
-import { structureOf } from "../../core/exact-json.ts";
+import { structureOf } from "../../core/json.ts";
 import { defined } from "../../core/values.ts";
 import { replyIn } from "../../subject/view.ts";
 import type { Form } from "../form.ts";

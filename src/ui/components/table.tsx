@@ -1,7 +1,7 @@
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import type { Page } from "../../api/common.ts";
-import { withQuery } from "../links.ts";
+import { withQuery } from "../page.ts";
 import { ButtonLink } from "./fields.tsx";
 import { Card } from "./layout.tsx";
 import { Empty } from "./notices.tsx";

@@ -4,7 +4,7 @@ import { listEvaluations } from "../../actions/evaluations/evaluations.ts";
 import type { Batch } from "../../api/batches.ts";
 import { PageQuery } from "../../api/common.ts";
 import { may } from "../../core/caller.ts";
-import { Progress } from "../charts/bars.tsx";
+import { Progress } from "../charts/plot.tsx";
 import { EvaluationTable, pinName } from "../components/evaluation-table.tsx";
 import { Stats, Time } from "../components/facts.tsx";
 import { ButtonLink, Post } from "../components/fields.tsx";
@@ -12,8 +12,7 @@ import { Card, Heading } from "../components/layout.tsx";
 import { Badge, PausedNotice } from "../components/notices.tsx";
 import { Listing, Pager, RowLink, Table } from "../components/table.tsx";
 import { count, money, plural } from "../format.ts";
-import { at, withQuery } from "../links.ts";
-import { page, queryOf } from "../page.ts";
+import { at, page, queryOf, withQuery } from "../page.ts";
 import { goTo } from "../respond.tsx";
 
 const State: FC<{ batch: Batch }> = ({ batch: { status, paused } }) =>

@@ -1,13 +1,39 @@
+import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import type { CookieOptions } from "hono/utils/cookie";
 import { authenticate } from "../../actions/authenticate.ts";
-import { endSignIn, redeemSignInLink, startSignIn } from "../../actions/sign-ins.ts";
+import { endSignIn, redeemSignInLink, startSignIn, type Token } from "../../actions/sign-ins.ts";
 import { type Caller, NOBODY } from "../../core/caller.ts";
 import { AssayError } from "../../core/errors.ts";
+import type { Http } from "../../http/route.ts";
 import { Input, Submit } from "../components/fields.tsx";
 import { Card, homeOf } from "../components/layout.tsx";
 import { Refusal } from "../components/notices.tsx";
 import { type PageInput, page, type View } from "../page.ts";
 import { goTo } from "../respond.tsx";
-import { forgetSignIn, keepSignIn, signInToken } from "../sign-in-cookie.ts";
+
+/** Cookies ignore ports, so two local servers would otherwise sign each other's users out. */
+function cookieOf(http: Http): { name: string; options: CookieOptions } {
+  const { protocol, port } = new URL(http.req.url);
+  const secure = protocol === "https:";
+  return {
+    name: `${secure ? "__Host-" : ""}assay_session${port && `_${port}`}`,
+    options: { httpOnly: true, sameSite: "Lax", path: "/", secure },
+  };
+}
+
+export function signInToken(http: Http): string | undefined {
+  return getCookie(http, cookieOf(http).name);
+}
+
+function keepSignIn(http: Http, { token, expiresAt }: Token): void {
+  const { name, options } = cookieOf(http);
+  setCookie(http, name, token, { ...options, expires: new Date(expiresAt) });
+}
+
+function forgetSignIn(http: Http): void {
+  const { name, options } = cookieOf(http);
+  deleteCookie(http, name, options);
+}
 
 function signInView(next: string, refusal?: AssayError): View {
   // The API's hint for a bad key is about headers, and would not help here.

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { selectEvaluator } from "../../../src/evaluators/select.ts";
+import { selectEvaluator } from "../../../src/evaluators/registry.ts";
 import { startJudging } from "../../support/judging.ts";
 import { providerError } from "../../support/models.ts";
 import { codesOf, recipeRubric } from "../../support/recipe.ts";

@@ -1,7 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { answerFrom } from "../../../src/files/labels/answers.ts";
-import { gather } from "../../../src/files/labels/gather.ts";
-import { answersIn, labelColumns } from "../../../src/files/labels/sheet.ts";
+import { answersIn, gather, labelColumns } from "../../../src/files/labels/sheet.ts";
 import { parseTable } from "../../../src/files/table.ts";
 
 const leaf = (key, scale, name = key) => ({ key, name, scale, notApplicablePolicy: "CountAsZero" });

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { Redaction } from "../../../src/api/source-options.ts";
+import { Redaction } from "../../../src/api/sources.ts";
 import { redactor } from "../../../src/integrations/redaction.ts";
 
 const MARK = "[redacted]";

@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { AssayError } from "../../../src/core/errors.ts";
 import { spansOf } from "../../../src/integrations/otlp/span.ts";
 import { shapeTrace, trimmed } from "../../../src/integrations/otlp/trace.ts";
-import { shapeSession } from "../../../src/integrations/sessions/shape.ts";
+import { shapeSession } from "../../../src/integrations/sessions.ts";
 import { shapeArrival } from "../../../src/integrations/sources/events.ts";
 import { renderContent } from "../../../src/subject/message.ts";
 import { shapeInline } from "../../../src/subject/shape.ts";

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { Transcript } from "../../../src/integrations/sessions/transcript.ts";
+import { Transcript } from "../../../src/integrations/sessions.ts";
 
 const says = (role) => (content) => ({ role, content });
 const [system, user, assistant] = ["system", "user", "assistant"].map(says);

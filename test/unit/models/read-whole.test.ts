@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, it } from "vitest";
-import { estimateTokens } from "../../../src/models/tokens.ts";
+import { estimateTokens } from "../../../src/models/usage.ts";
 import { chatRequest, profileOn, providerError, sessionOf } from "../../support/models.ts";
 import { startScriptedModel } from "../../support/scripted-model.ts";
 

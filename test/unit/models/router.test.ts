@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { merit, noteOutage } from "../../../src/models/ranking.ts";
+import { merit, noteOutage } from "../../../src/models/router.ts";
 import { profileOn, routingOf } from "../../support/models.ts";
 
 const URL = "http://127.0.0.1:1/v1";

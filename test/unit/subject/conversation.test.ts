@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { appended } from "../../../src/subject/audit.ts";
 import { readTurns } from "../../../src/subject/conversation/read.ts";
 import { toolCall } from "../../../src/subject/conversation/turn.ts";
 import { imagesOf, renderContent } from "../../../src/subject/message.ts";
-import { appended } from "../../../src/subject/perturb.ts";
 import { shapeInline } from "../../../src/subject/shape.ts";
 import { readCalls, viewOf } from "../../../src/subject/view.ts";
 import { ASKED, REFUND_RUN } from "../../support/conversations.ts";

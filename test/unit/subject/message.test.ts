@@ -6,8 +6,7 @@ import {
   renderContent,
   subjectMessage,
 } from "../../../src/subject/message.ts";
-import { quoteChecker } from "../../../src/subject/quotes.ts";
-import { includesText } from "../../../src/subject/search.ts";
+import { includesText, quoteChecker } from "../../../src/subject/search.ts";
 import { times } from "../../support/rubrics.ts";
 
 const NONCE = "0123456789abcdef0123456789abcdef";

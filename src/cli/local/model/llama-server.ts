@@ -1,13 +1,18 @@
-// Runs llama.cpp's server on one model, for this process alone.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync, readFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, readFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { z } from "zod";
 import { randomHex } from "../../../core/hash.ts";
 import { sleep } from "../../../core/values.ts";
+import type { Cli } from "../../action.ts";
 import { endWithThisProcess } from "../orphans.ts";
 import { freePort, HOST } from "../ports.ts";
+import { findLlamaServer } from "./install.ts";
 import { cannotRunModel } from "./machine.ts";
+import { fromDisk, fromHub } from "./prepare.ts";
+
+// Runs llama.cpp's server on one model, for this process alone.
 
 const POLL_MS = 100;
 const LOG_LINES_SHOWN = 4;
@@ -153,4 +158,17 @@ function whyEnded(ending: string, logFile: string): Error {
     `llama-server stopped (${ending}).\n${lastLines}`.trim(),
     `See ${logFile}, and start again.`,
   );
+}
+
+/** docs/local-model.md gives the grounds for this choice. */
+export const DEFAULT_MODEL = "Qwen/Qwen3-4B-GGUF:Q4_K_M";
+
+/** Runs a model that is named by a path or a hub name, first fetching whatever that needs. */
+export async function startLocalModel(model: string, { data, note }: Cli): Promise<LocalModel> {
+  const onDisk = existsSync(model);
+  const file = await (onDisk ? fromDisk : fromHub)(model, note);
+  const program = await findLlamaServer(note);
+  const name = onDisk ? basename(resolve(model), ".gguf") : model;
+  note(`Loading ${file}`);
+  return startLlamaServer({ program, file, name, logFile: join(data, "model.log") });
 }

@@ -1,4 +1,4 @@
-import { sections } from "../../reports/figures.ts";
+import { sections } from "../../terminal/format.ts";
 import { oneLine, printable } from "../../terminal/text.ts";
 import {
   caseDetails,

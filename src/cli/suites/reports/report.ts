@@ -6,7 +6,7 @@ import { count } from "../../../core/phrases.ts";
 import { answerOf } from "../../../rubric/verdict.ts";
 import type { Change } from "../../../stats/paired-change.ts";
 import { rubricLabel } from "../../judging/verdict.ts";
-import { figure, percent, range, score, signed } from "../../reports/figures.ts";
+import { figure, percent, range, score, signed } from "../../terminal/format.ts";
 import { getCases, READS_AT_ONCE } from "../runs.ts";
 
 const CASES_EXPLAINED = 200;

@@ -1,6 +1,5 @@
 import { describeUsage } from "../../judging/verdict.ts";
-import { sections } from "../../reports/figures.ts";
-import { fields, table } from "../../terminal/table.ts";
+import { fields, sections, table } from "../../terminal/format.ts";
 import { oneLine, paint, type Style, wrap } from "../../terminal/text.ts";
 import {
   caseDetails,

@@ -8,9 +8,15 @@ import type { Turn } from "../../../subject/conversation/turn.ts";
 import type { Subject } from "../../../subject/inline.ts";
 import { shapeInline } from "../../../subject/shape.ts";
 import type { PlacedTarget } from "../load.ts";
-import { type Environment, fill, TargetFailure } from "./call.ts";
-import { commandCall } from "./command.ts";
-import { chatCall, endpointCall, underSystem } from "./http.ts";
+import {
+  chatCall,
+  commandCall,
+  type Environment,
+  endpointCall,
+  fill,
+  TargetFailure,
+  underSystem,
+} from "./call.ts";
 import { type Answer, answerIn } from "./reply.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 60;

@@ -1,6 +1,6 @@
 // What a target said and did, out of whatever it sent back.
 import { createParser } from "eventsource-parser";
-import { structureOf } from "../../../core/exact-json.ts";
+import { structureOf } from "../../../core/json.ts";
 import { isRecord } from "../../../core/values.ts";
 import { valueAt } from "../../../evaluators/deterministic/paths.ts";
 import { endingOf, whyUnfinished } from "../../../subject/conversation/ending.ts";

@@ -1,5 +1,4 @@
-import { structureOf } from "../../../core/exact-json.ts";
-import { hasTooManyValues } from "../../../core/json-size.ts";
+import { hasTooManyValues, structureOf } from "../../../core/json.ts";
 import { isRecord } from "../../../core/values.ts";
 import type { Attributes, Span } from "../span.ts";
 

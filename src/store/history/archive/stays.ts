@@ -1,6 +1,6 @@
 // Which evaluations D1 keeps whatever their age. The fragments call the evaluations table `e`.
 import { sql } from "drizzle-orm";
-import { AUDIT_SUBJECT_TYPE } from "../../../subject/perturb.ts";
+import { AUDIT_SUBJECT_TYPE } from "../../../subject/audit.ts";
 import { testRun } from "../../../subject/providers.ts";
 import { IS_LIVE } from "../../uploads.ts";
 import { REPLAY_PREFIX } from "../source-failures.ts";

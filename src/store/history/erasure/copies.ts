@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { newId } from "../../../core/ids.ts";
-import { AUDIT_SUBJECT_TYPE } from "../../../subject/perturb.ts";
+import { AUDIT_SUBJECT_TYPE } from "../../../subject/audit.ts";
 import { testRun } from "../../../subject/providers.ts";
 import { db } from "../../connection.ts";
 import { openErasure } from "../../erasure/erasures.ts";

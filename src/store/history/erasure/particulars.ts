@@ -1,6 +1,6 @@
 import type { Metadata } from "../../../api/common.ts";
 import { contextStandIn, keyStandIn } from "../../../core/stand-ins.ts";
-import { PROBES } from "../../../subject/perturb.ts";
+import { PROBES } from "../../../subject/audit.ts";
 import { testRun } from "../../../subject/providers.ts";
 import type { EvaluationRow } from "../../tables/evaluations.ts";
 import type { Particulars } from "./statements.ts";

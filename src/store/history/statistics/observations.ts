@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { Observation } from "../../../stats/drift-slices.ts";
+import type { Observation } from "../../../stats/drift-cause.ts";
 import { db } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 import { recallAbout } from "../archive/recall.ts";

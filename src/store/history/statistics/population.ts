@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Purpose } from "../../../api/evaluations.ts";
-import { TRAFFIC_PURPOSES } from "../../../api/population.ts";
+import { TRAFFIC_PURPOSES } from "../../../api/statistics.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import { dayEnd } from "../../../core/periods.ts";
 import { db } from "../../connection.ts";

@@ -6,7 +6,7 @@ import { automatedEvaluators } from "../../choices.ts";
 import { Check, Input, type Option, Select, TextArea } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
 import { anchorOf, describeRule } from "../../components/rubric-tree.tsx";
-import { scalePath } from "./read-fields.ts";
+import { scalePath } from "./draft.ts";
 
 const ROLLUPS: Option[] = [["", "Weighted mean"], "Minimum", "Maximum"];
 const POLICIES: Option[] = [

@@ -9,13 +9,12 @@ import { Messages } from "../../components/facts.tsx";
 import { type Option, Select } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Notice } from "../../components/notices.tsx";
-import { Caveats, quotesOf } from "../../components/results.tsx";
+import { Caveats, quotesOf, VerdictCard } from "../../components/results.tsx";
 import { SubjectView } from "../../components/subject.tsx";
 import { refuseNoSubject, SubjectFields, subjectFrom } from "../../components/subject-fields.tsx";
 import type { Form } from "../../form.ts";
 import { clip, decimal, plural, subjectName } from "../../format.ts";
 import { page } from "../../page.ts";
-import { VerdictCard } from "../evaluations/verdict-card.tsx";
 import { draftFrom } from "./draft.ts";
 
 export const Trial: FC<{ past: Evaluation[] }> = ({ past }) => {

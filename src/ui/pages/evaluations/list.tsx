@@ -15,8 +15,7 @@ import { Empty } from "../../components/notices.tsx";
 import { Pager } from "../../components/table.tsx";
 import { statusName } from "../../components/verdict.tsx";
 import { clip, words } from "../../format.ts";
-import { withQuery } from "../../links.ts";
-import { page, queryOf } from "../../page.ts";
+import { page, queryOf, withQuery } from "../../page.ts";
 
 const ANY: Option = ["", "Any"];
 const OUTCOMES = Outcome.options.map((outcome): Option => [outcome, words(outcome)]);

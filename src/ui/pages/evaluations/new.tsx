@@ -5,8 +5,7 @@ import { automatedEvaluators, rubricChoices } from "../../choices.ts";
 import { Input, Outlet, RubricField, Select, Submit } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { refuseNoSubject, SubjectFields, subjectFrom } from "../../components/subject-fields.tsx";
-import { at } from "../../links.ts";
-import { page } from "../../page.ts";
+import { at, page } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
 
 export const evaluatePages = [

@@ -1,26 +1,75 @@
+import type { FC } from "hono/jsx";
 import {
   getEvaluation,
   getJudgedSubject,
+  listCalls,
   listEvaluations,
   withdrawEvaluation,
 } from "../../../actions/evaluations/evaluations.ts";
 import { getRubric } from "../../../actions/rubrics/rubrics.ts";
 import { openTask } from "../../../actions/tasks/tasks.ts";
-import type { Evaluation } from "../../../api/evaluations.ts";
+import { PageQuery } from "../../../api/common.ts";
+import type { Evaluation, ModelCall } from "../../../api/evaluations.ts";
 import { may } from "../../../core/caller.ts";
 import type { Context } from "../../../engine/context.ts";
 import { EvaluationTable, pinName, titleOf } from "../../components/evaluation-table.tsx";
-import { Time } from "../../components/facts.tsx";
+import { Code, Facts, Messages, Time } from "../../components/facts.tsx";
 import { ButtonLink, Post } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Empty, Notice, PausedNotice } from "../../components/notices.tsx";
-import { Caveats, quotesOf } from "../../components/results.tsx";
+import { Caveats, quotesOf, VerdictCard } from "../../components/results.tsx";
 import { SubjectView } from "../../components/subject.tsx";
-import { at, withQuery } from "../../links.ts";
-import { page, unlessMissing } from "../../page.ts";
+import { Pager } from "../../components/table.tsx";
+import { asText, clip, count, money, plural, words } from "../../format.ts";
+import { at, page, queryOf, unlessMissing, withQuery } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
-import { Provenance } from "./provenance.tsx";
-import { VerdictCard } from "./verdict-card.tsx";
+
+const Tags: FC<{ metadata: Evaluation["metadata"] }> = ({ metadata }) => (
+  <div class="row">
+    {Object.entries(metadata).map(([key, value]) => {
+      const text = asText(value, 0);
+      if (typeof value === "object") return <code>{`${key}: ${text}`}</code>;
+      return (
+        <a class="chip" href={withQuery("/evaluations", { [`metadata.${key}`]: text })}>
+          {clip(`${key}: ${text}`)}
+        </a>
+      );
+    })}
+  </div>
+);
+
+/** All that is needed to explain a verdict later. */
+const Provenance: FC<{ evaluation: Evaluation }> = ({ evaluation }) => {
+  const { id, evaluator, usage, model, metadata, subjectDigest, batchId, reusedFrom } = evaluation;
+  const prompts = Object.entries(evaluation.prompts).map(
+    ([kind, pin]) => `${kind} ${pin.name}@${pin.revision}`,
+  );
+  const tokens = `${count(usage.inputTokens)} tokens in, ${count(usage.outputTokens)} out`;
+  const hasSettings = Object.keys(evaluator.settings).length > 0;
+  return (
+    <Facts
+      facts={[
+        ["Metadata", Object.keys(metadata).length > 0 && <Tags metadata={metadata} />],
+        ["Evaluator", evaluator.name],
+        ["Reviewer", evaluator.type === "Human" && evaluation.rater],
+        ["Model", model],
+        ["Model chosen", evaluation.modelReason],
+        ["Settings", hasSettings && <code>{asText(evaluator.settings, 0)}</code>],
+        ["Prompts", prompts.length > 0 && prompts.join(", ")],
+        ["Usage", usage.calls > 0 && `${plural(usage.calls, "call")}, ${tokens}`],
+        ["Cost", usage.calls > 0 && money(usage.cost)],
+        ["Purpose", words(evaluation.purpose)],
+        ["Context", evaluation.contextId],
+        ["Agent", evaluation.agentId],
+        ["Batch", batchId && <a href={at`/batches/${batchId}`}>{batchId}</a>],
+        ["Reused from", reusedFrom && <a href={at`/evaluations/${reusedFrom}`}>{reusedFrom}</a>],
+        ["Subject", `${evaluation.subjectType} / ${evaluation.subjectId}`],
+        ["Digest", subjectDigest && <code>{subjectDigest}</code>],
+        ["Evaluation id", <code>{id}</code>],
+      ]}
+    />
+  );
+};
 
 const OTHERS_SHOWN = 10;
 const WITHDRAW = "Withdraw this verdict? It is kept for audit, and leaves all statistics for good.";
@@ -113,3 +162,66 @@ export const evaluationPages = [
     return goTo(http, at`/evaluations/${id}`, "withdrawn");
   }),
 ];
+
+const Call: FC<{ call: ModelCall }> = ({ call }) => {
+  const { messages, ...parameters } = call.request;
+  const response = call.response as { choices?: { message?: { content?: unknown } }[] } | null;
+  const reply = response?.choices?.[0]?.message?.content;
+  const facts = [
+    call.model,
+    call.status === null ? "no answer" : `HTTP ${call.status}`,
+    `${count(Math.round(call.durationMs))} ms`,
+    `${count(call.inputTokens)} tokens in, ${count(call.outputTokens)} out`,
+  ];
+  return (
+    <Card title={call.label} aside={facts.join(" · ")}>
+      <div class="split">
+        <div class="stack tight">
+          {Array.isArray(messages) && <Messages messages={messages} />}
+          <details open={!messages}>
+            <summary>The rest of the request</summary>
+            <Code value={parameters} />
+          </details>
+        </div>
+        <div class="stack tight">
+          {call.error && <Notice tone="unjudged">{call.error}</Notice>}
+          {reply != null && <Messages messages={[{ role: "reply", content: reply }]} />}
+          {response != null && (
+            <details open={reply == null}>
+              <summary>The whole response</summary>
+              <Code value={response} />
+            </details>
+          )}
+        </div>
+      </div>
+    </Card>
+  );
+};
+
+export const callsPage = page.get(
+  "/evaluations/{id}/calls",
+  ["read", "evaluate"],
+  async ({ ctx, params: { id }, url, http }) => {
+    const { items, nextCursor } = await listCalls(ctx, id, queryOf(http, PageQuery));
+    const title = "Prompt and reply";
+    const body = (
+      <>
+        <Heading
+          title={title}
+          lead="Every model call exactly as it was made, retries and repairs included."
+          under={["Evaluation", at`/evaluations/${id}`]}
+        />
+        {items.length === 0 && (
+          <Card>
+            <Empty title="No model calls">It made none, or they have been erased.</Empty>
+          </Card>
+        )}
+        {items.map((call) => (
+          <Call call={call} />
+        ))}
+        <Pager url={url} next={nextCursor} />
+      </>
+    );
+    return { title, body };
+  },
+);

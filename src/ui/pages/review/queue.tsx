@@ -1,10 +1,27 @@
+import { getCookie, setCookie } from "hono/cookie";
 import type { FC } from "hono/jsx";
 import { fillQueue } from "../../../actions/tasks/queue.ts";
-import { listTasks } from "../../../actions/tasks/tasks.ts";
+import {
+  getTask,
+  listTasks,
+  nextTask,
+  saveTask,
+  skipTask,
+  submitTask,
+} from "../../../actions/tasks/tasks.ts";
+import {
+  QueueRequest,
+  Reviewer,
+  SkipRequest,
+  type Task,
+  TaskAnswers,
+  TaskQuery,
+  type TaskStatus,
+} from "../../../api/reviews.ts";
 import type { RubricSummary } from "../../../api/rubrics.ts";
-import { QueueRequest, type Task, TaskQuery, type TaskStatus } from "../../../api/tasks.ts";
 import { AssayError } from "../../../core/errors.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
+import { leaves } from "../../../rubric/tree.ts";
 import { rubricChoices } from "../../choices.ts";
 import { pinName } from "../../components/evaluation-table.tsx";
 import { Time } from "../../components/facts.tsx";
@@ -12,10 +29,9 @@ import { Input, Outlet, RubricField } from "../../components/fields.tsx";
 import { Card, Heading, Tabs } from "../../components/layout.tsx";
 import { Listing, RowLink, Table } from "../../components/table.tsx";
 import { subjectName } from "../../format.ts";
-import { at, withQuery } from "../../links.ts";
-import { page, queryOf } from "../../page.ts";
+import { at, type PageInput, page, queryOf, withQuery } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
-import { reviewerOf } from "./steps.ts";
+import { answersFrom } from "./answers.tsx";
 
 const STATUS_NAMES: Record<TaskStatus, string> = {
   Open: "Waiting",
@@ -132,5 +148,63 @@ export const queuePages = [
       message: "No subject was added.",
       hint: "Those judged with this rubric are waiting or labelled already, or there are none.",
     });
+  }),
+];
+
+type Asking = Pick<PageInput, "ctx" | "http">;
+
+const YEAR_SECONDS = 365 * 86_400;
+const cookieOf = ({ ctx }: Asking): string => `assay_reviewer_${ctx.caller.id}`;
+
+/** The key's name, unless the person gave their own, as those who share a key must. */
+export function reviewerOf(input: Asking): string {
+  return Reviewer.safeParse(getCookie(input.http, cookieOf(input))).data ?? input.ctx.caller.name;
+}
+
+function rememberReviewer(input: Asking, typed: string): string {
+  const name = parseOrRefuse(Reviewer, typed, "The name");
+  const options = { httpOnly: true, sameSite: "Lax", maxAge: YEAR_SECONDS } as const;
+  setCookie(input.http, cookieOf(input), name, options);
+  return name;
+}
+
+async function answersTo(id: string, input: PageInput): Promise<TaskAnswers> {
+  const reviewer = reviewerOf(input);
+  const { rubricBody } = await getTask(input.ctx, id, { reviewer });
+  const answers = answersFrom(input.form, leaves(rubricBody));
+  const explanation = input.form.optional("explanation");
+  return parseOrRefuse(TaskAnswers, { reviewer, answers, explanation }, "The review");
+}
+
+async function goToNext(
+  { ctx, http }: PageInput,
+  reviewer: string,
+  rubric?: string,
+): Promise<Response> {
+  const { task } = await nextTask(ctx, { reviewer, rubric });
+  if (task) return goTo(http, withQuery(at`/review/${task.id}`, { rubric }));
+  return goTo(http, withQuery("/review", { rubric }), "finished");
+}
+
+export const stepPages = [
+  page.post("/review/next", ["review"], (input) => {
+    const typed = input.form.optional("reviewer");
+    const reviewer = typed ? rememberReviewer(input, typed) : reviewerOf(input);
+    return goToNext(input, reviewer, input.form.optional("rubric"));
+  }),
+  page.post("/review/{id}/save", ["review"], async (input) => {
+    await saveTask(input.ctx, input.params.id, await answersTo(input.params.id, input));
+    return { title: "Draft saved", body: "Draft saved", part: true };
+  }),
+  page.post("/review/{id}/submit", ["review"], async (input) => {
+    const { ctx, params, http } = input;
+    await submitTask(ctx, params.id, await answersTo(params.id, input));
+    return goTo(http, withQuery(at`/review/${params.id}`, { rubric: http.req.query("rubric") }));
+  }),
+  page.post("/review/{id}/skip", ["review"], async (input) => {
+    const reviewer = reviewerOf(input);
+    const typed = { reviewer, note: input.form.optional("explanation") };
+    await skipTask(input.ctx, input.params.id, parseOrRefuse(SkipRequest, typed, "The comment"));
+    return goToNext(input, reviewer, input.http.req.query("rubric"));
   }),
 ];

@@ -1,16 +1,151 @@
+import type { FC } from "hono/jsx";
 import { getTask } from "../../../actions/tasks/tasks.ts";
+import type { TaskDetail, TaskVerdict } from "../../../api/reviews.ts";
 import { may } from "../../../core/caller.ts";
-import { ButtonLink } from "../../components/fields.tsx";
+import { leaves } from "../../../rubric/tree.ts";
+import { ButtonLink, Outlet, Submit, TextArea } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
-import { Empty, Notice } from "../../components/notices.tsx";
-import { quotesOf } from "../../components/results.tsx";
+import { Badge, Empty, Notice } from "../../components/notices.tsx";
+import { answerText, quotesOf } from "../../components/results.tsx";
 import { SubjectView } from "../../components/subject.tsx";
+import { Score, toneOf, Verdict } from "../../components/verdict.tsx";
 import { subjectName } from "../../format.ts";
-import { at, withQuery } from "../../links.ts";
-import { page } from "../../page.ts";
-import { Reveal } from "./reveal.tsx";
-import { KeyHelp, ScoringForm } from "./scoring.tsx";
-import { reviewerOf } from "./steps.ts";
+import { at, page, withQuery } from "../../page.ts";
+import { AnswerFields } from "./answers.tsx";
+import { reviewerOf } from "./queue.tsx";
+
+const KEYS = [
+  [["1", "2", "…"], "answer"],
+  [["J", "K"], "move"],
+  [["R"], "rationale"],
+  [["[", "]"], "select a sentence"],
+  [["E"], "quote the selection"],
+  [["Esc"], "leave a box"],
+] as const;
+
+const KeyHelp: FC = () => (
+  <p class="keys note">
+    {KEYS.map(([keys, effect]) => (
+      <span>
+        {keys.map((key) => (key === "…" ? key : <kbd>{key}</kbd>))} {effect}
+      </span>
+    ))}
+  </p>
+);
+
+interface Props {
+  task: TaskDetail;
+  reviewer: string;
+  /** The rubric that the reviewer is keeping to, if any. */
+  rubric?: string;
+}
+
+const ScoringForm: FC<Props> = ({ task: { id, rubricBody, saved }, reviewer, rubric }) => {
+  const target = (verb: string): string => withQuery(at`/review/${id}/${verb}`, { rubric });
+  return (
+    <Card>
+      <form
+        id="scoring"
+        class="stack"
+        method="post"
+        action={target("submit")}
+        data-save={target("save")}
+        data-draft={`${id} ${reviewer}`}
+      >
+        {rubricBody.instructions && <p class="text muted">{rubricBody.instructions}</p>}
+        {leaves(rubricBody).map((leaf, index) => (
+          <AnswerFields
+            leaf={leaf}
+            index={index}
+            saved={saved?.answers.find(({ key }) => key === leaf.key)}
+          />
+        ))}
+        <TextArea
+          label="Comment"
+          hint="Optional. If you skip, say why"
+          name="explanation"
+          text={saved?.explanation ?? ""}
+          rows={1}
+        />
+        <Outlet />
+        <div class="row">
+          <Submit>
+            Submit <kbd>Enter</kbd>
+          </Submit>
+          <button type="submit" formaction={target("skip")} formnovalidate data-key="s">
+            Skip <kbd>S</kbd>
+          </button>
+          <div id="saved" class="note push" />
+        </div>
+      </form>
+    </Card>
+  );
+};
+
+function raterName({ evaluator, shownAs, model }: TaskVerdict): string {
+  return evaluator.type === "Human" ? shownAs : `Judge (${model ?? evaluator.name})`;
+}
+
+/** The review beside the other verdicts, each judge's newest, once it has been submitted. */
+const Reveal: FC<{ task: TaskDetail }> = ({ task: { review, others, rubricBody } }) => {
+  if (!review)
+    return (
+      <Card>
+        <Empty title="Someone else has reviewed this" />
+      </Card>
+    );
+  // Two people may go by one name.
+  const raterOf = (one: TaskVerdict): string =>
+    one.evaluator.type === "Human" ? one.id : raterName(one);
+  const newest = [...Map.groupBy(others ?? [], raterOf).values()].flatMap(([one]) => one ?? []);
+  const verdicts = [review, ...newest];
+  const alone = others
+    ? "No other verdict to show"
+    : "The others are hidden until your other task on this is done";
+  const title = newest.length > 0 ? "Beside the other verdicts" : alone;
+  return (
+    <Card title={title}>
+      <dl class="raters">
+        {verdicts.map((one) => (
+          <div>
+            <dt>{raterName(one)}</dt>
+            <dd class="row">
+              <Score value={one.score} tone={toneOf(one)} mark={one.passThreshold} />
+              <Verdict of={one} />
+            </dd>
+          </div>
+        ))}
+      </dl>
+      <ol class="tree">
+        {leaves(rubricBody).map(({ key, name }) => {
+          const answers = verdicts.flatMap((verdict) => {
+            const answer = verdict.criteria.find((criterion) => criterion.key === key);
+            return answer ? { rater: raterName(verdict), answer } : [];
+          });
+          const scores = new Set(answers.flatMap(({ answer }) => answer.score ?? []));
+          return (
+            <li>
+              <h3>
+                {name} {scores.size > 1 && <Badge tone="warn">Differs</Badge>}
+              </h3>
+              <dl class="raters">
+                {answers.map(({ rater, answer }) => (
+                  <div>
+                    <dt>{rater}</dt>
+                    <dd>
+                      {answerText(answer)}
+                      {answer.rationale && <p class="text note">{answer.rationale}</p>}
+                    </dd>
+                  </div>
+                ))}
+              </dl>
+            </li>
+          );
+        })}
+      </ol>
+    </Card>
+  );
+};
 
 export const taskPage = page.get("/review/{id}", ["review"], async (input) => {
   const { ctx, params, http } = input;

@@ -1,6 +1,6 @@
 import type { Child, FC } from "hono/jsx";
 import { findDrift } from "../../../actions/statistics/drift.ts";
-import { DriftQuery, type DriftReport } from "../../../api/drift.ts";
+import { DriftQuery, type DriftReport } from "../../../api/statistics.ts";
 import { nodes } from "../../../rubric/tree.ts";
 import type { Drift } from "../../../stats/drift.ts";
 import { type Difference, Differences } from "../../components/differences.tsx";
@@ -12,8 +12,7 @@ import { Counted, LeftOut, summaryStats } from "../../components/summary.tsx";
 import { RowLink, Table } from "../../components/table.tsx";
 import { Score } from "../../components/verdict.tsx";
 import { count, day, percent, subjectName } from "../../format.ts";
-import { at, withQuery } from "../../links.ts";
-import { page, queryOf } from "../../page.ts";
+import { at, page, queryOf, withQuery } from "../../page.ts";
 import { openRubric, rubricView } from "./frame.tsx";
 
 const DateInput: FC<{ label: string; name: string; time: string | null }> = ({

@@ -6,8 +6,7 @@ import { Card, Heading } from "../../components/layout.tsx";
 import { Badge } from "../../components/notices.tsx";
 import { Pager, RowLink, Table } from "../../components/table.tsx";
 import { NONE } from "../../format.ts";
-import { at } from "../../links.ts";
-import { page, queryOf } from "../../page.ts";
+import { at, page, queryOf } from "../../page.ts";
 import { StatusBadge } from "./frame.tsx";
 
 export const rubricListPage = page.get("/rubrics", ["read"], async ({ ctx, url, http }) => {

@@ -1,13 +1,35 @@
 import type { FC } from "hono/jsx";
 import { listRuns } from "../../../actions/runs/runs.ts";
-import { type Run, RunQuery } from "../../../api/runs.ts";
+import { type Run, type RunCase, RunQuery } from "../../../api/runs.ts";
+import { Progress } from "../../charts/plot.tsx";
 import { Time } from "../../components/facts.tsx";
 import { Heading } from "../../components/layout.tsx";
+import { Badge, type Tone } from "../../components/notices.tsx";
 import { Listing, RowLink, Table } from "../../components/table.tsx";
 import { count, decimal, percent } from "../../format.ts";
-import { at } from "../../links.ts";
-import { page, queryOf } from "../../page.ts";
-import { RunProgress, StateBadge } from "./outcome.tsx";
+import { at, page, queryOf } from "../../page.ts";
+
+type State = RunCase["status"] | Run["status"] | "Paused";
+
+export const TONES: Record<State, Tone> = {
+  Passed: "good",
+  Failed: "bad",
+  Unjudged: "unjudged",
+  Running: "info",
+  Paused: "warn",
+  Pending: "plain",
+  Scored: "plain",
+  Done: "plain",
+  Cancelled: "plain",
+};
+
+export const StateBadge: FC<{ state: State }> = ({ state }) => (
+  <Badge tone={TONES[state]}>{state === "Unjudged" ? "Could not judge" : state}</Badge>
+);
+
+export const RunProgress: FC<{ run: Run }> = ({ run }) => (
+  <Progress total={run.total} parts={{ info: run.submitted, unjudged: run.failed }} />
+);
 
 const RunTable: FC<{ rows: Run[] }> = ({ rows }) => (
   <Table

@@ -1,22 +1,138 @@
-import type { FC } from "hono/jsx";
+import type { Child, FC } from "hono/jsx";
 import { listRunCases } from "../../../actions/runs/cases.ts";
 import { cancelRun, compareRun, getRun, listRuns } from "../../../actions/runs/runs.ts";
-import type { Run } from "../../../api/runs.ts";
+import type { Run, RunCase, RunComparisonReply } from "../../../api/runs.ts";
 import { may } from "../../../core/caller.ts";
 import { LIMITS } from "../../../core/limits.ts";
+import type { Change } from "../../../stats/paired-change.ts";
+import { type Difference, Differences } from "../../components/differences.tsx";
 import { pinName } from "../../components/evaluation-table.tsx";
 import { Stats, Time } from "../../components/facts.tsx";
 import { type Option, Post, Select } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
-import { Notice, PausedNotice, Prose } from "../../components/notices.tsx";
-import { Pager } from "../../components/table.tsx";
-import { count, day, decimal, money, percent, plural, range } from "../../format.ts";
-import { at } from "../../links.ts";
-import { page } from "../../page.ts";
+import { Badge, Notice, PausedNotice, Prose, type Tone } from "../../components/notices.tsx";
+import { Pager, RowLink, Table } from "../../components/table.tsx";
+import { Score } from "../../components/verdict.tsx";
+import {
+  count,
+  day,
+  decimal,
+  money,
+  NONE,
+  percent,
+  plural,
+  range,
+  signed,
+  words,
+} from "../../format.ts";
+import { at, page } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
-import { Cases } from "./cases.tsx";
-import { Comparison } from "./comparison.tsx";
-import { RunProgress, StateBadge } from "./outcome.tsx";
+import { RunProgress, StateBadge, TONES } from "./list.tsx";
+
+/** A case leads to its worst verdict, which is the one that someone will want to read. */
+const Name: FC<{ of: RunCase }> = ({ of: { name, verdicts } }) => {
+  const [worst] = verdicts.toSorted((a, b) => (a.score ?? -1) - (b.score ?? -1));
+  if (!worst) return <span class="clip">{name}</span>;
+  return <RowLink to={at`/evaluations/${worst.evaluationId}`}>{name}</RowLink>;
+};
+
+const Cases: FC<{ cases: RunCase[]; comparison?: RunComparisonReply }> = ({
+  cases,
+  comparison,
+}) => {
+  const moved = new Map(comparison?.moved.map((one) => [one.id, one]));
+  const apart = new Set([comparison?.unpaired ?? [], comparison?.incomparable ?? []].flat());
+  const changeIn = ({ name }: RunCase): number => moved.get(name)?.difference ?? 0;
+  const before = ({ name, score }: RunCase): number | null =>
+    apart.has(name) ? null : (moved.get(name)?.baseline ?? score);
+  return (
+    <Table
+      label="Cases"
+      rows={cases.toSorted((a, b) => changeIn(a) - changeIn(b))}
+      columns={[
+        { head: "Case", class: "name", cell: (one) => <Name of={one} /> },
+        { head: "Result", cell: ({ status }) => <StateBadge state={status} /> },
+        {
+          head: "Score",
+          cell: ({ score, status }) => <Score value={score} tone={TONES[status]} />,
+        },
+        comparison !== undefined && {
+          head: "Baseline",
+          class: "wide number",
+          cell: (one) => decimal(before(one)),
+        },
+        comparison !== undefined && {
+          head: "Change",
+          class: "number",
+          cell: (one) => (moved.has(one.name) ? <strong>{signed(changeIn(one))}</strong> : NONE),
+        },
+        {
+          head: "Notes",
+          class: "wide fill",
+          cell: ({ name, critical, verdicts }) => {
+            const flipped = moved.get(name)?.flipped;
+            return (
+              <span class="clip muted">
+                {flipped && (
+                  <Badge tone={flipped === "fixed" ? "good" : "bad"}>{words(flipped)}</Badge>
+                )}{" "}
+                {critical && <Badge tone="warn">Critical</Badge>}{" "}
+                {verdicts.find(({ error }) => error)?.error?.message}
+              </span>
+            );
+          },
+        },
+      ]}
+    />
+  );
+};
+
+const CHANGE_TONES: Record<Change["verdict"], Tone> = {
+  regression: "bad",
+  improvement: "good",
+  unchanged: "plain",
+  inconclusive: "plain",
+};
+
+function differenceOf(name: Child, change: Change): Difference {
+  return {
+    name,
+    before: change.baseline,
+    after: change.current,
+    change: change.difference,
+    interval: change.interval,
+    tone: CHANGE_TONES[change.verdict],
+    finding:
+      change.verdict === "unchanged" && change.difference ? "Within noise" : words(change.verdict),
+    basis: plural(change.n, "case"),
+  };
+}
+
+const Comparison: FC<{ comparison: RunComparisonReply }> = ({ comparison }) => {
+  const { score, passRate, gates, breakage, criteria, unpaired, incomparable } = comparison;
+  const leftOut = [
+    unpaired.length > 0 && `${plural(unpaired.length, "case")} scored in only one run`,
+    incomparable.length > 0 &&
+      `${plural(incomparable.length, "case")} with another input, rubric or judge`,
+  ].filter(Boolean);
+  const rows = [
+    differenceOf(<strong>Mean score</strong>, score),
+    differenceOf(<strong>Pass rate</strong>, passRate),
+    ...gates.map((gate) =>
+      differenceOf(<strong>{gate.key ? `Gate ${gate.key} met` : "All gates met"}</strong>, gate),
+    ),
+    ...criteria.map((change) => differenceOf(change.key, change)),
+  ];
+  return (
+    <>
+      {leftOut.length > 0 && <p class="note">Left out: {leftOut.join(", and ")}.</p>}
+      {breakage.verdict === "regression" && (
+        <Notice tone="bad">{`${plural(breakage.broken.length, "case")} broke, as repeats show.`}</Notice>
+      )}
+      <Differences of="Measure" rows={rows} />
+    </>
+  );
+};
 
 const BASELINES_OFFERED = 30;
 

@@ -9,8 +9,7 @@ import { Check, Input, Outlet, Post, Select, Submit } from "../../components/fie
 import { Card } from "../../components/layout.tsx";
 import { Badge, Notice } from "../../components/notices.tsx";
 import { Listing, Table } from "../../components/table.tsx";
-import { at } from "../../links.ts";
-import { type PageInput, page, queryOf, type View } from "../../page.ts";
+import { at, type PageInput, page, queryOf, type View } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
 import { settingsView } from "./frame.tsx";
 

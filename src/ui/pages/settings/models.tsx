@@ -12,8 +12,7 @@ import { Card } from "../../components/layout.tsx";
 import { Badge, Notice, PausedNotice, Prose } from "../../components/notices.tsx";
 import { Listing, RowLink, Table } from "../../components/table.tsx";
 import { money, NONE } from "../../format.ts";
-import { at, withQuery } from "../../links.ts";
-import { page, queryOf, unlessMissing } from "../../page.ts";
+import { at, page, queryOf, unlessMissing, withQuery } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
 import { settingsView } from "./frame.tsx";
 

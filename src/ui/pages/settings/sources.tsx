@@ -1,19 +1,33 @@
 import type { FC } from "hono/jsx";
-import { createSource, deleteSource, listSources } from "../../../actions/sources/sources.ts";
+import { listSourceDeliveries, replayDeliveries } from "../../../actions/sources/deliveries.ts";
+import {
+  createSource,
+  deleteSource,
+  getSource,
+  listSources,
+  updateSource,
+} from "../../../actions/sources/sources.ts";
 import { PageQuery } from "../../../api/common.ts";
 import type { RubricSummary } from "../../../api/rubrics.ts";
-import { type Source, SourceKindName, SourceRequest } from "../../../api/sources.ts";
+import {
+  type DeliveryStatus,
+  type Source,
+  type SourceDelivery,
+  SourceDeliveryQuery,
+  SourceKindName,
+  SourceRequest,
+} from "../../../api/sources.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
 import { rubricChoices } from "../../choices.ts";
-import { Input, Outlet, RubricField, Select, Submit } from "../../components/fields.tsx";
-import { Card } from "../../components/layout.tsx";
+import { Stats, Time } from "../../components/facts.tsx";
+import { Input, Outlet, Post, RubricField, Select, Submit } from "../../components/fields.tsx";
+import { Card, Heading } from "../../components/layout.tsx";
+import { Badge, type Tone } from "../../components/notices.tsx";
 import { Listing, RowLink, Table } from "../../components/table.tsx";
-import { count } from "../../format.ts";
-import { at } from "../../links.ts";
-import { page, queryOf } from "../../page.ts";
+import { count, percent } from "../../format.ts";
+import { at, page, queryOf } from "../../page.ts";
 import { goTo } from "../../respond.tsx";
-import { settingsView } from "./frame.tsx";
-import { SessionField } from "./source.tsx";
+import { LastErrorNotice, RecentDeliveries, settingsView } from "./frame.tsx";
 
 const SourceTable: FC<{ rows: Source[] }> = ({ rows }) => (
   <Table
@@ -89,4 +103,137 @@ export const sourcePages = [
     await deleteSource(ctx, params.name);
     return goTo(http, "/settings/sources", "removed");
   }),
+];
+
+const TONES: Partial<Record<DeliveryStatus, Tone>> = {
+  Sampled: "good",
+  Failed: "bad",
+  Waiting: "info",
+};
+
+const Deliveries: FC<{ rows: SourceDelivery[] }> = ({ rows }) => (
+  <Table
+    label="Deliveries"
+    rows={rows}
+    columns={[
+      {
+        head: "Event",
+        cell: ({ id, subjectId, evaluationIds: [evaluation] }) =>
+          evaluation ? (
+            <RowLink to={at`/evaluations/${evaluation}`}>{subjectId ?? id}</RowLink>
+          ) : (
+            <span class="clip">{id}</span>
+          ),
+      },
+      {
+        head: "Status",
+        cell: ({ status, error }) => (
+          <Badge tone={TONES[status]}>
+            {error?.code === "agent_failed" ? "Agent failed" : status}
+          </Badge>
+        ),
+      },
+      {
+        head: "Reason",
+        class: "fill wrap muted",
+        cell: ({ error }) => error && [error.message, " ", error.hint],
+      },
+      {
+        head: "Received",
+        class: "wide number",
+        cell: ({ receivedAt }) => <Time at={receivedAt} />,
+      },
+    ]}
+  />
+);
+
+const SessionField: FC<{ value?: number }> = ({ value }) => (
+  <Input
+    label="Judge a session once it is idle for"
+    hint="Milliseconds, for otlp. Empty judges each trace alone"
+    name="sessionIdleMs"
+    inputmode="numeric"
+    value={value}
+  />
+);
+
+const SessionForm: FC<{ source: Source }> = ({ source }) => (
+  <Card title="Sessions">
+    <form class="stack tight" method="post" action={at`/settings/sources/${source.name}/sessions`}>
+      <SessionField value={source.sessionIdleMs} />
+      <Outlet />
+      <div>
+        <button type="submit">Save</button>
+      </div>
+    </form>
+  </Card>
+);
+
+export const sourceDetailPages = [
+  page.get("/settings/sources/{name}", ["admin"], async ({ ctx, params: { name }, url, http }) => {
+    const source = await getSource(ctx, name);
+    const { kind, path, rubrics, sampleRate, counts, failedEvaluations, lastError } = source;
+    const query = queryOf(http, SourceDeliveryQuery);
+    const deliveries = await listSourceDeliveries(ctx, name, query);
+    const passedOver = counts.unsampled + counts.filtered + counts.capped + counts.ignored;
+    const failed = counts.failed + failedEvaluations;
+    const stats = [
+      {
+        name: "Received",
+        value: count(counts.received),
+        note: `${count(counts.duplicates)} more were repeats`,
+      },
+      { name: "Sampled", value: count(counts.sampled), note: `${count(counts.waiting)} waiting` },
+      {
+        name: "Passed over",
+        value: count(passedOver),
+        note: `${count(counts.capped)} by the daily cap`,
+      },
+      { name: "Failed", value: count(failed), note: "Kept for replay" },
+      {
+        name: "Agent failed",
+        value: count(counts.agentFailed),
+        note: "Crashed or ran out of turns, and got no score",
+      },
+    ];
+    const lead = (
+      <>
+        {kind} · judges {percent(sampleRate)} with {rubrics.join(", ")} ·{" "}
+        <code>{url.origin + path}</code>
+      </>
+    );
+    const body = (
+      <>
+        <Heading title={name} lead={lead} under={["Sources", "/settings/sources"]}>
+          {failed > 0 && <Post to={at`/settings/sources/${name}/replay`}>Replay the failed</Post>}
+          <Post to={at`/settings/sources/${name}/remove`} confirm={`Remove ${name}?`}>
+            Remove
+          </Post>
+        </Heading>
+        <LastErrorNotice error={lastError} />
+        <Card>
+          <Stats stats={stats} />
+        </Card>
+        {kind === "otlp" && <SessionForm source={source} />}
+        <RecentDeliveries url={url} page={deliveries} table={Deliveries} />
+      </>
+    );
+    return { title: name, body };
+  }),
+  page.post(
+    "/settings/sources/{name}/replay",
+    ["admin"],
+    async ({ ctx, params: { name }, http }) => {
+      await replayDeliveries(ctx, name, {});
+      return goTo(http, at`/settings/sources/${name}`, "requeued");
+    },
+  ),
+  page.post(
+    "/settings/sources/{name}/sessions",
+    ["admin"],
+    async ({ ctx, form, params: { name }, http }) => {
+      await updateSource(ctx, name, { sessionIdleMs: form.number("sessionIdleMs") ?? null });
+      return goTo(http, at`/settings/sources/${name}`, "saved");
+    },
+  ),
 ];
