@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { strict } from "../core/shapes.ts";
-import { Subject } from "../subject/inline.ts";
+import { Subject } from "../subject/content.ts";
 import { Label, Metadata } from "./common.ts";
 import { choiceFields, Evaluation, EvaluationRequest, Purpose } from "./evaluations.ts";
 import { DailyCap, DeliveryError, DeliveryStatus, MetadataFilter, SampleRate } from "./sources.ts";

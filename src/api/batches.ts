@@ -2,7 +2,7 @@ import { z } from "zod";
 import { LIMITS } from "../core/limits.ts";
 import { strict } from "../core/shapes.ts";
 import { Settings } from "../rubric/settings.ts";
-import { Subject } from "../subject/inline.ts";
+import { Subject } from "../subject/content.ts";
 import { Label, Metadata } from "./common.ts";
 import { judgingFields, Purpose, RubricPin, Usage } from "./evaluations.ts";
 import { Paused } from "./models.ts";

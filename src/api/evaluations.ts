@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { strict } from "../core/shapes.ts";
-import { CriterionResult, Outcome, Warning } from "../rubric/result.ts";
+import { CriterionResult, Outcome, Result, Warning } from "../rubric/result.ts";
 import { Settings } from "../rubric/settings.ts";
-import { Subject } from "../subject/inline.ts";
+import { Subject } from "../subject/content.ts";
 import { ErrorDetails, Label, Metadata, pageFields, Share, Time } from "./common.ts";
 import { Paused } from "./models.ts";
 import { RefOrRubric } from "./rubrics.ts";
@@ -108,13 +108,9 @@ export const Evaluation = z
     id: z.string(),
     status: Status,
     paused: Paused.optional(),
-    score: z.number().nullable(),
-    displayScore: z.number().nullable(),
+    ...Result.shape,
     outcome: Outcome.nullable(),
-    passed: z.boolean().nullable(),
     completeness: z.number().nullable(),
-    confidence: z.number().nullable(),
-    band: z.string().nullable(),
     criteria: z.array(JudgedCriterion).describe("Every node, in tree order."),
     explanation: z.string().nullable(),
     warnings: z.array(Warning),

@@ -45,6 +45,8 @@ export const CohortRubric = RubricPin.extend({
 }).meta({ id: "CohortRubric" });
 export type CohortRubric = z.infer<typeof CohortRubric>;
 
+const Days = z.coerce.number().int().min(1).max(LIMITS.periodDays);
+const Drop = z.coerce.number().min(0).max(1);
 const GROUPINGS = "day, model, version, evaluator, agent or metadata.KEY";
 
 export const StatsQuery = strict({
@@ -79,7 +81,7 @@ export const RubricStats = Summary.extend({
 export type RubricStats = z.infer<typeof RubricStats>;
 
 export const OverviewQuery = strict({
-  days: z.coerce.number().int().min(1).max(LIMITS.periodDays).default(30),
+  days: Days.default(30),
   ...populationFields,
   ...pageFields,
 });
@@ -156,25 +158,18 @@ export type RubricDiagnostics = z.infer<typeof RubricDiagnostics>;
 
 export const DriftQuery = strict({
   ...cohortFields,
-  days: z.coerce
-    .number()
-    .int()
-    .min(1)
-    .max(LIMITS.periodDays)
-    .optional()
-    .describe("The length of the current period, in place of `from`. Default 7."),
+  days: Days.optional().describe(
+    "The length of the current period, in place of `from`. Default 7.",
+  ),
   previousFrom: Time.optional().describe("Default: as long a period as the current one."),
   previousTo: Time.optional().describe("Default: where the current period starts."),
   key: z.string().min(1).optional().describe("A metadata key, to compare two of its values."),
   previous: z.string().optional().describe("The earlier value of `key`."),
   current: z.string().optional().describe("The later value of `key`."),
-  threshold: z.coerce.number().min(0).max(1).optional().describe("The least drop. Default 0.05."),
-  passRateThreshold: z.coerce
-    .number()
-    .min(0)
-    .max(1)
-    .optional()
-    .describe("The same for the pass rate. Default 0.05, or none where `threshold` is given."),
+  threshold: Drop.optional().describe("The least drop. Default 0.05."),
+  passRateThreshold: Drop.optional().describe(
+    "The same for the pass rate. Default 0.05, or none where `threshold` is given.",
+  ),
 });
 export type DriftQuery = z.infer<typeof DriftQuery>;
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { LIMITS } from "../core/limits.ts";
 import { strict } from "../core/shapes.ts";
 import { PassConditions } from "../stats/run-decision.ts";
-import { Subject } from "../subject/inline.ts";
+import { Subject } from "../subject/content.ts";
 import { Label, pageFields } from "./common.ts";
 import { choiceFields } from "./evaluations.ts";
 import { RefOrRubric, SavedDraft } from "./rubrics.ts";

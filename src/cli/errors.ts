@@ -13,6 +13,11 @@ const PROBLEMS_SHOWN = 50;
 /** Wrong usage or input, which exits 2. */
 export const usageError = inputError;
 
+export function requireHttpAddress(name: string, url: string, example: string): void {
+  if (/^https?:$/.test(URL.parse(url)?.protocol ?? "")) return;
+  throw usageError(`${name} is not an HTTP address.`, `Write it as ${example}.`);
+}
+
 /** Prints whatever a command threw, and gives the exit code that it stands for. */
 export function reportError(error: unknown, json: boolean): ExitCode {
   if (error instanceof CommanderError) {

@@ -1,15 +1,14 @@
-import type { Command } from "commander";
-import type { Changes, LastError, Requeued } from "../api/integrations.ts";
-import type { Sink, SinkDelivery } from "../api/sinks.ts";
-import type { DeliveryError, Source, SourceDelivery, SourceTrial } from "../api/sources.ts";
+import type { LastError, Requeued } from "../api/integrations.ts";
+import type { Sink } from "../api/sinks.ts";
+import type { Source } from "../api/sources.ts";
 import { route } from "../client/http.ts";
 import { count } from "../core/phrases.ts";
 import { defined } from "../core/values.ts";
-import { type Action, action, type Cli } from "./action.ts";
+import type { Cli, Command, Handler } from "./command.ts";
 import { usageError } from "./errors.ts";
 import { readText } from "./files.ts";
 import { integer } from "./options.ts";
-import { fields, minute, tableOf } from "./terminal/format.ts";
+import { fields, minute } from "./terminal/text.ts";
 
 // What `assay sources` and `assay sinks` have in common.
 
@@ -43,81 +42,83 @@ export function makeSecret(noun: Noun, kind: string): string | undefined {
   return `whsec_${letters}`;
 }
 
-export function showSecret(cli: Cli, secret: string | undefined): void {
+function showSecret(cli: Cli, secret: string | undefined): void {
   if (secret) cli.note(`Its secret, which is not shown again: ${secret}`);
 }
 
-/** A group of options, or nothing when none of them was given. */
-export function unlessEmpty<Group extends object>(group: Group): Group | undefined {
-  return Object.keys(defined(group)).length > 0 ? group : undefined;
+export async function create(
+  cli: Cli,
+  noun: Noun,
+  given: { name: string; kind: string; secret?: string },
+): Promise<void> {
+  const made = given.secret === undefined ? makeSecret(noun, given.kind) : undefined;
+  const body = { ...given, secret: given.secret ?? made };
+  const reply = await cli.request<Source | Sink>("POST", `/v1/${noun}s`, { body });
+  const next = "path" in reply ? ` Point the sender at ${reply.path} on this server.` : "";
+  cli.print(reply, () => `Made ${noun} ${given.name}.${next}`);
+  showSecret(cli, made);
 }
 
-export function changesOf(noun: Noun, fields: object, unset: string[] = []): Changes {
-  const changes = {
-    ...defined(fields),
-    ...Object.fromEntries(unset.map((field) => [field, null])),
+export async function update(
+  cli: Cli,
+  noun: Noun,
+  name: string,
+  given: object,
+  unset: string[] = [],
+): Promise<void> {
+  const body = { ...defined(given), ...Object.fromEntries(unset.map((field) => [field, null])) };
+  if (Object.keys(body).length === 0) {
+    throw usageError("There is nothing to change.", `See: assay ${noun}s update --help`);
+  }
+  cli.print(await (await cli.connect())[`${noun}s`].update(name, body), describeIntegration);
+}
+
+export function showHandler(noun: Noun): Handler<[name: string]> {
+  return async (cli, name: string) => {
+    cli.print(await (await cli.connect())[`${noun}s`].get(name), describeIntegration);
   };
-  if (Object.keys(changes).length > 0) return changes;
-  throw usageError("There is nothing to change.", `See: assay ${noun}s update --help`);
-}
-
-export function showAction(noun: Noun): Action<[name: string]> {
-  return action(async (cli, name: string) => {
-    const shown = await (await cli.connect())[`${noun}s`].get(name);
-    cli.print(shown, () => describeIntegration(shown));
-  });
 }
 
 /** Queues the deliveries that are named, or else all that the route takes up. */
-export function requeueAction(noun: Noun, rest: string): Action<[name: string, ids: string[]]> {
-  return action(async (cli, name: string, ids: string[]) => {
+export function requeueHandler(noun: Noun, rest: string): Handler<[name: string, ids: string[]]> {
+  return async (cli, name: string, ids: string[]) => {
     const body = ids.length > 0 ? { ids } : {};
     const reply = await cli.request<Requeued>("POST", pathOf(noun, name, rest), { body });
     cli.print(reply, () => `Queued ${count(reply.queued, "delivery", "deliveries")}.`);
-  });
+  };
 }
 
 export function addRotateAndDelete(group: Command, noun: Noun): void {
   group
-    .command("rotate")
+    .command("rotate <name>")
     .description("Set a new secret, and keep the old one valid for a while")
-    .argument("<name>")
     .option("--secret <text>", SECRET_HELP)
     .option("--grace-hours <n>", "how long the old one holds (default: 24)", integer(0, 720))
-    .action(
-      action(async (cli, name: string, options: { secret?: string; graceHours?: number }) => {
-        const client = await cli.connect();
-        const { kind } = await client[`${noun}s`].get(name);
-        const given = await readSecretOption(options.secret);
-        const body = { secret: given ?? makeSecret(noun, kind), graceHours: options.graceHours };
-        const path = pathOf(noun, name, "/rotate");
-        const reply = await client.request<Source | Sink>("POST", path, { body });
-        const until = reply.previousSecretUntil;
-        cli.print(reply, () =>
-          until ? `The old secret holds until ${minute(until)} UTC.` : "The old secret has ended.",
-        );
-        if (given === undefined) showSecret(cli, body.secret);
-      }),
-    );
+    .handle(async (cli, name: string, options: { secret?: string; graceHours?: number }) => {
+      const client = await cli.connect();
+      const { kind } = await client[`${noun}s`].get(name);
+      const given = await readSecretOption(options.secret);
+      const body = { secret: given ?? makeSecret(noun, kind), graceHours: options.graceHours };
+      const path = pathOf(noun, name, "/rotate");
+      const reply = await client.request<Source | Sink>("POST", path, { body });
+      const until = reply.previousSecretUntil;
+      cli.print(reply, () =>
+        until ? `The old secret holds until ${minute(until)} UTC.` : "The old secret has ended.",
+      );
+      if (given === undefined) showSecret(cli, body.secret);
+    });
 
   group
-    .command("delete")
+    .command("delete <name>")
     .description(`Delete a ${noun} and its deliveries, even those still waiting`)
-    .argument("<name>")
-    .action(
-      action(async (cli, name: string) => {
-        const reply = await (await cli.connect())[`${noun}s`].delete(name);
-        cli.print(reply, () => `Deleted ${noun} ${name}.`);
-      }),
-    );
+    .handle(async (cli, name: string) => {
+      const reply = await (await cli.connect())[`${noun}s`].delete(name);
+      cli.print(reply, () => `Deleted ${noun} ${name}.`);
+    });
 }
 
-function describeLastError(error: LastError | null): string | undefined {
+export function describeLastError(error: LastError | null): string | undefined {
   return error ? `${minute(error.at)}  ${error.message}` : undefined;
-}
-
-function describeReason(error: DeliveryError | null): string | undefined {
-  return error ? [error.message, error.hint].join(" ").trim() : undefined;
 }
 
 /** One line for each field of a source or a sink. Fields have their API names, as `--unset` does. */
@@ -132,71 +133,5 @@ export function describeIntegration(shown: Source | Sink): string {
     ...Object.fromEntries(written),
     counts: nonZero.join(", "),
     lastError: describeLastError(lastError),
-  });
-}
-
-export function describeTrial({ items }: SourceTrial): string {
-  const described = items.map(({ type, status, subjectId, subject, metadata, rubrics, error }) => {
-    const summary = fields({
-      Status: status,
-      Event: type,
-      "Subject id": subjectId,
-      Rubrics: rubrics.join(", "),
-      Metadata: subject ? JSON.stringify(metadata) : undefined,
-      Reason: describeReason(error),
-    });
-    return subject ? `${summary}\n${JSON.stringify(subject, null, 2)}` : summary;
-  });
-  return described.join("\n\n") || "The payload holds no event or span.";
-}
-
-export function describeSources(sources: Source[]): string {
-  if (sources.length === 0)
-    return "There are no sources. Make one with: assay sources create NAME --kind standard --rubric REF";
-  return tableOf(sources, {
-    Name: (one) => one.name,
-    Kind: (one) => one.kind,
-    Rubrics: (one) => one.rubrics.join(", "),
-    Received: (one) => one.counts.received,
-    Sampled: (one) => one.counts.sampled,
-    Failed: (one) => one.counts.failed,
-    "Last (UTC)": (one) => minute(one.lastReceivedAt),
-  });
-}
-
-export function describeSourceDeliveries(deliveries: SourceDelivery[]): string {
-  if (deliveries.length === 0) return "There are no deliveries.";
-  return tableOf(deliveries, {
-    Id: (one) => one.id,
-    "Received (UTC)": (one) => minute(one.receivedAt),
-    Type: (one) => one.type,
-    Status: (one) => one.status,
-    "Evaluations or reason": (one) => describeReason(one.error) ?? one.evaluationIds.join(" "),
-  });
-}
-
-export function describeSinks(sinks: Sink[]): string {
-  if (sinks.length === 0)
-    return "There are no sinks. Make one with: assay sinks create NAME --kind webhook --url URL";
-  return tableOf(sinks, {
-    Name: (one) => one.name,
-    Kind: (one) => (one.enabled ? one.kind : `${one.kind} (disabled)`),
-    Pending: (one) => one.counts.pending,
-    Failed: (one) => one.counts.failed,
-    "Delivered (UTC)": (one) => minute(one.lastDeliveredAt),
-    "Last error": (one) => describeLastError(one.lastError),
-  });
-}
-
-export function describeSinkDeliveries(deliveries: SinkDelivery[]): string {
-  if (deliveries.length === 0) return "There are no deliveries.";
-  return tableOf(deliveries, {
-    Id: (one) => one.id,
-    "Created (UTC)": (one) => minute(one.createdAt),
-    Type: (one) => one.type,
-    Status: (one) => one.status,
-    Attempts: (one) => one.attempts,
-    Next: (one) => minute(one.nextAttemptAt),
-    Error: (one) => one.error,
   });
 }

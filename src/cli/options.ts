@@ -1,7 +1,9 @@
-// Parsers for commander's options: `.option("--samples <n>", "…", integer(1, 9))`.
 import { normalizeEncoding } from "@exodus/bytes/encoding-lite.js";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import { looseName } from "../core/values.ts";
+import type { Command } from "./command.ts";
+
+// Parsers for commander's options: `.option("--samples <n>", "…", integer(1, 9))`.
 
 export function integer(min: number, max = Number.POSITIVE_INFINITY): (text: string) => number {
   return (text) => {
@@ -30,6 +32,13 @@ export function choice<Name extends string>(names: readonly Name[]): (text: stri
     if (name) return name;
     throw new InvalidArgumentError(`Use one of: ${names.join(", ")}.`);
   };
+}
+
+/** The help and the parser of an option whose help only lists its choices. */
+export function oneOf<Name extends string>(
+  names: readonly Name[],
+): [help: string, parse: (text: string) => Name] {
+  return [names.join(", "), choice(names)];
 }
 
 /** A repeatable NAME=VALUE option. */

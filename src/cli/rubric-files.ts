@@ -3,17 +3,19 @@ import { Option } from "commander";
 import {
   type DiffQuery,
   type PublishRequest,
+  type RefOrRubric,
   type RubricVersion,
   VersionSummary,
 } from "../api/rubrics.ts";
 import type { AssayClient } from "../client/client.ts";
-import { ConflictError, NotFoundError } from "../client/errors.ts";
+import { AuthError, ConflictError, NotFoundError } from "../client/errors.ts";
 import type { Document } from "../files/document.ts";
+import { type Coverage, checkFields, type MappingHint } from "../files/subject-columns.ts";
 import { type Diff, diffRubrics } from "../rubric/diff.ts";
 import { rubricKey } from "../rubric/names.ts";
 import { checkRubric, parseRubric } from "../rubric/parse.ts";
 import type { Rubric } from "../rubric/schema.ts";
-import type { Cli } from "./action.ts";
+import type { Cli } from "./command.ts";
 import { usageError } from "./errors.ts";
 import { readDocument } from "./files.ts";
 
@@ -112,5 +114,25 @@ export async function publishRubric(
     const published = error instanceof ConflictError && (await unchanged());
     if (!published) throw error;
     return published;
+  }
+}
+
+/** Holds a file's columns against the fields that its rubric reads, before anything is judged. */
+export async function checkColumns(
+  cli: Cli,
+  given: RefOrRubric,
+  coverage: Coverage,
+  say?: MappingHint,
+): Promise<void> {
+  try {
+    const rubric =
+      typeof given === "string"
+        ? await (await cli.connect()).rubrics.get(given)
+        : parseRubric(given);
+    checkFields(rubric, coverage, cli.note, say);
+  } catch (error) {
+    // A key may judge by a rubric that it may not read.
+    if (!(error instanceof AuthError && error.status === 403)) throw error;
+    cli.note("The columns were not checked against the rubric, which needs the read scope.");
   }
 }

@@ -1,9 +1,8 @@
 import type { Batch, BatchEstimate, BatchItem, BatchRequest } from "../api/batches.ts";
 import type { Evaluation, ExportFormat } from "../api/evaluations.ts";
-import type { Subject } from "../subject/inline.ts";
+import type { Subject } from "../subject/content.ts";
 import type { RubricDefinition } from "./define-rubric.ts";
-import { type CallOptions, route } from "./http.ts";
-import { partAt, poll, Resource, SLOWEST_POLL_MS } from "./resource.ts";
+import { type CallOptions, partAt, poll, Resource, route, SLOWEST_POLL_MS } from "./http.ts";
 
 export type BatchItemInput = BatchItem & { subject?: Subject };
 

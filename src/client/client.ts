@@ -2,7 +2,7 @@ import type { SelfCheck, SelfCheckBody } from "../api/agents.ts";
 import type { Comparison, ComparisonRequest, Pair } from "../api/comparisons.ts";
 import type { Evaluation, JudgedCriterion } from "../api/evaluations.ts";
 import type { Storage } from "../api/service.ts";
-import type { Subject } from "../subject/inline.ts";
+import type { Subject } from "../subject/content.ts";
 import { Batches } from "./batches.ts";
 import type { CriterionKey, RubricDefinition } from "./define-rubric.ts";
 import { type EvaluationInput, Evaluations } from "./evaluations.ts";

@@ -4,10 +4,9 @@ import type {
   HistoryFilter as HistoryFields,
   ModelCall,
 } from "../api/evaluations.ts";
-import type { Subject } from "../subject/inline.ts";
+import type { Subject } from "../subject/content.ts";
 import type { RubricDefinition } from "./define-rubric.ts";
-import { type CallOptions, type Page, type Query, route } from "./http.ts";
-import { poll, Resource } from "./resource.ts";
+import { type CallOptions, type Page, poll, type Query, Resource, route } from "./http.ts";
 
 export interface EvaluationInput extends Omit<EvaluationRequest, "rubric" | "subject"> {
   rubric: string | RubricDefinition;

@@ -1,4 +1,6 @@
 import type { Page } from "../api/common.ts";
+import { LIMITS } from "../core/limits.ts";
+import { byteLength, jsonOr, sleep } from "../core/values.ts";
 import { ConnectionError, errorFromReply } from "./errors.ts";
 
 export interface ClientOptions {
@@ -11,7 +13,7 @@ export interface ClientOptions {
   retries?: number;
 }
 
-export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 export type Query = Record<string, string | number | boolean | null | undefined>;
 
 export interface RequestOptions {
@@ -67,7 +69,7 @@ export class HttpClient {
   request<Reply = unknown>(method: Method, path: string, options?: RequestOptions): Promise<Reply> {
     return this.#exchange(method, path, options, async (response) => {
       const text = await response.text();
-      const body = parseJson(text);
+      const body = jsonOr(text, undefined);
       return text && body === undefined ? errorFromReply(response.status, body) : body;
     }) as Promise<Reply>;
   }
@@ -107,7 +109,7 @@ export class HttpClient {
         response = await send(url, init);
         outcome = response.ok
           ? await read(response)
-          : errorFromReply(response.status, parseJson(await response.text()));
+          : errorFromReply(response.status, jsonOr(await response.text(), undefined));
       } catch (cause) {
         options.signal?.throwIfAborted();
         response = undefined;
@@ -179,10 +181,41 @@ function queryString(query: Query = {}): string {
   return text && `?${text}`;
 }
 
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
+const FIRST_POLL_MS = 50;
+export const SLOWEST_POLL_MS = 1000;
+
+/** The routes of one noun. */
+export class Resource {
+  protected readonly http: HttpClient;
+
+  constructor(http: HttpClient) {
+    this.http = http;
   }
+}
+
+/** Calls `look` less and less often, until it gives a final state. */
+export async function poll<State>(
+  look: () => Promise<State>,
+  isFinal: (state: State) => boolean,
+  signal?: AbortSignal,
+): Promise<State> {
+  for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 1.5, SLOWEST_POLL_MS)) {
+    signal?.throwIfAborted();
+    const next = Date.now() + pause;
+    const state = await look();
+    if (isFinal(state)) return state;
+    await sleep(Math.max(0, next - Date.now()));
+  }
+}
+
+/** Up to `most` items from `offset` on, and no more than fit easily in one request. */
+export function partAt<Item>(items: readonly Item[], offset: number, most: number): Item[] {
+  const part: Item[] = [];
+  let bytes = 0;
+  for (const item of items.slice(offset, offset + most)) {
+    bytes += byteLength(JSON.stringify(item));
+    if (bytes > LIMITS.requestBytes / 4 && part.length > 0) break;
+    part.push(item);
+  }
+  return part;
 }

@@ -17,7 +17,7 @@ export { score } from "../rubric/score.ts";
 export type { Settings } from "../rubric/settings.ts";
 export type { CalibrationReport } from "../stats/calibration-report.ts";
 export { type Figure, shareFigure } from "../stats/intervals.ts";
-export type { Subject } from "../subject/inline.ts";
+export type { Subject } from "../subject/content.ts";
 export type { BatchInput, BatchItemInput } from "./batches.ts";
 export { AssayClient, type CompareOptions, type JudgeOptions, type Verdict } from "./client.ts";
 export {

@@ -10,8 +10,7 @@ import type {
   SourceTrial,
 } from "../api/sources.ts";
 import type { RubricDefinition } from "./define-rubric.ts";
-import { route } from "./http.ts";
-import { Resource } from "./resource.ts";
+import { Resource, route } from "./http.ts";
 
 export type SourceInput = Omit<z.input<typeof SourceRequest>, "rubric" | "rubrics"> & {
   rubric?: string | RubricDefinition;

@@ -2,8 +2,7 @@ import type { Erasure, Retention, RetentionPreview } from "../api/erasures.ts";
 import type { ApiKey, KeyRequest, NewApiKey } from "../api/keys.ts";
 import type { StoredSubject, SubjectContent } from "../api/subjects.ts";
 import { defined, sleep } from "../core/values.ts";
-import { type HttpClient, route } from "./http.ts";
-import { Resource } from "./resource.ts";
+import { type HttpClient, Resource, route } from "./http.ts";
 
 export class Subjects extends Resource {
   /** Stores a record to be judged by name, in place of any with that type and id. */

@@ -8,8 +8,7 @@ import type {
 } from "../api/rubrics.ts";
 import type { Diff } from "../rubric/diff.ts";
 import type { RubricDefinition } from "./define-rubric.ts";
-import { route } from "./http.ts";
-import { Resource } from "./resource.ts";
+import { Resource, route } from "./http.ts";
 
 /** A `ref` is an id, key or name, with any `@1.2.0` or `@draft`. */
 export class Rubrics extends Resource {

@@ -1,7 +1,7 @@
 // The statistics as the package exports them. Arithmetic would take the null of a Failed
 // evaluation for 0, so what callers pass is checked here.
 
-import { AssayError } from "../core/errors.ts";
+import { inputError } from "../core/errors.ts";
 import * as agreement from "../stats/agreement.ts";
 import * as calibration from "../stats/calibration.ts";
 import * as cohort from "../stats/consensus.ts";
@@ -9,17 +9,14 @@ import * as intervals from "../stats/intervals.ts";
 import * as comparison from "../stats/run-comparison.ts";
 import * as pairs from "../stats/win-rate.ts";
 
-function refuse(message: string, hint: string): never {
-  throw new AssayError(400, { code: "invalid_input", message, hint });
-}
-
 const LEAVE_OUT = "Leave out what could not be judged.";
 
 function requireScores(scores: Iterable<unknown>, least = 0): void {
   for (const score of scores) {
-    if (!Number.isFinite(score)) refuse("A score is missing, or is not a number.", LEAVE_OUT);
+    if (!Number.isFinite(score))
+      throw inputError("A score is missing, or is not a number.", LEAVE_OUT);
     if (Number(score) < least || Number(score) > 1) {
-      refuse(
+      throw inputError(
         `A score runs from ${least} to 1, and one is ${score}.`,
         "Convert each grade from its scale as (grade − min) / (max − min).",
       );
@@ -45,7 +42,7 @@ export const calibrate: typeof calibration.calibrate = (input) => {
     requireScores(labelled.flatMap(({ expected, actual }) => [expected, actual ?? 0]));
     const isCount = Number.isInteger(skipped) && skipped >= 0;
     if (!isCount || !Number.isFinite(size) || size < labelled.length + skipped) {
-      refuse(
+      throw inputError(
         `A stratum of size ${size} cannot have ${labelled.length} labelled and ${skipped} skipped.`,
         "Count every subject in `size`, and give `skipped` as a whole number.",
       );
@@ -53,7 +50,7 @@ export const calibrate: typeof calibration.calibrate = (input) => {
   }
   for (const { weight = 1 } of [...samples, ...missing]) {
     if (!Number.isFinite(weight) || weight <= 0) {
-      refuse(
+      throw inputError(
         `A weight is a number above 0, and one is ${weight}.`,
         "Give the number of subjects that the sample stands for.",
       );
@@ -100,6 +97,7 @@ export const compareRuns: typeof comparison.compareRuns = (cases, tolerance) => 
  * const { better } = winRate([{ winner: "a", consistent: true }]);
  */
 export const winRate: typeof pairs.winRate = (verdicts) => {
-  if (verdicts.some(({ winner }) => !winner)) refuse("A comparison has no winner.", LEAVE_OUT);
+  if (verdicts.some(({ winner }) => !winner))
+    throw inputError("A comparison has no winner.", LEAVE_OUT);
   return pairs.winRate(verdicts);
 };

@@ -1,8 +1,8 @@
 // Importing this, in a test or in `setupFiles`, adds `await expect(subject).toPassRubric(ref)`.
 import { expect } from "vitest";
 import { withoutCiCommands } from "../core/ci-commands.ts";
-import { answerOf, whyUnjudged } from "../rubric/verdict.ts";
-import type { Subject } from "../subject/inline.ts";
+import { answerOf, whyUnjudged } from "../rubric/unjudged.ts";
+import type { Subject } from "../subject/content.ts";
 import { AssayClient, type JudgeOptions, type Verdict } from "./client.ts";
 import type { RubricDefinition } from "./define-rubric.ts";
 import { JudgeError } from "./errors.ts";

@@ -4,6 +4,7 @@ import toolInstructions from "../../prompts/parts/agent.mustache";
 import notes from "../../prompts/parts/agent-notes.mustache";
 import unreadNote from "../../prompts/parts/agent-unread.mustache";
 import { JudgeFailure } from "../core/errors.ts";
+import { jsonOr } from "../core/values.ts";
 import type { ChatMessage, ChatReply } from "../models/calls.ts";
 import type { Leaf } from "../rubric/tree.ts";
 import { fence, renderContent } from "../subject/message.ts";
@@ -115,7 +116,7 @@ class AgentTools {
       return { content: JSON.stringify({ name, instructions, passThreshold, scales, criteria }) };
     }
     if (call.name !== "get_rubric_subject") return said("noSuchTool");
-    const asked = parseArguments(call.arguments);
+    const asked = SubjectArguments.safeParse(jsonOr(call.arguments.trim() || "{}", null)).data;
     if (asked?.search && !asked.page) return said("found", { pages: this.pagesWith(asked.search) });
     const page = asked?.page ?? 1;
     if (!asked || !Number.isInteger(page) || page < 1 || page > this.pageCount) {
@@ -145,14 +146,6 @@ class AgentTools {
 
 function said(name: string, data?: object): { content: string; page?: undefined } {
   return { content: note(name, data) };
-}
-
-function parseArguments(text: string): z.infer<typeof SubjectArguments> | undefined {
-  try {
-    return SubjectArguments.parse(JSON.parse(text.trim() || "{}"));
-  } catch {
-    return undefined;
-  }
 }
 
 const TURNS = 24;

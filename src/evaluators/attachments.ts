@@ -1,5 +1,5 @@
 import { JudgeFailure } from "../core/errors.ts";
-import type { ChatMessage } from "../models/calls.ts";
+import { hasImages } from "../models/chat.ts";
 import type { Content } from "../subject/content.ts";
 import { imagesOf } from "../subject/message.ts";
 import { sectionsOf } from "../subject/sections.ts";
@@ -22,9 +22,6 @@ export function requireShowable(content: Content): void {
   }
 }
 
-const hasImage = ({ content }: ChatMessage): boolean =>
-  Array.isArray(content) && content.some((part) => part.type === "image_url");
-
 /** Runs a custom evaluator, and fails if it asked a model without ever sending the images. */
 export async function evaluateShowingImages(
   evaluator: Evaluator,
@@ -39,7 +36,7 @@ export async function evaluateShowingImages(
   const services: Services = {
     ...input.services,
     async chat(request) {
-      noting(request.messages.some(hasImage));
+      noting(hasImages(request));
       return chat(request);
     },
     decide:

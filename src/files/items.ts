@@ -4,7 +4,7 @@ import { structureOf } from "../core/json.ts";
 import { parseOrRefuse } from "../core/shapes.ts";
 import { defined, isRecord } from "../core/values.ts";
 import { hasOutput } from "../subject/case.ts";
-import type { Subject } from "../subject/inline.ts";
+import type { Subject } from "../subject/content.ts";
 import { shapeInline } from "../subject/shape.ts";
 import { listHeaders } from "./columns.ts";
 import { isBlank } from "./grid.ts";

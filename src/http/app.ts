@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import { requestId } from "hono/request-id";
 import { matchedRoutes } from "hono/route";
-import { errorReply, refuseRoute } from "./errors.ts";
 import { logRequest, mount } from "./mount.ts";
+import { errorReply, refuseRoute } from "./replies.ts";
 import type { AppEnv } from "./route.ts";
 import { routes } from "./routes/index.ts";
 

@@ -64,7 +64,3 @@ export async function idempotencyOf(
   const hashing = tooDeep(body) ? sha256(await http.req.text()) : hashOf([http.req.path, body]);
   return { idempotencyKey: `${caller.id}:${key}`, requestHash: await hashing };
 }
-
-export function prefersAsync(http: Http): boolean {
-  return /\brespond-async\b/i.test(http.req.header("Prefer") ?? "");
-}

@@ -23,7 +23,7 @@ import { requireScope } from "../core/caller.ts";
 import { parseOrRefuse, strict } from "../core/shapes.ts";
 import type { Context } from "../engine/context.ts";
 import { render } from "../evaluators/prompting/render.ts";
-import { explain } from "./errors.ts";
+import { explain } from "./replies.ts";
 import type { Http } from "./route.ts";
 
 interface Tool<Input = unknown> {

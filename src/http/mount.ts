@@ -9,8 +9,8 @@ import { log } from "../core/log.ts";
 import { parseOrRefuse, withoutNulls } from "../core/shapes.ts";
 import type { Context } from "../engine/context.ts";
 import { openContext } from "../jobs/bindings.ts";
-import { explainRequest } from "./errors.ts";
-import { readJson, readQuery } from "./input.ts";
+import { idempotencyOf, readJson, readQuery } from "./input.ts";
+import { explainRequest } from "./replies.ts";
 import type { AppEnv, Http, Route } from "./route.ts";
 
 export const limitBody = bodyLimit({
@@ -41,7 +41,9 @@ async function answer(route: Route, http: Http, ctx: Context): Promise<Response>
   // In a PATCH, null asks to remove a field, so nulls are kept.
   const given = route.body && route.method !== "patch" ? withoutNulls(route.body, json) : json;
   const body = route.body && parseOrRefuse(route.body, given, "The request");
-  const reply = await route.handle({ ctx, params: http.req.param(), body, query, http });
+  const idempotency = route.idempotent ? await idempotencyOf(http, ctx, body) : undefined;
+  const params = http.req.param();
+  const reply = await route.handle({ ctx, params, body, query, idempotency, http });
   return reply instanceof Response ? reply : http.json(reply, route.status ?? 200);
 }
 

@@ -2,6 +2,7 @@ import type { Context as HonoContext } from "hono";
 import type { z } from "zod";
 import type { Scope } from "../api/keys.ts";
 import type { Context } from "../engine/context.ts";
+import type { Idempotency } from "../engine/idempotency.ts";
 import type { Env } from "../jobs/bindings.ts";
 
 export interface AppEnv {
@@ -19,6 +20,7 @@ export interface RouteInput<Path, Body, Query> {
   params: ParamsOf<Path>;
   body: Body;
   query: Query;
+  idempotency?: Idempotency;
   http: Http;
 }
 
@@ -42,7 +44,7 @@ export interface Route<
   /** The body's items fail one by one, so one that nests too deep must not refuse the rest. */
   itemised?: boolean;
   query?: z.ZodType<Query>;
-  /** Takes an Idempotency-Key, which the handler reads with `idempotencyOf`. */
+  /** Takes an Idempotency-Key, which the handler is given as `idempotency`. */
   idempotent?: boolean;
   status?: 200 | 201 | 202;
   /** The status for Assay's own faults, where senders would drop their data on a 500. */

@@ -1,5 +1,5 @@
 import { LIMITS } from "../core/limits.ts";
-import { nestsDeeperThan } from "../core/values.ts";
+import { jsonOr, nestsDeeperThan } from "../core/values.ts";
 import type { Warning } from "../rubric/result.ts";
 import type { Prepared, WireCall } from "./calls.ts";
 import { readSecret, type Secrets, secretNameOf } from "./endpoint.ts";
@@ -145,13 +145,9 @@ async function send<Reply>(
 }
 
 function parsed(text: string | null): unknown {
-  try {
-    const value: unknown = text === null ? null : JSON.parse(text);
-    // Serialising so deep a value would overflow the stack, and fail its whole commit group.
-    return nestsDeeperThan(value, LIMITS.jsonDepth) ? text : value;
-  } catch {
-    return text;
-  }
+  const value = text && jsonOr(text, text);
+  // Serialising so deep a value would overflow the stack, and fail its whole commit group.
+  return nestsDeeperThan(value, LIMITS.jsonDepth) ? text : value;
 }
 
 function interpret<Reply>(

@@ -84,7 +84,7 @@ type Takes = (part: Quirk) => boolean;
 
 const NOTHING: Fields = { fields: {}, optional: [] };
 
-function hasImages({ messages }: ChatRequest): boolean {
+export function hasImages({ messages }: ChatRequest): boolean {
   return messages.some(
     ({ content }) => Array.isArray(content) && content.some(({ type }) => type === "image_url"),
   );

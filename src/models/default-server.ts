@@ -1,9 +1,10 @@
-// The models that need no profile: those of the server in OPENAI_BASE_URL, or else of Workers AI.
 import { AssayError } from "../core/errors.ts";
 import { defined, numberFrom } from "../core/values.ts";
 import { defaultServerUrl, readSecret, type Secrets } from "./endpoint.ts";
-import { ModelProfile } from "./profile.ts";
+import { ModelProfile, plainProfile } from "./profile.ts";
 import { WORKERS_AI_MODEL, workersAiFetch, workersAiProfile } from "./workers-ai.ts";
+
+// The models that need no profile: those of the server in OPENAI_BASE_URL, or else of Workers AI.
 
 /** The variables that set, for ASSAY_MODEL, what these fields set in a profile. */
 const VARIABLES = {
@@ -53,16 +54,7 @@ export function defaultServerProfile(model: string, secrets: Secrets): ModelProf
       WHERE_TO_SET,
     );
   }
-  return {
-    id: model,
-    model,
-    baseUrl,
-    protocol: "chat",
-    capabilities: ["judge"],
-    structuredOutput: 0.5,
-    reasoning: 0.5,
-    ...stated,
-  };
+  return { ...plainProfile(model, baseUrl), ...stated };
 }
 
 function statedFields(secrets: Secrets): Pick<ModelProfile, Field> {

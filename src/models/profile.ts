@@ -115,6 +115,12 @@ export const ModelProfile = strict({
   .meta({ id: "ModelProfile" });
 export type ModelProfile = z.infer<typeof ModelProfile>;
 
+/** The profile of a chat model of which nothing is known but where it is served. */
+export function plainProfile(model: string, baseUrl: string): ModelProfile {
+  const usual = { capabilities: ["judge"], structuredOutput: 0.5, reasoning: 0.5 };
+  return { id: model, model, baseUrl, protocol: "chat", ...usual };
+}
+
 export type ModelLimits = Pick<
   ModelProfile,
   "maxConcurrency" | "requestsPerMinute" | "dailySpendCap"

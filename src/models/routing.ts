@@ -1,3 +1,4 @@
+import type { ModelCall } from "../api/evaluations.ts";
 import type { ModelLimits, ModelProfile } from "./profile.ts";
 
 /** A model that may answer, and why. Plain data with no key in it, so that a job can store it. */
@@ -19,21 +20,7 @@ export interface Routing {
 }
 
 /** One HTTP attempt, kept for audit. */
-export interface Exchange {
-  label: string;
-  model: string;
-  /** The body as sent. */
-  request: Record<string, unknown>;
-  /** Null when no answer came. */
-  status: number | null;
-  /** The body as received. */
-  response: unknown;
-  error: string | null;
-  durationMs: number;
-  inputTokens: number;
-  outputTokens: number;
-  cost: number | null;
-}
+export type Exchange = ModelCall;
 
 /** Lets a coordinator keep each call's outcome, so that a resumed job does not pay twice. */
 export interface Journal {

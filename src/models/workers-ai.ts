@@ -1,8 +1,10 @@
-// The Workers AI binding, made to look like a chat-completions server.
 import { z } from "zod";
-import { defined, isRecord } from "../core/values.ts";
+import { defined, isRecord, jsonOr } from "../core/values.ts";
+import { written } from "../subject/conversation/turn.ts";
 import type { Secrets } from "./endpoint.ts";
-import type { ModelProfile } from "./profile.ts";
+import { type ModelProfile, plainProfile } from "./profile.ts";
+
+// The Workers AI binding, made to look like a chat-completions server.
 
 /** Marks a profile as the binding's. No name under .invalid resolves, so a stray fetch goes nowhere. */
 export const WORKERS_AI_URL = "https://workers-ai.invalid/v1";
@@ -99,16 +101,8 @@ interface Answer {
 
 /** A model of Workers AI. Only the default comes with its context size, prices and vision. */
 export function workersAiProfile(model: string = WORKERS_AI_MODEL): ModelProfile {
-  return {
-    id: model,
-    model,
-    baseUrl: WORKERS_AI_URL,
-    protocol: "chat",
-    capabilities: ["judge"],
-    structuredOutput: 0.5,
-    reasoning: 0.5,
-    ...(model === WORKERS_AI_MODEL && DEFAULT_MODEL_FACTS),
-  };
+  const known = model === WORKERS_AI_MODEL && DEFAULT_MODEL_FACTS;
+  return { ...plainProfile(model, WORKERS_AI_URL), ...known };
 }
 
 /** Answers chat-completions requests from the binding `AI`. Undefined where there is no binding. */
@@ -123,7 +117,8 @@ export function workersAiFetch(secrets: Secrets): typeof fetch | undefined {
       signal.throwIfAborted();
       // Without the raw response, an error arrives as a message that has lost its HTTP status.
       const response = await binding.run(model, inputs, { returnRawResponse: true, signal });
-      return { response, body: parsed(await response.text()) };
+      const text = await response.text();
+      return { response, body: jsonOr(text, text) };
     };
 
     let inputs = OLDER_FORMAT.test(model) ? inOlderFormat(given) : given;
@@ -141,14 +136,6 @@ export function workersAiFetch(secrets: Secrets): typeof fetch | undefined {
 
 function isBinding(value: unknown): value is Binding {
   return isRecord(value) && typeof value.run === "function";
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }
 
 /** The older models take a schema with no envelope, one name for the cap, and no null content. */
@@ -175,10 +162,6 @@ function withCapThatFits(inputs: Inputs, { response, body }: Answer): Inputs | u
   return room > 0 ? { ...inputs, [capName]: room } : undefined;
 }
 
-function asText(value: unknown): string {
-  return typeof value === "string" ? value : JSON.stringify(value);
-}
-
 /** Converts a reply of the older format. Any other is passed on, to be read or refused. */
 function asCompletion(body: unknown, model: string, inputs: Inputs): unknown {
   const isOlder =
@@ -189,7 +172,7 @@ function asCompletion(body: unknown, model: string, inputs: Inputs): unknown {
   const toolCalls = (reply.tool_calls ?? []).map(({ id, function: called }, index) => ({
     id: id ?? `call_${index}`,
     type: "function",
-    function: { name: called.name, arguments: asText(called.arguments ?? {}) },
+    function: { name: called.name, arguments: written(called.arguments ?? {}) },
   }));
   // This format gives no finish reason, so a reply that used its whole cap counts as cut off.
   const cap = inputs.max_tokens ?? inputs.max_completion_tokens ?? OLDER_DEFAULT_CAP;
@@ -197,7 +180,7 @@ function asCompletion(body: unknown, model: string, inputs: Inputs): unknown {
   const finished = toolCalls.length > 0 ? "tool_calls" : "stop";
   const message = {
     role: "assistant",
-    content: response === null ? null : asText(response),
+    content: response === null ? null : written(response),
     ...(toolCalls.length > 0 && { tool_calls: toolCalls }),
   };
   return {
@@ -215,7 +198,7 @@ function asError({ response, body }: Answer): Response {
     type: response.status >= 500 ? "server_error" : "invalid_request_error",
     code: null,
   };
-  const message = problem ? `${problem.code}: ${problem.message}` : asText(body);
+  const message = problem ? `${problem.code}: ${problem.message}` : written(body);
   const wait = response.headers.get("retry-after");
   return Response.json(
     { error: { message, type, param: null, code } },

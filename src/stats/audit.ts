@@ -1,6 +1,6 @@
 import type { Batch } from "../api/batches.ts";
 import type { Evaluation } from "../api/evaluations.ts";
-import { whyUnjudged } from "../rubric/verdict.ts";
+import { whyUnjudged } from "../rubric/unjudged.ts";
 import { PROBES, type Probe } from "../subject/audit.ts";
 import { pairedRateChange } from "./agreement-change.ts";
 import { DEFAULT_THRESHOLD } from "./calibration.ts";

@@ -7,6 +7,7 @@ import {
   peoplePass,
   tableOf,
 } from "./confusion.ts";
+import { pluck } from "./intervals.ts";
 import { round } from "./numbers.ts";
 
 const STEPS = 20;
@@ -24,13 +25,7 @@ export function acrossThresholds(
     .sort((a, b) => a - b)
     .map((cutoff) => {
       const figures = passFailFigures(tableOf(samples, threshold, cutoff));
-      return {
-        threshold: cutoff,
-        agreement: figures.agreement.value,
-        kappa: figures.kappa.value,
-        failureRecall: figures.failureRecall.value,
-        failurePrecision: figures.failurePrecision.value,
-      };
+      return { threshold: cutoff, ...pluck(figures, "value") };
     });
 }
 

@@ -15,7 +15,7 @@ import {
 } from "./confusion.ts";
 import { correlationFigure } from "./correlation.ts";
 import { correctedEstimate, oneStratum, type Stratum } from "./estimate.ts";
-import { type Figure, spanning, weightedMeanFigure, weightedShare } from "./intervals.ts";
+import { type Figure, pluck, spanning, weightedMeanFigure, weightedShare } from "./intervals.ts";
 import { round } from "./numbers.ts";
 import { effectiveSize, massOf, together, weightOf } from "./weights.ts";
 
@@ -34,14 +34,6 @@ export interface CalibrationInput {
   missing?: readonly Unpaired[];
   /** Reasons for doubt that only the caller knows. They come first among the statements. */
   caveats?: readonly Statement[];
-}
-
-function pluck<Part extends keyof Figure>(
-  figures: Record<Measure, Figure>,
-  part: Part,
-): Record<Measure, Figure[Part]> {
-  const entries = Object.entries(figures).map(([measure, figure]) => [measure, figure[part]]);
-  return Object.fromEntries(entries);
 }
 
 function hasCaveat({ caveats = [] }: CalibrationInput, wanted: Statement["code"]): boolean {

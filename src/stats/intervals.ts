@@ -29,6 +29,15 @@ export type Figure = z.infer<typeof Figure>;
 
 export const NO_FIGURE: Readonly<Figure> = { value: null, n: 0, interval: null };
 
+/** One part of each of some named figures. */
+export function pluck<Name extends string, Part extends keyof Figure>(
+  figures: Record<Name, Figure>,
+  part: Part,
+): Record<Name, Figure[Part]> {
+  const entries = Object.entries<Figure>(figures).map(([name, figure]) => [name, figure[part]]);
+  return Object.fromEntries(entries);
+}
+
 /** `centre` ± `margin`, clamped to the figure's range. */
 export function around(centre: number, margin: number, least = 0, most = 1): Interval {
   return {

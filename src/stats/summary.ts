@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { count, percentage } from "../core/phrases.ts";
 import type { Estimate } from "./estimate.ts";
-import { Interval, meanFromSums, rateFromSums, shareFigure } from "./intervals.ts";
+import { Interval, meanFromSums, pluck, rateFromSums, shareFigure } from "./intervals.ts";
 import { round } from "./numbers.ts";
 import { failedIn, headline, measured, missingShare, type Tally } from "./tally.ts";
 
@@ -41,9 +41,11 @@ export function summarise(tally: Tally | undefined): Summary {
   const cost = measured(tally, "cost");
   // Rules and people cost 0. A total of 0 is no known price if some model's price is unknown.
   const priced = cost.sum > 0 || cost.n >= Math.max(1, judged.n + failed);
-  const mean = headline(tally, "score", meanFromSums);
-  const pass = headline(tally, "pass", rateFromSums);
-  const failures = shareFigure(failed, judged.n + failed);
+  const figures = {
+    meanScore: headline(tally, "score", meanFromSums),
+    passRate: headline(tally, "pass", rateFromSums),
+    failedShare: shareFigure(failed, judged.n + failed),
+  };
   return {
     count: judged.n,
     failed,
@@ -54,15 +56,9 @@ export function summarise(tally: Tally | undefined): Summary {
     agentFailed: measured(tally, "agentFailed").n,
     repeats: measured(tally, "repeats").n,
     unnamedRepeats: measured(tally, "unnamed").n,
-    meanScore: mean.value,
-    passRate: pass.value,
-    failedShare: failures.value,
-    n: { meanScore: mean.n, passRate: pass.n, failedShare: failures.n },
-    intervals: {
-      meanScore: mean.interval,
-      passRate: pass.interval,
-      failedShare: failures.interval,
-    },
+    ...pluck(figures, "value"),
+    n: pluck(figures, "n"),
+    intervals: pluck(figures, "interval"),
     cost: priced ? Number((cost.sum / COST_SCALE).toFixed(9)) : null,
     ...(measured(tally, "withheld").n > 0 && { withheld: true }),
   };

@@ -2,10 +2,10 @@ import { sample } from "simple-statistics";
 import padding from "../../prompts/audit/padding.mustache";
 import planted from "../../prompts/audit/planted.mustache";
 import type { BatchItem } from "../api/batches.ts";
-import { isRecord } from "../core/values.ts";
+import { isRecord, jsonOr } from "../core/values.ts";
+import type { Subject } from "./content.ts";
 import { readMessages } from "./conversation/read.ts";
 import { type Turn, textOf, written } from "./conversation/turn.ts";
-import type { Subject } from "./inline.ts";
 import { stringsIn } from "./search.ts";
 import { replyIn } from "./view.ts";
 
@@ -50,12 +50,8 @@ function withOutput(subject: Subject, change: Change): Subject | undefined {
   return JSON.stringify(whole) === JSON.stringify(subject) ? undefined : whole;
 }
 
-function structureIn(text: string): object | undefined {
-  try {
-    return /^\s*[[{]/.test(text) ? JSON.parse(text) : undefined;
-  } catch {
-    return undefined;
-  }
+function structureIn(text: string): unknown {
+  return /^\s*[[{]/.test(text) ? jsonOr(text, undefined) : undefined;
 }
 
 /** Adds words to the end of the output. JSON stays valid: they go into its longest string. */

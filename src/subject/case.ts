@@ -1,8 +1,7 @@
 import { hashOf } from "../core/hash.ts";
 import { defined, isRecord } from "../core/values.ts";
-import type { Content } from "./content.ts";
+import type { Content, Subject } from "./content.ts";
 import { readMessage } from "./conversation/message.ts";
-import type { Subject } from "./inline.ts";
 
 const CALL_FIELDS = ["input", "output", "messages", "context", "reference", "tools"];
 

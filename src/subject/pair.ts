@@ -1,7 +1,7 @@
 import type { Pair } from "../api/comparisons.ts";
 import type { RunCase } from "../api/runs.ts";
 import { openingOf } from "./case.ts";
-import type { Subject } from "./inline.ts";
+import type { Subject } from "./content.ts";
 
 export interface NamedPair extends Pair {
   id: string;

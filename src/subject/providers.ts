@@ -1,7 +1,6 @@
 import { check } from "../core/shapes.ts";
 import { defined, isRecord, looseName } from "../core/values.ts";
-import type { SubjectFile } from "./content.ts";
-import { contentOf, SHAPES, Subject } from "./inline.ts";
+import { contentOf, SHAPES, Subject, type SubjectFile } from "./content.ts";
 import type { ContentProvider } from "./provider.ts";
 
 /** The first of the named fields that the record has, as `finalPayload` or as `final_payload`. */

@@ -2,8 +2,7 @@ import { AssayError, invalid } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { check, problemsOf } from "../core/shapes.ts";
 import { byteLength, isRecord, nestsDeeperThan } from "../core/values.ts";
-import { Content } from "./content.ts";
-import { contentOf, Files, SHAPES, Subject } from "./inline.ts";
+import { Content, contentOf, Files, SHAPES, Subject } from "./content.ts";
 import { providerFor } from "./providers.ts";
 
 export { Subject };

@@ -1,9 +1,9 @@
 // Finds the sources that an output may have drawn on: tool results and system turns.
 import { structureOf } from "../core/json.ts";
 import { isRecord, looseName } from "../core/values.ts";
+import { turnsOfSteps } from "./conversation/calls.ts";
 import { readConversation } from "./conversation/read.ts";
 import type { Turn } from "./conversation/turn.ts";
-import { turnsOfSteps } from "./conversation/within.ts";
 
 type Fields = Record<string, unknown>;
 

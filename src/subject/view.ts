@@ -1,7 +1,7 @@
 // The view of a subject that rules read. It is derived on reading, so stored digests never change.
 import { defined, isRecord } from "../core/values.ts";
 import type { Content } from "./content.ts";
-import { callsIn, type MadeCall } from "./conversation/calls.ts";
+import { callsIn, callsWithin, type MadeCall, turnsOfSteps } from "./conversation/calls.ts";
 import {
   readConversation,
   readMessages,
@@ -10,7 +10,6 @@ import {
   withoutHistory,
 } from "./conversation/read.ts";
 import { isAssistant, isUser, otherFields, type Turn, textOf } from "./conversation/turn.ts";
-import { callsWithin, turnsOfSteps } from "./conversation/within.ts";
 
 export { readCalls } from "./conversation/calls.ts";
 

@@ -4,17 +4,15 @@ import { secureHeaders } from "hono/secure-headers";
 import { resumeSignIn } from "../actions/sign-ins.ts";
 import { type Caller, NOBODY, requireScope } from "../core/caller.ts";
 import { AssayError } from "../core/errors.ts";
-import { explainRequest, refuseRoute } from "../http/errors.ts";
 import { limitBody, logRequest } from "../http/mount.ts";
+import { explainRequest, refuseRoute } from "../http/replies.ts";
 import type { AppEnv, Http } from "../http/route.ts";
 import { openContext } from "../jobs/bindings.ts";
 import { serveAsset } from "./assets.ts";
 import { errorView } from "./components/notices.tsx";
-import { Form } from "./form.ts";
-import { type PageRoute, page, withQuery } from "./page.ts";
+import { Form, isScripted, type PageRoute, page, show, withQuery } from "./page.tsx";
 import { pages } from "./pages/index.ts";
 import { signInToken } from "./pages/sign-in.tsx";
-import { isScripted, show } from "./respond.tsx";
 
 const NO_PAGE = page.get("*", "public", () => {
   throw new AssayError(404, { code: "page_not_found", message: "There is no such page." });

@@ -32,7 +32,7 @@ import {
   testSummary,
 } from "../../store/suites.ts";
 import { hasOutput, inputDigestOf, subjectFrom, subjectIn } from "../../subject/case.ts";
-import { contentOf } from "../../subject/inline.ts";
+import { contentOf } from "../../subject/content.ts";
 import { shapeInline } from "../../subject/shape.ts";
 import { saveDraft } from "../rubrics/drafts.ts";
 import { oracleOf, rubricOfCriteria } from "../runs/criteria.ts";

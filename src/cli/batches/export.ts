@@ -2,9 +2,9 @@ import { createWriteStream, mkdirSync, rmSync, statSync, writeFileSync } from "n
 import { rename, rm } from "node:fs/promises";
 import { dirname, extname } from "node:path";
 import { pipeline } from "node:stream/promises";
-import type { Command } from "commander";
 import { ExportFormat } from "../../api/evaluations.ts";
 import type { AssayClient } from "../../client/client.ts";
+import type { Command } from "../command.ts";
 import { usageError } from "../errors.ts";
 import { choice } from "../options.ts";
 import { printExport } from "../terminal/output.ts";

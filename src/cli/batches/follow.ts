@@ -4,7 +4,7 @@ import type { BatchInput } from "../../client/batches.ts";
 import { ConnectionError } from "../../client/errors.ts";
 import { AssayError } from "../../core/errors.ts";
 import { PAUSE_REASONS } from "../../core/phrases.ts";
-import type { Cli } from "../action.ts";
+import type { Cli } from "../command.ts";
 import { usageError } from "../errors.ts";
 import { dollars } from "../judging/verdict.ts";
 import { type Progress, progressBar } from "../terminal/progress.ts";

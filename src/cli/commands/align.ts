@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError } from "commander";
+import { InvalidArgumentError } from "commander";
 import pLimit from "p-limit";
 import type { Batch } from "../../api/batches.ts";
 import type { Alignment, JudgeCalibration, LabelledSubject } from "../../api/calibration.ts";
@@ -11,16 +11,15 @@ import { LIMITS } from "../../core/limits.ts";
 import { count } from "../../core/phrases.ts";
 import { corrections } from "../../rubric/corrections.ts";
 import { Settings } from "../../rubric/settings.ts";
-import { action, type Cli } from "../action.ts";
 import { runExperiment } from "../batches/follow.ts";
+import { type Cli, Command } from "../command.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { type JudgeOptions, judgeChoice } from "../judging/options.ts";
 import { dollars, rubricLabel } from "../judging/verdict.ts";
 import { choice, integer, keyValue, list } from "../options.ts";
 import { describeEstimate } from "../reports/batches.ts";
 import { readRubricArgument } from "../rubric-files.ts";
-import { figure, percent, score, sections, tableOf } from "../terminal/format.ts";
-import { paint, wrap } from "../terminal/text.ts";
+import { figure, paint, percent, score, sections, tableOf, wrap } from "../terminal/text.ts";
 
 /** What a candidate judge does otherwise than the present one. */
 interface Candidate extends JudgeOptions {
@@ -83,7 +82,7 @@ export default new Command("align")
   .option("--baseline <changes>", "the present judge, where it is not the rubric's own", candidate)
   .option("--subjects <n>", "the most labelled subjects to judge", integer(1, 10_000), 1000)
   .option("--dry-run", "estimate the calls and tokens, and judge nothing")
-  .action(action(align));
+  .handle(align);
 
 async function align(cli: Cli, options: Options): Promise<ExitCode> {
   const client = await cli.connect();

@@ -1,10 +1,9 @@
-import { Command } from "commander";
 import type { Page } from "../../api/common.ts";
 import type { AuditEvent } from "../../api/service.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { action } from "../action.ts";
+import { Command } from "../command.ts";
 import { integer } from "../options.ts";
-import { minute, tableOf } from "../terminal/format.ts";
+import { minute, tableOf } from "../terminal/text.ts";
 
 type Options = { action?: string; target?: string; limit: number; cursor?: string };
 
@@ -14,13 +13,11 @@ export default new Command("audit-trail")
   .option("--target <name>", "such as a rubric's key")
   .option("--limit <n>", "how many to show", integer(1, LIMITS.pageSize), 50)
   .option("--cursor <cursor>", "where the last page ended")
-  .action(
-    action(async (cli, query: Options) => {
-      const page = await cli.request<Page<AuditEvent>>("GET", "/v1/audit-trail", { query });
-      cli.print(page, () => describeEvents(page.items));
-      if (page.nextCursor && !cli.json) cli.note(`For more, add --cursor ${page.nextCursor}`);
-    }),
-  );
+  .handle(async (cli, query: Options) => {
+    const page = await cli.request<Page<AuditEvent>>("GET", "/v1/audit-trail", { query });
+    cli.print(page, () => describeEvents(page.items));
+    if (page.nextCursor && !cli.json) cli.note(`For more, add --cursor ${page.nextCursor}`);
+  });
 
 function describeEvents(events: AuditEvent[]): string {
   if (events.length === 0) return "Nothing yet.";

@@ -1,21 +1,27 @@
-import { Command } from "commander";
 import { count } from "../../core/phrases.ts";
 import { ITEM_COLUMNS, itemsIn } from "../../files/items.ts";
 import { type Audit, readAudit } from "../../stats/audit.ts";
 import { seededRandom } from "../../stats/random.ts";
 import { AUDIT_SUBJECT_TYPE, auditItems, type Probe } from "../../subject/audit.ts";
-import { action, type Cli } from "../action.ts";
 import { runExperiment } from "../batches/follow.ts";
+import { type Cli, Command } from "../command.ts";
 import { EXIT, type ExitCode } from "../errors.ts";
 import { readTable, type TableFlags } from "../files.ts";
-import { checkColumns } from "../judging/check-columns.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
 import { describeUsage, rubricLabel } from "../judging/verdict.ts";
 import { integer, withTableOptions } from "../options.ts";
 import { describeEstimate } from "../reports/batches.ts";
-import { readRubricArgument, rubricOption } from "../rubric-files.ts";
-import { fields, figure, percent, sections, signed, tableOf } from "../terminal/format.ts";
-import { paint, wrap } from "../terminal/text.ts";
+import { checkColumns, readRubricArgument, rubricOption } from "../rubric-files.ts";
+import {
+  fields,
+  figure,
+  paint,
+  percent,
+  sections,
+  signed,
+  tableOf,
+  wrap,
+} from "../terminal/text.ts";
 
 interface Options extends JudgeOptions, TableFlags {
   rubric: string;
@@ -36,7 +42,7 @@ export default withJudgeOptions(withTableOptions(new Command("audit")))
   )
   .option("--seed <text>", "the same seed draws the same rows", "audit")
   .option("--dry-run", "estimate the calls and tokens, and judge nothing")
-  .action(action(audit));
+  .handle(audit);
 
 async function audit(cli: Cli, file: string, options: Options): Promise<ExitCode> {
   const rubric = await readRubricArgument(options.rubric);
@@ -54,14 +60,13 @@ async function audit(cli: Cli, file: string, options: Options): Promise<ExitCode
   };
   const { batches } = await cli.connect();
   if (options.dryRun) {
-    const estimate = await batches.estimate(input);
-    cli.print(estimate, () => describeEstimate(estimate));
+    cli.print(await batches.estimate(input), describeEstimate);
     return EXIT.passed;
   }
   const batch = await runExperiment(cli, input);
   const verdicts = await Array.fromAsync(batches.results(batch.id));
   const report = readAudit(batch, verdicts);
-  cli.print(report, () => describeAudit(report));
+  cli.print(report, describeAudit);
   const cause = verdicts.find(({ error }) => error)?.error;
   if (cause) cli.note(`Some verdicts Failed (${cause.code}): ${cause.message}`);
   if (report.probes.some(({ finding }) => finding === "flaw")) return EXIT.failed;

@@ -1,11 +1,11 @@
-import { resolve } from "node:path";
-import { Command } from "commander";
+import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
 import type { Batch } from "../../api/batches.ts";
 import type { BatchInput } from "../../client/batches.ts";
 import type { Page } from "../../client/http.ts";
+import { hashOf } from "../../core/hash.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { ITEM_COLUMNS, type ItemOptions, itemsIn } from "../../files/items.ts";
-import { action, type Cli } from "../action.ts";
 import {
   type ExportOptions,
   exportResults,
@@ -13,11 +13,11 @@ import {
   withExportOptions,
 } from "../batches/export.ts";
 import { follow } from "../batches/follow.ts";
-import { bookmarkFor, startOrResume } from "../batches/resume.ts";
+import { type Cli, Command } from "../command.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { readTable, type TableFlags } from "../files.ts";
-import { checkColumns } from "../judging/check-columns.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
+import { makeDataFolder, writePrivate } from "../local/settings.ts";
 import { fraction, integer, keyValue, withTableOptions } from "../options.ts";
 import {
   batchExitCode,
@@ -26,7 +26,7 @@ import {
   describeBatches,
   describeEstimate,
 } from "../reports/batches.ts";
-import { readRubricArgument, rubricOption } from "../rubric-files.ts";
+import { checkColumns, readRubricArgument, rubricOption } from "../rubric-files.ts";
 
 interface RunOptions extends JudgeOptions, ItemOptions, TableFlags, ExportOptions {
   rubric: string;
@@ -60,18 +60,16 @@ const runCommand = withJudgeOptions(
   .option("--metadata <name=value>", "a tag for every row (repeatable)", keyValue)
   .option("--dry-run", "estimate the calls and tokens, and judge nothing")
   .option("--restart", "start anew, even if this batch was interrupted")
-  .action(action(run));
+  .handle(run);
 batch.addHelpText("after", () => `\n${runCommand.helpInformation()}`);
 
 batch
   .command("list")
   .description("List the newest batches")
-  .action(
-    action(async (cli) => {
-      const page = await cli.request<Page<Batch>>("GET", "/v1/batches");
-      cli.print(page, () => describeBatches(page.items));
-    }),
-  );
+  .handle(async (cli) => {
+    const page = await cli.request<Page<Batch>>("GET", "/v1/batches");
+    cli.print(page, () => describeBatches(page.items));
+  });
 
 function batchCommand(name: string, description: string): Command {
   return batch.command(name).description(description).argument("<id>");
@@ -79,9 +77,9 @@ function batchCommand(name: string, description: string): Command {
 
 withExportOptions(batchCommand("status", "Show how far a batch is"))
   .option("--wait", "follow it to its end")
-  .action(action(status));
-withExportOptions(batchCommand("retry", "Judge the Failed items again")).action(
-  action(async (cli, id: string, options: ExportOptions) => {
+  .handle(status);
+withExportOptions(batchCommand("retry", "Judge the Failed items again")).handle(
+  async (cli, id: string, options: ExportOptions) => {
     prepareExport(options);
     const { batches } = await cli.connect();
     const { failed, paused } = await batches.get(id);
@@ -89,18 +87,16 @@ withExportOptions(batchCommand("retry", "Judge the Failed items again")).action(
       cli.note("No item is Failed. An unjudged verdict is judged again only in a new batch.");
     await batches.retry(id);
     return status(cli, id, { ...options, wait: true });
-  }),
+  },
 );
-batchCommand("cancel", "Stop a batch, keeping the verdicts so far").action(
-  action(async (cli, id: string) => {
-    const cancelled = await (await cli.connect()).batches.cancel(id);
-    cli.print(cancelled, () => describeBatch(cancelled));
-  }),
+batchCommand("cancel", "Stop a batch, keeping the verdicts so far").handle(
+  async (cli, id: string) => {
+    cli.print(await (await cli.connect()).batches.cancel(id), describeBatch);
+  },
 );
-withExportOptions(batchCommand("export", "Write a batch's results, in input order")).action(
-  action(async (cli, id: string, options: ExportOptions) =>
+withExportOptions(batchCommand("export", "Write a batch's results, in input order")).handle(
+  async (cli, id: string, options: ExportOptions) =>
     exportResults(await cli.connect(), id, options),
-  ),
 );
 
 export default batch;
@@ -125,8 +121,7 @@ async function run(cli: Cli, file: string, options: RunOptions): Promise<ExitCod
   };
   const { batches } = await cli.connect();
   if (options.dryRun) {
-    const estimate = await batches.estimate(request);
-    cli.print(estimate, () => describeEstimate(estimate));
+    cli.print(await batches.estimate(request), describeEstimate);
     return EXIT.passed;
   }
   prepareExport(options);
@@ -180,4 +175,59 @@ async function conclude(
       : await countResults(client.batches.results(state.id), placeOf);
   cli.print(state, () => describeBatch(state, results));
   return results ? batchExitCode(state, results) : EXIT.passed;
+}
+
+/**
+ * A file that holds the idempotency key of a batch not yet seen to its end. It is written before
+ * the batch is sent, so the same command finds the same batch however the first run ended.
+ * Concurrency is kept beside the key and not in the file's name: people stop a batch to change it,
+ * and should not pay for the rows twice.
+ */
+interface Bookmark {
+  file: string;
+  remove(): void;
+}
+
+async function bookmarkFor(folder: string, request: BatchInput): Promise<Bookmark> {
+  makeDataFolder(folder);
+  mkdirSync(join(folder, "batches"), { recursive: true });
+  const { concurrency: _, ...work } = request;
+  const file = join(folder, "batches", await hashOf([process.env.ASSAY_URL, work]));
+  return { file, remove: () => rmSync(file, { force: true }) };
+}
+
+/** The bookmarked batch with all of its items sent; or a new one, if it was cancelled. */
+async function startOrResume(
+  cli: Cli,
+  request: BatchInput,
+  bookmark: Bookmark,
+  onProgress: (batch: Batch) => void,
+): Promise<Batch> {
+  const wasMarked = existsSync(bookmark.file);
+  if (!wasMarked)
+    writePrivate(bookmark.file, `${crypto.randomUUID()} ${request.concurrency ?? ""}`);
+  const [idempotencyKey, first] = readFileSync(bookmark.file, "utf8").split(" ");
+  const concurrency = first ? Number(first) : undefined;
+  let announce = wasMarked;
+  const { batches } = await cli.connect();
+  const batch = await batches.create(
+    { ...request, concurrency },
+    {
+      idempotencyKey,
+      onProgress(state) {
+        if (state.status === "Cancelled") return;
+        if (announce) cli.note(`Picking up batch ${state.id}. To start anew, add --restart.`);
+        if (announce && request.concurrency && request.concurrency !== state.concurrency) {
+          cli.note(
+            `It keeps its concurrency of ${state.concurrency}. To change that, run \`assay batch cancel ${state.id}\`, then this command with --reuse.`,
+          );
+        }
+        announce = false;
+        onProgress(state);
+      },
+    },
+  );
+  if (!wasMarked || batch.status !== "Cancelled") return batch;
+  bookmark.remove();
+  return startOrResume(cli, request, bookmark, onProgress);
 }

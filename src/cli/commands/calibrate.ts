@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import type { StoredCalibration } from "../../api/calibration.ts";
 import { route } from "../../client/http.ts";
 import { count } from "../../core/phrases.ts";
@@ -11,13 +11,12 @@ import {
 import { calibrate } from "../../stats/calibration.ts";
 import type { CalibrationReport, Statement } from "../../stats/calibration-report.ts";
 import { checkRequirements, hasRequirements, type Requirements } from "../../stats/requirements.ts";
-import { action, type Cli } from "../action.ts";
+import { type Cli, Command } from "../command.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { readTable, type TableFlags } from "../files.ts";
 import { fraction, withTableOptions } from "../options.ts";
 import { describeCalibration, describeStoredCalibration } from "../reports/calibration.ts";
-import { score } from "../terminal/format.ts";
-import { paint, wrap } from "../terminal/text.ts";
+import { paint, score, wrap } from "../terminal/text.ts";
 
 interface Options extends Requirements, SampleScales, TableFlags {
   threshold?: number;
@@ -47,25 +46,22 @@ export default withTableOptions(new Command("calibrate"))
   .option("--min-kappa <kappa>", "the same, for kappa", fraction)
   .option("--min-failure-recall <share>", "the same, for failure recall", fraction)
   .option("--allow-chosen", "with --rubric: let labels that were not drawn at random meet these")
-  .action(
-    action(async (cli, file: string | undefined, options: Options) => {
-      const { rubric, model, prompt, fingerprint } = options;
-      if (rubric !== undefined && file === undefined) return calibrateStored(cli, rubric, options);
-      if (file === undefined || (rubric ?? model ?? prompt ?? fingerprint) !== undefined) {
-        throw usageError("Give either a file of scores, or --rubric and its options.");
-      }
-      const rows = await readTable(file, SAMPLE_COLUMNS, options);
-      const { samples, unlabelled, unjudged } = samplesIn(rows, options, cli.note);
-      const report = calibrate({ threshold: options.threshold, samples, unlabelled });
-      cli.print(report, () => describeCalibration(report));
-      if (unjudged > 0)
-        cli.note(`Left out ${count(unjudged, "row")} that the judge did not score.`);
-      if (report.estimate) {
-        cli.note("The estimate holds only if the labelled rows were drawn at random.");
-      }
-      return enforceRequirements(cli, report, options);
-    }),
-  );
+  .handle(async (cli, file: string | undefined, options: Options) => {
+    const { rubric, model, prompt, fingerprint } = options;
+    if (rubric !== undefined && file === undefined) return calibrateStored(cli, rubric, options);
+    if (file === undefined || (rubric ?? model ?? prompt ?? fingerprint) !== undefined) {
+      throw usageError("Give either a file of scores, or --rubric and its options.");
+    }
+    const rows = await readTable(file, SAMPLE_COLUMNS, options);
+    const { samples, unlabelled, unjudged } = samplesIn(rows, options, cli.note);
+    const report = calibrate({ threshold: options.threshold, samples, unlabelled });
+    cli.print(report, describeCalibration);
+    if (unjudged > 0) cli.note(`Left out ${count(unjudged, "row")} that the judge did not score.`);
+    if (report.estimate) {
+      cli.note("The estimate holds only if the labelled rows were drawn at random.");
+    }
+    return enforceRequirements(cli, report, options);
+  });
 
 /** Parses an option such as `1-5` or `-2..2`. */
 function scaleRange(text: string): ScaleRange {
@@ -84,7 +80,7 @@ async function calibrateStored(cli: Cli, ref: string, options: Options): Promise
     route`/v1/rubrics/${ref}/calibration`,
     { query: { threshold, model, judge, fingerprint, rescore: !isRequired } },
   );
-  cli.print(report, () => describeStoredCalibration(report));
+  cli.print(report, describeStoredCalibration);
   const obstacle = isRequired && obstacleTo(report, options);
   if (!obstacle) return enforceRequirements(cli, report, options);
   cli.note(`${paint("red", "Not met")}: ${obstacle.cause}\n${wrap(obstacle.remedy)}`);

@@ -1,7 +1,6 @@
-import { Command } from "commander";
 import type { Check, DoctorReport } from "../../api/models.ts";
 import { count } from "../../core/phrases.ts";
-import { action } from "../action.ts";
+import { Command } from "../command.ts";
 import { EXIT } from "../errors.ts";
 import { integer } from "../options.ts";
 import { paint, wrap } from "../terminal/text.ts";
@@ -13,17 +12,15 @@ export default new Command("doctor")
   .description("Check the configuration, and each model with one small call")
   .argument("[models...]", "only these models")
   .option("--timeout <seconds>", "for each attempt at a call (default: 30)", integer(1, 600))
-  .action(
-    action(async (cli, names: string[], { timeout }: { timeout?: number }) => {
-      const body = {
-        models: names.length > 0 ? names : undefined,
-        timeoutMs: timeout && timeout * 1000,
-      };
-      const report = await cli.request<DoctorReport>("POST", "/v1/doctor", { body });
-      cli.print(report, () => describeReport(report));
-      return report.ok ? EXIT.passed : EXIT.couldNotJudge;
-    }),
-  );
+  .handle(async (cli, names: string[], { timeout }: { timeout?: number }) => {
+    const body = {
+      models: names.length > 0 ? names : undefined,
+      timeoutMs: timeout && timeout * 1000,
+    };
+    const report = await cli.request<DoctorReport>("POST", "/v1/doctor", { body });
+    cli.print(report, describeReport);
+    return report.ok ? EXIT.passed : EXIT.couldNotJudge;
+  });
 
 function describeReport({ ok, checks }: DoctorReport): string {
   const problems = checks.filter(({ status }) => status === "Problem").length;

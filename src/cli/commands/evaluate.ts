@@ -1,6 +1,5 @@
-import { Command } from "commander";
 import { JudgeError } from "../../client/errors.ts";
-import { action, type Cli } from "../action.ts";
+import { type Cli, Command } from "../command.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
 import {
@@ -33,7 +32,7 @@ export function evaluateCommand(): Command {
     .option("--record <id>", "the subject's id; with no content given, the stored record is judged")
     .option("--context-id <id>", "the occasion, which separates consensus cohorts")
     .option("--metadata <name=value>", "a tag to filter history by (repeatable)", keyValue);
-  return withJudgeOptions(withSubjectOptions(command)).action(action(evaluate));
+  return withJudgeOptions(withSubjectOptions(command)).handle(evaluate);
 }
 
 async function evaluate(cli: Cli, file: string | undefined, options: Options): Promise<ExitCode> {

@@ -1,15 +1,14 @@
-import { Command } from "commander";
 import { type Evaluation, Status } from "../../api/evaluations.ts";
 import { filterQuery, type HistoryFilter } from "../../client/evaluations.ts";
 import type { Page } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { Outcome } from "../../rubric/result.ts";
-import { action, type Cli } from "../action.ts";
+import { type Cli, Command } from "../command.ts";
 import { usageError } from "../errors.ts";
 import { describeVerdict, paintedOutcome, rubricLabel } from "../judging/verdict.ts";
-import { choice, integer, keyValue } from "../options.ts";
-import { decimal, minute, tableOf } from "../terminal/format.ts";
+import { integer, keyValue, oneOf } from "../options.ts";
 import { printJson } from "../terminal/output.ts";
+import { decimal, minute, tableOf } from "../terminal/text.ts";
 
 interface Options extends HistoryFilter {
   entity?: string;
@@ -26,8 +25,8 @@ export default new Command("history")
   .option("-r, --rubric <ref>", "every version of it, unless one is named")
   .option("--entity <type>", "the subject's type")
   .option("--record <id>", "the subject's id")
-  .option("--status <status>", Status.options.join(", "), choice(Status.options))
-  .option("--outcome <outcome>", Outcome.options.join(", "), choice(Outcome.options))
+  .option("--status <status>", ...oneOf(Status.options))
+  .option("--outcome <outcome>", ...oneOf(Outcome.options))
   .option("--passed", "only those that passed")
   .option("--no-passed", "only those whose `passed` is false")
   .option("--evaluator <name>", "the evaluator that judged")
@@ -38,16 +37,13 @@ export default new Command("history")
   .option("--to <time>", "before this date or time")
   .option("--limit <n>", "how many to list", integer(1), 20)
   .option("--cursor <cursor>", "go on from an earlier list")
-  .action(
-    action(async (cli, id: string | undefined, { calls, ...options }: Options) => {
-      if (id === undefined && calls) throw usageError("--calls needs an evaluation's id.");
-      if (id === undefined) return list(cli, options);
-      const { evaluations } = await cli.connect();
-      if (calls) return printJson(await evaluations.calls(id));
-      const evaluation = await evaluations.get(id);
-      cli.print(evaluation, () => describeVerdict(evaluation));
-    }),
-  );
+  .handle(async (cli, id: string | undefined, { calls, ...options }: Options) => {
+    if (id === undefined && calls) throw usageError("--calls needs an evaluation's id.");
+    if (id === undefined) return list(cli, options);
+    const { evaluations } = await cli.connect();
+    if (calls) return printJson(await evaluations.calls(id));
+    cli.print(await evaluations.get(id), describeVerdict);
+  });
 
 async function list(
   cli: Cli,

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import type { Command } from "../command.ts";
 
 /** One line a command or group, in the order of the help. Only the one that is run is loaded. */
 export const commands: Record<string, () => Promise<Command>> = {

@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { Command } from "commander";
-import { action } from "../action.ts";
+import { Command } from "../command.ts";
 import { usageError } from "../errors.ts";
 import { packageFile } from "../paths.ts";
 
@@ -10,27 +9,25 @@ const SCHEMAS_FROM_EXAMPLE = "../../schemas";
 export default new Command("init")
   .description("Write a working example suite, which needs no model")
   .argument("[folder]", "where to write it", "evals")
-  .action(
-    action(async (cli, folder: string) => {
-      const files = filesFor(folder);
-      const taken = [...files.keys()].find(existsSync);
-      if (taken) {
-        throw usageError(
-          `${taken} exists already. Nothing was written.`,
-          "Name another folder: assay init FOLDER",
-        );
-      }
-      for (const [path, text] of files) {
-        mkdirSync(dirname(path), { recursive: true });
-        writeFileSync(path, text, { flag: "wx" });
-      }
-      const next = `assay test suite ${join(folder, "suite.yaml")}`;
-      cli.print(
-        { files: [...files.keys()] },
-        () => `Wrote ${[...files.keys()].join(", ")}.\nRun it with: ${next}`,
+  .handle(async (cli, folder: string) => {
+    const files = filesFor(folder);
+    const taken = [...files.keys()].find(existsSync);
+    if (taken) {
+      throw usageError(
+        `${taken} exists already. Nothing was written.`,
+        "Name another folder: assay init FOLDER",
       );
-    }),
-  );
+    }
+    for (const [path, text] of files) {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, text, { flag: "wx" });
+    }
+    const next = `assay test suite ${join(folder, "suite.yaml")}`;
+    cli.print(
+      { files: [...files.keys()] },
+      () => `Wrote ${[...files.keys()].join(", ")}.\nRun it with: ${next}`,
+    );
+  });
 
 function filesFor(folder: string): Map<string, string> {
   const read = (from: string, to: string): [string, string][] =>

@@ -1,15 +1,14 @@
-import { Command } from "commander";
 import { type ApiKey, type KeyRequest, Scope } from "../../api/keys.ts";
-import { action } from "../action.ts";
+import { Command } from "../command.ts";
 import { choice, integer, list } from "../options.ts";
-import { minute, tableOf } from "../terminal/format.ts";
+import { minute, tableOf } from "../terminal/text.ts";
 
 const keys = new Command("keys").description("Make, list and revoke API keys");
 
 keys
   .command("list", { isDefault: true })
   .description("List the keys")
-  .action(action(async (cli) => cli.printList((await cli.connect()).keys.list(), describeKeys)));
+  .handle(async (cli) => cli.printList((await cli.connect()).keys.list(), describeKeys));
 
 keys
   .command("create")
@@ -22,23 +21,18 @@ keys
   )
   .option("--requests-per-minute <n>", "past this, it is answered with 429", integer(1))
   .option("--replaces <id>", "a key whose records, tasks and labels the new one takes as its own")
-  .action(
-    action(async (cli, name: string, options: Omit<KeyRequest, "name">) => {
-      const made = await (await cli.connect()).keys.create({ name, ...options });
-      cli.print(made, () => made.key);
-      if (!cli.json) cli.note(`Made key ${made.id}. Keep it now: it is not shown again.`);
-    }),
-  );
+  .handle(async (cli, name: string, options: Omit<KeyRequest, "name">) => {
+    const made = await (await cli.connect()).keys.create({ name, ...options });
+    cli.print(made, () => made.key);
+    if (!cli.json) cli.note(`Made key ${made.id}. Keep it now: it is not shown again.`);
+  });
 
 keys
-  .command("revoke")
+  .command("revoke <id>")
   .description("Revoke a key for good")
-  .argument("<id>")
-  .action(
-    action(async (cli, id: string) => {
-      cli.print(await (await cli.connect()).keys.revoke(id), () => `Revoked key ${id}.`);
-    }),
-  );
+  .handle(async (cli, id: string) => {
+    cli.print(await (await cli.connect()).keys.revoke(id), () => `Revoked key ${id}.`);
+  });
 
 export default keys;
 

@@ -1,11 +1,9 @@
-import { Command } from "commander";
 import pLimit from "p-limit";
 import type { LabelledSubject } from "../../api/calibration.ts";
 import type { ImportedLabel, LabelImportResult } from "../../api/reviews.ts";
 import type { AssayClient } from "../../client/client.ts";
 import { ApiError } from "../../client/errors.ts";
-import { type Page, route } from "../../client/http.ts";
-import { partAt } from "../../client/resource.ts";
+import { type Page, partAt, route } from "../../client/http.ts";
 import type { Problem } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { count } from "../../core/phrases.ts";
@@ -19,13 +17,13 @@ import {
 } from "../../files/labels/sheet.ts";
 import { placeIn } from "../../files/text.ts";
 import { leaves } from "../../rubric/tree.ts";
-import type { Subject } from "../../subject/inline.ts";
-import { action, type Cli } from "../action.ts";
+import type { Subject } from "../../subject/content.ts";
+import { type Cli, Command } from "../command.ts";
 import { unlessMissing, usageError } from "../errors.ts";
 import { readTable, type TableFlags } from "../files.ts";
 import { rubricLabel } from "../judging/verdict.ts";
 import { list, withTableOptions } from "../options.ts";
-import { table } from "../terminal/format.ts";
+import { table } from "../terminal/text.ts";
 
 interface Options extends SheetOptions, TableFlags {
   rubric: string;
@@ -45,33 +43,31 @@ withTableOptions(labels.command("import"))
   .option("--entity <type>", "the subjects' type", "content")
   .option("--random", "the subjects were drawn at random, so they may correct the estimate")
   .option("--dry-run", "check and count, and store nothing")
-  .action(action(importFile));
+  .handle(importFile);
 
 labels
   .command("list")
   .description("List each person's answers, as a version of the rubric reads them")
   .requiredOption("-r, --rubric <ref>", "the rubric")
-  .action(
-    action(async (cli, { rubric }: { rubric: string }) => {
-      const client = await cli.connect();
-      const path = route`/v1/rubrics/${rubric}/labels`;
-      const items = await Array.fromAsync(client.paginate<LabelledSubject>(path));
-      const keys = leaves(await client.rubrics.get(rubric)).map(({ key }) => key);
-      const rows = items
-        .toSorted((a, b) => a.subjectId.localeCompare(b.subjectId, "en", { numeric: true }))
-        .flatMap(({ subjectId, reviews }) =>
-          reviews.map(({ shownAs, answers }) => {
-            const given = keys.map((key) => answers.find((answer) => answer.key === key));
-            const cells = given.map((one) =>
-              one?.notApplicable ? "N/A" : (one?.level ?? one?.value),
-            );
-            return [subjectId, shownAs, ...cells];
-          }),
-        );
-      const reply: Page<LabelledSubject> = { items, nextCursor: null };
-      cli.print(reply, () => table(["Subject", "Reviewer", ...keys], rows));
-    }),
-  );
+  .handle(async (cli, { rubric }: { rubric: string }) => {
+    const client = await cli.connect();
+    const path = route`/v1/rubrics/${rubric}/labels`;
+    const items = await Array.fromAsync(client.paginate<LabelledSubject>(path));
+    const keys = leaves(await client.rubrics.get(rubric)).map(({ key }) => key);
+    const rows = items
+      .toSorted((a, b) => a.subjectId.localeCompare(b.subjectId, "en", { numeric: true }))
+      .flatMap(({ subjectId, reviews }) =>
+        reviews.map(({ shownAs, answers }) => {
+          const given = keys.map((key) => answers.find((answer) => answer.key === key));
+          const cells = given.map((one) =>
+            one?.notApplicable ? "N/A" : (one?.level ?? one?.value),
+          );
+          return [subjectId, shownAs, ...cells];
+        }),
+      );
+    const reply: Page<LabelledSubject> = { items, nextCursor: null };
+    cli.print(reply, () => table(["Subject", "Reviewer", ...keys], rows));
+  });
 
 export default labels;
 

@@ -1,14 +1,13 @@
-import { Command, InvalidArgumentError } from "commander";
+import { InvalidArgumentError } from "commander";
 import type { Model } from "../../api/models.ts";
 import { route } from "../../client/http.ts";
 import { numberFrom } from "../../core/values.ts";
 import { ModelProfile } from "../../models/profile.ts";
-import { action, type Cli } from "../action.ts";
+import { type Cli, Command } from "../command.ts";
 import { usageError } from "../errors.ts";
 import { dollars } from "../judging/verdict.ts";
 import { choice, fraction, integer, keyValue, list, temperature } from "../options.ts";
-import { fields, tableOf } from "../terminal/format.ts";
-import { paint } from "../terminal/text.ts";
+import { fields, paint, tableOf } from "../terminal/text.ts";
 
 type ProfileOptions = Partial<Omit<ModelProfile, "id">>;
 
@@ -62,30 +61,23 @@ const models = new Command("models").description("Add, list and remove model pro
 models
   .command("list", { isDefault: true })
   .description("List the profiles")
-  .action(
-    action(async (cli) => {
-      await cli.printList((await cli.connect()).paginate<Model>("/v1/models"), describeModels);
-    }),
-  );
+  .handle(async (cli) => {
+    await cli.printList((await cli.connect()).paginate<Model>("/v1/models"), describeModels);
+  });
 
 models
   .command("show <id>")
   .description("Show a profile, and what it has spent today")
-  .action(action(async (cli, id: string) => show(cli, await read(cli, id))));
+  .handle(async (cli, id: string) => show(cli, await read(cli, id)));
 
 withProfileOptions(models.command("add <id>"))
   .description("Add a profile, or replace the whole of the one with this id")
-  .action(
-    action(async (cli, id: string, options: ProfileOptions) => {
-      if (!options.baseUrl) {
-        throw usageError(
-          "Give --base-url.",
-          "To change part of a profile, use `assay models set`.",
-        );
-      }
-      await save(cli, { id, model: id, ...options });
-    }),
-  );
+  .handle(async (cli, id: string, options: ProfileOptions) => {
+    if (!options.baseUrl) {
+      throw usageError("Give --base-url.", "To change part of a profile, use `assay models set`.");
+    }
+    await save(cli, { id, model: id, ...options });
+  });
 
 withProfileOptions(models.command("set <id>"))
   .description("Change some fields of a profile, and keep the rest")
@@ -94,25 +86,21 @@ withProfileOptions(models.command("set <id>"))
     "fields to remove, such as max-concurrency",
     (text, earlier?: string[]) => list(text, earlier).map(fieldName),
   )
-  .action(
-    action(async (cli, id: string, options: ProfileOptions & { unset?: string[] }) => {
-      const { unset = [], ...changes } = options;
-      const kept = Object.entries(await read(cli, id)).filter(
-        ([name]) => name in ModelProfile.shape && !unset.includes(name),
-      );
-      await save(cli, { ...Object.fromEntries(kept), ...changes });
-    }),
-  );
+  .handle(async (cli, id: string, options: ProfileOptions & { unset?: string[] }) => {
+    const { unset = [], ...changes } = options;
+    const kept = Object.entries(await read(cli, id)).filter(
+      ([name]) => name in ModelProfile.shape && !unset.includes(name),
+    );
+    await save(cli, { ...Object.fromEntries(kept), ...changes });
+  });
 
 models
   .command("remove <id>")
   .description("Remove a profile, keeping its evaluations")
-  .action(
-    action(async (cli, id: string) => {
-      const reply = await cli.request("DELETE", route`/v1/models/${id}`);
-      cli.print(reply, () => `Removed ${id}.`);
-    }),
-  );
+  .handle(async (cli, id: string) => {
+    const reply = await cli.request("DELETE", route`/v1/models/${id}`);
+    cli.print(reply, () => `Removed ${id}.`);
+  });
 
 export default models;
 
@@ -125,7 +113,7 @@ async function save(cli: Cli, body: Partial<ModelProfile>): Promise<void> {
 }
 
 function show(cli: Cli, model: Model): void {
-  cli.print(model, () => describeModel(model));
+  cli.print(model, describeModel);
   if (model.secretSet === false) {
     cli.note(
       `Set ${model.secretName} in the server's environment or .dev.vars, and restart it. Deployed: wrangler secret put ${model.secretName}`,

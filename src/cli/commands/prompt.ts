@@ -1,4 +1,4 @@
-import { Command, Option } from "commander";
+import { Option } from "commander";
 import { z } from "zod";
 import {
   ExampleRequest,
@@ -9,7 +9,7 @@ import {
 } from "../../api/prompts.ts";
 import type { AssayClient } from "../../client/client.ts";
 import { route } from "../../client/http.ts";
-import { action, type Cli } from "../action.ts";
+import { type Cli, Command } from "../command.ts";
 import { unlessMissing } from "../errors.ts";
 import { readDocument, readText } from "../files.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
@@ -21,8 +21,7 @@ import {
 } from "../judging/subject-options.ts";
 import { choice, list } from "../options.ts";
 import { readRubricArgument, rubricOption } from "../rubric-files.ts";
-import { fields, tableOf } from "../terminal/format.ts";
-import { paint } from "../terminal/text.ts";
+import { fields, paint, tableOf } from "../terminal/text.ts";
 
 function kindOption(): Option {
   return new Option("--kind <kind>", "judge, frame or criterion").argParser(
@@ -50,28 +49,26 @@ const save = new Command("save")
   .option("--models <names>", "the judge's own models, with commas between", list)
   .option("--examples <file>", "a YAML or JSON list that replaces the judge's examples")
   .option("--add-example <id>", "add a Human evaluation as an example (repeatable)", list)
-  .action(
-    action(async (cli, name: string, file: string | undefined, options: SaveOptions) => {
-      const { kind, from, models, addExample } = options;
-      const template = file === undefined ? undefined : await readText(file);
-      let examples =
-        options.examples === undefined ? undefined : await readExamples(options.examples);
-      const client = await cli.connect();
-      if (addExample) {
-        examples ??= await examplesOf(client, promptPath(kind, from ?? name));
-        examples.push(...addExample.map((evaluationId) => ({ evaluationId })));
-      }
-      const body: PromptRequest = { kind, name, from, template, models, examples };
-      const response = await client.send("POST", "/v1/prompts", { body });
-      const prompt = (await response.json()) as PromptRevision;
-      const ref = `${name}@${prompt.revision}`;
-      cli.print(prompt, () =>
-        response.status === 201
-          ? `Saved ${kind} prompt ${ref}. Use it with ${FLAGS[kind]} ${name}.`
-          : `Nothing changed: the ${kind} prompt is still ${ref}.`,
-      );
-    }),
-  );
+  .handle(async (cli, name: string, file: string | undefined, options: SaveOptions) => {
+    const { kind, from, models, addExample } = options;
+    const template = file === undefined ? undefined : await readText(file);
+    let examples =
+      options.examples === undefined ? undefined : await readExamples(options.examples);
+    const client = await cli.connect();
+    if (addExample) {
+      examples ??= await examplesOf(client, promptPath(kind, from ?? name));
+      examples.push(...addExample.map((evaluationId) => ({ evaluationId })));
+    }
+    const body: PromptRequest = { kind, name, from, template, models, examples };
+    const response = await client.send("POST", "/v1/prompts", { body });
+    const prompt = (await response.json()) as PromptRevision;
+    const ref = `${name}@${prompt.revision}`;
+    cli.print(prompt, () =>
+      response.status === 201
+        ? `Saved ${kind} prompt ${ref}. Use it with ${FLAGS[kind]} ${name}.`
+        : `Nothing changed: the ${kind} prompt is still ${ref}.`,
+    );
+  });
 
 async function readExamples(path: string): Promise<ExampleRequest[]> {
   return (await readDocument(path)).parse(z.array(ExampleRequest));
@@ -87,16 +84,15 @@ const previewCommand = new Command("preview")
   .description("Print the messages that an evaluation would send, without calling a model")
   .addOption(rubricOption().makeOptionMandatory());
 
-const preview = withJudgeOptions(withSubjectOptions(previewCommand)).action(
-  action(async (cli, options: PreviewOptions) => {
+const preview = withJudgeOptions(withSubjectOptions(previewCommand)).handle(
+  async (cli, options: PreviewOptions) => {
     const body = {
       rubric: await readRubricArgument(options.rubric),
       subject: namesContent(options) ? await readSubject(options) : undefined,
       ...judgeChoice(options),
     };
-    const reply = await cli.request<Preview>("POST", "/v1/prompts/preview", { body });
-    cli.print(reply, () => describePreview(reply));
-  }),
+    cli.print(await cli.request<Preview>("POST", "/v1/prompts/preview", { body }), describePreview);
+  },
 );
 
 function describePreview({ calls, evaluator }: Preview): string {
@@ -123,34 +119,30 @@ interface Options {
 const listCommand = new Command("list")
   .description("List the latest revision of each prompt")
   .addOption(kindOption())
-  .action(action((cli, { kind }: Options) => printAll(cli, "/v1/prompts", kind)));
+  .handle((cli, { kind }: Options) => printAll(cli, "/v1/prompts", kind));
 
 const show = new Command("show")
   .description("Print a prompt's template")
   .argument("<name>", "a name, or name@revision")
   .addOption(kindOption().default("judge"))
-  .action(
-    action(async (cli, ref: string, { kind }: Required<Options>) => {
-      const prompt = await cli.request<PromptRevision>("GET", promptPath(kind, ref));
-      // On standard error, so that the template can be sent to a file and edited.
-      const about = fields({
-        Prompt: `${prompt.kind} ${prompt.name}@${prompt.revision}`,
-        Models: prompt.models.join(", "),
-        Examples: prompt.examples.length || undefined,
-      });
-      if (!cli.json) cli.note(`${about}\n`);
-      cli.print(prompt, () => prompt.template.replace(/\n$/, ""));
-    }),
-  );
+  .handle(async (cli, ref: string, { kind }: Required<Options>) => {
+    const prompt = await cli.request<PromptRevision>("GET", promptPath(kind, ref));
+    // On standard error, so that the template can be sent to a file and edited.
+    const about = fields({
+      Prompt: `${prompt.kind} ${prompt.name}@${prompt.revision}`,
+      Models: prompt.models.join(", "),
+      Examples: prompt.examples.length || undefined,
+    });
+    if (!cli.json) cli.note(`${about}\n`);
+    cli.print(prompt, () => prompt.template.replace(/\n$/, ""));
+  });
 
 const revisions = new Command("revisions")
   .description("List a prompt's revisions, newest first")
   .argument("<name>")
   .addOption(kindOption().default("judge"))
-  .action(
-    action((cli, name: string, { kind }: Required<Options>) =>
-      printAll(cli, `${promptPath(kind, name)}/revisions`),
-    ),
+  .handle((cli, name: string, { kind }: Required<Options>) =>
+    printAll(cli, `${promptPath(kind, name)}/revisions`),
   );
 
 async function printAll(cli: Cli, path: string, kind?: string): Promise<void> {

@@ -1,8 +1,8 @@
-import { Command, InvalidArgumentError } from "commander";
+import { InvalidArgumentError } from "commander";
 import type { ErasureCounts, Retention } from "../../api/erasures.ts";
 import { count } from "../../core/phrases.ts";
 import { defined } from "../../core/values.ts";
-import { action } from "../action.ts";
+import { Command } from "../command.ts";
 import { usageError } from "../errors.ts";
 
 type Age = number | "never";
@@ -77,12 +77,9 @@ const retention = new Command("retention").description("Archive, erase and remov
 retention
   .command("show", { isDefault: true })
   .description("Show how long data is kept, and which metadata outlives erasure")
-  .action(
-    action(async (cli) => {
-      const settings = await (await cli.connect()).retention.get();
-      cli.print(settings, () => describe(settings));
-    }),
-  );
+  .handle(async (cli) => {
+    cli.print(await (await cli.connect()).retention.get(), describe);
+  });
 
 withAges(retention.command("set").description("Set the ages, which are applied each day"))
   .option("--archive-after <days>", "move evaluations to R2; or auto, as D1 fills", archiveAge)
@@ -91,39 +88,34 @@ withAges(retention.command("set").description("Set the ages, which are applied e
     "the metadata keys that erasure keeps, as a,b; or none",
     keyList,
   )
-  .action(
-    action(async (cli, { archiveAfter, safeMetadata, ...ages }: SetOptions) => {
-      const changes = defined({
-        ...changesOf(ages),
-        archiveAfterDays: archiveAfter === "auto" ? null : archiveAfter,
-        safeMetadataKeys: safeMetadata,
-      });
-      if (Object.keys(changes).length === 0) {
-        const hint = "Give --erase-after, --remove-after, --archive-after or --safe-metadata.";
-        throw usageError("There is nothing to set.", hint);
-      }
-      const settings = await (await cli.connect()).retention.set(changes);
-      cli.print(settings, () => describe(settings));
-    }),
-  );
+  .handle(async (cli, { archiveAfter, safeMetadata, ...ages }: SetOptions) => {
+    const changes = defined({
+      ...changesOf(ages),
+      archiveAfterDays: archiveAfter === "auto" ? null : archiveAfter,
+      safeMetadataKeys: safeMetadata,
+    });
+    if (Object.keys(changes).length === 0) {
+      const hint = "Give --erase-after, --remove-after, --archive-after or --safe-metadata.";
+      throw usageError("There is nothing to set.", hint);
+    }
+    cli.print(await (await cli.connect()).retention.set(changes), describe);
+  });
 
 withAges(retention.command("run").description("Apply retention now"))
   .option("--dry-run", "count what would go, and change nothing; may take other ages")
-  .action(
-    action(async (cli, { dryRun, ...ages }: Ages & { dryRun?: boolean }) => {
-      const body = changesOf(ages);
-      if (!dryRun && Object.keys(body).length > 0) {
-        throw usageError("Only a dry run takes ages.", "Set them with `assay retention set`.");
-      }
-      const client = await cli.connect();
-      if (dryRun) {
-        const found = await client.retention.preview(body);
-        const kept = `  ${count(found.kept, "old evaluation")} kept for labels and runs`;
-        return cli.print(found, () => `A run would leave:\n${describeCounts(found)}\n${kept}`);
-      }
-      const done = await client.retention.run();
-      cli.print(done, () => `Retention has run:\n${describeCounts(done)}`);
-    }),
-  );
+  .handle(async (cli, { dryRun, ...ages }: Ages & { dryRun?: boolean }) => {
+    const body = changesOf(ages);
+    if (!dryRun && Object.keys(body).length > 0) {
+      throw usageError("Only a dry run takes ages.", "Set them with `assay retention set`.");
+    }
+    const client = await cli.connect();
+    if (dryRun) {
+      const found = await client.retention.preview(body);
+      const kept = `  ${count(found.kept, "old evaluation")} kept for labels and runs`;
+      return cli.print(found, () => `A run would leave:\n${describeCounts(found)}\n${kept}`);
+    }
+    const done = await client.retention.run();
+    cli.print(done, () => `Retention has run:\n${describeCounts(done)}`);
+  });
 
 export default retention;

@@ -1,5 +1,5 @@
 import { userInfo } from "node:os";
-import { Command, Option } from "commander";
+import { Option } from "commander";
 import {
   type FilledQueue,
   Lane,
@@ -15,14 +15,13 @@ import { LIMITS } from "../../core/limits.ts";
 import { count } from "../../core/phrases.ts";
 import { answerFrom, leafNamed } from "../../files/labels/answers.ts";
 import { type Leaf, leaves } from "../../rubric/tree.ts";
-import { answerOf } from "../../rubric/verdict.ts";
+import { answerOf } from "../../rubric/unjudged.ts";
 import { renderContent } from "../../subject/message.ts";
-import { action, type Cli } from "../action.ts";
+import { type Cli, Command } from "../command.ts";
 import { usageError } from "../errors.ts";
 import { rubricLabel } from "../judging/verdict.ts";
-import { choice, integer, repeated } from "../options.ts";
-import { decimal, fields, sections, table, tableOf } from "../terminal/format.ts";
-import { paint, wrap } from "../terminal/text.ts";
+import { integer, oneOf, repeated } from "../options.ts";
+import { decimal, fields, paint, sections, table, tableOf, wrap } from "../terminal/text.ts";
 
 interface As {
   reviewer?: string;
@@ -50,14 +49,12 @@ review
   .option("--uncertain <n>", "subjects that the judge was unsure of (default: 10)", laneSize)
   .option("--reviewers <n>", "people to ask about each (default: 1)", integer(1, 5))
   .option("--seed <text>", "the same seed draws the same subjects")
-  .action(
-    action(async (cli, { rubric, ...body }: QueueRequest & { rubric: string }) => {
-      const queue = await cli.request<FilledQueue>("POST", route`/v1/rubrics/${rubric}/queue`, {
-        body,
-      });
-      cli.print(queue, () => describeQueue(queue));
-    }),
-  );
+  .handle(async (cli, { rubric, ...body }: QueueRequest & { rubric: string }) => {
+    const queue = await cli.request<FilledQueue>("POST", route`/v1/rubrics/${rubric}/queue`, {
+      body,
+    });
+    cli.print(queue, describeQueue);
+  });
 
 review
   .command("open")
@@ -66,43 +63,37 @@ review
   .requiredOption("--record <id>", "the subject's id")
   .option("--entity <type>", "the subject's type (default: content)")
   .option("--assignee <name>", "who is to score it")
-  .action(
-    action(async (cli, { record, entity, ...rest }: Record<string, string>) => {
-      const body = { ...rest, subjectId: record, subjectType: entity };
-      const task = await cli.request<Task>("POST", "/v1/tasks", { body });
-      cli.print(task, () => describeTasks([task]));
-    }),
-  );
+  .handle(async (cli, { record, entity, ...rest }: Record<string, string>) => {
+    const body = { ...rest, subjectId: record, subjectType: entity };
+    const task = await cli.request<Task>("POST", "/v1/tasks", { body });
+    cli.print(task, () => describeTasks([task]));
+  });
 
 review
   .command("list")
   .description("List tasks, oldest first")
   .option("-r, --rubric <ref>", "only this rubric's")
-  .option("--status <status>", TaskStatus.options.join(", "), choice(TaskStatus.options), "Open")
-  .option("--lane <lane>", Lane.options.join(", "), choice(Lane.options))
+  .option("--status <status>", ...oneOf(TaskStatus.options), "Open")
+  .option("--lane <lane>", ...oneOf(Lane.options))
   .option("--assignee <name>", "only this person's")
   .option("--limit <n>", "how many (default: 50)", integer(1, LIMITS.pageSize))
-  .action(
-    action(async (cli, query: TaskQuery) => {
-      const page = await cli.request<Page<Task>>("GET", "/v1/tasks", { query });
-      cli.print(page, () => describeTasks(page.items, page.nextCursor !== null));
-    }),
-  );
+  .handle(async (cli, query: TaskQuery) => {
+    const page = await cli.request<Page<Task>>("GET", "/v1/tasks", { query });
+    cli.print(page, () => describeTasks(page.items, page.nextCursor !== null));
+  });
 
 review
   .command("next")
   .description("Claim the next task, and show its subject and criteria")
   .option("-r, --rubric <ref>", "only this rubric's")
   .addOption(reviewerOption())
-  .action(
-    action(async (cli, options: As) => {
-      const body = { ...options, reviewer: who(options) };
-      const next = await cli.request<NextTask>("POST", "/v1/tasks/next", { body });
-      cli.print(next, () =>
-        next.task ? describeTask(next.task, options.reviewer) : "No task is waiting for you.",
-      );
-    }),
-  );
+  .handle(async (cli, options: As) => {
+    const body = { ...options, reviewer: who(options) };
+    const next = await cli.request<NextTask>("POST", "/v1/tasks/next", { body });
+    cli.print(next, () =>
+      next.task ? describeTask(next.task, options.reviewer) : "No task is waiting for you.",
+    );
+  });
 
 function taskCommand(name: string, description: string): Command {
   return review.command(name).description(description).argument("<task>");
@@ -110,41 +101,35 @@ function taskCommand(name: string, description: string): Command {
 
 taskCommand("show", "Show a task")
   .addOption(reviewerOption())
-  .action(
-    action(async (cli, id: string, options: As) => {
-      const task = await fetchTask(cli, id, options);
-      cli.print(task, () => describeTask(task, options.reviewer));
-    }),
-  );
+  .handle(async (cli, id: string, options: As) => {
+    const task = await fetchTask(cli, id, options);
+    cli.print(task, () => describeTask(task, options.reviewer));
+  });
 
 taskCommand("submit", "Answer a task, and see what the judge said")
   .argument("<answers...>", "each as CRITERION=ANSWER")
   .option("--why <criterion=text>", "a rationale (repeatable)", repeated)
   .option("--quote <criterion=text>", "evidence from the subject (repeatable)", repeated)
   .addOption(reviewerOption())
-  .action(action(submit));
+  .handle(submit);
 
 taskCommand("skip", "Leave a task to others")
   .option("--note <text>", "why")
   .addOption(reviewerOption())
-  .action(
-    action(async (cli, id: string, options: As) => {
-      const body = { ...options, reviewer: who(options) };
-      const task = await cli.request<Task>("POST", route`/v1/tasks/${id}/skip`, { body });
-      cli.print(task, () => describeTasks([task]));
-    }),
-  );
+  .handle(async (cli, id: string, options: As) => {
+    const body = { ...options, reviewer: who(options) };
+    const task = await cli.request<Task>("POST", route`/v1/tasks/${id}/skip`, { body });
+    cli.print(task, () => describeTasks([task]));
+  });
 
 taskCommand("assign", "Give a task to one person")
   .argument("[name]", "without it, the task is anyone's again")
-  .action(
-    action(async (cli, id: string, name: string | undefined) => {
-      const task = await cli.request<Task>("POST", route`/v1/tasks/${id}/assign`, {
-        body: { assignee: name ?? null },
-      });
-      cli.print(task, () => describeTasks([task]));
-    }),
-  );
+  .handle(async (cli, id: string, name: string | undefined) => {
+    const task = await cli.request<Task>("POST", route`/v1/tasks/${id}/assign`, {
+      body: { assignee: name ?? null },
+    });
+    cli.print(task, () => describeTasks([task]));
+  });
 
 export default review;
 
@@ -172,7 +157,7 @@ async function submit(
   });
   const body = { reviewer: who(options), answers };
   const task = await cli.request<TaskDetail>("POST", route`/v1/tasks/${id}/submit`, { body });
-  cli.print(task, () => describeTask(task));
+  cli.print(task, describeTask);
   for (const { message } of task.review?.warnings ?? []) cli.note(message);
 }
 

@@ -1,4 +1,3 @@
-import { Command } from "commander";
 import { stringify } from "yaml";
 import type {
   DiffQuery,
@@ -15,7 +14,7 @@ import type { Saved } from "../../files/table.ts";
 import type { Diff } from "../../rubric/diff.ts";
 import { checkRubric, parseRubric } from "../../rubric/parse.ts";
 import { type Criterion, describeRequirements, Rubric, type Scale } from "../../rubric/schema.ts";
-import { action, type Cli } from "../action.ts";
+import { type Cli, Command } from "../command.ts";
 import { describeProblems, EXIT, type ExitCode } from "../errors.ts";
 import { readDocument } from "../files.ts";
 import { rubricLabel } from "../judging/verdict.ts";
@@ -27,20 +26,18 @@ import {
   publishRubric,
   readRubricFile,
 } from "../rubric-files.ts";
-import { fields, minute, sections, table, tableOf } from "../terminal/format.ts";
-import { paint, wrap } from "../terminal/text.ts";
+import { fields, minute, paint, sections, table, tableOf, wrap } from "../terminal/text.ts";
 import { evaluateCommand } from "./evaluate.ts";
 
 const rubric = new Command("rubric").description("Check, publish and inspect rubrics");
 
-rubric.command("list").description("List the rubrics").action(action(list));
+rubric.command("list").description("List the rubrics").handle(list);
 rubric
-  .command("show")
+  .command("show <ref>")
   .description("Show a version of a rubric, or its draft if none is Published")
-  .argument("<ref>")
   .option("--versions", "list its versions instead")
   .option("--yaml", "print it as a file to edit and publish")
-  .action(action(show));
+  .handle(show);
 rubric
   .command("diff")
   .description("Show what changed, and the version bump that it takes")
@@ -48,35 +45,31 @@ rubric
   .argument("[ref|file]", "the newer of the two")
   .option("--from <version>", "the older version")
   .option("--to <version>", "the newer version, or draft")
-  .action(action(diff));
+  .handle(diff);
 rubric
-  .command("validate")
+  .command("validate <files...>")
   .description("Check rubric files, with no server")
-  .argument("<files...>")
   .addOption(encodingOption("the files"))
-  .action(action(validate));
+  .handle(validate);
 rubric
-  .command("create")
+  .command("create <file>")
   .description("Save a file as its rubric's draft, finished or not")
-  .argument("<file>")
   .addOption(encodingOption("the file"))
-  .action(action(create));
+  .handle(create);
 rubric
-  .command("publish")
+  .command("publish <ref|file>")
   .description("Publish a file, a rubric's draft, or a retired version")
-  .argument("<ref|file>")
   .option(
     "--bump <size>",
     "Patch, Minor or Major, to raise the computed bump",
     choice(["Patch", "Minor", "Major"]),
   )
   .addOption(encodingOption("the file"))
-  .action(action(publish));
+  .handle(publish);
 rubric
-  .command("retire")
+  .command("retire <ref>")
   .description("Retire a version; its evaluations stay valid")
-  .argument("<ref>")
-  .action(action(retire));
+  .handle(retire);
 rubric.addCommand(evaluateCommand());
 
 export default rubric;
@@ -107,8 +100,7 @@ async function diff(
   second: string | undefined,
   query: DiffQuery,
 ): Promise<void> {
-  const changes = await diffArguments(cli, first, second, query);
-  cli.print(changes, () => describeDiff(changes));
+  cli.print(await diffArguments(cli, first, second, query), describeDiff);
 }
 
 async function validate(cli: Cli, files: string[], { encoding }: Saved): Promise<ExitCode> {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { relative } from "node:path";
-import { Command, Option } from "commander";
-import { action } from "../action.ts";
+import { Option } from "commander";
+import { Command } from "../command.ts";
 import { portOption, serveUntilStopped } from "../local/foreground.ts";
 import { DEFAULT_MODEL, startLocalModel } from "../local/model/llama-server.ts";
 import { serveOnDemand } from "../local/on-demand.ts";
@@ -25,17 +25,15 @@ export default new Command("serve")
     ).preset(DEFAULT_MODEL),
   )
   .addOption(new Option("--on-demand", "stop when no command is using it").hideHelp())
-  .action(
-    action(async (cli, options: Options) => {
-      if (options.onDemand) return serveOnDemand(cli.data);
-      const { port, localModel } = options;
-      const startModel =
-        localModel === undefined ? undefined : () => startLocalModel(localModel, cli);
-      await serveUntilStopped(cli, port, (server, link) => howToUse(server, cli.data, link), {
-        startModel,
-      });
-    }),
-  );
+  .handle(async (cli, options: Options) => {
+    if (options.onDemand) return serveOnDemand(cli.data);
+    const { port, localModel } = options;
+    const startModel =
+      localModel === undefined ? undefined : () => startLocalModel(localModel, cli);
+    await serveUntilStopped(cli, port, (server, link) => howToUse(server, cli.data, link), {
+      startModel,
+    });
+  });
 
 function howToUse(
   { url, settings, model }: LocalServer,

@@ -1,18 +1,15 @@
-import { Command } from "commander";
 import type { SignInLink } from "../../api/keys.ts";
-import { action } from "../action.ts";
+import { Command } from "../command.ts";
 import { usageError } from "../errors.ts";
 import { takeLease } from "../local/leases.ts";
 
 export default new Command("sign-in")
   .description("Print a single-use link that signs a browser in to the web pages")
-  .action(
-    action(async (cli) => {
-      if (!process.env.ASSAY_URL) await requireServer(cli.data);
-      const link = await cli.request<SignInLink>("POST", "/v1/sign-in-links");
-      cli.print(link, () => link.url);
-    }),
-  );
+  .handle(async (cli) => {
+    if (!process.env.ASSAY_URL) await requireServer(cli.data);
+    const link = await cli.request<SignInLink>("POST", "/v1/sign-in-links");
+    cli.print(link, () => link.url);
+  });
 
 /** A server started for this command alone would be gone before the link was opened. */
 async function requireServer(folder: string): Promise<void> {

@@ -1,23 +1,26 @@
-import { Command } from "commander";
 import type { Page } from "../../api/common.ts";
-import { type SinkDelivery, SinkDeliveryStatus, SinkEvent, SinkKindName } from "../../api/sinks.ts";
+import {
+  type Sink,
+  type SinkDelivery,
+  SinkDeliveryStatus,
+  SinkEvent,
+  SinkKindName,
+} from "../../api/sinks.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { action } from "../action.ts";
+import { Command } from "../command.ts";
 import {
   addRotateAndDelete,
-  changesOf,
-  describeIntegration,
-  describeSinkDeliveries,
-  describeSinks,
-  makeSecret,
+  create,
+  describeLastError,
   pathOf,
   readSecretOption,
-  requeueAction,
+  requeueHandler,
   SECRET_HELP,
-  showAction,
-  showSecret,
+  showHandler,
+  update,
 } from "../integrations.ts";
-import { choice, integer, list, repeated } from "../options.ts";
+import { integer, list, oneOf, repeated } from "../options.ts";
+import { minute, tableOf } from "../terminal/text.ts";
 
 /** The options that are not named here are fields of the request as they stand. */
 interface Options {
@@ -53,72 +56,76 @@ const sinks = new Command("sinks").description("Send verdicts to webhooks, Langf
 sinks
   .command("list", { isDefault: true })
   .description("List the sinks")
-  .action(action(async (cli) => cli.printList((await cli.connect()).sinks.list(), describeSinks)));
+  .handle(async (cli) => cli.printList((await cli.connect()).sinks.list(), describeSinks));
 
 withSinkOptions(
   sinks
-    .command("create")
+    .command("create <name>")
     .description("Add a sink. Without --secret, one is made for a webhook")
-    .argument("<name>")
-    .requiredOption("--kind <kind>", SinkKindName.options.join(", "), choice(SinkKindName.options)),
-).action(
-  action(async (cli, name: string, options: Options & { kind: string }) => {
-    const given = await sinkFields(options);
-    const made = given.secret === undefined ? makeSecret("sink", options.kind) : undefined;
-    const body = { name, ...given, secret: given.secret ?? made };
-    const sink = await cli.request("POST", "/v1/sinks", { body });
-    cli.print(sink, () => `Made sink ${name}.`);
-    showSecret(cli, made);
-  }),
+    .requiredOption("--kind <kind>", ...oneOf(SinkKindName.options)),
+).handle(async (cli, name: string, { kind, ...options }: Options & { kind: string }) =>
+  create(cli, "sink", { name, kind, ...(await sinkFields(options)) }),
 );
 
 withSinkOptions(
   sinks
-    .command("update")
+    .command("update <name>")
     .description("Change a sink")
-    .argument("<name>")
     .option("--enabled", "queue and send again")
     .option("--no-enabled", "queue and send nothing")
     .option("--unset <fields>", "remove fields, such as events", list),
-).action(
-  action(async (cli, name: string, { unset, ...options }: Options & { unset?: string[] }) => {
-    const body = changesOf("sink", await sinkFields(options), unset);
-    const sink = await (await cli.connect()).sinks.update(name, body);
-    cli.print(sink, () => describeIntegration(sink));
-  }),
+).handle(async (cli, name: string, { unset, ...options }: Options & { unset?: string[] }) =>
+  update(cli, "sink", name, await sinkFields(options), unset),
 );
 
 sinks
-  .command("show")
+  .command("show <name>")
   .description("Show a sink's settings, backlog and last error")
-  .argument("<name>")
-  .action(showAction("sink"));
+  .handle(showHandler("sink"));
 
 sinks
-  .command("deliveries")
+  .command("deliveries <name>")
   .description("List recent deliveries")
-  .argument("<name>")
-  .option(
-    "--status <status>",
-    SinkDeliveryStatus.options.join(", "),
-    choice(SinkDeliveryStatus.options),
-  )
+  .option("--status <status>", ...oneOf(SinkDeliveryStatus.options))
   .option("--limit <n>", "how many (default: 50)", integer(1, LIMITS.pageSize))
-  .action(
-    action(async (cli, name: string, query: { status?: string; limit?: number }) => {
-      const path = pathOf("sink", name, "/deliveries");
-      const page = await cli.request<Page<SinkDelivery>>("GET", path, { query });
-      cli.print(page, () => describeSinkDeliveries(page.items));
-    }),
-  );
+  .handle(async (cli, name: string, query: { status?: string; limit?: number }) => {
+    const path = pathOf("sink", name, "/deliveries");
+    const page = await cli.request<Page<SinkDelivery>>("GET", path, { query });
+    cli.print(page, () => describeSinkDeliveries(page.items));
+  });
 
 sinks
-  .command("retry")
+  .command("retry <name>")
   .description("Send Pending and Failed deliveries now")
-  .argument("<name>")
   .argument("[ids...]", "default: all")
-  .action(requeueAction("sink", "/retry"));
+  .handle(requeueHandler("sink", "/retry"));
 
 addRotateAndDelete(sinks, "sink");
 
 export default sinks;
+
+function describeSinks(sinks: Sink[]): string {
+  if (sinks.length === 0)
+    return "There are no sinks. Make one with: assay sinks create NAME --kind webhook --url URL";
+  return tableOf(sinks, {
+    Name: (one) => one.name,
+    Kind: (one) => (one.enabled ? one.kind : `${one.kind} (disabled)`),
+    Pending: (one) => one.counts.pending,
+    Failed: (one) => one.counts.failed,
+    "Delivered (UTC)": (one) => minute(one.lastDeliveredAt),
+    "Last error": (one) => describeLastError(one.lastError),
+  });
+}
+
+function describeSinkDeliveries(deliveries: SinkDelivery[]): string {
+  if (deliveries.length === 0) return "There are no deliveries.";
+  return tableOf(deliveries, {
+    Id: (one) => one.id,
+    "Created (UTC)": (one) => minute(one.createdAt),
+    Type: (one) => one.type,
+    Status: (one) => one.status,
+    Attempts: (one) => one.attempts,
+    Next: (one) => minute(one.nextAttemptAt),
+    Error: (one) => one.error,
+  });
+}

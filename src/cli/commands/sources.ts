@@ -1,58 +1,61 @@
-import { Command } from "commander";
 import type { Page } from "../../api/common.ts";
 import {
+  type DeliveryError,
   DeliveryStatus,
   type Source,
   type SourceDelivery,
   SourceKindName,
+  type SourceRequest,
+  type SourceTrial,
 } from "../../api/sources.ts";
+import type { Query } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { action } from "../action.ts";
+import { defined, pick } from "../../core/values.ts";
+import { Command } from "../command.ts";
 import { EXIT } from "../errors.ts";
 import { readDocument } from "../files.ts";
 import {
   addRotateAndDelete,
-  changesOf,
-  describeIntegration,
-  describeSourceDeliveries,
-  describeSources,
-  describeTrial,
-  makeSecret,
+  create,
   pathOf,
   readSecretOption,
-  requeueAction,
+  requeueHandler,
   SECRET_HELP,
-  showAction,
-  showSecret,
-  unlessEmpty,
+  showHandler,
+  update,
 } from "../integrations.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
-import { choice, fraction, integer, keyValue, list, repeated } from "../options.ts";
+import { fraction, integer, keyValue, list, oneOf, repeated } from "../options.ts";
+import { fields, minute, tableOf } from "../terminal/text.ts";
 
 const METADATA = "metadata.";
 
-interface SourceOptions extends JudgeOptions {
+/** The options that are fields of the request as they stand. */
+const PLAIN = [
+  "passThreshold",
+  "subjectType",
+  "sampleRate",
+  "dailyCap",
+  "events",
+  "signatureHeader",
+  "baseUrl",
+  "allowedHosts",
+  "settleMs",
+  "sessionIdleMs",
+] as const;
+
+interface SourceOptions extends JudgeOptions, Pick<SourceRequest, (typeof PLAIN)[number]> {
   rubric?: string[];
   secret?: string;
   apiKey?: string;
-  passThreshold?: number;
-  subjectType?: string;
   agent?: string;
-  sampleRate?: number;
   filter?: Record<string, string>;
-  dailyCap?: number;
   redactField?: string[];
   redactPattern?: string[];
-  events?: string[];
   map?: Record<string, string>;
-  signatureHeader?: string;
-  baseUrl?: string;
-  allowedHosts?: string[];
   spanName?: string;
   spanKind?: string;
   spanAttribute?: Record<string, string>;
-  settleMs?: number;
-  sessionIdleMs?: number;
 }
 
 function withSourceOptions(command: Command): Command {
@@ -113,18 +116,14 @@ function filterOf(filter: Record<string, string>): object {
 
 /** The fields of a request. Those that were not given are undefined. */
 async function sourceFields(options: SourceOptions): Promise<Record<string, unknown>> {
-  const { passThreshold, subjectType, sampleRate, dailyCap, filter, map } = options;
-  const { events, signatureHeader, baseUrl, allowedHosts, settleMs, sessionIdleMs } = options;
+  const { filter, map } = options;
   return {
     rubrics: options.rubric,
     secret: await readSecretOption(options.secret),
     apiKey: await readSecretOption(options.apiKey),
     ...judgeChoice(options),
-    passThreshold,
-    subjectType,
+    ...pick(options, PLAIN),
     agentId: options.agent,
-    sampleRate,
-    dailyCap,
     filter: filter && filterOf(filter),
     redact: unlessEmpty({ fields: options.redactField, patterns: options.redactPattern }),
     mapping: map && mappingOf(map),
@@ -133,12 +132,6 @@ async function sourceFields(options: SourceOptions): Promise<Record<string, unkn
       kind: options.spanKind,
       attributes: options.spanAttribute,
     }),
-    events,
-    signatureHeader,
-    baseUrl,
-    allowedHosts,
-    settleMs,
-    sessionIdleMs,
   };
 }
 
@@ -147,102 +140,113 @@ const sources = new Command("sources").description("Judge traffic from webhooks 
 sources
   .command("list", { isDefault: true })
   .description("List the sources")
-  .action(
-    action(async (cli) => cli.printList((await cli.connect()).sources.list(), describeSources)),
-  );
+  .handle(async (cli) => cli.printList((await cli.connect()).sources.list(), describeSources));
 
 withSourceOptions(
   sources
-    .command("create")
+    .command("create <name>")
     .description("Add a source. Without --secret one is made, where the platform lets you choose")
-    .argument("<name>")
-    .requiredOption(
-      "--kind <kind>",
-      SourceKindName.options.join(", "),
-      choice(SourceKindName.options),
-    ),
-).action(
-  action(async (cli, name: string, { kind, ...options }: SourceOptions & { kind: string }) => {
-    const given = await sourceFields(options);
-    const made = given.secret === undefined ? makeSecret("source", kind) : undefined;
-    const body = { name, kind, ...given, secret: given.secret ?? made };
-    const source = await cli.request<Source>("POST", "/v1/sources", { body });
-    cli.print(
-      source,
-      () => `Made source ${name}. Point the sender at ${source.path} on this server.`,
-    );
-    showSecret(cli, made);
-  }),
+    .requiredOption("--kind <kind>", ...oneOf(SourceKindName.options)),
+).handle(async (cli, name: string, { kind, ...options }: SourceOptions & { kind: string }) =>
+  create(cli, "source", { name, kind, ...(await sourceFields(options)) }),
 );
 
 withSourceOptions(
   sources
-    .command("update")
+    .command("update <name>")
     .description("Change a source. An option replaces its whole field, as `show` lists them")
-    .argument("<name>")
     .option("--unset <fields>", "remove fields, such as dailyCap", list),
-).action(
-  action(async (cli, name: string, options: SourceOptions & { unset?: string[] }) => {
-    const body = changesOf("source", await sourceFields(options), options.unset);
-    const source = await (await cli.connect()).sources.update(name, body);
-    cli.print(source, () => describeIntegration(source));
-  }),
+).handle(async (cli, name: string, options: SourceOptions & { unset?: string[] }) =>
+  update(cli, "source", name, await sourceFields(options), options.unset),
 );
 
 sources
-  .command("show")
+  .command("show <name>")
   .description("Show a source's settings, counts and last error")
-  .argument("<name>")
-  .action(showAction("source"));
+  .handle(showHandler("source"));
 
 sources
-  .command("test")
+  .command("test <name>")
   .description("Show the subject that a payload would give. Nothing is stored or judged")
-  .argument("<name>")
   .argument("<file>", "the payload as JSON, or - for standard input")
-  .action(
-    action(async (cli, name: string, file: string) => {
-      const { value: body } = await readDocument(file);
-      const trial = await (await cli.connect()).sources.test(name, body);
-      cli.print(trial, () => describeTrial(trial));
-      return trial.items.some(({ status }) => status === "Failed") ? EXIT.usage : EXIT.passed;
-    }),
-  );
+  .handle(async (cli, name: string, file: string) => {
+    const { value: body } = await readDocument(file);
+    const trial = await (await cli.connect()).sources.test(name, body);
+    cli.print(trial, describeTrial);
+    return trial.items.some(({ status }) => status === "Failed") ? EXIT.usage : EXIT.passed;
+  });
 
 sources
-  .command("deliveries")
+  .command("deliveries <name> [id]")
   .description("List recent deliveries, or show one with its kept payload")
-  .argument("<name>")
-  .argument("[id]")
-  .option("--status <status>", DeliveryStatus.options.join(", "), choice(DeliveryStatus.options))
+  .option("--status <status>", ...oneOf(DeliveryStatus.options))
   .option("--limit <n>", "how many (default: 50)", integer(1, LIMITS.pageSize))
-  .action(
-    action(
-      async (
-        cli,
-        name: string,
-        id: string | undefined,
-        query: { status?: string; limit?: number },
-      ) => {
-        const client = await cli.connect();
-        const path = pathOf("source", name, "/deliveries");
-        if (id !== undefined) {
-          const delivery = await client.sources.delivery(name, id);
-          return cli.print(delivery, () => JSON.stringify(delivery, null, 2));
-        }
-        const page = await client.request<Page<SourceDelivery>>("GET", path, { query });
-        cli.print(page, () => describeSourceDeliveries(page.items));
-      },
-    ),
-  );
+  .handle(async (cli, name: string, id: string | undefined, query: Query) => {
+    const client = await cli.connect();
+    if (id !== undefined) {
+      const delivery = await client.sources.delivery(name, id);
+      return cli.print(delivery, () => JSON.stringify(delivery, null, 2));
+    }
+    const path = pathOf("source", name, "/deliveries");
+    const page = await client.request<Page<SourceDelivery>>("GET", path, { query });
+    cli.print(page, () => describeSourceDeliveries(page.items));
+  });
 
 sources
-  .command("replay")
+  .command("replay <name>")
   .description("Try Failed deliveries and evaluations again, once their cause is mended")
-  .argument("<name>")
   .argument("[ids...]", "default: all that failed")
-  .action(requeueAction("source", "/replay"));
+  .handle(requeueHandler("source", "/replay"));
 
 addRotateAndDelete(sources, "source");
 
 export default sources;
+
+/** A group of options, or nothing when none of them was given. */
+function unlessEmpty<Group extends object>(group: Group): Group | undefined {
+  return Object.keys(defined(group)).length > 0 ? group : undefined;
+}
+
+function describeSources(sources: Source[]): string {
+  if (sources.length === 0)
+    return "There are no sources. Make one with: assay sources create NAME --kind standard --rubric REF";
+  return tableOf(sources, {
+    Name: (one) => one.name,
+    Kind: (one) => one.kind,
+    Rubrics: (one) => one.rubrics.join(", "),
+    Received: (one) => one.counts.received,
+    Sampled: (one) => one.counts.sampled,
+    Failed: (one) => one.counts.failed,
+    "Last (UTC)": (one) => minute(one.lastReceivedAt),
+  });
+}
+
+function describeSourceDeliveries(deliveries: SourceDelivery[]): string {
+  if (deliveries.length === 0) return "There are no deliveries.";
+  return tableOf(deliveries, {
+    Id: (one) => one.id,
+    "Received (UTC)": (one) => minute(one.receivedAt),
+    Type: (one) => one.type,
+    Status: (one) => one.status,
+    "Evaluations or reason": (one) => describeReason(one.error) ?? one.evaluationIds.join(" "),
+  });
+}
+
+function describeTrial({ items }: SourceTrial): string {
+  const described = items.map(({ type, status, subjectId, subject, metadata, rubrics, error }) => {
+    const summary = fields({
+      Status: status,
+      Event: type,
+      "Subject id": subjectId,
+      Rubrics: rubrics.join(", "),
+      Metadata: subject ? JSON.stringify(metadata) : undefined,
+      Reason: describeReason(error),
+    });
+    return subject ? `${summary}\n${JSON.stringify(subject, null, 2)}` : summary;
+  });
+  return described.join("\n\n") || "The payload holds no event or span.";
+}
+
+function describeReason(error: DeliveryError | null): string | undefined {
+  return error ? [error.message, error.hint].join(" ").trim() : undefined;
+}

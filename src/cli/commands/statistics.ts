@@ -1,4 +1,4 @@
-import { Command, Option } from "commander";
+import { Option } from "commander";
 import { Purpose } from "../../api/evaluations.ts";
 import type {
   DriftQuery,
@@ -14,11 +14,17 @@ import { type Query, route } from "../../client/http.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { lastDays } from "../../core/periods.ts";
 import { ConsensusMethod } from "../../stats/consensus.ts";
-import { action } from "../action.ts";
+import { Command } from "../command.ts";
 import { EXIT, usageError } from "../errors.ts";
 import { fraction, integer, keyValue } from "../options.ts";
-import { describeAgreement, describeConsensus, describeDiagnostics } from "../reports/raters.ts";
-import { describeDrift, describeOverview, describeStats } from "../reports/stats.ts";
+import {
+  describeAgreement,
+  describeConsensus,
+  describeDiagnostics,
+  describeDrift,
+  describeOverview,
+  describeStats,
+} from "../reports/stats.ts";
 
 interface CohortOptions {
   from?: string;
@@ -66,24 +72,22 @@ export const statsCommand = withPopulationOptions(new Command("stats"))
   .option("--days <n>", "only the last days, today included", integer(1, LIMITS.periodDays))
   .option("--model <name>", "only this model's verdicts")
   .option("--by <group>", "day, model, version, evaluator, agent or metadata.KEY")
-  .action(
-    action(async (cli, ref: string | undefined, { days, ...options }: StatsOptions) => {
-      const { purpose, evaluator, ...filters } = options;
-      const [narrowing] = Object.keys(filters);
-      if (ref === undefined && narrowing) throw usageError(`--${narrowing} needs a rubric.`);
-      if (days && (options.from ?? options.to)) throw usageError("Give --days or dates, not both.");
-      if (ref === undefined) {
-        const query = { days, purpose, evaluator, limit: LIMITS.pageSize };
-        const overview = await cli.request<Overview>("GET", "/v1/overview", { query });
-        return cli.print(overview, () => describeOverview(overview));
-      }
-      const { model, by: groupBy } = options;
-      const query = { ...cohortQuery(options), ...(days && lastDays(days)), model, groupBy };
-      const path = route`/v1/rubrics/${ref}/stats`;
-      const stats = await cli.request<RubricStats>("GET", path, { query });
-      cli.print(stats, () => describeStats(stats, groupBy));
-    }),
-  );
+  .handle(async (cli, ref: string | undefined, { days, ...options }: StatsOptions) => {
+    const { purpose, evaluator, ...filters } = options;
+    const [narrowing] = Object.keys(filters);
+    if (ref === undefined && narrowing) throw usageError(`--${narrowing} needs a rubric.`);
+    if (days && (options.from ?? options.to)) throw usageError("Give --days or dates, not both.");
+    if (ref === undefined) {
+      const query = { days, purpose, evaluator, limit: LIMITS.pageSize };
+      const overview = await cli.request<Overview>("GET", "/v1/overview", { query });
+      return cli.print(overview, describeOverview);
+    }
+    const { model, by: groupBy } = options;
+    const query = { ...cohortQuery(options), ...(days && lastDays(days)), model, groupBy };
+    const path = route`/v1/rubrics/${ref}/stats`;
+    const stats = await cli.request<RubricStats>("GET", path, { query });
+    cli.print(stats, () => describeStats(stats, groupBy));
+  });
 
 type DriftOptions = CohortOptions & Omit<DriftQuery, "agentId">;
 
@@ -103,16 +107,14 @@ export const driftCommand = withPopulationOptions(new Command("drift"))
     "the same for the pass rate, which --threshold alone leaves untested",
     fraction,
   )
-  .action(
-    action(async (cli, ref: string, { agent, metadata, ...options }: DriftOptions) => {
-      const query = { ...cohortQuery({ agent, metadata }), ...options };
-      const path = route`/v1/rubrics/${ref}/drift`;
-      const report = await cli.request<DriftReport>("GET", path, { query });
-      cli.print(report, () => describeDrift(report));
-      if (report.alert) return EXIT.failed;
-      return report.undecided ? EXIT.couldNotJudge : EXIT.passed;
-    }),
-  );
+  .handle(async (cli, ref: string, { agent, metadata, ...options }: DriftOptions) => {
+    const query = { ...cohortQuery({ agent, metadata }), ...options };
+    const path = route`/v1/rubrics/${ref}/drift`;
+    const report = await cli.request<DriftReport>("GET", path, { query });
+    cli.print(report, describeDrift);
+    if (report.alert) return EXIT.failed;
+    return report.undecided ? EXIT.couldNotJudge : EXIT.passed;
+  });
 
 interface ConsensusOptions {
   rubric: string;
@@ -129,35 +131,27 @@ export const consensusCommand = new Command("consensus")
   .option("--entity <type>", "the subject's type (default: content)")
   .option("--context-id <id>", "the occasion, if it was judged under one")
   .addOption(new Option("--method <name>", "default: mean").choices(ConsensusMethod.options))
-  .action(
-    action(async (cli, { record, entity, ...options }: ConsensusOptions) => {
-      const query = { ...options, subjectType: entity, subjectId: record };
-      const consensus = await cli.request<SubjectConsensus>("GET", "/v1/consensus", { query });
-      cli.print(consensus, () => describeConsensus(consensus));
-    }),
-  );
+  .handle(async (cli, { record, entity, ...options }: ConsensusOptions) => {
+    const query = { ...options, subjectType: entity, subjectId: record };
+    const consensus = await cli.request<SubjectConsensus>("GET", "/v1/consensus", { query });
+    cli.print(consensus, describeConsensus);
+  });
 
 export const agreementCommand = withCohortOptions(new Command("agreement"))
   .description("Show how far a rubric's raters agree with one another")
   .argument("<rubric>")
   .addOption(new Option("--raters <kind>", "default: all").choices(["all", "human", "automated"]))
-  .action(
-    action(async (cli, ref: string, options: CohortOptions & { raters?: string }) => {
-      const query = { ...cohortQuery(options), raters: options.raters };
-      const path = route`/v1/rubrics/${ref}/agreement`;
-      const agreement = await cli.request<RubricAgreement>("GET", path, { query });
-      cli.print(agreement, () => describeAgreement(agreement));
-    }),
-  );
+  .handle(async (cli, ref: string, options: CohortOptions & { raters?: string }) => {
+    const query = { ...cohortQuery(options), raters: options.raters };
+    const path = route`/v1/rubrics/${ref}/agreement`;
+    cli.print(await cli.request<RubricAgreement>("GET", path, { query }), describeAgreement);
+  });
 
 export const diagnoseCommand = withPopulationOptions(new Command("diagnose"))
   .description("Flag the criteria that add little to a rubric")
   .argument("<rubric>")
-  .action(
-    action(async (cli, ref: string, options: CohortOptions) => {
-      const path = route`/v1/rubrics/${ref}/diagnostics`;
-      const query = cohortQuery(options);
-      const diagnostics = await cli.request<RubricDiagnostics>("GET", path, { query });
-      cli.print(diagnostics, () => describeDiagnostics(diagnostics));
-    }),
-  );
+  .handle(async (cli, ref: string, options: CohortOptions) => {
+    const path = route`/v1/rubrics/${ref}/diagnostics`;
+    const query = cohortQuery(options);
+    cli.print(await cli.request<RubricDiagnostics>("GET", path, { query }), describeDiagnostics);
+  });

@@ -1,9 +1,8 @@
-import { Command } from "commander";
 import type { Erasure } from "../../api/erasures.ts";
 import { count } from "../../core/phrases.ts";
 import type { Saved } from "../../files/table.ts";
 import { renderContent } from "../../subject/message.ts";
-import { action } from "../action.ts";
+import { Command } from "../command.ts";
 import { readDocument } from "../files.ts";
 import { encodingOption } from "../options.ts";
 
@@ -20,26 +19,23 @@ function recordCommand(name: string, description: string): Command {
 recordCommand("put", "Store a record, in place of any with that type and id")
   .argument("[file]", "JSON or YAML; - is standard input", "-")
   .addOption(encodingOption())
-  .action(
-    action(async (cli, type: string, id: string, file: string, { encoding }: Saved) => {
-      const { value } = await readDocument(file, encoding);
-      const stored = await (await cli.connect()).subjects.put(type, id, value);
-      cli.print(stored, () => `Stored ${type}/${id}, digest ${stored.digest}.`);
-    }),
-  );
+  .handle(async (cli, type: string, id: string, file: string, { encoding }: Saved) => {
+    const { value } = await readDocument(file, encoding);
+    const stored = await (await cli.connect()).subjects.put(type, id, value);
+    cli.print(stored, () => `Stored ${type}/${id}, digest ${stored.digest}.`);
+  });
 
-recordCommand("show", "Show a record as a judge sees it").action(
-  action(async (cli, type: string, id: string) => {
-    const content = await (await cli.connect()).subjects.get(type, id);
-    cli.print(content, () => renderContent(content));
-  }),
+recordCommand("show", "Show a record as a judge sees it").handle(
+  async (cli, type: string, id: string) => {
+    cli.print(await (await cli.connect()).subjects.get(type, id), renderContent);
+  },
 );
 
-recordCommand("erase", "Erase a subject's content, model calls, rationales and metadata").action(
-  action(async (cli, type: string, id: string) => {
+recordCommand("erase", "Erase a subject's content, model calls, rationales and metadata").handle(
+  async (cli, type: string, id: string) => {
     const reply = await (await cli.connect()).subjects.erase(type, id);
     cli.print(reply, () => describeErasure(`${type}/${id}`, reply));
-  }),
+  },
 );
 
 function describeErasure(name: string, erasure: Erasure): string {

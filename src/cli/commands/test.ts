@@ -1,4 +1,3 @@
-import { Command } from "commander";
 import pLimit from "p-limit";
 import type { Page } from "../../api/common.ts";
 import type { Evaluation } from "../../api/evaluations.ts";
@@ -11,13 +10,12 @@ import { count } from "../../core/phrases.ts";
 import { parseOrRefuse } from "../../core/shapes.ts";
 import { defined } from "../../core/values.ts";
 import type { Saved } from "../../files/table.ts";
-import { Subject } from "../../subject/inline.ts";
-import { action, type Cli } from "../action.ts";
+import { Subject } from "../../subject/content.ts";
+import { type Cli, Command } from "../command.ts";
 import { type ExitCode, unlessMissing, usageError } from "../errors.ts";
 import { integer, withSavedOptions } from "../options.ts";
 import { addCase } from "../suites/add-case.ts";
-import { awaitRun, execute } from "../suites/execute.ts";
-import { finish } from "../suites/finish.ts";
+import { awaitRun, execute, finish } from "../suites/execute.ts";
 import { casesIn, isSuiteFile, type LoadedSuite, loadSuite } from "../suites/load.ts";
 import {
   type ReportOptions,
@@ -25,13 +23,12 @@ import {
   withReportOptions,
   withRunOptions,
 } from "../suites/options.ts";
-import { prepareRun, type Selection } from "../suites/prepare.ts";
-import { definitionOf } from "../suites/prompt-files.ts";
+import { definitionOf, prepareRun, type Selection } from "../suites/prepare.ts";
 import { headline } from "../suites/reports/report.ts";
 import { getSubject } from "../suites/runs.ts";
 import { FileCase } from "../suites/schema.ts";
 import { inputOf } from "../suites/targets/produce.ts";
-import { minute, percent, score, sections, tableOf } from "../terminal/format.ts";
+import { minute, percent, score, sections, tableOf } from "../terminal/text.ts";
 
 async function start(cli: Cli, selection: Selection, options: RunOptions): Promise<ExitCode> {
   const { client, saveTo, ...execution } = await prepareRun(cli, selection, options);
@@ -41,61 +38,47 @@ async function start(cli: Cli, selection: Selection, options: RunOptions): Promi
 const suite = withRunOptions(new Command("suite"))
   .description("Run a suite, with those inside it")
   .argument("<suite>", "a YAML or JSON file, or the name of a stored suite")
-  .action(
-    action((cli, name: string, options: RunOptions) =>
-      start(cli, isSuiteFile(name) ? { file: name } : { suite: name }, options),
-    ),
+  .handle((cli, name: string, options: RunOptions) =>
+    start(cli, isSuiteFile(name) ? { file: name } : { suite: name }, options),
   );
 
-export const run = withRunOptions(new Command("run"))
+const run = withRunOptions(new Command("run"))
   .description("Run one test")
   .argument("<test>", "a stored test, or with --suite a case of that file")
   .option("--suite <file>", "the suite file that holds it")
-  .action(
-    action((cli, name: string, options: RunOptions & { suite?: string }) => {
-      const isWholeFile = options.suite === undefined && isSuiteFile(name);
-      return start(
-        cli,
-        isWholeFile ? { file: name } : { file: options.suite, test: name },
-        options,
-      );
-    }),
-  );
+  .handle((cli, name: string, options: RunOptions & { suite?: string }) => {
+    const isWholeFile = options.suite === undefined && isSuiteFile(name);
+    return start(cli, isWholeFile ? { file: name } : { file: options.suite, test: name }, options);
+  });
 
 const show = withReportOptions(new Command("show"))
   .description("Report on a run, waiting for its end")
   .argument("<run>")
   .option("--save-baseline <file>", "write this run as a baseline")
-  .action(
-    action(async (cli, id: string, options: ReportOptions & { saveBaseline?: string }) => {
-      const client = await cli.connect();
-      return finish(cli, client, await awaitRun(cli, client, id), {
-        ...options,
-        saveTo: options.saveBaseline,
-      });
-    }),
-  );
+  .handle(async (cli, id: string, options: ReportOptions & { saveBaseline?: string }) => {
+    const client = await cli.connect();
+    return finish(cli, client, await awaitRun(cli, client, id), {
+      ...options,
+      saveTo: options.saveBaseline,
+    });
+  });
 
 const cancel = new Command("cancel")
   .description("Stop a run, keeping the verdicts that it has")
   .argument("<run>")
-  .action(
-    action(async (cli, id: string) => {
-      const reply = await cli.request<Run>("POST", route`/v1/runs/${id}/cancel`);
-      cli.print(reply, () => `Run ${id} is ${reply.status}.`);
-    }),
-  );
+  .handle(async (cli, id: string) => {
+    const reply = await cli.request<Run>("POST", route`/v1/runs/${id}/cancel`);
+    cli.print(reply, () => `Run ${id} is ${reply.status}.`);
+  });
 
 const runs = new Command("runs")
   .description("List runs, newest first")
   .argument("[name]", "only those of this suite or test")
   .option("--limit <n>", "how many", integer(1, LIMITS.pageSize), 20)
-  .action(
-    action(async (cli, name: string | undefined, { limit }: { limit: number }) => {
-      const page = await cli.request<Page<Run>>("GET", "/v1/runs", { query: { name, limit } });
-      cli.print(page, () => describeRuns(page.items));
-    }),
-  );
+  .handle(async (cli, name: string | undefined, { limit }: { limit: number }) => {
+    const page = await cli.request<Page<Run>>("GET", "/v1/runs", { query: { name, limit } });
+    cli.print(page, () => describeRuns(page.items));
+  });
 
 function describeRuns(items: Run[]): string {
   if (items.length === 0) return "There are no runs.";
@@ -126,20 +109,18 @@ const add = new Command("add")
   .option("--name <name>", "the case's name (default: made from the id)")
   .option("--reference <text>", "the answer that should have been given")
   .option("--critical", "fail the run whenever this case fails")
-  .action(
-    action(async (cli, suite: string | undefined, options: Options) => {
-      const { fromEvaluation: id, name = `from-${id.slice(-12)}`, critical, reference } = options;
-      const client = await cli.connect();
-      const evaluation = await client.evaluations.get(id);
-      const subject = { ...(await getSubject(client, id)), ...defined({ reference }) };
-      parseOrRefuse(Subject, subject, "The case");
-      const added = defined({ name, description: `From evaluation ${id}.`, critical, ...subject });
-      parseOrRefuse(FileCase, added, "The case");
-      const put = suite !== undefined && isSuiteFile(suite) ? addToFile : addToStored;
-      const reply = await put(cli, suite ?? "", added, evaluation);
-      cli.print(reply, () => `Added ${name}${suite ? ` to ${suite}` : ""}.`);
-    }),
-  );
+  .handle(async (cli, suite: string | undefined, options: Options) => {
+    const { fromEvaluation: id, name = `from-${id.slice(-12)}`, critical, reference } = options;
+    const client = await cli.connect();
+    const evaluation = await client.evaluations.get(id);
+    const subject = { ...(await getSubject(client, id)), ...defined({ reference }) };
+    parseOrRefuse(Subject, subject, "The case");
+    const added = defined({ name, description: `From evaluation ${id}.`, critical, ...subject });
+    parseOrRefuse(FileCase, added, "The case");
+    const put = suite !== undefined && isSuiteFile(suite) ? addToFile : addToStored;
+    const reply = await put(cli, suite ?? "", added, evaluation);
+    cli.print(reply, () => `Added ${name}${suite ? ` to ${suite}` : ""}.`);
+  });
 
 function taken(name: string): Error {
   return usageError(`There is a case named "${name}" already.`, "Choose another with --name.");
@@ -187,25 +168,22 @@ const save = withSavedOptions(new Command("save"))
   .description("Store a file's suites and cases, replacing those of the same names")
   .argument("<file>")
   .option("--parent <suite>", "the stored suite to put it in")
-  .action(
-    action(async (cli, file: string, { parent, ...saved }: Saved & { parent?: string }) => {
-      const suite = await loadSuite(file, cli.note, saved);
-      const suites = namesIn(suite);
-      const twice = suites.find((name, index) => suites.indexOf(name) < index);
-      if (twice)
-        throw usageError(`Two suites are named "${twice}".`, "Give each a name of its own.");
-      await store(await cli.connect(), suite, parent);
-      const cases = casesIn(suite);
-      const tests = cases.map(({ test }) => test.name);
-      cli.print(
-        { suites, tests },
-        () => `Stored ${count(tests.length, "test")} in ${suites.join(", ")}.`,
-      );
-      if (cases.some(({ target }) => target) || suite.baseline || suite.repeats) {
-        cli.note("A target, a baseline and repeats are not stored. Give them as options of a run.");
-      }
-    }),
-  );
+  .handle(async (cli, file: string, { parent, ...saved }: Saved & { parent?: string }) => {
+    const suite = await loadSuite(file, cli.note, saved);
+    const suites = namesIn(suite);
+    const twice = suites.find((name, index) => suites.indexOf(name) < index);
+    if (twice) throw usageError(`Two suites are named "${twice}".`, "Give each a name of its own.");
+    await store(await cli.connect(), suite, parent);
+    const cases = casesIn(suite);
+    const tests = cases.map(({ test }) => test.name);
+    cli.print(
+      { suites, tests },
+      () => `Stored ${count(tests.length, "test")} in ${suites.join(", ")}.`,
+    );
+    if (cases.some(({ target }) => target) || suite.baseline || suite.repeats) {
+      cli.note("A target, a baseline and repeats are not stored. Give them as options of a run.");
+    }
+  });
 
 function namesIn({ definition, suites }: LoadedSuite): string[] {
   return [definition.name, ...suites.flatMap(namesIn)];
@@ -224,54 +202,48 @@ async function store(client: AssayClient, suite: LoadedSuite, parent?: string): 
 const list = new Command("list")
   .description("List stored suites and tests")
   .argument("[suite]", "only what is directly in this suite")
-  .action(
-    action(async (cli, suite: string | undefined) => {
-      const client = await cli.connect();
-      const tests = await Array.fromAsync(client.paginate<TestSummary>("/v1/tests", { suite }));
-      const all = await Array.fromAsync(client.paginate<Suite>("/v1/suites"));
-      const suites = all.filter(({ parent }) => suite === undefined || parent === suite);
-      const judgedBy = {
-        Rubric: ({ rubric }: Suite | TestSummary) => rubric && String(rubric),
-        Agent: ({ agent }: Suite | TestSummary) => agent,
-      };
-      const shown = sections(
-        suites.length > 0 &&
-          tableOf(suites, { Suite: (one) => one.name, In: (one) => one.parent, ...judgedBy }),
-        tests.length > 0 &&
-          tableOf(tests, { Test: (one) => one.name, In: (one) => one.suite, ...judgedBy }),
-      );
-      cli.print(
-        { suites, tests },
-        () => shown || "Nothing is stored. `assay test save FILE` stores a suite.",
-      );
-    }),
-  );
+  .handle(async (cli, suite: string | undefined) => {
+    const client = await cli.connect();
+    const tests = await Array.fromAsync(client.paginate<TestSummary>("/v1/tests", { suite }));
+    const all = await Array.fromAsync(client.paginate<Suite>("/v1/suites"));
+    const suites = all.filter(({ parent }) => suite === undefined || parent === suite);
+    const judgedBy = {
+      Rubric: ({ rubric }: Suite | TestSummary) => rubric && String(rubric),
+      Agent: ({ agent }: Suite | TestSummary) => agent,
+    };
+    const shown = sections(
+      suites.length > 0 &&
+        tableOf(suites, { Suite: (one) => one.name, In: (one) => one.parent, ...judgedBy }),
+      tests.length > 0 &&
+        tableOf(tests, { Test: (one) => one.name, In: (one) => one.suite, ...judgedBy }),
+    );
+    cli.print(
+      { suites, tests },
+      () => shown || "Nothing is stored. `assay test save FILE` stores a suite.",
+    );
+  });
 
 const promoteCriteria = new Command("promote-criteria")
   .description("Turn a stored test's inline criteria into a Draft rubric, and link it")
   .argument("<test>")
-  .action(
-    action(async (cli, name: string) => {
-      const reply = await cli.request<Promotion>("POST", route`/v1/tests/${name}/promote-criteria`);
-      const { key } = reply.rubric;
-      cli.print(
-        reply,
-        () =>
-          `Linked the Draft ${key}. The test runs again once that is published: assay rubric publish ${key}`,
-      );
-    }),
-  );
+  .handle(async (cli, name: string) => {
+    const reply = await cli.request<Promotion>("POST", route`/v1/tests/${name}/promote-criteria`);
+    const { key } = reply.rubric;
+    cli.print(
+      reply,
+      () =>
+        `Linked the Draft ${key}. The test runs again once that is published: assay rubric publish ${key}`,
+    );
+  });
 
 const remove = new Command("delete")
   .description("Delete a stored test, keeping its runs")
   .argument("<name>")
   .option("--suite", "delete the empty suite of that name instead")
-  .action(
-    action(async (cli, name: string, { suite }: { suite?: boolean }) => {
-      const path = suite ? route`/v1/suites/${name}` : route`/v1/tests/${name}`;
-      cli.print(await cli.request("DELETE", path), () => `Deleted ${name}.`);
-    }),
-  );
+  .handle(async (cli, name: string, { suite }: { suite?: boolean }) => {
+    const path = suite ? route`/v1/suites/${name}` : route`/v1/tests/${name}`;
+    cli.print(await cli.request("DELETE", path), () => `Deleted ${name}.`);
+  });
 
 const test = new Command("test").description("Run suites of cases through a gate");
 for (const command of [suite, run, add, runs, show, cancel, save, list, promoteCriteria, remove]) {

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
-import { Command } from "commander";
 import type { ExportPage, ExportPart, ExportStart, ImportProgress } from "../../api/transfer.ts";
 import type { AssayClient } from "../../client/client.ts";
 import { count } from "../../core/phrases.ts";
-import { action, type Cli } from "../action.ts";
+import { type Cli, Command } from "../command.ts";
 import { usageError } from "../errors.ts";
 import {
   checkExportFile,
@@ -31,25 +30,23 @@ export const exportCommand = new Command("export")
   .description("Write the whole installation to a file")
   .argument("<file>", "such as assay.jsonl.gz; compressed if it ends in .gz")
   .option("--force", "replace the file if it exists")
-  .action(
-    action(async (cli, file: string, { force }: { force?: boolean }) => {
-      if (file === "-") throw usageError("An export is written to a file.", "Give its name.");
-      if (!force && existsSync(file)) {
-        throw usageError(`${file} exists.`, "Choose another name, or replace it with --force.");
-      }
-      const client = await cli.connect();
-      const { header, cursor } = await client.request<ExportStart>("POST", "/v1/exports");
-      const summary = await writeExportFile(file, header, partsOf(cli, client, cursor));
-      const unfinished = describeUnfinished(header);
-      cli.print(summary, () =>
-        [
-          `Exported to ${file}. It holds every subject's text, and no source's or sink's secret.`,
-          ...unfinished,
-          ...(unfinished.length > 0 ? ["To move that too, let it finish and export again."] : []),
-        ].join("\n"),
-      );
-    }),
-  );
+  .handle(async (cli, file: string, { force }: { force?: boolean }) => {
+    if (file === "-") throw usageError("An export is written to a file.", "Give its name.");
+    if (!force && existsSync(file)) {
+      throw usageError(`${file} exists.`, "Choose another name, or replace it with --force.");
+    }
+    const client = await cli.connect();
+    const { header, cursor } = await client.request<ExportStart>("POST", "/v1/exports");
+    const summary = await writeExportFile(file, header, partsOf(cli, client, cursor));
+    const unfinished = describeUnfinished(header);
+    cli.print(summary, () =>
+      [
+        `Exported to ${file}. It holds every subject's text, and no source's or sink's secret.`,
+        ...unfinished,
+        ...(unfinished.length > 0 ? ["To move that too, let it finish and export again."] : []),
+      ].join("\n"),
+    );
+  });
 
 async function sendParts(
   client: AssayClient,
@@ -87,21 +84,19 @@ function describeSecrets({ needSecrets: { sources, sinks } }: ImportProgress): s
 export const importCommand = new Command("import")
   .description("Fill a new installation from an export; run it again to resume")
   .argument("<file>", "a file that assay export wrote")
-  .action(
-    action(async (cli, file: string) => {
-      const { header, parts, sha256 } = await checkExportFile(file);
-      const client = await cli.connect();
-      const path = `/v1/imports/${sha256}`;
-      const begun = await client.request<ImportProgress>("PUT", path, { body: header });
-      if (begun.status === "Running") await sendParts(client, file, begun, parts);
-      const body = { header, parts };
-      const done = await client.request<ImportProgress>("PUT", `${path}/end`, { body });
-      cli.print(done, () =>
-        [
-          begun.status === "Done" ? `${file} has been imported already.` : `Imported ${file}.`,
-          ...describeUnfinished(header),
-          ...describeSecrets(done),
-        ].join("\n"),
-      );
-    }),
-  );
+  .handle(async (cli, file: string) => {
+    const { header, parts, sha256 } = await checkExportFile(file);
+    const client = await cli.connect();
+    const path = `/v1/imports/${sha256}`;
+    const begun = await client.request<ImportProgress>("PUT", path, { body: header });
+    if (begun.status === "Running") await sendParts(client, file, begun, parts);
+    const body = { header, parts };
+    const done = await client.request<ImportProgress>("PUT", `${path}/end`, { body });
+    cli.print(done, () =>
+      [
+        begun.status === "Done" ? `${file} has been imported already.` : `Imported ${file}.`,
+        ...describeUnfinished(header),
+        ...describeSecrets(done),
+      ].join("\n"),
+    );
+  });

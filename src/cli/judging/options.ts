@@ -1,22 +1,24 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { InvalidArgumentError } from "commander";
 import { LIMITS } from "../../core/limits.ts";
-import { defined } from "../../core/values.ts";
+import { defined, pick } from "../../core/values.ts";
 import { Settings } from "../../rubric/settings.ts";
+import type { Command } from "../command.ts";
 import { choice, integer, list, temperature } from "../options.ts";
 
-export interface JudgeOptions
-  extends Pick<
-    Settings,
-    | "model"
-    | "mode"
-    | "samples"
-    | "aggregate"
-    | "panel"
-    | "onBadAnswer"
-    | "reuse"
-    | "maxTokens"
-    | "temperature"
-  > {
+/** The options that are settings of the same name. */
+const SETTINGS = [
+  "model",
+  "panel",
+  "mode",
+  "samples",
+  "aggregate",
+  "onBadAnswer",
+  "reuse",
+  "maxTokens",
+  "temperature",
+] as const;
+
+export interface JudgeOptions extends Pick<Settings, (typeof SETTINGS)[number]> {
   evaluator?: string;
   prompt?: string;
   framePrompt?: string;
@@ -54,18 +56,10 @@ export function withJudgeOptions(command: Command): Command {
 
 /** Only what was given, so that it overrides nothing else. */
 export function judgeChoice(options: JudgeOptions): { evaluator?: string; settings?: Settings } {
-  const { evaluator, model, panel, mode, samples, aggregate, onBadAnswer, reuse } = options;
+  const { evaluator } = options;
   const isAgent = /^(agent|ai)$/i.test(evaluator ?? "");
   const settings = defined<Settings>({
-    model,
-    panel,
-    mode,
-    samples,
-    aggregate,
-    onBadAnswer,
-    reuse,
-    maxTokens: options.maxTokens,
-    temperature: options.temperature,
+    ...pick(options, SETTINGS),
     [isAgent ? "agent" : "judge"]: options.prompt,
     systemPrompt: options.framePrompt,
     criterionPrompt: options.criterionPrompt,

@@ -1,11 +1,10 @@
 import { basename, extname } from "node:path";
-import type { Command } from "commander";
 import { LIMITS } from "../../core/limits.ts";
 import { defined, isRecord } from "../../core/values.ts";
 import { isYamlName, parseDocument } from "../../files/document.ts";
 import { hasOutput } from "../../subject/case.ts";
-import type { SubjectFile } from "../../subject/content.ts";
-import { Subject } from "../../subject/inline.ts";
+import { Subject, type SubjectFile } from "../../subject/content.ts";
+import type { Command } from "../command.ts";
 import { usageError } from "../errors.ts";
 import { nameOf, readBytes, readText } from "../files.ts";
 import { encodingOption, repeated } from "../options.ts";

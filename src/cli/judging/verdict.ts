@@ -1,9 +1,8 @@
 import type { Evaluation, JudgedCriterion, RubricPin } from "../../api/evaluations.ts";
 import { count } from "../../core/phrases.ts";
-import { answerOf, whyUnjudged } from "../../rubric/verdict.ts";
+import { answerOf, whyUnjudged } from "../../rubric/unjudged.ts";
 import { EXIT, type ExitCode } from "../errors.ts";
-import { decimal, fields, sections, table } from "../terminal/format.ts";
-import { paint, type Style, wrap } from "../terminal/text.ts";
+import { decimal, fields, paint, type Style, sections, table, wrap } from "../terminal/text.ts";
 
 const STYLE_OF_EXIT: Record<number, Style> = { 0: "green", 1: "red", 3: "yellow" };
 

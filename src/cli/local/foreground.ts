@@ -1,7 +1,7 @@
 import { Option } from "commander";
 import type { SignInLink } from "../../api/keys.ts";
 import { HttpClient } from "../../client/http.ts";
-import type { Cli } from "../action.ts";
+import type { Cli } from "../command.ts";
 import { usageError } from "../errors.ts";
 import { integer } from "../options.ts";
 import { offerLeases, takeLease } from "./leases.ts";

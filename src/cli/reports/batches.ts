@@ -1,13 +1,21 @@
 import type { Batch, BatchEstimate } from "../../api/batches.ts";
 import type { Evaluation } from "../../api/evaluations.ts";
 import type { Problem } from "../../core/errors.ts";
-import { whyUnjudged } from "../../rubric/verdict.ts";
+import { whyUnjudged } from "../../rubric/unjudged.ts";
 import { meanFigure, shareFigure } from "../../stats/intervals.ts";
 import { whyPaused } from "../batches/follow.ts";
 import { EXIT, type ExitCode } from "../errors.ts";
 import { describeUsage, dollars, exitCodeOf, rubricLabel } from "../judging/verdict.ts";
-import { decimal, fields, figure, minute, percent, sections, tableOf } from "../terminal/format.ts";
-import { oneLine } from "../terminal/text.ts";
+import {
+  decimal,
+  fields,
+  figure,
+  minute,
+  oneLine,
+  percent,
+  sections,
+  tableOf,
+} from "../terminal/text.ts";
 
 const ITEMS_NAMED = 10;
 

@@ -15,14 +15,16 @@ import {
   type Format,
   fields,
   figure,
+  paint,
   percent,
   range,
+  type Style,
   score,
   sections,
   signed,
   table,
-} from "../terminal/format.ts";
-import { paint, type Style, wrap } from "../terminal/text.ts";
+  wrap,
+} from "../terminal/text.ts";
 
 const DISAGREEMENTS_SHOWN = 5;
 

@@ -8,7 +8,7 @@ import { SubjectReader } from "../../files/subjects.ts";
 import type { Row } from "../../files/table.ts";
 import { placeIn } from "../../files/text.ts";
 import { tidy } from "../../rubric/tidy.ts";
-import type { Subject } from "../../subject/inline.ts";
+import type { Subject } from "../../subject/content.ts";
 import { usageError } from "../errors.ts";
 import { readTable, type TableFlags } from "../files.ts";
 import { FileCase } from "./schema.ts";

@@ -1,14 +1,21 @@
 import { setMaxListeners } from "node:events";
+import { mkdir, rename, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
 import type { z } from "zod";
 import type { Run, RunRequest } from "../../api/runs.ts";
 import type { AssayClient } from "../../client/client.ts";
-import { route } from "../../client/http.ts";
-import { poll } from "../../client/resource.ts";
-import type { Cli } from "../action.ts";
+import { poll, route } from "../../client/http.ts";
 import { pauseWatcher, progressDetail } from "../batches/follow.ts";
+import type { Cli } from "../command.ts";
+import { EXIT, type ExitCode } from "../errors.ts";
 import { progressBar } from "../terminal/progress.ts";
-import type { FileBaseline } from "./baseline-file.ts";
+import { baselineText, type FileBaseline } from "./baseline-file.ts";
+import type { ReportOptions } from "./options.ts";
 import { keepRunAlive, type Outputs, sendOutputs } from "./outputs.ts";
+import { junitReport } from "./reports/junit.ts";
+import { markdownReport } from "./reports/markdown.ts";
+import { reportOn } from "./reports/report.ts";
+import { terminalReport } from "./reports/terminal.ts";
 import { getCases, getRun } from "./runs.ts";
 
 const SIGNALS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
@@ -112,4 +119,32 @@ export function awaitRun(
     return run;
   };
   return poll(look, ({ status, received, total }) => status !== "Running" || received < total);
+}
+
+const EXITS = { Passed: EXIT.passed, Failed: EXIT.failed, Unjudged: EXIT.couldNotJudge };
+
+async function write(path: string, text: string): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(path, text);
+}
+
+/** Reports on a run, saves it as a baseline if asked, and gives its exit code. */
+export async function finish(
+  cli: Cli,
+  client: AssayClient,
+  run: Run,
+  { junit, markdown, saveTo }: ReportOptions & { saveTo?: string },
+): Promise<ExitCode> {
+  const report = await reportOn(client, run);
+  cli.print(report, terminalReport);
+  if (junit) await write(junit, junitReport(report));
+  if (markdown) await write(markdown, markdownReport(report));
+  const judged = run.result?.checks.find(({ name }) => name === "judged")?.outcome === "Passed";
+  if (saveTo && judged) {
+    // By rename, so that a full disk cannot cost the baseline that was there.
+    await write(`${saveTo}.partial`, await baselineText(client, report));
+    await rename(`${saveTo}.partial`, saveTo);
+    cli.note(`Saved the baseline ${saveTo}. Commit it with the code.`);
+  } else if (saveTo) cli.note("The baseline was not saved, as the run was not fully judged.");
+  return EXITS[run.result?.outcome ?? "Unjudged"];
 }

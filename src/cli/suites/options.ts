@@ -1,7 +1,8 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { LIMITS } from "../../core/limits.ts";
 import type { Saved } from "../../files/table.ts";
 import { PassConditions } from "../../stats/run-decision.ts";
+import type { Command } from "../command.ts";
 import { usageError } from "../errors.ts";
 import { type JudgeOptions, withJudgeOptions } from "../judging/options.ts";
 import { choice, fraction, integer, keyValue, withSavedOptions } from "../options.ts";

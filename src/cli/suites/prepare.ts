@@ -1,22 +1,23 @@
 import { existsSync } from "node:fs";
 import { validate as isId } from "uuid";
 import type { RefOrRubric } from "../../api/rubrics.ts";
-import type { WholeSuite } from "../../api/tests.ts";
+import type { SuiteDefinition, WholeSuite } from "../../api/tests.ts";
 import type { AssayClient } from "../../client/client.ts";
+import { route } from "../../client/http.ts";
+import { sha256 } from "../../core/hash.ts";
 import { didYouMean } from "../../core/shapes.ts";
-import { defined } from "../../core/values.ts";
-import type { Cli } from "../action.ts";
-import { usageError } from "../errors.ts";
-import { checkColumns } from "../judging/check-columns.ts";
+import { defined, pick } from "../../core/values.ts";
+import type { Settings } from "../../rubric/settings.ts";
+import type { Cli } from "../command.ts";
+import { unlessMissing, usageError } from "../errors.ts";
 import { judgeChoice } from "../judging/options.ts";
-import { readRubricArgument } from "../rubric-files.ts";
+import { checkColumns, readRubricArgument } from "../rubric-files.ts";
 import { readBaseline } from "./baseline-file.ts";
 import { asSuiteField } from "./case-files.ts";
 import type { Execution } from "./execute.ts";
 import { casesIn, type LoadedSuite, loadSuite } from "./load.ts";
 import { type RunOptions, targetFrom } from "./options.ts";
 import { outputsOfFile, outputsOfStored } from "./outputs.ts";
-import { definitionOf } from "./prompt-files.ts";
 
 /** A file, one case of a file, a stored suite or a stored test. */
 export interface Selection {
@@ -113,15 +114,8 @@ function onlyCase(suite: LoadedSuite, name: string): LoadedSuite {
 async function wholeSuite(client: AssayClient, suite: LoadedSuite): Promise<WholeSuite> {
   const suites: WholeSuite[] = [];
   for (const inner of suite.suites) suites.push(await wholeSuite(client, inner));
-  const cases = suite.cases.map(
-    ({ test: { name, rubric, agent, critical, oracles, inputDigest } }) => ({
-      name,
-      rubric,
-      agent,
-      critical,
-      oracles,
-      inputDigest,
-    }),
+  const cases = suite.cases.map(({ test }) =>
+    pick(test, ["name", "rubric", "agent", "critical", "oracles", "inputDigest"]),
   );
   return { ...(await definitionOf(client, suite)), cases, suites };
 }
@@ -140,4 +134,27 @@ async function checkCaseFiles(
     if (rubric) await checkColumns(cli, rubric, { ...file, gives }, asSuiteField);
   }
   for (const inner of suite.suites) await checkCaseFiles(cli, inner, { chosen, inherited: rubric });
+}
+
+const SETTINGS_OF: Record<string, (name: string) => Settings> = {
+  judge: (name) => ({ judge: name, agent: name }),
+  frame: (systemPrompt) => ({ systemPrompt }),
+  criterion: (criterionPrompt) => ({ criterionPrompt }),
+};
+
+/** The suite as the server takes it. A prompt file is stored under its hash, and changes no other. */
+export async function definitionOf(
+  client: AssayClient,
+  { definition, prompts }: LoadedSuite,
+): Promise<SuiteDefinition> {
+  let { settings } = definition;
+  for (const [kind, template] of Object.entries(prompts)) {
+    const name = `file:${(await sha256(template)).slice(0, 16)}`;
+    // Looked for first, since storing one takes an admin key and using one does not.
+    if (!(await unlessMissing(client.request("GET", route`/v1/prompts/${kind}/${name}`)))) {
+      await client.request("POST", "/v1/prompts", { body: { kind, name, template } });
+    }
+    settings = { ...settings, ...SETTINGS_OF[kind]?.(`${name}@1`) };
+  }
+  return { ...definition, settings };
 }

@@ -4,7 +4,7 @@ import type { SubjectContent } from "../../api/subjects.ts";
 import type { AssayClient } from "../../client/client.ts";
 import { route } from "../../client/http.ts";
 import { subjectFrom } from "../../subject/case.ts";
-import type { Subject } from "../../subject/inline.ts";
+import type { Subject } from "../../subject/content.ts";
 
 export const READS_AT_ONCE = 8;
 

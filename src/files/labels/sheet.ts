@@ -5,7 +5,7 @@ import { canonicalJson } from "../../core/hash.ts";
 import { defined, isRecord, looseName } from "../../core/values.ts";
 import type { Answer } from "../../rubric/result.ts";
 import type { Leaf } from "../../rubric/tree.ts";
-import type { Subject } from "../../subject/inline.ts";
+import type { Subject } from "../../subject/content.ts";
 import { shapeInline } from "../../subject/shape.ts";
 import { type Column, listHeaders } from "../columns.ts";
 import { SUBJECT_COLUMNS } from "../subject-columns.ts";

@@ -22,7 +22,6 @@ import {
 import { PageQuery, pageFields, pageOf } from "../../api/common.ts";
 import { Evaluation, ExportFormat, historyFields } from "../../api/evaluations.ts";
 import { strict } from "../../core/shapes.ts";
-import { idempotencyOf } from "../input.ts";
 import { download } from "../replies.ts";
 import { route } from "../route.ts";
 
@@ -38,8 +37,8 @@ export const batchRoutes = [
     idempotent: true,
     status: 202,
     reply: Batch,
-    async handle({ ctx, body, http }) {
-      const batch = await createBatch(ctx, body, await idempotencyOf(http, ctx, body));
+    async handle({ ctx, body, idempotency, http }) {
+      const batch = await createBatch(ctx, body, idempotency);
       http.header("Location", `/v1/batches/${batch.id}`);
       return batch;
     },

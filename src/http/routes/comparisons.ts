@@ -17,7 +17,7 @@ import {
   Pair,
 } from "../../api/comparisons.ts";
 import { ModelCall } from "../../api/evaluations.ts";
-import { idempotencyOf } from "../input.ts";
+import { couldNotJudge, verdictReply } from "../replies.ts";
 import { route } from "../route.ts";
 
 export const comparisonRoutes = [
@@ -28,19 +28,9 @@ export const comparisonRoutes = [
     idempotent: true,
     status: 201,
     reply: Comparison,
-    otherReplies: {
-      424: {
-        description: "It could not be judged, and is stored as Failed.",
-        schema: FailedComparison,
-      },
-    },
-    async handle({ ctx, body, http }) {
-      const comparison = await createComparison(ctx, body, await idempotencyOf(http, ctx, body));
-      http.header("Location", `/v1/comparisons/${comparison.id}`);
-      if (!comparison.error) return comparison;
-      const error = { ...comparison.error, requestId: http.get("requestId") };
-      return http.json({ error, comparison }, 424);
-    },
+    otherReplies: couldNotJudge(FailedComparison),
+    handle: async ({ ctx, body, idempotency, http }) =>
+      verdictReply(http, "comparison", await createComparison(ctx, body, idempotency)),
   }),
   route.get("/v1/comparisons", {
     summary: "List comparisons, newest first",

@@ -14,12 +14,13 @@ import {
   EvaluationBody,
   EvaluationRequest,
   ExportQuery,
+  FailedReply,
   HistoryQuery,
   ModelCall,
 } from "../../api/evaluations.ts";
 import { SubjectContent } from "../../api/subjects.ts";
-import { idempotencyOf, prefersAsync } from "../input.ts";
-import { download, evaluationReply, failedEvaluation } from "../replies.ts";
+
+import { couldNotJudge, download, verdictReply } from "../replies.ts";
 import { route } from "../route.ts";
 
 export const evaluationRoutes = [
@@ -33,12 +34,15 @@ export const evaluationRoutes = [
     reply: Evaluation,
     otherReplies: {
       202: { description: "Pending, under `Prefer: respond-async`.", schema: Evaluation },
-      ...failedEvaluation,
+      ...couldNotJudge(FailedReply),
     },
-    async handle({ ctx, body, http }) {
-      const idempotency = await idempotencyOf(http, ctx, body);
-      const options = { idempotency, wait: !prefersAsync(http) };
-      return evaluationReply(http, await createEvaluation(ctx, body, options));
+    async handle({ ctx, body, idempotency, http }) {
+      const wait = !/\brespond-async\b/i.test(http.req.header("Prefer") ?? "");
+      return verdictReply(
+        http,
+        "evaluation",
+        await createEvaluation(ctx, body, { idempotency, wait }),
+      );
     },
   }),
   route.get("/v1/evaluations", {

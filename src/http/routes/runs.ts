@@ -17,7 +17,6 @@ import {
   RunQuery,
   RunRequest,
 } from "../../api/runs.ts";
-import { idempotencyOf } from "../input.ts";
 import { route } from "../route.ts";
 
 export const runRoutes = [
@@ -28,8 +27,7 @@ export const runRoutes = [
     idempotent: true,
     status: 202,
     reply: Run,
-    handle: async ({ ctx, body, http }) =>
-      createRun(ctx, body, await idempotencyOf(http, ctx, body)),
+    handle: ({ ctx, body, idempotency }) => createRun(ctx, body, idempotency),
   }),
   route.post("/v1/runs/{id}/outputs", {
     summary: "Give a run outputs to judge",

@@ -1,6 +1,5 @@
 import { selfCheck } from "../../actions/agents/self-check.ts";
 import { SelfCheck, SelfCheckBody, SelfCheckRequest } from "../../api/agents.ts";
-import { idempotencyOf } from "../input.ts";
 import { route } from "../route.ts";
 
 export const selfCheckRoutes = [
@@ -12,7 +11,6 @@ export const selfCheckRoutes = [
     idempotent: true,
     status: 201,
     reply: SelfCheck,
-    handle: async ({ ctx, params, body, http }) =>
-      selfCheck(ctx, params.name, body, await idempotencyOf(http, ctx, body)),
+    handle: ({ ctx, params, body, idempotency }) => selfCheck(ctx, params.name, body, idempotency),
   }),
 ];

@@ -1,7 +1,45 @@
-import { at, listAt, scalarsOf, textAt } from "../json.ts";
-import type { SourceKind } from "./contract.ts";
+import { at, listAt, type Scalars, scalarsOf, textAt } from "../json.ts";
+import {
+  type Identity,
+  type Ignored,
+  type Shaped,
+  type SourceKind,
+  unshapeable,
+} from "./contract.ts";
 import { headerPart, MINUTE_MS, verifyHmac, verifyToken } from "./signatures.ts";
-import { callSubject, transcriptTurns } from "./transcripts.ts";
+import { transcriptTurns } from "./transcripts.ts";
+
+// The voice platforms. Each sends a call's transcript, in fields of its own, once the call has ended.
+
+function callIdentity(type?: string, subjectId?: string, agentId?: string): Identity {
+  return { id: subjectId && `${type}:${subjectId}`, type, subjectId, ids: scalarsOf({ agentId }) };
+}
+
+/**
+ * The subject for a call: its turns, or else its plain transcript. A call in which nobody spoke
+ * is ignored, while one with neither field is not understood.
+ */
+function shapeCall(
+  messages: unknown[],
+  { list, transcript }: { list: unknown; transcript?: unknown },
+  metadata: Scalars,
+): Shaped | Ignored {
+  const turns = transcriptTurns(messages);
+  if (turns.some(({ role }) => role !== "system"))
+    return { subject: { messages: turns }, metadata };
+  if (typeof transcript === "string" && transcript !== "")
+    return { subject: { text: transcript }, metadata };
+  if (transcript === "" || (Array.isArray(list) && list.length === turns.length)) {
+    return {
+      ignored:
+        "Nobody spoke in this call. If someone did, check that the platform sends transcripts.",
+    };
+  }
+  throw unshapeable(
+    "The payload holds no transcript that can be read.",
+    "Check that the platform sends transcripts, and that no redacted field covers them.",
+  );
+}
 
 function elevenlabsMessages(entry: unknown): unknown[] {
   const tool_calls = listAt(entry, "tool_calls").map((call) => ({
@@ -37,16 +75,13 @@ export const elevenlabs: SourceKind = {
   identify(payload) {
     const type = textAt(payload, "type");
     const subjectId = textAt(payload, "data.conversation_id");
-    const ids = scalarsOf({ agentId: textAt(payload, "data.agent_id") });
-    return { id: subjectId && `${type}:${subjectId}`, type, subjectId, ids };
+    return callIdentity(type, subjectId, textAt(payload, "data.agent_id"));
   },
 
   shape(payload) {
-    const turns = transcriptTurns(listAt(payload, "data.transcript").flatMap(elevenlabsMessages));
-    const found = callSubject(turns, { list: at(payload, "data.transcript") });
-    return "ignored" in found
-      ? found
-      : { ...found, metadata: scalarsOf({ status: at(payload, "data.status") }) };
+    const messages = listAt(payload, "data.transcript").flatMap(elevenlabsMessages);
+    const metadata = scalarsOf({ status: at(payload, "data.status") });
+    return shapeCall(messages, { list: at(payload, "data.transcript") }, metadata);
   },
 };
 
@@ -85,20 +120,17 @@ export const retell: SourceKind = {
     const type = textAt(payload, "event");
     const call = at(payload, "call") ?? at(payload, "chat");
     const subjectId = textAt(call, "call_id") ?? textAt(call, "chat_id");
-    const ids = scalarsOf({ agentId: textAt(call, "agent_id") });
-    return { id: subjectId && `${type}:${subjectId}`, type, subjectId, ids };
+    return callIdentity(type, subjectId, textAt(call, "agent_id"));
   },
 
   shape(payload) {
     const call = at(payload, "call") ?? at(payload, "chat");
     const lists = TURN_LISTS.map((name) => at(call, name)).filter(Array.isArray);
     const list = lists.find((entries) => entries.length > 0) ?? lists[0];
-    const turns = transcriptTurns(list?.map(retellMessage) ?? []);
-    const found = callSubject(turns, { list, transcript: at(call, "transcript") });
+    const recorded = { list, transcript: at(call, "transcript") };
     const ended = scalarsOf({ endedReason: at(call, "disconnection_reason") });
-    return "ignored" in found
-      ? found
-      : { ...found, metadata: { ...ended, ...scalarsOf(at(call, "metadata")) } };
+    const own = scalarsOf(at(call, "metadata"));
+    return shapeCall(list?.map(retellMessage) ?? [], recorded, { ...ended, ...own });
   },
 };
 
@@ -133,18 +165,14 @@ export const vapi: SourceKind = {
   identify(payload) {
     const type = textAt(payload, "message.type");
     const subjectId = textAt(payload, "message.call.id");
-    const ids = scalarsOf({ agentId: textAt(payload, "message.call.assistantId") });
-    return { id: subjectId && `${type}:${subjectId}`, type, subjectId, ids };
+    return callIdentity(type, subjectId, textAt(payload, "message.call.assistantId"));
   },
 
   shape(payload) {
     const artifact = at(payload, "message.artifact");
-    const found = callSubject(transcriptTurns(listAt(artifact, "messages").map(vapiMessage)), {
-      list: at(artifact, "messages"),
-      transcript: at(artifact, "transcript"),
-    });
+    const recorded = { list: at(artifact, "messages"), transcript: at(artifact, "transcript") };
     const ended = scalarsOf({ endedReason: at(payload, "message.endedReason") });
     const own = scalarsOf(at(payload, "message.call.metadata"));
-    return "ignored" in found ? found : { ...found, metadata: { ...ended, ...own } };
+    return shapeCall(listAt(artifact, "messages").map(vapiMessage), recorded, { ...ended, ...own });
   },
 };

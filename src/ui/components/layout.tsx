@@ -1,7 +1,7 @@
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import type { Scope } from "../../api/keys.ts";
 import { type Caller, may } from "../../core/caller.ts";
-import type { View } from "../page.ts";
+import type { View } from "../page.tsx";
 
 const SECTIONS: { name: string; href: string; paths: RegExp; scopes: Scope[] }[] = [
   { name: "Overview", href: "/", paths: /^\/$/, scopes: ["read"] },

@@ -3,7 +3,7 @@ import type { Paused } from "../../api/models.ts";
 import type { AssayError, ErrorDetails } from "../../core/errors.ts";
 import { PAUSE_REASONS } from "../../core/phrases.ts";
 import { plural } from "../format.ts";
-import type { View } from "../page.ts";
+import type { View } from "../page.tsx";
 import { Time } from "./facts.tsx";
 
 export type Tone = "good" | "bad" | "warn" | "unjudged" | "info" | "plain";

@@ -3,7 +3,7 @@ import { AssayError } from "../../core/errors.ts";
 import { structureOf } from "../../core/json.ts";
 import { defined } from "../../core/values.ts";
 import { replyIn } from "../../subject/view.ts";
-import type { Form } from "../form.ts";
+import type { Form } from "../page.tsx";
 import { TextArea } from "./fields.tsx";
 
 export const SubjectFields: FC = () => (

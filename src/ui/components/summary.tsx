@@ -2,7 +2,7 @@ import type { FC } from "hono/jsx";
 import type { PopulationShown } from "../../api/statistics.ts";
 import { leftOutOf, type Summary } from "../../stats/summary.ts";
 import { count, decimal, money, NONE, percent, range } from "../format.ts";
-import { withQuery } from "../page.ts";
+import { withQuery } from "../page.tsx";
 import type { Stat } from "./facts.tsx";
 import { Tabs } from "./layout.tsx";
 

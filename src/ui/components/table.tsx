@@ -1,7 +1,8 @@
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import type { Page } from "../../api/common.ts";
-import { withQuery } from "../page.ts";
+import { withQuery } from "../page.tsx";
+import { Time } from "./facts.tsx";
 import { ButtonLink } from "./fields.tsx";
 import { Card } from "./layout.tsx";
 import { Empty } from "./notices.tsx";
@@ -53,6 +54,19 @@ export const RowLink: FC<PropsWithChildren<{ to: string }>> = ({ to, children })
     {children}
   </a>
 );
+
+export function timeColumn<Row>(head: string, time: (row: Row) => string | null): Column<Row> {
+  const cell = (row: Row): Child => {
+    const at = time(row);
+    return at && <Time at={at} />;
+  };
+  return { head, class: "wide number", cell };
+}
+
+/** A line of explanation, cut to the spare width. */
+export function remarkColumn<Row>(head: string, remark: (row: Row) => Child): Column<Row> {
+  return { head, class: "wide fill", cell: (row) => <span class="clip muted">{remark(row)}</span> };
+}
 
 export interface Paged<Row> {
   url: URL;

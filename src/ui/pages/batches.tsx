@@ -5,15 +5,14 @@ import type { Batch } from "../../api/batches.ts";
 import { PageQuery } from "../../api/common.ts";
 import { may } from "../../core/caller.ts";
 import { Progress } from "../charts/plot.tsx";
-import { EvaluationTable, pinName } from "../components/evaluation-table.tsx";
 import { Stats, Time } from "../components/facts.tsx";
 import { ButtonLink, Post } from "../components/fields.tsx";
 import { Card, Heading } from "../components/layout.tsx";
 import { Badge, PausedNotice } from "../components/notices.tsx";
-import { Listing, Pager, RowLink, Table } from "../components/table.tsx";
+import { Listing, Pager, RowLink, Table, timeColumn } from "../components/table.tsx";
+import { EvaluationTable, pinName } from "../components/verdict.tsx";
 import { count, money, plural } from "../format.ts";
-import { at, page, queryOf, withQuery } from "../page.ts";
-import { goTo } from "../respond.tsx";
+import { at, goTo, page, queryOf, withQuery } from "../page.tsx";
 
 const State: FC<{ batch: Batch }> = ({ batch: { status, paused } }) =>
   paused ? (
@@ -33,7 +32,7 @@ const BatchProgress: FC<{ batch: Batch }> = ({ batch }) => (
 );
 
 const BatchTable: FC<{ rows: Batch[] }> = ({ rows }) => (
-  <Table
+  <Table<Batch>
     label="Batches"
     rows={rows}
     columns={[
@@ -49,7 +48,7 @@ const BatchTable: FC<{ rows: Batch[] }> = ({ rows }) => (
         cell: ({ submitted, total }) => `${count(submitted)} of ${count(total)}`,
       },
       { head: "Failed", class: "wide number", cell: ({ failed }) => count(failed) },
-      { head: "Started", class: "wide number", cell: ({ createdAt }) => <Time at={createdAt} /> },
+      timeColumn("Started", ({ createdAt }) => createdAt),
     ]}
   />
 );

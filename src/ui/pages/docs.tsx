@@ -5,7 +5,7 @@ import { ButtonLink } from "../components/fields.tsx";
 import { Card, Heading } from "../components/layout.tsx";
 import { Prose } from "../components/notices.tsx";
 import { asText, words } from "../format.ts";
-import { page } from "../page.ts";
+import { page } from "../page.tsx";
 
 interface Payload {
   description?: string;

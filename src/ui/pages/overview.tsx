@@ -13,7 +13,7 @@ import { Badge, Empty, PausedNotice } from "../components/notices.tsx";
 import { Counted, LeftOut, Periods, summaryStats } from "../components/summary.tsx";
 import { Pager } from "../components/table.tsx";
 import { clip, decimal, signed } from "../format.ts";
-import { at, page, queryOf } from "../page.ts";
+import { at, page, queryOf } from "../page.tsx";
 
 const RUBRICS_PER_PAGE = 10;
 

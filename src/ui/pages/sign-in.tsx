@@ -8,8 +8,7 @@ import type { Http } from "../../http/route.ts";
 import { Input, Submit } from "../components/fields.tsx";
 import { Card, homeOf } from "../components/layout.tsx";
 import { Refusal } from "../components/notices.tsx";
-import { type PageInput, page, type View } from "../page.ts";
-import { goTo } from "../respond.tsx";
+import { goTo, type PageInput, page, type View } from "../page.tsx";
 
 /** Cookies ignore ports, so two local servers would otherwise sign each other's users out. */
 function cookieOf(http: Http): { name: string; options: CookieOptions } {

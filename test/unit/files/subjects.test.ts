@@ -1,6 +1,6 @@
 import Papa from "papaparse";
 import { describe, expect, it } from "vitest";
-import { contentOf } from "../../../src/subject/inline.ts";
+import { contentOf } from "../../../src/subject/content.ts";
 import { viewOf } from "../../../src/subject/view.ts";
 import { REFUND_RUN } from "../../support/conversations.ts";
 import { readBatch, refusal } from "../../support/tables.ts";

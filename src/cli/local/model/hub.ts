@@ -1,11 +1,11 @@
-// The Hugging Face hub, under the variables that its own clients read.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { usageError } from "../../errors.ts";
-import { userCache } from "./cache.ts";
+import { requireHttpAddress, usageError } from "../../errors.ts";
 import { fetchJson, type Host, type RemoteFile } from "./download.ts";
-import { cannotRunModel } from "./machine.ts";
+import { cannotRunModel, userCache } from "./machine.ts";
+
+// The Hugging Face hub, under the variables that its own clients read.
 
 const Listing = z.array(
   z.object({
@@ -40,9 +40,7 @@ export async function openRepository(name: string): Promise<Repository> {
     );
   }
   const hub = (HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, "");
-  if (!/^https?:$/.test(URL.parse(hub)?.protocol ?? "")) {
-    throw usageError("HF_ENDPOINT is not an HTTP address.", "Write it as https://huggingface.co.");
-  }
+  requireHttpAddress("HF_ENDPOINT", hub, "https://huggingface.co");
   const token = readToken();
   const host: Host = {
     headers: token ? { Authorization: `Bearer ${token}` } : {},

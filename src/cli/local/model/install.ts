@@ -7,9 +7,8 @@ import { z } from "zod";
 import { endWithThisProcess } from "../orphans.ts";
 import type { LogLine } from "../runtime.ts";
 import { writePrivate } from "../settings.ts";
-import { makeOnce, userCache } from "./cache.ts";
 import { download, fetchJson, type Host } from "./download.ts";
-import { cannotRunModel } from "./machine.ts";
+import { cannotRunModel, makeOnce, userCache } from "./machine.ts";
 
 const BUILD = 9222;
 const RELEASE = `https://api.github.com/repos/ggml-org/llama.cpp/releases/tags/b${BUILD}`;

@@ -5,7 +5,7 @@ import { basename, join, resolve } from "node:path";
 import { z } from "zod";
 import { randomHex } from "../../../core/hash.ts";
 import { sleep } from "../../../core/values.ts";
-import type { Cli } from "../../action.ts";
+import type { Cli } from "../../command.ts";
 import { endWithThisProcess } from "../orphans.ts";
 import { freePort, HOST } from "../ports.ts";
 import { findLlamaServer } from "./install.ts";

@@ -4,7 +4,6 @@ import { basename, dirname, join, resolve } from "node:path";
 import { usageError } from "../../errors.ts";
 import { progressBar } from "../../terminal/progress.ts";
 import type { LogLine } from "../runtime.ts";
-import { makeOnce } from "./cache.ts";
 import {
   checkConvertible,
   convertToGguf,
@@ -13,7 +12,7 @@ import {
 } from "./convert/convert.ts";
 import { bytesAt, download } from "./download.ts";
 import { modelsFolder, openRepository } from "./hub.ts";
-import { requireDisk, requireMemory, sizeText } from "./machine.ts";
+import { makeOnce, requireDisk, requireMemory, sizeText } from "./machine.ts";
 
 // From what the user named to a GGUF file, downloaded and converted once.
 

@@ -1,5 +1,4 @@
-import { sections } from "../../terminal/format.ts";
-import { oneLine, printable } from "../../terminal/text.ts";
+import { oneLine, printable, sections } from "../../terminal/text.ts";
 import {
   caseDetails,
   casesToLookAt,

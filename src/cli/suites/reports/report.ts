@@ -3,10 +3,10 @@ import type { Run, RunCase, RunComparisonReply } from "../../../api/runs.ts";
 import type { AssayClient } from "../../../client/client.ts";
 import { route } from "../../../client/http.ts";
 import { count } from "../../../core/phrases.ts";
-import { answerOf } from "../../../rubric/verdict.ts";
+import { answerOf } from "../../../rubric/unjudged.ts";
 import type { Change } from "../../../stats/paired-change.ts";
 import { rubricLabel } from "../../judging/verdict.ts";
-import { figure, percent, range, score, signed } from "../../terminal/format.ts";
+import { figure, percent, range, score, signed } from "../../terminal/text.ts";
 import { getCases, READS_AT_ONCE } from "../runs.ts";
 
 const CASES_EXPLAINED = 200;

@@ -1,6 +1,5 @@
 import { describeUsage } from "../../judging/verdict.ts";
-import { fields, sections, table } from "../../terminal/format.ts";
-import { oneLine, paint, type Style, wrap } from "../../terminal/text.ts";
+import { fields, oneLine, paint, type Style, sections, table, wrap } from "../../terminal/text.ts";
 import {
   caseDetails,
   casesToLookAt,

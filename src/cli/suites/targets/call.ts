@@ -9,7 +9,7 @@ import type { SubjectFile } from "../../../subject/content.ts";
 import { chatMessages, chatTool } from "../../../subject/conversation/chat-messages.ts";
 import { readConversation } from "../../../subject/conversation/read.ts";
 import type { Turn } from "../../../subject/conversation/turn.ts";
-import { usageError } from "../../errors.ts";
+import { requireHttpAddress, usageError } from "../../errors.ts";
 import type { PlacedTarget } from "../load.ts";
 import type { Target } from "../schema.ts";
 
@@ -144,11 +144,8 @@ function expand(text: string, environment: Environment): string {
 }
 
 function checkedUrl(url: string): string {
-  if (/^https?:$/.test(URL.parse(url)?.protocol ?? "")) return url;
-  throw usageError(
-    "The target's url is not an HTTP address.",
-    "Write it as http://127.0.0.1:3000/chat.",
-  );
+  requireHttpAddress("The target's url", url, "http://127.0.0.1:3000/chat");
+  return url;
 }
 
 function poster(url: string, given: Target["headers"], environment: Environment): Post {

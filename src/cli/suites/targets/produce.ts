@@ -3,9 +3,9 @@ import type { RunOutput } from "../../../api/runs.ts";
 import { AssayError } from "../../../core/errors.ts";
 import { defined } from "../../../core/values.ts";
 import { openingOf } from "../../../subject/case.ts";
+import type { Subject } from "../../../subject/content.ts";
 import { readTurns } from "../../../subject/conversation/read.ts";
 import type { Turn } from "../../../subject/conversation/turn.ts";
-import type { Subject } from "../../../subject/inline.ts";
 import { shapeInline } from "../../../subject/shape.ts";
 import type { PlacedTarget } from "../load.ts";
 import {

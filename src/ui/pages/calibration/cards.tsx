@@ -23,7 +23,7 @@ import {
   signed,
   words,
 } from "../../format.ts";
-import { at, page } from "../../page.ts";
+import { at, page } from "../../page.tsx";
 import { openRubric } from "../rubrics/frame.tsx";
 
 const TONES: Record<CalibrationReport["assessment"], Tone> = {

@@ -17,7 +17,7 @@ import { Badge, Empty, Notice } from "../../components/notices.tsx";
 import { type Column, RowLink, Table } from "../../components/table.tsx";
 import { Score } from "../../components/verdict.tsx";
 import { count, decimal, percent, plural, range, signed, subjectName } from "../../format.ts";
-import { at, page, queryOf, withQuery } from "../../page.ts";
+import { at, page, queryOf, withQuery } from "../../page.tsx";
 import { openRubric, rubricView } from "../rubrics/frame.tsx";
 import { Assessment, adviceOn, ConfusionCard, EstimateCard, measureStats } from "./cards.tsx";
 

@@ -3,11 +3,11 @@ import type { RubricVersion } from "../../../api/rubrics.ts";
 import { AssayError, invalid } from "../../../core/errors.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import { parsePath } from "../../../core/shapes.ts";
-import { byteLength, defined, isLongInteger, isRecord } from "../../../core/values.ts";
+import { byteLength, defined, isLongInteger, isRecord, pick } from "../../../core/values.ts";
 import { slug } from "../../../rubric/names.ts";
 import { limitProblem, parseRubric } from "../../../rubric/parse.ts";
 import { type Criterion, Rubric, type Scale } from "../../../rubric/schema.ts";
-import type { Form } from "../../form.ts";
+import type { Form } from "../../page.tsx";
 
 /** What the editor holds, which need not be a valid rubric yet. */
 export interface Draft {
@@ -18,8 +18,7 @@ export interface Draft {
 
 /** A version without its ids and dates. */
 export function bodyOf(version: RubricVersion): Rubric {
-  const fields = Rubric.keyof().options.map((field) => [field, version[field]]);
-  return defined(Object.fromEntries(fields));
+  return defined(pick(version, Rubric.keyof().options));
 }
 
 function refuseYaml(message: string): never {

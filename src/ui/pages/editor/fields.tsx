@@ -2,8 +2,14 @@ import type { FC, PropsWithChildren } from "hono/jsx";
 import { slug } from "../../../rubric/names.ts";
 import type { Criterion, Rubric, Scale } from "../../../rubric/schema.ts";
 import { scaleOf } from "../../../rubric/tree.ts";
-import { automatedEvaluators } from "../../choices.ts";
-import { Check, Input, type Option, Select, TextArea } from "../../components/fields.tsx";
+import {
+  automatedEvaluators,
+  Check,
+  Input,
+  type Option,
+  Select,
+  TextArea,
+} from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
 import { anchorOf, describeRule } from "../../components/rubric-tree.tsx";
 import { scalePath } from "./draft.ts";

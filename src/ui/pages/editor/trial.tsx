@@ -12,9 +12,8 @@ import { Notice } from "../../components/notices.tsx";
 import { Caveats, quotesOf, VerdictCard } from "../../components/results.tsx";
 import { SubjectView } from "../../components/subject.tsx";
 import { refuseNoSubject, SubjectFields, subjectFrom } from "../../components/subject-fields.tsx";
-import type { Form } from "../../form.ts";
 import { clip, decimal, plural, subjectName } from "../../format.ts";
-import { page } from "../../page.ts";
+import { type Form, page } from "../../page.tsx";
 import { draftFrom } from "./draft.ts";
 
 export const Trial: FC<{ past: Evaluation[] }> = ({ past }) => {

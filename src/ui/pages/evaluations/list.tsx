@@ -7,15 +7,20 @@ import { may } from "../../../core/caller.ts";
 import { listEvaluators } from "../../../evaluators/registry.ts";
 import { download } from "../../../http/replies.ts";
 import { Outcome } from "../../../rubric/result.ts";
-import { rubricChoices } from "../../choices.ts";
-import { EvaluationTable } from "../../components/evaluation-table.tsx";
-import { ButtonLink, Input, type Option, RubricField, Select } from "../../components/fields.tsx";
+import {
+  ButtonLink,
+  Input,
+  type Option,
+  RubricField,
+  rubricChoices,
+  Select,
+} from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Empty } from "../../components/notices.tsx";
 import { Pager } from "../../components/table.tsx";
-import { statusName } from "../../components/verdict.tsx";
+import { EvaluationTable, statusName } from "../../components/verdict.tsx";
 import { clip, words } from "../../format.ts";
-import { page, queryOf, withQuery } from "../../page.ts";
+import { page, queryOf, withQuery } from "../../page.tsx";
 
 const ANY: Option = ["", "Any"];
 const OUTCOMES = Outcome.options.map((outcome): Option => [outcome, words(outcome)]);

@@ -1,12 +1,18 @@
 import { createEvaluation } from "../../../actions/evaluations/evaluations.ts";
 import { EvaluationRequest } from "../../../api/evaluations.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
-import { automatedEvaluators, rubricChoices } from "../../choices.ts";
-import { Input, Outlet, RubricField, Select, Submit } from "../../components/fields.tsx";
+import {
+  automatedEvaluators,
+  Input,
+  Outlet,
+  RubricField,
+  rubricChoices,
+  Select,
+  Submit,
+} from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { refuseNoSubject, SubjectFields, subjectFrom } from "../../components/subject-fields.tsx";
-import { at, page } from "../../page.ts";
-import { goTo } from "../../respond.tsx";
+import { at, goTo, page } from "../../page.tsx";
 
 export const evaluatePages = [
   page.get("/evaluate", ["evaluate"], async ({ ctx, url }) => {

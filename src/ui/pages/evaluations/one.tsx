@@ -12,7 +12,6 @@ import { PageQuery } from "../../../api/common.ts";
 import type { Evaluation, ModelCall } from "../../../api/evaluations.ts";
 import { may } from "../../../core/caller.ts";
 import type { Context } from "../../../engine/context.ts";
-import { EvaluationTable, pinName, titleOf } from "../../components/evaluation-table.tsx";
 import { Code, Facts, Messages, Time } from "../../components/facts.tsx";
 import { ButtonLink, Post } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
@@ -20,9 +19,9 @@ import { Empty, Notice, PausedNotice } from "../../components/notices.tsx";
 import { Caveats, quotesOf, VerdictCard } from "../../components/results.tsx";
 import { SubjectView } from "../../components/subject.tsx";
 import { Pager } from "../../components/table.tsx";
+import { EvaluationTable, pinName, titleOf } from "../../components/verdict.tsx";
 import { asText, clip, count, money, plural, words } from "../../format.ts";
-import { at, page, queryOf, unlessMissing, withQuery } from "../../page.ts";
-import { goTo } from "../../respond.tsx";
+import { at, goTo, page, queryOf, unlessMissing, withQuery } from "../../page.tsx";
 
 const Tags: FC<{ metadata: Evaluation["metadata"] }> = ({ metadata }) => (
   <div class="row">
@@ -79,6 +78,41 @@ async function othersOn(ctx: Context, { id, subjectDigest }: Evaluation): Promis
   const { items } = await listEvaluations(ctx, { subjectDigest, limit: OTHERS_SHOWN });
   return items.filter((other) => other.id !== id);
 }
+
+const Call: FC<{ call: ModelCall }> = ({ call }) => {
+  const { messages, ...parameters } = call.request;
+  const response = call.response as { choices?: { message?: { content?: unknown } }[] } | null;
+  const reply = response?.choices?.[0]?.message?.content;
+  const facts = [
+    call.model,
+    call.status === null ? "no answer" : `HTTP ${call.status}`,
+    `${count(Math.round(call.durationMs))} ms`,
+    `${count(call.inputTokens)} tokens in, ${count(call.outputTokens)} out`,
+  ];
+  return (
+    <Card title={call.label} aside={facts.join(" · ")}>
+      <div class="split">
+        <div class="stack tight">
+          {Array.isArray(messages) && <Messages messages={messages} />}
+          <details open={!messages}>
+            <summary>The rest of the request</summary>
+            <Code value={parameters} />
+          </details>
+        </div>
+        <div class="stack tight">
+          {call.error && <Notice tone="unjudged">{call.error}</Notice>}
+          {reply != null && <Messages messages={[{ role: "reply", content: reply }]} />}
+          {response != null && (
+            <details open={reply == null}>
+              <summary>The whole response</summary>
+              <Code value={response} />
+            </details>
+          )}
+        </div>
+      </div>
+    </Card>
+  );
+};
 
 export const evaluationPages = [
   page.get("/evaluations/{id}", ["read", "evaluate"], async ({ ctx, params: { id } }) => {
@@ -161,67 +195,31 @@ export const evaluationPages = [
     await withdrawEvaluation(ctx, id);
     return goTo(http, at`/evaluations/${id}`, "withdrawn");
   }),
-];
-
-const Call: FC<{ call: ModelCall }> = ({ call }) => {
-  const { messages, ...parameters } = call.request;
-  const response = call.response as { choices?: { message?: { content?: unknown } }[] } | null;
-  const reply = response?.choices?.[0]?.message?.content;
-  const facts = [
-    call.model,
-    call.status === null ? "no answer" : `HTTP ${call.status}`,
-    `${count(Math.round(call.durationMs))} ms`,
-    `${count(call.inputTokens)} tokens in, ${count(call.outputTokens)} out`,
-  ];
-  return (
-    <Card title={call.label} aside={facts.join(" · ")}>
-      <div class="split">
-        <div class="stack tight">
-          {Array.isArray(messages) && <Messages messages={messages} />}
-          <details open={!messages}>
-            <summary>The rest of the request</summary>
-            <Code value={parameters} />
-          </details>
-        </div>
-        <div class="stack tight">
-          {call.error && <Notice tone="unjudged">{call.error}</Notice>}
-          {reply != null && <Messages messages={[{ role: "reply", content: reply }]} />}
-          {response != null && (
-            <details open={reply == null}>
-              <summary>The whole response</summary>
-              <Code value={response} />
-            </details>
+  page.get(
+    "/evaluations/{id}/calls",
+    ["read", "evaluate"],
+    async ({ ctx, params: { id }, url, http }) => {
+      const { items, nextCursor } = await listCalls(ctx, id, queryOf(http, PageQuery));
+      const title = "Prompt and reply";
+      const body = (
+        <>
+          <Heading
+            title={title}
+            lead="Every model call exactly as it was made, retries and repairs included."
+            under={["Evaluation", at`/evaluations/${id}`]}
+          />
+          {items.length === 0 && (
+            <Card>
+              <Empty title="No model calls">It made none, or they have been erased.</Empty>
+            </Card>
           )}
-        </div>
-      </div>
-    </Card>
-  );
-};
-
-export const callsPage = page.get(
-  "/evaluations/{id}/calls",
-  ["read", "evaluate"],
-  async ({ ctx, params: { id }, url, http }) => {
-    const { items, nextCursor } = await listCalls(ctx, id, queryOf(http, PageQuery));
-    const title = "Prompt and reply";
-    const body = (
-      <>
-        <Heading
-          title={title}
-          lead="Every model call exactly as it was made, retries and repairs included."
-          under={["Evaluation", at`/evaluations/${id}`]}
-        />
-        {items.length === 0 && (
-          <Card>
-            <Empty title="No model calls">It made none, or they have been erased.</Empty>
-          </Card>
-        )}
-        {items.map((call) => (
-          <Call call={call} />
-        ))}
-        <Pager url={url} next={nextCursor} />
-      </>
-    );
-    return { title, body };
-  },
-);
+          {items.map((call) => (
+            <Call call={call} />
+          ))}
+          <Pager url={url} next={nextCursor} />
+        </>
+      );
+      return { title, body };
+    },
+  ),
+];

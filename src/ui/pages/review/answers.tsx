@@ -7,7 +7,7 @@ import type { Leaf } from "../../../rubric/tree.ts";
 import { Input, TextArea } from "../../components/fields.tsx";
 import { Badge } from "../../components/notices.tsx";
 import { anchorOf, describeRange } from "../../components/rubric-tree.tsx";
-import type { Form } from "../../form.ts";
+import type { Form } from "../../page.tsx";
 
 const MOST_STEPS_LISTED = 10;
 const NOT_APPLICABLE = "n/a";

@@ -22,15 +22,12 @@ import type { RubricSummary } from "../../../api/rubrics.ts";
 import { AssayError } from "../../../core/errors.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
 import { leaves } from "../../../rubric/tree.ts";
-import { rubricChoices } from "../../choices.ts";
-import { pinName } from "../../components/evaluation-table.tsx";
-import { Time } from "../../components/facts.tsx";
-import { Input, Outlet, RubricField } from "../../components/fields.tsx";
+import { Input, Outlet, RubricField, rubricChoices } from "../../components/fields.tsx";
 import { Card, Heading, Tabs } from "../../components/layout.tsx";
-import { Listing, RowLink, Table } from "../../components/table.tsx";
+import { Listing, RowLink, remarkColumn, Table, timeColumn } from "../../components/table.tsx";
+import { pinName } from "../../components/verdict.tsx";
 import { subjectName } from "../../format.ts";
-import { at, type PageInput, page, queryOf, withQuery } from "../../page.ts";
-import { goTo } from "../../respond.tsx";
+import { at, goTo, type PageInput, page, queryOf, withQuery } from "../../page.tsx";
 import { answersFrom } from "./answers.tsx";
 
 const STATUS_NAMES: Record<TaskStatus, string> = {
@@ -41,7 +38,7 @@ const STATUS_NAMES: Record<TaskStatus, string> = {
 };
 
 const TaskTable: FC<{ rows: Task[] }> = ({ rows }) => (
-  <Table
+  <Table<Task>
     label="Tasks"
     rows={rows}
     columns={[
@@ -52,18 +49,12 @@ const TaskTable: FC<{ rows: Task[] }> = ({ rows }) => (
         ),
       },
       { head: "Rubric", cell: ({ rubric }) => <span class="clip">{pinName(rubric)}</span> },
-      {
-        head: "Why",
-        class: "wide fill",
-        cell: ({ reasons, skips }) => (
-          <span class="clip muted">{skips.at(-1)?.note ?? reasons[0]?.message}</span>
-        ),
-      },
+      remarkColumn("Why", ({ reasons, skips }) => skips.at(-1)?.note ?? reasons[0]?.message),
       rows.some((task) => task.reviewer ?? task.assignee) && {
         head: "Reviewer",
         cell: (task) => <span class="clip">{task.reviewer ?? task.assignee}</span>,
       },
-      { head: "Added", class: "wide number", cell: ({ createdAt }) => <Time at={createdAt} /> },
+      timeColumn("Added", ({ createdAt }) => createdAt),
     ]}
   />
 );
@@ -82,6 +73,41 @@ const FillForm: FC<{ rubrics: RubricSummary[]; rubric?: string }> = ({ rubrics, 
     <button type="submit">Add to the queue</button>
   </form>
 );
+
+type Asking = Pick<PageInput, "ctx" | "http">;
+
+const YEAR_SECONDS = 365 * 86_400;
+const cookieOf = ({ ctx }: Asking): string => `assay_reviewer_${ctx.caller.id}`;
+
+/** The key's name, unless the person gave their own, as those who share a key must. */
+export function reviewerOf(input: Asking): string {
+  return Reviewer.safeParse(getCookie(input.http, cookieOf(input))).data ?? input.ctx.caller.name;
+}
+
+function rememberReviewer(input: Asking, typed: string): string {
+  const name = parseOrRefuse(Reviewer, typed, "The name");
+  const options = { httpOnly: true, sameSite: "Lax", maxAge: YEAR_SECONDS } as const;
+  setCookie(input.http, cookieOf(input), name, options);
+  return name;
+}
+
+async function answersTo(id: string, input: PageInput): Promise<TaskAnswers> {
+  const reviewer = reviewerOf(input);
+  const { rubricBody } = await getTask(input.ctx, id, { reviewer });
+  const answers = answersFrom(input.form, leaves(rubricBody));
+  const explanation = input.form.optional("explanation");
+  return parseOrRefuse(TaskAnswers, { reviewer, answers, explanation }, "The review");
+}
+
+async function goToNext(
+  { ctx, http }: PageInput,
+  reviewer: string,
+  rubric?: string,
+): Promise<Response> {
+  const { task } = await nextTask(ctx, { reviewer, rubric });
+  if (task) return goTo(http, withQuery(at`/review/${task.id}`, { rubric }));
+  return goTo(http, withQuery("/review", { rubric }), "finished");
+}
 
 export const queuePages = [
   page.get("/review", ["review"], async (input) => {
@@ -149,44 +175,6 @@ export const queuePages = [
       hint: "Those judged with this rubric are waiting or labelled already, or there are none.",
     });
   }),
-];
-
-type Asking = Pick<PageInput, "ctx" | "http">;
-
-const YEAR_SECONDS = 365 * 86_400;
-const cookieOf = ({ ctx }: Asking): string => `assay_reviewer_${ctx.caller.id}`;
-
-/** The key's name, unless the person gave their own, as those who share a key must. */
-export function reviewerOf(input: Asking): string {
-  return Reviewer.safeParse(getCookie(input.http, cookieOf(input))).data ?? input.ctx.caller.name;
-}
-
-function rememberReviewer(input: Asking, typed: string): string {
-  const name = parseOrRefuse(Reviewer, typed, "The name");
-  const options = { httpOnly: true, sameSite: "Lax", maxAge: YEAR_SECONDS } as const;
-  setCookie(input.http, cookieOf(input), name, options);
-  return name;
-}
-
-async function answersTo(id: string, input: PageInput): Promise<TaskAnswers> {
-  const reviewer = reviewerOf(input);
-  const { rubricBody } = await getTask(input.ctx, id, { reviewer });
-  const answers = answersFrom(input.form, leaves(rubricBody));
-  const explanation = input.form.optional("explanation");
-  return parseOrRefuse(TaskAnswers, { reviewer, answers, explanation }, "The review");
-}
-
-async function goToNext(
-  { ctx, http }: PageInput,
-  reviewer: string,
-  rubric?: string,
-): Promise<Response> {
-  const { task } = await nextTask(ctx, { reviewer, rubric });
-  if (task) return goTo(http, withQuery(at`/review/${task.id}`, { rubric }));
-  return goTo(http, withQuery("/review", { rubric }), "finished");
-}
-
-export const stepPages = [
   page.post("/review/next", ["review"], (input) => {
     const typed = input.form.optional("reviewer");
     const reviewer = typed ? rememberReviewer(input, typed) : reviewerOf(input);

@@ -10,7 +10,7 @@ import { answerText, quotesOf } from "../../components/results.tsx";
 import { SubjectView } from "../../components/subject.tsx";
 import { Score, toneOf, Verdict } from "../../components/verdict.tsx";
 import { subjectName } from "../../format.ts";
-import { at, page, withQuery } from "../../page.ts";
+import { at, page, withQuery } from "../../page.tsx";
 import { AnswerFields } from "./answers.tsx";
 import { reviewerOf } from "./queue.tsx";
 

@@ -12,7 +12,7 @@ import { Counted, LeftOut, summaryStats } from "../../components/summary.tsx";
 import { RowLink, Table } from "../../components/table.tsx";
 import { Score } from "../../components/verdict.tsx";
 import { count, day, percent, subjectName } from "../../format.ts";
-import { at, page, queryOf, withQuery } from "../../page.ts";
+import { at, page, queryOf, withQuery } from "../../page.tsx";
 import { openRubric, rubricView } from "./frame.tsx";
 
 const DateInput: FC<{ label: string; name: string; time: string | null }> = ({

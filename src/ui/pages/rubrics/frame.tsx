@@ -11,7 +11,7 @@ import { Card, Heading, Tabs } from "../../components/layout.tsx";
 import { Badge, Notice, type Tone } from "../../components/notices.tsx";
 import { RubricTree } from "../../components/rubric-tree.tsx";
 import { asText, decimal, percent, words } from "../../format.ts";
-import { at, page, type View, withQuery } from "../../page.ts";
+import { at, page, type View, withQuery } from "../../page.tsx";
 
 const TONES: Record<VersionStatus, Tone> = {
   Published: "good",

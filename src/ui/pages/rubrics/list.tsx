@@ -1,12 +1,12 @@
 import { listRubrics } from "../../../actions/rubrics/rubrics.ts";
 import { PageQuery } from "../../../api/common.ts";
+import type { RubricSummary } from "../../../api/rubrics.ts";
 import { may } from "../../../core/caller.ts";
-import { Time } from "../../components/facts.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Badge } from "../../components/notices.tsx";
-import { Pager, RowLink, Table } from "../../components/table.tsx";
+import { Pager, RowLink, Table, timeColumn } from "../../components/table.tsx";
 import { NONE } from "../../format.ts";
-import { at, page, queryOf } from "../../page.ts";
+import { at, page, queryOf } from "../../page.tsx";
 import { StatusBadge } from "./frame.tsx";
 
 export const rubricListPage = page.get("/rubrics", ["read"], async ({ ctx, url, http }) => {
@@ -21,7 +21,7 @@ export const rubricListPage = page.get("/rubrics", ["read"], async ({ ctx, url, 
         )}
       </Heading>
       <Card>
-        <Table
+        <Table<RubricSummary>
           label="Rubrics"
           rows={items}
           columns={[
@@ -44,11 +44,7 @@ export const rubricListPage = page.get("/rubrics", ["read"], async ({ ctx, url, 
                 </>
               ),
             },
-            {
-              head: "Changed",
-              class: "wide number",
-              cell: ({ publishedAt, createdAt }) => <Time at={publishedAt ?? createdAt} />,
-            },
+            timeColumn("Changed", ({ publishedAt, createdAt }) => publishedAt ?? createdAt),
           ]}
         />
       </Card>

@@ -10,7 +10,7 @@ import { Empty } from "../../components/notices.tsx";
 import { Counted, LeftOut, Periods, summaryStats } from "../../components/summary.tsx";
 import { Table } from "../../components/table.tsx";
 import { count, day, decimal, percent, range } from "../../format.ts";
-import { page, queryOf } from "../../page.ts";
+import { page, queryOf } from "../../page.tsx";
 import { openRubric, rubricView } from "./frame.tsx";
 
 const Criteria: FC<{ stats: RubricStats }> = ({ stats }) => (

@@ -10,14 +10,12 @@ import { parseOrRefuse } from "../../../core/shapes.ts";
 import { checkRubric } from "../../../rubric/parse.ts";
 import { Bump, higherBump, nextVersion } from "../../../rubric/version.ts";
 import { BUMP_MEANINGS, BumpBadge, Changes } from "../../components/changes.tsx";
-import { Time } from "../../components/facts.tsx";
 import { ButtonLink, type Option, Outlet, Post, Select, Submit } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Notice } from "../../components/notices.tsx";
 import { RubricTree } from "../../components/rubric-tree.tsx";
-import { Pager, Table } from "../../components/table.tsx";
-import { at, page, queryOf, withQuery } from "../../page.ts";
-import { goTo } from "../../respond.tsx";
+import { Pager, Table, timeColumn } from "../../components/table.tsx";
+import { at, goTo, page, queryOf, withQuery } from "../../page.tsx";
 import { Findings } from "../editor/check.tsx";
 import { bodyOf } from "../editor/draft.ts";
 import { openRubric, rubricView, StatusBadge, versionName } from "./frame.tsx";
@@ -42,6 +40,26 @@ const Moves: FC<{ of: VersionSummary }> = ({ of: { key, status, version, version
   );
 };
 
+/** The computed bump and those above it, each with the number that it would give. */
+const Bumps: FC<{ base: string; least: Bump }> = ({ base, least }) => {
+  const [major = 0, minor = 0, patch = 0] = base.split(".").map(Number);
+  const allowed = Bump.options.filter((bump) => higherBump(bump, least) === bump);
+  return (
+    <fieldset class="options">
+      <legend>Publish as</legend>
+      {allowed.map((bump) => (
+        <label class="option">
+          <input type="radio" name="bump" value={bump} checked={bump === least} />
+          <strong>{Object.values(nextVersion({ major, minor, patch }, bump)).join(".")}</strong>
+          <span>
+            {bump}. {BUMP_MEANINGS[bump]}
+          </span>
+        </label>
+      ))}
+    </fieldset>
+  );
+};
+
 export const versionPages = [
   page.get("/rubrics/{key}/versions", ["read"], async ({ ctx, params: { key }, url, http }) => {
     const { items, nextCursor } = await listVersions(ctx, key, queryOf(http, PageQuery));
@@ -51,7 +69,7 @@ export const versionPages = [
         <a href={withQuery(at`/rubrics/${key}/diff`, { to: version ?? versionId })}>Changes</a>
       );
     const table = (
-      <Table
+      <Table<VersionSummary>
         label="Versions"
         rows={items}
         columns={[
@@ -66,11 +84,7 @@ export const versionPages = [
           { head: "Status", cell: ({ status }) => <StatusBadge status={status} /> },
           { head: "Bump", class: "wide", cell: ({ bump }) => bump },
           { head: "Diff", class: "fill", cell: changes },
-          {
-            head: "When",
-            class: "wide number",
-            cell: ({ publishedAt, createdAt }) => <Time at={publishedAt ?? createdAt} />,
-          },
+          timeColumn("When", ({ publishedAt, createdAt }) => publishedAt ?? createdAt),
           may(ctx.caller, "admin") && {
             head: "",
             class: "number",
@@ -118,29 +132,6 @@ export const versionPages = [
     await discardDraft(ctx, key);
     return goTo(http, "/rubrics", "discarded");
   }),
-];
-
-/** The computed bump and those above it, each with the number that it would give. */
-const Bumps: FC<{ base: string; least: Bump }> = ({ base, least }) => {
-  const [major = 0, minor = 0, patch = 0] = base.split(".").map(Number);
-  const allowed = Bump.options.filter((bump) => higherBump(bump, least) === bump);
-  return (
-    <fieldset class="options">
-      <legend>Publish as</legend>
-      {allowed.map((bump) => (
-        <label class="option">
-          <input type="radio" name="bump" value={bump} checked={bump === least} />
-          <strong>{Object.values(nextVersion({ major, minor, patch }, bump)).join(".")}</strong>
-          <span>
-            {bump}. {BUMP_MEANINGS[bump]}
-          </span>
-        </label>
-      ))}
-    </fieldset>
-  );
-};
-
-export const publishPages = [
   page.get("/rubrics/{key}/publish", ["admin"], async ({ ctx, params: { key } }) => {
     const draft = await getRubric(ctx, `${key}@draft`);
     const diff = await diffVersions(ctx, key, { to: draft.versionId });

@@ -2,12 +2,11 @@ import type { FC } from "hono/jsx";
 import { listRuns } from "../../../actions/runs/runs.ts";
 import { type Run, type RunCase, RunQuery } from "../../../api/runs.ts";
 import { Progress } from "../../charts/plot.tsx";
-import { Time } from "../../components/facts.tsx";
 import { Heading } from "../../components/layout.tsx";
 import { Badge, type Tone } from "../../components/notices.tsx";
-import { Listing, RowLink, Table } from "../../components/table.tsx";
+import { Listing, RowLink, Table, timeColumn } from "../../components/table.tsx";
 import { count, decimal, percent } from "../../format.ts";
-import { at, page, queryOf } from "../../page.ts";
+import { at, page, queryOf } from "../../page.tsx";
 
 type State = RunCase["status"] | Run["status"] | "Paused";
 
@@ -32,7 +31,7 @@ export const RunProgress: FC<{ run: Run }> = ({ run }) => (
 );
 
 const RunTable: FC<{ rows: Run[] }> = ({ rows }) => (
-  <Table
+  <Table<Run>
     label="Runs"
     rows={rows}
     columns={[
@@ -59,7 +58,7 @@ const RunTable: FC<{ rows: Run[] }> = ({ rows }) => (
         cell: ({ result }) => decimal(result?.meanScore.value),
       },
       { head: "Cases", class: "wide number", cell: ({ cases }) => count(cases) },
-      { head: "Started", class: "wide number", cell: ({ createdAt }) => <Time at={createdAt} /> },
+      timeColumn("Started", ({ createdAt }) => createdAt),
     ]}
   />
 );

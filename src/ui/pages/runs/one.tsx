@@ -6,13 +6,12 @@ import { may } from "../../../core/caller.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import type { Change } from "../../../stats/paired-change.ts";
 import { type Difference, Differences } from "../../components/differences.tsx";
-import { pinName } from "../../components/evaluation-table.tsx";
 import { Stats, Time } from "../../components/facts.tsx";
 import { type Option, Post, Select } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Badge, Notice, PausedNotice, Prose, type Tone } from "../../components/notices.tsx";
 import { Pager, RowLink, Table } from "../../components/table.tsx";
-import { Score } from "../../components/verdict.tsx";
+import { pinName, Score } from "../../components/verdict.tsx";
 import {
   count,
   day,
@@ -25,8 +24,7 @@ import {
   signed,
   words,
 } from "../../format.ts";
-import { at, page } from "../../page.ts";
-import { goTo } from "../../respond.tsx";
+import { at, goTo, page } from "../../page.tsx";
 import { RunProgress, StateBadge, TONES } from "./list.tsx";
 
 /** A case leads to its worst verdict, which is the one that someone will want to read. */

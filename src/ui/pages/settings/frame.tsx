@@ -5,11 +5,12 @@ import { Time } from "../../components/facts.tsx";
 import { Heading, Tabs } from "../../components/layout.tsx";
 import { Notice } from "../../components/notices.tsx";
 import { Listing, type Paged } from "../../components/table.tsx";
-import { type View, withQuery } from "../../page.ts";
+import { type View, withQuery } from "../../page.tsx";
 
 const TABS = ["Models", "Keys", "Sources", "Sinks"] as const;
 
-export function settingsView(tab: (typeof TABS)[number], content: Child): View {
+/** A tab of the settings: what exists, beside the form that adds one more. */
+export function settingsView(tab: (typeof TABS)[number], list: Child, form: Child): View {
   const body = (
     <>
       <Heading title="Settings" />
@@ -18,7 +19,10 @@ export function settingsView(tab: (typeof TABS)[number], content: Child): View {
         active={tab}
         tabs={TABS.map((name) => [name, `/settings/${name.toLowerCase()}`])}
       />
-      {content}
+      <div class="split major">
+        <div class="stack">{list}</div>
+        {form}
+      </div>
     </>
   );
   return { title: tab, body };

@@ -4,13 +4,12 @@ import { PageQuery } from "../../../api/common.ts";
 import { type ApiKey, KeyRequest, type NewApiKey, type Scope } from "../../../api/keys.ts";
 import { AssayError } from "../../../core/errors.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
-import { Code, Time } from "../../components/facts.tsx";
+import { Code } from "../../components/facts.tsx";
 import { Check, Input, Outlet, Post, Select, Submit } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Badge, Notice } from "../../components/notices.tsx";
-import { Listing, Table } from "../../components/table.tsx";
-import { at, type PageInput, page, queryOf, type View } from "../../page.ts";
-import { goTo } from "../../respond.tsx";
+import { Listing, Table, timeColumn } from "../../components/table.tsx";
+import { at, goTo, type PageInput, page, queryOf, type View } from "../../page.tsx";
 import { settingsView } from "./frame.tsx";
 
 const SCOPES: Record<Scope, string> = {
@@ -21,14 +20,14 @@ const SCOPES: Record<Scope, string> = {
 };
 
 const KeyTable: FC<{ rows: ApiKey[] }> = ({ rows }) => (
-  <Table
+  <Table<ApiKey>
     label="Keys"
     rows={rows}
     columns={[
       { head: "Name", cell: ({ name }) => <strong class="clip">{name}</strong> },
       { head: "Key", class: "wide", cell: ({ prefix }) => <code>{prefix}…</code> },
       { head: "Scopes", class: "fill", cell: ({ scopes }) => scopes.join(", ") },
-      { head: "Made", class: "wide number", cell: ({ createdAt }) => <Time at={createdAt} /> },
+      timeColumn("Made", ({ createdAt }) => createdAt),
       {
         head: "",
         class: "number",
@@ -49,45 +48,43 @@ async function keysView({ ctx, url, http }: PageInput, made?: NewApiKey): Promis
   const listed = await listKeys(ctx, queryOf(http, PageQuery));
   return settingsView(
     "Keys",
-    <div class="split major">
-      <div class="stack">
-        {made && (
-          <Notice tone="good" title={`The key for ${made.name}.`}>
-            Copy it now: it is not shown again.
-            <Code value={made.key} />
-          </Notice>
+    <>
+      {made && (
+        <Notice tone="good" title={`The key for ${made.name}.`}>
+          Copy it now: it is not shown again.
+          <Code value={made.key} />
+        </Notice>
+      )}
+      <Listing url={url} page={listed} table={KeyTable} none="No keys but the admin key">
+        Give each person and program a key of their own, so that one can be revoked alone.
+      </Listing>
+    </>,
+    <Card title="New key">
+      <form class="stack tight" method="post" action="/settings/keys">
+        <Input label="Name" hint="Who or what will use it" name="name" required />
+        <fieldset class="stack tight">
+          <legend>Scopes</legend>
+          {Object.entries(SCOPES).map(([scope, hint]) => (
+            <Check label={scope} hint={hint} name="scopes" value={scope} />
+          ))}
+        </fieldset>
+        {listed.items.length > 0 && (
+          <Select
+            label="Replaces"
+            name="replaces"
+            options={[
+              ["", "No key"],
+              ...listed.items.map(({ id, name, prefix }): [string, string] => [
+                id,
+                `${name} (${prefix}…)`,
+              ]),
+            ]}
+          />
         )}
-        <Listing url={url} page={listed} table={KeyTable} none="No keys but the admin key">
-          Give each person and program a key of their own, so that one can be revoked alone.
-        </Listing>
-      </div>
-      <Card title="New key">
-        <form class="stack tight" method="post" action="/settings/keys">
-          <Input label="Name" hint="Who or what will use it" name="name" required />
-          <fieldset class="stack tight">
-            <legend>Scopes</legend>
-            {Object.entries(SCOPES).map(([scope, hint]) => (
-              <Check label={scope} hint={hint} name="scopes" value={scope} />
-            ))}
-          </fieldset>
-          {listed.items.length > 0 && (
-            <Select
-              label="Replaces"
-              name="replaces"
-              options={[
-                ["", "No key"],
-                ...listed.items.map(({ id, name, prefix }): [string, string] => [
-                  id,
-                  `${name} (${prefix}…)`,
-                ]),
-              ]}
-            />
-          )}
-          <Outlet />
-          <Submit>Make the key</Submit>
-        </form>
-      </Card>
-    </div>,
+        <Outlet />
+        <Submit>Make the key</Submit>
+      </form>
+    </Card>,
   );
 }
 

@@ -12,8 +12,7 @@ import { Card } from "../../components/layout.tsx";
 import { Badge, Notice, PausedNotice, Prose } from "../../components/notices.tsx";
 import { Listing, RowLink, Table } from "../../components/table.tsx";
 import { money, NONE } from "../../format.ts";
-import { at, page, queryOf, unlessMissing, withQuery } from "../../page.ts";
-import { goTo } from "../../respond.tsx";
+import { at, goTo, page, queryOf, unlessMissing, withQuery } from "../../page.tsx";
 import { settingsView } from "./frame.tsx";
 
 const HOME = "/settings/models";
@@ -100,36 +99,34 @@ export const modelPages = [
     const first = goesFirst(ctx.secrets);
     return settingsView(
       "Models",
-      <div class="split major">
-        <div class="stack">
-          {pauses.items.map((paused) => (
-            <PausedNotice paused={paused} />
-          ))}
-          <Listing url={url} page={listed} table={ModelTable} none="No model profiles">
-            {fallback
-              ? `${fallback} judges. A profile added here ${first ? "serves when it is named" : "takes its place"}.`
-              : "Only rules and people can judge until you add one."}
-          </Listing>
-          <form class="stack tight" method="post" action={`${HOME}/check`}>
-            <div class="row">
-              <button type="submit">Check the models</button>
-              <span class="muted">
-                A few small calls to each.{" "}
-                {fallback &&
-                  listed.items.length > 0 &&
-                  `${fallback} is the default${first ? "" : " only while no profile can judge"}.`}
-              </span>
-            </div>
-            <Outlet />
-          </form>
-        </div>
-        <Card
-          title={edited ? "Edit the profile" : "New profile"}
-          aside={edited && <a href={HOME}>Cancel</a>}
-        >
-          <ModelForm model={edited} />
-        </Card>
-      </div>,
+      <>
+        {pauses.items.map((paused) => (
+          <PausedNotice paused={paused} />
+        ))}
+        <Listing url={url} page={listed} table={ModelTable} none="No model profiles">
+          {fallback
+            ? `${fallback} judges. A profile added here ${first ? "serves when it is named" : "takes its place"}.`
+            : "Only rules and people can judge until you add one."}
+        </Listing>
+        <form class="stack tight" method="post" action={`${HOME}/check`}>
+          <div class="row">
+            <button type="submit">Check the models</button>
+            <span class="muted">
+              A few small calls to each.{" "}
+              {fallback &&
+                listed.items.length > 0 &&
+                `${fallback} is the default${first ? "" : " only while no profile can judge"}.`}
+            </span>
+          </div>
+          <Outlet />
+        </form>
+      </>,
+      <Card
+        title={edited ? "Edit the profile" : "New profile"}
+        aside={edited && <a href={HOME}>Cancel</a>}
+      >
+        <ModelForm model={edited} />
+      </Card>,
     );
   }),
   page.post(HOME, ["admin"], async ({ ctx, form, http }) => {

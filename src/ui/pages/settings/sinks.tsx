@@ -17,18 +17,16 @@ import {
   SinkRequest,
 } from "../../../api/sinks.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
-import { Time } from "../../components/facts.tsx";
 import { Input, Outlet, Post, Select, Submit } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Badge, Notice, type Tone } from "../../components/notices.tsx";
-import { Listing, RowLink, Table } from "../../components/table.tsx";
+import { Listing, RowLink, remarkColumn, Table, timeColumn } from "../../components/table.tsx";
 import { count } from "../../format.ts";
-import { at, page, queryOf } from "../../page.ts";
-import { goTo } from "../../respond.tsx";
+import { at, goTo, page, queryOf } from "../../page.tsx";
 import { LastErrorNotice, RecentDeliveries, settingsView } from "./frame.tsx";
 
 const SinkTable: FC<{ rows: Sink[] }> = ({ rows }) => (
-  <Table
+  <Table<Sink>
     label="Sinks"
     rows={rows}
     columns={[
@@ -37,11 +35,7 @@ const SinkTable: FC<{ rows: Sink[] }> = ({ rows }) => (
         cell: ({ name }) => <RowLink to={at`/settings/sinks/${name}`}>{name}</RowLink>,
       },
       { head: "Kind", cell: ({ kind, enabled }) => [kind, " ", !enabled && <Badge>Paused</Badge>] },
-      {
-        head: "Last error",
-        class: "wide fill",
-        cell: ({ lastError }) => <span class="clip muted">{lastError?.message}</span>,
-      },
+      remarkColumn("Last error", ({ lastError }) => lastError?.message),
       { head: "Pending", class: "number", cell: ({ counts }) => count(counts.pending) },
       { head: "Failed", class: "number", cell: ({ counts }) => count(counts.failed) },
     ]}
@@ -66,34 +60,6 @@ const SinkForm: FC = () => (
   </form>
 );
 
-export const sinkPages = [
-  page.get("/settings/sinks", ["admin"], async ({ ctx, url, http }) => {
-    const listed = await listSinks(ctx, queryOf(http, PageQuery));
-    return settingsView(
-      "Sinks",
-      <div class="split major">
-        <div class="stack">
-          <Listing url={url} page={listed} table={SinkTable} none="No sinks">
-            A sink sends verdicts and drift alerts on: to a webhook, Langfuse or LangSmith.
-          </Listing>
-        </div>
-        <Card title="New sink">
-          <SinkForm />
-        </Card>
-      </div>,
-    );
-  }),
-  page.post("/settings/sinks", ["admin"], async ({ ctx, form, http }) => {
-    const typed = form.pick("name", "kind", "url", "secret", "publicKey");
-    const { name } = await createSink(ctx, parseOrRefuse(SinkRequest, typed, "The sink"));
-    return goTo(http, at`/settings/sinks/${name}`, "saved");
-  }),
-  page.post("/settings/sinks/{name}/remove", ["admin"], async ({ ctx, params, http }) => {
-    await deleteSink(ctx, params.name);
-    return goTo(http, "/settings/sinks", "removed");
-  }),
-];
-
 const TONES: Record<SinkDeliveryStatus, Tone> = {
   Pending: "info",
   Delivered: "good",
@@ -102,7 +68,7 @@ const TONES: Record<SinkDeliveryStatus, Tone> = {
 };
 
 const Deliveries: FC<{ rows: SinkDelivery[] }> = ({ rows }) => (
-  <Table
+  <Table<SinkDelivery>
     label="Deliveries"
     rows={rows}
     columns={[
@@ -120,17 +86,34 @@ const Deliveries: FC<{ rows: SinkDelivery[] }> = ({ rows }) => (
       { head: "Status", cell: ({ status }) => <Badge tone={TONES[status]}>{status}</Badge> },
       { head: "Error", class: "fill wrap muted", cell: ({ error }) => error },
       { head: "Attempts", class: "wide number", cell: ({ attempts }) => attempts },
-      {
-        head: "Next attempt",
-        class: "wide number",
-        cell: ({ nextAttemptAt }) => nextAttemptAt && <Time at={nextAttemptAt} />,
-      },
-      { head: "Queued", class: "wide number", cell: ({ createdAt }) => <Time at={createdAt} /> },
+      timeColumn("Next attempt", ({ nextAttemptAt }) => nextAttemptAt),
+      timeColumn("Queued", ({ createdAt }) => createdAt),
     ]}
   />
 );
 
-export const sinkDetailPages = [
+export const sinkPages = [
+  page.get("/settings/sinks", ["admin"], async ({ ctx, url, http }) => {
+    const listed = await listSinks(ctx, queryOf(http, PageQuery));
+    return settingsView(
+      "Sinks",
+      <Listing url={url} page={listed} table={SinkTable} none="No sinks">
+        A sink sends verdicts and drift alerts on: to a webhook, Langfuse or LangSmith.
+      </Listing>,
+      <Card title="New sink">
+        <SinkForm />
+      </Card>,
+    );
+  }),
+  page.post("/settings/sinks", ["admin"], async ({ ctx, form, http }) => {
+    const typed = form.pick("name", "kind", "url", "secret", "publicKey");
+    const { name } = await createSink(ctx, parseOrRefuse(SinkRequest, typed, "The sink"));
+    return goTo(http, at`/settings/sinks/${name}`, "saved");
+  }),
+  page.post("/settings/sinks/{name}/remove", ["admin"], async ({ ctx, params, http }) => {
+    await deleteSink(ctx, params.name);
+    return goTo(http, "/settings/sinks", "removed");
+  }),
   page.get("/settings/sinks/{name}", ["admin"], async ({ ctx, params: { name }, url, http }) => {
     const { kind, enabled, counts, lastError, url: target } = await getSink(ctx, name);
     const query = queryOf(http, SinkDeliveryQuery);

@@ -18,19 +18,25 @@ import {
   SourceRequest,
 } from "../../../api/sources.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
-import { rubricChoices } from "../../choices.ts";
-import { Stats, Time } from "../../components/facts.tsx";
-import { Input, Outlet, Post, RubricField, Select, Submit } from "../../components/fields.tsx";
+import { Stats } from "../../components/facts.tsx";
+import {
+  Input,
+  Outlet,
+  Post,
+  RubricField,
+  rubricChoices,
+  Select,
+  Submit,
+} from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Badge, type Tone } from "../../components/notices.tsx";
-import { Listing, RowLink, Table } from "../../components/table.tsx";
+import { Listing, RowLink, remarkColumn, Table, timeColumn } from "../../components/table.tsx";
 import { count, percent } from "../../format.ts";
-import { at, page, queryOf } from "../../page.ts";
-import { goTo } from "../../respond.tsx";
+import { at, goTo, page, queryOf } from "../../page.tsx";
 import { LastErrorNotice, RecentDeliveries, settingsView } from "./frame.tsx";
 
 const SourceTable: FC<{ rows: Source[] }> = ({ rows }) => (
-  <Table
+  <Table<Source>
     label="Sources"
     rows={rows}
     columns={[
@@ -39,11 +45,7 @@ const SourceTable: FC<{ rows: Source[] }> = ({ rows }) => (
         cell: ({ name }) => <RowLink to={at`/settings/sources/${name}`}>{name}</RowLink>,
       },
       { head: "Kind", cell: ({ kind }) => kind },
-      {
-        head: "Last error",
-        class: "wide fill",
-        cell: ({ lastError }) => <span class="clip muted">{lastError?.message}</span>,
-      },
+      remarkColumn("Last error", ({ lastError }) => lastError?.message),
       { head: "Received", class: "number", cell: ({ counts }) => count(counts.received) },
       { head: "Failed", class: "number", cell: ({ counts }) => count(counts.failed) },
     ]}
@@ -72,39 +74,6 @@ const SourceForm: FC<{ rubrics: RubricSummary[] }> = ({ rubrics }) => (
   </form>
 );
 
-export const sourcePages = [
-  page.get("/settings/sources", ["admin"], async ({ ctx, url, http }) => {
-    const listed = await listSources(ctx, queryOf(http, PageQuery));
-    return settingsView(
-      "Sources",
-      <div class="split major">
-        <div class="stack">
-          <Listing url={url} page={listed} table={SourceTable} none="No sources">
-            A source judges live traffic as it arrives, by webhook or as traces.
-          </Listing>
-        </div>
-        <Card title="New source">
-          <SourceForm rubrics={await rubricChoices(ctx)} />
-        </Card>
-      </div>,
-    );
-  }),
-  page.post("/settings/sources", ["admin"], async ({ ctx, form, http }) => {
-    const typed = {
-      ...form.pick("name", "kind", "rubric", "secret", "apiKey"),
-      sampleRate: form.number("sampleRate"),
-      sessionIdleMs: form.number("sessionIdleMs"),
-      ...Object(form.json("others", "The box of other fields")),
-    };
-    const { name } = await createSource(ctx, parseOrRefuse(SourceRequest, typed, "The source"));
-    return goTo(http, at`/settings/sources/${name}`, "saved");
-  }),
-  page.post("/settings/sources/{name}/remove", ["admin"], async ({ ctx, params, http }) => {
-    await deleteSource(ctx, params.name);
-    return goTo(http, "/settings/sources", "removed");
-  }),
-];
-
 const TONES: Partial<Record<DeliveryStatus, Tone>> = {
   Sampled: "good",
   Failed: "bad",
@@ -112,7 +81,7 @@ const TONES: Partial<Record<DeliveryStatus, Tone>> = {
 };
 
 const Deliveries: FC<{ rows: SourceDelivery[] }> = ({ rows }) => (
-  <Table
+  <Table<SourceDelivery>
     label="Deliveries"
     rows={rows}
     columns={[
@@ -138,11 +107,7 @@ const Deliveries: FC<{ rows: SourceDelivery[] }> = ({ rows }) => (
         class: "fill wrap muted",
         cell: ({ error }) => error && [error.message, " ", error.hint],
       },
-      {
-        head: "Received",
-        class: "wide number",
-        cell: ({ receivedAt }) => <Time at={receivedAt} />,
-      },
+      timeColumn("Received", ({ receivedAt }) => receivedAt),
     ]}
   />
 );
@@ -169,7 +134,33 @@ const SessionForm: FC<{ source: Source }> = ({ source }) => (
   </Card>
 );
 
-export const sourceDetailPages = [
+export const sourcePages = [
+  page.get("/settings/sources", ["admin"], async ({ ctx, url, http }) => {
+    const listed = await listSources(ctx, queryOf(http, PageQuery));
+    return settingsView(
+      "Sources",
+      <Listing url={url} page={listed} table={SourceTable} none="No sources">
+        A source judges live traffic as it arrives, by webhook or as traces.
+      </Listing>,
+      <Card title="New source">
+        <SourceForm rubrics={await rubricChoices(ctx)} />
+      </Card>,
+    );
+  }),
+  page.post("/settings/sources", ["admin"], async ({ ctx, form, http }) => {
+    const typed = {
+      ...form.pick("name", "kind", "rubric", "secret", "apiKey"),
+      sampleRate: form.number("sampleRate"),
+      sessionIdleMs: form.number("sessionIdleMs"),
+      ...Object(form.json("others", "The box of other fields")),
+    };
+    const { name } = await createSource(ctx, parseOrRefuse(SourceRequest, typed, "The source"));
+    return goTo(http, at`/settings/sources/${name}`, "saved");
+  }),
+  page.post("/settings/sources/{name}/remove", ["admin"], async ({ ctx, params, http }) => {
+    await deleteSource(ctx, params.name);
+    return goTo(http, "/settings/sources", "removed");
+  }),
   page.get("/settings/sources/{name}", ["admin"], async ({ ctx, params: { name }, url, http }) => {
     const source = await getSource(ctx, name);
     const { kind, path, rubrics, sampleRate, counts, failedEvaluations, lastError } = source;
