@@ -9,7 +9,7 @@ import {
 import { headerPart, MINUTE_MS, verifyHmac, verifyToken } from "./signatures.ts";
 import { transcriptTurns } from "./transcripts.ts";
 
-// The voice platforms. Each sends a call's transcript, in fields of its own, once the call has ended.
+// The voice platforms. Each sends a call's transcript, in fields of its own.
 
 function callIdentity(type?: string, subjectId?: string, agentId?: string): Identity {
   return { id: subjectId && `${type}:${subjectId}`, type, subjectId, ids: scalarsOf({ agentId }) };

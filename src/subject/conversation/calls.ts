@@ -59,7 +59,7 @@ export function readCalls(given: unknown): { name: string; arguments?: unknown }
   return calls.every((call) => call !== undefined) ? calls : undefined;
 }
 
-// The rest finds tool calls inside data that is not a conversation, such as a framework's result object.
+// Tool calls inside data that is not a conversation, such as a framework's result object.
 
 /** Fields that hold nothing but calls. */
 const CALL_LIST =

@@ -6,7 +6,8 @@ import { DAY_MS } from "../../../core/periods.ts";
 import { lock } from "../lock.ts";
 import type { LogLine } from "../runtime.ts";
 
-// Where models are kept, and whether the machine has room for one, asked before gigabytes are downloaded.
+// Where models are kept, and whether the machine has room for one. That is asked before gigabytes
+// are downloaded.
 
 /** The least that a model's context and Assay itself take beside the weights. */
 const MEMORY_BESIDE_WEIGHTS = 1e9;
