@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import { TRAFFIC_PURPOSES } from "../../api/population.ts";
+import { TRAFFIC_PURPOSES } from "../../api/statistics.ts";
 import type { Caller } from "../../core/caller.ts";
 import { db } from "../connection.ts";
 import { namesOf } from "../keys.ts";
