@@ -1,19 +1,20 @@
 // What setting up a source and a sink have in common.
+
 import type { z } from "zod";
 import type { Changes, Rotation } from "../api/integrations.ts";
 import { AssayError, invalid, type Problem } from "../core/errors.ts";
 import { now } from "../core/ids.ts";
+import { HOUR_MS } from "../core/periods.ts";
 import { parseOrRefuse } from "../core/shapes.ts";
 import type { Context } from "../engine/context.ts";
 import { type Credentials, seal, unseal } from "../integrations/secrets.ts";
 import { readSecret } from "../models/endpoint.ts";
 
-const HOUR_MS = 3_600_000;
 const SECRET_GONE =
   "It was lost in an import or with ASSAY_ENCRYPTION_KEY. Give it again with this change (--secret).";
 
 /** The columns that hold a source's or sink's secrets. */
-export interface Sealed {
+interface Sealed {
   secrets: string | null;
   previousSecretUntil: string | null;
 }

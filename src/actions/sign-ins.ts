@@ -2,12 +2,12 @@ import type { SignInLink } from "../api/keys.ts";
 import type { Caller } from "../core/caller.ts";
 import { AssayError } from "../core/errors.ts";
 import { randomHex, sha256 } from "../core/hash.ts";
+import { HOUR_MS } from "../core/periods.ts";
 import type { Context } from "../engine/context.ts";
 import { readSecret } from "../models/endpoint.ts";
 import { insertToken, keyOfToken, spendToken, type TokenKind } from "../store/sessions.ts";
-import { callerWithKey } from "./authenticate.ts";
+import { callerWithKey } from "./keys.ts";
 
-const HOUR_MS = 3_600_000;
 const LIFETIME_MS = { session: 14 * 24 * HOUR_MS, link: HOUR_MS };
 
 export interface Token {

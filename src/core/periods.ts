@@ -1,3 +1,4 @@
+export const HOUR_MS = 3_600_000;
 export const DAY_MS = 86_400_000;
 
 /** Half-open: `from` is inside it and `to` is not. A missing end is unbounded. */

@@ -1,7 +1,7 @@
 import type { Handler, Hono, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { matchedRoutes } from "hono/route";
-import { authenticate } from "../actions/authenticate.ts";
+import { authenticate } from "../actions/keys.ts";
 import { NOBODY, requireScope } from "../core/caller.ts";
 import { AssayError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";

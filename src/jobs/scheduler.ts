@@ -1,10 +1,10 @@
 import { DurableObject } from "cloudflare:workers";
 import pLimit from "p-limit";
-import { takeTurn } from "../actions/storage.ts";
+import { takeTurn } from "../actions/health.ts";
 import { SYSTEM } from "../core/caller.ts";
 import { logError } from "../core/log.ts";
 import { type Env, openContext } from "./bindings.ts";
-import { nextChoreDay, takeChoreStep } from "./chores/index.ts";
+import { nextChoreDay, takeChoreStep } from "./chores.ts";
 
 /** Each duty's step gives the time at which its next step is due, or null when none is. */
 const DUTIES = {

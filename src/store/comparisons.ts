@@ -8,9 +8,8 @@ import { audited } from "./audit.ts";
 import { bucket, db, transact } from "./connection.ts";
 import { transactKeepingPayloads, type Writer } from "./erasure/keep-payloads.ts";
 import { putCalls } from "./history/calls.ts";
-import { putOnce } from "./objects.ts";
 import { matching, pageNewestFirst } from "./paging.ts";
-import { withRetries } from "./retry.ts";
+import { putOnce, withRetries } from "./retry.ts";
 import type { Store } from "./store.ts";
 import { type ComparisonRow, comparisons } from "./tables/comparisons.ts";
 

@@ -1,8 +1,7 @@
 // Pages of a batch's items that wait in R2. Only the coordinator that wrote a page knows of it.
 import { newId } from "../core/ids.ts";
 import { bucket } from "./connection.ts";
-import { putOnce } from "./objects.ts";
-import { withRetries } from "./retry.ts";
+import { putOnce, withRetries } from "./retry.ts";
 import type { Store } from "./store.ts";
 
 /** Sorts after every other prefix, so that an export can end where these begin. */

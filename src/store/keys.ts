@@ -92,8 +92,6 @@ export async function keyNames(store: Store): Promise<Map<string, string>> {
     .select({ id: apiKeys.id, actsAs: apiKeys.actsAs, name: apiKeys.name })
     .from(apiKeys)
     .orderBy(apiKeys.id);
-  return new Map(keys.map(({ id, actsAs, name }) => [actsAs ?? id, name])).set(
-    ADMIN.id,
-    ADMIN.name,
-  );
+  const names = new Map(keys.map(({ id, actsAs, name }) => [actsAs ?? id, name]));
+  return names.set(ADMIN.id, ADMIN.name);
 }

@@ -4,7 +4,7 @@ import { notFound } from "../core/errors.ts";
 import { now } from "../core/ids.ts";
 import type { ModelProfile } from "../models/profile.ts";
 import { writeAudited } from "./audit.ts";
-import { db } from "./connection.ts";
+import { db, upsert } from "./connection.ts";
 import { pageByName } from "./paging.ts";
 import type { Store, StoreWithCaller } from "./store.ts";
 import { models } from "./tables/library.ts";
@@ -30,10 +30,7 @@ export function modelPage(store: Store, query: PageQuery): Promise<Page<ModelRow
 
 export async function putModel(store: StoreWithCaller, profile: ModelProfile): Promise<ModelRow> {
   const row = { id: profile.id, profile, updatedAt: now() };
-  const put = db(store)
-    .insert(models)
-    .values(row)
-    .onConflictDoUpdate({ target: models.id, set: row });
+  const put = upsert(store, models, models.id, row);
   await writeAudited(store, put, "model.save", profile.id, profile);
   return row;
 }

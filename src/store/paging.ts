@@ -88,7 +88,7 @@ export function idIn(cursor: string | undefined): string | undefined {
 }
 
 /** For a list of ids, newest first. */
-export function before(id: Column, cursor: string | undefined): SQL | undefined {
+function before(id: Column, cursor: string | undefined): SQL | undefined {
   return cursor ? lt(id, idIn(cursor)) : undefined;
 }
 

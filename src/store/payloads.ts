@@ -2,8 +2,7 @@ import { sql } from "drizzle-orm";
 import { now, timeOfId } from "../core/ids.ts";
 import type { Content } from "../subject/content.ts";
 import { bucket, db } from "./connection.ts";
-import { putOnce } from "./objects.ts";
-import { withRetries } from "./retry.ts";
+import { putOnce, withRetries } from "./retry.ts";
 import type { Store } from "./store.ts";
 
 export function payloadKey(digest: string): string {

@@ -14,11 +14,10 @@ import { prompts } from "./tables/library.ts";
 
 export type PromptRow = typeof prompts.$inferSelect;
 
-export function promptHash({
-  template,
-  models,
-  examples,
-}: Pick<PromptRow, "template" | "models" | "examples">): Promise<string> {
+type PromptBody = Pick<PromptRow, "template" | "models" | "examples">;
+type Pin = Pick<Prompt, "name" | "revision" | "hash">;
+
+export function promptHash({ template, models, examples }: PromptBody): Promise<string> {
   return hashOf({ template, models, examples });
 }
 
@@ -107,7 +106,7 @@ const loaded = new LRUCache<string, Prompt>({
 export async function loadPrompt(
   store: Store,
   kind: PromptKind,
-  pin: Pick<Prompt, "name" | "revision" | "hash">,
+  pin: Pin,
 ): Promise<Prompt | undefined> {
   const key = `${kind} ${pin.revision} ${pin.hash} ${pin.name}`;
   const plain = loaded.get(key);
@@ -118,11 +117,7 @@ export async function loadPrompt(
   return prompt;
 }
 
-async function readPrompt(
-  store: Store,
-  kind: PromptKind,
-  pin: Pick<Prompt, "name" | "revision" | "hash">,
-): Promise<Prompt | undefined> {
+async function readPrompt(store: Store, kind: PromptKind, pin: Pin): Promise<Prompt | undefined> {
   const row = await findPrompt(store, kind, pin.name, pin.revision);
   if (!row) return undefined;
   const prompt: Prompt = { ...pin, kind, template: row.template, models: row.models, examples: [] };

@@ -8,8 +8,7 @@ import { hashOf } from "../core/hash.ts";
 import { newId, now } from "../core/ids.ts";
 import type { Rubric } from "../rubric/schema.ts";
 import { audited, writeAudited } from "./audit.ts";
-import { db, transact } from "./connection.ts";
-import { listed } from "./lists.ts";
+import { db, listed, transact } from "./connection.ts";
 import { pageByName } from "./paging.ts";
 import type { Store, StoreWithCaller } from "./store.ts";
 import { rubrics, rubricVersions } from "./tables/library.ts";
@@ -45,6 +44,15 @@ export function versionsOf(store: Store, rubricIds: string[]): Promise<VersionRo
     .from(rubricVersions)
     .where(and(inArray(rubricVersions.rubricId, ids), ne(rubricVersions.status, "Discarded")))
     .orderBy(...newestFirst);
+}
+
+export async function withVersions(
+  store: Store,
+  rows: RubricRow[],
+): Promise<{ rubric: RubricRow; versions: VersionRow[] }[]> {
+  const ids = rows.map(({ id }) => id);
+  const byRubric = Map.groupBy(await versionsOf(store, ids), ({ rubricId }) => rubricId);
+  return rows.map((rubric) => ({ rubric, versions: byRubric.get(rubric.id) ?? [] }));
 }
 
 export function findVersion(store: Store, id: string): Promise<VersionRow | undefined> {

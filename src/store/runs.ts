@@ -3,13 +3,10 @@ import type { Page } from "../api/common.ts";
 import type { RunQuery } from "../api/runs.ts";
 import { formsOfKey } from "../core/stand-ins.ts";
 import type { BatchRow } from "./batches.ts";
-import { db, transact } from "./connection.ts";
-import { jsonArrays } from "./json-rows.ts";
-import { listed } from "./lists.ts";
+import { db, jsonArrays, listed, transact } from "./connection.ts";
 import { matching, pageNewestFirst } from "./paging.ts";
 import type { Store } from "./store.ts";
-import { batches } from "./tables/batches.ts";
-import { runCases, runs } from "./tables/suites.ts";
+import { batches, runCases, runs } from "./tables/batches.ts";
 
 export type RunRow = typeof runs.$inferSelect;
 export type RunCaseRow = Omit<typeof runCases.$inferSelect, "runId">;
@@ -71,8 +68,7 @@ export function batchIdsOf({ judgings }: RunRow): string[] {
 }
 
 export async function batchesOf(store: Store, of: RunRow[]): Promise<Map<string, BatchRow>> {
-  const wanted = sql`${batches.id} IN ${listed(of.flatMap(batchIdsOf))}`;
-  return new Map(
-    (await db(store).select().from(batches).where(wanted)).map((row) => [row.id, row]),
-  );
+  const wanted = inArray(batches.id, listed(of.flatMap(batchIdsOf)));
+  const rows = await db(store).select().from(batches).where(wanted);
+  return new Map(rows.map((row) => [row.id, row]));
 }

@@ -2,7 +2,7 @@ import { and, eq, gt, lte, type SQL } from "drizzle-orm";
 import { now } from "../core/ids.ts";
 import { db, transact } from "./connection.ts";
 import type { Store } from "./store.ts";
-import { sessions } from "./tables/sessions.ts";
+import { sessions } from "./tables/library.ts";
 
 type TokenRow = typeof sessions.$inferSelect;
 export type TokenKind = TokenRow["kind"];

@@ -4,8 +4,7 @@ import type { Sink, SinkDeliveryQuery, SinkDeliveryStatus } from "../api/sinks.t
 import { notFound } from "../core/errors.ts";
 import { now } from "../core/ids.ts";
 import { writeAudited } from "./audit.ts";
-import { db, transact } from "./connection.ts";
-import { listed } from "./lists.ts";
+import { db, listed, transact } from "./connection.ts";
 import { matching, numberIn, pageByName, toPage } from "./paging.ts";
 import { withRetries } from "./retry.ts";
 import type { Store, StoreWithCaller, Write } from "./store.ts";

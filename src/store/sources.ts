@@ -56,12 +56,8 @@ export async function patchSource(
 }
 
 export async function dropSource(store: StoreWithCaller, { id, name }: SourceRow): Promise<void> {
-  await writeAudited(
-    store,
-    db(store).delete(sources).where(eq(sources.id, id)),
-    "source.delete",
-    name,
-  );
+  const drop = db(store).delete(sources).where(eq(sources.id, id));
+  await writeAudited(store, drop, "source.delete", name);
 }
 
 export async function sourceIds(store: Store): Promise<string[]> {

@@ -1,23 +1,22 @@
-import { and, eq, getTableColumns, type SQL, sql } from "drizzle-orm";
+import { and, eq, getTableColumns, inArray, type SQL } from "drizzle-orm";
 import type { Page, PageQuery } from "../api/common.ts";
 import type { Suite, TestQuery, TestSummary } from "../api/tests.ts";
 import { notFound } from "../core/errors.ts";
 import { now } from "../core/ids.ts";
 import { didYouMean } from "../core/shapes.ts";
 import { writeAudited } from "./audit.ts";
-import { db } from "./connection.ts";
-import { listed } from "./lists.ts";
+import { db, listed, upsert } from "./connection.ts";
 import { mapPage, matching, pageByName } from "./paging.ts";
 import type { Store, StoreWithCaller } from "./store.ts";
 import { TEST_SUBJECT_TYPE } from "./subjects.ts";
+import { suites, tests } from "./tables/batches.ts";
 import { subjects } from "./tables/evaluations.ts";
-import { suites, tests } from "./tables/suites.ts";
 
 type SuiteRow = typeof suites.$inferSelect;
-export type TestRow = typeof tests.$inferSelect;
+type TestRow = typeof tests.$inferSelect;
 
 /** `digest` is null once the content has been erased. */
-export type StoredTest = TestRow & { digest: string | null };
+type StoredTest = TestRow & { digest: string | null };
 
 function suiteView({ definition, ...row }: SuiteRow): Suite {
   return { ...definition, ...row };
@@ -50,21 +49,13 @@ export async function suitePage(store: Store, query: PageQuery): Promise<Page<Su
 }
 
 export async function putSuite(store: StoreWithCaller, row: SuiteRow): Promise<Suite> {
-  const put = db(store)
-    .insert(suites)
-    .values(row)
-    .onConflictDoUpdate({ target: suites.name, set: row });
-  await writeAudited(store, put, "suite.save", row.name);
+  await writeAudited(store, upsert(store, suites, suites.name, row), "suite.save", row.name);
   return suiteView(row);
 }
 
 export async function dropSuite(store: StoreWithCaller, name: string): Promise<void> {
-  await writeAudited(
-    store,
-    db(store).delete(suites).where(eq(suites.name, name)),
-    "suite.delete",
-    name,
-  );
+  const drop = db(store).delete(suites).where(eq(suites.name, name));
+  await writeAudited(store, drop, "suite.delete", name);
 }
 
 function readTests(store: Store, where: SQL | undefined, limit: number): Promise<StoredTest[]> {
@@ -78,8 +69,7 @@ function readTests(store: Store, where: SQL | undefined, limit: number): Promise
 }
 
 export function testsIn(store: Store, names: string[], limit: number): Promise<StoredTest[]> {
-  const inSuites = sql`${tests.suite} IN ${listed(names)}`;
-  return readTests(store, inSuites, limit);
+  return readTests(store, inArray(tests.suite, listed(names)), limit);
 }
 
 export async function requireTest(store: Store, name: string): Promise<StoredTest> {
@@ -90,18 +80,12 @@ export async function requireTest(store: Store, name: string): Promise<StoredTes
 }
 
 export async function testPage(store: Store, query: TestQuery): Promise<Page<TestSummary>> {
-  return mapPage(
-    await pageByName(store, tests, "name", query, matching(tests.suite, query.suite)),
-    testSummary,
-  );
+  const inSuite = matching(tests.suite, query.suite);
+  return mapPage(await pageByName(store, tests, "name", query, inSuite), testSummary);
 }
 
 export async function putTest(store: StoreWithCaller, row: TestRow): Promise<void> {
-  const put = db(store)
-    .insert(tests)
-    .values(row)
-    .onConflictDoUpdate({ target: tests.name, set: row });
-  await writeAudited(store, put, "test.save", row.name);
+  await writeAudited(store, upsert(store, tests, tests.name, row), "test.save", row.name);
 }
 
 /** Gives a test the rubric that was made of its inline criteria. */
@@ -117,10 +101,6 @@ export async function linkPromotedRubric(
 }
 
 export async function dropTest(store: StoreWithCaller, name: string): Promise<void> {
-  await writeAudited(
-    store,
-    db(store).delete(tests).where(eq(tests.name, name)),
-    "test.delete",
-    name,
-  );
+  const drop = db(store).delete(tests).where(eq(tests.name, name));
+  await writeAudited(store, drop, "test.delete", name);
 }

@@ -1,6 +1,7 @@
 // The scheduler's turns at erasing and archiving. Turns must not overlap: they rewrite R2 objects.
+
 import { sql } from "drizzle-orm";
-import { db } from "./connection.ts";
+import { readValue } from "./connection.ts";
 import { dueErasure, restartReopened } from "./erasure/erasures.ts";
 import type { Erasing } from "./erasure/holders.ts";
 import { sweepCalls, sweepPayloads } from "./erasure/sweep.ts";
@@ -16,8 +17,8 @@ import type { Store } from "./store.ts";
 const STEPS_PER_TURN = 8;
 
 /** When anything is next due. Nothing is while an import runs, as its objects come last. */
-async function nextDue(store: Store): Promise<number | null> {
-  const { due } = await db(store).get<{ due: number | null }>(sql`
+function nextDue(store: Store): Promise<number | null> {
+  const earliest = sql`
     SELECT min(value) AS due FROM json_each(json_array(
       (SELECT min(due_at) FROM erasures WHERE due_at IS NOT NULL),
       (SELECT min(due_at) FROM discarded_payloads),
@@ -26,8 +27,8 @@ async function nextDue(store: Store): Promise<number | null> {
       (SELECT 0 WHERE EXISTS (SELECT 1 FROM erasures WHERE reopened)
         OR EXISTS (SELECT 1 FROM discarded_calls) OR EXISTS (SELECT 1 FROM discarded_segments)
         OR EXISTS (SELECT 1 FROM archive_changes))
-    )) WHERE (SELECT importing FROM installation) IS NULL`);
-  return due;
+    )) WHERE (SELECT importing FROM installation) IS NULL`;
+  return readValue(store, earliest);
 }
 
 /**

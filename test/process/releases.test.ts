@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { LATEST_MIGRATION } from "../../src/store/schema-version.ts";
+import { LATEST_MIGRATION } from "../../src/store/probes.ts";
 import { checkout, runCli } from "../support/cli.ts";
 import { migrationHashes, moveServer, readPacked, unpackFolder } from "../support/releases.ts";
 import { startScriptedModel } from "../support/scripted-model.ts";

@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, it } from "vitest";
-import { applyRetention } from "../../src/actions/erasure/retention.ts";
-import { takeTurn } from "../../src/actions/storage.ts";
+import { applyRetention } from "../../src/actions/erasure.ts";
+import { takeTurn } from "../../src/actions/health.ts";
 import { transact } from "../../src/store/connection.ts";
 import { beginMoving, moveSome } from "../../src/store/history/archive/move.ts";
 import { commit } from "../../src/store/history/commit.ts";

@@ -1,7 +1,7 @@
 import { runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { describe, expect, it, vi } from "vitest";
-import { CHORES } from "../../src/jobs/chores/index.ts";
+import { CHORES } from "../../src/jobs/chores.ts";
 import { ago, publishedKey, record } from "../support/history.ts";
 import { SECRET } from "../support/platforms.ts";
 import { modelRubric } from "../support/rubrics.ts";

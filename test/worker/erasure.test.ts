@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { beforeAll, describe, expect, it, vi } from "vitest";
-import { takeTurn } from "../../src/actions/storage.ts";
+import { takeTurn } from "../../src/actions/health.ts";
 import { newId } from "../../src/core/ids.ts";
 import { transact } from "../../src/store/connection.ts";
 import { openErasure } from "../../src/store/erasure/erasures.ts";

@@ -3,7 +3,7 @@ import { describe, expect, it, vi } from "vitest";
 import { LIMITS } from "../../src/core/limits.ts";
 import { byteLength } from "../../src/core/values.ts";
 import { startBatch } from "../../src/engine/batches.ts";
-import { putOnce } from "../../src/store/objects.ts";
+import { putOnce } from "../../src/store/retry.ts";
 import { coordinators, meterCoordinators, meteredStorage } from "../support/metered-storage.ts";
 import { leaf, modelRubric, rubricOf, ruleRubric, times } from "../support/rubrics.ts";
 import { verdict } from "../support/scripted-control.ts";

@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { afterEach, beforeAll, describe, expect, it, vi } from "vitest";
-import { CHORES } from "../../src/jobs/chores/index.ts";
+import { CHORES } from "../../src/jobs/chores.ts";
 import { answers, review, ruleRubric } from "../support/reviewing.ts";
 import { placesHolding } from "../support/storage.ts";
 import { api, context, eventually, ok, publish, scripted } from "../support/worker.ts";

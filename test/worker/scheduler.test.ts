@@ -2,7 +2,8 @@ import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, it, vi } from "vitest";
 import { sleep } from "../../src/core/values.ts";
-import { nextChoreDay } from "../../src/jobs/chores/index.ts";
+import { nextChoreDay } from "../../src/jobs/chores.ts";
+
 import "../support/worker.ts";
 
 function newScheduler() {

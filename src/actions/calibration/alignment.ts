@@ -63,11 +63,8 @@ async function measure(ctx: Context, rubricId: string, batchId: string): Promise
   const threshold = batch.plan.passThreshold ?? DEFAULT_THRESHOLD;
   const people = scorePeople(body, await readLabels(ctx, rubricId, body));
   const matched = await matchJudge(ctx, body, people, verdicts);
-  const design = await readSamplingDesign(
-    ctx,
-    { ...rubric, id: rubricId },
-    (one) => people.get(one)?.[0]?.review.id,
-  );
+  const labelOf = (digest: string): string | undefined => people.get(digest)?.[0]?.review.id;
+  const design = await readSamplingDesign(ctx, { ...rubric, id: rubricId }, labelOf);
   const evidence = { design, people, matched };
   const weighed = weigh(evidence);
   const summary = { batchId, rubric, usage, ...summariseJudge(evidence, weighed, threshold) };

@@ -82,13 +82,8 @@ export async function latestChoices(store: Store, rubricId: string): Promise<Eva
   return { evaluator: isOwn ? undefined : newest.evaluator, settings: Object.fromEntries(chosen) };
 }
 
-export function namesJudge({
-  fingerprint,
-  wording,
-  model,
-  judge,
-}: StoredCalibrationQuery): boolean {
-  return (fingerprint ?? wording ?? model ?? judge) !== undefined;
+export function namesJudge(query: StoredCalibrationQuery): boolean {
+  return (query.fingerprint ?? query.wording ?? query.model ?? query.judge) !== undefined;
 }
 
 /**

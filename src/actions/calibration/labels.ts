@@ -1,13 +1,19 @@
+import type { LabelledSubject } from "../../api/calibration.ts";
+import type { Page, PageQuery } from "../../api/common.ts";
+import type { Context } from "../../engine/context.ts";
+import { resolveVersion } from "../../engine/versions.ts";
 import { carrier } from "../../rubric/carry.ts";
 import type { Answer } from "../../rubric/result.ts";
 import type { Rubric } from "../../rubric/schema.ts";
 import { leaves } from "../../rubric/tree.ts";
-import { personOf, type ReviewRow, readReviews } from "../../store/history/labels.ts";
+import { type Person, personOf, type ReviewRow, readReviews } from "../../store/history/labels.ts";
+import { keyNames } from "../../store/keys.ts";
+import { digestIn, toPage } from "../../store/paging.ts";
 import { versionBody } from "../../store/rubrics.ts";
 import type { Store } from "../../store/store.ts";
 
 /** One person's answers about one subject, restated for a version. */
-export interface PersonLabels {
+interface PersonLabels {
   /** Their newest review. */
   review: ReviewRow;
   answers: Answer[];
@@ -61,4 +67,73 @@ export async function readLabels(
 
 function keysOf(rows: readonly { answers: Answer[] }[]): Set<string> {
   return new Set(rows.flatMap(({ answers }) => answers.map(({ key }) => key)));
+}
+
+/** People's labels, restated for a version. In order of digest, so any page is a fair sample. */
+export async function listLabels(
+  ctx: Context,
+  ref: string,
+  { limit, cursor }: PageQuery,
+): Promise<Page<LabelledSubject>> {
+  const after = digestIn(cursor) ?? "";
+  const { pin, body } = await resolveVersion(ctx, ref);
+  const all = [...(await readLabels(ctx, pin.id, body)).values()];
+  const reviews = all.flatMap(({ people }) => people.map(({ review }) => review));
+  const shownAs = await tellApart(ctx, reviews);
+  const rest = all
+    .filter(({ digest }) => digest > after)
+    .sort((a, b) => (a.digest < b.digest ? -1 : 1));
+  return toPage(
+    rest,
+    limit,
+    ({ digest }) => digest,
+    (one) => view(one, shownAs),
+  );
+}
+
+function view(
+  { digest, newest, people, stranded }: SubjectLabels,
+  shownAs: (review: ReviewRow) => string,
+): LabelledSubject {
+  return {
+    subjectType: newest.subjectType,
+    subjectId: newest.subjectId,
+    subjectDigest: digest,
+    erased: newest.erasedAt !== null,
+    reviews: people.map(({ review, answers }) => ({
+      evaluationId: review.id,
+      reviewer: review.rater,
+      shownAs: shownAs(review),
+      answers,
+    })),
+    stranded,
+  };
+}
+
+const ID_SHOWN = 6;
+
+/**
+ * Gives each person a display name that no other of them has. Where two keys use one reviewer's
+ * name, the key's name is added, and where the keys' names are alike too, the end of the key's id.
+ */
+export async function tellApart(
+  store: Store,
+  people: readonly Person[],
+): Promise<(person: Person) => string> {
+  const nameOf = ({ rater }: Person): string => rater?.toLowerCase() ?? "";
+  const keysByName = new Map<string, string[]>();
+  for (const [name, all] of Map.groupBy(people, nameOf)) {
+    const keys = new Set(all.map(({ createdBy }) => createdBy));
+    if (keys.size > 1) keysByName.set(name, [...keys]);
+  }
+  const names = keysByName.size > 0 ? await keyNames(store) : undefined;
+  const keyName = (id: string): string => names?.get(id) ?? "key";
+  return (person) => {
+    const { rater, createdBy } = person;
+    const keys = keysByName.get(nameOf(person));
+    if (!keys) return rater ?? "";
+    const own = keyName(createdBy);
+    const isShared = keys.some((id) => id !== createdBy && keyName(id) === own);
+    return `${rater} (${isShared ? `${own} ${createdBy.slice(-ID_SHOWN)}` : own})`;
+  };
 }

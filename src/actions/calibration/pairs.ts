@@ -33,7 +33,7 @@ export type PeopleScores = Map<string, Person[]>;
 type Person = Scores & { review: ReviewRow };
 
 /** A labelled subject that a judge has scored. */
-export interface Match {
+interface Match {
   verdict: VerdictRow;
   judge: Scores;
   people: Person[];

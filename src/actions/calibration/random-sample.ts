@@ -2,9 +2,14 @@
 import type { RubricPin } from "../../api/evaluations.ts";
 import { idAtTime, timeOfId } from "../../core/ids.ts";
 import { dayEnd } from "../../core/periods.ts";
-import { type Drawn, readDrawn } from "../../store/history/draws.ts";
-import { waitingSubjects } from "../../store/history/queue.ts";
-import { type Arrived, type Frame, readFrame } from "../../store/history/statistics/records.ts";
+import {
+  type Arrived,
+  type Drawn,
+  type Frame,
+  readDrawn,
+  readFrame,
+} from "../../store/history/statistics/records.ts";
+import { waitingSubjects } from "../../store/history/tasks.ts";
 import type { Store } from "../../store/store.ts";
 
 /** With this share of the traffic labelled, all of it counts as drawn, and the rest as skipped. */

@@ -13,13 +13,13 @@ import { VETOES } from "../../rubric/result.ts";
 import { leaves } from "../../rubric/tree.ts";
 import { passAgreement, raterAgreement } from "../../stats/agreement.ts";
 import { calibrate, DEFAULT_THRESHOLD } from "../../stats/calibration.ts";
+import type { Statement } from "../../stats/calibration-report.ts";
 import { worstDisagreements } from "../../stats/calibration-views.ts";
 import { type JudgeScore, peoplePass } from "../../stats/confusion.ts";
 import { personOf } from "../../store/history/labels.ts";
 import { readScores, readVerdicts } from "../../store/history/verdicts.ts";
 import { withoutWithheld } from "../evaluations/blind.ts";
 import { showFrame } from "../statistics/cohorts.ts";
-import { judgeCaveats, samplingCaveats } from "./caveats.ts";
 import {
   byJudge,
   chooseJudge,
@@ -183,4 +183,42 @@ function agreementAmongPeople(
     Number(peoplePass({ expected, peopleVeto: key === undefined && veto }, threshold)),
   );
   return { ...raterAgreement(ratingsBy((_, score) => score)), agreement: passAgreement(passes, 1) };
+}
+
+const MOSTLY_UNREACHED = 0.5;
+
+/** Why a judge's figures say nothing of the judge that is in use, if they do not. */
+function judgeCaveats({ hasWording, summary }: Judge, isWanted: boolean): Statement[] {
+  if (hasWording && isWanted) return [];
+  const other = hasWording
+    ? "another model, prompt or setting"
+    : `the wording or rules of ${summary.version ?? "a draft"}`;
+  const message = `The judge in use is unproven: these figures are of a judge with ${other}. Judge the labelled subjects again.`;
+  return [{ code: "other_judge", message }];
+}
+
+function samplingCaveats(weighed: Weighed): Statement[] {
+  const { basis, samples, unanswered, unjudged, unreached } = weighed;
+  const drawn = samples.length + unanswered.size + unjudged.size;
+  const statements: (Statement | false)[] = [
+    basis === "chosen" &&
+      samples.length > 0 && {
+        code: "chosen_labels",
+        message:
+          "None of these labels was drawn at random, so the figures describe their subjects alone, and not the traffic. Label the random lane of the review queue.",
+      },
+    unanswered.size > 0 && {
+      code: "labels_missing",
+      message: `Skipped, or left without a label to use: ${unanswered.size} of the ${drawn} subjects drawn. The intervals allow for any answer on those.`,
+    },
+    unjudged.size > 0 && {
+      code: "verdicts_missing",
+      message: `Labelled, with no verdict from this judge: ${unjudged.size} of the ${drawn} subjects drawn. The intervals allow for any verdict on those. Judge them to narrow the intervals.`,
+    },
+    unreached > MOSTLY_UNREACHED && {
+      code: "traffic_unreached",
+      message: `These figures say nothing of ${(100 * unreached).toFixed(0)}% of the traffic, from which no label has been drawn. Fill the review queue again.`,
+    },
+  ];
+  return statements.filter((statement) => statement !== false);
 }

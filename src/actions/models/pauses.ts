@@ -1,12 +1,12 @@
 import { sum } from "simple-statistics";
 import type { Paused, Pauses } from "../../api/models.ts";
+import { HOUR_MS } from "../../core/periods.ts";
 import { numberFrom } from "../../core/values.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Secrets } from "../../models/endpoint.ts";
 import type { Pause } from "../../models/retries.ts";
 import type { BatchRow } from "../../store/batches.ts";
 
-const HOUR_MS = 3_600_000;
 const DEFAULT_HOURS = 24;
 const MOST_HOURS = 24 * 365;
 

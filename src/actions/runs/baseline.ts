@@ -8,7 +8,7 @@ import { progressOf, requireRun } from "./view.ts";
 /**
  * A case as it was. From an earlier run, `digests` are those of its outputs that are still kept.
  */
-export type EarlierCase = BaselineCase & { digests?: string[] };
+type EarlierCase = BaselineCase & { digests?: string[] };
 
 export interface Baseline {
   name: string;

@@ -1,8 +1,12 @@
-import type { Page } from "../../api/common.ts";
+import { mean } from "simple-statistics";
+import type { Page, PageQuery } from "../../api/common.ts";
 import type {
+  Marks,
   Run,
+  RunCase,
   RunComparisonQuery,
   RunComparisonReply,
+  RunJudging,
   RunOutputs,
   RunQuery,
   RunRequest,
@@ -11,15 +15,25 @@ import { onlyMadeBy } from "../../core/caller.ts";
 import { AssayError } from "../../core/errors.ts";
 import type { Context } from "../../engine/context.ts";
 import { type Idempotency, sameRequest } from "../../engine/idempotency.ts";
+import { round } from "../../stats/numbers.ts";
+import { awaitMore } from "../../store/batches.ts";
+import { numberIn, toPage } from "../../store/paging.ts";
 import { batchesOf, batchIdsOf, casesOf, findRunByKey, runPage } from "../../store/runs.ts";
-import { awaitMore } from "../../store/uploads.ts";
 import { blindOf } from "../evaluations/blind.ts";
 import { baselineOf, sameYardstick } from "./baseline.ts";
 import { feedRun, type Output } from "./feed.ts";
 import { gatherCases } from "./gather.ts";
 import { openRun } from "./open.ts";
-import { compareCases, withVerdicts } from "./results.ts";
-import { currentView, requireRun, runView, withoutHiddenResult } from "./view.ts";
+import {
+  compareCases,
+  currentView,
+  type JudgedCase,
+  progressOf,
+  requireRun,
+  runView,
+  withoutHiddenResult,
+  withVerdicts,
+} from "./view.ts";
 
 /** A repeated request feeds the outputs again, which finishes a first one that was cut off. */
 export async function createRun(
@@ -113,4 +127,48 @@ export async function cancelRun(ctx: Context, id: string): Promise<Run> {
     if (batch.status === "Running") await ctx.jobs.cancel(batch);
   }
   return withoutHiddenResult(ctx, run, await currentView(ctx, run));
+}
+
+/** In the run's order, each with the verdicts that it has so far. */
+export async function listRunCases(
+  ctx: Context,
+  id: string,
+  { limit, cursor }: PageQuery,
+): Promise<Page<RunCase>> {
+  const run = await requireRun(ctx, id);
+  const running = progressOf(run, await batchesOf(ctx, [run])).status === "Running";
+  const rows = await casesOf(ctx, id, numberIn(cursor), limit + 1);
+  return toPage(
+    await withVerdicts(ctx, run, rows),
+    limit,
+    ({ position }) => position + 1,
+    (one) => {
+      const { name, suite, critical, inputDigest, rubricSource, judging, verdicts, rejudged } = one;
+      return {
+        name,
+        suite,
+        critical,
+        inputDigest,
+        status: running && verdicts.length < run.repeats ? "Pending" : statusOf(one, run.repeats),
+        score: meanScore(verdicts),
+        baselineScore: meanScore(one.baseline),
+        rubric: (run.judgings[judging] as RunJudging).rubric,
+        rubricSource,
+        judging,
+        verdicts,
+        rejudged,
+      };
+    },
+  );
+}
+
+function statusOf({ verdicts }: JudgedCase, repeats: number): RunCase["status"] {
+  if (verdicts.some(({ passed }) => passed === false)) return "Failed";
+  if (verdicts.length < repeats || verdicts.some(({ error }) => error)) return "Unjudged";
+  return verdicts.every(({ passed }) => passed) ? "Passed" : "Scored";
+}
+
+function meanScore(verdicts: Marks[]): number | null {
+  const scores = verdicts.flatMap(({ score }) => score ?? []);
+  return scores.length > 0 ? round(mean(scores)) : null;
 }

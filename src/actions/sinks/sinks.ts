@@ -1,6 +1,13 @@
 import type { Page, PageQuery } from "../../api/common.ts";
-import type { Changes, Removed, Rotation } from "../../api/integrations.ts";
-import { type Sink, type SinkConfig, SinkOptions, SinkRequest } from "../../api/sinks.ts";
+import type { Changes, Removed, Requeue, Requeued, Rotation } from "../../api/integrations.ts";
+import {
+  type Sink,
+  type SinkConfig,
+  type SinkDelivery,
+  type SinkDeliveryQuery,
+  SinkOptions,
+  SinkRequest,
+} from "../../api/sinks.ts";
 import { invalid, type Problem } from "../../core/errors.ts";
 import { newId, now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
@@ -9,10 +16,13 @@ import { SINK_KINDS } from "../../integrations/sinks.ts";
 import { mapPage } from "../../store/paging.ts";
 import {
   countDeliveries,
+  deliveryPage,
   dropSink,
   insertSink,
   patchSink,
+  requeueDeliveries,
   requireSink,
+  type SinkDeliveryRow,
   type SinkRow,
   sinkPage,
 } from "../../store/sinks.ts";
@@ -70,10 +80,8 @@ export async function updateSink(ctx: Context, name: string, changes: Changes): 
     ...(await sealSecrets(ctx, { secret: request.secret }, { row, secrets })),
   };
   await startDelivering(ctx, row.id);
-  const updated = await patchSink(ctx, row, changed, "sink.update", {
-    fields: Object.keys(changes),
-  });
-  return sinkView(ctx, updated);
+  const details = { fields: Object.keys(changes) };
+  return sinkView(ctx, await patchSink(ctx, row, changed, "sink.update", details));
 }
 
 /** Until the old secret expires, a webhook's messages are signed with both. */
@@ -135,4 +143,33 @@ async function sinkView(ctx: Context, sink: SinkRow): Promise<Sink> {
     createdAt,
     updatedAt,
   };
+}
+
+/** Newest first. */
+export async function listSinkDeliveries(
+  ctx: Context,
+  name: string,
+  query: SinkDeliveryQuery,
+): Promise<Page<SinkDelivery>> {
+  const { id, heldUntil } = await requireSink(ctx, name);
+  return mapPage(await deliveryPage(ctx, id, query), (row) => deliveryView(row, heldUntil));
+}
+
+/** Sends Failed deliveries again, and Pending ones without waiting for their next attempt. */
+export async function retryDeliveries(
+  ctx: Context,
+  name: string,
+  { ids }: Requeue,
+): Promise<Requeued> {
+  const { id } = await requireSink(ctx, name);
+  const queued = await requeueDeliveries(ctx, id, ids);
+  await ctx.traffic.wakeCourier(id);
+  return { queued };
+}
+
+function deliveryView(row: SinkDeliveryRow, heldUntil: number): SinkDelivery {
+  const { id, type, about, status, attempts, error, createdAt, attemptedAt, dueAt } = row;
+  const due = new Date(Math.max(dueAt || Date.parse(createdAt), heldUntil)).toISOString();
+  const nextAttemptAt = status === "Pending" ? due : null;
+  return { id, type, about, status, attempts, error, createdAt, attemptedAt, nextAttemptAt };
 }

@@ -5,7 +5,7 @@ import { type Span, sessionNamedIn } from "../../integrations/otlp/span.ts";
 import { redactSpan, trimmed } from "../../integrations/otlp/trace.ts";
 import { type Redact, redactor } from "../../integrations/redaction.ts";
 import { type Arrival, usableId } from "../../integrations/sources/events.ts";
-import { REPLAY_PREFIX } from "../../store/history/source-failures.ts";
+import { REPLAY_PREFIX } from "../../store/history/traffic.ts";
 import type { SourceRow } from "../../store/sources.ts";
 import { nothingToJudge } from "./triage.ts";
 

@@ -1,16 +1,25 @@
 import type { Page, PageQuery } from "../../api/common.ts";
-import type { Changes, Removed, Rotation } from "../../api/integrations.ts";
+import type { Changes, Removed, Requeue, Requeued, Rotation } from "../../api/integrations.ts";
 import type { RefOrRubric } from "../../api/rubrics.ts";
-import { KindOptions, type Source, type SourceConfig, SourceRequest } from "../../api/sources.ts";
-import { invalid, type Problem } from "../../core/errors.ts";
+import {
+  type KeptDelivery,
+  KindOptions,
+  type Source,
+  type SourceConfig,
+  type SourceDelivery,
+  type SourceDeliveryQuery,
+  SourceRequest,
+} from "../../api/sources.ts";
+import { invalid, notFound, type Problem } from "../../core/errors.ts";
 import { newId, now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
 import { planEvaluation } from "../../engine/plan.ts";
 import { findRubric, refByKey } from "../../engine/refs.ts";
 import { keepVersion } from "../../engine/versions.ts";
 import { SOURCE_KINDS } from "../../integrations/sources/registry.ts";
-import { countFailures } from "../../store/history/source-failures.ts";
-import { mapPage } from "../../store/paging.ts";
+import { recordAudit } from "../../store/audit.ts";
+import { countFailures, findFailures } from "../../store/history/traffic.ts";
+import { mapPage, numberIn } from "../../store/paging.ts";
 import {
   dropSource,
   insertSource,
@@ -29,6 +38,7 @@ import {
   secretsToKeep,
   withChanges,
 } from "../integration-settings.ts";
+import { replayParcel, unpack } from "./parcels.ts";
 
 const JUDGING_FIELDS = ["rubric", "rubrics", "evaluator", "settings"];
 
@@ -170,4 +180,58 @@ async function sourceView(ctx: Context, source: SourceRow): Promise<Source> {
     createdAt,
     updatedAt,
   };
+}
+
+/** Newest first. */
+export async function listSourceDeliveries(
+  ctx: Context,
+  name: string,
+  { cursor, ...query }: SourceDeliveryQuery,
+): Promise<Page<SourceDelivery>> {
+  const { id } = await requireSource(ctx, name);
+  // The cursor is checked here, since an error loses its status on the way out of a Durable Object.
+  const before = numberIn(cursor);
+  return ctx.traffic.inbox(id).list({ ...query, before });
+}
+
+export async function getSourceDelivery(
+  ctx: Context,
+  name: string,
+  id: string,
+): Promise<KeptDelivery> {
+  const source = await requireSource(ctx, name);
+  const kept = await ctx.traffic.inbox(source.id).read(id);
+  if (!kept) throw notFound("delivery", id.slice(0, 256));
+  return { ...kept.delivery, payload: unpack(source.kind, id, kept.parts).payload ?? null };
+}
+
+export async function deleteSourceDelivery(
+  ctx: Context,
+  name: string,
+  id: string,
+): Promise<Removed> {
+  const source = await requireSource(ctx, name);
+  if (!(await ctx.traffic.inbox(source.id).discard(id)))
+    throw notFound("delivery", id.slice(0, 256));
+  await recordAudit(ctx, "delivery.delete", name, { id });
+  return { id, deleted: true };
+}
+
+/**
+ * Has Failed deliveries handled again, and Failed evaluations judged again, by the source as it is
+ * now.
+ */
+export async function replayDeliveries(
+  ctx: Context,
+  name: string,
+  { ids }: Requeue,
+): Promise<Requeued> {
+  const source = await requireSource(ctx, name);
+  const inbox = ctx.traffic.inbox(source.id);
+  const keys = ids && [...ids, ...(await inbox.sessionKeys(ids))];
+  const failures = await findFailures(ctx, source, keys);
+  const queued = await inbox.replay(ids);
+  if (failures.length === 0) return { queued };
+  const { received } = await inbox.accept(source.id, failures.map(replayParcel));
+  return { queued: queued + received };
 }

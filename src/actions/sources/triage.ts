@@ -26,7 +26,7 @@ import { SOURCE_KINDS } from "../../integrations/sources/registry.ts";
 import type { SourceRow } from "../../store/sources.ts";
 import { openSecrets } from "../integration-settings.ts";
 
-export interface Triage {
+interface Triage {
   status: Extract<DeliveryStatus, "Ignored" | "Unsampled" | "Filtered" | "Sampled" | "Failed">;
   subjectId?: string;
   subject?: ShapedArrival["subject"];

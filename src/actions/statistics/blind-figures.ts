@@ -4,8 +4,11 @@ import type { Context } from "../../engine/context.ts";
 import { NO_SUMS, type Sums } from "../../stats/sums.ts";
 import { isOfVerdicts, type Tally } from "../../stats/tally.ts";
 import type { Population } from "../../store/history/statistics/population.ts";
-import { readTallies, type Tallies } from "../../store/history/statistics/tallies.ts";
-import type { TallyRequest } from "../../store/history/statistics/tally-queries.ts";
+import {
+  readTallies,
+  type Tallies,
+  type TallyRequest,
+} from "../../store/history/statistics/tallies.ts";
 import { hidesAnyOf } from "../../store/history/withheld.ts";
 import { blindOf } from "../evaluations/blind.ts";
 

@@ -15,8 +15,8 @@ import {
   type NamedRubric,
 } from "../../engine/refs.ts";
 import type { Rubric } from "../../rubric/schema.ts";
-import type { Cohort } from "../../store/history/statistics/cohort.ts";
 import {
+  type Cohort,
   cutAt,
   type Kind,
   type Population,
@@ -26,7 +26,7 @@ import type { Frame } from "../../store/history/statistics/records.ts";
 import { pinOf, versionBody } from "../../store/rubrics.ts";
 import type { Store } from "../../store/store.ts";
 
-export interface Studied {
+interface Studied {
   rubric: CohortRubric;
   body: Rubric;
   cohort: Cohort;

@@ -3,6 +3,8 @@ import type {
   AgreementQuery,
   CohortFilter,
   ConsensusQuery,
+  Overview,
+  OverviewQuery,
   RubricAgreement,
   RubricDiagnostics,
   RubricStats,
@@ -11,6 +13,7 @@ import type {
 } from "../../api/statistics.ts";
 import { invalid } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { lastDays } from "../../core/periods.ts";
 import { check, problemsOf } from "../../core/shapes.ts";
 import type { Context } from "../../engine/context.ts";
 import { leaves, nodes } from "../../rubric/tree.ts";
@@ -19,20 +22,26 @@ import { calibrate } from "../../stats/calibration.ts";
 import type { CalibrationReport } from "../../stats/calibration-report.ts";
 import { consensus } from "../../stats/consensus.ts";
 import { diagnose } from "../../stats/diagnostics.ts";
+import { DRIFT_DAYS, DRIFT_THRESHOLD, RubricDrift, rubricDrift } from "../../stats/drift.ts";
 import { meanFromSums } from "../../stats/intervals.ts";
 import { summarise } from "../../stats/summary.ts";
 import { allowingForMissing, measured } from "../../stats/tally.ts";
 import { personOf } from "../../store/history/labels.ts";
+import { readKeptFrom } from "../../store/history/statistics/population.ts";
 import {
   newestRatings,
   type StoredRating,
   sharedRatings,
   subjectRatings,
 } from "../../store/history/statistics/ratings.ts";
-import { tellApart } from "../calibration/namesakes.ts";
+import { rubricsUsedSince } from "../../store/history/traffic.ts";
+import { nameCursor, nameIn, toPage } from "../../store/paging.ts";
+import { withVersions } from "../../store/rubrics.ts";
+import { tellApart } from "../calibration/labels.ts";
 import { requireNotBlindTo } from "../evaluations/blind.ts";
 import { shownSample, shownTallies } from "./blind-figures.ts";
-import { findCohort, findPopulation, showPopulation } from "./cohorts.ts";
+import { cohortOf, findCohort, findPopulation, showPopulation } from "./cohorts.ts";
+import { findDrift } from "./drift.ts";
 
 export async function rubricStats(
   ctx: Context,
@@ -112,10 +121,8 @@ export async function subjectConsensus(
   const { rubric, cohort } = await findCohort(ctx, query.rubric);
   const { ratings, subjectDigest, failed } = await subjectRatings(ctx, cohort, query);
   await requireNotBlindTo(ctx, { subjectDigest });
-  const shownAs = await tellApart(
-    ctx,
-    ratings.filter(({ human }) => human),
-  );
+  const people = ratings.filter(({ human }) => human);
+  const shownAs = await tellApart(ctx, people);
   return {
     ...consensus(ratings, query.method),
     rubric,
@@ -168,4 +175,56 @@ export function calibrateSamples(request: unknown): CalibrationReport {
       "Convert each grade from its scale as (grade − min) / (max − min), or state the scale to `assay calibrate FILE --scale 1-5`.";
   }
   throw error;
+}
+
+/** How each rubric in use has fared lately, on its latest major version. */
+export async function overview(ctx: Context, query: OverviewQuery): Promise<Overview> {
+  const period = lastDays(query.days);
+  const used = await rubricsUsedSince(ctx, period.from, {
+    limit: query.limit,
+    cursor: nameIn("overview", query.cursor),
+  });
+  const page = toPage(used, query.limit, ({ key }) => nameCursor("overview", key));
+  const shown = await withVersions(ctx, page.items);
+  const studied = await Promise.all(shown.map((named) => cohortOf(ctx, named, period)));
+  const kind = {
+    purpose: query.purpose,
+    evaluator: query.evaluator,
+    keptFrom: await readKeptFrom(ctx),
+  };
+  const tallies = await shownTallies(
+    ctx,
+    studied.flatMap(({ cohort }) => {
+      const population = { ...cohort, ...kind };
+      const fresh = { ...population, once: "ever" } as const;
+      return [
+        { population },
+        { population, groupBy: "day" },
+        { population: { ...fresh, ...lastDays(DRIFT_DAYS, DRIFT_DAYS) }, criteria: true },
+        { population: { ...fresh, ...lastDays(DRIFT_DAYS) }, criteria: true },
+      ];
+    }),
+  );
+  const items = studied.map(async ({ rubric, body }) => {
+    const [whole, days = [], previous, current] = tallies.splice(0, 4);
+    const keys = nodes(body.criteria).map(({ key }) => key);
+    const quick = rubricDrift(previous?.get(null), current?.get(null), keys, DRIFT_THRESHOLD);
+    // The quick figures leave repeats out. Only the full drift report can tell whether they belong in.
+    const isDoubtful = quick.alert && measured(current?.get(null), "repeats").n > 0;
+    const drift = isDoubtful ? RubricDrift.parse(await findDrift(ctx, rubric.id, kind)) : quick;
+    return {
+      rubric,
+      ...summarise(whole?.get(null)),
+      days: Array.from(days, ([day, tally]) => ({ day: day ?? "", ...summarise(tally) })).sort(
+        (a, b) => a.day.localeCompare(b.day),
+      ),
+      drift,
+    };
+  });
+  return {
+    ...period,
+    population: showPopulation({ ...period, ...kind }),
+    items: await Promise.all(items),
+    nextCursor: page.nextCursor,
+  };
 }

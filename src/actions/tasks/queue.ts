@@ -6,10 +6,19 @@ import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
 import { resolveVersion, type Version } from "../../engine/versions.ts";
 import { seededRandom } from "../../stats/random.ts";
-import { readDrawn } from "../../store/history/draws.ts";
-import { type Doubt, type Judged, readDoubts, waitingSubjects } from "../../store/history/queue.ts";
-import { readFrame, type TrafficRecord } from "../../store/history/statistics/records.ts";
-import { enqueueTasks, type NewTask } from "../../store/history/tasks.ts";
+import {
+  readDrawn,
+  readFrame,
+  type TrafficRecord,
+} from "../../store/history/statistics/records.ts";
+import {
+  type Doubt,
+  enqueueTasks,
+  type Judged,
+  type NewTask,
+  readDoubts,
+  waitingSubjects,
+} from "../../store/history/tasks.ts";
 import { countTasks, type SavedAnswers } from "../../store/tasks.ts";
 import { readLabels, type SubjectLabels } from "../calibration/labels.ts";
 import { newTask, reason, type TaskPlan } from "./lifecycle.ts";

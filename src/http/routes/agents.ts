@@ -1,4 +1,4 @@
-import { deleteAgent, getAgent, listAgents, saveAgent } from "../../actions/agents/agents.ts";
+import { deleteAgent, getAgent, listAgents, saveAgent } from "../../actions/agents.ts";
 import { Agent, AgentRequest } from "../../api/agents.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import { route } from "../route.ts";

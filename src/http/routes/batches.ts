@@ -3,13 +3,12 @@ import {
   addItems,
   cancelBatch,
   createBatch,
+  estimateBatch,
   getBatch,
   listBatches,
   retryBatch,
-} from "../../actions/batches/batches.ts";
-import { estimateBatch } from "../../actions/batches/estimate.ts";
-import { listEvaluations } from "../../actions/evaluations/evaluations.ts";
-import { exportEvaluations } from "../../actions/evaluations/export.ts";
+} from "../../actions/batches.ts";
+import { exportEvaluations, listEvaluations } from "../../actions/evaluations/evaluations.ts";
 import {
   Batch,
   BatchBody,

@@ -1,5 +1,5 @@
 import { compareJudges } from "../../actions/calibration/alignment.ts";
-import { listLabels } from "../../actions/calibration/list-labels.ts";
+import { listLabels } from "../../actions/calibration/labels.ts";
 import { storedCalibration } from "../../actions/calibration/stored.ts";
 import {
   Alignment,

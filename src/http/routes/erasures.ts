@@ -1,10 +1,12 @@
-import { eraseSubject, getErasure, listErasures } from "../../actions/erasure/erasures.ts";
 import {
+  eraseSubject,
+  getErasure,
   getRetention,
+  listErasures,
   previewRetention,
   runRetention,
   setRetention,
-} from "../../actions/erasure/retention.ts";
+} from "../../actions/erasure.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import { Erasure, Retention, RetentionPreview, RetentionRequest } from "../../api/erasures.ts";
 import { strict } from "../../core/shapes.ts";

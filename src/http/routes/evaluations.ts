@@ -1,13 +1,13 @@
 import { z } from "zod";
 import {
   createEvaluation,
+  exportEvaluations,
   getEvaluation,
   getJudgedSubject,
   listCalls,
   listEvaluations,
   withdrawEvaluation,
 } from "../../actions/evaluations/evaluations.ts";
-import { exportEvaluations } from "../../actions/evaluations/export.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import {
   Evaluation,
@@ -19,7 +19,6 @@ import {
   ModelCall,
 } from "../../api/evaluations.ts";
 import { SubjectContent } from "../../api/subjects.ts";
-
 import { couldNotJudge, download, verdictReply } from "../replies.ts";
 import { route } from "../route.ts";
 

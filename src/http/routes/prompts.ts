@@ -1,10 +1,10 @@
-import { previewPrompt } from "../../actions/prompts/preview.ts";
 import {
   getPrompt,
   listPrompts,
   listRevisions,
+  previewPrompt,
   savePrompt,
-} from "../../actions/prompts/prompts.ts";
+} from "../../actions/prompts.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import {
   Preview,

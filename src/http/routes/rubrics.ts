@@ -1,15 +1,17 @@
 import { z } from "zod";
-import { discardDraft, saveDraft } from "../../actions/rubrics/drafts.ts";
-import { publishRubric, retireRubric } from "../../actions/rubrics/publish.ts";
 import {
   diffAny,
   diffVersions,
+  discardDraft,
   getRubric,
   listRubrics,
   listVersions,
+  publishRubric,
+  retireRubric,
+  saveDraft,
   scoreAnswers,
   validateDraft,
-} from "../../actions/rubrics/rubrics.ts";
+} from "../../actions/rubrics.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import {
   DiffQuery,

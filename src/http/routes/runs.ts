@@ -1,10 +1,10 @@
-import { listRunCases } from "../../actions/runs/cases.ts";
 import {
   addOutputs,
   cancelRun,
   compareRun,
   createRun,
   getRun,
+  listRunCases,
   listRuns,
 } from "../../actions/runs/runs.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";

@@ -1,4 +1,4 @@
-import { selfCheck } from "../../actions/agents/self-check.ts";
+import { selfCheck } from "../../actions/agents.ts";
 import { SelfCheck, SelfCheckBody, SelfCheckRequest } from "../../api/agents.ts";
 import { route } from "../route.ts";
 

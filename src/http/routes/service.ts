@@ -1,6 +1,5 @@
-import { listAuditTrail } from "../../actions/audit-trail.ts";
-import { checkHealth } from "../../actions/health.ts";
-import { getStorage } from "../../actions/storage.ts";
+import { checkHealth, getStorage } from "../../actions/health.ts";
+import { listAuditTrail } from "../../actions/keys.ts";
 import { pageOf } from "../../api/common.ts";
 import { AuditEvent, AuditQuery, Health, Storage } from "../../api/service.ts";
 import { route } from "../route.ts";

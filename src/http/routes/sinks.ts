@@ -1,9 +1,10 @@
-import { listSinkDeliveries, retryDeliveries } from "../../actions/sinks/deliveries.ts";
 import {
   createSink,
   deleteSink,
   getSink,
+  listSinkDeliveries,
   listSinks,
+  retryDeliveries,
   rotateSink,
   updateSink,
 } from "../../actions/sinks/sinks.ts";

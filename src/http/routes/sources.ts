@@ -1,19 +1,17 @@
 import { z } from "zod";
-import {
-  deleteSourceDelivery,
-  getSourceDelivery,
-  listSourceDeliveries,
-  replayDeliveries,
-} from "../../actions/sources/deliveries.ts";
+import { trySource } from "../../actions/sources/receive.ts";
 import {
   createSource,
   deleteSource,
+  deleteSourceDelivery,
   getSource,
+  getSourceDelivery,
+  listSourceDeliveries,
   listSources,
+  replayDeliveries,
   rotateSource,
   updateSource,
 } from "../../actions/sources/sources.ts";
-import { trySource } from "../../actions/sources/try.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import { Changes, Removed, Requeue, Requeued, Rotation } from "../../api/integrations.ts";
 import {

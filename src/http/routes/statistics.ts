@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { findDrift } from "../../actions/statistics/drift.ts";
-import { overview } from "../../actions/statistics/overview.ts";
 import {
   calibrateSamples,
+  overview,
   rubricAgreement,
   rubricDiagnostics,
   rubricStats,

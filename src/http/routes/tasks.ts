@@ -1,5 +1,4 @@
-import { importLabels } from "../../actions/reviews/import.ts";
-import { submitReview } from "../../actions/reviews/reviews.ts";
+import { importLabels, submitReview } from "../../actions/reviews/reviews.ts";
 import { fillQueue, getQueue } from "../../actions/tasks/queue.ts";
 import {
   assignTask,

@@ -1,11 +1,14 @@
-import { deleteSuite, getSuite, listSuites, saveSuite } from "../../actions/suites/suites.ts";
 import {
+  deleteSuite,
   deleteTest,
+  getSuite,
   getTest,
+  listSuites,
   listTests,
   promoteCriteria,
+  saveSuite,
   saveTest,
-} from "../../actions/suites/tests.ts";
+} from "../../actions/suites.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import {
   Promotion,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { storeAgentRun } from "../../actions/agents/runs.ts";
+import { storeAgentRun } from "../../actions/agents.ts";
 import { receiveHook, receiveSpans } from "../../actions/sources/receive.ts";
 import { AgentRunRequest, StoredAgentRun } from "../../api/agents.ts";
 import { Receipt } from "../../api/sources.ts";

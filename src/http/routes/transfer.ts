@@ -1,5 +1,10 @@
-import { readExport, startExport } from "../../actions/transfer/export.ts";
-import { finishImport, importPart, startImport } from "../../actions/transfer/import.ts";
+import {
+  finishImport,
+  importPart,
+  readExport,
+  startExport,
+  startImport,
+} from "../../actions/transfer.ts";
 import {
   ExportHeader,
   ExportPage,

@@ -3,7 +3,7 @@ import type { Context } from "../../engine/context.ts";
 import type { Item, Job } from "../../engine/job.ts";
 import { type BatchRow, type BatchSpec, writeBatch } from "../../store/batches.ts";
 import type { ErasedGroup } from "../../store/erasure/holders.ts";
-import { failedItems } from "../../store/history/batches.ts";
+import { failedItems } from "../../store/history/list.ts";
 import type { AcceptedItem, Backlog } from "./backlog.ts";
 import { fromBody, type JobTable } from "./job-table.ts";
 

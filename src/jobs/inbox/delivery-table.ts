@@ -1,4 +1,4 @@
-import type { Handled } from "../../actions/sources/judge-arrival.ts";
+import type { Handled } from "../../actions/sources/judge.ts";
 import type { Page } from "../../api/common.ts";
 import {
   type DeliveryError,
@@ -14,8 +14,7 @@ import { utcDay } from "../../integrations/sampling.ts";
 import { toPage } from "../../store/paging.ts";
 import { deliveryStandIn } from "./forgetting.ts";
 import { type ClosedSession, OpenSessions } from "./open-sessions.ts";
-import { addPart } from "./pieces.ts";
-import { type DeliveryRow, deliveryView, INBOX_SCHEMA } from "./schema.ts";
+import { addPart, type DeliveryRow, deliveryView, INBOX_SCHEMA } from "./schema.ts";
 
 /** A root span ends last, so a trace without one is still running, or sends its root elsewhere. */
 const ROOTLESS_WAIT_MS = 300_000;

@@ -1,10 +1,9 @@
 import type { DeliveryError } from "../../api/sources.ts";
 import { newId } from "../../core/ids.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { HOUR_MS } from "../../core/periods.ts";
 import type { TraceFacts } from "../../engine/traffic.ts";
 import type { DeliveryRow } from "./schema.ts";
-
-const HOUR_MS = 3_600_000;
 
 const SESSION_OPEN: DeliveryError = {
   code: "session_open",

@@ -6,7 +6,7 @@ import type { ModelLimiter } from "./limiter.ts";
 import type { Admission, Ticket } from "./queue.ts";
 import { LEASE_MS } from "./usage.ts";
 
-export type LimiterStub = Pick<ModelLimiter, "enter" | "renew" | "leave" | "spentToday">;
+type LimiterStub = Pick<ModelLimiter, "enter" | "renew" | "leave" | "spentToday">;
 
 const RENEW_EVERY_MS = LEASE_MS / 4;
 /** How long a failing limiter is tried. Background work can wait, but a caller should be told. */

@@ -13,7 +13,7 @@ export const LEASE_MS = 15_000;
 
 const today = (): string => new Date().toISOString().slice(0, 10);
 
-export type Held = { calls: number; reserved: number; firstExpiry: number | null };
+type Held = { calls: number; reserved: number; firstExpiry: number | null };
 
 /** What one model's limiter must remember across a restart: permits, recent calls and spending. */
 export class ModelUsage {

@@ -1,11 +1,16 @@
 import { eq, type SQL, sql } from "drizzle-orm";
 import type { Page, PageQuery } from "../../api/common.ts";
-import type { Erasure, ErasureCounts, ErasureScope, Retention } from "../../api/erasures.ts";
+import {
+  type Erasure,
+  ErasureCounts,
+  type ErasureScope,
+  type Retention,
+} from "../../api/erasures.ts";
 import { notFound } from "../../core/errors.ts";
 import { newId, now } from "../../core/ids.ts";
 import { audited } from "../audit.ts";
-import { db, transact } from "../connection.ts";
-import { pageNewestFirst } from "../paging.ts";
+import { db, transact, upsert } from "../connection.ts";
+import { mapPage, pageNewestFirst } from "../paging.ts";
 import type { Store, StoreWithCaller, Write } from "../store.ts";
 import { type ErasureRow, erasures, retention } from "../tables/erasures.ts";
 
@@ -22,22 +27,9 @@ export async function readErasure(store: Store, id: string): Promise<Erasure> {
 }
 
 function erasureView(row: ErasureRow): Erasure {
-  const { id, scope, erased, removed, records, comparisons, tests, shared, createdAt, finishedAt } =
-    row;
+  const { id, scope, tests, shared, createdAt, finishedAt } = row;
   const status = finishedAt ? "Done" : "Running";
-  return {
-    id,
-    status,
-    scope,
-    erased,
-    removed,
-    records,
-    comparisons,
-    tests,
-    shared,
-    createdAt,
-    finishedAt,
-  };
+  return { id, status, scope, ...ErasureCounts.parse(row), tests, shared, createdAt, finishedAt };
 }
 
 export async function readRetention(store: Store): Promise<Retention> {
@@ -58,10 +50,7 @@ export async function writeRetention(
   eraseLeftovers: boolean,
 ): Promise<void> {
   await transact(store, [
-    db(store)
-      .insert(retention)
-      .values({ id: 1, ...settings })
-      .onConflictDoUpdate({ target: retention.id, set: settings }),
+    upsert(store, retention, retention.id, { id: 1, ...settings }),
     audited(store, "retention.set", "retention", settings),
     ...(eraseLeftovers ? [openErasure(newId(), { kind: "leftovers" })] : []),
   ]);
@@ -89,8 +78,7 @@ export const HURRY_LEFTOVERS = sql`UPDATE erasures SET due_at = 0
   WHERE due_at IS NOT NULL AND scope ->> 'kind' = 'leftovers'`;
 
 export async function erasurePage(store: Store, query: PageQuery): Promise<Page<Erasure>> {
-  const page = await pageNewestFirst(store, erasures, query);
-  return { ...page, items: page.items.map(erasureView) };
+  return mapPage(await pageNewestFirst(store, erasures, query), erasureView);
 }
 
 /** Starts over the erasures that a late write has reopened. It must not overlap a step. */

@@ -2,11 +2,10 @@ import { type SQLWrapper, sql } from "drizzle-orm";
 import { logError } from "../../core/log.ts";
 import { sleep, waitAtMost } from "../../core/values.ts";
 import type { Content } from "../../subject/content.ts";
-import { db, transact } from "../connection.ts";
+import { db, listed, rowsIn, transact } from "../connection.ts";
 import { roomCheckDue } from "../history/archive/room.ts";
 import { discardPayloads } from "../history/erasure/statements.ts";
 import { transactOnce } from "../history/evaluations.ts";
-import { listed } from "../lists.ts";
 import { type NamedPayload, putPayload } from "../payloads.ts";
 import { withRetries } from "../retry.ts";
 import type { Store } from "../store.ts";
@@ -46,7 +45,7 @@ export async function transactKeepingPayloads(
   const replies = await withRetries(() =>
     transactOnce(store, evaluationIds, [...statements, readNews]),
   );
-  const all = (replies.at(-1)?.results ?? []) as Mark[];
+  const all = rowsIn<Mark>(replies.at(-1));
   const news = all.filter(({ state }) => state !== "RoomCheck");
   const wake = (): Promise<unknown> => {
     const turn = store.scheduler.work().catch((error) => logError("upkeep_failed", error));
@@ -59,11 +58,8 @@ export async function transactKeepingPayloads(
   }
   const marks = news.filter(({ state }) => state !== "Reopened");
   let current = marks;
-  for (
-    let poll = 0;
-    poll < MOST_POLLS && current.some(({ state }) => state === "Deleting");
-    poll++
-  ) {
+  const isDeleting = ({ state }: Mark): boolean => state === "Deleting";
+  for (let poll = 0; poll < MOST_POLLS && current.some(isDeleting); poll++) {
     await sleep(POLL_MS);
     current = await withRetries(() => db(store).all<Mark>(readMarks));
   }

@@ -1,11 +1,10 @@
 import { type SQL, sql } from "drizzle-orm";
 import { idAtTime } from "../../core/ids.ts";
 import { objectKeys } from "../comparisons.ts";
-import { bucket, db } from "../connection.ts";
+import { bucket, db, listed } from "../connection.ts";
 import { callsKey } from "../history/calls.ts";
 import type { Strays } from "../history/erasure/reach.ts";
 import { discardPayloads, isInUse } from "../history/erasure/statements.ts";
-import { listed } from "../lists.ts";
 import { payloadKey } from "../payloads.ts";
 import { withRetries } from "../retry.ts";
 import type { Store } from "../store.ts";

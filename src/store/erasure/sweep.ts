@@ -1,23 +1,22 @@
 import { type SQL, sql } from "drizzle-orm";
 import pLimit from "p-limit";
 import { newId } from "../../core/ids.ts";
-import { bucket, db, transact } from "../connection.ts";
+import { HOUR_MS } from "../../core/periods.ts";
+import { bucket, db, listed, rowsIn, transact } from "../connection.ts";
 import { unerasedInArchive } from "../history/archive/search.ts";
 import { isInUse } from "../history/erasure/statements.ts";
-import { listed } from "../lists.ts";
 import { payloadKey } from "../payloads.ts";
-import { withRetries } from "../retry.ts";
-import { blankCalls } from "./blank-calls.ts";
+import { withPacedRetries, withRetries } from "../retry.ts";
+import type { Store } from "../store.ts";
 import { openErasure } from "./erasures.ts";
 import type { Erasing } from "./holders.ts";
 
-// Takes out of R2 what erasures have queued. Each function does one step, and says if it found any.
+// Takes out of R2 what erasures have queued. Each sweep does one step, and says if it found any.
 
 const OBJECTS_PER_STEP = 25;
 /** A rewrite holds two of an invocation's six connections. */
 const REWRITES_AT_ONCE = 3;
 const PAYLOADS_PER_STEP = 1000;
-const HOUR_MS = 3_600_000;
 
 export async function sweepCalls(store: Erasing): Promise<boolean> {
   const objects = await db(store).all<{ key: string; ranges: string }>(sql`
@@ -60,7 +59,7 @@ export async function sweepPayloads(store: Erasing): Promise<boolean> {
     sql`UPDATE discarded_payloads SET state = 'Deleting' WHERE ${chosen} AND due_at <= ${time}
       RETURNING digest`,
   ]);
-  const doomed = ((marked?.results ?? []) as { digest: string }[]).map(({ digest }) => digest);
+  const doomed = rowsIn<{ digest: string }>(marked).map(({ digest }) => digest);
   if (doomed.length === 0) return true;
   await withRetries(() => bucket(store).delete(doomed.map(payloadKey)));
   await transact(store, [
@@ -88,4 +87,45 @@ async function eraseExamples(store: Erasing, digests: string[]): Promise<SQL[]> 
       WHERE ${affected}`,
     ...prompts.map((prompt) => openErasure(newId(), { kind: "example", ...prompt })),
   ];
+}
+
+interface Range {
+  start: number;
+  length: number;
+}
+
+const SPACE = 0x20;
+
+/**
+ * Overwrites ranges of an object of raw calls with spaces, so that the neighbours' offsets stay
+ * true. An object with nothing else left in it is deleted. It can be repeated.
+ */
+async function blankCalls(store: Store, key: string, ranges: Range[]): Promise<void> {
+  const isEmpty = await withPacedRetries(() => rewrite(bucket(store), key, ranges));
+  if (isEmpty) await withPacedRetries(() => bucket(store).delete(key));
+}
+
+/** Streamed, since the calls of a hundred large subjects would not fit in memory. */
+async function rewrite(bucket: R2Bucket, key: string, ranges: Range[]): Promise<boolean> {
+  const blanked = ranges.reduce((sum, { length }) => sum + length, 0);
+  if ((await bucket.head(key))?.size === blanked) return true;
+  const object = await bucket.get(key);
+  if (!object) return false;
+  let position = 0;
+  let isEmpty = true;
+  const blanking = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, output) {
+      for (const { start, length } of ranges) {
+        chunk.fill(SPACE, Math.max(0, start - position), Math.max(0, start + length - position));
+      }
+      position += chunk.length;
+      isEmpty &&= chunk.every((byte) => byte === SPACE);
+      output.enqueue(chunk);
+    },
+  });
+  const body = object.body.pipeThrough(blanking).pipeThrough(new FixedLengthStream(object.size));
+  // Overwriting a newer version of the object would bring back the calls that were blanked in it.
+  const written = await bucket.put(key, body, { onlyIf: { etagMatches: object.etag } });
+  if (!written) throw new Error("The object changed while it was being rewritten.");
+  return isEmpty;
 }

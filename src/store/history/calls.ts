@@ -1,13 +1,13 @@
 import type { Page, PageQuery } from "../../api/common.ts";
 import type { Exchange } from "../../models/routing.ts";
 import { bucket } from "../connection.ts";
-import { putOnce } from "../objects.ts";
 import { numberIn } from "../paging.ts";
+import { putOnce } from "../retry.ts";
 import type { Store } from "../store.ts";
 import type { EvaluationRow } from "../tables/evaluations.ts";
 
 /** Where one evaluation's raw model calls are, in an R2 object that others may share. */
-export type CallsPlace = Pick<EvaluationRow, "callsKey" | "callsOffset" | "callsLength">;
+type CallsPlace = Pick<EvaluationRow, "callsKey" | "callsOffset" | "callsLength">;
 
 const NOWHERE: CallsPlace = { callsKey: null, callsOffset: null, callsLength: null };
 const REFERENCE = "\0";
@@ -61,7 +61,7 @@ export async function putCalls(
   return places;
 }
 
-export async function getCalls(store: Store, place: CallsPlace): Promise<Exchange[]> {
+async function getCalls(store: Store, place: CallsPlace): Promise<Exchange[]> {
   const { callsKey: key, callsOffset: offset, callsLength: length } = place;
   if (key === null || offset === null || length === null) return [];
   const object = await bucket(store).get(key, { range: { offset, length } });

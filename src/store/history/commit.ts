@@ -1,9 +1,8 @@
 import { and, eq, inArray, type SQLWrapper } from "drizzle-orm";
 import type { Exchange } from "../../models/routing.ts";
 import type { Content } from "../../subject/content.ts";
-import { bucket, db } from "../connection.ts";
+import { bucket, db, listed } from "../connection.ts";
 import { transactKeepingPayloads, type Writer } from "../erasure/keep-payloads.ts";
-import { listed } from "../lists.ts";
 import { withRetries } from "../retry.ts";
 import type { Store } from "../store.ts";
 import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";

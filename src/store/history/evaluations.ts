@@ -2,8 +2,7 @@ import { and, desc, eq, inArray, isNull, type SQL, sql } from "drizzle-orm";
 import { toSnakeCase } from "drizzle-orm/casing";
 import { contextStandIn, formsOfKey } from "../../core/stand-ins.ts";
 import { audited } from "../audit.ts";
-import { db, transact } from "../connection.ts";
-import { jsonArrays } from "../json-rows.ts";
+import { db, jsonArrays, rowsIn, transact } from "../connection.ts";
 import type { Store, StoreWithCaller, Write } from "../store.ts";
 import { archiveProgress } from "../tables/archive.ts";
 import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
@@ -106,7 +105,7 @@ export async function withdraw(store: StoreWithCaller, id: string): Promise<bool
       RETURNING segment`,
     audited(store, "evaluation.withdraw", id, {}, { onlyIfChanged: true }),
   ]);
-  return (withdrawn as D1Result<{ segment: number | null }>).results.some((row) => row.segment);
+  return rowsIn<{ segment: number | null }>(withdrawn).some((row) => row.segment);
 }
 
 /** The newest whole verdict on the same content, by the same version, judge and model. */

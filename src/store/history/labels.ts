@@ -1,9 +1,9 @@
 import { and, desc, eq, inArray, type SQL, sql } from "drizzle-orm";
+import { type Caller, may } from "../../core/caller.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { contextStandIn } from "../../core/stand-ins.ts";
 import type { Answer } from "../../rubric/result.ts";
-import { db } from "../connection.ts";
-import { listed } from "../lists.ts";
+import { db, listed } from "../connection.ts";
 import type { Store } from "../store.ts";
 import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
 import { unindexed } from "./row.ts";
@@ -16,7 +16,7 @@ export interface Person {
 }
 
 /** A rubric's evaluations, by the index that is in order of digest. */
-export function byDigest(rubricId: string): SQL {
+function byDigest(rubricId: string): SQL {
   return sql`${e.rubricId} = ${rubricId} AND ${e.subjectDigest} > ''`;
 }
 
@@ -110,4 +110,37 @@ export function supersedeOlderReviews(reviews: readonly EvaluationRow[]): SQL {
         AND (older.major = newer.major OR older.version_id = newer.version_id)
         AND (older.finished_at, older.seq) < (newer.finished_at, newer.seq)
         AND NOT EXISTS (${answered("older")} EXCEPT ${answered("newer")}))`;
+}
+
+export type StoredLabel = Pick<
+  EvaluationRow,
+  "rater" | "subjectType" | "subjectId" | "subjectDigest" | "contextId" | "requestHash"
+>;
+
+/**
+ * The labels that the caller has imported for these subjects, oldest first. Superseded ones count,
+ * so that an old sheet cannot undo a later correction. An admin gets other keys' labels too, ahead
+ * of its own, or sending another key's sheet again would count each of its reviewers twice.
+ */
+export function importedLabels(
+  store: Store,
+  caller: Caller,
+  rubricId: string,
+  digests: string[],
+): Promise<StoredLabel[]> {
+  const { rater, subjectType, subjectId, subjectDigest, contextId, requestHash } = evaluations;
+  const isOwn = eq(evaluations.createdBy, caller.id);
+  return db(store)
+    .select({ rater, subjectType, subjectId, subjectDigest, contextId, requestHash })
+    .from(evaluations)
+    .where(
+      and(
+        aboutSubjects(rubricId, digests),
+        eq(evaluations.evaluatorType, "Human"),
+        inArray(unindexed(evaluations.status), ["Submitted", "Superseded"]),
+        sql`${requestHash} IS NOT NULL AND ${evaluations.erasedAt} IS NULL`,
+        may(caller, "admin") ? undefined : isOwn,
+      ),
+    )
+    .orderBy(isOwn, unindexed(sql`${evaluations.seq}`));
 }

@@ -175,3 +175,28 @@ export async function readHistory(
   const last = more ? rows.at(-1) : undefined;
   return { items: rows, nextCursor: last ? String(batch ? last.batchIndex : last.id) : null };
 }
+
+type FailedItem = Pick<
+  EvaluationRow,
+  "id" | "batchIndex" | "subjectId" | "subjectDigest" | "contextId" | "metadata"
+>;
+
+/** The next failed items whose subjects are there to be judged again. */
+export async function failedItems(
+  store: Store,
+  batch: string,
+  afterIndex: number,
+  limit: number,
+): Promise<FailedItem[]> {
+  const found: FailedItem[] = [];
+  let cursor: string | null = afterIndex < 0 ? "" : String(afterIndex);
+  while (cursor !== null && found.length < limit) {
+    const page = await readHistory(store, { batch, status: "Failed" }, { limit, cursor });
+    for (const row of page.items.filter((item) => item.subjectDigest && !item.erasedAt)) {
+      const { id, batchIndex, subjectId, subjectDigest, contextId, metadata } = row;
+      found.push({ id, batchIndex, subjectId, subjectDigest, contextId, metadata });
+    }
+    cursor = page.nextCursor;
+  }
+  return found.slice(0, limit);
+}

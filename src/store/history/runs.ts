@@ -1,8 +1,7 @@
 import { and, sql } from "drizzle-orm";
 import type { Marks, RunVerdict } from "../../api/runs.ts";
 import { causeOfUnjudged } from "../../rubric/unjudged.ts";
-import { db } from "../connection.ts";
-import { listed } from "../lists.ts";
+import { db, listed } from "../connection.ts";
 import type { Store } from "../store.ts";
 import { evaluations } from "../tables/evaluations.ts";
 import { unindexed } from "./row.ts";

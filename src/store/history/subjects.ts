@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { ADMIN, type Caller, may, onlyMadeBy, SYSTEM } from "../../core/caller.ts";
 import { now } from "../../core/ids.ts";
-import { db } from "../connection.ts";
+import { db, readValue } from "../connection.ts";
 import type { Store } from "../store.ts";
 import { type SubjectName, TEST_SUBJECT_TYPE } from "../subjects.ts";
 import { recallAbout } from "./archive/recall.ts";
@@ -78,10 +78,8 @@ export async function subjectDigestOf(
     (SELECT e.subject_digest FROM ${judgedAs(name)} AND (${isOwn} OR ${isInQueue})
       ORDER BY e.subject_digest IS NOT ${forAll}, e.id DESC LIMIT 1))`;
   const ofRecord = onlyMadeBy(caller) ? withinReach : forAll;
-  const { digest } = await db(store).get<{ digest: string | null }>(
-    sql`SELECT ${name.type === TEST_SUBJECT_TYPE ? testDigest(caller, name) : ofRecord} AS digest`,
-  );
-  return digest ?? undefined;
+  const digest = name.type === TEST_SUBJECT_TYPE ? testDigest(caller, name) : ofRecord;
+  return (await readValue<string | null>(store, sql`SELECT ${digest} AS digest`)) ?? undefined;
 }
 
 function isFreeFor(caller: Caller, name: SubjectName): SQL {
@@ -96,10 +94,7 @@ export async function mayStoreAs(
 ): Promise<boolean> {
   if (may(caller, "admin")) return true;
   await recallName(store, name);
-  const { free } = await db(store).get<{ free: number }>(
-    sql`SELECT ${isFreeFor(caller, name)} AS free`,
-  );
-  return free === 1;
+  return (await readValue(store, sql`SELECT ${isFreeFor(caller, name)} AS free`)) === 1;
 }
 
 /** Stores a record, unless the name is another key's. */

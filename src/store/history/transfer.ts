@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { now } from "../../core/ids.ts";
-import { listed } from "../lists.ts";
+import { listed } from "../connection.ts";
 import type { Store } from "../store.ts";
 import { findSegments, SEGMENTS_PREFIX, unpackSegment } from "./archive/segments.ts";
 import { entriesOf, indexOf } from "./archive/terms.ts";

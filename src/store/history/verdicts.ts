@@ -2,8 +2,7 @@ import { and, desc, type SQL, sql } from "drizzle-orm";
 import type { RubricPin } from "../../api/evaluations.ts";
 import type { Answer, Outcome } from "../../rubric/result.ts";
 import { majorOf } from "../../rubric/version.ts";
-import { db } from "../connection.ts";
-import { listed } from "../lists.ts";
+import { db, listed } from "../connection.ts";
 import type { Store } from "../store.ts";
 import { type EvaluationRow, evaluations as e } from "../tables/evaluations.ts";
 import { recallBatch } from "./archive/recall.ts";
@@ -82,7 +81,7 @@ export async function readBatchVerdicts(
   return readNewest(store, pin, isItemOf(batchId));
 }
 
-export interface ScoreRow {
+interface ScoreRow {
   digest: string;
   score: number | null;
   outcome: Outcome;

@@ -1,9 +1,8 @@
 import type { Batch } from "../../api/batches.ts";
 import type { Evaluation, JudgedCriterion } from "../../api/evaluations.ts";
 import { isStandIn } from "../../core/stand-ins.ts";
-import type { BatchRow } from "../batches.ts";
+import { type BatchRow, isAbandoned } from "../batches.ts";
 import type { EvaluationRow } from "../tables/evaluations.ts";
-import { isAbandoned } from "../uploads.ts";
 
 function criteriaOf({ results, notes }: EvaluationRow): JudgedCriterion[] {
   return (results?.criteria ?? []).map((criterion, index) => {

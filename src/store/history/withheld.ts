@@ -1,17 +1,15 @@
 import { type SQL, sql } from "drizzle-orm";
 import { TRAFFIC_PURPOSES } from "../../api/statistics.ts";
 import type { Caller } from "../../core/caller.ts";
-import { db } from "../connection.ts";
+import { db, listed } from "../connection.ts";
 import { namesOf } from "../keys.ts";
-import { listed } from "../lists.ts";
 import type { Store } from "../store.ts";
 import type { EvaluationRow } from "../tables/evaluations.ts";
 import { locateEnds, recallBatch } from "./archive/recall.ts";
 import { mayHaveArchived } from "./archive/search.ts";
 import { hasArchive } from "./archive/segments.ts";
 import { term } from "./archive/terms.ts";
-import { fits, inReach } from "./statistics/cohort.ts";
-import { isOfKind, type Population } from "./statistics/population.ts";
+import { fits, inReach, isOfKind, type Population } from "./statistics/population.ts";
 import { searchFor } from "./statistics/reach-back.ts";
 
 // Which verdicts a reviewer's open tasks hide.
@@ -45,10 +43,8 @@ async function inArchive(
   values: string[],
 ): Promise<string[]> {
   if (!(await hasArchive(store))) return [];
-  const hits = await locateEnds(
-    store,
-    values.map((value) => term(column, value)),
-  );
+  const terms = values.map((value) => term(column, value));
+  const hits = await locateEnds(store, terms);
   return values.filter((_, at) => hits.some((hit) => hit.at === at));
 }
 
@@ -82,7 +78,7 @@ export async function hidesAnyOf(
   return false;
 }
 
-export type Among = { ids: string[] } | { batchIds: string[] };
+type Among = { ids: string[] } | { batchIds: string[] };
 
 /** Those of some evaluations, or of some batches' items, that these tasks hide. */
 export async function hiddenAmong(
@@ -91,11 +87,8 @@ export async function hiddenAmong(
   among: Among,
 ): Promise<(About & { id: string })[]> {
   if (open.length === 0) return [];
-  for (const batch of "batchIds" in among
-    ? await inArchive(store, "batch_id", among.batchIds)
-    : []) {
-    await recallBatch(store, batch);
-  }
+  const batchIds = "batchIds" in among ? await inArchive(store, "batch_id", among.batchIds) : [];
+  for (const batch of batchIds) await recallBatch(store, batch);
   const chosen =
     "ids" in among
       ? sql`id IN ${listed(among.ids)}`

@@ -1,4 +1,5 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { AgentLink } from "../../api/agents.ts";
 import type { Scope } from "../../api/keys.ts";
 import type { VersionStatus } from "../../api/rubrics.ts";
 import type { JudgeExample, PromptKind } from "../../evaluators/contract.ts";
@@ -81,4 +82,25 @@ export const auditEvents = sqliteTable("audit_events", {
   target: text().notNull(),
   details: text({ mode: "json" }).$type<Record<string, unknown>>().notNull(),
   createdAt: text().notNull(),
+});
+
+export const agents = sqliteTable("agents", {
+  name: text().primaryKey(),
+  description: text().notNull(),
+  updatedAt: text().notNull(),
+  links: text({ mode: "json" }).$type<AgentLink[]>().notNull(),
+});
+
+export const sessions = sqliteTable("sessions", {
+  hash: text().primaryKey(),
+  kind: text({ enum: ["session", "link"] }).notNull(),
+  callerId: text().notNull(),
+  expiresAt: text().notNull(),
+});
+
+export const imports = sqliteTable("imports", {
+  id: text().primaryKey(),
+  received: integer().notNull(),
+  startedAt: text().notNull(),
+  finishedAt: text(),
 });

@@ -4,8 +4,7 @@ import { db, transact } from "../connection.ts";
 import { recallForLive } from "../history/statistics/rollup.ts";
 import { ALLOW_MOVES, holdMoves, PENDING_COUNT } from "../history/transfer.ts";
 import type { Store, StoreWithCaller } from "../store.ts";
-import type { Marks } from "./rows.ts";
-import { readTables } from "./schema.ts";
+import { type Marks, readTables } from "./rows.ts";
 
 /** Changes when rows that an export has read no longer fit those that it has yet to read. */
 const REVISION = sql`SELECT json_array(

@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { ExportHeader, ExportPart, ImportProgress } from "../../api/transfer.ts";
+import type { ExportHeader, ExportPart, ImportProgress, RowsPart } from "../../api/transfer.ts";
 import { AssayError, notFound } from "../../core/errors.ts";
 import { newId, now } from "../../core/ids.ts";
 import { DAY_MS } from "../../core/periods.ts";
@@ -8,10 +8,8 @@ import { db, transact } from "../connection.ts";
 import { openErasure } from "../erasure/erasures.ts";
 import { BEGIN_IMPORT, END_IMPORT, endUnfinished } from "../history/transfer.ts";
 import type { Store, StoreWithCaller } from "../store.ts";
-import { DROP_UNFILLED_COMPARISONS } from "./comparison-keys.ts";
 import { removeStaged, writeObjects } from "./objects.ts";
-import { writeRows } from "./rows.ts";
-import { readTables, withoutTriggers } from "./schema.ts";
+import { readTables, withoutTriggers, writeRows } from "./rows.ts";
 
 export async function findImport(store: Store, id: string): Promise<ImportProgress | undefined> {
   const [row] = await db(store).all<
@@ -133,3 +131,28 @@ export async function endImport(store: Store, id: string, header: ExportHeader):
     sql`UPDATE imports SET finished_at = ${now()} WHERE id = ${id}`,
   ]);
 }
+
+// An export from before migration 0014 has a table of comparisons' idempotency keys, and its rows
+// come before the comparisons. Each key starts a row of `comparisons`, which a later part fills in.
+
+const UNFILLED = "";
+
+export function withKeysAsComparisons(part: RowsPart): RowsPart {
+  if (part.table !== "comparison_keys") return part;
+  const places = ["comparison_id", "idempotency_key", "request_hash"].map((name) =>
+    part.columns.indexOf(name),
+  );
+  return {
+    table: "comparisons",
+    columns: ["id", "idempotency_key", "request_hash", "rubric_id", "created_by", "summary"],
+    rows: part.rows.map((row) => [
+      ...places.map((at) => row[at] ?? null),
+      UNFILLED,
+      UNFILLED,
+      "{}",
+    ]),
+  };
+}
+
+/** A key whose comparison was still being judged at the export is free again. */
+const DROP_UNFILLED_COMPARISONS = sql`DELETE FROM comparisons WHERE rubric_id = ${UNFILLED}`;

@@ -9,7 +9,7 @@ import { withPacedRetries, withRetries } from "../retry.ts";
 import type { Store } from "../store.ts";
 
 /** The object to go on with, and how much of it has been read. */
-export interface ObjectPlace {
+interface ObjectPlace {
   after?: string;
   offset: number;
 }

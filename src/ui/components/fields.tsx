@@ -1,6 +1,6 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
-import { listRubrics } from "../../actions/rubrics/rubrics.ts";
+import { listRubrics } from "../../actions/rubrics.ts";
 import type { RubricSummary } from "../../api/rubrics.ts";
 import { may } from "../../core/caller.ts";
 import { LIMITS } from "../../core/limits.ts";

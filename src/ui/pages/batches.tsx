@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { cancelBatch, getBatch, listBatches, retryBatch } from "../../actions/batches/batches.ts";
+import { cancelBatch, getBatch, listBatches, retryBatch } from "../../actions/batches.ts";
 import { listEvaluations } from "../../actions/evaluations/evaluations.ts";
 import type { Batch } from "../../api/batches.ts";
 import { PageQuery } from "../../api/common.ts";

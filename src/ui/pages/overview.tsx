@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import { listEvaluations } from "../../actions/evaluations/evaluations.ts";
 import { listPauses } from "../../actions/models/pauses.ts";
-import { overview } from "../../actions/statistics/overview.ts";
+import { overview } from "../../actions/statistics/statistics.ts";
 import { type Overview, OverviewQuery, type RubricOverview } from "../../api/statistics.ts";
 import { may } from "../../core/caller.ts";
 import type { Context } from "../../engine/context.ts";

@@ -1,6 +1,6 @@
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { CookieOptions } from "hono/utils/cookie";
-import { authenticate } from "../../actions/authenticate.ts";
+import { authenticate } from "../../actions/keys.ts";
 import { endSignIn, redeemSignInLink, startSignIn, type Token } from "../../actions/sign-ins.ts";
 import { type Caller, NOBODY } from "../../core/caller.ts";
 import { AssayError } from "../../core/errors.ts";

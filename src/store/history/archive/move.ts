@@ -1,8 +1,7 @@
 // Moves evaluations from D1 to the archive, a segment to a step.
 import { type SQL, sql } from "drizzle-orm";
 import { idAtTime } from "../../../core/ids.ts";
-import { db, transact } from "../../connection.ts";
-import { listed } from "../../lists.ts";
+import { db, listed, transact } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 import { archiveProgress } from "../../tables/archive.ts";
 import { shiftTotals, totalSome } from "../statistics/rollup.ts";

@@ -1,7 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { LIMITS } from "../../../core/limits.ts";
-import { db } from "../../connection.ts";
-import { listed } from "../../lists.ts";
+import { db, listed } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 import type { Segment } from "../../tables/archive.ts";
 import { holdRecalled, ROWS_PER_VARIANT, writeRecalled } from "./recalled.ts";

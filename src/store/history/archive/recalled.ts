@@ -1,9 +1,7 @@
 // A recalled row is an archived evaluation that is back in D1, marked by its `segment`. With those it
 // needs in place, a query gives what it would have given had nothing been archived.
 import { type SQL, sql } from "drizzle-orm";
-import { transact } from "../../connection.ts";
-import { jsonArrays } from "../../json-rows.ts";
-import { listed } from "../../lists.ts";
+import { jsonArrays, listed, transact } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 import { COLUMN_NAMES } from "../row.ts";
 import { SAME_RECORD } from "../statistics/population.ts";

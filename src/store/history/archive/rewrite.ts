@@ -1,12 +1,11 @@
 // Writes segments. Only the scheduler's turns do, and those never overlap.
 import { and, eq, type SQL, sql } from "drizzle-orm";
 import { bucket, db, transact } from "../../connection.ts";
-import { putOnce } from "../../objects.ts";
-import { withRetries } from "../../retry.ts";
+import { putOnce, withRetries } from "../../retry.ts";
 import type { Store } from "../../store.ts";
 import { archiveChanges, discardedSegments, type Segment } from "../../tables/archive.ts";
 import { COLUMN_NAMES } from "../row.ts";
-import { TAG_TEXT } from "../statistics/cohort.ts";
+import { TAG_TEXT } from "../statistics/population.ts";
 import { type ArchivedRow, findSegment, packSegment, readObject, readSegment } from "./segments.ts";
 import { entriesOf, indexOf } from "./terms.ts";
 

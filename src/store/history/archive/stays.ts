@@ -2,8 +2,8 @@
 import { sql } from "drizzle-orm";
 import { AUDIT_SUBJECT_TYPE } from "../../../subject/audit.ts";
 import { testRun } from "../../../subject/providers.ts";
-import { IS_LIVE } from "../../uploads.ts";
-import { REPLAY_PREFIX } from "../source-failures.ts";
+import { IS_LIVE } from "../../batches.ts";
+import { REPLAY_PREFIX } from "../traffic.ts";
 
 export const IS_FINISHED = sql`+e.status NOT IN ('Pending', 'Draft')`;
 

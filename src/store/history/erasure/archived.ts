@@ -15,7 +15,7 @@ const SEGMENTS_PER_STEP = 10;
 const PAST_ALL = Number.MAX_SAFE_INTEGER;
 
 /** The ids of the evaluations that were recalled, and the segment to go on after. */
-export interface Recalled {
+interface Recalled {
   ids: string[];
   segment: number;
 }
@@ -93,14 +93,10 @@ export function recallReached(store: Store, erasure: ErasureRow): Promise<Recall
       return recallCopies(store, erasure);
     case "example":
       return recallWithAny(store, [promptTerm(scope.prompt, scope.revision)], segment, 1);
-    case "leftovers":
-      return recallNext(
-        store,
-        segment,
-        [sql`unerased < count`],
-        (row) => row.erased_at !== null,
-        true,
-      );
+    case "leftovers": {
+      const isErased = (row: ArchivedRow): boolean => row.erased_at !== null;
+      return recallNext(store, segment, [sql`unerased < count`], isErased, true);
+    }
     case "retention": {
       const eraseBefore = idAtTime(scope.eraseBefore);
       const removeBefore = scope.removeBefore ? idAtTime(scope.removeBefore) : "";

@@ -1,7 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { contextStandIn, STAND_IN_MARK } from "../../../core/stand-ins.ts";
-import { db } from "../../connection.ts";
-import { listed } from "../../lists.ts";
+import { db, listed } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 
 // An erased evaluation has a stand-in for its context, and stays in the cohort that it was in.

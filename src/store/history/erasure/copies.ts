@@ -2,11 +2,12 @@ import { type SQL, sql } from "drizzle-orm";
 import { newId } from "../../../core/ids.ts";
 import { AUDIT_SUBJECT_TYPE } from "../../../subject/audit.ts";
 import { testRun } from "../../../subject/providers.ts";
-import { db } from "../../connection.ts";
+import { db, readColumn } from "../../connection.ts";
 import { openErasure } from "../../erasure/erasures.ts";
 import type { Store } from "../../store.ts";
 import { DEFAULT_SUBJECT_TYPE, TEST_SUBJECT_TYPE } from "../../subjects.ts";
-import { eraseEvaluations } from "./evaluations.ts";
+import type { ErasureRow } from "../../tables/erasures.ts";
+import { eraseEvaluations } from "./statements.ts";
 
 // The copies that Assay makes of a subject under other names. The fragments call evaluations `e`.
 
@@ -53,7 +54,7 @@ function heldContents(
 }
 
 /** How many payloads stay because of other subjects. What the same name sent later is new data. */
-export function countShared(original: Original): SQL {
+function countShared(original: Original): SQL {
   const isAnother = (type: SQL, id: SQL): SQL =>
     sql`(${type}, ${id}) <> (${original.subjectType}, ${original.subjectId})`;
   return sql`SELECT count(*) AS shared FROM (${heldContents(original, isAnother)})`;
@@ -104,7 +105,7 @@ export function copiedComparisons(original: Original): SQL {
  * The `name` of each stored test that `assay test add` made from the subject, known by the
  * description or the name that it gave, and whose erasure is yet to be opened.
  */
-export function copiedTests(original: Original): SQL {
+function copiedTests(original: Original): SQL {
   return sql`
     WITH source AS MATERIALIZED (
       SELECT e.id ${original.evaluations} UNION ${copiedEvaluations(original)})
@@ -116,7 +117,7 @@ export function copiedTests(original: Original): SQL {
 }
 
 /** A FROM clause and its WHERE: the erasures of those tests. */
-export function followersOf({ erasureId }: Original): SQL {
+function followersOf({ erasureId }: Original): SQL {
   return sql`FROM erasures WHERE scope ->> 'follows' = ${erasureId}`;
 }
 
@@ -128,16 +129,14 @@ const TESTS_PER_STEP = 20;
 /** It gives no statement once nothing is left. */
 export async function eraseCopies(store: Store, original: Original): Promise<SQL[]> {
   const { erasureId } = original;
-  const copies = await db(store).all<{ id: string }>(sql`SELECT id FROM evaluations
-    WHERE id IN (${copiedEvaluations(original)}) AND erased_at IS NULL LIMIT ${EVALUATIONS_PER_STEP}`);
-  const ids = copies.map(({ id }) => id);
+  const copies = sql`SELECT id FROM evaluations
+    WHERE id IN (${copiedEvaluations(original)}) AND erased_at IS NULL LIMIT ${EVALUATIONS_PER_STEP}`;
+  const ids = await readColumn(store, copies);
   if (ids.length > 0) return eraseEvaluations(store, erasureId, ids, true);
 
   // A test has runs and copies of its own, so it takes a whole erasure.
-  const tests = await db(store).all<{ name: string }>(
-    sql`${copiedTests(original)} LIMIT ${TESTS_PER_STEP}`,
-  );
-  return tests.map(({ name }) =>
+  const tests = await readColumn(store, sql`${copiedTests(original)} LIMIT ${TESTS_PER_STEP}`);
+  return tests.map((name) =>
     openErasure(newId(), {
       kind: "subject",
       subjectType: TEST_SUBJECT_TYPE,
@@ -147,16 +146,11 @@ export async function eraseCopies(store: Store, original: Original): Promise<SQL
   );
 }
 
+type Tally = Pick<ErasureRow, "tests" | "shared">;
+
 /** An erasure's counts of stored tests erased and of payloads that others share. Undefined while a test's erasure is still running. */
-export async function tallyCopies(
-  store: Store,
-  original: Original,
-): Promise<{ tests: number; shared: number } | undefined> {
-  const { running, ...tally } = await db(store).get<{
-    running: number;
-    tests: number;
-    shared: number;
-  }>(sql`
+export async function tallyCopies(store: Store, original: Original): Promise<Tally | undefined> {
+  const { running, ...tally } = await db(store).get<Tally & { running: number }>(sql`
     SELECT count(*) AS tests, count(*) FILTER (WHERE finished_at IS NULL) AS running,
       (${countShared(original)}) AS shared ${followersOf(original)}`);
   return running > 0 ? undefined : tally;

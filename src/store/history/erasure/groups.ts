@@ -1,10 +1,9 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Metadata } from "../../../api/common.ts";
 import { keyStandIn, STAND_IN_MARK } from "../../../core/stand-ins.ts";
-import { db } from "../../connection.ts";
+import { db, listed } from "../../connection.ts";
 import { readRetention } from "../../erasure/erasures.ts";
 import type { ErasedGroup, Erasing } from "../../erasure/holders.ts";
-import { listed } from "../../lists.ts";
 import { onlyKeys } from "./particulars.ts";
 
 // A batch and a run each keep a copy of what their items share. It goes with the last of them.

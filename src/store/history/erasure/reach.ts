@@ -1,6 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { ErasureScope } from "../../../api/erasures.ts";
 import { idAtTime } from "../../../core/ids.ts";
+import { HOUR_MS } from "../../../core/periods.ts";
 import { testRun } from "../../../subject/providers.ts";
 import { TEST_SUBJECT_TYPE } from "../../subjects.ts";
 import type { ErasureRow } from "../../tables/erasures.ts";
@@ -45,7 +46,6 @@ export interface Strays {
   allErased: boolean;
 }
 
-const HOUR_MS = 3_600_000;
 /** A time that sorts after every other. */
 const FOR_EVER = "9999";
 const NONE = sql`false`;

@@ -1,12 +1,14 @@
-// What erasure does to rows. Each list of statements belongs in one transaction.
-
 import { type SQL, sql } from "drizzle-orm";
 import { now } from "../../../core/ids.ts";
 import { ERASED_MESSAGE } from "../../../core/stand-ins.ts";
-import { counting } from "../../erasure/erasures.ts";
-import { jsonArrays } from "../../json-rows.ts";
-import { listed } from "../../lists.ts";
-import type { EvaluationRow } from "../../tables/evaluations.ts";
+import { isRecord } from "../../../core/values.ts";
+import { db, jsonArrays, listed } from "../../connection.ts";
+import { counting, readRetention } from "../../erasure/erasures.ts";
+import type { Store } from "../../store.ts";
+import { type EvaluationRow, evaluations } from "../../tables/evaluations.ts";
+import { erasedParticulars } from "./particulars.ts";
+
+// What erasure does to rows. Each list of statements belongs in one transaction.
 
 /**
  * Queues the payloads that `digests` selects. Those still in use will stay. One discarded
@@ -41,7 +43,7 @@ export function discardCalls(ids: string[]): SQL[] {
 }
 
 /** Takes the words and keeps the figures. A Draft has no figures, and goes with its task. */
-export function eraseWords(erasureId: string, ids: string[], onRequest: boolean): SQL[] {
+function eraseWords(erasureId: string, ids: string[], onRequest: boolean): SQL[] {
   const chosen = sql`id IN ${listed(ids)}`;
   return [
     discardPayloads(sql`SELECT subject_digest FROM evaluations WHERE ${chosen}`, onRequest),
@@ -61,7 +63,7 @@ export function eraseWords(erasureId: string, ids: string[], onRequest: boolean)
 export type Particulars = Pick<EvaluationRow, "metadata" | "contextId" | "idempotencyKey">;
 
 /** For evaluations that have been erased. A key whose stand-in another row has is dropped. */
-export function replaceParticulars(changes: (Particulars & { id: string })[]): SQL[] {
+function replaceParticulars(changes: (Particulars & { id: string })[]): SQL[] {
   return jsonArrays(changes).map(
     (group) => sql`UPDATE evaluations SET
         metadata = change.value -> 'metadata',
@@ -102,4 +104,67 @@ export function eraseRecords(
     sql`DELETE FROM former_subjects WHERE (type, id, digest) IN (SELECT type, id, digest ${former})`,
     counting(erasureId, "records"),
   ];
+}
+
+/** The statements that erase these evaluations, or finish erasing them. */
+export async function eraseEvaluations(
+  store: Store,
+  erasureId: string,
+  ids: string[],
+  onRequest: boolean,
+): Promise<SQL[]> {
+  if (ids.length === 0) return [];
+  const { id, subjectType, subjectId, subjectDigest, purpose } = evaluations;
+  const { metadata, contextId, idempotencyKey } = evaluations;
+  const { safeMetadataKeys } = await readRetention(store);
+  const rows = await db(store)
+    .select({
+      id,
+      subjectType,
+      subjectId,
+      subjectDigest,
+      purpose,
+      metadata,
+      contextId,
+      idempotencyKey,
+    })
+    .from(evaluations)
+    .where(sql`${id} IN ${listed(ids)}`);
+  const erasedTags = new Set<string>();
+  const changes = rows.flatMap((row) => {
+    const left = erasedParticulars(row, safeMetadataKeys);
+    const gone = Object.entries(row.metadata).filter(([key]) => !Object.hasOwn(left.metadata, key));
+    for (const [key, value] of gone) if (typeof value !== "object") erasedTags.add(tag(key, value));
+    const isSame = left.contextId === row.contextId && left.idempotencyKey === row.idempotencyKey;
+    return isSame && gone.length === 0 ? [] : { id: row.id, ...left };
+  });
+  return [
+    ...eraseWords(erasureId, ids, onRequest),
+    ...replaceParticulars(changes),
+    ...(await eraseFromDriftEvents(store, erasedTags)),
+  ];
+}
+
+function tag(key: unknown, value: unknown): string {
+  return `${key} is "${value}"`;
+}
+
+/** A drift event is the one message to a sink that is stored whole, and it names metadata. */
+async function eraseFromDriftEvents(store: Store, tags: Set<string>): Promise<SQL[]> {
+  if (tags.size === 0) return [];
+  const events = await db(store).all<{ seq: number; data: string }>(sql`
+    SELECT seq, data FROM sink_deliveries INDEXED BY sink_deliveries_of_drift
+    WHERE type = 'drift.found' AND json_array_length(data, '$.slices') > 0`);
+  return events.flatMap(({ seq, data }) => {
+    const report: { slices: unknown[]; message: string } = JSON.parse(data);
+    let { message } = report;
+    const slices = report.slices.filter((slice) => {
+      const named = isRecord(slice) ? tag(slice.key, slice.value) : "";
+      if (tags.has(named)) message = message.replaceAll(named, "the metadata has been erased");
+      return !tags.has(named);
+    });
+    if (slices.length === report.slices.length) return [];
+    const left = JSON.stringify({ ...report, slices, message });
+    return sql`UPDATE sink_deliveries SET data = ${left} WHERE seq = ${seq} AND data = ${data}`;
+  });
 }

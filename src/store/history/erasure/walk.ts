@@ -1,12 +1,15 @@
 import { eq, type SQL, sql } from "drizzle-orm";
 import { now } from "../../../core/ids.ts";
 import { objectKeys } from "../../comparisons.ts";
-import { bucket, db, transact } from "../../connection.ts";
+import { bucket, db, listed, readColumn, transact } from "../../connection.ts";
 import { counting } from "../../erasure/erasures.ts";
-import type { Erasing } from "../../erasure/holders.ts";
-import { dropOldTraffic, type Step, stopWorkOnSubject } from "../../erasure/stop-work.ts";
+import {
+  dropOldTraffic,
+  type Erasing,
+  type Step,
+  stopWorkOnSubject,
+} from "../../erasure/holders.ts";
 import { eraseStrays, eraseUnclaimed } from "../../erasure/strays.ts";
-import { listed } from "../../lists.ts";
 import { withRetries } from "../../retry.ts";
 import { type ErasureRow, erasures } from "../../tables/erasures.ts";
 import { moveSome } from "../archive/move.ts";
@@ -14,10 +17,9 @@ import { hasArchive } from "../archive/segments.ts";
 import { recallForLive } from "../statistics/rollup.ts";
 import { recallReached, recallSubject } from "./archived.ts";
 import { eraseCopies, tallyCopies } from "./copies.ts";
-import { eraseEvaluations } from "./evaluations.ts";
 import { eraseBatches, eraseRuns } from "./groups.ts";
 import { type Reach, reachOf } from "./reach.ts";
-import { discardCalls, eraseRecords, removeEvaluations } from "./statements.ts";
+import { discardCalls, eraseEvaluations, eraseRecords, removeEvaluations } from "./statements.ts";
 
 const CHANGED_PER_STEP = 500;
 const SEEN_PER_STEP = 5000;
@@ -151,11 +153,9 @@ async function takeAgentRuns(store: Erasing, which: SQL): Promise<SQL[]> {
 }
 
 async function takeComparisons(store: Erasing, erasureId: string, which: SQL): Promise<SQL[]> {
-  const rows = await db(store).all<{ id: string }>(
-    sql`SELECT id FROM comparisons WHERE ${which} LIMIT ${CHANGED_PER_STEP}`,
-  );
-  if (rows.length === 0) return [];
-  const ids = rows.map(({ id }) => id);
+  const some = sql`SELECT id FROM comparisons WHERE ${which} LIMIT ${CHANGED_PER_STEP}`;
+  const ids = await readColumn(store, some);
+  if (ids.length === 0) return [];
   await withRetries(() => bucket(store).delete(ids.flatMap((id) => Object.values(objectKeys(id)))));
   return [
     sql`DELETE FROM comparisons WHERE id IN ${listed(ids)}`,

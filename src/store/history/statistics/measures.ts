@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { COST_SCALE } from "../../../stats/summary.ts";
-import { allOf } from "./cohort.ts";
 import {
+  allOf,
   attemptStatus,
   hasEarlier,
   isFirst,

@@ -3,9 +3,8 @@ import type { Observation } from "../../../stats/drift-cause.ts";
 import { db } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 import { recallAbout } from "../archive/recall.ts";
-import { IS_JUDGED, TAG_TEXT } from "./cohort.ts";
 import { JUDGE } from "./measures.ts";
-import { evaluationsOf, type Population, someRecords } from "./population.ts";
+import { evaluationsOf, IS_JUDGED, type Population, someRecords, TAG_TEXT } from "./population.ts";
 import { recallForNewest, recallForSample } from "./reach-back.ts";
 
 const SAMPLE_SIZE = 2000;

@@ -6,17 +6,14 @@ import { majorOf } from "../../../rubric/version.ts";
 import { db } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 import { passedOver } from "../../tables/traffic.ts";
-import { allOf } from "./cohort.ts";
-import { keptPart } from "./population.ts";
-import type { TallyRequest } from "./tally-queries.ts";
+import { allOf, keptPart } from "./population.ts";
+import type { TallyRequest } from "./tallies.ts";
 
 // Traffic that was sampled for a rubric and got no evaluation, so that figures can say so.
 
 type Stored = typeof passedOver.$inferSelect;
 
-export interface Passing
-  extends Pick<Stored, "reason">,
-    Partial<Pick<Stored, "source" | "agentId">> {
+interface Passing extends Pick<Stored, "reason">, Partial<Pick<Stored, "source" | "agentId">> {
   rubric: RubricPin;
   /** Identifies a subject that may be passed over again, so that it is counted once. */
   name?: string;

@@ -1,13 +1,19 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Caller } from "../../../core/caller.ts";
 import type { Rating } from "../../../stats/consensus.ts";
-import { db } from "../../connection.ts";
+import { db, readValue } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 import { recallAbout, recallAllAbout } from "../archive/recall.ts";
 import { isInContext, sharedContext } from "../erasure/contexts.ts";
 import { byStanding } from "../subjects.ts";
-import { belongs, type Cohort, IS_JUDGED, rowsOf } from "./cohort.ts";
-import { type Population, someRecords } from "./population.ts";
+import {
+  belongs,
+  type Cohort,
+  IS_JUDGED,
+  type Population,
+  rowsOf,
+  someRecords,
+} from "./population.ts";
 import { recallForNewest } from "./reach-back.ts";
 
 export interface StoredRating extends Rating {
@@ -18,7 +24,7 @@ export interface StoredRating extends Rating {
   criteria: { key: string; score: number | null; notApplicable: boolean }[];
 }
 
-export interface SubjectRef {
+interface SubjectRef {
   subjectType: string;
   subjectId: string;
   contextId?: string;
@@ -28,7 +34,7 @@ export interface SubjectRef {
 /** Some ratings, and how many evaluations beside them could not be judged. */
 type Sampled = { ratings: StoredRating[]; failed: number };
 
-export type RaterKind = "all" | "human" | "automated";
+type RaterKind = "all" | "human" | "automated";
 
 const IS_HUMAN = sql.raw("e.evaluator = 'Human'");
 const RATER = sql.raw("coalesce(e.rater, e.evaluator)");
@@ -141,10 +147,10 @@ export async function newestRatings(
 }
 
 /** How many of the `limit` newest of some rows could not be judged. */
-async function recentFailures(store: Store, rows: SQL, limit: number): Promise<number> {
-  const { failed } = await db(store).get<{ failed: number }>(sql`
+function recentFailures(store: Store, rows: SQL, limit: number): Promise<number> {
+  const failures = sql`
     SELECT count(*) AS failed
     FROM (SELECT e.status, e.unjudged FROM ${rows} ORDER BY e.id DESC LIMIT ${limit})
-    WHERE status = 'Failed' OR (status = 'Submitted' AND unjudged)`);
-  return failed;
+    WHERE status = 'Failed' OR (status = 'Submitted' AND unjudged)`;
+  return readValue(store, failures);
 }

@@ -1,5 +1,5 @@
 import type { Child, FC } from "hono/jsx";
-import { getRubric, listVersions } from "../../../actions/rubrics/rubrics.ts";
+import { getRubric, listVersions } from "../../../actions/rubrics.ts";
 import type { RubricCheck } from "../../../api/rubrics.ts";
 import type { Problem } from "../../../core/errors.ts";
 import type { Context } from "../../../engine/context.ts";

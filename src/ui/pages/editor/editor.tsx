@@ -1,7 +1,6 @@
 import { stringify } from "yaml";
 import { listEvaluations } from "../../../actions/evaluations/evaluations.ts";
-import { saveDraft } from "../../../actions/rubrics/drafts.ts";
-import { getRubric, listVersions } from "../../../actions/rubrics/rubrics.ts";
+import { getRubric, listVersions, saveDraft } from "../../../actions/rubrics.ts";
 import { AssayError } from "../../../core/errors.ts";
 import { parsePath } from "../../../core/shapes.ts";
 import { ownAt } from "../../../core/values.ts";

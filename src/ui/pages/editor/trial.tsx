@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import { createEvaluation, getJudgedSubject } from "../../../actions/evaluations/evaluations.ts";
-import { previewPrompt } from "../../../actions/prompts/preview.ts";
+import { previewPrompt } from "../../../actions/prompts.ts";
 import type { Evaluation, EvaluationRequest } from "../../../api/evaluations.ts";
 import type { Context } from "../../../engine/context.ts";
 import { parseValidRubric } from "../../../rubric/parse.ts";

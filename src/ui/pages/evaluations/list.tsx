@@ -1,6 +1,5 @@
 import type { FC } from "hono/jsx";
-import { listEvaluations } from "../../../actions/evaluations/evaluations.ts";
-import { exportEvaluations } from "../../../actions/evaluations/export.ts";
+import { exportEvaluations, listEvaluations } from "../../../actions/evaluations/evaluations.ts";
 import { type ExportFormat, ExportQuery, HistoryQuery, Status } from "../../../api/evaluations.ts";
 import type { RubricSummary } from "../../../api/rubrics.ts";
 import { may } from "../../../core/caller.ts";

@@ -6,7 +6,7 @@ import {
   listEvaluations,
   withdrawEvaluation,
 } from "../../../actions/evaluations/evaluations.ts";
-import { getRubric } from "../../../actions/rubrics/rubrics.ts";
+import { getRubric } from "../../../actions/rubrics.ts";
 import { openTask } from "../../../actions/tasks/tasks.ts";
 import { PageQuery } from "../../../api/common.ts";
 import type { Evaluation, ModelCall } from "../../../api/evaluations.ts";

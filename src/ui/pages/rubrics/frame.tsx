@@ -1,5 +1,5 @@
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
-import { getRubric, listVersions } from "../../../actions/rubrics/rubrics.ts";
+import { getRubric, listVersions } from "../../../actions/rubrics.ts";
 import type { RubricVersion, VersionStatus, VersionSummary } from "../../../api/rubrics.ts";
 import { may } from "../../../core/caller.ts";
 import { LIMITS } from "../../../core/limits.ts";

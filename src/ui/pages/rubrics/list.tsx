@@ -1,4 +1,4 @@
-import { listRubrics } from "../../../actions/rubrics/rubrics.ts";
+import { listRubrics } from "../../../actions/rubrics.ts";
 import { PageQuery } from "../../../api/common.ts";
 import type { RubricSummary } from "../../../api/rubrics.ts";
 import { may } from "../../../core/caller.ts";

@@ -1,7 +1,12 @@
 import type { FC } from "hono/jsx";
-import { discardDraft } from "../../../actions/rubrics/drafts.ts";
-import { publishRubric, retireRubric } from "../../../actions/rubrics/publish.ts";
-import { diffVersions, getRubric, listVersions } from "../../../actions/rubrics/rubrics.ts";
+import {
+  diffVersions,
+  discardDraft,
+  getRubric,
+  listVersions,
+  publishRubric,
+  retireRubric,
+} from "../../../actions/rubrics.ts";
 import { PageQuery } from "../../../api/common.ts";
 import { DiffQuery, PublishRequest, type VersionSummary } from "../../../api/rubrics.ts";
 import { may } from "../../../core/caller.ts";

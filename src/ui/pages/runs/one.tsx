@@ -1,6 +1,11 @@
 import type { Child, FC } from "hono/jsx";
-import { listRunCases } from "../../../actions/runs/cases.ts";
-import { cancelRun, compareRun, getRun, listRuns } from "../../../actions/runs/runs.ts";
+import {
+  cancelRun,
+  compareRun,
+  getRun,
+  listRunCases,
+  listRuns,
+} from "../../../actions/runs/runs.ts";
 import type { Run, RunCase, RunComparisonReply } from "../../../api/runs.ts";
 import { may } from "../../../core/caller.ts";
 import { LIMITS } from "../../../core/limits.ts";

@@ -1,10 +1,11 @@
 import type { FC } from "hono/jsx";
-import { listSinkDeliveries, retryDeliveries } from "../../../actions/sinks/deliveries.ts";
 import {
   createSink,
   deleteSink,
   getSink,
+  listSinkDeliveries,
   listSinks,
+  retryDeliveries,
   updateSink,
 } from "../../../actions/sinks/sinks.ts";
 import { PageQuery } from "../../../api/common.ts";

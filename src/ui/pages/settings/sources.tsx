@@ -1,10 +1,11 @@
 import type { FC } from "hono/jsx";
-import { listSourceDeliveries, replayDeliveries } from "../../../actions/sources/deliveries.ts";
 import {
   createSource,
   deleteSource,
   getSource,
+  listSourceDeliveries,
   listSources,
+  replayDeliveries,
   updateSource,
 } from "../../../actions/sources/sources.ts";
 import { PageQuery } from "../../../api/common.ts";

@@ -1,42 +1,105 @@
-import type { Page } from "../../api/common.ts";
+import type { Page } from "../api/common.ts";
+import type { RefOrRubric } from "../api/rubrics.ts";
 import type {
   CaseDefinition,
   Oracle,
   Promotion,
+  Suite,
+  SuiteRequest,
   Test,
   TestQuery,
   TestRequest,
   TestSummary,
-} from "../../api/tests.ts";
-import { AssayError } from "../../core/errors.ts";
-import { hashOf } from "../../core/hash.ts";
-import { now } from "../../core/ids.ts";
-import { LIMITS } from "../../core/limits.ts";
-import { byteLength } from "../../core/values.ts";
-import type { Context } from "../../engine/context.ts";
-import { storeSubject } from "../../engine/subjects.ts";
-import { rubricKey } from "../../rubric/names.ts";
-import type { Rubric } from "../../rubric/schema.ts";
-import { requireAgent } from "../../store/agents.ts";
-import { getPayload } from "../../store/payloads.ts";
-import { rubricsCalled, versionsOf } from "../../store/rubrics.ts";
-import { TEST_SUBJECT_TYPE } from "../../store/subjects.ts";
+} from "../api/tests.ts";
+import { AssayError, invalid } from "../core/errors.ts";
+import { hashOf } from "../core/hash.ts";
+import { now } from "../core/ids.ts";
+import { LIMITS } from "../core/limits.ts";
+import { byteLength } from "../core/values.ts";
+import type { Context } from "../engine/context.ts";
+import { findRubric, refByKey } from "../engine/refs.ts";
+import { storeSubject } from "../engine/subjects.ts";
+import { keepVersion, resolveVersion } from "../engine/versions.ts";
+import { rubricKey } from "../rubric/names.ts";
+import type { Rubric } from "../rubric/schema.ts";
+import { requireAgent } from "../store/agents.ts";
+import { getPayload } from "../store/payloads.ts";
+import { rubricsCalled, versionsOf } from "../store/rubrics.ts";
+import type { Store } from "../store/store.ts";
+import { TEST_SUBJECT_TYPE } from "../store/subjects.ts";
 import {
   allSuites,
+  dropSuite,
   dropTest,
   lineageOf,
   linkPromotedRubric,
+  putSuite,
   putTest,
   requireTest,
   testPage,
   testSummary,
-} from "../../store/suites.ts";
-import { hasOutput, inputDigestOf, subjectFrom, subjectIn } from "../../subject/case.ts";
-import { contentOf } from "../../subject/content.ts";
-import { shapeInline } from "../../subject/shape.ts";
-import { saveDraft } from "../rubrics/drafts.ts";
-import { oracleOf, rubricOfCriteria } from "../runs/criteria.ts";
-import { refToKeep } from "./suites.ts";
+  testsIn,
+} from "../store/suites.ts";
+import { hasOutput, inputDigestOf, subjectFrom, subjectIn } from "../subject/case.ts";
+import { contentOf } from "../subject/content.ts";
+import { shapeInline } from "../subject/shape.ts";
+import { saveDraft } from "./rubrics.ts";
+import { oracleOf, rubricOfCriteria } from "./runs/criteria.ts";
+
+export { suitePage as listSuites } from "../store/suites.ts";
+
+/** Makes the suite, or replaces the one of that name. Its tests stay in it. */
+export async function saveSuite(ctx: Context, request: SuiteRequest): Promise<Suite> {
+  const { parent = null, updatedAt: _updatedAt, ...given } = request;
+  const { name, agent } = given;
+  const ancestors = parent === null ? [] : lineageOf(await allSuites(ctx), parent);
+  if (ancestors.some((ancestor) => ancestor.name === name)) {
+    refuse("parent", `"${name}" would be inside itself.`);
+  }
+  if (agent !== undefined) await requireAgent(ctx, agent);
+  const definition = { ...given, rubric: await refToKeep(ctx, given.rubric) };
+  if (byteLength(JSON.stringify(definition)) > LIMITS.definitionBytes) {
+    refuse("settings", `They are over the limit of ${LIMITS.definitionBytes} bytes.`);
+  }
+  return putSuite(ctx, { name, parent, updatedAt: now(), definition });
+}
+
+export async function getSuite(ctx: Context, name: string): Promise<Suite> {
+  return lineageOf(await allSuites(ctx), name)[0];
+}
+
+/** Refuses a suite that is not empty. The suite's runs stay. */
+export async function deleteSuite(ctx: Context, name: string): Promise<Suite> {
+  const all = await allSuites(ctx);
+  const [suite] = lineageOf(all, name);
+  const inner = [...all.values()].find(({ parent }) => parent === name);
+  const held = inner ?? (await testsIn(ctx, [name], 1))[0];
+  if (held) {
+    throw new AssayError(409, {
+      code: "suite_not_empty",
+      message: `Suite "${name}" still holds the ${inner ? "suite" : "test"} "${held.name}".`,
+      hint: "Delete or move what is in it first.",
+    });
+  }
+  await dropSuite(ctx, name);
+  return suite;
+}
+
+/**
+ * The ref to store for a rubric. One that is given whole is stored, under a key made of its
+ * content.
+ */
+async function refToKeep(store: Store, choice?: RefOrRubric): Promise<string | undefined> {
+  if (choice === undefined) return undefined;
+  if (typeof choice === "string") return refByKey(await findRubric(store, choice));
+  const version = await resolveVersion(store, choice);
+  await keepVersion(store, version);
+  return version.pin.key;
+}
+
+function refuse(path: string, message: string): never {
+  throw invalid("invalid_request", "The suite", [{ path, message }]);
+}
 
 /** Makes the test, or replaces the one of that name. */
 export async function saveTest(ctx: Context, request: TestRequest): Promise<Test> {

@@ -1,20 +1,50 @@
-import type { Erasure, Retention, RetentionPreview, RetentionRequest } from "../../api/erasures.ts";
-import { AssayError, invalid } from "../../core/errors.ts";
-import { DAY_MS } from "../../core/periods.ts";
-import type { Context } from "../../engine/context.ts";
+import type { Erasure, Retention, RetentionPreview, RetentionRequest } from "../api/erasures.ts";
+import { AssayError, invalid } from "../core/errors.ts";
+import { DAY_MS } from "../core/periods.ts";
+import { sleep } from "../core/values.ts";
+import type { Context } from "../engine/context.ts";
 import {
   beginErasure,
   HURRY_LEFTOVERS,
+  readErasure,
   readRetention,
   writeRetention,
-} from "../../store/erasure/erasures.ts";
-import { beginMoving } from "../../store/history/archive/move.ts";
-import { beginMovingByAge } from "../../store/history/archive/room.ts";
-import { previewByAge } from "../../store/history/erasure/preview.ts";
-import type { Aged } from "../../store/history/erasure/reach.ts";
-import { awaitErasure } from "./erasures.ts";
+} from "../store/erasure/erasures.ts";
+import { beginMoving } from "../store/history/archive/move.ts";
+import { beginMovingByAge } from "../store/history/archive/room.ts";
+import { previewByAge } from "../store/history/erasure/preview.ts";
+import type { Aged } from "../store/history/erasure/reach.ts";
+import type { SubjectName } from "../store/subjects.ts";
 
-export { readRetention as getRetention } from "../../store/erasure/erasures.ts";
+export {
+  erasurePage as listErasures,
+  readErasure as getErasure,
+  readRetention as getRetention,
+} from "../store/erasure/erasures.ts";
+
+const TURNS_AWAITED = 12;
+const LONGEST_WAIT_MS = 5000;
+const PAUSE_MS = 400;
+
+/** Erases all that was stored or judged under a name, and keeps the scores. */
+export async function eraseSubject(ctx: Context, { type, id }: SubjectName): Promise<Erasure> {
+  // The daily chores take a turn at erasing, should a late write die before it could ask for one.
+  await ctx.scheduler.start();
+  const scope = { kind: "subject", subjectType: type, subjectId: id } as const;
+  return awaitErasure(ctx, await beginErasure(ctx, scope));
+}
+
+/** Sets an erasure going, and gives it once it is done or a caller has waited long enough. */
+async function awaitErasure(ctx: Context, id: string): Promise<Erasure> {
+  const deadline = Date.now() + LONGEST_WAIT_MS;
+  for (let turn = 1; ; turn++) {
+    const due = await ctx.scheduler.work();
+    const erasure = await readErasure(ctx, id);
+    if (erasure.status === "Done" || turn === TURNS_AWAITED || Date.now() > deadline)
+      return erasure;
+    if (due === null || due > Date.now()) await sleep(PAUSE_MS);
+  }
+}
 
 /** A key that is taken off the safe list also goes from what has been erased already. */
 export async function setRetention(ctx: Context, request: RetentionRequest): Promise<Retention> {
