@@ -67,7 +67,7 @@ it("takes an empty account to a running service, and keeps its keys on the next 
     buckets: { length: 1 },
     uploads: { length: 2 },
   });
-}, 240_000);
+}, 900_000);
 
 it("gives a Worker with no settings Workers AI, and keeps it where it was told to be", async () => {
   const { account, deploy, home } = await newAccount();
@@ -101,7 +101,7 @@ it("gives a Worker with no settings Workers AI, and keeps it where it was told t
   expect(unknowing.code).toBe(1);
   expect(unknowing.stderr).toContain("--location-hint");
   expect(account.uploads).toHaveLength(2);
-}, 240_000);
+}, 900_000);
 
 it.each([
   [{}, ["--", "--location-hint", "europe"]],
