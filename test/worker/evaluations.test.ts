@@ -170,11 +170,11 @@ describe("fan-out", () => {
   });
 
   it("reports a time-out and a dropped connection as the model's outage", async () => {
-    for (const [reply, cause] of [
-      [{ hang: true }, /no answer within/],
+    for (const [reply, cause, timeoutMs] of [
+      [{ hang: true }, /no answer within/, 300],
       [{ reset: true }, /connection failed/],
     ]) {
-      const { body } = await judged([reply], { settings: { samples: 2, timeoutMs: 300 } });
+      const { body } = await judged([reply], { settings: { samples: 2, timeoutMs } });
       expect(body.error).toMatchObject({
         code: "model_unavailable",
         message: expect.stringMatching(cause),
