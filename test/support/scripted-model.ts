@@ -8,7 +8,11 @@ import { bodyFor } from "./scripted-model-bodies.ts";
 
 type Script =
   | ScriptedReply[]
-  | ((body, callIndex: number) => ScriptedReply | undefined | Promise<ScriptedReply | undefined>);
+  | ((
+      body,
+      callIndex: number,
+      headers,
+    ) => ScriptedReply | undefined | Promise<ScriptedReply | undefined>);
 
 /** Gives the replies in turn, with a separate turn for each `when` text. */
 function inTurn(replies: ScriptedReply[]) {
@@ -69,7 +73,7 @@ export async function startScriptedModel({ record = true } = {}) {
     state.peak = Math.max(state.peak, ++state.open);
     response.once("close", () => state.open--);
 
-    const reply = (await state.next?.(body, state.calls++)) ?? {};
+    const reply = (await state.next?.(body, state.calls++, headers)) ?? {};
     if (reply.delayMs) await delay(reply.delayMs);
     if (reply.hang) return;
     if (reply.reset) return request.socket.resetAndDestroy();

@@ -40,15 +40,15 @@ function soundAnswer(level, messages) {
 }
 
 /** A script that misbehaves at `rate`, and notes each call under its subject's name. */
-export function unreliableJudge(random, rate, life) {
+export function unreliableJudge(random, rate) {
   const calls = new Map();
-  const script = (body) => {
+  const script = (body, _index, { authorization: life }) => {
     const [, name, level] = /Subject (\S+) is (\w+)/.exec(JSON.stringify(body.messages)) ?? [];
     // A canary has no subject.
     if (!name) return random() < rate ? { status: 500, body: {} } : {};
     const faulty = level === "Hopeless" || random() < rate;
     const fault = faulty && FAULTS[Math.floor(random() * FAULTS.length)];
-    const call = { faulty, outage: OUTAGES.includes(fault), life: life() };
+    const call = { faulty, outage: OUTAGES.includes(fault), life };
     calls.set(name, [...(calls.get(name) ?? []), call]);
     if (fault) return fault;
     const answer = {

@@ -22,19 +22,22 @@ const PATIENCE_MS = 90_000;
 export async function runUnderFaults({ seed, kills }) {
   const [clock, forModel, forTraffic] = [0, 1, 2].map((offset) => seededRandom(seed * 3 + offset));
   let life = 0;
-  const judge = unreliableJudge(forModel, MODEL_FAULT_RATE, () => life);
+  const judge = unreliableJudge(forModel, MODEL_FAULT_RATE);
   const model = await startScriptedModel({ record: false });
   model.script("judge", judge.script);
   const env = { OPENAI_BASE_URL: model.url, ASSAY_MODEL: "judge", ASSAY_LOG: "errors" };
   const bin = await buildFaultyServer();
-  let server = await startServer({ bin, env });
+  // Each server has a model key of its own, since a dead one's calls may still be arriving.
+  const start = (data?) =>
+    startServer({ bin, env: { ...env, OPENAI_API_KEY: `life-${life}` }, data });
+  let server = await start();
   const api = (...request) => server.api(...request);
   const control = async (name, body = {}) => (await api("POST", `/faults/${name}`, body)).body;
   const traffic = mixedTraffic(api, forTraffic);
   const lives = [];
   let sending = true;
   try {
-    await api("POST", "/v1/rubrics", modelRubric({ key: RUBRIC, settings: { timeoutMs: 1000 } }));
+    await api("POST", "/v1/rubrics", modelRubric({ key: RUBRIC, settings: { timeoutMs: 3000 } }));
     await api("POST", `/v1/rubrics/${RUBRIC}/publish`);
     await api("PUT", "/v1/retention", { archiveAfterDays: 0 });
     const source = { name: SOURCE, kind: "standard", secret: SECRET, rubric: RUBRIC };
@@ -49,10 +52,8 @@ export async function runUnderFaults({ seed, kills }) {
       lives.push({ ...(await control("injected")), log: server.log });
       if (life === kills) break;
       await server.kill9();
-      // Calls that the dead server sent may still be arriving.
-      await sleep(200);
       life++;
-      server = await startServer({ bin, env, data: server.data });
+      server = await start(server.data);
     }
     // With no restart, which would free a stuck lane.
     sending = false;
