@@ -60,7 +60,7 @@ export async function startBatch(
   return feedRest(ctx, sameRequest(batch, idempotency), 0, items);
 }
 
-/** Goes on waiting for the items that a batch lacks, now that its sender has been heard from. */
+/** Gives the sender, who has just shown that it is alive, more time for the missing items. */
 export async function heardFrom(ctx: Context, batch: BatchRow): Promise<BatchRow> {
   if (batch.received === batch.total) return batch;
   return (await awaitMore(ctx, [batch.id]))[0] ?? batch;
@@ -99,8 +99,8 @@ async function nextPart(
 }
 
 /**
- * Equal rows with no id are different customers, and figures would take them for one record. Each
- * but the first gets a context, which is the same when the same rows are sent again.
+ * Equal items with no id are separate subjects, which statistics would count as one. Each but the
+ * first gets a `contextId`, which is the same when the same items are sent again.
  */
 async function tellCopiesApart(part: Item[]): Promise<Item[]> {
   const unnamed = part

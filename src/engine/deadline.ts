@@ -1,6 +1,6 @@
 import { JudgeFailure } from "../core/errors.ts";
 
-/** A model call ends at the deadline by itself, and is given this long to go on record. */
+/** A model call ends at the deadline by itself, and is given this long to be recorded. */
 const GRACE_MS = 50;
 
 /** Fails at the deadline, whatever the evaluator is waiting for. */

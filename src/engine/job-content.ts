@@ -5,7 +5,7 @@ import { putNamedPayloads, putPayload } from "../store/payloads.ts";
 import type { Context } from "./context.ts";
 import type { Item, Job } from "./job.ts";
 
-/** Model calls that start together all get out before any of their subjects is written. */
+/** Writing a subject waits this long, so that it delays no model call that starts beside it. */
 const HEAD_START_MS = 50;
 
 /** Writes the content of a job that a coordinator holds, unless it came from R2. */
@@ -13,7 +13,7 @@ export async function storeContent(ctx: Context, { header, content }: Item): Pro
   if (content && header.subjectDigest) await putPayload(ctx, header.subjectDigest, content);
 }
 
-/** Writes the content of a job that only its request knows of. */
+/** Writes the content of a job that no coordinator holds, with a note by which erasure finds it. */
 export async function storeContentInRequest(ctx: Context, job: Job): Promise<void> {
   const { subjectType: type, subjectId: id, subjectDigest: digest } = job.header;
   if (!digest) return;

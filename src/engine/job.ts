@@ -63,7 +63,7 @@ export interface PausedQueue {
   waiting: number;
 }
 
-/** Finds a single evaluation's job again. */
+/** What finds a single evaluation's job again. */
 export type JobName = Pick<EvaluationHeader, "id" | "idempotencyKey">;
 
 /** Durable work. Once a call returns, what it accepted is finished even across a crash. */
@@ -78,9 +78,9 @@ export interface Jobs {
    * that the key first came with another request.
    */
   compare(job: ComparisonJob, pair: Pair): Promise<Comparison | null>;
-  /** Opens the batch if it is new, and takes the items that it does not hold yet. */
+  /** Opens the batch if it is new, and takes the items that it has not yet received. */
   addItems(batch: BatchSpec, offset: number, items: Item[]): Promise<BatchRow>;
-  /** Keeps a copy of a job that runs elsewhere, and runs it unless told again within the time. */
+  /** Keeps a copy of a job that runs elsewhere, and runs it unless renewed within `forMs`. */
   standBy(job: Job, forMs: number): Promise<void>;
   standDown(job: JobName): Promise<void>;
   /**
@@ -91,6 +91,7 @@ export interface Jobs {
   pauseOf(job: JobName): Promise<Pause | undefined>;
   pausedQueues(): Promise<PausedQueue[]>;
   ping(): Promise<void>;
+  /** Erases the subjects from all work that has been accepted and not yet stored. */
   forget(request: Forgetting): Promise<Forgotten>;
   forgetBatches(batches: ErasedGroup[]): Promise<void>;
   /** Those of the payloads that a job has yet to read. */

@@ -22,7 +22,7 @@ import { firstChoices } from "./plan.ts";
 import { loadPrompts } from "./prompts.ts";
 import { failedRow, pendingRow, submittedRow, unansweredWarnings } from "./rows.ts";
 
-/** What a coordinator lends, so that a job can be resumed and its calls spread out. */
+/** What a coordinator provides, so that a job can be resumed and its calls spread out. */
 export type Hosting = Pick<ModelClientOptions, "slot" | "journal" | "background"> & {
   nonce?: string;
 };
@@ -54,7 +54,7 @@ async function reuse(ctx: Context, { plan }: Job, row: EvaluationRow): Promise<J
   const models = new Set(firstChoices(plan.routing).map(({ profile }) => profile.id));
   const earlier = await findReusable(ctx, row, [...models].join("+") || null, plan.reusesOnly);
   if (!earlier?.results) return undefined;
-  // A stored verdict is frozen, flag and all, so it is held to the rule afresh.
+  // An older verdict has a frozen `unjudged` flag, so whether it was wholly judged is worked out again.
   const rubric = await versionBody(ctx, plan.rubric.versionId);
   if (isUnjudged(rubric, earlier.results.completeness, earlier.warnings)) return undefined;
   const { status, score, outcome, passed, results, notes, warnings, rater, model } = earlier;
@@ -125,7 +125,7 @@ async function runEvaluator(
     const judging = isCustom ? evaluateShowingImages(evaluator, given) : evaluator.evaluate(given);
     const output = await byDeadline(endsAt, judging);
     client.throwIfPostponed();
-    // The built-in evaluators see to this themselves, and a rule has nothing to quote.
+    // The built-in evaluators check their quotes themselves, and a rule has nothing to quote.
     if (isCustom) requireSupport(input.version, output.answers);
     const unanswered = unansweredWarnings(input.version, output, evaluator.whyUnanswered);
     const warnings = [...(output.warnings ?? []), ...unanswered];

@@ -14,7 +14,7 @@ import type { EvaluationRow } from "../store/history/evaluations.ts";
 import type { Job } from "./job.ts";
 import { fitted, SHORTENED } from "./stored-verdict.ts";
 
-/** With the verdict itself, these stay within the 2 MB of a D1 row. */
+/** These limits keep an evaluation within the 2 MB of a D1 row. */
 const MOST_WARNINGS = 1000;
 const LONGEST_ERROR = 4000;
 
@@ -104,7 +104,7 @@ export function submittedRow(
   };
 }
 
-/** A row that D1 refuses would be tried for ever, and its paid-for calls never shown. */
+/** A row too large for D1 would be retried until given up, and its paid-for calls would be lost. */
 function requireStorable(verdict: object): void {
   const json = JSON.stringify(verdict);
   if (json.length * 3 <= LIMITS.verdictBytes || byteLength(json) <= LIMITS.verdictBytes) return;

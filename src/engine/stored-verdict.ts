@@ -15,7 +15,7 @@ export const SHORTENED: Warning = {
 type Stored = { results: Results; notes: Notes };
 
 /**
- * Parts a verdict's figures from its words, which can be erased. To fit a row it gives up the
+ * Separates a verdict's figures from its words, which can be erased. To fit a row it gives up the
  * samples' words, then the samples, then the ends of long texts, in that order.
  */
 export function fitted(result: Results, explanation?: string): Stored & { shortened: boolean } {

@@ -57,7 +57,7 @@ export class BatchTable {
     return this.#save({ ...this.#current(given), cancelled: true });
   }
 
-  /** The erasure makes the same change in D1. */
+  /** Erasure makes the same change in D1. */
   forget({ id, metadata, idempotencyKey }: ErasedGroup): void {
     const spec = this.#find(id, null);
     if (!spec) return;
@@ -70,7 +70,7 @@ export class BatchTable {
   /** Queues each failed item once, however often it is asked. Calls must not overlap. */
   async retry(ctx: Context, given: BatchSpec): Promise<BatchSpec> {
     this.#save({ ...this.#current(given), plan: given.plan });
-    // Taken first: a retry that ends while D1 is being read would still be listed as failed.
+    // Read first, since a retry that ends while D1 is being read would still be listed as failed.
     const isUnderWay = this.#backlog.retriesUnderWay(given.id);
     for (let after = -1; !this.#current(given).cancelled; ) {
       const failed = await failedItems(ctx, given.id, after, RETRIES_READ_AT_ONCE);
@@ -128,7 +128,7 @@ export class BatchTable {
     return { ...item, plan, header: { ...shared, ...header, ...place, metadata } };
   }
 
-  /** An imported batch is known to D1 alone. */
+  /** Falls back on the given spec for a new batch, and for an imported one that only D1 knows. */
   #current(given: BatchSpec): BatchSpec {
     return this.#find(given.id, given.idempotencyKey) ?? given;
   }

@@ -3,7 +3,7 @@ import type { BatchSpec } from "../../store/batches.ts";
 import type { Coordinator } from "./coordinator.ts";
 import { keyOf } from "./job-table.ts";
 
-/** Batches and idempotency keys are found again by hash, so this cannot change while any is live. */
+/** Batches and idempotency keys are found again by hash, so this cannot change while any is in use. */
 const SHARDS = 8;
 
 type Shard = Pick<Coordinator, keyof Jobs>;
@@ -44,7 +44,7 @@ export function shardedJobs(coordinators: DurableObjectNamespace<Coordinator>): 
     standBy: (job, forMs) => shard(job.header).standBy(job, forMs),
     standDown: ({ id }) => shard({ id }).standDown(id),
     pauseOf: (job) => shard(job).pauseOf(keyOf(job)),
-    // One that is restarting holds no queue yet.
+    // A coordinator that is restarting has no paused queue yet.
     pausedQueues: async () =>
       (await Promise.all(all().map((one) => one.pausedQueues().catch(() => [])))).flat(),
     ping: () => shard({ id: "" }).ping(),
@@ -53,7 +53,7 @@ export function shardedJobs(coordinators: DurableObjectNamespace<Coordinator>): 
   };
 }
 
-/** Callers pass whole rows, whose counts are D1's alone to keep. */
+/** Callers pass whole rows. The counts are dropped, since only D1 keeps them. */
 function specOf(batch: BatchSpec): BatchSpec {
   const { id, total, received, retriesAsked, cancelled, concurrency, shared, plan } = batch;
   const { idempotencyKey, requestHash, createdBy, createdAt } = batch;

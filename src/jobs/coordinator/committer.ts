@@ -4,18 +4,20 @@ import { callsKey } from "../../store/history/calls.ts";
 import { commit, type Judged, removeCallsIfUncommitted } from "../../store/history/commit.ts";
 import type { EvaluationRow } from "../../store/history/evaluations.ts";
 
+// The objects of raw calls whose commit has begun and is not known to have ended.
 const TABLES =
   "CREATE TABLE IF NOT EXISTS unsure_objects (key TEXT PRIMARY KEY, ids TEXT NOT NULL) WITHOUT ROWID";
 
 const GROUP_SIZE = 100;
-/** How long a verdict may wait for company. Its replies are in the journal meanwhile. */
+/** How long a verdict may wait for others to share its commit. The journal keeps it safe. */
 const LINGER_MS = {
-  /** A caller is waiting, so it also goes to the head of the queue. */
+  /** A caller is waiting, so the verdict also goes ahead of those that wait. */
   now: 0,
-  /** It has failed before, and must not take a group with it. */
+  /** An earlier attempt failed, and another failure must not fail a whole group. */
   alone: 0,
   /** Nothing else in its queue is being judged. */
   last: 0,
+  /** Others in its queue are being judged. */
   soon: 25,
   /** Its queue is full, so more are sure to follow. */
   later: 500,
@@ -62,10 +64,10 @@ export class Committer {
   }
 
   async #write(): Promise<void> {
-    const loner = this.#waiting.findIndex(({ urgency }) => urgency === "alone");
+    const firstAlone = this.#waiting.findIndex(({ urgency }) => urgency === "alone");
     const group = this.#waiting.splice(
       0,
-      Math.min(GROUP_SIZE, loner < 0 ? GROUP_SIZE : loner || 1),
+      Math.min(GROUP_SIZE, firstAlone < 0 ? GROUP_SIZE : firstAlone || 1),
     );
     const verdicts = group.map(({ judged }) => judged);
     const key = callsKey(newId());
@@ -83,18 +85,18 @@ export class Committer {
     this.#schedule();
   }
 
-  #unsure(): { key: string; ids: string }[] {
+  #interrupted(): { key: string; ids: string }[] {
     const query = "SELECT * FROM unsure_objects WHERE key <> ? LIMIT 20";
     return this.#sql.exec<{ key: string; ids: string }>(query, this.#writingKey ?? "").toArray();
   }
 
-  hasStrays(): boolean {
-    return this.#unsure().length > 0;
+  hasInterrupted(): boolean {
+    return this.#interrupted().length > 0;
   }
 
   /** A commit that was cut off may have left raw calls that no row names, and no erasure would find. */
-  async removeStrays(): Promise<void> {
-    for (const { key, ids } of this.#unsure()) {
+  async cleanUpInterrupted(): Promise<void> {
+    for (const { key, ids } of this.#interrupted()) {
       await removeCallsIfUncommitted(this.#open(), key, JSON.parse(ids));
       this.#sql.exec("DELETE FROM unsure_objects WHERE key = ?", key);
     }

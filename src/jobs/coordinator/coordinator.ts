@@ -113,7 +113,7 @@ export class Coordinator extends DurableObject<Env> {
   /** Starts a job only if its idempotency key has neither a job here nor a result in D1. */
   async #once<T>(key: string, { start, findStored, join }: KeyedWork<T>): Promise<T> {
     // The promise is wrapped, so that the key is unlocked once the job is accepted, not judged.
-    const { outcome } = await this.#mutex.take(key, async () => {
+    const { outcome } = await this.#mutex.run(key, async () => {
       const first = this.#jobs.withKey(key);
       if (first) return { outcome: join(first) };
       const stored = await findStored();
@@ -139,32 +139,32 @@ export class Coordinator extends DurableObject<Env> {
 
   async addItems(batch: BatchSpec, offset: number, items: Uint8Array): Promise<BatchRow> {
     const parsed = JSON.parse(new TextDecoder().decode(items));
-    return this.#announce(await this.#batches.addItems(batch, offset, parsed));
+    return this.#publishAndRun(await this.#batches.addItems(batch, offset, parsed));
   }
 
   async cancel(batch: BatchSpec): Promise<BatchRow> {
     const spec = this.#batches.cancel(batch);
-    this.#stopWaiting(spec.id);
-    return this.#announce(spec);
+    this.#tryAgainNow(spec.id);
+    return this.#publishAndRun(spec);
   }
 
   async retry(batch: BatchSpec): Promise<BatchRow> {
-    return this.#mutex.take(batch.id, async () => {
+    return this.#mutex.run(batch.id, async () => {
       this.#arm();
       const spec = await this.#batches.retry(this.#open(), batch);
       this.#health.tryAgainNow();
-      this.#stopWaiting(spec.id);
-      return this.#announce(spec);
+      this.#tryAgainNow(spec.id);
+      return this.#publishAndRun(spec);
     });
   }
 
-  #stopWaiting(queue: string): void {
-    this.#jobs.hasten(queue);
-    this.#paused.release(queue);
+  #tryAgainNow(queue: string): void {
+    this.#jobs.makeDue(queue);
+    this.#paused.resume(queue);
   }
 
   async watch(batchId: string, waitMs: number): Promise<Pause | undefined> {
-    if (waitMs > 0) await this.#dispatcher.quiet(batchId, waitMs);
+    if (waitMs > 0) await this.#dispatcher.untilIdle(batchId, waitMs);
     return this.#paused.pauseOf(batchId);
   }
 
@@ -196,20 +196,20 @@ export class Coordinator extends DurableObject<Env> {
   /** Answering at all shows that the object can start and read its storage. */
   async ping(): Promise<void> {}
 
-  async #announce(spec: BatchSpec): Promise<BatchRow> {
+  async #publishAndRun(spec: BatchSpec): Promise<BatchRow> {
     this.#arm();
     const row = await this.#batches.send(this.#open(), spec);
     this.#dispatcher.fill(spec.id);
     return row;
   }
 
-  /** No reply leaves the object until this write, and those before it, are on disk. */
+  /** Sets the watchdog. No reply leaves the object until this write and earlier ones are on disk. */
   #arm(): void {
     if (!this.#armed) void this.ctx.storage.setAlarm(Date.now() + WATCHDOG_MS);
     this.#armed = true;
   }
 
-  /** Only a watchdog. Were it to await a job, every other job would wait behind that one. */
+  /** Starts what a crash cut off. It awaits no job, since every other job would wait behind it. */
   override async alarm(): Promise<void> {
     this.#armed = false;
     try {
@@ -217,7 +217,7 @@ export class Coordinator extends DurableObject<Env> {
       const untidy =
         this.#batches.unsent().length > 0 ||
         this.#backlog.unsettled().length > 0 ||
-        this.#committer.hasStrays();
+        this.#committer.hasInterrupted();
       if (queues.size > 0 || untidy) this.#arm();
       for (const queue of queues) this.#dispatcher.fill(queue);
       if (untidy && !this.#tidying) this.ctx.waitUntil(this.#tidy());
@@ -232,10 +232,10 @@ export class Coordinator extends DurableObject<Env> {
     const unsent = this.#batches.unsent();
     const report = (error: unknown): void => logError("tidying_failed", error);
     this.#tidying = true;
-    // Each by itself, so that a spec which D1 keeps refusing holds up no other.
-    for (const spec of unsent) await this.#announce(spec).catch(report);
+    // Each by itself, so that a spec which D1 keeps refusing delays no other.
+    for (const spec of unsent) await this.#publishAndRun(spec).catch(report);
     await this.#backlog.deleteRetired().catch(report);
-    await this.#committer.removeStrays().catch(report);
+    await this.#committer.cleanUpInterrupted().catch(report);
     this.#tidying = false;
   }
 }

@@ -9,8 +9,8 @@ import type { Store } from "../../store/store.ts";
 const FRESH_FOR_MS = 2000;
 
 /**
- * A job keeps the models that it was accepted with. How they are reached, and within what limits,
- * is as it stands now, so that a mended address or key lets paused work go on.
+ * A job keeps the models that it was accepted with. Their addresses, keys and limits are read
+ * afresh, so that a mended address or key lets paused work go on.
  */
 export class CurrentProfiles {
   #read?: { at: number; profiles: Promise<ModelProfile[]> };
@@ -49,7 +49,7 @@ export class CurrentProfiles {
 
 function reachedAs(candidate: Candidate, current: ModelProfile): Candidate {
   const { baseUrl, secretName, headers, timeoutMs, contextTokens } = current;
-  // Spending is counted by the prices, which may have come with the cap.
+  // A spending cap needs the prices, and the two may have been added together.
   const { inputPrice, outputPrice, cachedInputPrice } = current;
   const profile = {
     ...candidate.profile,

@@ -6,33 +6,42 @@ import type { Backlog } from "./backlog.ts";
 import type { BatchTable } from "./batch-table.ts";
 import { fromBody, type JobRow, type JobTable } from "./job-table.ts";
 import type { PausedQueues } from "./paused-queues.ts";
-import { fixedRoom, WAITED_QUEUE } from "./queues.ts";
-import { isUnweighed, type Outcome, type Progress, type Runner } from "./runner.ts";
+import { fixedConcurrency, WAITED_QUEUE } from "./queues.ts";
+import { isOfUnknownSize, type Outcome, type Progress, type Runner } from "./runner.ts";
 
 /** Bounds on what a queue holds in memory while its commits lag behind its judging. */
 const MOST_UNCOMMITTED = 200;
 const MOST_CHARACTERS = 8_000_000;
-/** What a stored subject counts for until it has been read, so that only a few are read at once. */
-const UNWEIGHED_BYTES = 1_600_000;
+/** What a stored subject counts for until it has been read, so that few are read at once. */
+const ASSUMED_SUBJECT_BYTES = 1_600_000;
 
-interface Load {
+/** What one queue has in memory. */
+interface Activity {
   judging: number;
-  held: number;
+  /** Jobs that are being judged, or whose verdicts are yet to be committed. */
+  running: number;
   characters: number;
-  room: number;
+  concurrency: number;
   isLoadingPage: boolean;
-  /** Told when the queue holds nothing more. */
+  /** Called once none of the queue's jobs is running. */
   watchers: Set<() => void>;
 }
 
-/** Null once the job's queue is waiting for a model. */
+/** The outcome that a request is waiting for. Null once the job's queue is paused. */
 type Awaited = PromiseWithResolvers<Outcome | null> & { queue: string };
 
-function emptyLoad(): Load {
-  return { judging: 0, held: 0, characters: 0, room: 0, isLoadingPage: false, watchers: new Set() };
+function noActivity(): Activity {
+  return {
+    judging: 0,
+    running: 0,
+    characters: 0,
+    concurrency: 0,
+    isLoadingPage: false,
+    watchers: new Set(),
+  };
 }
 
-/** Starts jobs as their queues have room. Queues are apart, so no batch holds up anything else. */
+/** Starts jobs as their queues have room. Each queue has its own, so no batch delays other work. */
 export class Dispatcher {
   readonly #jobs: JobTable;
   readonly #batches: BatchTable;
@@ -40,7 +49,7 @@ export class Dispatcher {
   readonly #runner: Runner;
   readonly #paused: PausedQueues;
   readonly #keepAlive: (work: Promise<unknown>) => void;
-  readonly #loads = new Map<string, Load>();
+  readonly #activities = new Map<string, Activity>();
   readonly #awaited = new Map<number, Awaited>();
 
   constructor(
@@ -61,7 +70,7 @@ export class Dispatcher {
     this.#keepAlive = keepAlive;
   }
 
-  /** Settles with the job's next attempt, or with null as soon as its queue is held. */
+  /** Settles with the job's next attempt, or with null as soon as its queue is paused. */
   async outcomeOf(seq: number, queue: string): Promise<Outcome | null> {
     if (this.#paused.pauseOf(queue)) return null;
     const awaited = this.#awaited.get(seq) ?? { ...Promise.withResolvers(), queue };
@@ -70,36 +79,39 @@ export class Dispatcher {
   }
 
   fill(queue: string): void {
-    const room = this.#paused.narrow(queue, fixedRoom(queue) ?? this.#batches.concurrencyOf(queue));
-    const load = this.#loads.get(queue) ?? emptyLoad();
-    load.room = room;
-    this.#loads.set(queue, load);
+    const concurrency = this.#paused.limit(
+      queue,
+      fixedConcurrency(queue) ?? this.#batches.concurrencyOf(queue),
+    );
+    const activity = this.#activities.get(queue) ?? noActivity();
+    activity.concurrency = concurrency;
+    this.#activities.set(queue, activity);
     while (
-      load.judging < room &&
-      load.held < room + MOST_UNCOMMITTED &&
-      load.characters < MOST_CHARACTERS
+      activity.judging < concurrency &&
+      activity.running < concurrency + MOST_UNCOMMITTED &&
+      activity.characters < MOST_CHARACTERS
     ) {
-      const taken = this.#jobs.take(queue, this.#paused.othersMayPass(queue));
+      const taken = this.#jobs.take(queue, this.#paused.mayUseAnotherModel(queue));
       if (!taken) {
-        if (!fixedRoom(queue) && !load.isLoadingPage) this.#loadPage(queue, load);
+        if (!fixedConcurrency(queue) && !activity.isLoadingPage) this.#loadPage(queue, activity);
         break;
       }
-      this.#keepAlive(this.#attempt(taken, load));
+      this.#keepAlive(this.#attempt(taken, activity));
     }
-    if (load.held > 0 || load.isLoadingPage) return;
-    this.#loads.delete(queue);
-    for (const tell of load.watchers) tell();
+    if (activity.running > 0 || activity.isLoadingPage) return;
+    this.#activities.delete(queue);
+    for (const tell of activity.watchers) tell();
   }
 
   /** After a failure, the next job that ends or else the watchdog tries again. */
-  #loadPage(batch: string, load: Load): void {
+  #loadPage(batch: string, activity: Activity): void {
     const loading = this.#backlog.loadNext(batch);
     if (!loading) return;
-    load.isLoadingPage = true;
+    activity.isLoadingPage = true;
     this.#keepAlive(
       loading
         .finally(() => {
-          load.isLoadingPage = false;
+          activity.isLoadingPage = false;
         })
         .then(() => this.fill(batch))
         .catch((error) => logError("loading_items_failed", error)),
@@ -107,8 +119,8 @@ export class Dispatcher {
   }
 
   /** Settles once nothing is running in the queue, or the time is up. */
-  async quiet(queue: string, waitMs: number): Promise<void> {
-    const watchers = this.#loads.get(queue)?.watchers;
+  async untilIdle(queue: string, waitMs: number): Promise<void> {
+    const watchers = this.#activities.get(queue)?.watchers;
     if (!watchers) return;
     const { promise, resolve } = Promise.withResolvers<void>();
     watchers.add(resolve);
@@ -116,48 +128,48 @@ export class Dispatcher {
     watchers.delete(resolve);
   }
 
-  async #attempt(taken: JobRow, load: Load): Promise<void> {
+  async #attempt(taken: JobRow, activity: Activity): Promise<void> {
     const { seq, queue, body } = taken;
     const startedAt = Date.now();
     let characters = 0;
     let judging = true;
-    const weigh = (contentBytes: number): void => {
-      load.characters += body.length + contentBytes - characters;
+    const countSize = (contentBytes: number): void => {
+      activity.characters += body.length + contentBytes - characters;
       characters = body.length + contentBytes;
     };
     const progress: Progress = {
       loaded: (contentBytes) => {
-        weigh(contentBytes);
+        countSize(contentBytes);
         this.fill(queue);
       },
       judged: () => {
-        if (judging) load.judging--;
+        if (judging) activity.judging--;
         judging = false;
         this.fill(queue);
-        if (load.judging === 0) return "last";
-        return load.judging < load.room ? "soon" : "later";
+        if (activity.judging === 0) return "last";
+        return activity.judging < activity.concurrency ? "soon" : "later";
       },
     };
-    load.judging++;
-    load.held++;
+    activity.judging++;
+    activity.running++;
     let id: string | undefined;
     try {
-      const job = fixedRoom(queue)
+      const job = fixedConcurrency(queue)
         ? fromBody<Job | ComparisonJob>(body)
         : this.#batches.jobOf(queue, body);
       let outcome: Outcome;
       if ("comparison" in job) {
         id = job.comparison.id;
         const pair = this.#jobs.attachment(seq);
-        weigh(pair.size);
+        countSize(pair.size);
         outcome = await this.#runner.compare(taken, job, pair);
       } else {
         id = job.header.id;
-        weigh(isUnweighed(job) ? UNWEIGHED_BYTES : (job.storedBytes ?? 0));
+        countSize(isOfUnknownSize(job) ? ASSUMED_SUBJECT_BYTES : (job.storedBytes ?? 0));
         outcome = await this.#runner.run(taken, job, queue === WAITED_QUEUE, progress);
       }
       this.#jobs.finish(seq);
-      this.#paused.release(queue, startedAt);
+      this.#paused.resume(queue, startedAt);
       this.#awaited.get(seq)?.resolve(outcome);
     } catch (error) {
       if (error instanceof Postponed) {
@@ -169,8 +181,8 @@ export class Dispatcher {
       }
     }
     this.#awaited.delete(seq);
-    load.held--;
-    load.characters -= characters;
+    activity.running--;
+    activity.characters -= characters;
     progress.judged();
   }
 

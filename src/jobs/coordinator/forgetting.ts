@@ -6,7 +6,7 @@ import type { Forgetting } from "../../store/erasure/holders.ts";
 import { type Described, erasedParticulars } from "../../store/history/erasure/particulars.ts";
 import type { Backlog, ItemPage } from "./backlog.ts";
 import type { BatchTable } from "./batch-table.ts";
-import { fromBody, NEVER } from "./job-table.ts";
+import { fromBody, RUNNING } from "./job-table.ts";
 import { WAITED_QUEUE } from "./queues.ts";
 
 // What an erasure asks of a coordinator.
@@ -95,7 +95,7 @@ function forgetEvaluations(sql: SqlStorage, scope: Scope): Forgotten {
        coalesce(jobs.body ->> 'id', jobs.body ->> '$.occasion.id') AS id
      FROM jobs LEFT JOIN batches ON batches.id = lane
      WHERE jobs.body ->> '$.occasion.subjectId' IN (SELECT value FROM json_each(?))`,
-    NEVER,
+    RUNNING,
     JSON.stringify(scope.subjectIds),
   );
   const digests: string[] = [];
@@ -142,7 +142,7 @@ function forgetComparisons(sql: SqlStorage, scope: Scope): boolean {
     sql.exec(
       "UPDATE jobs SET key = ?, body = ?, due_at = iif(due_at = ?, due_at, 0) WHERE seq = ?",
       ...left,
-      NEVER,
+      RUNNING,
       row.seq,
     );
     found = true;

@@ -29,8 +29,8 @@ const COLUMNS = "seq, lane AS queue, attempts, nonce, body";
 /** A row holds 2 MB. */
 const PIECE_BYTES = 1_000_000;
 
-/** The due time of a job that is running. */
-export const NEVER = Number.MAX_SAFE_INTEGER;
+/** The due time of a job that is running, which never comes. */
+export const RUNNING = Number.MAX_SAFE_INTEGER;
 
 export type JobRow = { seq: number; queue: string; attempts: number; nonce: string; body: string };
 
@@ -61,10 +61,10 @@ export class JobTable {
   constructor(sql: SqlStorage) {
     this.#sql = sql;
     sql.exec(TABLES);
-    // Nothing runs in an object that has just been made, so these were cut off.
-    sql.exec("UPDATE jobs SET due_at = 0 WHERE due_at = ?", NEVER);
-    // A restart may have brought a mended key, and a queue is known to be held only by trying it.
-    for (const queue of this.queues()) if (queue !== WAITED_QUEUE) this.hasten(queue);
+    // Nothing runs in an object that has just been made, so jobs marked as running were cut off.
+    sql.exec("UPDATE jobs SET due_at = 0 WHERE due_at = ?", RUNNING);
+    // A restart may have brought a mended key, and only an attempt shows that a model is paused.
+    for (const queue of this.queues()) if (queue !== WAITED_QUEUE) this.makeDue(queue);
   }
 
   /** The new job's number, or undefined when its key is taken. */
@@ -80,8 +80,8 @@ export class JobTable {
   }
 
   /**
-   * Marks the queue's next job as running. The attempt counts from here, in case it crashes us.
-   * One that was put off and is due goes first, unless `newFirst`.
+   * Marks the queue's next job as running. The attempt counts from here, in case it crashes the object.
+   * A job that was put off and is due goes first, unless `newFirst`.
    */
   take(queue: string, newFirst: boolean): JobRow | undefined {
     const next = "SELECT seq FROM jobs WHERE lane = ?3 AND due_at BETWEEN";
@@ -92,7 +92,7 @@ export class JobTable {
            (${next} ?5 AND ?4 ORDER BY due_at, seq LIMIT 1),
            (${next} 0 AND 0 ORDER BY seq LIMIT 1))
          RETURNING ${COLUMNS}`,
-        NEVER,
+        RUNNING,
         randomHex(16),
         queue,
         Date.now(),
@@ -106,12 +106,12 @@ export class JobTable {
   }
 
   /** Makes the jobs that were put off due now. */
-  hasten(queue: string): void {
+  makeDue(queue: string): void {
     const update = "UPDATE jobs SET due_at = 1 WHERE lane = ? AND due_at BETWEEN 2 AND ?";
-    this.#sql.exec(update, queue, NEVER - 1);
+    this.#sql.exec(update, queue, RUNNING - 1);
   }
 
-  /** It counts as tried once, so that whoever takes it first looks for a stored verdict. */
+  /** The copy counts as tried once, so that its first attempt looks for a stored verdict. */
   standBy(job: object, key: string, dueAt: number): void {
     this.#sql.exec(
       `INSERT INTO jobs (lane, key, body, due_at, attempts) VALUES (?, ?, ?, ?, 1)

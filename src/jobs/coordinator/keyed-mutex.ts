@@ -2,13 +2,13 @@
 export class KeyedMutex {
   readonly #last = new Map<string, Promise<unknown>>();
 
-  async take<T>(name: string, work: () => Promise<T>): Promise<T> {
-    const turn = (this.#last.get(name) ?? Promise.resolve()).then(work, work);
-    this.#last.set(name, turn);
+  async run<T>(name: string, work: () => Promise<T>): Promise<T> {
+    const result = (this.#last.get(name) ?? Promise.resolve()).then(work, work);
+    this.#last.set(name, result);
     try {
-      return await turn;
+      return await result;
     } finally {
-      if (this.#last.get(name) === turn) this.#last.delete(name);
+      if (this.#last.get(name) === result) this.#last.delete(name);
     }
   }
 }

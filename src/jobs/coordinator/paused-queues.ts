@@ -1,13 +1,13 @@
 import type { Postponed } from "../../models/ask.ts";
 import type { Pause } from "../../models/retries.ts";
 
-/** A postponed job looks again within this time, and so notices a changed profile. */
+/** A postponed job is tried again within this time, and so notices a changed profile. */
 const LONGEST_DELAY_MS = 30_000;
 const SHORTEST_DELAY_MS = 1000;
-/** One job may need a paused model while those around it get by with another. */
+/** A queue slows down only after this many, since its other jobs may not need the paused model. */
 const POSTPONED_IN_A_ROW = 3;
 
-interface Hold {
+interface PausedState {
   postponed: Postponed;
   at: number;
   dueAt: number;
@@ -16,7 +16,7 @@ interface Hold {
 
 /** Keeps a queue from running through all of its jobs only to postpone each. */
 export class PausedQueues {
-  readonly #queues = new Map<string, Hold>();
+  readonly #queues = new Map<string, PausedState>();
 
   /** Gives the time at which the job is due again. */
   add(queue: string, postponed: Postponed): number {
@@ -28,20 +28,20 @@ export class PausedQueues {
     return dueAt;
   }
 
-  /** A job that was already running when the queue was held shows nothing by finishing. */
-  release(queue: string, jobStartedAt = Infinity): void {
+  /** A job that began before the pause does not show, by finishing, that the model is back. */
+  resume(queue: string, jobStartedAt = Infinity): void {
     if (jobStartedAt >= (this.#queues.get(queue)?.at ?? Infinity)) this.#queues.delete(queue);
   }
 
-  /** A held queue sends one job ahead from time to time. */
-  narrow(queue: string, room: number): number {
-    const hold = this.#queues.get(queue);
-    if (!hold || hold.inARow < POSTPONED_IN_A_ROW) return room;
-    return Date.now() < hold.dueAt ? 0 : Math.min(room, 1);
+  /** How many jobs may run. A paused queue runs one from time to time, to see if the model is back. */
+  limit(queue: string, concurrency: number): number {
+    const state = this.#queues.get(queue);
+    if (!state || state.inARow < POSTPONED_IN_A_ROW) return concurrency;
+    return Date.now() < state.dueAt ? 0 : Math.min(concurrency, 1);
   }
 
-  /** Whether the queue's jobs that have not begun may have a model that is not paused. */
-  othersMayPass(queue: string): boolean {
+  /** Whether the queue's other jobs may be served by a model that is not paused. */
+  mayUseAnotherModel(queue: string): boolean {
     return this.#queues.get(queue)?.postponed.everyModel === false;
   }
 

@@ -3,23 +3,26 @@ import { readSecret } from "../../models/endpoint.ts";
 import { fetchFor } from "../../models/transport.ts";
 import type { Env } from "../bindings.ts";
 
-const PATIENCE = "Assay-Relay-Patience";
-const UNREACHED = "Assay-Relay-Unreached";
+const TIMEOUT_HEADER = "Assay-Relay-Patience";
+const UNREACHED_HEADER = "Assay-Relay-Unreached";
 /** The coordinator's own time-out comes first, so that it is reported as one. */
 const GRACE_MS = 50;
 /** Eastern North America, which every large provider serves. */
 const DEFAULT_LOCATION = "enam";
 
-/** Makes model calls for a coordinator, out of an allowance of connections of its own. */
+/** Makes model calls for a coordinator, since each object has only six connections. */
 export class Relay extends DurableObject<Env> {
   override async fetch(request: Request): Promise<Response> {
     const headers = new Headers(request.headers);
-    // A caller's abort does not reach into an object, so the call is given its own end.
+    // A caller's abort does not reach into an object, so the call is given its own time-out.
     const deadline = new AbortController();
     // Its timer is cleared, since one left running would keep the object awake, and billed.
-    const timer = setTimeout(() => deadline.abort(), Number(headers.get(PATIENCE)) + GRACE_MS);
+    const timer = setTimeout(
+      () => deadline.abort(),
+      Number(headers.get(TIMEOUT_HEADER)) + GRACE_MS,
+    );
     const finish = (): void => clearTimeout(timer);
-    headers.delete(PATIENCE);
+    headers.delete(TIMEOUT_HEADER);
     try {
       const send = fetchFor(request.url, this.env);
       const reply = await send(request, { headers, signal: deadline.signal, redirect: "manual" });
@@ -28,14 +31,14 @@ export class Relay extends DurableObject<Env> {
       return new Response(reply.body && readable, reply);
     } catch {
       finish();
-      return new Response(null, { status: 502, headers: { [UNREACHED]: "true" } });
+      return new Response(null, { status: 502, headers: { [UNREACHED_HEADER]: "true" } });
     }
   }
 }
 
 /**
- * An object stays where it was first made, and providers refuse calls from some regions. So a relay
- * is made where it is told to be, and another place means another relay.
+ * Providers refuse calls from some regions, and an object stays where it was first made. So the
+ * location is part of a relay's name, and changing the setting makes new relays.
  */
 export function relayNamed(env: Env, name: string): Fetcher {
   const hint = readSecret(env, "ASSAY_LOCATION_HINT") ?? DEFAULT_LOCATION;
@@ -47,9 +50,9 @@ export function relayNamed(env: Env, name: string): Fetcher {
 export function relayedFetch(relay: Fetcher, timeoutMs: number): typeof fetch {
   return async (url, init) => {
     const headers = new Headers(init?.headers);
-    headers.set(PATIENCE, String(timeoutMs));
+    headers.set(TIMEOUT_HEADER, String(timeoutMs));
     const response = await relay.fetch(url, { ...init, headers });
-    if (response.headers.has(UNREACHED)) throw new Error("The connection failed.");
+    if (response.headers.has(UNREACHED_HEADER)) throw new Error("The connection failed.");
     return response;
   };
 }

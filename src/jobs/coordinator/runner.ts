@@ -33,12 +33,12 @@ const GIVEN_UP = {
   message: `Judging was cut off ${MOST_ATTEMPTS} times, and has been given up. See the server's log, then try again.`,
 };
 const LONGEST_DELAY_MS = 10_000;
-/** Of the object's six connections, one is left for the commit. */
+/** A Durable Object has six connections, and one is left for the commit. */
 const PAYLOAD_WRITES_AT_ONCE = 5;
 
 export type Outcome = EvaluationRow | Comparison;
 
-export interface Tools {
+export interface RunnerParts {
   jobs: JobTable;
   batches: BatchTable;
   committer: Committer;
@@ -47,49 +47,55 @@ export interface Tools {
   open(): Context;
 }
 
-/** What an attempt tells its queue, so that the queue can start more. */
+/** What an attempt tells the dispatcher, so that it can start more of the queue's jobs. */
 export interface Progress {
+  /** The subject has been read from R2, and its size is now known. */
   loaded(contentBytes: number): void;
-  /** The models are done with. Gives how soon the queue would have the verdict committed. */
+  /** The job needs no more model calls. Gives how soon its verdict should be committed. */
   judged(): Urgency;
 }
 
-/** Whether its content is in R2, at a size that nobody has noted: a stored record, or a retry. */
-export function isUnweighed({ content, storedBytes, refusal }: Job): boolean {
+/** True of a stored record or a retry, whose content is in R2 with no size on the job. */
+export function isOfUnknownSize({ content, storedBytes, refusal }: Job): boolean {
   return !content && !refusal && storedBytes === undefined;
 }
 
-/** Takes one attempt at a job, from its jobs taken to its committed row. */
+/** Takes one attempt at a job, from reading its subject to committing its result. */
 export class Runner {
-  readonly #tools: Tools;
+  readonly #parts: RunnerParts;
   readonly #profiles = new CurrentProfiles();
   readonly #payloadWrites = pLimit(PAYLOAD_WRITES_AT_ONCE);
 
-  constructor(tools: Tools) {
-    this.#tools = tools;
+  constructor(parts: RunnerParts) {
+    this.#parts = parts;
   }
 
-  /** If it throws, the job will be tried again. */
-  async run(taken: JobRow, job: Job, urgent: boolean, progress: Progress): Promise<EvaluationRow> {
-    const { committer, open } = this.#tools;
+  /** `hasCaller` means that a request is waiting. If this throws, the job will be tried again. */
+  async run(
+    taken: JobRow,
+    job: Job,
+    hasCaller: boolean,
+    progress: Progress,
+  ): Promise<EvaluationRow> {
+    const { committer, open } = this.#parts;
     const ctx = open();
     const resumed = taken.attempts > 1;
     const stored = resumed ? await findEvaluation(ctx, job.header.id) : undefined;
     if (stored && stored.status !== "Pending") return stored;
-    const current = urgent && !resumed ? job : await this.#profiles.applyTo(ctx, job);
+    const current = hasCaller && !resumed ? job : await this.#profiles.applyTo(ctx, job);
     const verdict =
       taken.attempts > MOST_ATTEMPTS
         ? await givenUp(ctx, job)
-        : await this.#judge(ctx, taken, current, urgent, progress);
-    // A local server reads its sockets only when idle, which jobs with no model call never leave it.
-    if (!urgent && verdict.exchanges.length === 0) await sleep(1);
+        : await this.#judge(ctx, taken, current, hasCaller, progress);
+    // A local server reads its sockets only when idle. Jobs with no model call would keep it busy.
+    if (!hasCaller && verdict.exchanges.length === 0) await sleep(1);
     const urgency = progress.judged();
-    return committer.commit(verdict, resumed ? "alone" : urgent ? "now" : urgency);
+    return committer.commit(verdict, resumed ? "alone" : hasCaller ? "now" : urgency);
   }
 
   /** As `run`, for a comparison. `pairJson` is empty if an erasure has taken the pair. */
   async compare(taken: JobRow, job: ComparisonJob, pairJson: Blob): Promise<Comparison> {
-    const { jobs, slots, open } = this.#tools;
+    const { jobs, slots, open } = this.#parts;
     const ctx = open();
     const { id } = job.comparison;
     const resumed = taken.attempts > 1;
@@ -117,24 +123,24 @@ export class Runner {
     ctx: Context,
     taken: JobRow,
     job: Job,
-    urgent: boolean,
+    hasCaller: boolean,
     progress: Progress,
   ): Promise<Judged> {
-    const { jobs, slots } = this.#tools;
-    const loaded = isUnweighed(job) ? await load(ctx, job, progress) : job;
+    const { jobs, slots } = this.#parts;
+    const loaded = isOfUnknownSize(job) ? await load(ctx, job, progress) : job;
     const characters = taken.body.length + (loaded.storedBytes ?? 0);
-    const slot = slots.slotFor(taken.queue, urgent, characters);
+    const slot = slots.slotFor(taken.queue, hasCaller, characters);
     const journal = jobs.journalOf(taken);
-    const background = urgent ? undefined : this.#background(ctx, job);
+    const background = hasCaller ? undefined : this.#background(ctx, job);
     return alongsideStoring(
       judge(ctx, loaded, { nonce: taken.nonce, slot, journal, background }),
       () => this.#payloadWrites(() => storeContent(ctx, job)),
     );
   }
 
-  /** Both the job and the pause must be old, as a long batch is old before any trouble. */
+  /** A job stops waiting only when both it and the pause are old, since a long batch has old jobs. */
   #background({ secrets }: Context, { header }: Job): Background {
-    const { health, batches } = this.#tools;
+    const { health, batches } = this.#parts;
     const acceptedAt = Date.parse(timeOfId(header.id));
     return {
       health,
@@ -146,11 +152,11 @@ export class Runner {
 
   /** An attempt that failed while storage was down says nothing about the job, and is not counted. */
   async putOff({ seq, attempts }: JobRow): Promise<void> {
-    const ctx = this.#tools.open();
+    const ctx = this.#parts.open();
     const probes = await Promise.allSettled([probeDatabase(ctx), probeBucket(ctx)]);
     const outage = probes.some(({ status }) => status === "rejected");
     const dueAt = Date.now() + Math.min(LONGEST_DELAY_MS, 250 * 2 ** attempts);
-    this.#tools.jobs.putOff(seq, dueAt, outage ? Math.max(1, attempts - 1) : attempts);
+    this.#parts.jobs.putOff(seq, dueAt, outage ? Math.max(1, attempts - 1) : attempts);
   }
 }
 

@@ -7,35 +7,35 @@ const RELAYS = 40;
 /** Each call holds a copy of its subject, and an isolate has 128 MB. */
 const MOST_CHARACTERS = 16_000_000;
 /**
- * A background queue may hold this many times what it leaves free: two thirds when it is alone.
+ * A background queue may use this many times what it leaves free: two thirds when it is alone.
  * So a queue whose model hangs always leaves room for the next, and for callers who are waiting.
  */
-const HELD_TO_FREE = 2;
+const USED_TO_FREE = 2;
 
-interface Held {
+interface Usage {
   calls: number;
   characters: number;
 }
 
-interface Queue extends Held {
-  urgent: boolean;
+interface Queue extends Usage {
+  hasCaller: boolean;
   waiting: { characters: number; admit(relay: number): void }[];
 }
 
-/** Spreads a coordinator's model calls over its own relays, filling the lowest first. */
+/** Spreads a coordinator's model calls over its own relays, filling the first relay first. */
 export class Slots {
   readonly #relay: (index: number) => Fetcher;
   readonly #callsByRelay: number[] = Array(RELAYS).fill(0);
   readonly #queues = new Map<string, Queue>();
-  readonly #free: Held = { calls: RELAYS * CALLS_PER_RELAY, characters: MOST_CHARACTERS };
+  readonly #free: Usage = { calls: RELAYS * CALLS_PER_RELAY, characters: MOST_CHARACTERS };
 
   constructor(relay: (index: number) => Fetcher) {
     this.#relay = relay;
   }
 
-  slotFor(name: string, urgent: boolean, characters: number): Slot {
+  slotFor(name: string, hasCaller: boolean, characters: number): Slot {
     return async (send) => {
-      const queue = this.#queues.get(name) ?? { urgent, calls: 0, characters: 0, waiting: [] };
+      const queue = this.#queues.get(name) ?? { hasCaller, calls: 0, characters: 0, waiting: [] };
       this.#queues.set(name, queue);
       const index = await new Promise<number>((admit) => {
         queue.waiting.push({ characters, admit });
@@ -55,7 +55,7 @@ export class Slots {
     for (;;) {
       const [queue] = [...this.#queues.values()]
         .filter((one) => this.#hasRoom(one))
-        .sort((a, b) => Number(b.urgent) - Number(a.urgent) || a.calls - b.calls);
+        .sort((a, b) => Number(b.hasCaller) - Number(a.hasCaller) || a.calls - b.calls);
       const next = queue?.waiting.shift();
       if (!queue || !next) return;
       const index = this.#callsByRelay.findIndex((calls) => calls < CALLS_PER_RELAY);
@@ -64,13 +64,13 @@ export class Slots {
     }
   }
 
-  #hasRoom({ urgent, calls, characters, waiting: [next] }: Queue): boolean {
+  #hasRoom({ hasCaller, calls, characters, waiting: [next] }: Queue): boolean {
     const free = this.#free;
     if (!next) return false;
-    if (urgent) return free.calls > 0 && free.characters > 0;
+    if (hasCaller) return free.calls > 0 && free.characters > 0;
     return (
-      calls < HELD_TO_FREE * (free.calls - 1) &&
-      characters < HELD_TO_FREE * (free.characters - next.characters)
+      calls < USED_TO_FREE * (free.calls - 1) &&
+      characters < USED_TO_FREE * (free.characters - next.characters)
     );
   }
 
