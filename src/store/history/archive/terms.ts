@@ -26,7 +26,7 @@ export interface ArchiveIndex {
   withAll(hashes: string[], most: number, among?: number[]): Promise<number[] | null>;
 }
 
-/** A part this large takes about half of a Durable Object's 10 GB. The next segment starts another. */
+/** A part this large fits a Durable Object's 10 GB at ten terms of its own for each evaluation. */
 const SEGMENTS_PER_PART = 40_000;
 export const ITEMS_PER_TERM = 100;
 
