@@ -110,6 +110,10 @@ it("lists an archived batch in input order, and retries its failures", async () 
   await model.script({});
   await ok("POST", `/v1/batches/${id}/retry`);
   await eventually(`/v1/batches/${id}`, { status: "Done", submitted: 130, failed: 0 });
+  // The superseded failures are written back to their segment unasked.
+  await expect
+    .poll(async () => (await run("SELECT 1 FROM archive_changes")).results, { timeout: 30_000 })
+    .toEqual([]);
   await archive();
   const after = await allOf(`/v1/evaluations?batch=${id}`);
   expect(after.map(({ batchIndex, status }) => [batchIndex, status])).toEqual(

@@ -47,13 +47,8 @@ export async function transactKeepingPayloads(
   );
   const all = rowsIn<Mark>(replies.at(-1));
   const news = all.filter(({ state }) => state !== "RoomCheck");
-  const wake = (): Promise<unknown> => {
-    const turn = store.scheduler.work().catch((error) => logError("upkeep_failed", error));
-    store.waitUntil(turn);
-    return turn;
-  };
   if (news.length === 0) {
-    if (all.length > 0) wake();
+    if (all.length > 0) store.waitUntil(wakeScheduler(store));
     return;
   }
   const marks = news.filter(({ state }) => state !== "Reopened");
@@ -69,7 +64,14 @@ export async function transactKeepingPayloads(
     const written = sql`SELECT * FROM ${listed(marks.map(({ digest }) => digest))}`;
     await withRetries(() => db(store).run(discardPayloads(written, true)));
   }
-  await waitAtMost(TURN_AWAITED_MS, wake());
+  await wakeScheduler(store);
+}
+
+/** Asks the scheduler for a turn, and waits long enough for a short one to end. */
+export async function wakeScheduler(store: Writer): Promise<void> {
+  const turn = store.scheduler.work().catch((error) => logError("upkeep_failed", error));
+  store.waitUntil(turn);
+  await waitAtMost(TURN_AWAITED_MS, turn);
 }
 
 /** Queues for deletion a payload that `putNamedPayloads` wrote, and that no row will claim. */

@@ -2,11 +2,12 @@ import { and, eq, inArray, type SQLWrapper } from "drizzle-orm";
 import type { Exchange } from "../../models/routing.ts";
 import type { Content } from "../../subject/content.ts";
 import { bucket, db, listed } from "../connection.ts";
-import { transactKeepingPayloads, type Writer } from "../erasure/keep-payloads.ts";
+import { transactKeepingPayloads, type Writer, wakeScheduler } from "../erasure/keep-payloads.ts";
 import { withRetries } from "../retry.ts";
 import type { Store } from "../store.ts";
 import { type EvaluationRow, evaluations } from "../tables/evaluations.ts";
 import { recallByIds } from "./archive/recall.ts";
+import { hasArchive } from "./archive/segments.ts";
 import { callsKey, putCalls } from "./calls.ts";
 import { transactOnce, writeEvaluations } from "./evaluations.ts";
 import { unindexed } from "./row.ts";
@@ -53,6 +54,8 @@ export async function commit(
     uses,
     rows.map(({ id }) => id),
   );
+  // A superseded failure may be archived, and its segment is then to be rewritten.
+  if (replaced.length > 0 && (await hasArchive(store))) await wakeScheduler(store);
   return rows;
 }
 
