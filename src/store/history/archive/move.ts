@@ -1,7 +1,6 @@
-// Moves evaluations from D1 to the archive, a segment to a step.
 import { type SQL, sql } from "drizzle-orm";
 import { idAtTime } from "../../../core/ids.ts";
-import { db, listed, transact } from "../../connection.ts";
+import { db, listed, rowsIn, transact } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 import { archiveProgress } from "../../tables/archive.ts";
 import { shiftTotals, totalSome } from "../statistics/rollup.ts";
@@ -9,6 +8,8 @@ import { REVIEW_RECALLED, releaseRecalled } from "./recalled.ts";
 import { ARCHIVED_COLUMNS, adoptSegment, countItems, isAdopted, stageSegment } from "./rewrite.ts";
 import { type ArchivedRow, endOfDay } from "./segments.ts";
 import { STAYS_IN_D1 } from "./stays.ts";
+
+// Moves evaluations from D1 to the archive, a segment to a step.
 
 const ROWS_PER_SEGMENT = 1000;
 /** Before compression. Even if none is gained, an export then carries a segment in one piece. */
@@ -75,8 +76,8 @@ async function stage(store: Store, ids: string[], isUnchanged: SQL): Promise<SQL
     sql`UPDATE archive_progress SET segments_made = segments_made + 1 RETURNING segments_made AS seq`,
     sql`SELECT ${ARCHIVED_COLUMNS} FROM evaluations AS e WHERE e.id IN ${listed(ids)} ORDER BY e.id`,
   ]);
-  const [{ seq }] = (made as D1Result).results as [{ seq: number }];
-  const rows = (read as D1Result<ArchivedRow>).results;
+  const [{ seq }] = rowsIn(made) as [{ seq: number }];
+  const rows = rowsIn<ArchivedRow>(read);
   const segment = await stageSegment(store, seq, rows);
   const moved = sql`evaluations AS e WHERE e.segment = ${seq}`;
   const asWritten = listed(rows.map(({ id, status }) => id + status));

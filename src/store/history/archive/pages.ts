@@ -1,4 +1,3 @@
-// Fills a page of history from the archive, where D1's own rows do not settle it.
 import { eq } from "drizzle-orm";
 import { db } from "../../connection.ts";
 import type { Store } from "../../store.ts";
@@ -8,7 +7,9 @@ import type { EvaluationRow } from "../../tables/evaluations.ts";
 import { fromArchive } from "../row.ts";
 import { Allowance, matches, type Search, segmentsFor, tooMuchToRead } from "./search.ts";
 import { type ArchivedRow, findSegments, isAmong, readSegment } from "./segments.ts";
-import { askIndex, ITEMS_PER_TERM, itemsTerm } from "./terms.ts";
+import { ITEMS_PER_TERM, itemsTerm, segmentsWithAny } from "./terms.ts";
+
+// Fills a page of history from the archive, where D1's own rows do not settle it.
 
 /** A list's order, and the archive's segments in that order. */
 export interface Order {
@@ -37,8 +38,7 @@ export function inInputOrder(store: Store, search: Search, batchId: string, afte
     for (; start < end && unread.size > 0; start += length, length *= 2) {
       const firstIndex = start * ITEMS_PER_TERM;
       const terms = Array.from({ length }, (_, at) => itemsTerm(batchId, start + at));
-      const parts = await askIndex(store, terms, (index, all) => index.withAny(all, 0, -1));
-      const seqs = parts.flat().filter((seq) => unread.delete(seq));
+      const seqs = (await segmentsWithAny(store, terms)).filter((seq) => unread.delete(seq));
       for (const one of await findSegments(store, isAmong(seqs))) {
         yield [one, ({ batchIndex }) => Number(batchIndex) < firstIndex];
       }

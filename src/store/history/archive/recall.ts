@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { LIMITS } from "../../../core/limits.ts";
-import { db, listed } from "../../connection.ts";
+import { listed, readColumn } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 import type { Segment } from "../../tables/archive.ts";
 import { holdRecalled, ROWS_PER_VARIANT, writeRecalled } from "./recalled.ts";
@@ -13,7 +13,15 @@ import {
   tooMuchToRead,
 } from "./search.ts";
 import { type ArchivedRow, findSegments, hasArchive, isAmong, readSegment } from "./segments.ts";
-import { askIndex, type IndexHit, recordTerm, sharedTerms, term, variantOf } from "./terms.ts";
+import {
+  askIndex,
+  type IndexHit,
+  recordTerm,
+  segmentsWithAny,
+  sharedTerms,
+  term,
+  variantOf,
+} from "./terms.ts";
 
 // Brings archived evaluations back to D1, ahead of a query or a change that needs them.
 // Each comes with the other attempts at its record, which decide how it counts.
@@ -123,9 +131,12 @@ export async function recallFrom(
 
 export async function recallByIds(store: Store, ids: string[]): Promise<void> {
   if (ids.length === 0 || !(await hasArchive(store))) return;
-  const notLive = await db(store).values<[string]>(sql`SELECT value FROM ${listed(ids)}
-    WHERE NOT EXISTS (SELECT 1 FROM evaluations WHERE id = value AND segment IS NULL)`);
-  const wanted = new Set(notLive.flat());
+  const notLive = await readColumn(
+    store,
+    sql`SELECT value FROM ${listed(ids)}
+    WHERE NOT EXISTS (SELECT 1 FROM evaluations WHERE id = value AND segment IS NULL)`,
+  );
+  const wanted = new Set(notLive);
   const segments = new Map<number, Segment>();
   for (const id of wanted) {
     for (const segment of await segmentsHolding(store, id)) segments.set(segment.seq, segment);
@@ -143,7 +154,7 @@ async function termsAbout(
   values: readonly string[] | SQL,
 ): Promise<string[]> {
   if (!(await hasArchive(store))) return [];
-  const all = Array.isArray(values) ? values : (await db(store).values(values as SQL)).flat();
+  const all = Array.isArray(values) ? values : await readColumn(store, values as SQL);
   return [...new Set(all)].map((value) => term(column, value));
 }
 
@@ -168,7 +179,7 @@ export async function recallAllAbout(
   values: readonly string[] | SQL,
 ): Promise<void> {
   const terms = await termsAbout(store, column, values);
-  const seqs = (await askIndex(store, terms, (index, all) => index.withAny(all, 0, -1))).flat();
+  const seqs = await segmentsWithAny(store, terms);
   if (seqs.length === 0) return;
   const allowance = new Allowance();
   const holding = await findSegments(store, isAmong(seqs.slice(-MOST_SEGMENTS_LISTED)));
@@ -196,12 +207,16 @@ export async function recallLocated(
   await recallFrom(store, segments, (rows) => endsOf(rows, wanted, ROWS_PER_VARIANT));
 }
 
+function foundBy(search: Search): Choose {
+  return (rows) => rows.filter((row) => matches(row, search));
+}
+
 /** The newest segments of a search that the limits allow, and the first that they do not. */
 async function allowed(
   store: Store,
   search: Search,
-  allowance: Allowance,
 ): Promise<{ segments: Segment[]; beyond?: Segment }> {
+  const allowance = new Allowance();
   const segments: Segment[] = [];
   for await (const segment of segmentsFor(store, search)) {
     if (!allowance.take(segment)) return { segments, beyond: segment };
@@ -220,9 +235,7 @@ async function fitting(
   if (segments.reduce((sum, { count }) => sum + count, 0) <= most) return { segments };
   let matched = 0;
   for (const [at, segment] of segments.entries()) {
-    matched += (await readSegment(store, segment)).rows.filter((row) =>
-      matches(row, search),
-    ).length;
+    matched += foundBy(search)((await readSegment(store, segment)).rows).length;
     if (matched > most) return { segments: segments.slice(0, at), beyond: segment };
   }
   return { segments };
@@ -235,18 +248,12 @@ export async function recallAll(
   otherwise = OTHERWISE,
 ): Promise<void> {
   if (!(await hasArchive(store))) return;
-  const allowance = new Allowance();
-  const read = await allowed(store, search, allowance);
+  const read = await allowed(store, search);
   if (read.beyond) throw tooMuchToRead(read.beyond, otherwise);
   const { segments, beyond } = await fitting(store, search, read.segments, LIMITS.archiveRecalled);
   if (beyond) throw tooMuchToRead(beyond, otherwise);
   const records: Records = new Map();
-  await recallChosen(
-    store,
-    segments,
-    (rows) => rows.filter((row) => matches(row, search)),
-    records,
-  );
+  await recallChosen(store, segments, foundBy(search), records);
   await recallOtherAttempts(store, records, new Allowance());
 }
 
@@ -264,11 +271,11 @@ export async function recallNewest(
   newest: number,
 ): Promise<string | undefined> {
   if (!(await hasArchive(store))) return undefined;
-  const read = await allowed(store, search, new Allowance());
+  const read = await allowed(store, search);
   const whole = read.beyond
     ? read
     : await fitting(store, search, read.segments, LIMITS.archiveRecalled);
   const part = whole.beyond ? await fitting(store, search, whole.segments, newest) : whole;
-  await recallFrom(store, part.segments, (rows) => rows.filter((row) => matches(row, search)));
+  await recallFrom(store, part.segments, foundBy(search));
   return (part.beyond ?? whole.beyond)?.lastId;
 }

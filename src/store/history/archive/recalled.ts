@@ -1,13 +1,14 @@
-// A recalled row is an archived evaluation that is back in D1, marked by its `segment`. With those it
-// needs in place, a query gives what it would have given had nothing been archived.
 import { type SQL, sql } from "drizzle-orm";
-import { jsonArrays, listed, transact } from "../../connection.ts";
+import { jsonArrays, listed, rowsIn, transact } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 import { COLUMN_NAMES } from "../row.ts";
 import { SAME_RECORD } from "../statistics/population.ts";
 import type { ArchivedRow } from "./segments.ts";
 import { STAYS_IN_D1 } from "./stays.ts";
 import { VARIANT_COLUMNS } from "./terms.ts";
+
+// A recalled row is an archived evaluation that is back in D1, marked by its `segment`. With those it
+// needs in place, a query gives what it would have given had nothing been archived.
 
 /** Of a record that was judged over and over, this many of each variant stand for all. */
 export const ROWS_PER_VARIANT = 10;
@@ -68,7 +69,7 @@ export async function holdRecalled(store: Store, segments: number[]): Promise<Se
     sql`SELECT json_group_array(id) AS ids FROM evaluations
       WHERE segment IN ${listed(segments)} AND segment IS NOT NULL`,
   ]);
-  return new Set(JSON.parse((present as D1Result<{ ids: string }>).results[0]?.ids ?? "[]"));
+  return new Set(JSON.parse(rowsIn<{ ids: string }>(present)[0]?.ids ?? "[]"));
 }
 
 const NAMES = ["seq", ...COLUMN_NAMES];

@@ -1,6 +1,5 @@
-// Writes segments. Only the scheduler's turns do, and those never overlap.
 import { and, eq, type SQL, sql } from "drizzle-orm";
-import { bucket, db, transact } from "../../connection.ts";
+import { bucket, db, rowsIn, transact } from "../../connection.ts";
 import { putOnce, withRetries } from "../../retry.ts";
 import type { Store } from "../../store.ts";
 import { archiveChanges, discardedSegments, type Segment } from "../../tables/archive.ts";
@@ -8,6 +7,8 @@ import { COLUMN_NAMES } from "../row.ts";
 import { TAG_TEXT } from "../statistics/population.ts";
 import { type ArchivedRow, findSegment, packSegment, readObject, readSegment } from "./segments.ts";
 import { entriesOf, indexOf } from "./terms.ts";
+
+// Writes segments. Only the scheduler's turns do, and those never overlap.
 
 /** The columns of an `ArchivedRow`, from the evaluation `e`. */
 export const ARCHIVED_COLUMNS = sql`e.seq, ${sql.raw(COLUMN_NAMES.map((name) => `e.${name}`).join())},
@@ -76,7 +77,7 @@ export async function writeChangesBack(store: Store): Promise<boolean> {
     sql`SELECT ${ARCHIVED_COLUMNS} FROM evaluations AS e
       WHERE e.id IN (SELECT id FROM archive_changes WHERE segment = ${seq})`,
   ]);
-  const [changes = [], recalled = []] = replies.map(({ results }) => results as ArchivedRow[]);
+  const [changes = [], recalled = []] = replies.map(rowsIn<ArchivedRow>);
   const changed = new Map<string, ArchivedRow[]>(changes.map(({ id }) => [id, []]));
   for (const row of recalled) changed.set(row.id, [row]);
   const old = await findSegment(store, seq);

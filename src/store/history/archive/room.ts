@@ -1,12 +1,13 @@
-// When evaluations move to the archive unasked: by age each day, and whenever D1 is filling up.
 import { sql } from "drizzle-orm";
 import type { Storage } from "../../../api/service.ts";
 import { now, timeOfId } from "../../../core/ids.ts";
 import { addDays, dayStart } from "../../../core/periods.ts";
-import { db, transact } from "../../connection.ts";
+import { db, readColumn, transact } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 import { beginMoving } from "./move.ts";
 import { REVIEW_RECALLED } from "./recalled.ts";
+
+// When evaluations move to the archive unasked: by age each day, and whenever D1 is filling up.
 
 const USUAL_AGE_DAYS = 90;
 /** Every query is exact and unlimited on live rows, so with no age set a history this short stays. */
@@ -37,10 +38,11 @@ export async function readStorage(store: Store): Promise<Storage> {
 
 /** The time of the row that has this many newer ones in D1, if there is one. */
 async function timeBehind(store: Store, newer: number): Promise<string | undefined> {
-  const [row] = await db(store).all<{ id: string }>(
+  const [id] = await readColumn(
+    store,
     sql`SELECT id FROM evaluations ORDER BY id DESC LIMIT 1 OFFSET ${newer}`,
   );
-  return row && timeOfId(row.id);
+  return id && timeOfId(id);
 }
 
 /** The daily move. It ends at a midnight, so that a day's segments are full. */
@@ -58,7 +60,8 @@ export async function makeRoom(store: Store, limit: number): Promise<void> {
   const { meta } = await db(store).run(sql`UPDATE archive_progress
     SET check_at = ${Date.now() + CHECK_EVERY_MS} WHERE check_at <= ${Date.now()}`);
   if (meta.changes === 0 || meta.size_after <= FULL_ENOUGH * limit) return;
-  const [[live] = []] = await db(store).values<[number]>(
+  const [live] = await readColumn<number>(
+    store,
     sql`SELECT ${LIVE} FROM archive_progress WHERE move_before IS NULL`,
   );
   const before =

@@ -13,7 +13,7 @@ import {
   overlaps,
   readSegment,
 } from "./segments.ts";
-import { askIndex, hasAll, term } from "./terms.ts";
+import { askIndex, hasAll, segmentsWithAny, term } from "./terms.ts";
 
 // Reads the archive where it lies, with nothing written to D1.
 
@@ -117,14 +117,9 @@ export async function findOnlyArchived(
   terms: string[],
   segmentsMade: number,
 ): Promise<ArchivedRow | undefined> {
-  const parts = await askIndex(
-    store,
-    terms,
-    (index, hashes) => index.withAny(hashes, 0, terms.length),
-    segmentsMade,
-  );
-  if (parts.flat().length === 0) return undefined;
-  for (const segment of await findSegments(store, isAmong(parts.flat()))) {
+  const seqs = await segmentsWithAny(store, terms, { limit: terms.length, segmentsMade });
+  if (seqs.length === 0) return undefined;
+  for (const segment of await findSegments(store, isAmong(seqs))) {
     const { rows } = await readSegment(store, segment);
     const found = rows.find((row) => terms.some((one) => hasAll(row, [one])));
     if (found) return found;

@@ -28,16 +28,17 @@ export interface IdRange {
   before?: string;
 }
 
+export async function readSegmentsMade(store: Store): Promise<number> {
+  return (await db(store).select().from(archiveProgress).get())?.segmentsMade ?? 0;
+}
+
 export function hasArchive(store: Store): Promise<boolean> {
-  return store.cached("archive", async () => {
-    const progress = await db(store).select().from(archiveProgress).get();
-    return Boolean(progress?.segmentsMade);
-  });
+  return store.cached("archive", async () => (await readSegmentsMade(store)) > 0);
 }
 
 /** Sorts after every id of the same UTC day. */
 export function endOfDay(id: string): string {
-  return idAtTime(addDays(dayStart(timeOfId(id.padEnd(13, "0"))), 1));
+  return idAtTime(addDays(dayStart(timeOfId(id)), 1));
 }
 
 /** No segment spans two days, which bounds the search of the index at both ends. */

@@ -1,11 +1,11 @@
-// Which segments hold what. Every value that evaluations are looked up by is a term, and the
-// archive's index keeps the hash of each term with the segments that have it.
 import pLimit from "p-limit";
 import { stableId } from "../../../core/ids.ts";
-import { archiveIndex, db } from "../../connection.ts";
+import { archiveIndex } from "../../connection.ts";
 import type { Store } from "../../store.ts";
-import { archiveProgress } from "../../tables/archive.ts";
-import type { ArchivedRow } from "./segments.ts";
+import { type ArchivedRow, readSegmentsMade } from "./segments.ts";
+
+// Which segments hold what. Every value that evaluations are looked up by is a term, and the
+// archive's index keeps the hash of each term with the segments that have it.
 
 /** A term's hash, and a number that tells apart its rows. That is odd for rows that are not erased. */
 export type IndexEntry = [hash: string, variant: number];
@@ -70,6 +70,8 @@ export function term(column: (typeof FILTERED)[number] | Shared, value: unknown)
   return `${column} ${column === "evaluator" ? String(value).toLowerCase() : value}`;
 }
 
+const tagTerm = (tag: [key: string, text: string]): string => `tag ${JSON.stringify(tag)}`;
+
 /** The terms for those of the values that are given. */
 export function termsFor(
   values: Partial<Record<(typeof FILTERED)[number] | Shared, unknown>>,
@@ -78,7 +80,7 @@ export function termsFor(
   const given = Object.entries(values).filter(([, value]) => value !== undefined && value !== null);
   return [
     ...given.map(([column, value]) => term(column as Shared, value)),
-    ...Object.entries(metadata).map((tag) => `tag ${JSON.stringify(tag)}`),
+    ...Object.entries(metadata).map(tagTerm),
   ];
 }
 
@@ -105,7 +107,7 @@ function plainTerms(row: ArchivedRow): string[] {
   const terms = FILTERED.flatMap((column) =>
     row[column] === null ? [] : term(column, row[column]),
   );
-  for (const tag of JSON.parse(row.tags)) terms.push(`tag ${JSON.stringify(tag)}`);
+  terms.push(...JSON.parse(row.tags).map(tagTerm));
   if (row.batch_id) {
     terms.push(itemsTerm(row.batch_id, Math.floor(Number(row.batch_index) / ITEMS_PER_TERM)));
   }
@@ -158,11 +160,29 @@ export async function askIndex<Reply>(
   segmentsMade?: number,
 ): Promise<Reply[]> {
   if (terms.length === 0) return [];
-  const made =
-    segmentsMade ?? (await db(store).select().from(archiveProgress).get())?.segmentsMade ?? 0;
+  const made = segmentsMade ?? (await readSegmentsMade(store));
   const parts = made === 0 ? 0 : Math.floor(made / SEGMENTS_PER_PART) + 1;
   const hashes = parts === 0 ? [] : terms.map(hashOf);
   return pLimit(5).map(Array.from({ length: parts }), (_, part) =>
     ask(archiveIndex(store, part), hashes),
   );
+}
+
+/** In order, the segments past `after` that have any of the terms. Each part gives `limit` at most. */
+export async function segmentsWithAny(
+  store: Store,
+  terms: string[],
+  {
+    after = 0,
+    limit = -1,
+    segmentsMade,
+  }: { after?: number; limit?: number; segmentsMade?: number } = {},
+): Promise<number[]> {
+  const parts = await askIndex(
+    store,
+    terms,
+    (index, hashes) => index.withAny(hashes, after, limit),
+    segmentsMade,
+  );
+  return parts.flat();
 }

@@ -1,14 +1,15 @@
-// How an erasure goes through the archive: it recalls what it may reach, some segments to a step,
-// and then treats the recalled rows like any other rows. Each changed segment is rewritten before it ends.
 import { and, eq, gt, min, type SQL, sql } from "drizzle-orm";
 import { idAtTime } from "../../../core/ids.ts";
-import { db } from "../../connection.ts";
+import { db, readColumn } from "../../connection.ts";
 import type { Store } from "../../store.ts";
 import { archiveSegments } from "../../tables/archive.ts";
 import type { ErasureRow } from "../../tables/erasures.ts";
 import { recallAbout, recallFrom } from "../archive/recall.ts";
 import { type ArchivedRow, findSegments, isAmong, overlaps } from "../archive/segments.ts";
-import { askIndex, promptTerm, term, termsOf } from "../archive/terms.ts";
+import { promptTerm, segmentsWithAny, term, termsOf } from "../archive/terms.ts";
+
+// How an erasure goes through the archive: it recalls what it may reach, some segments to a step,
+// and then treats the recalled rows like any other rows. Each changed segment is rewritten before it ends.
 
 const SEGMENTS_PER_STEP = 10;
 /** Stands for the segment once a subject's copies have all been recalled. */
@@ -26,8 +27,7 @@ async function recallWithAny(
   after: number,
   most: number,
 ): Promise<Recalled | undefined> {
-  const parts = await askIndex(store, terms, (index, all) => index.withAny(all, after, most));
-  const seqs = parts.flat().slice(0, most);
+  const seqs = (await segmentsWithAny(store, terms, { after, limit: most })).slice(0, most);
   if (seqs.length === 0) return undefined;
   const wanted = new Set(terms);
   const choose = (rows: ArchivedRow[]) =>
@@ -78,7 +78,7 @@ async function recallCopies(
 ): Promise<Recalled | undefined> {
   if (segment === PAST_ALL) return undefined;
   const contents = sql`SELECT digest FROM erased_contents WHERE erasure_id = ${id}`;
-  const digests = (await db(store).values<[string]>(contents)).flat();
+  const digests = await readColumn(store, contents);
   const terms = digests.map((digest) => term("subject_id", digest));
   const nameless = await recallWithAny(store, terms, segment, SEGMENTS_PER_STEP);
   if (!nameless) await recallAbout(store, "subject_digest", digests);

@@ -53,12 +53,24 @@ export async function recallForSample(
 export async function recallForNewest(store: Store, reach: Reach, count: number): Promise<void> {
   if (!(await hasArchive(store))) return;
   await recallForLive(store);
-  const { from = "", before = "~" } = searchFor(reach);
+  const search = searchFor(reach);
   const isFiltered = searchFor({ ...reach, major: undefined }).terms.length > 1;
-  const enough = await db(store).all(sql`SELECT 1 FROM evaluations INDEXED BY evaluations_by_rubric
-    WHERE rubric_id = ${reach.rubricId} AND id < ${before} AND NOT ${Number(isFiltered)}
+  if (isFiltered || !(await hasSinceArchive(store, reach, search, 4 * count))) {
+    await recallNewest(store, search, count);
+  }
+}
+
+/** Whether D1 has more than `count` of the rubric's evaluations that are newer than every archived one. */
+async function hasSinceArchive(
+  store: Store,
+  { rubricId, major }: Reach,
+  { from = "", before = "~" }: Search,
+  count: number,
+): Promise<boolean> {
+  const beyond = await db(store).all(sql`SELECT 1 FROM evaluations INDEXED BY evaluations_by_rubric
+    WHERE rubric_id = ${rubricId} AND id < ${before}
       AND id > max(${from}, (SELECT coalesce(max(last_id), '') FROM archive_segments))
-      AND major IS coalesce(${reach.major ?? null}, major)
-    LIMIT 1 OFFSET ${4 * count}`);
-  if (enough.length === 0) await recallNewest(store, searchFor(reach), count);
+      AND major IS coalesce(${major ?? null}, major)
+    LIMIT 1 OFFSET ${count}`);
+  return beyond.length > 0;
 }
