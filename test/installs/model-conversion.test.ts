@@ -65,6 +65,7 @@ const { "model.safetensors": weights } = tinyModel("qwen2");
 it.each([
   ["scales positions by the method", { rope_scaling: { type: "yarn" } }],
   ["config.json has no usable use_sliding_window", { use_sliding_window: true }],
+  ["are not every fourth", { architectures: ["SmolLM3ForCausalLM"], no_rope_layers: [1, 0] }],
   ["more tokens than embeddings", { vocab_size: 100 }],
   ["has no tokenizer.json", {}, (folder) => rmSync(join(folder, "tokenizer.json"))],
   ["no chat template", {}, spoil("tokenizer_config.json", '{"eos_token": "<|im_end|>"}')],

@@ -39,6 +39,19 @@ const VARIANTS = {
       tie_word_embeddings: true,
     },
   },
+  smollm3: {
+    dtype: "BF16",
+    digits: String.raw`\p{N}{1,3}`,
+    config: {
+      architectures: ["SmolLM3ForCausalLM"],
+      model_type: "smollm3",
+      // The fourth is the first that has no positions.
+      num_hidden_layers: 4,
+      no_rope_layers: [1, 1, 1, 0],
+      pad_token_id: null,
+      tie_word_embeddings: true,
+    },
+  },
 };
 
 /** For multiples of 1/256 below 1, which each type holds exactly. */
@@ -52,7 +65,8 @@ const ENCODERS = {
 };
 const float32Bits = (values) => new Uint32Array(Float32Array.from(values).buffer);
 
-function shapes({ model_type: type, head_dim: head = WIDTH / HEADS, tie_word_embeddings: tied }) {
+function shapes(config) {
+  const { model_type: type, head_dim: head = WIDTH / HEADS, tie_word_embeddings: tied } = config;
   const [queries, keys] = [HEADS * head, SHARED_HEADS * head];
   const layer = {
     "input_layernorm.weight": [WIDTH],
@@ -76,7 +90,9 @@ function shapes({ model_type: type, head_dim: head = WIDTH / HEADS, tie_word_emb
   };
   return [
     ["model.embed_tokens.weight", [VOCABULARY, WIDTH]],
-    ...Object.entries(layer).map(([name, shape]) => [`model.layers.0.${name}`, shape]),
+    ...Array.from({ length: config.num_hidden_layers ?? 1 }, (_, at) =>
+      Object.entries(layer).map(([name, shape]) => [`model.layers.${at}.${name}`, shape]),
+    ).flat(),
     ["model.norm.weight", [WIDTH]],
     ...(tied ? [] : [["lm_head.weight", [VOCABULARY, WIDTH]]]),
   ];

@@ -7,7 +7,11 @@ const ARCHITECTURES: Record<string, string> = {
   LlamaForCausalLM: "llama",
   Qwen2ForCausalLM: "qwen2",
   Qwen3ForCausalLM: "qwen3",
+  SmolLM3ForCausalLM: "smollm3",
 };
+const ROTATES_NEIGHBOURS = ["llama", "smollm3"];
+/** llama.cpp gives every fourth layer of SmolLM3 no positions, whatever the model's file says. */
+const POSITIONLESS_EVERY = 4;
 
 const TENSOR_NAMES: Record<string, string> = {
   embed_tokens: "token_embd",
@@ -52,6 +56,8 @@ const Config = z.object({
   rope_scaling: Rope.nullish(),
   // Transformers 5 writes this in place of the two above.
   rope_parameters: Rope.nullish(),
+  no_rope_layer_interval: count.default(POSITIONLESS_EVERY),
+  no_rope_layers: z.array(z.int()).nullish(),
   tie_word_embeddings: z.boolean().default(false),
 });
 
@@ -71,6 +77,9 @@ export function readArchitecture(folder: string): Architecture {
   const stretched = name === "llama" && ropeType === "llama3";
   if (ropeType !== "default" && !stretched) {
     throw cannotConvert(`it scales positions by the method "${ropeType}"`);
+  }
+  if (name === "smollm3" && !hasUsualPositionlessLayers(config)) {
+    throw cannotConvert("its layers without positions are not every fourth");
   }
   const settings: Metadata = {
     context_length: typed.u32(config.max_position_embeddings),
@@ -100,7 +109,7 @@ export function readArchitecture(folder: string): Architecture {
         .filter((tensor) => !(config.tie_word_embeddings && tensor.name === "lm_head.weight"))
         .map(renamed)
         .map((tensor) =>
-          name === "llama" && /attn_[qk]\./.test(tensor.name)
+          ROTATES_NEIGHBOURS.includes(name) && /attn_[qk]\./.test(tensor.name)
             ? withPairedRows(tensor, headSize)
             : tensor,
         );
@@ -109,12 +118,20 @@ export function readArchitecture(folder: string): Architecture {
   };
 }
 
+function hasUsualPositionlessLayers(config: z.infer<typeof Config>): boolean {
+  const { no_rope_layers: rotates, no_rope_layer_interval: every } = config;
+  if (!rotates) return every === POSITIONLESS_EVERY;
+  return rotates.every((does, at) => Boolean(does) === (at + 1) % POSITIONLESS_EVERY > 0);
+}
+
 function architectureName(folder: string): string {
   const Named = z.object({ architectures: z.array(z.string()).min(1) });
   const [given = ""] = readModelFile(folder, "config.json", Named).architectures;
   const name = ARCHITECTURES[given];
   if (name) return name;
-  throw cannotConvert(`it is a ${given}, and Assay converts only Llama, Qwen2 and Qwen3 models`);
+  throw cannotConvert(
+    `it is a ${given}, and Assay converts only Llama, Qwen2, Qwen3 and SmolLM3 models`,
+  );
 }
 
 function renamed(tensor: Tensor): Tensor {
@@ -127,7 +144,7 @@ function renamed(tensor: Tensor): Tensor {
 
 /**
  * To encode a position, Transformers rotates row i of a head with row i of its second half.
- * llama.cpp's Llama rotates neighbouring rows, so the two halves are interleaved.
+ * llama.cpp's Llama and SmolLM3 rotate neighbouring rows, so the two halves are interleaved.
  */
 function withPairedRows(tensor: Tensor, headSize: number): Tensor {
   const [, rowLength = 1] = tensor.shape;
