@@ -99,7 +99,9 @@ export type Batch = z.infer<typeof Batch>;
 export const BatchEstimate = z.object({
   items: z.int(),
   refused: z.array(z.object({ index: z.int(), message: z.string() })),
-  calls: z.int().describe("Without repairs and retries. For an Agent, the most it may make."),
+  calls: z
+    .int()
+    .describe("Without repairs and retries. For an Agent or a cascade, the most it may make."),
   inputTokens: z.int().describe("An estimate, by the script of the text."),
   inputCost: z.number().nullable().describe("Null without a routed model's price."),
 });

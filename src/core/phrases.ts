@@ -30,3 +30,7 @@ export const PAUSE_REASONS: Record<Paused["reason"], string> = {
   RateLimited: "is at its rate limit",
   KeyRefused: "refuses the key or the account",
 };
+
+/** Said of labels marked as random too, where the rubric has judged nothing to draw them from. */
+export const NO_RANDOM_LABELS =
+  "None of these labels is a random draw from what the rubric has judged, so the figures describe their subjects alone.";

@@ -48,6 +48,30 @@ function narrowed(version: FilledRubric, keeps: (key: string) => boolean): Fille
     : { ...version, criteria: within(version.criteria), unfilled: version.unfilled ?? version };
 }
 
+export type Question = Pick<EvaluatorInput, "version" | "wholeVersion" | "settings"> & {
+  evaluator: Evaluator;
+};
+
+/** How the first model is asked, and about what. Undefined where it can answer no criterion. */
+export function firstQuestion(
+  usual: Evaluator,
+  { profile }: Candidate,
+  { version, settings }: Pick<EvaluatorInput, "version" | "settings">,
+): Question | undefined {
+  const name = profile.protocol === "chat" ? settings.cascade?.evaluator : "Decision";
+  const evaluator = findEvaluator(name ?? "") ?? usual;
+  const asked = wholeLeaves(version).filter(
+    (leaf) => evaluator.type !== "Decision" || !leaf.evidenceRequired,
+  );
+  if (asked.length === 0) return undefined;
+  return {
+    evaluator,
+    wholeVersion: version,
+    version: narrowed(version, (key) => asked.some((leaf) => leaf.key === key)),
+    settings: { ...settings, samples: undefined, panel: undefined },
+  };
+}
+
 /** Drawn from the nonce, so that a resumed job draws the same. */
 function isAudited(nonce: string, rate: number): boolean {
   return Number.parseInt(nonce.slice(-8), 16) / 2 ** 32 < rate;
@@ -160,20 +184,15 @@ export class Cascade {
     run: Run,
   ): Promise<EvaluatorOutput> {
     const { version, settings, services } = input;
-    const name = this.model.profile.protocol === "chat" ? settings.cascade?.evaluator : "Decision";
-    const evaluator = findEvaluator(name ?? "") ?? usual;
-    const asked = wholeLeaves(version).filter(
-      (leaf) => evaluator.type !== "Decision" || !leaf.evidenceRequired,
-    );
-    if (asked.length === 0) return { answers: [] };
+    const question = firstQuestion(usual, this.model, input);
+    if (!question) return { answers: [] };
+    const { evaluator, ...asked } = question;
     // A rule that cannot judge fails the evaluation, and should do so before anything is paid for.
     answerByRules(leaves(version), input.content);
     try {
       const output = await run(evaluator, {
         ...input,
-        wholeVersion: version,
-        version: narrowed(version, (key) => asked.some((leaf) => leaf.key === key)),
-        settings: { ...settings, samples: undefined, panel: undefined },
+        ...asked,
         services: { ...this.first.services, prompts: services.prompts },
       });
       const filledIn = lenientKeys(output.warnings ?? []);

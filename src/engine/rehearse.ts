@@ -4,6 +4,7 @@ import type { ChatRequest } from "../models/calls.ts";
 import { fill } from "../rubric/checklist.ts";
 import type { Content } from "../subject/content.ts";
 import { freshNonce } from "../subject/message.ts";
+import type { Question } from "./cascade.ts";
 import type { Context } from "./context.ts";
 import type { Planned } from "./plan.ts";
 import { loadPrompts } from "./prompts.ts";
@@ -15,6 +16,7 @@ export async function rehearse(
   ctx: Context,
   { plan, version }: Planned,
   subject: { type: string; id: string; content: Content },
+  { evaluator = findEvaluator(plan.evaluator.name), ...otherwise }: Partial<Question> = {},
 ): Promise<ChatRequest[]> {
   const { content, type, id } = subject;
   const requests: ChatRequest[] = [];
@@ -25,11 +27,12 @@ export async function rehearse(
     throw NO_ANSWER;
   };
   try {
-    await findEvaluator(plan.evaluator.name)?.evaluate({
+    await evaluator?.evaluate({
       version: fill(version.body, content.criteria),
       content,
       subject: { type, id },
       settings: plan.evaluator.settings,
+      ...otherwise,
       nonce: freshNonce(content),
       rehearsal: true,
       services: { chat, prompts: await loadPrompts(ctx, plan.prompts) },

@@ -82,3 +82,25 @@ it("stops after five subjects when the first model answers none", async () => {
   expect([code, server.model.requests("usual").length - before]).toEqual([2, 5]);
   expect(stderr).toContain("mute gave no answer that could be kept");
 });
+
+it("names the batch in which a subject was lost, though that be one of the first five", async () => {
+  server.model.script("stumbling", (body) =>
+    caseIn(body) === 0 ? { content: "No idea" } : verdict({ right: { answer: 5, confidence: 1 } }),
+  );
+  const { stdout } = await assay("align -r right --cascade stumbling --file cases.csv");
+  expect(stdout).toContain("stumbling could not judge 1 subject.");
+  const exported = await Promise.all(stdout.match(/batch export \S+/g).map(assay));
+  expect(exported.map((one) => one.stdout).join()).toContain("cascade_skipped");
+});
+
+it("exits 1, with no settings, when the cascade would cost more", async () => {
+  server.model.script("dear", () => ({
+    usage,
+    ...verdict({ right: { answer: 5, confidence: 1 } }),
+  }));
+  const profile = { model: "dear", baseUrl: server.model.url, inputPrice: 20, outputPrice: 0 };
+  await server.api("POST", "/v1/models", { id: "dear", ...profile });
+  const { code, stdout } = await assay("align -r right --cascade dear --file cases.csv");
+  expect([code, stdout]).toEqual([1, expect.stringContaining("would cost no less")]);
+  expect(stdout).not.toContain("minConfidence");
+});

@@ -55,6 +55,18 @@ describe("assay rubric", () => {
     expect(existsSync(join(cwd, ".assay"))).toBe(false);
   });
 
+  it("shows the one changed field of a long record", async () => {
+    const withCutoff = (minConfidence) =>
+      JSON.stringify({
+        name: "Long",
+        criteria: [{ id: "a", description: "Right." }],
+        settings: { cascade: { model: "m".repeat(150), minConfidence } },
+      });
+    const folder = scratchFolder({ "a.json": withCutoff(0.81), "b.json": withCutoff(0.93) });
+    const { stdout } = await runCli(["rubric", "diff", "a.json", "b.json"], { cwd: folder });
+    expect(stdout).toMatch(/0\.81.*0\.93/s);
+  });
+
   it("takes a rubric from a file to Retired, and back", async () => {
     expect((await assay("rubric publish polite.yaml")).stdout).toBe("Published polite@1.0.0.\n");
     expect((await assay("rubric diff heavier.yaml")).stdout).toMatch(

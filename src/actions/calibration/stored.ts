@@ -6,6 +6,7 @@ import {
   type StoredCalibrationQuery,
 } from "../../api/calibration.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { NO_RANDOM_LABELS } from "../../core/phrases.ts";
 import type { Context } from "../../engine/context.ts";
 import { resolveVersion, type Version } from "../../engine/versions.ts";
 import { wordingOf } from "../../evaluators/wording.ts";
@@ -207,8 +208,7 @@ function samplingCaveats(weighed: Weighed): Statement[] {
     basis === "chosen" &&
       samples.length > 0 && {
         code: "chosen_labels",
-        message:
-          "None of these labels was drawn at random, so the figures describe their subjects alone, and not the traffic. Label the random lane of the review queue.",
+        message: `${NO_RANDOM_LABELS} Label the random lane of the review queue.`,
       },
     unanswered.size > 0 && {
       code: "labels_missing",

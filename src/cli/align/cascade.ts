@@ -102,7 +102,8 @@ interface Report extends CascadeCutoff, Partial<Savings> {
   unjudged: number;
   /** Subjects that the first model could not judge. They count as doubted. */
   skipped: number;
-  batchId: string | null;
+  /** The first few subjects are a batch of their own. */
+  batchIds: string[];
   /** What to put in the rubric. */
   evaluator?: string;
   settings?: object;
@@ -164,7 +165,7 @@ export async function alignCascade(cli: Cli, options: CascadeOptions): Promise<E
       changed: 0,
       unjudged: 0,
       skipped: 0,
-      batchId: null,
+      batchIds: [],
     };
     return finish({ ...none, model, maxChanged, n: items.length, fewestSamples: fewest });
   }
@@ -175,12 +176,7 @@ export async function alignCascade(cli: Cli, options: CascadeOptions): Promise<E
   const cascade = { ...asked, minConfidence: 1, auditRate: 1 };
   const input = { rubric, items, evaluator, settings: { ...settings, cascade, reuse: false } };
   if (options.dryRun) {
-    const estimate = await client.batches.estimate(input);
-    cli.print(
-      estimate,
-      () =>
-        `${describeEstimate(estimate)} That is for the usual judge, and ${model} reads as much again.`,
-    );
+    cli.print(await client.batches.estimate(input), describeEstimate);
     return EXIT.passed;
   }
   const judge = async (some: BatchItemInput[]): Promise<[string, Evaluation[]]> => {
@@ -188,9 +184,9 @@ export async function alignCascade(cli: Cli, options: CascadeOptions): Promise<E
     return [id, await Array.fromAsync(client.batches.results(id))];
   };
   const few = Math.min(PILOT, items.length - 1);
-  const [, pilot] = await judge(items.slice(0, few));
+  const [pilotId, pilot] = await judge(items.slice(0, few));
   refuseHopeless(model, pilot);
-  const [batchId, rest] = await judge(items.slice(few));
+  const [restId, rest] = await judge(items.slice(few));
   const all = [...pilot, ...rest];
   const verdicts = all.filter((one) => !whyUnjudged(one) && one.cascade?.changed !== undefined);
   const cutoff = cascadeCutoff({
@@ -203,7 +199,7 @@ export async function alignCascade(cli: Cli, options: CascadeOptions): Promise<E
     maxChanged,
     unjudged: all.length - verdicts.length,
     skipped,
-    batchId,
+    batchIds: [pilotId, restId],
   };
   const savings =
     cutoff.minConfidence === null ? undefined : savingsAt(verdicts, cutoff.minConfidence);
@@ -229,14 +225,14 @@ function describeMoney({ n, costNow = null, costWithCascade = null }: Report): s
 }
 
 function describeCascade(report: Report): string {
-  const { model, n, maxChanged, minConfidence, unjudged, skipped, batchId } = report;
+  const { model, n, maxChanged, minConfidence, unjudged, skipped, batchIds } = report;
   const bound = `at most ${percent(maxChanged)} of verdicts change`;
   const lost = [
     unjudged > 0 && `The usual judge could not judge ${count(unjudged, "more subject")}.`,
     skipped > 0 && `${model} could not judge ${count(skipped, "subject")}.`,
   ].filter(Boolean);
-  const losses =
-    lost.length > 0 && wrap(`${lost.join(" ")} \`assay batch export ${batchId}\` says why.`);
+  const exports = batchIds.map((id) => `  assay batch export ${id}`);
+  const losses = lost.length > 0 && [wrap(`${lost.join(" ")} To see why:`), ...exports].join("\n");
   if (n < (report.fewestSamples ?? 0)) {
     const need = `Too few subjects: there are ${n}, and it takes ${report.fewestSamples} to show that ${bound}.`;
     return sections(wrap(`${need} Judge more with the rubric, or give --file.`), losses);

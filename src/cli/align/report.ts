@@ -1,5 +1,5 @@
 import type { Alignment, JudgeCalibration } from "../../api/calibration.ts";
-import { count } from "../../core/phrases.ts";
+import { count, NO_RANDOM_LABELS } from "../../core/phrases.ts";
 import { dollars, rubricLabel } from "../judging/verdict.ts";
 import { figure, paint, percent, score, sections, tableOf, wrap } from "../terminal/text.ts";
 
@@ -61,9 +61,6 @@ export function describeAlignment(
       ].join("\n"),
     ),
     [baseline, ...candidates].flatMap((one) => remarks(one, nameOf(one))).join("\n"),
-    baseline.basis === "chosen" &&
-      wrap(
-        "None of these labels was drawn at random, so the figures describe their subjects alone.",
-      ),
+    baseline.basis === "chosen" && wrap(NO_RANDOM_LABELS),
   );
 }

@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { estimateBatch } from "../../actions/batch-estimate.ts";
 import {
   addItems,
   cancelBatch,
   createBatch,
-  estimateBatch,
   getBatch,
   listBatches,
   retryBatch,

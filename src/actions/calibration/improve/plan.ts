@@ -7,7 +7,7 @@ import type {
 } from "../../../api/improvements.ts";
 import { AssayError } from "../../../core/errors.ts";
 import { hashOf } from "../../../core/hash.ts";
-import { count } from "../../../core/phrases.ts";
+import { count, NO_RANDOM_LABELS } from "../../../core/phrases.ts";
 import { criteriaLike } from "../../../engine/batches.ts";
 import type { Context } from "../../../engine/context.ts";
 import { type Planned, planEvaluation } from "../../../engine/plan.ts";
@@ -19,7 +19,7 @@ import { type ImprovementRow, improvementsOf, type Setup } from "../../../store/
 import type { Content } from "../../../subject/content.ts";
 import { renderContent } from "../../../subject/message.ts";
 import { tasksOf } from "../../../subject/task.ts";
-import { estimateBatch } from "../../batches.ts";
+import { estimateBatch } from "../../batch-estimate.ts";
 import { readLabels } from "../labels.ts";
 import { passingUnder, peoplesLabel, scorePeople } from "../pairs.ts";
 import { readSamplingDesign } from "../random-sample.ts";
@@ -114,8 +114,7 @@ export async function prepare(
 
   const looks = comparisonsOn(setAside, attempts);
   const notes = [
-    drawn.size === 0 &&
-      "None of these labels was drawn at random, so the figures describe their subjects alone.",
+    drawn.size === 0 && NO_RANDOM_LABELS,
     looks > 0 &&
       `The labels set aside have already served for ${count(looks, "comparison")}, so a winner needs stronger evidence. Fresh labels lower the bar again.`,
   ].filter((note) => note !== false);
@@ -124,7 +123,7 @@ export async function prepare(
 }
 
 function tooFew(message: string, chosen: number): AssayError {
-  const uncounted = `${count(chosen, "label")} that were not drawn at random cannot measure a judge. `;
+  const uncounted = `${count(chosen, "label")} outside the random draw from its traffic cannot measure a judge. `;
   return new AssayError(409, {
     code: "too_few_labels",
     message,
