@@ -33,6 +33,8 @@ export function chatCall(request: ChatRequest, tuning: Tuning): WireCall<ChatRep
 
 /** OpenAI's reasoning guide says to reserve this many. Only the tokens written are paid for. */
 const THINKING_TOKENS = 25_000;
+/** The limit on a token's alternatives where it is below OpenAI's 20, as it was in early vLLM. */
+const FEW_ALTERNATIVES = 5;
 /** Google warns that these models may loop at any temperature below their default. */
 const LOOPS_WHEN_COLD = /gemini-([3-9]|\d\d|(pro|flash)(-lite)?-latest)/i;
 
@@ -101,6 +103,8 @@ function prepareChat(
   const takes: Takes = (part) => !quirks.includes(part);
   // After thinking, a model is all but sure of its next token, whatever it doubted.
   const brief = takes("logprobs") && !thinksFirst(profile, quirks) ? given.withLogprobs : undefined;
+  const mostAlternatives = takes("many_logprobs") ? Infinity : FEW_ALTERNATIVES;
+  const alternatives = Math.min(brief?.alternatives ?? 0, mostAlternatives);
   const request = { ...given, ...brief };
   const { messages, tools } = request;
   const generation = generationFor(request, tuning, profile, quirks);
@@ -116,6 +120,7 @@ function prepareChat(
     tools !== undefined && mayReason && "reasoning_with_tools",
     hasImages(request) && "images",
     brief !== undefined && "logprobs",
+    alternatives > FEW_ALTERNATIVES && "many_logprobs",
   ];
   return {
     url: routeUrl(profile.baseUrl, CHAT_ROUTE),
@@ -126,7 +131,7 @@ function prepareChat(
       ...cap.fields,
       temperature,
       ...schema.fields,
-      ...(brief && { logprobs: true, top_logprobs: brief.alternatives }),
+      ...(brief && { logprobs: true, top_logprobs: alternatives }),
       ...profile.parameters,
       ...(!mayReason && { reasoning_effort: "none" }),
     }),

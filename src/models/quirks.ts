@@ -31,7 +31,7 @@ type Part = keyof typeof MENTIONS;
 type NarrowPart = keyof typeof NARROWER;
 
 /** A part that a model does not take, or what it was seen to do. */
-export type Quirk = Part | NarrowPart | "thinks" | "gives_logprobs";
+export type Quirk = Part | NarrowPart | "many_logprobs" | "thinks" | "gives_logprobs";
 
 export interface Objection {
   quirk: Quirk;
@@ -41,6 +41,7 @@ export interface Objection {
 
 const UNSUPPORTED = /support|missing data required|no endpoints|not a multi-?modal/;
 const TOO_MUCH = /too (large|many|long|big|high)|at most|exceed|less than|valid range|maximum/;
+const NAMES_A_FIGURE = /(?<![\w.-])\d{1,2}\b/;
 const ABOUT_THIS_REQUEST = /too (large|many|long|big)|at most|exceed|invalid schema|be met/;
 
 const learned = new LRUCache<string, Quirk[]>({ max: 1000 });
@@ -72,7 +73,11 @@ export function objectionIn(
   const objects = [400, 422].includes(status) || ([404, 500].includes(status) && unsupported);
   // OpenAI refuses logprobs with a 403 for some models, which is no fault of the key.
   const namesLogprobs = sent.includes("logprobs") && MENTIONS.logprobs.test(param + message);
-  if (namesLogprobs && (objects || status === 403)) return { quirk: "logprobs", lasting: true };
+  if (namesLogprobs && (objects || status === 403)) {
+    // A limit on their number is worded in too many ways to read, and is always a figure.
+    const mayTakeFewer = sent.includes("many_logprobs") && objects && NAMES_A_FIGURE.test(message);
+    return { quirk: mayTakeFewer ? "many_logprobs" : "logprobs", lasting: true };
+  }
   if (!(objects || tooLong) || fault.code === "judge_refused" || fault.trouble === "KeyRefused") {
     return undefined;
   }

@@ -107,6 +107,30 @@ describe("Decision on a chat model", () => {
     },
   );
 
+  it.each([
+    "Requested sample logprobs of 10, which is greater than max allowed: 5",
+    "Invalid value for 'top_logprobs': must be less than or equal to 5.",
+    "top_logprobs must be between 0 and 8",
+  ])("asks for fewer alternatives after: %s", async (message) => {
+    const model = await scripted({ status: 400, body: { error: { message } } }, tokens());
+    expect((await decide(model)).criteria[0]).toMatchObject({ level: "Yes", confidence: 0.6 });
+    await decide(model);
+    expect((await bodiesOf(model)).map(({ top_logprobs }) => top_logprobs)).toEqual([10, 5, 5]);
+  });
+
+  it("asks for estimates where even a few alternatives are too many", async () => {
+    const refusal = { status: 400, body: { error: { message: "top_logprobs must be at most 1" } } };
+    const model = await scripted(refusal, refusal, estimates);
+    expect((await decide(model)).criteria[0]).toMatchObject({ level: "No", estimated: true });
+  });
+
+  it("does not take a reply that is cut among its labels for a sign of thinking", async () => {
+    const model = await scripted({ content: '{"kind":"', finish_reason: "length" }, estimates);
+    expect((await decide(model)).criteria[0]).toMatchObject({ level: "No", estimated: true });
+    const [, { max_tokens }] = await bodiesOf(model);
+    expect(max_tokens).toBeLessThan(25_000);
+  });
+
   it("is calibrated by the scores that it gave, and a change of those is a major version", async () => {
     const model = await scripted(tokens());
     const body = {
@@ -250,6 +274,22 @@ describe("a cascade", () => {
       cascade: { evaluator: "Decision" },
     });
     expect([body.score, asked]).toEqual([0.75, [["slips"]]]);
+  });
+
+  it("is estimated as both models on every subject, each at its own price", async () => {
+    const [first, usual] = [await priced(1, {}), await priced(10, {})];
+    const items = [{ subject: subject() }, { subject: subject() }];
+    const estimate = (settings, evaluator) =>
+      ok("POST", "/v1/batches/estimate", { rubric, items, evaluator, settings });
+    const cascade = { model: first.name, minConfidence: 0.8, evaluator: "Decision" };
+    const apart = [
+      await estimate({ model: first.name }, "Decision"),
+      await estimate({ model: usual.name, samples: 3 }),
+    ];
+    const both = await estimate({ model: usual.name, samples: 3, cascade });
+    expect(both.calls).toBe(8);
+    expect(both.inputTokens).toBeCloseTo(apart[0].inputTokens + apart[1].inputTokens, -2);
+    expect(both.inputCost).toBeCloseTo(apart[0].inputCost + apart[1].inputCost, 3);
   });
 
   it("keeps no estimate under a cutoff for tokens", async () => {
