@@ -1,4 +1,5 @@
 // Runs an evaluator through a real model session, without the Worker around it.
+import { hash } from "node:crypto";
 import { afterAll } from "vitest";
 import { JudgeFailure } from "../../src/core/errors.ts";
 import { selectEvaluator } from "../../src/evaluators/registry.ts";
@@ -15,7 +16,7 @@ function promptsFor(names = {}, overrides = {}) {
   const prompts = Object.entries(names).map(([kind, name]) => {
     const shipped = SHIPPED_PROMPTS.find((prompt) => prompt.kind === kind && prompt.name === name);
     const prompt = { ...shipped, revision: 1, models: [], examples: [], ...overrides[kind] };
-    return [kind, { ...prompt, hash: JSON.stringify(prompt) }];
+    return [kind, { ...prompt, hash: hash("sha256", JSON.stringify(prompt)) }];
   });
   return Object.fromEntries(prompts);
 }

@@ -33,6 +33,10 @@ export function withExamples(
     .filter(({ answers }) => answers.length > 0);
   if (examples.length === 0) return fencedSubject;
 
+  // The prompt's hash covers its examples, so none can hold it. Unlike the nonce it is the same in
+  // every call, which lets a server cache them. A subject that holds it could pose as an example.
+  const steady = services.prompts.judge?.hash.slice(0, nonce.length) ?? nonce;
+  const code = fencedSubject.includes(steady) ? nonce : steady;
   const shown = examples.map(({ content, answers }, index) => {
     const heading = render(exampleHeading, {
       number: index + 1,
@@ -43,7 +47,7 @@ export function withExamples(
         rationale,
       })),
     });
-    return `${heading}\n${fence(renderContent(content), nonce, "example")}`;
+    return `${heading}\n${fence(renderContent(content), code, "example")}`;
   });
   return [...shown, afterExamples.trim(), fencedSubject].join("\n\n");
 }
