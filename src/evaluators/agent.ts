@@ -11,7 +11,7 @@ import { fence, renderContent } from "../subject/message.ts";
 import { acceptOrRepair, checksFor, JudgeChat, tokenBudget, toolRequest } from "./ask.ts";
 import { requireShowable } from "./attachments.ts";
 import type { Evaluator, EvaluatorInput, EvaluatorOutput } from "./contract.ts";
-import { askedOnce, modelLeaves, refuseParts, withRuleAnswers } from "./model-leaves.ts";
+import { askedOnce, explained, modelLeaves, refuseParts, withRuleAnswers } from "./model-leaves.ts";
 import { briefingFor, promptNames } from "./prompting/compose.ts";
 import { render } from "./prompting/render.ts";
 import { userMessage, withExamples } from "./prompting/user-message.ts";
@@ -217,7 +217,7 @@ async function runLoop(input: EvaluatorInput, leaves: Leaf[]): Promise<Evaluator
       history.push(toolRequest(reply), ...tools.answer(reply.toolCalls));
     } else if (tools.unreadPages === 0) {
       const question = { ...checksFor(input), leaves };
-      return acceptOrRepair(reply, chat, { messages, ...schemas }, question);
+      return explained(await acceptOrRepair(reply, chat, { messages, ...schemas }, question));
     } else if (last) {
       throw new JudgeFailure(
         "subject_partly_read",

@@ -9,7 +9,7 @@ import { ask, type ChatInput, checksFor, JudgeChat, tokenBudget } from "./ask.ts
 import { requireShowable } from "./attachments.ts";
 import type { Evaluator, EvaluatorInput, EvaluatorOutput } from "./contract.ts";
 import { combineDraws, drawsOf } from "./draws.ts";
-import { allEnded, wholeLeaves, withRuleAnswers } from "./model-leaves.ts";
+import { allEnded, explained, wholeLeaves, withRuleAnswers } from "./model-leaves.ts";
 import { callsForParts, partsAsker } from "./parts/ask-each.ts";
 import { type Briefing, briefingFor, promptNames } from "./prompting/compose.ts";
 import { userMessage, withExamples } from "./prompting/user-message.ts";
@@ -91,7 +91,9 @@ export async function askAll(
       return { leaves, draws: await Promise.allSettled(draws) };
     }),
   );
-  return settled.map(({ leaves, draws }) => combineDraws(leaves, draws, settings.aggregate));
+  return settled.map(({ leaves, draws }) =>
+    explained(combineDraws(leaves, draws, settings.aggregate)),
+  );
 }
 
 function groupsOf(version: Rubric, settings: Settings): Group[] {

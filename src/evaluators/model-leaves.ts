@@ -53,6 +53,14 @@ export function joined(outputs: EvaluatorOutput[]): EvaluatorOutput {
   };
 }
 
+/** A call about one criterion asks for no explanation, so its rationale serves as one. */
+export function explained(output: EvaluatorOutput): EvaluatorOutput {
+  const { answers, explanation } = output;
+  return explanation || answers.length > 1
+    ? output
+    : { ...output, explanation: answers[0]?.rationale };
+}
+
 /** Warns of ignored `samples` or `panel`, which only the LLM evaluator takes. */
 export function askedOnce({ samples = 1, panel = [] }: Settings): EvaluatorOutput {
   if (samples === 1 && panel.length <= 1) return { answers: [] };

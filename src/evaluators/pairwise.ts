@@ -16,7 +16,7 @@ import { askAll, questionsFor } from "./llm.ts";
 import { joined } from "./model-leaves.ts";
 import { type Briefing, composeSystem } from "./prompting/compose.ts";
 import { type EntryReader, readEntry } from "./reply/read.ts";
-import { replySchema, tightReplySchema } from "./reply/schema.ts";
+import { shippedSchemas } from "./reply/schema.ts";
 import { requireFields } from "./required-fields.ts";
 
 /** Which output the judge is shown first. */
@@ -80,7 +80,7 @@ function briefing(given: PairInput, asked: Leaf[]): Briefing {
   const written = leaves(given.version).filter(({ key }) => keys.has(key));
   const judge = given.services.prompts.judge?.template ?? "";
   const system = composeSystem({ frame, judge, criterion: criterionTemplate }, written, given);
-  return { system, replySchema: replySchema(asked), tightReplySchema: tightReplySchema(asked) };
+  return { system, ...shippedSchemas(asked) };
 }
 
 const readPreference: EntryReader = (leaf, entry) => {

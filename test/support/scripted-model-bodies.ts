@@ -18,7 +18,7 @@ function fitting(schema, name?) {
     case "string":
       return `A scripted ${name}.`;
     default:
-      return name === "confidence" ? 0.9 : 1;
+      return name === "answerConfidence" ? 0.9 : 1;
   }
 }
 

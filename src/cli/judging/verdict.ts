@@ -1,5 +1,6 @@
 import type { Evaluation, JudgedCriterion, RubricPin } from "../../api/evaluations.ts";
 import { count } from "../../core/phrases.ts";
+import { furtherExplanation } from "../../rubric/explanation.ts";
 import { isMadeKey } from "../../rubric/own-criteria.ts";
 import { nameOfPart, tallyOfParts } from "../../rubric/parts.ts";
 import type { Part } from "../../rubric/result.ts";
@@ -43,7 +44,8 @@ export function dollars(amount: number): string {
 
 /** An evaluation for a terminal: the outcome, each criterion with its rationale, the provenance. */
 export function describeVerdict(evaluation: Evaluation, rubricFile?: string): string {
-  const { criteria, explanation, warnings, evaluator, model, reusedFrom, cascade } = evaluation;
+  const { criteria, warnings, evaluator, model, reusedFrom, cascade } = evaluation;
+  const explanation = furtherExplanation(evaluation);
   return sections(
     headline(evaluation),
     criteria.length > 0 && criteriaTable(criteria),

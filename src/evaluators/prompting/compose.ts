@@ -4,7 +4,7 @@ import type { Rubric } from "../../rubric/schema.ts";
 import type { Settings } from "../../rubric/settings.ts";
 import type { Leaf } from "../../rubric/tree.ts";
 import type { EvaluatorInput, Prompt, PromptKind, Services } from "../contract.ts";
-import { replySchema, tightReplySchema } from "../reply/schema.ts";
+import { replySchema, shippedSchemas } from "../reply/schema.ts";
 import { criteriaData, type PromptContext, sharedData } from "./data.ts";
 import { pointedTo } from "./own-criteria.ts";
 import { Renderer, render } from "./render.ts";
@@ -80,8 +80,9 @@ export function briefingFor(input: EvaluatorInput, leaves: readonly Leaf[]): Bri
   const templates = { frame: frame.template, judge: judge.template, criterion: criterion.template };
   const system = composeSystem(templates, leaves, { version, settings, subject: watched });
   // A user's own frame may ask for long reasoning, which the tight schema would cut short.
-  const tight = frame.template === shippedFrame ? tightReplySchema(leaves) : undefined;
-  const briefing = { system, replySchema: replySchema(leaves), tightReplySchema: tight };
+  const schemas =
+    frame.template === shippedFrame ? shippedSchemas(leaves) : { replySchema: replySchema(leaves) };
+  const briefing = { system, ...schemas };
   if (!namesSubject) cache.set(key, briefing);
   return briefing;
 }

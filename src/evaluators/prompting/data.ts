@@ -14,6 +14,8 @@ export interface SharedData {
   subject: PromptContext["subject"];
   /** Whether any leaf of this call may be marked not applicable. */
   anyMayNotApply: boolean;
+  /** Whether this call asks about more than one leaf. */
+  manyCriteria: boolean;
 }
 
 interface RubricData {
@@ -59,6 +61,7 @@ export function sharedData(context: PromptContext, leaves: readonly Leaf[]): Sha
     mode: context.settings.mode ?? "SinglePass",
     subject: context.subject,
     anyMayNotApply: leaves.some((leaf) => leaf.notApplicablePolicy !== "NotAllowed"),
+    manyCriteria: leaves.length > 1,
   };
 }
 

@@ -90,7 +90,7 @@ const DOES_NOT_APPLY = ["false", "no", "n", "0", "n/a", "na", "notapplicable", "
 
 export const readEntry: EntryReader = (leaf, entry) => {
   const field = (name: string): Value | undefined => valuesOf(entry, name).at(-1);
-  const confidence = numberIn(field("confidence"));
+  const confidence = numberIn(field("answerconfidence") ?? field("confidence"));
   const quotes = [field("quotes")].flat().flatMap((quote) => textIn(quote) ?? []);
   const applies = !DOES_NOT_APPLY.includes(looseName(folded(String(field("applicable")))));
   return defined({

@@ -16,7 +16,7 @@ const FEWEST_WHOLE_ANSWERS = 5;
 const STRING = { type: "string" };
 const NUMBER = { type: "number" };
 
-type Texts = Record<"rationale" | "quotes" | "explanation", Schema>;
+type Texts = Record<"rationale" | "quotes", Schema> & { explanation?: Schema };
 
 const FREE_TEXTS: Texts = {
   rationale: STRING,
@@ -46,18 +46,28 @@ export function replySchema(leaves: readonly Leaf[], texts = FREE_TEXTS): Schema
     ...((roomy || leaf.evidenceRequired) && { quotes: texts.quotes }),
     ...(leaf.notApplicablePolicy !== "NotAllowed" && { applicable: { type: "boolean" } }),
     answer: answerSchema(leaf.scale, listSteps),
-    ...(roomy && { confidence: NUMBER }),
+    // Asked for plain "confidence", a small model gives the grade again: 0 for the clearest failure.
+    ...(roomy && { answerConfidence: NUMBER }),
   }));
-  return object({ criteria, explanation: texts.explanation });
+  return object({ criteria, ...(texts.explanation && { explanation: texts.explanation }) });
 }
 
 /**
- * The same schema for llama.cpp's grammar. Limits on its texts end a loop long before the token cap
+ * The schemas of the shipped frames. They ask for no explanation of one criterion, where a model
+ * would only write its rationale again.
+ *
+ * The tight one is for llama.cpp's grammar. Limits on its texts end a loop long before the token cap
  * does. A scale without steps gets whole numbers, since llama.cpp keeps only those in range.
  */
-export function tightReplySchema(leaves: readonly Leaf[]): Schema {
+export function shippedSchemas(
+  leaves: readonly Leaf[],
+): Record<"replySchema" | "tightReplySchema", Schema> {
+  const unasked = leaves.length === 1 && { explanation: undefined };
   const stepped = leaves.map((leaf) => ({ ...leaf, scale: inWholeSteps(leaf.scale) }));
-  return replySchema(stepped, LIMITED_TEXTS);
+  return {
+    replySchema: replySchema(leaves, { ...FREE_TEXTS, ...unasked }),
+    tightReplySchema: replySchema(stepped, { ...LIMITED_TEXTS, ...unasked }),
+  };
 }
 
 function inWholeSteps(scale: Scale): Scale {

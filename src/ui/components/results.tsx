@@ -1,6 +1,7 @@
 import type { FC } from "hono/jsx";
 import type { Evaluation, JudgedCriterion } from "../../api/evaluations.ts";
 import { DEFAULT_CHECKLIST_THRESHOLD, MET, NOT_MET } from "../../rubric/checklist.ts";
+import { furtherExplanation } from "../../rubric/explanation.ts";
 import { FIELD_OF_PARTS, tallyOfParts } from "../../rubric/parts.ts";
 import type { Answer, Part } from "../../rubric/result.ts";
 import type { Criterion, Rubric } from "../../rubric/schema.ts";
@@ -272,7 +273,7 @@ export const VerdictCard: FC<{ evaluation: Evaluation; rubric?: Rubric }> = ({
           <p class="note">{notes.filter(Boolean).join(" · ")}</p>
         </div>
       </header>
-      {evaluation.explanation && <p class="text explanation">{evaluation.explanation}</p>}
+      {furtherExplanation(evaluation) && <p class="text explanation">{evaluation.explanation}</p>}
       {evaluation.criteria.length > 0 && (
         <Results evaluation={evaluation} criteria={rubric?.criteria} />
       )}

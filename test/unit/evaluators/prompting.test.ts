@@ -5,6 +5,7 @@ import pairwiseFrame from "../../../prompts/parts/pairwise-frame.mustache";
 import { render } from "../../../src/evaluators/prompting/render.ts";
 import { checkTemplate } from "../../../src/evaluators/templates.ts";
 import { SHIPPED_PROMPTS } from "../../../src/library/prompts.ts";
+import { furtherExplanation } from "../../../src/rubric/explanation.ts";
 import { parseValidRubric } from "../../../src/rubric/parse.ts";
 import { startJudging } from "../../support/judging.ts";
 import { profileOn } from "../../support/models.ts";
@@ -82,6 +83,26 @@ describe("what a judge is sent", () => {
     }
   });
 
+  describe("of one criterion", () => {
+    const rubric = { name: "One", criteria: [{ id: "kind", description: "It is kind." }] };
+    const entry = { rationale: "It is curt.", answer: 0, answerConfidence: 0.95 };
+    const reply = { content: JSON.stringify({ criteria: { kind: entry } }) };
+
+    it("asks for no explanation, and gives the rationale as one", async () => {
+      const { sent, answers, explanation } = await judge([reply], { rubric });
+      expect(JSON.stringify(sent)).not.toContain("explanation");
+      expect([explanation, answers[0].confidence]).toEqual(["It is curt.", 0.95]);
+      expect(furtherExplanation({ explanation, criteria: answers })).toBeUndefined();
+      expect(furtherExplanation({ explanation: "Rude.", criteria: answers })).toBe("Rude.");
+    });
+
+    it("keeps the explanation under a user's frame, which may have a use for it", async () => {
+      const prompts = { frame: { template: `${frame} Explain in French.` } };
+      const { sent } = await judge([reply], { rubric, prompts });
+      expect(sent[0].response_format.json_schema.schema.required).toContain("explanation");
+    });
+  });
+
   describe("the tight schema", () => {
     const schemaFor = async (capabilities, options?) => {
       const profiles = (model) => [profileOn(server.url, model, { capabilities })];
@@ -116,7 +137,7 @@ describe("what a judge is sent", () => {
     const reply = verdict({ facts: { answer: "Right", quotes: ["for an hour"] }, style: 5 });
     const result = await judge([reply], { prompts: { judge: { examples } } });
     const [system, user] = result.sent[0].messages.map(({ content }) => content);
-    expect(user).toContain(`- facts: Wrong (Far too long.)\n<example-${result.nonce}>\n[output]`);
+    expect(user).toMatch(/- facts: Wrong \(Far too long\.\)\n<example-\w{32}>\n\[output\]/);
     expect(user).toContain("- style: 0\n");
     expect(user).not.toContain("another scale");
     expect(system).not.toContain("an hour");

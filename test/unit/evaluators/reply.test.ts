@@ -5,7 +5,7 @@ import { repeatChecker } from "../../../src/evaluators/reply/scan.ts";
 import {
   probabilitiesSchema,
   replySchema,
-  tightReplySchema,
+  shippedSchemas,
 } from "../../../src/evaluators/reply/schema.ts";
 import { renderContent } from "../../../src/subject/message.ts";
 
@@ -234,7 +234,13 @@ describe("the reply schema", () => {
 
   it("is strict throughout, with the rationale before the answer and labels as an enum", () => {
     const { facts, style } = replySchema(LEAVES).properties.criteria.properties;
-    expect(facts.required).toEqual(["rationale", "quotes", "applicable", "answer", "confidence"]);
+    expect(facts.required).toEqual([
+      "rationale",
+      "quotes",
+      "applicable",
+      "answer",
+      "answerConfidence",
+    ]);
     expect(facts.properties.answer.enum).toEqual(["Wrong", "Mixed", "Right"]);
     expect(style.properties.answer).toEqual({ type: "number", minimum: 0, maximum: 10 });
     for (const part of [replySchema(LEAVES), probabilitiesSchema(many(2))].flatMap(objectsIn)) {
@@ -269,7 +275,8 @@ describe("the reply schema", () => {
     [0.5, 9.5, undefined, "number"],
     [0, 5, 0.5, "number"],
   ])("when tight, asks from %s to %s in steps of %s for an %s", (minimum, maximum, step, type) => {
-    const { criteria } = tightReplySchema([leaf("a", numeric(minimum, maximum, step))]).properties;
+    const { criteria } = shippedSchemas([leaf("a", numeric(minimum, maximum, step))])
+      .tightReplySchema.properties;
     expect(criteria.properties.a.properties.answer).toMatchObject({ type, minimum, maximum });
   });
 
