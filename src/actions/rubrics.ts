@@ -2,6 +2,7 @@ import type { Page, PageQuery } from "../api/common.ts";
 import type {
   DiffQuery,
   DiffRequest,
+  DraftQuery,
   PublishRequest,
   RubricSummary,
   RubricVersion,
@@ -42,6 +43,7 @@ import {
   putDraft,
   type RubricRow,
   rubricPage,
+  rubricsCalled,
   type StatusChange,
   summaryOf,
   type VersionRow,
@@ -124,14 +126,38 @@ export async function scoreAnswers(ctx: Context, request: ScoreRequest): Promise
 }
 
 /** Takes either form of a rubric. A draft may be unfinished, and is never published from here. */
-export async function saveDraft(ctx: Context, input: unknown): Promise<SavedDraft> {
+export async function saveDraft(
+  ctx: Context,
+  input: unknown,
+  { replaces }: DraftQuery = {},
+): Promise<SavedDraft> {
   await refuseWhileImporting(ctx);
   const parsed = parseRubric(input);
-  const saved = await putDraft(ctx, { ...parsed, key: rubricKey(parsed) });
+  const key = rubricKey(parsed);
+  // With no draft open, the edit may still be older than a version that was published meanwhile.
+  const newest = replaces !== undefined && (await newestVersionId(ctx, key));
+  if (newest && newest !== replaces) throw draftChanged(key);
+  const saved = await putDraft(ctx, { ...parsed, key }, replaces);
+  if (!saved.isSaved) throw draftChanged(key);
   const named = await findRubric(ctx, saved.rubricId);
   const { problems, warnings } = checkRubricAndEvaluator(input);
   const summary = summaryOf(named.rubric, await chooseVersion(ctx, named, saved.id));
-  return { ...summary, problems, warnings };
+  return { ...summary, name: parsed.name, problems, warnings };
+}
+
+/** The open draft, or else the highest numbered version: what an edit begins from. */
+export async function newestVersionId(ctx: Context, key: string): Promise<string | undefined> {
+  const rows = (await rubricsCalled(ctx, key)).filter((row) => row.key === key);
+  const [named] = await withVersions(ctx, rows);
+  return named && (draftOf(named) ?? highestNumbered(named))?.id;
+}
+
+function draftChanged(key: string): AssayError {
+  return new AssayError(409, {
+    code: "draft_changed",
+    message: `"${key}" has been changed since this edit began, so nothing was saved.`,
+    hint: "Read it as it is now, and make the edit on that.",
+  });
 }
 
 export async function discardDraft(ctx: Context, ref: string): Promise<VersionSummary> {
@@ -169,7 +195,7 @@ export async function publishRubric(
   });
   if (base)
     ctx.waitUntil(requeueStranded(ctx, { pin: pinOf(rubric, { ...version, ...number }), body }));
-  return published;
+  return { ...published, name: body.name };
 }
 
 export async function retireRubric(ctx: Context, ref: string): Promise<VersionSummary> {
@@ -211,13 +237,17 @@ async function bumpFrom(
   draft: Rubric,
   asked: Bump | undefined,
 ): Promise<Bump> {
-  const { bump } = diffRubrics(await versionBody(ctx, base.id), draft);
+  const before = await versionBody(ctx, base.id);
+  const { bump } = diffRubrics(before, draft);
   const baseRef = `${rubric.key}@${numberOf(base)}`;
-  if (bump === "None") {
+  const isRenamed = draft.name !== before.name;
+  if (bump === "None" && !(isRenamed && asked)) {
+    const otherwise =
+      base.status === "Retired" ? `Publish ${baseRef} to bring it back.` : "Change it first.";
     throw new AssayError(409, {
       code: "nothing_to_publish",
-      message: `The draft does not differ from ${baseRef}.`,
-      hint: base.status === "Retired" ? `Publish ${baseRef} to bring it back.` : "Change it first.",
+      message: `The draft does not differ from ${baseRef}${isRenamed ? ", except in name" : ""}.`,
+      hint: isRenamed ? "To publish the name alone, ask for a Patch bump." : otherwise,
     });
   }
   if (asked && higherBump(asked, bump) !== asked) {

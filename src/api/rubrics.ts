@@ -63,6 +63,14 @@ export const SavedDraft = z.object({
 });
 export type SavedDraft = z.infer<typeof SavedDraft>;
 
+export const DraftQuery = z.object({
+  replaces: z
+    .string()
+    .optional()
+    .describe("The versionId that the edit began from. If another is newer, 409 draft_changed."),
+});
+export type DraftQuery = z.infer<typeof DraftQuery>;
+
 export const PublishRequest = strict({
   bump: Bump.exclude(["None"]).optional().describe("Raises the computed bump."),
 });

@@ -101,6 +101,7 @@ export async function publishRubric(
   const unchanged = async (): Promise<Publication | undefined> => {
     const latest = await publishedAs(client, rubric);
     if (!latest || diffRubrics(latest, rubric).bump !== "None") return undefined;
+    if (request.bump && latest.name !== rubric.name) return undefined;
     return { ...VersionSummary.parse(latest), bump: "None", alreadyPublished: true };
   };
   const publish = async (): Promise<Publication> => {

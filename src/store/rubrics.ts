@@ -1,4 +1,4 @@
-import { and, desc, eq, getTableColumns, inArray, ne, or, sql } from "drizzle-orm";
+import { and, desc, eq, getTableColumns, inArray, ne, or, type SQL, sql } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
 import type { Page, PageQuery } from "../api/common.ts";
 import type { RubricPin } from "../api/evaluations.ts";
@@ -7,7 +7,7 @@ import { notFound } from "../core/errors.ts";
 import { hashOf } from "../core/hash.ts";
 import { newId, now } from "../core/ids.ts";
 import type { Rubric } from "../rubric/schema.ts";
-import { audited, writeAudited } from "./audit.ts";
+import { audited } from "./audit.ts";
 import { db, listed, transact } from "./connection.ts";
 import { pageByName } from "./paging.ts";
 import type { Store, StoreWithCaller } from "./store.ts";
@@ -83,39 +83,57 @@ export async function versionBody(store: Store, versionId: string): Promise<Rubr
 }
 
 /**
- * Makes this the open draft of its key, and gives the ids of the rubric and the draft. The draft
- * that it replaces is kept as Discarded, since verdicts may name it.
+ * Makes this the open draft of its key, and gives the draft that is then open. The one that it
+ * replaces is kept as Discarded, since verdicts may name it. Given `replaces`, a draft with any
+ * other id is left open instead.
  */
 export async function putDraft(
   store: StoreWithCaller,
   body: Rubric & { key: string },
-): Promise<Pick<VersionRow, "id" | "rubricId">> {
+  replaces?: string,
+): Promise<Pick<VersionRow, "id" | "rubricId"> & { isSaved: boolean }> {
   const { key, name } = body;
   const [id, hash, createdAt] = [newId(), await hashOf(body), now()];
   const rubricId = sql<string>`(SELECT id FROM rubrics WHERE key = ${key})`;
   const isDraft = and(eq(rubricVersions.rubricId, rubricId), sql`status = 'Draft'`);
+  const mayGo = replaces === undefined ? undefined : eq(rubricVersions.id, replaces);
   const [, , , open] = await transact(store, [
     db(store)
       .insert(rubrics)
       .values({ id: newId(), key, name, inline: false, createdAt })
-      .onConflictDoUpdate({ target: rubrics.key, set: { name } }),
+      .onConflictDoNothing(),
     db(store)
       .update(rubricVersions)
       .set({ status: "Discarded" })
-      .where(and(isDraft, ne(rubricVersions.hash, hash))),
+      .where(and(isDraft, ne(rubricVersions.hash, hash), mayGo)),
     db(store)
       .insert(rubricVersions)
       .values({ id, rubricId, status: "Draft", hash, body, createdAt })
       .onConflictDoNothing(),
     db(store)
-      .select({ id: rubricVersions.id, rubricId: rubricVersions.rubricId })
+      .select({
+        id: rubricVersions.id,
+        rubricId: rubricVersions.rubricId,
+        hash: rubricVersions.hash,
+      })
       .from(rubricVersions)
       .where(isDraft),
+    nameAfterNewest(key),
     audited(store, "rubric.draft", key),
   ]);
   store.changed();
-  const [saved] = (open?.results ?? []) as [{ id: string; rubric_id: string }];
-  return { id: saved.id, rubricId: saved.rubric_id };
+  const [saved] = (open?.results ?? []) as [{ id: string; rubric_id: string; hash: string }];
+  return { id: saved.id, rubricId: saved.rubric_id, isSaved: saved.hash === hash };
+}
+
+/** A rubric has the name of its highest numbered version, and its draft's only until it has one. */
+function nameAfterNewest(key: string): SQL {
+  return sql`
+    UPDATE rubrics SET name = coalesce((
+      SELECT body ->> 'name' FROM rubric_versions
+      WHERE rubric_id = rubrics.id AND status <> 'Discarded'
+      ORDER BY major DESC NULLS LAST, minor DESC, patch DESC LIMIT 1), name)
+    WHERE key = ${key}`;
 }
 
 /** Stores a rubric that came whole in a request, as a Draft. It can be repeated. */
@@ -153,7 +171,13 @@ export async function patchVersion(
   );
   const patch = db(store).update(rubricVersions).set(change).where(unchanged);
   const details = { versionId: version.id, version: numberOf({ ...version, ...change }) };
-  await writeAudited(store, patch, `rubric.${VERBS[change.status]}`, rubric.key, details);
+  const action = `rubric.${VERBS[change.status]}`;
+  await transact(store, [
+    patch,
+    audited(store, action, rubric.key, details, { onlyIfChanged: true }),
+    nameAfterNewest(rubric.key),
+  ]);
+  store.changed();
 }
 
 export function numberOf({ major, minor, patch }: VersionRow): string | null {

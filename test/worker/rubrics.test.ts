@@ -190,3 +190,44 @@ it("scores the shorthand's answers, and refuses one off its scale", async () => 
   expect((await scored(4)).body).toMatchObject({ score: 0.8, outcome: "Passed" });
   expect((await scored(6)).status).toBe(400);
 });
+
+describe("a draft that says what it replaces", () => {
+  const save = (instructions, replaces) =>
+    api("POST", `/v1/rubrics?replaces=${replaces}`, modelRubric({ key: "edited", instructions }));
+
+  it("is saved for one of two editors, and refused once another is published", async () => {
+    const { versionId } = await publish(modelRubric({ key: "edited" }));
+    const both = await Promise.all([save("One", versionId), save("Two", versionId)]);
+    expect(both.map(({ status }) => status).sort()).toEqual([201, 409]);
+    const kept = both[0].status === 201 ? "One" : "Two";
+    expect((await ok("GET", "/v1/rubrics/edited@draft")).instructions).toBe(kept);
+    await ok("POST", "/v1/rubrics/edited/publish", {});
+    expect((await save("Three", versionId)).body.error.code).toBe("draft_changed");
+  });
+});
+
+describe("a draft's new name", () => {
+  const listedName = async () =>
+    (await ok("GET", "/v1/rubrics")).items.find(({ key }) => key === "named").name;
+  const draft = (name) => ok("POST", "/v1/rubrics", modelRubric({ key: "named", name }));
+
+  it("is the rubric's only until it has a version, and then once it is published", async () => {
+    await draft("Typo");
+    await draft("First");
+    expect(await listedName()).toBe("First");
+    await ok("POST", "/v1/rubrics/named/publish", {});
+    expect([(await draft("Second")).name, await listedName()]).toEqual(["Second", "First"]);
+    await ok("DELETE", "/v1/rubrics/named/draft");
+    expect([await listedName(), (await ok("GET", "/v1/rubrics/First")).key]).toEqual([
+      "First",
+      "named",
+    ]);
+    await draft("Third");
+    expect((await api("POST", "/v1/rubrics/named/publish", {})).body.error.hint).toContain("Patch");
+    expect(await ok("POST", "/v1/rubrics/named/publish", { bump: "Patch" })).toMatchObject({
+      name: "Third",
+      version: "1.0.1",
+    });
+    expect(await listedName()).toBe("Third");
+  });
+});

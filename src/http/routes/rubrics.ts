@@ -16,6 +16,7 @@ import { PageQuery, pageOf } from "../../api/common.ts";
 import {
   DiffQuery,
   DiffRequest,
+  DraftQuery,
   PublishRequest,
   RubricBody,
   RubricCheck,
@@ -36,8 +37,9 @@ export const rubricRoutes = [
     body: z.unknown(),
     documentedBody: RubricBody,
     status: 201,
+    query: DraftQuery,
     reply: SavedDraft,
-    handle: ({ ctx, body }) => saveDraft(ctx, body),
+    handle: ({ ctx, body, query }) => saveDraft(ctx, body, query),
   }),
   route.post("/v1/rubrics/{ref}/publish", {
     summary: "Number and freeze the draft, or bring back a retired version",
