@@ -15,6 +15,7 @@ import { replan } from "../engine/plan.ts";
 import { batchPage } from "../store/batches.ts";
 import { batchView } from "../store/history/views.ts";
 import { mapPage } from "../store/paging.ts";
+import { dropResultsOn } from "../store/runs.ts";
 import { pausedAmong, pausedField } from "./models/pauses.ts";
 
 export async function createBatch(
@@ -75,5 +76,7 @@ export async function cancelBatch(ctx: Context, id: string): Promise<Batch> {
 export async function retryBatch(ctx: Context, id: string): Promise<Batch> {
   const batch = await requireBatch(ctx, id, "change");
   requireNotCancelled(batch);
-  return batchView(await ctx.jobs.retry({ ...batch, plan: await replan(ctx, batch.plan) }));
+  const retried = await ctx.jobs.retry({ ...batch, plan: await replan(ctx, batch.plan) });
+  await dropResultsOn(ctx, id);
+  return batchView(retried);
 }

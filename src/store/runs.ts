@@ -54,6 +54,12 @@ export async function putRunResult(
   await db(store).update(runs).set({ result }).where(eq(runs.id, id));
 }
 
+/** Has the next list work out afresh the result of any run that this batch judges for. */
+export async function dropResultsOn(store: Store, batchId: string): Promise<void> {
+  const judgesFor = sql`instr(${runs.judgings}, ${batchId}) > 0`;
+  await db(store).update(runs).set({ result: null }).where(judgesFor);
+}
+
 /** `which` is a condition on `run_cases`. */
 export function dropWaitingCriteria(which: SQL): SQL {
   return sql`UPDATE run_cases INDEXED BY run_cases_with_waiting_criteria SET waiting_criteria = NULL
