@@ -1,5 +1,6 @@
 // What sources and sinks have in common.
 import { z } from "zod";
+import { randomHex } from "../core/hash.ts";
 import { strict } from "../core/shapes.ts";
 
 export const IntegrationName = z
@@ -50,3 +51,18 @@ export type Requeued = z.infer<typeof Requeued>;
 
 export const Removed = z.object({ id: z.string(), deleted: z.literal(true) });
 export type Removed = z.infer<typeof Removed>;
+
+const ISSUERS = {
+  source: ["svix", "openai", "elevenlabs", "retell"],
+  sink: ["langfuse", "langsmith"],
+};
+
+/** Whether the platform issues a secret of its own, which a new one would never match. */
+export function isIssuedBy(noun: keyof typeof ISSUERS, kind: string): boolean {
+  return ISSUERS[noun].includes(kind);
+}
+
+/** In the form of Standard Webhooks. Hex is base64 too, and needs no escaping in a URL. */
+export function newSecret(): string {
+  return `whsec_${randomHex(32)}`;
+}

@@ -198,5 +198,10 @@ export const Queue = z
   .meta({ id: "Queue" });
 export type Queue = z.infer<typeof Queue>;
 
-export const FilledQueue = Queue.extend({ added: byLane.describe("Tasks opened now.") });
+export const FilledQueue = Queue.extend({
+  added: byLane.describe("Tasks opened now."),
+  drawn: z
+    .int()
+    .describe("Drawn at random now. One with a label or a task already gets no new task."),
+});
 export type FilledQueue = z.infer<typeof FilledQueue>;

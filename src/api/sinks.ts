@@ -27,7 +27,7 @@ export const SinkOptions = z.object({
 });
 export type SinkOptions = z.infer<typeof SinkOptions>;
 
-const SinkConfig = z.object({
+export const SinkConfig = z.object({
   ...SinkOptions.shape,
   rubrics: Names.optional().describe("Send only what concerns these rubrics."),
   sources: Names.optional().describe("Of evaluations, send only those from these sources."),

@@ -153,7 +153,7 @@ export const SourceRequest = strict({
 });
 export type SourceRequest = z.infer<typeof SourceRequest>;
 
-const SourceConfig = z.object({ rubrics: z.array(z.string()), ...configFields });
+export const SourceConfig = z.object({ rubrics: z.array(z.string()), ...configFields });
 export type SourceConfig = z.infer<typeof SourceConfig>;
 
 export const DeliveryStatus = z

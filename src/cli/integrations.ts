@@ -1,4 +1,4 @@
-import type { LastError, Requeued } from "../api/integrations.ts";
+import { isIssuedBy, type LastError, newSecret, type Requeued } from "../api/integrations.ts";
 import type { Sink } from "../api/sinks.ts";
 import type { Source } from "../api/sources.ts";
 import { route } from "../client/http.ts";
@@ -14,10 +14,6 @@ import { fields, minute } from "./terminal/text.ts";
 
 type Noun = "source" | "sink";
 
-/** Platforms that issue a secret of their own, which a made-up one would never match. */
-const ISSUERS = ["svix", "openai", "elevenlabs", "retell"];
-const SCORE_SINKS = ["langfuse", "langsmith"];
-
 export const SECRET_HELP = "the secret, or - to read it from standard input";
 
 export function pathOf(noun: Noun, name: string, rest = ""): string {
@@ -30,16 +26,8 @@ export async function readSecretOption(given: string | undefined): Promise<strin
 
 /** A new secret, for a kind whose secret is the user's to choose. */
 export function makeSecret(noun: Noun, kind: string): string | undefined {
-  if (kind === "otlp") return undefined;
-  if ((noun === "source" ? ISSUERS : SCORE_SINKS).includes(kind)) {
-    throw usageError(
-      `This ${noun} needs the secret that ${kind} gave you.`,
-      "Pass it as --secret.",
-    );
-  }
-  // Without + and /, the secret needs no escaping in a URL.
-  const letters = crypto.getRandomValues(Buffer.alloc(33)).toString("base64").replace(/[+/]/g, "A");
-  return `whsec_${letters}`;
+  if (!isIssuedBy(noun, kind)) return kind === "otlp" ? undefined : newSecret();
+  throw usageError(`This ${noun} needs the secret that ${kind} gave you.`, "Pass it as --secret.");
 }
 
 function showSecret(cli: Cli, secret: string | undefined): void {

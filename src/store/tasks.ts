@@ -133,3 +133,7 @@ export function taskView(row: TaskRow): Task {
   if ((row.claimedUntil ?? "") > now()) return { ...task, status: "Claimed" };
   return { ...task, reviewer: null, claimedUntil: null };
 }
+
+export function writeTaskReview(store: Store, id: string, evaluationId: string): Write {
+  return db(store).update(tasks).set({ evaluationId }).where(eq(tasks.id, id));
+}

@@ -66,3 +66,13 @@ export function subjectName(subjectId: string): string {
 export function asText(value: unknown, indent = 2): string {
   return typeof value === "string" ? value : (JSON.stringify(value, null, indent) ?? "");
 }
+
+const EVER_FINER = [2, 3, 4, 5, 6].map((maximumFractionDigits) =>
+  formatter({ ...twoPlaces, maximumFractionDigits }),
+);
+
+/** For a score and its threshold: as many places as it takes to show that the score falls short. */
+export function decimalBeside(score: number | null, threshold: Maybe): Format {
+  if (score === null || threshold == null || score >= threshold) return decimal;
+  return EVER_FINER.find((format) => format(score) !== format(threshold)) ?? decimal;
+}

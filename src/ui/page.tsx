@@ -2,16 +2,18 @@ import { getCookie, setCookie } from "hono/cookie";
 import type { Child } from "hono/jsx";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { z } from "zod";
+import type { Batch } from "../api/batches.ts";
 import type { Caller } from "../core/caller.ts";
 import { AssayError } from "../core/errors.ts";
 import { parseExact } from "../core/json.ts";
 import { parseOrRefuse } from "../core/shapes.ts";
-import { defined, numberFrom } from "../core/values.ts";
+import { defined, isRecord, numberFrom } from "../core/values.ts";
 import type { Context } from "../engine/context.ts";
 import { readQuery } from "../http/input.ts";
 import type { Http, Route, RouteInput } from "../http/route.ts";
 import { assetsVersion, type ScriptName } from "./assets.ts";
 import { Layout } from "./components/layout.tsx";
+import { readYaml } from "./yaml.ts";
 
 export interface View {
   title: string;
@@ -49,14 +51,24 @@ function withMethod(method: PageRoute["method"]) {
 /** Declares a page or a form's target: `page.get("/runs/{id}", ["read"], handler)`. */
 export const page = { get: withMethod(undefined), post: withMethod("post") };
 
-/** The query as the API would read it, less the page's own parameters. */
-export function queryOf<Schema extends z.ZodType>(
+/**
+ * The query as the API would read it, with the page's own changes. Mail and chat programs add
+ * theirs to a link, so any that the API does not know is passed over.
+ */
+export function queryOf<Schema extends z.ZodObject>(
   http: Http,
   schema: Schema,
-  ...own: string[]
+  changes: Record<string, unknown> = {},
 ): z.output<Schema> {
-  const given = Object.entries(readQuery(http)).filter(([name]) => !own.includes(name));
+  const given = Object.entries({ ...readQuery(http), ...changes }).filter(([name]) =>
+    Object.hasOwn(schema.shape, name),
+  );
   return parseOrRefuse(schema, Object.fromEntries(given), "The address");
+}
+
+/** What marks a page to be drawn again as its work goes on. Items that had begun outlast a cancel. */
+export function refreshFor(status: Batch["status"]): string | undefined {
+  return { Running: "", Cancelled: "settling", Done: undefined }[status];
 }
 
 /** For a page that still has something to show when one of its parts does not exist. */
@@ -123,6 +135,17 @@ export class Form {
     return this.#fields.getAll(name);
   }
 
+  /** A box of fields in YAML or JSON. Empty gives none. */
+  fields(name: string, label: string): Record<string, unknown> {
+    const fields = readYaml(this.text(name)).value ?? {};
+    if (isRecord(fields)) return fields;
+    throw new AssayError(400, {
+      code: "invalid_yaml",
+      message: `${label} must be a list of fields.`,
+      hint: "Write one on each line, as `name: value`.",
+    });
+  }
+
   json(name: string, label: string): unknown {
     const typed = this.optional(name);
     try {
@@ -138,7 +161,7 @@ export class Form {
 }
 
 const DONE_COOKIE = "assay_done";
-/** Only fixed messages, so that a forged cookie cannot put words on a page. */
+/** Only fixed messages and a number, so that a forged cookie cannot put words on a page. */
 const DONE = {
   saved: "Saved.",
   published: "Published.",
@@ -150,6 +173,8 @@ const DONE = {
   finished: "There are no more tasks for you.",
   requeued: "Queued again.",
   queued: "Added to the review queue.",
+  filled: "Tasks added to the review queue:",
+  corrected: "Corrected. Your earlier review is kept, and no longer counts.",
 };
 type Done = keyof typeof DONE;
 
@@ -159,17 +184,18 @@ export function isScripted(http: Http): boolean {
 }
 
 /** Redirects after a form. The message `done` is shown once, on the next page. */
-export function goTo(http: Http, location: string, done?: Done): Response {
-  if (done) setCookie(http, DONE_COOKIE, done, { httpOnly: true, sameSite: "Lax", maxAge: 30 });
+export function goTo(http: Http, location: string, done?: Done, number?: number): Response {
+  const said = number === undefined ? done : `${done}-${number}`;
+  if (said) setCookie(http, DONE_COOKIE, said, { httpOnly: true, sameSite: "Lax", maxAge: 30 });
   if (!isScripted(http)) return http.redirect(location, 303);
   return http.body(null, 204, { Location: location });
 }
 
 function takeDone(http: Http): string | undefined {
-  const done = getCookie(http, DONE_COOKIE);
+  const [, done, number] = /^(\w+)(?:-(\d{1,6}))?$/.exec(getCookie(http, DONE_COOKIE) ?? "") ?? [];
   if (!done || !Object.hasOwn(DONE, done)) return undefined;
   setCookie(http, DONE_COOKIE, "", { maxAge: 0 });
-  return DONE[done as Done];
+  return number ? `${DONE[done as Done]} ${number}.` : DONE[done as Done];
 }
 
 export async function show(http: Http, view: View, caller?: Caller): Promise<Response> {

@@ -11,6 +11,7 @@ import { runCli, scratchFolder } from "../support/cli.ts";
 import { verdict } from "../support/scripted-control.ts";
 import { startScriptedModel } from "../support/scripted-model.ts";
 import { startServer } from "../support/server.ts";
+import { describeDailyWork } from "./web/daily-work.ts";
 
 const WIDE = { width: 1280, height: 800 };
 const PHONE = { width: 375, height: 740 };
@@ -137,7 +138,7 @@ describeInBrowser("the web pages", () => {
       await see("Nothing is known of this judge yet");
       await follow("Label some");
       await click("Add to the queue");
-      await see("Added to the review queue");
+      await see("Tasks added to the review queue: 1.");
       await page.waitForLoadState();
 
       await press("n");
@@ -250,6 +251,8 @@ describeInBrowser("the web pages", () => {
       }
     });
   });
+
+  describeDailyWork(() => browser);
 
   describe("under assay demo", () => {
     let demo;

@@ -178,7 +178,12 @@ describe("the settings forms", () => {
     const profile = { id: "m", model: "one", baseUrl: modelUrl };
     await ok("POST", "/v1/models", { ...profile, tier: "local", inputPrice: 1 });
     const cookie = await signIn();
-    await post("/settings/models", cookie, { ...profile, model: "two", outputPrice: "2.5" });
+    await post("/settings/models", cookie, {
+      ...profile,
+      editing: "m",
+      model: "two",
+      outputPrice: "2.5",
+    });
     const saved = await ok("GET", "/v1/models/m");
     expect(saved).toMatchObject({ model: "two", tier: "local", outputPrice: 2.5 });
     expect(saved.inputPrice).toBeUndefined();
@@ -212,8 +217,11 @@ describe("the settings forms", () => {
     const cookie = await signIn();
     const fields = { name: "chats", kind: "otlp", rubric: "builtin:answer-quality" };
     await post("/settings/sources", cookie, { ...fields, sessionIdleMs: "90000" });
-    expect((await get("/settings/sources/chats", cookie)).body).toContain('value="90000"');
-    await post("/settings/sources/chats/sessions", cookie, { sessionIdleMs: "" });
+    expect((await get("/settings/sources/chats", cookie)).body).toContain("sessionIdleMs: 90000");
+    await post("/settings/sources/chats", cookie, {
+      before: '{"sessionIdleMs": 90000}',
+      settings: "",
+    });
     expect(await ok("GET", "/v1/sources/chats")).not.toHaveProperty("sessionIdleMs");
   });
 });
@@ -287,11 +295,14 @@ describe("a gate that is made in the editor", () => {
 
   it("leaves alone the gates that a rubric had before", async () => {
     const criteria = [leaf("old", { gate })];
-    await publish({ name: "kept", scales, criteria });
+    const { versionId } = await publish({ name: "kept", scales, criteria });
     const { body } = await get("/editor?rubric=kept", await signIn());
     const [, gated] = /name="gated" value="(.*?)"/.exec(body);
     const edited = { key: "kept", criteria: [...criteria, leaf("new", { gate })] };
-    expect(await save(edited, { editing: "kept", gated })).toEqual([SKIPPED, FORBIDDEN]);
+    expect(await save(edited, { editing: "kept", replaces: versionId, gated })).toEqual([
+      SKIPPED,
+      FORBIDDEN,
+    ]);
   });
 });
 

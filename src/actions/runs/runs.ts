@@ -18,7 +18,14 @@ import { type Idempotency, sameRequest } from "../../engine/idempotency.ts";
 import { round } from "../../stats/numbers.ts";
 import { awaitMore } from "../../store/batches.ts";
 import { numberIn, toPage } from "../../store/paging.ts";
-import { batchesOf, batchIdsOf, casesOf, findRunByKey, runPage } from "../../store/runs.ts";
+import {
+  batchesOf,
+  batchIdsOf,
+  casesOf,
+  findRunByKey,
+  type RunRow,
+  runPage,
+} from "../../store/runs.ts";
 import { blindOf } from "../evaluations/blind.ts";
 import { baselineOf, sameYardstick } from "./baseline.ts";
 import { feedRun, type Output } from "./feed.ts";
@@ -144,29 +151,35 @@ export async function listRunCases(
   const run = await requireRun(ctx, id);
   const running = progressOf(run, await batchesOf(ctx, [run])).status === "Running";
   const rows = await casesOf(ctx, id, numberIn(cursor), limit + 1);
-  return toPage(
-    await withVerdicts(ctx, run, rows),
-    limit,
-    ({ position }) => position + 1,
-    (one) => {
-      const { name, suite, critical, inputDigest, rubricSource, judging, verdicts, rejudged } = one;
-      return {
-        name,
-        suite,
-        critical,
-        inputDigest,
-        criteriaDigest: one.criteriaDigest ?? undefined,
-        status: running && verdicts.length < run.repeats ? "Pending" : statusOf(one, run.repeats),
-        score: meanScore(verdicts),
-        baselineScore: meanScore(one.baseline),
-        rubric: (run.judgings[judging] as RunJudging).rubric,
-        rubricSource,
-        judging,
-        verdicts,
-        rejudged,
-      };
-    },
-  );
+  const view = (one: JudgedCase): RunCase => caseView(run, one, running);
+  return toPage(await withVerdicts(ctx, run, rows), limit, ({ position }) => position + 1, view);
+}
+
+/** Some of a finished run's cases, wherever they are in its order. */
+export async function namedRunCases(ctx: Context, id: string, names: string[]): Promise<RunCase[]> {
+  if (names.length === 0) return [];
+  const run = await requireRun(ctx, id);
+  const rows = (await casesOf(ctx, id)).filter(({ name }) => names.includes(name));
+  return (await withVerdicts(ctx, run, rows)).map((one) => caseView(run, one, false));
+}
+
+function caseView(run: RunRow, one: JudgedCase, running: boolean): RunCase {
+  const { name, suite, critical, inputDigest, rubricSource, judging, verdicts, rejudged } = one;
+  return {
+    name,
+    suite,
+    critical,
+    inputDigest,
+    criteriaDigest: one.criteriaDigest ?? undefined,
+    status: running && verdicts.length < run.repeats ? "Pending" : statusOf(one, run.repeats),
+    score: meanScore(verdicts),
+    baselineScore: meanScore(one.baseline),
+    rubric: (run.judgings[judging] as RunJudging).rubric,
+    rubricSource,
+    judging,
+    verdicts,
+    rejudged,
+  };
 }
 
 function statusOf({ verdicts }: JudgedCase, repeats: number): RunCase["status"] {

@@ -10,7 +10,13 @@ import { type EvaluationRow, findEvaluation } from "../../store/history/evaluati
 import { supersedeOlderReviews } from "../../store/history/labels.ts";
 import type { NewTask } from "../../store/history/tasks.ts";
 import { versionBody } from "../../store/rubrics.ts";
-import { findTask, type TaskRow, taskView, writeTaskDone } from "../../store/tasks.ts";
+import {
+  findTask,
+  type TaskRow,
+  taskView,
+  writeTaskDone,
+  writeTaskReview,
+} from "../../store/tasks.ts";
 import { draftRow, type Review, reviewedRow } from "../reviews/rows.ts";
 
 export interface TaskPlan {
@@ -130,4 +136,28 @@ export async function finishTask(
   const words = ({ createdBy, rater, results, notes }: EvaluationRow): string =>
     JSON.stringify([createdBy, rater, results, notes]);
   return stored && words(stored) === words(row) ? stored : refuseTask(ctx, task.id);
+}
+
+/** Stores its submitter's new answers as a finished task's review. The earlier review is kept. */
+export async function correctTask(
+  ctx: Context,
+  id: string,
+  answers: Omit<Review, "reviewer">,
+): Promise<void> {
+  const task = await requireTask(ctx, id);
+  const { rubric: pin, reviewer, submittedBy, contextId } = task;
+  if (task.status !== "Done" || reviewer === null || submittedBy !== ctx.caller.id) {
+    throw new AssayError(409, {
+      code: "task_not_yours",
+      message: "Only the key that submitted a task can correct it.",
+      hint: "Open a new task on the subject to give another opinion.",
+    });
+  }
+  const version = { pin, body: await versionBody(ctx, pin.versionId) };
+  const subject = { type: task.subjectType, id: task.subjectId, digest: task.subjectDigest };
+  const draft = draftRow(ctx, version, subject, contextId ?? undefined);
+  const on = { draft, rubric: version.body, subject };
+  const row = await reviewedRow(ctx, on, { ...answers, reviewer });
+  const alongside = [supersedeOlderReviews([row]), writeTaskReview(ctx, id, row.id)];
+  await commit(ctx, [{ row, exchanges: [] }], { alongside });
 }

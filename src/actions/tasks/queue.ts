@@ -34,8 +34,9 @@ export async function fillQueue(
 ): Promise<FilledQueue> {
   const version = await resolveVersion(ctx, ref);
   const added = { random: 0, uncertain: 0, requested: 0 };
-  for (const { task } of await addToQueue(ctx, version, request)) added[task.lane] += 1;
-  return { added, ...(await countTasks(ctx, version.pin.id)) };
+  const { opened, drawn } = await addToQueue(ctx, version, request);
+  for (const { task } of opened) added[task.lane] += 1;
+  return { added, drawn, ...(await countTasks(ctx, version.pin.id)) };
 }
 
 /** Queues the subjects whose labels no longer fit the scales of a newly published version. */
@@ -50,7 +51,7 @@ async function addToQueue(
   ctx: Context,
   version: Version,
   { random, uncertain, reviewers, seed = version.pin.key }: QueueRequest,
-): Promise<NewTask[]> {
+): Promise<{ opened: NewTask[]; drawn: number }> {
   const rubricId = version.pin.id;
   const labels = await readLabels(ctx, rubricId, version.body);
   const waiting = await waitingSubjects(ctx, rubricId);
@@ -74,7 +75,8 @@ async function addToQueue(
     Array.from({ length: reviewers }, () => newTask(ctx, version, plan)),
   );
   const opened = [...again.opened, ...fresh];
-  return enqueueTasks(ctx, rubricId, { opened, draws, prefilled: again.prefilled });
+  const stored = await enqueueTasks(ctx, rubricId, { opened, draws, prefilled: again.prefilled });
+  return { opened: stored, drawn: draws.length };
 }
 
 /**

@@ -1,5 +1,6 @@
 import { Webhook } from "standardwebhooks";
 import { parse } from "yaml";
+import { newSecret } from "../../api/integrations.ts";
 import type { NextTask } from "../../api/reviews.ts";
 import type { Run } from "../../api/runs.ts";
 import type { BatchItemInput } from "../../client/batches.ts";
@@ -55,9 +56,6 @@ export async function fillDemo(folder: string, log: LogLine): Promise<void> {
     await server.stop();
   }
 }
-
-const newSecret = (): string =>
-  `whsec_${Buffer.from(crypto.getRandomValues(new Uint8Array(32))).toString("base64")}`;
 
 /** A source with a few deliveries, one of them faulty, and a sink that is paused. */
 async function connectIntegrations(client: AssayClient): Promise<void> {

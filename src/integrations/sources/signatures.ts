@@ -82,6 +82,6 @@ export function checkStandardSecret(secret: string): string | undefined {
     new Webhook(secret);
     return undefined;
   } catch {
-    return 'A Standard Webhooks secret is "whsec_" followed by base64. Make one with: echo whsec_$(openssl rand -base64 32)';
+    return 'A Standard Webhooks secret is "whsec_" followed by base64. The pages and the command line make one if you give none.';
   }
 }

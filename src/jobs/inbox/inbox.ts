@@ -80,6 +80,8 @@ export class Inbox extends DurableObject<Env> implements SourceInbox {
 
   async replay(ids?: string[]): Promise<number> {
     const queued = this.#deliveries.replay(ids);
+    // If the fault stands, these deliveries will report it again.
+    if (queued > 0 && this.#deliveries.counts().failed === 0) this.#kv.delete("error");
     this.#arm();
     return queued;
   }

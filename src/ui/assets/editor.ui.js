@@ -6,12 +6,14 @@ const field = (name) => editor().querySelector(`[name="${CSS.escape(name)}"]`);
 
 let isUnsaved = false;
 let pause;
-// The trial pane is kept across redraws of the form, with whatever was pasted into it.
-const trial = document.querySelector(".trial");
+// The trial is kept across redraws of the form, with whatever was pasted into it.
+const TRIAL_PARTS = [".trial", "#trial"];
+const trial = TRIAL_PARTS.map((part) => document.querySelector(part));
 
 document.addEventListener("input", ({ target }) => {
   if (!target.closest("#draft")) return;
   isUnsaved = true;
+  document.getElementById("saved")?.remove();
   clearTimeout(pause);
   pause = setTimeout(() => {
     const detail = { url: "/editor/check", outlet: document.getElementById("check") };
@@ -55,8 +57,18 @@ document.addEventListener("click", ({ target }) => {
 
 document.addEventListener("assay:shown", ({ target }) => {
   if (target.matches("main")) {
-    target.querySelector(".trial").replaceWith(trial);
-    field(editor().dataset.focus ?? "")?.focus();
+    for (const [at, part] of TRIAL_PARTS.entries())
+      target.querySelector(part).replaceWith(trial[at]);
+    const { focus = "", savedAt } = editor().dataset;
+    field(focus)?.focus();
+    isUnsaved = !savedAt;
+    if (savedAt) history.replaceState(null, "", savedAt);
+  }
+  // The check stays at the top of its column, and would cover a verdict that is scrolled to.
+  if (target.id === "trial") {
+    const check = document.getElementById("check");
+    const covered = check.offsetHeight + Number.parseFloat(getComputedStyle(check).top);
+    target.style.scrollMarginTop = `${covered + 8}px`;
   }
   for (const marked of editor().querySelectorAll("[aria-invalid]")) marked.ariaInvalid = null;
   for (const problem of editor().querySelectorAll("#check .bad [data-path]")) {
@@ -67,7 +79,6 @@ document.addEventListener("assay:shown", ({ target }) => {
 document.addEventListener("assay:sent", ({ detail: { location, main } }) => {
   if (location || main) clearTimeout(pause);
   if (location) isUnsaved = false;
-  else if (main) isUnsaved = true;
 });
 
 addEventListener("beforeunload", (event) => isUnsaved && event.preventDefault());

@@ -48,11 +48,15 @@ function outletFor(form, button) {
   return added;
 }
 
+/** For each form, its last check. A save's answer can change the form, so they go one at a time. */
+const checks = new WeakMap();
+
 async function send(form, button) {
   const url = button?.getAttribute("formaction") ?? form.getAttribute("action");
-  const body = new URLSearchParams(new FormData(form, button));
   form.dataset.busy = "";
   button?.setAttribute("aria-busy", "true");
+  await checks.get(form);
+  const body = new URLSearchParams(new FormData(form, button?.isConnected ? button : null));
   const answer = await ask(url, { method: "POST", body });
   if (answer.ok)
     form.dispatchEvent(new CustomEvent("assay:sent", { bubbles: true, detail: answer }));
@@ -69,35 +73,59 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.method !== "post" || "plain" in form.dataset) return;
   event.preventDefault();
-  if ("busy" in form.dataset || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  if ("busy" in form.dataset || (question && !confirm(question))) return;
   send(form, event.submitter);
 });
 
 // Going back can bring a page out of the browser's cache with its form still marked as sent.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
-const latestCheck = new WeakMap();
-
-// Checks a form as it stands. Only the answer to the latest check is shown.
-document.addEventListener("assay:check", async ({ target: form, detail: { url, outlet } }) => {
-  const asking = ask(url, { method: "POST", body: new URLSearchParams(new FormData(form)) });
-  latestCheck.set(form, asking);
-  const { nodes } = await asking;
-  if (latestCheck.get(form) === asking) fill(outlet, nodes);
+// Checks a form as it stands.
+document.addEventListener("assay:check", ({ target: form, detail: { url, outlet } }) => {
+  const check = async () => {
+    const body = new URLSearchParams(new FormData(form));
+    fill(outlet, (await ask(url, { method: "POST", body })).nodes);
+  };
+  checks.set(form, Promise.resolve(checks.get(form)).then(check));
 });
 
-async function refresh() {
+const CONTROLS = "a[href], button, summary, [tabindex]";
+
+/** Leaves the keyboard on the same control, if the page still has it. */
+function refill(main, nodes) {
+  const focused = document.activeElement;
+  fill(main, nodes);
+  if (focused.isConnected) return;
+  const isSame = (one) => (one.href ? one.href === focused.href : one.isEqualNode(focused));
+  const same = [...main.querySelectorAll(CONTROLS)].find(isSame);
+  same?.focus({ preventScroll: true });
+}
+
+let shown;
+
+/** A page marked "settling" may have changed for the last time, and is asked ever less often. */
+async function refresh(pause) {
   const main = document.querySelector("main");
-  const isInUse = main.querySelector(":focus-visible, [data-busy]") || !getSelection().isCollapsed;
-  if (main.querySelector("[data-refresh]") && !document.hidden && !isInUse) {
+  const mode = main.querySelector("[data-refresh]")?.dataset.refresh;
+  const isInUse = () =>
+    main.querySelector(":is(input, select, textarea):focus, [data-busy]") ||
+    !getSelection().isCollapsed;
+  let next = pause;
+  if (mode !== undefined && !document.hidden && !isInUse()) {
     const answer = await ask(location.href);
-    if (answer.main) fill(main, answer.nodes);
+    const html = answer.main?.innerHTML ?? shown;
+    next = html === shown && mode === "settling" ? pause * 1.5 : REFRESH_MS;
+    if (html !== shown && !isInUse()) {
+      shown = html;
+      refill(main, answer.nodes);
+    }
   }
-  setTimeout(refresh, REFRESH_MS);
+  setTimeout(refresh, next, next);
 }
 
 localiseTimes(document);
-setTimeout(refresh, REFRESH_MS);
+setTimeout(refresh, REFRESH_MS, REFRESH_MS);
 for (const part of document.querySelectorAll("[data-load]")) {
   fill(part, (await ask(part.dataset.load)).nodes);
 }

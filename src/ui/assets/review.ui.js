@@ -9,10 +9,13 @@ const quoteButton = document.getElementById("quote");
 let current = 0;
 let sentence;
 let savePause;
+/** The start of an answer that more keys could lengthen, such as the 1 of 10. */
+let begun = "";
 
 const within = (selector) => criteria[current].querySelector(selector);
 
 function moveTo(index) {
+  begun = "";
   current = Math.max(0, Math.min(criteria.length - 1, index));
   (within(":checked") ?? within("input")).focus({ preventScroll: true });
   criteria[current].scrollIntoView({ block: "nearest" });
@@ -23,12 +26,26 @@ function reveal(box) {
   return box;
 }
 
+/** Stays on a criterion while its rationale and evidence are open. */
+const moveOn = () => moveTo(within("details").open ? current : current + 1);
+
 function choose(key) {
-  const choice = within(`[data-choice="${CSS.escape(key)}"]`);
-  if (!choice) return false;
-  choice.click();
-  // Stay on the criterion while its rationale and evidence are open.
-  moveTo(within("details").open ? current : current + 1);
+  const startingWith = (text) => [
+    ...criteria[current].querySelectorAll(`[data-choice^="${CSS.escape(text)}"]`),
+  ];
+  if (begun && startingWith(begun + key).length === 0) {
+    // The shorter answer was meant, so this key is for the next criterion.
+    const wasAnswer = within(":checked")?.dataset.choice === begun;
+    begun = "";
+    if (wasAnswer) moveOn();
+  }
+  const typed = begun + key;
+  const fitting = startingWith(typed);
+  if (fitting.length === 0) return false;
+  const exact = fitting.find(({ dataset }) => dataset.choice === typed);
+  exact?.click();
+  if (exact && fitting.length === 1) moveOn();
+  else begun = typed;
   return true;
 }
 
@@ -113,17 +130,30 @@ document.addEventListener("keydown", (event) => obey(event) && event.preventDefa
 
 function restoreDraft() {
   const kept = new URLSearchParams(sessionStorage.getItem(form.dataset.draft) ?? "");
-  for (const field of kept.size > 0 ? form.querySelectorAll("[name]") : []) {
+  for (const field of kept.size > 0 ? form.querySelectorAll("input, textarea") : []) {
     if (field.type === "radio") field.checked = kept.get(field.name) === field.value;
     else field.value = kept.get(field.name) ?? "";
     if (field.value && field.closest("details")) reveal(field);
   }
 }
 
+const keepInTab = () =>
+  sessionStorage.setItem(form.dataset.draft, new URLSearchParams(new FormData(form)));
+
+/** The server says what it now holds, which the next save may replace. */
+function noteSaved({ target }) {
+  const seen = target.querySelector("[data-seen]")?.dataset.seen;
+  if (!seen) return;
+  form.elements.seen.value = seen;
+  keepInTab();
+  for (const refusal of form.querySelectorAll(".stale")) refusal.remove();
+}
+
 /** At once in this tab, so that a reload loses nothing, and soon on the server. */
 function keepDraft() {
-  sessionStorage.setItem(form.dataset.draft, new URLSearchParams(new FormData(form)));
+  keepInTab();
   clearTimeout(savePause);
+  if (!form.dataset.save) return;
   savePause = setTimeout(() => {
     const detail = { url: form.dataset.save, outlet: document.getElementById("saved") };
     form.dispatchEvent(new CustomEvent("assay:check", { bubbles: true, detail }));
@@ -141,10 +171,12 @@ if (form) {
   restoreDraft();
   form.addEventListener("input", keepOneAnswer);
   form.addEventListener("input", keepDraft);
+  form.addEventListener("assay:shown", noteSaved);
   form.addEventListener("submit", () => clearTimeout(savePause));
   form.addEventListener("assay:sent", () => sessionStorage.removeItem(form.dataset.draft));
   form.addEventListener("focusin", ({ target }) => {
     const criterion = target.closest(".criterion");
+    if (criterion && criterion !== criteria[current]) begun = "";
     if (criterion) current = criteria.indexOf(criterion);
     for (const [index, one] of criteria.entries())
       one.classList.toggle("current", index === current);

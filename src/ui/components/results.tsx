@@ -7,7 +7,7 @@ import type { Answer, Part } from "../../rubric/result.ts";
 import type { Criterion, Rubric } from "../../rubric/schema.ts";
 import { nodes } from "../../rubric/tree.ts";
 import { lenientKeys } from "../../rubric/unjudged.ts";
-import { count, decimal, percent } from "../format.ts";
+import { count, decimal, decimalBeside, percent } from "../format.ts";
 import { Card } from "./layout.tsx";
 import { Badge, Notice, Prose, type Tone } from "./notices.tsx";
 import { type Flag, quoteAnchor } from "./subject.tsx";
@@ -253,9 +253,10 @@ export const VerdictCard: FC<{ evaluation: Evaluation; rubric?: Rubric }> = ({
     (one) => one.points === undefined && one.weightShare !== null,
   );
   const needed = isBeside ? `, of which it needs ${percent(minimum)}` : "";
+  const exactly = decimalBeside(score, passThreshold);
   const top = rubric?.displayRange?.max ?? 1;
   const notes = [
-    passThreshold !== null && `Passes at ${decimal(passThreshold)}`,
+    passThreshold !== null && `Passes at ${exactly(passThreshold)}`,
     points && points.possible > 0 && `${points.earned} of ${points.possible} points${needed}`,
     band,
     top !== 1 && displayScore !== null && `${decimal(displayScore)} out of ${count(top)}`,
@@ -266,7 +267,7 @@ export const VerdictCard: FC<{ evaluation: Evaluation; rubric?: Rubric }> = ({
     <Card>
       <header class="verdict">
         <h2 class={`figure ${toneOf(evaluation)}`}>
-          {score === null ? "No score" : decimal(score)}
+          {score === null ? "No score" : exactly(score)}
         </h2>
         <div>
           <Verdict of={evaluation} />

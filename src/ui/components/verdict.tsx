@@ -3,7 +3,7 @@ import type { Evaluation, RubricPin, Status } from "../../api/evaluations.ts";
 import { isMadeKey } from "../../rubric/own-criteria.ts";
 import type { Outcome } from "../../rubric/result.ts";
 import { causeOfUnjudged } from "../../rubric/unjudged.ts";
-import { clip, decimal, NONE, subjectName, words } from "../format.ts";
+import { clip, decimalBeside, NONE, subjectName, words } from "../format.ts";
 import { at } from "../page.tsx";
 import { Badge, type Tone } from "./notices.tsx";
 import { RowLink, remarkColumn, Table, timeColumn } from "./table.tsx";
@@ -46,7 +46,7 @@ export const Score: FC<{ value: number | null; tone?: Tone; mark?: number | null
   if (value === null) return <span class="score muted">{NONE}</span>;
   return (
     <span class={`score ${tone}`}>
-      {decimal(value)}
+      {decimalBeside(value, mark)(value)}
       <svg class="meter" aria-hidden="true">
         <rect class="track" y="3" width="100%" height="6" rx="3" />
         <rect class="fill" y="3" width={`${Math.max(value * 100, 4)}%`} height="6" rx="3" />

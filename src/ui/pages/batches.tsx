@@ -15,7 +15,7 @@ import { PointsCard } from "../components/points.tsx";
 import { Listing, Pager, RowLink, Table, timeColumn } from "../components/table.tsx";
 import { EvaluationTable, pinName } from "../components/verdict.tsx";
 import { count, money, plural } from "../format.ts";
-import { at, goTo, page, queryOf, withQuery } from "../page.tsx";
+import { at, goTo, page, queryOf, refreshFor, withQuery } from "../page.tsx";
 
 const State: FC<{ batch: Batch }> = ({ batch: { status, paused } }) =>
   paused ? (
@@ -114,7 +114,7 @@ export const batchPages = [
       { name: "Cost", value: money(usage.cost), note: plural(usage.calls, "model call") },
     ];
     const body = (
-      <div class="stack" data-refresh={status === "Running" ? "" : undefined}>
+      <div class="stack" data-refresh={refreshFor(status)}>
         <Heading title={title} lead={lead} under={["Batches", "/batches"]}>
           <ButtonLink to={withQuery("/evaluations/export", { batch: id })}>Export CSV</ButtonLink>
           {may(ctx.caller, "evaluate") && <BatchActions batch={batch} />}

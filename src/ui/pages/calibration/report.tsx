@@ -227,7 +227,7 @@ export const calibrationPage = page.get(
   ["read"],
   async ({ ctx, params: { key }, url, http }) => {
     const opened = await openRubric(ctx, key);
-    const query = queryOf(http, StoredCalibrationQuery, "criterion");
+    const query = queryOf(http, StoredCalibrationQuery);
     const whole = await storedCalibration(ctx, `${key}@${opened.rubric.versionId}`, query);
     const chosen = url.searchParams.get("criterion");
     const criterion = whole.criteria.find((one) => one.key === chosen);

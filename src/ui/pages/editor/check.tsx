@@ -53,7 +53,10 @@ async function describeChange(ctx: Context, draft: Draft, editing?: string): Pro
   const base = versions.find(({ version }) => version !== null)?.version;
   if (!base) return "It would be published as 1.0.0.";
   const published = bodyOf(await getRubric(ctx, `${editing}@${base}`));
-  const { bump, changes } = diffRubrics(published, parseRubric(draft.value));
+  const edited = parseRubric(draft.value);
+  const { bump, changes } = diffRubrics(published, edited);
+  if (bump === "None" && edited.name !== published.name)
+    return `Only its name differs from ${base}.`;
   if (bump === "None") return `It does not differ from ${base}.`;
   return `${plural(changes.length, "change")} since ${base}: a ${bump} bump. ${BUMP_MEANINGS[bump]}`;
 }

@@ -1,55 +1,17 @@
-import { isNode, LineCounter, parseDocument, visit } from "yaml";
 import type { RubricVersion } from "../../../api/rubrics.ts";
-import { AssayError, invalid } from "../../../core/errors.ts";
-import { LIMITS } from "../../../core/limits.ts";
-import { parsePath } from "../../../core/shapes.ts";
-import { byteLength, defined, isLongInteger, isRecord, pick } from "../../../core/values.ts";
+import { defined, isRecord, pick } from "../../../core/values.ts";
 import { slug } from "../../../rubric/names.ts";
 import { limitProblem, parseRubric } from "../../../rubric/parse.ts";
 import { type Criterion, Rubric, type Scale } from "../../../rubric/schema.ts";
 import type { Form } from "../../page.tsx";
+import { readYaml, type Typed } from "../../yaml.ts";
 
 /** What the editor holds, which need not be a valid rubric yet. */
-export interface Draft {
-  value: unknown;
-  /** In YAML, the line of what a problem's path names. */
-  lineOf?(path: string): number;
-}
+export type Draft = Typed;
 
 /** A version without its ids and dates. */
 export function bodyOf(version: RubricVersion): Rubric {
   return defined(pick(version, Rubric.keyof().options));
-}
-
-function refuseYaml(message: string): never {
-  throw invalid("invalid_yaml", "The YAML", [{ path: "", message }]);
-}
-
-function readYaml(source: string): Draft {
-  if (byteLength(source) > LIMITS.rubricBytes) {
-    const message = `The rubric is over the limit of ${LIMITS.rubricBytes / 2 ** 20} MiB.`;
-    throw new AssayError(413, { code: "rubric_too_large", message });
-  }
-  const lineCounter = new LineCounter();
-  const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;
-  const document = parseDocument(source, { lineCounter, merge: true, prettyErrors: false });
-  const [error] = document.errors;
-  if (error) refuseYaml(`Line ${lineAt(error.pos[0])}: ${error.message}.`);
-  visit(document, {
-    Scalar(_key, node) {
-      if (isLongInteger(node.source)) node.value = node.source;
-    },
-  });
-  const lineOf = (path: string): number => {
-    const steps = parsePath(path);
-    const along = steps.map((_, depth) => document.getIn(steps.slice(0, depth + 1), true));
-    return lineAt(along.findLast(isNode)?.range?.[0]);
-  };
-  try {
-    return { value: document.toJS(), lineOf };
-  } catch (cause) {
-    return refuseYaml(`${(cause as Error).message}.`);
-  }
 }
 
 export function draftFrom(form: Form): Draft {

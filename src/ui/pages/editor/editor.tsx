@@ -1,6 +1,5 @@
-import { stringify } from "yaml";
 import { listEvaluations } from "../../../actions/evaluations/evaluations.ts";
-import { getRubric, listVersions, saveDraft } from "../../../actions/rubrics.ts";
+import { getRubric, listVersions, newestVersionId, saveDraft } from "../../../actions/rubrics.ts";
 import { AssayError } from "../../../core/errors.ts";
 import { parsePath } from "../../../core/shapes.ts";
 import { ownAt } from "../../../core/values.ts";
@@ -10,7 +9,9 @@ import type { Criterion, Rubric } from "../../../rubric/schema.ts";
 import { nodes } from "../../../rubric/tree.ts";
 import { Outlet, TextArea } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
-import { at, goTo, page, unlessMissing, type View, withQuery } from "../../page.tsx";
+import { Notice } from "../../components/notices.tsx";
+import { at, goTo, isScripted, page, unlessMissing, type View, withQuery } from "../../page.tsx";
+import { yamlOf } from "../../yaml.ts";
 import { checkOf } from "./check.tsx";
 import { bodyOf, draftFrom } from "./draft.ts";
 import { Command, RubricFields } from "./fields.tsx";
@@ -66,15 +67,28 @@ interface State {
   rubric: Rubric;
   /** The key of the rubric being edited. A new one has none. */
   editing?: string;
+  /** The version that the edit began from, which alone a save may replace. */
+  replaces?: string;
   asYaml: boolean;
   focus?: string;
+  /** Where the draft that has just been saved is edited. */
+  savedAt?: string;
 }
 
-async function editorView(ctx: Context, { rubric, editing, asYaml, focus }: State): Promise<View> {
+async function editorView(ctx: Context, state: State): Promise<View> {
+  const { rubric, editing, replaces, asYaml, focus, savedAt } = state;
   const past = await listEvaluations(ctx, { rubric: editing, limit: PAST_SUBJECTS });
   const title = editing ? `Edit ${rubric.name}` : "New rubric";
   const body = (
-    <form class="stack" method="post" action="/editor/save" id="editor" data-focus={focus}>
+    <form
+      class="stack"
+      method="post"
+      action="/editor/save"
+      id="editor"
+      data-focus={focus}
+      data-saved-at={savedAt}
+    >
+      {replaces && <input type="hidden" name="replaces" value={replaces} />}
       {editing && <input type="hidden" name="editing" value={editing} />}
       {nodes(rubric.criteria).map(
         ({ key, gate }) => gate && <input type="hidden" name="gated" value={key} />,
@@ -84,16 +98,22 @@ async function editorView(ctx: Context, { rubric, editing, asYaml, focus }: Stat
         under={editing ? [rubric.name, at`/rubrics/${editing}`] : ["Rubrics", "/rubrics"]}
       />
       <div class="toolbar row">
-        <button type="submit" data-outlet="check">
+        <button type="submit" data-outlet="refusal">
           Save draft
         </button>
-        <button type="submit" class="primary" name="then" value="publish" data-outlet="check">
+        <button type="submit" class="primary" name="then" value="publish" data-outlet="refusal">
           Publish…
         </button>
+        {savedAt && (
+          <span class="note" id="saved" role="status">
+            Saved.
+          </span>
+        )}
         <Command run={asYaml ? "form" : "yaml"} class="quiet push">
           {asYaml ? "Edit as a form" : "Edit as YAML"}
         </Command>
       </div>
+      <Outlet id="refusal" />
       <div class="split editor">
         <div class="stack" id="draft">
           {asYaml ? (
@@ -101,7 +121,7 @@ async function editorView(ctx: Context, { rubric, editing, asYaml, focus }: Stat
               label="Rubric"
               hint="YAML or JSON, in the full form or the flat shorthand"
               name="source"
-              text={stringify(rubric, { lineWidth: 0, aliasDuplicateObjects: false })}
+              text={yamlOf(rubric)}
               class="mono source"
               spellcheck={false}
             />
@@ -133,21 +153,61 @@ async function requireOwnKey(ctx: Context, key: string, editing?: string): Promi
   });
 }
 
+/** A key is for good, so it is not made from a name that nobody chose. */
+function requireChosenName({ key, name }: Rubric): void {
+  if (key !== undefined || name !== STARTER.name) return;
+  throw new AssayError(400, {
+    code: "rubric_unnamed",
+    message: "Name the rubric before you save it.",
+    hint: "Its key is made from that first name, and cannot be changed later.",
+  });
+}
+
+/** The form keeps what was typed. Its author decides, having seen the other edit. */
+async function conflictView(ctx: Context, key: string): Promise<View> {
+  const body = (
+    <Notice tone="bad" title="Not saved: this rubric was changed after you opened it.">
+      What you typed is still here.{" "}
+      <a href={withQuery("/editor", { rubric: key })} target="_blank" rel="noopener">
+        Open the newer one in another tab
+      </a>{" "}
+      to carry your changes over.{" "}
+      <button
+        type="submit"
+        name="over"
+        value={await newestVersionId(ctx, key)}
+        data-outlet="refusal"
+      >
+        Save mine over it
+      </button>
+    </Notice>
+  );
+  return { title: "Not saved", body, status: 409, part: true };
+}
+
+async function editorOn(
+  ctx: Context,
+  ref: string,
+  view: Pick<State, "asYaml" | "savedAt">,
+): Promise<View> {
+  const [newest] = (await listVersions(ctx, ref, { limit: 1 })).items;
+  const version = await getRubric(ctx, newest ? `${newest.id}@${newest.versionId}` : ref);
+  const { key: editing, versionId: replaces } = version;
+  return editorView(ctx, { rubric: bodyOf(version), editing, replaces, ...view });
+}
+
 export const editorPages = [
-  page.get("/editor", ["admin"], async ({ ctx, http }) => {
+  page.get("/editor", ["admin"], ({ ctx, http }) => {
     const { rubric: ref, as } = http.req.query();
     const asYaml = as === "yaml";
-    if (!ref) return editorView(ctx, { rubric: STARTER, asYaml });
-    const [newest] = (await listVersions(ctx, ref, { limit: 1 })).items;
-    const version = await getRubric(ctx, newest ? `${newest.id}@${newest.versionId}` : ref);
-    return editorView(ctx, { rubric: bodyOf(version), editing: version.key, asYaml });
+    return ref ? editorOn(ctx, ref, { asYaml }) : editorView(ctx, { rubric: STARTER, asYaml });
   }),
   page.post("/editor", ["admin"], ({ ctx, form }) => {
     const rubric = parseRubric(draftFrom(form).value);
     const command = form.text("run");
     const focus = rearrange(rubric, command);
-    const editing = form.optional("editing");
-    return editorView(ctx, { rubric, editing, asYaml: command === "yaml", focus });
+    const opened = form.pick("editing", "replaces");
+    return editorView(ctx, { rubric, ...opened, asYaml: command === "yaml", focus });
   }),
   page.post("/editor/check", ["admin"], async ({ ctx, form }) => {
     const body = await checkOf(ctx, draftFrom(form), form.optional("editing"));
@@ -155,10 +215,24 @@ export const editorPages = [
   }),
   page.post("/editor/save", ["admin"], async ({ ctx, form, http }) => {
     const { value } = draftFrom(form);
-    await requireOwnKey(ctx, rubricKey(parseRubric(value)), form.optional("editing"));
-    const { key } = await saveDraft(ctx, value);
+    const rubric = parseRubric(value);
+    const key = rubricKey(rubric);
+    requireChosenName(rubric);
+    await requireOwnKey(ctx, key, form.optional("editing"));
+    // A new rubric replaces nothing, should another be saved under its key at the same moment.
+    const replaces = form.optional("over") ?? form.text("replaces");
+    try {
+      await saveDraft(ctx, value, { replaces });
+    } catch (error) {
+      if (!(error instanceof AssayError) || error.details.code !== "draft_changed") throw error;
+      return conflictView(ctx, key);
+    }
     if (form.has("then")) return goTo(http, at`/rubrics/${key}/publish`);
-    const as = form.has("source") ? "yaml" : null;
-    return goTo(http, withQuery("/editor", { rubric: key, as }), "saved");
+    const asYaml = form.has("source");
+    const savedAt = withQuery("/editor", { rubric: key, as: asYaml ? "yaml" : null });
+    // Drawn in place, since loading the page anew would lose the trial.
+    return isScripted(http)
+      ? editorOn(ctx, key, { asYaml, savedAt })
+      : goTo(http, savedAt, "saved");
   }),
 ];

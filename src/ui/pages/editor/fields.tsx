@@ -1,7 +1,7 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
 import { slug } from "../../../rubric/names.ts";
 import type { Criterion, Rubric, Scale } from "../../../rubric/schema.ts";
-import { scaleOf } from "../../../rubric/tree.ts";
+import { nodes, scaleOf } from "../../../rubric/tree.ts";
 import {
   automatedEvaluators,
   Check,
@@ -12,6 +12,7 @@ import {
 } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
 import { anchorOf, describeAskOfEach, describeRule } from "../../components/rubric-tree.tsx";
+import { clip, plural } from "../../format.ts";
 import { scalePath } from "./draft.ts";
 
 const ROLLUPS: Option[] = [["", "Weighted mean"], "Minimum", "Maximum"];
@@ -23,11 +24,20 @@ const POLICIES: Option[] = [
 ];
 
 /** A button that redraws the editor, after `rearrange` or a change of mode. */
-export const Command: FC<PropsWithChildren<{ run: string; class?: string }>> = ({
+export const Command: FC<PropsWithChildren<{ run: string; class?: string; confirm?: string }>> = ({
   run,
+  confirm,
   ...button
 }) => (
-  <button type="submit" formaction="/editor" formnovalidate name="run" value={run} {...button} />
+  <button
+    type="submit"
+    formaction="/editor"
+    formnovalidate
+    name="run"
+    value={run}
+    data-confirm={confirm}
+    {...button}
+  />
 );
 
 const Decimal: FC<{ label: string; name: string; value?: number; placeholder?: string }> = (
@@ -72,6 +82,12 @@ const LeafFields: FC<NodeProps> = ({ rubric, node, path }) => {
     </>
   );
 };
+
+function questionBeforeRemoving({ criteria = [] }: Criterion): string | undefined {
+  const within = nodes(criteria).map(({ name }) => name || "one with no name");
+  if (within.length === 0) return undefined;
+  return `Remove this group and the ${plural(within.length, "criterion", "criteria")} in it (${clip(within.join(", "), 200)})?`;
+}
 
 const NodeFields: FC<NodeProps> = ({ rubric, node, path }) => {
   // Until the rubric is first saved nothing refers to a key, so the key can follow the name.
@@ -132,7 +148,7 @@ const NodeFields: FC<NodeProps> = ({ rubric, node, path }) => {
               Move up
             </Command>
           )}
-          <Command run={`remove ${path}`} class="quiet">
+          <Command run={`remove ${path}`} class="quiet" confirm={questionBeforeRemoving(node)}>
             Remove
           </Command>
         </span>

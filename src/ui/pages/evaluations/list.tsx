@@ -1,7 +1,14 @@
 import type { FC } from "hono/jsx";
 import { listEvaluations } from "../../../actions/evaluations/evaluations.ts";
 import { exportEvaluations } from "../../../actions/evaluations/export.ts";
-import { type ExportFormat, ExportQuery, HistoryQuery, Status } from "../../../api/evaluations.ts";
+import {
+  type ExportFormat,
+  ExportQuery,
+  HistoryQuery,
+  historyFields,
+  Purpose,
+  Status,
+} from "../../../api/evaluations.ts";
 import type { RubricSummary } from "../../../api/rubrics.ts";
 import { may } from "../../../core/caller.ts";
 import { listEvaluators } from "../../../evaluators/registry.ts";
@@ -25,29 +32,56 @@ import { page, queryOf, withQuery } from "../../page.tsx";
 const ANY: Option = ["", "Any"];
 const OUTCOMES = Outcome.options.map((outcome): Option => [outcome, words(outcome)]);
 const STATUSES = Status.options.map((status): Option => [status, statusName(status)]);
-const IN_SIGHT = ["rubric", "outcome", "status", "evaluator", "limit", "cursor"];
+const PURPOSES = Purpose.options.map((purpose): Option => [purpose, words(purpose)]);
+/** As an outcome in the form: any of those that fail. */
+const NOT_PASSED = "NotPassed";
+const IN_SIGHT = ["rubric", "outcome", "status", "purpose", "evaluator"];
+const IN_BOXES = ["subjectId", "model", "from", "to"];
 
-/** The form's address made fit to share: no empty fields, and the tag as the API spells it. */
+/** The form's address made fit to share: no empty fields, and each filter as the API spells it. */
 function tidied({ searchParams }: URL): string {
   const { tag, tagValue, ...rest } = Object.fromEntries(searchParams);
-  const given = { ...rest, ...(tag && { [`metadata.${tag.trim()}`]: tagValue }) };
+  // A withdrawn or replaced verdict keeps its outcome, and is no longer a failure to look into.
+  const failing = { outcome: "", passed: "false", status: rest.status || "Submitted" };
+  const given = {
+    ...rest,
+    ...(rest.outcome === NOT_PASSED && failing),
+    ...(tag && { [`metadata.${tag.trim()}`]: tagValue }),
+  };
   const filled = Object.entries(given).map(([name, value]) => [name, value?.trim() || null]);
   return withQuery("/evaluations", Object.fromEntries(filled));
 }
 
+/** A date box cannot show a time, and would erase it. */
+const DayOrTime: FC<{ label: string; name: string; value?: string }> = (input) => (
+  <Input {...input} hint="UTC" type={input.value?.includes("T") ? "text" : "date"} />
+);
+
 const Filters: FC<{ url: URL; rubrics: RubricSummary[] }> = ({ url, rubrics }) => {
   const given = Object.fromEntries(url.searchParams);
-  const others = Object.entries(given).filter(([name]) => !IN_SIGHT.includes(name));
+  const isFailing = given.passed === "false" && !given.outcome;
+  const isFilter = (name: string): boolean => name in historyFields || name.startsWith("metadata.");
+  const others = Object.entries(given).filter(
+    ([name]) => isFilter(name) && !IN_SIGHT.includes(name) && !(isFailing && name === "passed"),
+  );
   const evaluators = listEvaluators().map(({ name }) => name);
   return (
     <form class="stack tight" action="/evaluations" aria-label="Filters">
-      {others.map(([name, value]) => (
-        <input type="hidden" name={name} value={value} />
-      ))}
+      {others
+        .filter(([name]) => !IN_BOXES.includes(name))
+        .map(([name, value]) => (
+          <input type="hidden" name={name} value={value} />
+        ))}
       <div class="fields">
         <RubricField rubrics={rubrics} value={given.rubric} none="Any" />
-        <Select label="Outcome" name="outcome" options={[ANY, ...OUTCOMES]} value={given.outcome} />
+        <Select
+          label="Outcome"
+          name="outcome"
+          options={[ANY, [NOT_PASSED, "Did not pass"], ...OUTCOMES]}
+          value={isFailing ? NOT_PASSED : given.outcome}
+        />
         <Select label="Status" name="status" options={[ANY, ...STATUSES]} value={given.status} />
+        <Select label="Purpose" name="purpose" options={[ANY, ...PURPOSES]} value={given.purpose} />
         <Select
           label="Evaluator"
           name="evaluator"
@@ -63,8 +97,8 @@ const Filters: FC<{ url: URL; rubrics: RubricSummary[] }> = ({ url, rubrics }) =
           <Input label="Metadata value" name="tagValue" />
           <Input label="Subject id" name="subjectId" value={given.subjectId} />
           <Input label="Model" name="model" value={given.model} />
-          <Input label="From" hint="UTC" name="from" type="date" value={given.from} />
-          <Input label="Before" hint="UTC" name="to" type="date" value={given.to} />
+          <DayOrTime label="From" name="from" value={given.from} />
+          <DayOrTime label="Before" name="to" value={given.to} />
         </div>
       </details>
       {others.length > 0 && (
@@ -80,15 +114,9 @@ const Filters: FC<{ url: URL; rubrics: RubricSummary[] }> = ({ url, rubrics }) =
   );
 };
 
-/** Drops empty parameters: a date box that cannot show a time is empty, and would erase it. */
-function withoutBlanks(url: URL): URL {
-  const kept = [...url.searchParams].filter(([, value]) => value !== "");
-  return new URL(`?${new URLSearchParams(kept)}`, url);
-}
-
 export const listPages = [
   page.get("/evaluations", ["read", "evaluate"], async ({ ctx, url, http }) => {
-    if (url.searchParams.has("tag")) return http.redirect(tidied(withoutBlanks(url)));
+    if (url.searchParams.has("tag")) return http.redirect(tidied(url));
     const [{ items, nextCursor }, rubrics] = await Promise.all([
       listEvaluations(ctx, queryOf(http, HistoryQuery)),
       rubricChoices(ctx),

@@ -21,17 +21,19 @@ const NOT_APPLICABLE = "n/a";
 interface Choice {
   label: string;
   given: Pick<Answer, "level" | "value">;
-  /** The digit that chooses it. */
-  key?: string;
+  /** What is typed to choose it. */
+  key: string;
 }
 
 /** The answers to list. None for a scale with too many, which gets a box to type in. */
 function choicesOn(scale: Scale): Choice[] {
   if (scale.type === "levels") {
+    // Where the labels are numbers, typing one must not choose the level in that place instead.
+    const areNumbers = scale.levels.every(({ label }) => /^-?\d+(\.\d+)?$/.test(label));
     return scale.levels.map(({ label }, index) => ({
       label,
       given: { level: label },
-      key: index < 9 ? String(index + 1) : undefined,
+      key: areNumbers ? label : String(index + 1),
     }));
   }
   const { min, max, step = 0 } = scale;
@@ -39,7 +41,7 @@ function choicesOn(scale: Scale): Choice[] {
   if (steps > MOST_STEPS_LISTED) return [];
   return Array.from({ length: steps + 1 }, (_, index) => {
     const value = clampValue(scale, min + index * step);
-    return { label: String(value), given: { value }, key: /^\d$/.exec(String(value))?.[0] };
+    return { label: String(value), given: { value }, key: String(value) };
   });
 }
 
@@ -55,7 +57,7 @@ const Radio: FC<{
     <input type="radio" data-choice={choice.key} {...input} />
     <strong>{choice.label}</strong>
     <span>{note}</span>
-    {choice.key && <kbd>{choice.key.toUpperCase()}</kbd>}
+    <kbd>{choice.key.toUpperCase()}</kbd>
   </label>
 );
 

@@ -1,5 +1,6 @@
 import { getCookie, setCookie } from "hono/cookie";
 import type { FC } from "hono/jsx";
+import { correctTask } from "../../../actions/tasks/lifecycle.ts";
 import { fillQueue } from "../../../actions/tasks/queue.ts";
 import {
   getTask,
@@ -26,9 +27,19 @@ import { Input, Outlet, RubricField, rubricChoices } from "../../components/fiel
 import { Card, Heading, Tabs } from "../../components/layout.tsx";
 import { Listing, RowLink, remarkColumn, Table, timeColumn } from "../../components/table.tsx";
 import { pinName } from "../../components/verdict.tsx";
-import { subjectName } from "../../format.ts";
-import { at, goTo, type PageInput, page, queryOf, withQuery } from "../../page.tsx";
+import { plural, subjectName } from "../../format.ts";
+import {
+  at,
+  goTo,
+  type PageInput,
+  type PageRoute,
+  page,
+  queryOf,
+  type View,
+  withQuery,
+} from "../../page.tsx";
 import { answersFrom } from "./answers.tsx";
+import { refusalOfStale, stampOf } from "./stale.tsx";
 
 const STATUS_NAMES: Record<TaskStatus, string> = {
   Open: "Waiting",
@@ -91,12 +102,30 @@ function rememberReviewer(input: Asking, typed: string): string {
   return name;
 }
 
-async function answersTo(id: string, input: PageInput): Promise<TaskAnswers> {
-  const reviewer = reviewerOf(input);
-  const { rubricBody } = await getTask(input.ctx, id, { reviewer });
-  const answers = answersFrom(input.form, leaves(rubricBody));
-  const explanation = input.form.optional("explanation");
-  return parseOrRefuse(TaskAnswers, { reviewer, answers, explanation }, "The review");
+/** A form's target that stores its answers, unless they would erase newer ones. */
+function answering(
+  verb: "save" | "submit" | "correct",
+  store: (input: PageInput, id: string, answers: TaskAnswers) => Promise<View | Response>,
+): PageRoute {
+  return page.post(`/review/{id}/${verb}`, ["review"], async (input) => {
+    const { ctx, form, params, url } = input;
+    const reviewer = reviewerOf(input);
+    const task = await getTask(ctx, params.id, { reviewer });
+    const typed = {
+      reviewer,
+      answers: answersFrom(form, leaves(task.rubricBody)),
+      explanation: form.optional("explanation"),
+    };
+    const given = parseOrRefuse(TaskAnswers, typed, "The review");
+    // A task that was submitted meanwhile has a refusal of its own.
+    const mayClash = (task.status === "Done") === (verb === "correct");
+    const refusal = mayClash && (await refusalOfStale(task, form, given, withQuery(url, {})));
+    return refusal || store(input, task.id, given);
+  });
+}
+
+function backToTask({ http }: PageInput, id: string, done?: "corrected"): Response {
+  return goTo(http, withQuery(at`/review/${id}`, { rubric: http.req.query("rubric") }), done);
 }
 
 async function goToNext(
@@ -107,6 +136,14 @@ async function goToNext(
   const { task } = await nextTask(ctx, { reviewer, rubric });
   if (task) return goTo(http, withQuery(at`/review/${task.id}`, { rubric }));
   return goTo(http, withQuery("/review", { rubric }), "finished");
+}
+
+function whyNoneAdded({ random }: QueueRequest, drawn: number): string {
+  if (random === 0) return "The judge was unsure of no other subject. Add some at random.";
+  if (drawn === random) {
+    return `The draw fell on ${plural(drawn, "subject")} with a label or a task already, which now count as random ones. Add again to draw others.`;
+  }
+  return "Every subject judged with this rubric is waiting or labelled already, or there are none.";
 }
 
 export const queuePages = [
@@ -165,14 +202,14 @@ export const queuePages = [
   page.post("/review/fill", ["review"], async ({ ctx, form, http }) => {
     const typed = { random: form.number("random"), uncertain: form.number("uncertain") };
     const rubric = form.text("rubric");
-    const { added } = await fillQueue(ctx, rubric, parseOrRefuse(QueueRequest, typed, "The form"));
-    if (added.random + added.uncertain > 0) {
-      return goTo(http, withQuery("/review", { rubric }), "queued");
-    }
+    const request = parseOrRefuse(QueueRequest, typed, "The form");
+    const { added, drawn } = await fillQueue(ctx, rubric, request);
+    const tasks = added.random + added.uncertain + added.requested;
+    if (tasks > 0) return goTo(http, withQuery("/review", { rubric }), "filled", tasks);
     throw new AssayError(409, {
       code: "nothing_to_queue",
-      message: "No subject was added.",
-      hint: "Those judged with this rubric are waiting or labelled already, or there are none.",
+      message: "No task was added.",
+      hint: whyNoneAdded(request, drawn),
     });
   }),
   page.post("/review/next", ["review"], (input) => {
@@ -180,14 +217,18 @@ export const queuePages = [
     const reviewer = typed ? rememberReviewer(input, typed) : reviewerOf(input);
     return goToNext(input, reviewer, input.form.optional("rubric"));
   }),
-  page.post("/review/{id}/save", ["review"], async (input) => {
-    await saveTask(input.ctx, input.params.id, await answersTo(input.params.id, input));
-    return { title: "Draft saved", body: "Draft saved", part: true };
+  answering("save", async ({ ctx }, id, given) => {
+    await saveTask(ctx, id, given);
+    const body = <span data-seen={await stampOf(given)}>Draft saved</span>;
+    return { title: "Draft saved", body, part: true };
   }),
-  page.post("/review/{id}/submit", ["review"], async (input) => {
-    const { ctx, params, http } = input;
-    await submitTask(ctx, params.id, await answersTo(params.id, input));
-    return goTo(http, withQuery(at`/review/${params.id}`, { rubric: http.req.query("rubric") }));
+  answering("submit", async (input, id, given) => {
+    await submitTask(input.ctx, id, given);
+    return backToTask(input, id);
+  }),
+  answering("correct", async (input, id, given) => {
+    await correctTask(input.ctx, id, given);
+    return backToTask(input, id, "corrected");
   }),
   page.post("/review/{id}/skip", ["review"], async (input) => {
     const reviewer = reviewerOf(input);

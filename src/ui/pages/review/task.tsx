@@ -7,13 +7,14 @@ import { leaves } from "../../../rubric/tree.ts";
 import { ButtonLink, Outlet, Submit, TextArea } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Badge, Empty, Notice } from "../../components/notices.tsx";
-import { answerText, quotesOf } from "../../components/results.tsx";
+import { answerText, Caveats, quotesOf } from "../../components/results.tsx";
 import { SubjectView } from "../../components/subject.tsx";
 import { Score, toneOf, Verdict } from "../../components/verdict.tsx";
 import { subjectName } from "../../format.ts";
 import { at, page, withQuery } from "../../page.tsx";
 import { AnswerFields } from "./answers.tsx";
 import { reviewerOf } from "./queue.tsx";
+import { presentStamp } from "./stale.tsx";
 
 const KEYS = [
   [["1", "2", "…"], "answer"],
@@ -41,7 +42,10 @@ interface Props {
   rubric?: string;
 }
 
-const ScoringForm: FC<Props> = ({ task: { id, rubricBody, subject, saved }, reviewer, rubric }) => {
+/** With a submitted review, it is the form that corrects it. */
+const ScoringForm: FC<Props & { seen: string }> = ({ task, reviewer, rubric, seen }) => {
+  const { id, rubricBody, subject, review } = task;
+  const saved = review ? { answers: review.criteria, explanation: review.explanation } : task.saved;
   const target = (verb: string): string => withQuery(at`/review/${id}/${verb}`, { rubric });
   return (
     <Card>
@@ -49,10 +53,11 @@ const ScoringForm: FC<Props> = ({ task: { id, rubricBody, subject, saved }, revi
         id="scoring"
         class="stack"
         method="post"
-        action={target("submit")}
-        data-save={target("save")}
-        data-draft={`${id} ${reviewer}`}
+        action={target(review ? "correct" : "submit")}
+        data-save={review ? undefined : target("save")}
+        data-draft={`${review?.id ?? id} ${reviewer}`}
       >
+        <input type="hidden" name="seen" value={seen} />
         {rubricBody.instructions && <p class="text muted">{rubricBody.instructions}</p>}
         {leaves({ ...rubricBody, own: byKey(subject?.criteria) }).map((leaf, index) => (
           <AnswerFields
@@ -71,11 +76,15 @@ const ScoringForm: FC<Props> = ({ task: { id, rubricBody, subject, saved }, revi
         <Outlet />
         <div class="row">
           <Submit>
-            Submit <kbd>Enter</kbd>
+            {review ? "Save the correction" : "Submit"} <kbd>Enter</kbd>
           </Submit>
-          <button type="submit" formaction={target("skip")} formnovalidate data-key="s">
-            Skip <kbd>S</kbd>
-          </button>
+          {review ? (
+            <ButtonLink to={withQuery(at`/review/${id}`, { rubric })}>Cancel</ButtonLink>
+          ) : (
+            <button type="submit" formaction={target("skip")} formnovalidate data-key="s">
+              Skip <kbd>S</kbd>
+            </button>
+          )}
           <div id="saved" class="note push" />
         </div>
       </form>
@@ -106,6 +115,7 @@ const Reveal: FC<{ task: TaskDetail }> = ({ task: { review, others, rubricBody }
   const title = newest.length > 0 ? "Beside the other verdicts" : alone;
   return (
     <Card title={title}>
+      <Caveats evaluation={review} />
       <dl class="raters">
         {verdicts.map((one) => (
           <div>
@@ -149,15 +159,16 @@ const Reveal: FC<{ task: TaskDetail }> = ({ task: { review, others, rubricBody }
 };
 
 export const taskPage = page.get("/review/{id}", ["review"], async (input) => {
-  const { ctx, params, http } = input;
+  const { ctx, params, url, http } = input;
   const reviewer = reviewerOf(input);
   const rubric = http.req.query("rubric");
   const task = await getTask(ctx, params.id, { reviewer });
-  const isDone = task.status === "Done";
+  const isOwn = task.review?.rater?.toLowerCase() === reviewer.toLowerCase() && task.subject;
+  const isDone = task.status === "Done" && !(isOwn && url.searchParams.has("correct"));
   const holder = task.status === "Claimed" ? task.reviewer : null;
   const title = `Review ${subjectName(task.subjectId)}`;
   const why = task.reasons.map(({ message }) => message).join(" ");
-  const quotes = [task.review ?? [], task.others ?? []].flat().flatMap(quotesOf);
+  const quotes = (isDone ? [task.review ?? [], task.others ?? []] : []).flat().flatMap(quotesOf);
   const body = (
     <>
       <Heading
@@ -167,6 +178,9 @@ export const taskPage = page.get("/review/{id}", ["review"], async (input) => {
       >
         {isDone && may(ctx.caller, "read") && (
           <ButtonLink to={at`/rubrics/${task.rubric.key}/calibration`}>Calibration</ButtonLink>
+        )}
+        {isDone && isOwn && (
+          <ButtonLink to={withQuery(url, { correct: 1 })}>Correct my review</ButtonLink>
         )}
         {isDone && (
           <form method="post" action="/review/next">
@@ -194,7 +208,12 @@ export const taskPage = page.get("/review/{id}", ["review"], async (input) => {
         {isDone ? (
           <Reveal task={task} />
         ) : (
-          <ScoringForm task={task} reviewer={reviewer} rubric={rubric} />
+          <ScoringForm
+            task={task}
+            reviewer={reviewer}
+            rubric={rubric}
+            seen={await presentStamp(task)}
+          />
         )}
       </div>
       {!isDone && (

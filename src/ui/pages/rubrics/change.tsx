@@ -1,6 +1,10 @@
 import type { Child, FC } from "hono/jsx";
 import { findDrift } from "../../../actions/statistics/drift.ts";
+import { Time } from "../../../api/common.ts";
 import { DriftQuery, type DriftReport } from "../../../api/statistics.ts";
+import { addDays } from "../../../core/periods.ts";
+import { parseOrRefuse } from "../../../core/shapes.ts";
+import { defined } from "../../../core/values.ts";
 import { nodes } from "../../../rubric/tree.ts";
 import type { Drift } from "../../../stats/drift.ts";
 import { type Difference, Differences } from "../../components/differences.tsx";
@@ -20,15 +24,28 @@ const DateInput: FC<{ label: string; name: string; time: string | null }> = ({
   ...input
 }) => <Input {...input} type="date" value={time?.slice(0, 10)} required />;
 
+// The API's periods end before their `to`. A person's "until" takes in the day that it names.
+
+const lastMoment = (to: string | null): string | null =>
+  to && new Date(Date.parse(to) - 1).toISOString();
+
+function endsOf({ searchParams }: URL): Pick<DriftQuery, "to" | "previousTo"> {
+  const after = (name: string): string | undefined => {
+    const day = searchParams.get(name);
+    return day ? addDays(parseOrRefuse(Time, day, "The last day"), 1) : undefined;
+  };
+  return defined({ to: after("until"), previousTo: after("previousUntil") });
+}
+
 const ChangeForms: FC<{ report: DriftReport }> = ({ report: { key, previous, current } }) => (
   <details>
     <summary>Compare other periods or releases</summary>
     <div class="stack tight">
       <form class="fields snug" aria-label="Two periods">
         <DateInput label="Earlier period from" name="previousFrom" time={previous.from} />
-        <DateInput label="Until" name="previousTo" time={previous.to} />
+        <DateInput label="Until" name="previousUntil" time={lastMoment(previous.to)} />
         <DateInput label="Later period from" name="from" time={current.from} />
-        <DateInput label="Until" name="to" time={current.to} />
+        <DateInput label="Until" name="until" time={lastMoment(current.to)} />
         <button type="submit">Compare periods</button>
       </form>
       <form class="fields snug" aria-label="Two releases">
@@ -128,14 +145,19 @@ export const changePage = page.get(
   ["read"],
   async ({ ctx, params: { key }, url, http }) => {
     const opened = await openRubric(ctx, key);
-    const report = await findDrift(ctx, key, queryOf(http, DriftQuery));
+    const report = await findDrift(ctx, key, queryOf(http, DriftQuery, endsOf(url)));
     const { previous, current } = report;
     const names = new Map(nodes(opened.rubric.criteria).map((node) => [node.key, node.name]));
     const nameOf = (criterion: string): string => names.get(criterion) ?? criterion;
     const focus = report.focus === null ? "Overall score" : nameOf(report.focus);
     // The link names dates, since "the last week" would be another week when it is opened.
     const dates = { previousFrom: previous.from, previousTo: previous.to, to: current.to };
-    const lasting = withQuery(url, report.key ? {} : { ...dates, from: current.from, days: null });
+    const lasting = withQuery(
+      url,
+      report.key
+        ? {}
+        : { ...dates, from: current.from, days: null, until: null, previousUntil: null },
+    );
     const rows = [
       differenceOf(<strong>Overall score</strong>, report.score),
       ...(report.passRate.drop === null ? [] : [differenceOf("Pass rate", report.passRate)]),

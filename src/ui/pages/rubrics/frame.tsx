@@ -30,6 +30,8 @@ export const versionName = ({ version }: VersionSummary): string => version ?? "
 interface Opened {
   rubric: RubricVersion;
   draft?: VersionSummary;
+  /** Whether this is another version than the key alone stands for. */
+  isChosen: boolean;
 }
 
 /** The version asked for, or else the latest Published, or else whatever the rubric has. */
@@ -37,9 +39,11 @@ export async function openRubric(ctx: Context, key: string, version?: string): P
   const { items } = await listVersions(ctx, key, { limit: LIMITS.pageSize });
   const usual = items.find(({ status }) => status === "Published") ?? items[0];
   const chosen = version ?? usual?.versionId;
+  const rubric = await getRubric(ctx, chosen ? `${key}@${chosen}` : key);
   return {
-    rubric: await getRubric(ctx, chosen ? `${key}@${chosen}` : key),
+    rubric,
     draft: items.find(({ status }) => status === "Draft"),
+    isChosen: rubric.versionId !== usual?.versionId,
   };
 }
 
@@ -53,7 +57,7 @@ const TABS = {
 
 type Props = PropsWithChildren<Opened & { ctx: Context; tab: keyof typeof TABS }>;
 
-const Frame: FC<Props> = ({ ctx, rubric, draft, tab, children }) => {
+const Frame: FC<Props> = ({ ctx, rubric, draft, isChosen, tab, children }) => {
   const { key, name, version, status } = rubric;
   const home = at`/rubrics/${key}`;
   const isInline = key.startsWith("inline:");
@@ -71,7 +75,9 @@ const Frame: FC<Props> = ({ ctx, rubric, draft, tab, children }) => {
       >
         <ButtonLink to={withQuery("/evaluations", { rubric: key })}>Evaluations</ButtonLink>
         {status === "Published" && may(ctx.caller, "evaluate") && (
-          <ButtonLink to={withQuery("/evaluate", { rubric: key })}>Evaluate</ButtonLink>
+          <ButtonLink to={withQuery("/evaluate", { rubric: isChosen ? `${key}@${version}` : key })}>
+            Evaluate
+          </ButtonLink>
         )}
         {!isInline && may(ctx.caller, "admin") && (
           <a class="button primary" href={withQuery("/editor", { rubric: key })}>

@@ -142,7 +142,8 @@ export const versionPages = [
     const diff = await diffVersions(ctx, key, { to: draft.versionId });
     const check = checkRubric(bodyOf(draft));
     const base = diff.from.version;
-    const isUnchanged = base !== null && diff.bump === "None";
+    const isRenamed = base !== null && draft.name !== diff.from.name;
+    const isUnchanged = base !== null && diff.bump === "None" && !isRenamed;
     const canPublish = check.valid && !isUnchanged;
     const title = `Publish ${draft.name}?`;
     // The form names this draft's id, so that a draft saved meanwhile is never published unseen.
@@ -156,7 +157,10 @@ export const versionPages = [
         />
         <Findings check={check} />
         {isUnchanged && <Notice tone="info">The draft does not differ from {base}.</Notice>}
-        {base && !isUnchanged && (
+        {isRenamed && (
+          <Notice tone="info">{`It will no longer be called ${diff.from.name}.`}</Notice>
+        )}
+        {base && diff.bump !== "None" && (
           <Card title={`Changes since ${base}`}>
             <Changes diff={diff} from={base} to="Draft" />
           </Card>
@@ -166,7 +170,7 @@ export const versionPages = [
             <RubricTree rubric={draft} />
           </Card>
         )}
-        {base && canPublish && <Bumps base={base} least={diff.bump} />}
+        {base && canPublish && <Bumps base={base} least={higherBump(diff.bump, "Patch")} />}
         <Outlet />
         <div class="row">
           {canPublish && <Submit>Publish</Submit>}

@@ -6,6 +6,7 @@ import {
   getRun,
   listRunCases,
   listRuns,
+  namedRunCases,
 } from "../../../actions/runs/runs.ts";
 import type { Run, RunCase, RunComparisonReply } from "../../../api/runs.ts";
 import { may } from "../../../core/caller.ts";
@@ -31,7 +32,7 @@ import {
   signed,
   words,
 } from "../../format.ts";
-import { at, goTo, page } from "../../page.tsx";
+import { at, goTo, page, refreshFor } from "../../page.tsx";
 import { RunProgress, StateBadge, TONES } from "./list.tsx";
 
 /** A case leads to its worst verdict, which is the one that someone will want to read. */
@@ -41,7 +42,16 @@ const Name: FC<{ of: RunCase }> = ({ of: { name, verdicts } }) => {
   return <RowLink to={at`/evaluations/${worst.evaluationId}`}>{name}</RowLink>;
 };
 
-const Cases: FC<{ cases: RunCase[]; comparison?: RunComparisonReply }> = ({
+/** The case lacks verdicts only because the run was cancelled. */
+function wasCutOff(run: Run, { status, verdicts }: RunCase): boolean {
+  return (
+    run.status === "Cancelled" && status === "Unjudged" && !verdicts.some(({ error }) => error)
+  );
+}
+
+const Cases: FC<{ label: string; run: Run; cases: RunCase[]; comparison?: RunComparisonReply }> = ({
+  label,
+  run,
   cases,
   comparison,
 }) => {
@@ -52,11 +62,15 @@ const Cases: FC<{ cases: RunCase[]; comparison?: RunComparisonReply }> = ({
     apart.has(name) ? null : (moved.get(name)?.baseline ?? score);
   return (
     <Table
-      label="Cases"
+      label={label}
       rows={cases.toSorted((a, b) => changeIn(a) - changeIn(b))}
       columns={[
         { head: "Case", class: "name", cell: (one) => <Name of={one} /> },
-        { head: "Result", cell: ({ status }) => <StateBadge state={status} /> },
+        {
+          head: "Result",
+          cell: (one) =>
+            wasCutOff(run, one) ? <Badge>Not run</Badge> : <StateBadge state={one.status} />,
+        },
         {
           head: "Score",
           cell: ({ score, status }) => <Score value={score} tone={TONES[status]} />,
@@ -204,6 +218,13 @@ export const runPages = [
       listRuns(ctx, { name: run.name, limit: BASELINES_OFFERED }),
       run.result && (baseline ?? run.baseline) ? compareRun(ctx, id, { baseline }) : undefined,
     ]);
+    // One page sorts its own cases worst first. With more, the worst could be on any.
+    const fell = (
+      cases.nextCursor && !url.searchParams.has("cursor") ? (comparison?.moved ?? []) : []
+    )
+      .filter(({ difference, flipped }) => difference < 0 || flipped === "broken")
+      .map((one) => one.id);
+    const fallen = await namedRunCases(ctx, id, fell.slice(0, LIMITS.pageSize));
     const hasPoints = run.result && cases.items.some(({ criteriaDigest }) => criteriaDigest);
     const points = hasPoints ? await runPoints(ctx, id) : undefined;
     const others = siblings.items.filter((other) => other.id !== id && other.result);
@@ -215,7 +236,7 @@ export const runPages = [
       </>
     );
     const body = (
-      <div class="stack" data-refresh={run.status === "Running" ? "" : undefined}>
+      <div class="stack" data-refresh={refreshFor(run.status)}>
         <Heading title={run.name} lead={lead} under={["Test runs", "/runs"]}>
           {run.result && others.length > 0 && (
             <BaselineForm run={run} others={others} chosen={baseline} />
@@ -243,8 +264,18 @@ export const runPages = [
           </Card>
         )}
         <PointsCard points={points} />
+        {fallen.length > 0 && (
+          <Card
+            title="Cases that fell"
+            aside={
+              fell.length > fallen.length && `The worst ${fallen.length} of ${count(fell.length)}`
+            }
+          >
+            <Cases label="Cases that fell" run={run} cases={fallen} comparison={comparison} />
+          </Card>
+        )}
         <Card title="Case by case">
-          <Cases cases={cases.items} comparison={comparison} />
+          <Cases label="Cases" run={run} cases={cases.items} comparison={comparison} />
         </Card>
         <Pager url={url} next={cases.nextCursor} />
       </div>

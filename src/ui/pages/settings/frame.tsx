@@ -1,11 +1,6 @@
-import type { Child, FC } from "hono/jsx";
-import type { JSX } from "hono/jsx/jsx-runtime";
-import type { LastError } from "../../../api/integrations.ts";
-import { Time } from "../../components/facts.tsx";
+import type { Child } from "hono/jsx";
 import { Heading, Tabs } from "../../components/layout.tsx";
-import { Notice } from "../../components/notices.tsx";
-import { Listing, type Paged } from "../../components/table.tsx";
-import { type View, withQuery } from "../../page.tsx";
+import type { View } from "../../page.tsx";
 
 const TABS = ["Models", "Keys", "Sources", "Sinks"] as const;
 
@@ -26,29 +21,4 @@ export function settingsView(tab: (typeof TABS)[number], list: Child, form: Chil
     </>
   );
   return { title: tab, body };
-}
-
-export const LastErrorNotice: FC<{ error: LastError | null }> = ({ error }) =>
-  error && (
-    <Notice tone="warn" title="Last error:">
-      {error.message} <Time at={error.at} />
-    </Notice>
-  );
-
-const DeliveryFilter: FC<{ url: URL }> = ({ url }) => (
-  <Tabs
-    small
-    label="Deliveries"
-    active={url.searchParams.get("status") ?? "All"}
-    tabs={[
-      ["All", url.pathname],
-      ["Failed", withQuery(url.pathname, { status: "Failed" })],
-    ]}
-  />
-);
-
-export function RecentDeliveries<Delivery>(paged: Paged<Delivery>): JSX.Element {
-  const none = paged.url.searchParams.has("status") ? "No such deliveries" : "No recent deliveries";
-  const filter = <DeliveryFilter url={paged.url} />;
-  return <Listing {...paged} none={none} title="Recent deliveries" aside={filter} />;
 }

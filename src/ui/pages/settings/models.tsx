@@ -4,6 +4,7 @@ import { listPauses } from "../../../actions/models/pauses.ts";
 import { getModel, listModels, removeModel, saveModel } from "../../../actions/models/profiles.ts";
 import { PageQuery } from "../../../api/common.ts";
 import type { Model } from "../../../api/models.ts";
+import { AssayError } from "../../../core/errors.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
 import { defaultModelName, goesFirst } from "../../../models/default-server.ts";
 import { ModelProfile } from "../../../models/profile.ts";
@@ -57,6 +58,7 @@ const ModelTable: FC<{ rows: Model[] }> = ({ rows }) => (
 
 const ModelForm: FC<{ model?: Model }> = ({ model }) => (
   <form class="stack tight" method="post" action={HOME}>
+    {model && <input type="hidden" name="editing" value={model.id} />}
     <Input label="Profile name" name="id" value={model?.id} readonly={Boolean(model)} required />
     <Input
       label="Model"
@@ -132,6 +134,13 @@ export const modelPages = [
   page.post(HOME, ["admin"], async ({ ctx, form, http }) => {
     // The form has only the common fields, so the others are copied from the stored profile.
     const existing = await unlessMissing(getModel(ctx, form.text("id").trim()));
+    if (existing && !form.has("editing")) {
+      throw new AssayError(409, {
+        code: "model_exists",
+        message: `There is a profile "${existing.id}" already.`,
+        hint: "Choose another name, or open that profile from the list to change it.",
+      });
+    }
     const kept = ModelProfile.keyof().options.map((field) => [field, existing?.[field]]);
     const texts = ["id", "model", "baseUrl", "secretName"].map((name) => [
       name,

@@ -9,8 +9,10 @@ import {
   updateSink,
 } from "../../../actions/sinks/sinks.ts";
 import { PageQuery } from "../../../api/common.ts";
+import type { LastError } from "../../../api/integrations.ts";
 import {
   type Sink,
+  SinkConfig,
   type SinkDelivery,
   SinkDeliveryQuery,
   type SinkDeliveryStatus,
@@ -18,13 +20,32 @@ import {
   SinkRequest,
 } from "../../../api/sinks.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
+import { pick } from "../../../core/values.ts";
 import { Input, Outlet, Post, Select, Submit } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Badge, Notice, type Tone } from "../../components/notices.tsx";
 import { Listing, RowLink, remarkColumn, Table, timeColumn } from "../../components/table.tsx";
-import { count } from "../../format.ts";
+import { count, plural } from "../../format.ts";
 import { at, goTo, page, queryOf } from "../../page.tsx";
-import { LastErrorNotice, RecentDeliveries, settingsView } from "./frame.tsx";
+import { settingsView } from "./frame.tsx";
+import {
+  changesIn,
+  LastErrorNotice,
+  madeSecretView,
+  RecentDeliveries,
+  SettingsForm,
+  secretFor,
+  standingError,
+} from "./integrations.tsx";
+
+const errorOf = ({ lastError, counts, lastDeliveredAt }: Sink): LastError | null =>
+  standingError(lastError, counts.failed, lastDeliveredAt);
+
+function questionBeforeRemoving({ name, counts: { pending, failed } }: Sink): string {
+  const unsent = pending + failed;
+  const lost = unsent > 0 ? `, and ${plural(unsent, "message")} that it has not sent` : "";
+  return `Remove ${name}? Its secret and its record of deliveries go with it${lost}. Evaluations stay.`;
+}
 
 const SinkTable: FC<{ rows: Sink[] }> = ({ rows }) => (
   <Table<Sink>
@@ -36,7 +57,7 @@ const SinkTable: FC<{ rows: Sink[] }> = ({ rows }) => (
         cell: ({ name }) => <RowLink to={at`/settings/sinks/${name}`}>{name}</RowLink>,
       },
       { head: "Kind", cell: ({ kind, enabled }) => [kind, " ", !enabled && <Badge>Paused</Badge>] },
-      remarkColumn("Last error", ({ lastError }) => lastError?.message),
+      remarkColumn("Last error", (sink) => errorOf(sink)?.message),
       { head: "Pending", class: "number", cell: ({ counts }) => count(counts.pending) },
       { head: "Failed", class: "number", cell: ({ counts }) => count(counts.failed) },
     ]}
@@ -50,10 +71,9 @@ const SinkForm: FC = () => (
     <Input label="URL" hint="A webhook's, or the platform's" name="url" type="url" />
     <Input
       label="Secret"
-      hint="To sign with, or the platform's key"
+      hint="The platform's key. For a webhook, one is made if you give none"
       name="secret"
       type="password"
-      required
     />
     <Input label="Public key" hint="For langfuse" name="publicKey" />
     <Outlet />
@@ -108,7 +128,16 @@ export const sinkPages = [
   }),
   page.post("/settings/sinks", ["admin"], async ({ ctx, form, http }) => {
     const typed = form.pick("name", "kind", "url", "secret", "publicKey");
-    const { name } = await createSink(ctx, parseOrRefuse(SinkRequest, typed, "The sink"));
+    const secret = secretFor("sink", form);
+    const { name } = await createSink(
+      ctx,
+      parseOrRefuse(SinkRequest, { secret, ...typed }, "The sink"),
+    );
+    const next = at`/settings/sinks/${name}`;
+    return secret ? madeSecretView(name, secret, next) : goTo(http, next, "saved");
+  }),
+  page.post("/settings/sinks/{name}", ["admin"], async ({ ctx, form, params: { name }, http }) => {
+    await updateSink(ctx, name, changesIn(form, "secret"));
     return goTo(http, at`/settings/sinks/${name}`, "saved");
   }),
   page.post("/settings/sinks/{name}/remove", ["admin"], async ({ ctx, params, http }) => {
@@ -116,7 +145,8 @@ export const sinkPages = [
     return goTo(http, "/settings/sinks", "removed");
   }),
   page.get("/settings/sinks/{name}", ["admin"], async ({ ctx, params: { name }, url, http }) => {
-    const { kind, enabled, counts, lastError, url: target } = await getSink(ctx, name);
+    const sink = await getSink(ctx, name);
+    const { kind, enabled, counts, url: target } = sink;
     const query = queryOf(http, SinkDeliveryQuery);
     const deliveries = await listSinkDeliveries(ctx, name, query);
     const facts = [
@@ -132,18 +162,31 @@ export const sinkPages = [
           lead={facts.filter(Boolean).join(" · ")}
           under={["Sinks", "/settings/sinks"]}
         >
-          {counts.failed > 0 && (
-            <Post to={at`/settings/sinks/${name}/retry`}>Retry the failed</Post>
+          {counts.failed + counts.pending > 0 && (
+            <Post to={at`/settings/sinks/${name}/retry`}>
+              {counts.pending > 0 ? "Send now" : "Retry the failed"}
+            </Post>
           )}
           <Post to={at`/settings/sinks/${name}/enable?enabled=${String(!enabled)}`}>
             {enabled ? "Pause" : "Resume"}
           </Post>
-          <Post to={at`/settings/sinks/${name}/remove`} confirm={`Remove ${name}?`}>
+          <Post to={at`/settings/sinks/${name}/remove`} confirm={questionBeforeRemoving(sink)}>
             Remove
           </Post>
         </Heading>
         {!enabled && <Notice tone="plain">Paused: nothing is queued or sent.</Notice>}
-        <LastErrorNotice error={lastError} />
+        <LastErrorNotice error={errorOf(sink)} />
+        <SettingsForm
+          action={at`/settings/sinks/${name}`}
+          settings={pick(sink, SinkConfig.keyof().options)}
+        >
+          <Input
+            label="New secret"
+            hint="Empty keeps the present one"
+            name="secret"
+            type="password"
+          />
+        </SettingsForm>
         <RecentDeliveries url={url} page={deliveries} table={Deliveries} />
       </>
     );

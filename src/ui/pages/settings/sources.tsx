@@ -3,23 +3,27 @@ import {
   createSource,
   deleteSource,
   getSource,
+  getSourceDelivery,
   listSourceDeliveries,
   listSources,
   replayDeliveries,
   updateSource,
 } from "../../../actions/sources/sources.ts";
 import { PageQuery } from "../../../api/common.ts";
+import type { LastError } from "../../../api/integrations.ts";
 import type { RubricSummary } from "../../../api/rubrics.ts";
 import {
   type DeliveryStatus,
   type Source,
+  SourceConfig,
   type SourceDelivery,
   SourceDeliveryQuery,
   SourceKindName,
   SourceRequest,
 } from "../../../api/sources.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
-import { Stats } from "../../components/facts.tsx";
+import { pick } from "../../../core/values.ts";
+import { Code, Stats } from "../../components/facts.tsx";
 import {
   Input,
   Outlet,
@@ -28,13 +32,37 @@ import {
   rubricChoices,
   Select,
   Submit,
+  TextArea,
 } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
-import { Badge, type Tone } from "../../components/notices.tsx";
+import { Badge, Empty, Notice, Prose, type Tone } from "../../components/notices.tsx";
 import { Listing, RowLink, remarkColumn, Table, timeColumn } from "../../components/table.tsx";
-import { count, percent } from "../../format.ts";
-import { at, goTo, page, queryOf } from "../../page.tsx";
-import { LastErrorNotice, RecentDeliveries, settingsView } from "./frame.tsx";
+import { clip, count, percent, plural } from "../../format.ts";
+import { at, goTo, page, queryOf, withQuery } from "../../page.tsx";
+import { settingsView } from "./frame.tsx";
+import {
+  changesIn,
+  LastErrorNotice,
+  madeSecretView,
+  RecentDeliveries,
+  SettingsForm,
+  secretFor,
+  standingError,
+} from "./integrations.tsx";
+
+/** What a replay would take up: deliveries that failed, and those whose judging did. */
+const failedIn = ({ counts, failedEvaluations }: Source): number =>
+  counts.failed + failedEvaluations;
+
+const errorOf = (source: Source): LastError | null =>
+  standingError(source.lastError, source.counts.failed, source.lastReceivedAt);
+
+function questionBeforeRemoving({ name, counts: { waiting, failed } }: Source): string {
+  const unjudged = waiting + failed;
+  const lost =
+    unjudged > 0 ? `, and ${plural(unjudged, "delivery", "deliveries")} not yet judged` : "";
+  return `Remove ${name}? It stops taking deliveries. Its secret and its record of them go with it${lost}. Its evaluations stay.`;
+}
 
 const SourceTable: FC<{ rows: Source[] }> = ({ rows }) => (
   <Table<Source>
@@ -46,9 +74,9 @@ const SourceTable: FC<{ rows: Source[] }> = ({ rows }) => (
         cell: ({ name }) => <RowLink to={at`/settings/sources/${name}`}>{name}</RowLink>,
       },
       { head: "Kind", cell: ({ kind }) => kind },
-      remarkColumn("Last error", ({ lastError }) => lastError?.message),
+      remarkColumn("Last error", (source) => errorOf(source)?.message),
       { head: "Received", class: "number", cell: ({ counts }) => count(counts.received) },
-      { head: "Failed", class: "number", cell: ({ counts }) => count(counts.failed) },
+      { head: "Failed", class: "number", cell: (source) => count(failedIn(source)) },
     ]}
   />
 );
@@ -61,13 +89,30 @@ const SourceForm: FC<{ rubrics: RubricSummary[] }> = ({ rubrics }) => (
       <Input label="Share to judge" name="sampleRate" placeholder="1" inputmode="decimal" />
     </div>
     <RubricField rubrics={rubrics} />
-    <Input label="Signing secret" hint="None for otlp" name="secret" type="password" />
+    <Input
+      label="Signing secret"
+      hint="The platform's, if it gives one. Otherwise one is made"
+      name="secret"
+      type="password"
+    />
     <details>
       <summary>More settings</summary>
       <div class="stack tight">
         <Input label="API key" hint="For openai" name="apiKey" type="password" />
-        <SessionField />
-        <Input label="Other fields" hint="JSON, as in the API" name="others" class="mono" />
+        <Input
+          label="Judge a session once it is idle for"
+          hint="Milliseconds, for otlp. Empty judges each trace alone"
+          name="sessionIdleMs"
+          inputmode="numeric"
+        />
+        <TextArea
+          label="Other settings"
+          hint="In YAML, under the API's names"
+          name="others"
+          class="mono"
+          rows={4}
+          placeholder={"mapping:\n  input: data.question\n  output: data.answer"}
+        />
       </div>
     </details>
     <Outlet />
@@ -81,16 +126,18 @@ const TONES: Partial<Record<DeliveryStatus, Tone>> = {
   Waiting: "info",
 };
 
-const Deliveries: FC<{ rows: SourceDelivery[] }> = ({ rows }) => (
+const Deliveries: FC<{ source: string; rows: SourceDelivery[] }> = ({ source, rows }) => (
   <Table<SourceDelivery>
     label="Deliveries"
     rows={rows}
     columns={[
       {
         head: "Event",
-        cell: ({ id, subjectId, evaluationIds: [evaluation] }) =>
+        cell: ({ id, status, subjectId, evaluationIds: [evaluation] }) =>
           evaluation ? (
             <RowLink to={at`/evaluations/${evaluation}`}>{subjectId ?? id}</RowLink>
+          ) : status === "Failed" ? (
+            <RowLink to={withQuery(at`/settings/sources/${source}/delivery`, { id })}>{id}</RowLink>
           ) : (
             <span class="clip">{id}</span>
           ),
@@ -113,26 +160,17 @@ const Deliveries: FC<{ rows: SourceDelivery[] }> = ({ rows }) => (
   />
 );
 
-const SessionField: FC<{ value?: number }> = ({ value }) => (
-  <Input
-    label="Judge a session once it is idle for"
-    hint="Milliseconds, for otlp. Empty judges each trace alone"
-    name="sessionIdleMs"
-    inputmode="numeric"
-    value={value}
-  />
-);
-
-const SessionForm: FC<{ source: Source }> = ({ source }) => (
-  <Card title="Sessions">
-    <form class="stack tight" method="post" action={at`/settings/sources/${source.name}/sessions`}>
-      <SessionField value={source.sessionIdleMs} />
-      <Outlet />
-      <div>
-        <button type="submit">Save</button>
-      </div>
-    </form>
-  </Card>
+const SourceSettings: FC<{ source: Source; isOpen?: boolean }> = ({ source, isOpen }) => (
+  <SettingsForm
+    action={at`/settings/sources/${source.name}`}
+    settings={pick(source, SourceConfig.keyof().options)}
+    isOpen={isOpen}
+  >
+    {source.kind !== "otlp" && (
+      <Input label="New secret" hint="Empty keeps the present one" name="secret" type="password" />
+    )}
+    {source.kind === "openai" && <Input label="New API key" name="apiKey" type="password" />}
+  </SettingsForm>
 );
 
 export const sourcePages = [
@@ -153,10 +191,14 @@ export const sourcePages = [
       ...form.pick("name", "kind", "rubric", "secret", "apiKey"),
       sampleRate: form.number("sampleRate"),
       sessionIdleMs: form.number("sessionIdleMs"),
-      ...Object(form.json("others", "The box of other fields")),
+      ...form.fields("others", "The other settings"),
     };
-    const { name } = await createSource(ctx, parseOrRefuse(SourceRequest, typed, "The source"));
-    return goTo(http, at`/settings/sources/${name}`, "saved");
+    const secret = secretFor("source", form);
+    const request = parseOrRefuse(SourceRequest, { secret, ...typed }, "The source");
+    const { name } = await createSource(ctx, request);
+    const next = at`/settings/sources/${name}`;
+    const isMade = secret !== undefined && secret === request.secret;
+    return isMade ? madeSecretView(name, secret, next) : goTo(http, next, "saved");
   }),
   page.post("/settings/sources/{name}/remove", ["admin"], async ({ ctx, params, http }) => {
     await deleteSource(ctx, params.name);
@@ -164,11 +206,11 @@ export const sourcePages = [
   }),
   page.get("/settings/sources/{name}", ["admin"], async ({ ctx, params: { name }, url, http }) => {
     const source = await getSource(ctx, name);
-    const { kind, path, rubrics, sampleRate, counts, failedEvaluations, lastError } = source;
+    const { kind, path, rubrics, sampleRate, counts } = source;
     const query = queryOf(http, SourceDeliveryQuery);
     const deliveries = await listSourceDeliveries(ctx, name, query);
     const passedOver = counts.unsampled + counts.filtered + counts.capped + counts.ignored;
-    const failed = counts.failed + failedEvaluations;
+    const failed = failedIn(source);
     const stats = [
       {
         name: "Received",
@@ -181,7 +223,11 @@ export const sourcePages = [
         value: count(passedOver),
         note: `${count(counts.capped)} by the daily cap`,
       },
-      { name: "Failed", value: count(failed), note: "Kept for replay" },
+      {
+        name: "Failed",
+        value: count(failed),
+        note: `${count(counts.failed)} unreadable, ${count(source.failedEvaluations)} could not be judged`,
+      },
       {
         name: "Agent failed",
         value: count(counts.agentFailed),
@@ -198,16 +244,20 @@ export const sourcePages = [
       <>
         <Heading title={name} lead={lead} under={["Sources", "/settings/sources"]}>
           {failed > 0 && <Post to={at`/settings/sources/${name}/replay`}>Replay the failed</Post>}
-          <Post to={at`/settings/sources/${name}/remove`} confirm={`Remove ${name}?`}>
+          <Post to={at`/settings/sources/${name}/remove`} confirm={questionBeforeRemoving(source)}>
             Remove
           </Post>
         </Heading>
-        <LastErrorNotice error={lastError} />
+        <LastErrorNotice error={errorOf(source)} />
         <Card>
           <Stats stats={stats} />
         </Card>
-        {kind === "otlp" && <SessionForm source={source} />}
-        <RecentDeliveries url={url} page={deliveries} table={Deliveries} />
+        <SourceSettings source={source} />
+        <RecentDeliveries
+          url={url}
+          page={deliveries}
+          table={({ rows }) => <Deliveries source={name} rows={rows} />}
+        />
       </>
     );
     return { title: name, body };
@@ -221,11 +271,36 @@ export const sourcePages = [
     },
   ),
   page.post(
-    "/settings/sources/{name}/sessions",
+    "/settings/sources/{name}",
     ["admin"],
     async ({ ctx, form, params: { name }, http }) => {
-      await updateSource(ctx, name, { sessionIdleMs: form.number("sessionIdleMs") ?? null });
+      await updateSource(ctx, name, changesIn(form, "secret", "apiKey"));
       return goTo(http, at`/settings/sources/${name}`, "saved");
+    },
+  ),
+  page.get(
+    "/settings/sources/{name}/delivery",
+    ["admin"],
+    async ({ ctx, params: { name }, http }) => {
+      const { id, error, payload } = await getSourceDelivery(ctx, name, http.req.query("id") ?? "");
+      const title = `Delivery ${clip(id)}`;
+      const body = (
+        <>
+          <Heading title={title} under={[name, at`/settings/sources/${name}`]} />
+          {error && (
+            <Notice tone="bad" title={error.message}>
+              {error.hint && <Prose text={error.hint} />}
+            </Notice>
+          )}
+          <div class="split">
+            <Card title="What arrived">
+              {payload === null ? <Empty title="It is no longer kept" /> : <Code value={payload} />}
+            </Card>
+            <SourceSettings source={await getSource(ctx, name)} isOpen />
+          </div>
+        </>
+      );
+      return { title, body };
     },
   ),
 ];

@@ -1,0 +1,118 @@
+// What the pages of a source and of a sink have in common.
+import type { FC, PropsWithChildren } from "hono/jsx";
+import type { JSX } from "hono/jsx/jsx-runtime";
+import { type Changes, isIssuedBy, type LastError, newSecret } from "../../../api/integrations.ts";
+import { canonicalJson } from "../../../core/hash.ts";
+import { defined } from "../../../core/values.ts";
+import { Code, Time } from "../../components/facts.tsx";
+import { ButtonLink, Outlet, TextArea } from "../../components/fields.tsx";
+import { Card, Heading, Tabs } from "../../components/layout.tsx";
+import { Notice } from "../../components/notices.tsx";
+import { Listing, type Paged } from "../../components/table.tsx";
+import { type Form, type View, withQuery } from "../../page.tsx";
+import { yamlOf } from "../../yaml.ts";
+
+/** A secret for a form that gave none, where it is the user's to choose. */
+export function secretFor(noun: "source" | "sink", form: Form): string | undefined {
+  const kind = form.text("kind");
+  const isOurs = !form.optional("secret") && kind !== "otlp" && !isIssuedBy(noun, kind);
+  return isOurs ? newSecret() : undefined;
+}
+
+export function madeSecretView(name: string, secret: string, next: string): View {
+  const body = (
+    <div class="medium stack">
+      <Heading title={name} />
+      <Notice tone="good" title="Its secret.">
+        Copy it to the other side now: it is not shown again.
+        <Code value={secret} />
+      </Notice>
+      <div class="row">
+        <ButtonLink to={next}>Go on</ButtonLink>
+      </div>
+    </div>
+  );
+  return { title: name, body };
+}
+
+interface SettingsProps {
+  action: string;
+  settings: object;
+  isOpen?: boolean;
+}
+
+/** The children are boxes for secrets, which are never shown. */
+export const SettingsForm: FC<PropsWithChildren<SettingsProps>> = (props) => {
+  const settings = defined(props.settings);
+  const text = yamlOf(settings);
+  return (
+    <Card>
+      <details open={props.isOpen}>
+        <summary>Edit the settings</summary>
+        <form class="stack tight" method="post" action={props.action}>
+          <input type="hidden" name="before" value={JSON.stringify(settings)} />
+          <TextArea
+            label="Settings"
+            hint="In YAML, under the API's names"
+            name="settings"
+            text={text}
+            class="mono"
+            rows={text.split("\n").length + 1}
+            spellcheck={false}
+          />
+          {props.children}
+          <Outlet />
+          <div>
+            <button type="submit">Save</button>
+          </div>
+        </form>
+      </details>
+    </Card>
+  );
+};
+
+/** Only what the person changed, so that another's change to another field stands. */
+export function changesIn(form: Form, ...secrets: string[]): Changes {
+  const [before, after] = [
+    form.fields("before", "The form"),
+    form.fields("settings", "The settings"),
+  ];
+  const changed = Object.keys({ ...before, ...after })
+    .filter((field) => canonicalJson(before[field] ?? null) !== canonicalJson(after[field] ?? null))
+    .map((field) => [field, after[field] ?? null]);
+  return { ...Object.fromEntries(changed), ...form.pick(...secrets) };
+}
+
+/** The last error, unless nothing is left failed and a delivery has got through since. */
+export function standingError(
+  error: LastError | null,
+  failed: number,
+  lastSuccessAt: string | null,
+): LastError | null {
+  return error && (failed > 0 || error.at >= (lastSuccessAt ?? "")) ? error : null;
+}
+
+export const LastErrorNotice: FC<{ error: LastError | null }> = ({ error }) =>
+  error && (
+    <Notice tone="warn" title="Last error:">
+      {error.message} <Time at={error.at} />
+    </Notice>
+  );
+
+const DeliveryFilter: FC<{ url: URL }> = ({ url }) => (
+  <Tabs
+    small
+    label="Deliveries"
+    active={url.searchParams.get("status") ?? "All"}
+    tabs={[
+      ["All", url.pathname],
+      ["Failed", withQuery(url.pathname, { status: "Failed" })],
+    ]}
+  />
+);
+
+export function RecentDeliveries<Delivery>(paged: Paged<Delivery>): JSX.Element {
+  const none = paged.url.searchParams.has("status") ? "No such deliveries" : "No recent deliveries";
+  const filter = <DeliveryFilter url={paged.url} />;
+  return <Listing {...paged} none={none} title="Recent deliveries" aside={filter} />;
+}
