@@ -97,6 +97,8 @@ async function inFile(
 
 interface Report extends CascadeCutoff, Partial<Savings> {
   model: string;
+  /** The model whose verdicts were the standard. */
+  usualJudge?: string;
   maxChanged: number;
   /** Subjects that the usual judge could not judge. They are in no figure. */
   unjudged: number;
@@ -127,7 +129,7 @@ function refuseHopeless(model: string, pilot: Evaluation[]): void {
   throw usageError(
     `${model} gave no answer that could be kept, on the first ${count(judged.length, "subject")}.`,
     skipped?.message ??
-      "A first model is not asked about each claim. As Decision, it is not asked for evidence, and its server must give logprobs.",
+      "A first model is not asked about each claim. As Decision, it is not asked for evidence, its server must give logprobs, and its profile must not have the capability reasoning.",
   );
 }
 
@@ -196,6 +198,7 @@ export async function alignCascade(cli: Cli, options: CascadeOptions): Promise<E
   const skipped = verdicts.filter(({ warnings }) => warnings.some(isSkip)).length;
   const trial = {
     model,
+    usualJudge: verdicts[0]?.cascade?.judge.model ?? undefined,
     maxChanged,
     unjudged: all.length - verdicts.length,
     skipped,
@@ -228,19 +231,23 @@ function describeCascade(report: Report): string {
   const { model, n, maxChanged, minConfidence, unjudged, skipped, batchIds } = report;
   const bound = `at most ${percent(maxChanged)} of verdicts change`;
   const lost = [
-    unjudged > 0 && `The usual judge could not judge ${count(unjudged, "more subject")}.`,
+    unjudged > 0 &&
+      `${count(unjudged, "more subject")} had no verdict of the usual judge that you can read.`,
     skipped > 0 && `${model} could not judge ${count(skipped, "subject")}.`,
   ].filter(Boolean);
   const exports = batchIds.map((id) => `  assay batch export ${id}`);
   const losses = lost.length > 0 && [wrap(`${lost.join(" ")} To see why:`), ...exports].join("\n");
   if (n < (report.fewestSamples ?? 0)) {
     const need = `Too few subjects: there are ${n}, and it takes ${report.fewestSamples} to show that ${bound}.`;
-    return sections(wrap(`${need} Judge more with the rubric, or give --file.`), losses);
+    return sections(
+      wrap(`${need} Judge more with the rubric, or give a --file with that many different rows.`),
+      losses,
+    );
   }
   if (minConfidence === null) {
     return sections(
       wrap(
-        `No cutoff: on ${count(n, "subject")}, ${model} is never sure and right often enough to save a call while ${bound}. Try more --subjects, another model, or --cascade-evaluator Decision.`,
+        `No cutoff: on ${count(n, "subject")}, ${model} is never sure and in agreement with ${report.usualJudge} often enough to save a call while ${bound}. Try more --subjects, another model, or --cascade-evaluator Decision.`,
       ),
       losses,
     );
@@ -250,8 +257,9 @@ function describeCascade(report: Report): string {
       `With 90% confidence, ${bound} if ${model}'s answers are kept from a confidence of ${minConfidence}.`,
     ),
     fields({
+      "Usual judge": report.usualJudge,
       Subjects: String(n),
-      "Verdicts changed": `at most ${percent(report.changed)} of these`,
+      "Verdicts changed": `${percent(report.changed)} of these, at the worst`,
       "Calls saved": `${percent(report.callsSaved)} of the usual judge's`,
       Cost: describeMoney(report),
     }),

@@ -116,6 +116,6 @@ function describeImprovement(improvement: Improvement): string {
     usage.calls > 0 && `It took ${count(usage.calls, "model call")} and ${tokens}${price}.`,
     wrap(summary),
     draft?.status === "Draft" &&
-      `See the change: assay rubric diff ${rubric.key}\nPublish it:     assay rubric publish ${rubric.key}`,
+      `See the change: assay rubric diff ${rubric.key}\nPublish it:     assay rubric publish ${rubric.key}\nThese verdicts were trials. Calibration needs the labelled subjects judged as traffic, as by assay batch.`,
   );
 }

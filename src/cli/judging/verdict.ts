@@ -101,10 +101,11 @@ function criteriaTable(criteria: readonly JudgedCriterion[]): string {
   );
   const explained = criteria.flatMap((criterion, index) => {
     const { description, rationale, quotes = [], parts } = criterion;
+    const claimed = criterion.estimated ? " That is the model's own estimate." : "";
     return [
       lines[index],
       description !== nameOf(criterion) && description && wrap(description, "    "),
-      ...(parts ? partLines(parts) : [rationale && wrap(rationale, "    ")]),
+      ...(parts ? partLines(parts) : [rationale && wrap(rationale + claimed, "    ")]),
       ...quotes.map((quote) => paint("dim", wrap(quote, "    > "))),
     ];
   });

@@ -142,6 +142,7 @@ const keepInTab = () =>
 
 /** The server says what it now holds, which the next save may replace. */
 function noteSaved({ target }) {
+  target.querySelector(".stale")?.scrollIntoView({ block: "nearest" });
   const seen = target.querySelector("[data-seen]")?.dataset.seen;
   if (!seen) return;
   form.elements.seen.value = seen;
@@ -168,7 +169,10 @@ function keepOneAnswer({ target }) {
 }
 
 if (form) {
+  const present = form.elements.seen.value;
   restoreDraft();
+  // What this tab kept is older than the server's, and trying to save it brings up the choice.
+  if (form.elements.seen.value !== present) keepDraft();
   form.addEventListener("input", keepOneAnswer);
   form.addEventListener("input", keepDraft);
   form.addEventListener("assay:shown", noteSaved);

@@ -192,6 +192,7 @@ export function describeDailyWork(browser) {
         expect(await seriousViolations(page)).toEqual([]);
         const { saved } = await api("GET", path.replace("/review", "/v1/tasks"));
         expect(saved.answers).toEqual([{ key: "c0", value: 9 }]);
+        await page.reload();
         await click("Keep mine");
         await see("Draft saved");
         await click("Submit");

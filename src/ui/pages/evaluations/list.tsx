@@ -80,7 +80,12 @@ const Filters: FC<{ url: URL; rubrics: RubricSummary[] }> = ({ url, rubrics }) =
           options={[ANY, [NOT_PASSED, "Did not pass"], ...OUTCOMES]}
           value={isFailing ? NOT_PASSED : given.outcome}
         />
-        <Select label="Status" name="status" options={[ANY, ...STATUSES]} value={given.status} />
+        <Select
+          label="Status"
+          name="status"
+          options={[ANY, ...STATUSES]}
+          value={isFailing && given.status === "Submitted" ? "" : given.status}
+        />
         <Select label="Purpose" name="purpose" options={[ANY, ...PURPOSES]} value={given.purpose} />
         <Select
           label="Evaluator"
