@@ -169,6 +169,7 @@ const ASKS: Record<string, Ask[]> = Object.fromEntries([
     at(task, {}),
     "form /review/{id}/save",
     "form /review/{id}/submit",
+    "form /review/{id}/correct",
     "form /review/{id}/skip",
   ),
   ...each(sending({ rubric, reviewer: "ann" }), "POST /v1/tasks/next", "form /review/next"),

@@ -263,7 +263,8 @@ function differing(value: unknown, other: unknown): unknown {
   if (!isRecord(value) || !isRecord(other)) return value;
   const isChanged = ([field, held]: [string, unknown]): boolean =>
     JSON.stringify(held) !== JSON.stringify(other[field]);
-  return Object.fromEntries(Object.entries(value).filter(isChanged));
+  const changed = Object.entries(value).filter(isChanged);
+  return Object.fromEntries(changed.map(([field, held]) => [field, differing(held, other[field])]));
 }
 
 function brief(value: unknown): string | null {
