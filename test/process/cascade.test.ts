@@ -7,7 +7,7 @@ const server = await startJudgingServer();
 afterAll(server.stop);
 
 // The usual judge passes every case. The cheap model is surest of the first, and wrong from the 60th.
-const caseIn = ({ messages }) => Number(/Case (\d+)/.exec(messages.at(-1).content)[1]);
+const caseIn = ({ messages }) => Number(/Case (\d+)/.exec(messages[1].content)[1]);
 const usage = { prompt_tokens: 1000, completion_tokens: 0 };
 server.model.script("usual", () => ({ usage, ...verdict({ right: 5 }) }));
 server.model.script("cheap", (body) => {
