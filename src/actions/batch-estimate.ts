@@ -6,13 +6,11 @@ import { criteriaLike, shapeItem } from "../engine/batches.ts";
 import { firstQuestion, type Question } from "../engine/cascade.ts";
 import type { Context } from "../engine/context.ts";
 import { firstChoices, type Planned, planEvaluation } from "../engine/plan.ts";
-import { rehearse } from "../engine/rehearse.ts";
-import { findEvaluator } from "../evaluators/registry.ts";
+import { rehearse, usualQuestion } from "../engine/rehearse.ts";
 import { requireFields } from "../evaluators/required-fields.ts";
 import type { ChatRequest } from "../models/calls.ts";
 import type { Candidate } from "../models/routing.ts";
 import { estimateTokens } from "../models/usage.ts";
-import { fill } from "../rubric/checklist.ts";
 import { DEFAULT_SUBJECT_TYPE } from "../store/subjects.ts";
 import type { Content } from "../subject/content.ts";
 
@@ -56,12 +54,10 @@ async function spendsOn(
   planned: Planned,
   subject: { type: string; id: string; content: Content },
 ): Promise<Spend[]> {
-  const { routing, evaluator: chosen } = planned.plan;
+  const { routing } = planned.plan;
   requireFields(planned.version.body, subject.content);
-  const evaluator = findEvaluator(chosen.name);
-  if (!evaluator) return [];
-  const version = fill(planned.version.body, subject.content.criteria);
-  const usual: Question = { evaluator, version, settings: chosen.settings };
+  const usual = usualQuestion(planned, subject.content);
+  if (!usual) return [];
 
   const spendOf = async (question: Question | undefined, models: Candidate[]): Promise<Spend[]> => {
     const calls = question?.evaluator.needs?.(question.version, question.settings).calls;
@@ -75,7 +71,7 @@ async function spendsOn(
   const { first } = routing;
   return [
     ...(await spendOf(usual, firstChoices(routing))),
-    ...(first ? await spendOf(firstQuestion(evaluator, first, usual), [first]) : []),
+    ...(first ? await spendOf(firstQuestion(usual.evaluator, first, usual), [first]) : []),
   ];
 }
 

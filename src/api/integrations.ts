@@ -66,3 +66,8 @@ export function isIssuedBy(noun: keyof typeof ISSUERS, kind: string): boolean {
 export function newSecret(): string {
   return `whsec_${randomHex(32)}`;
 }
+
+/** A new secret for a kind that has one, where it is the user's to choose. */
+export function newSecretFor(noun: keyof typeof ISSUERS, kind: string): string | undefined {
+  return kind === "otlp" || isIssuedBy(noun, kind) ? undefined : newSecret();
+}

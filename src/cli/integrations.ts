@@ -1,4 +1,4 @@
-import { isIssuedBy, type LastError, newSecret, type Requeued } from "../api/integrations.ts";
+import { isIssuedBy, type LastError, newSecretFor, type Requeued } from "../api/integrations.ts";
 import type { Sink } from "../api/sinks.ts";
 import type { Source } from "../api/sources.ts";
 import { route } from "../client/http.ts";
@@ -26,7 +26,7 @@ export async function readSecretOption(given: string | undefined): Promise<strin
 
 /** A new secret, for a kind whose secret is the user's to choose. */
 export function makeSecret(noun: Noun, kind: string): string | undefined {
-  if (!isIssuedBy(noun, kind)) return kind === "otlp" ? undefined : newSecret();
+  if (!isIssuedBy(noun, kind)) return newSecretFor(noun, kind);
   throw usageError(`This ${noun} needs the secret that ${kind} gave you.`, "Pass it as --secret.");
 }
 

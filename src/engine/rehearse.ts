@@ -11,14 +11,24 @@ import { loadPrompts } from "./prompts.ts";
 
 const NO_ANSWER = new JudgeFailure("rehearsal", "No model is called in a rehearsal.");
 
+/** How the plan's own judge is asked about a subject. Undefined if its evaluator is gone. */
+export function usualQuestion({ plan, version }: Planned, content: Content): Question | undefined {
+  const { name, settings } = plan.evaluator;
+  const evaluator = findEvaluator(name);
+  return evaluator && { evaluator, version: fill(version.body, content.criteria), settings };
+}
+
 /** The chat requests that judging would open with, found by running the evaluator itself. */
 export async function rehearse(
   ctx: Context,
-  { plan, version }: Planned,
+  planned: Planned,
   subject: { type: string; id: string; content: Content },
-  { evaluator = findEvaluator(plan.evaluator.name), ...otherwise }: Partial<Question> = {},
+  question?: Question,
 ): Promise<ChatRequest[]> {
   const { content, type, id } = subject;
+  const asked = question ?? usualQuestion(planned, content);
+  if (!asked) return [];
+  const { evaluator, ...about } = asked;
   const requests: ChatRequest[] = [];
   const chat = async ({ withLogprobs, ...request }: ChatRequest): Promise<never> => {
     // A server is taken to give logprobs until it has shown otherwise.
@@ -27,15 +37,13 @@ export async function rehearse(
     throw NO_ANSWER;
   };
   try {
-    await evaluator?.evaluate({
-      version: fill(version.body, content.criteria),
+    await evaluator.evaluate({
+      ...about,
       content,
       subject: { type, id },
-      settings: plan.evaluator.settings,
-      ...otherwise,
       nonce: freshNonce(content),
       rehearsal: true,
-      services: { chat, prompts: await loadPrompts(ctx, plan.prompts) },
+      services: { chat, prompts: await loadPrompts(ctx, planned.plan.prompts) },
     });
   } catch (error) {
     if (error !== NO_ANSWER) throw error;

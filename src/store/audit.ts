@@ -33,10 +33,12 @@ export async function writeAudited(
   action: string,
   target: string,
   details: Record<string, unknown> = {},
+  alongside: Write[] = [],
 ): Promise<boolean> {
   const [written] = await transact(store, [
     write,
     audited(store, action, target, details, { onlyIfChanged: true }),
+    ...alongside,
   ]);
   store.changed();
   return Boolean(written?.meta.changes);

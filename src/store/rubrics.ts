@@ -7,7 +7,7 @@ import { notFound } from "../core/errors.ts";
 import { hashOf } from "../core/hash.ts";
 import { newId, now } from "../core/ids.ts";
 import type { Rubric } from "../rubric/schema.ts";
-import { audited } from "./audit.ts";
+import { audited, writeAudited } from "./audit.ts";
 import { db, listed, transact } from "./connection.ts";
 import { pageByName } from "./paging.ts";
 import type { Store, StoreWithCaller } from "./store.ts";
@@ -172,12 +172,7 @@ export async function patchVersion(
   const patch = db(store).update(rubricVersions).set(change).where(unchanged);
   const details = { versionId: version.id, version: numberOf({ ...version, ...change }) };
   const action = `rubric.${VERBS[change.status]}`;
-  await transact(store, [
-    patch,
-    audited(store, action, rubric.key, details, { onlyIfChanged: true }),
-    nameAfterNewest(rubric.key),
-  ]);
-  store.changed();
+  await writeAudited(store, patch, action, rubric.key, details, [nameAfterNewest(rubric.key)]);
 }
 
 export function numberOf({ major, minor, patch }: VersionRow): string | null {

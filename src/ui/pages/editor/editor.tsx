@@ -10,7 +10,7 @@ import { nodes } from "../../../rubric/tree.ts";
 import { Outlet, TextArea } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Notice } from "../../components/notices.tsx";
-import { at, goTo, isScripted, page, unlessMissing, type View, withQuery } from "../../page.tsx";
+import { at, goTo, isScripted, page, type View, withQuery } from "../../page.tsx";
 import { yamlOf } from "../../yaml.ts";
 import { checkOf } from "./check.tsx";
 import { bodyOf, draftFrom } from "./draft.ts";
@@ -144,8 +144,7 @@ async function editorView(ctx: Context, state: State): Promise<View> {
 
 /** Saving replaces a key's open draft, so a key other than the one being edited must be unused. */
 async function requireOwnKey(ctx: Context, key: string, editing?: string): Promise<void> {
-  const other = key !== editing && (await unlessMissing(listVersions(ctx, key, { limit: 1 })));
-  if (!other || other.items[0]?.key !== key) return;
+  if (key === editing || !(await newestVersionId(ctx, key))) return;
   throw new AssayError(409, {
     code: "rubric_key_taken",
     message: `Another rubric has the key "${key}".`,

@@ -84,7 +84,7 @@ function differenceOf(
 
 function sideName({ key }: DriftReport, { from, to, value }: Side): string {
   if (key !== null) return `${key} ${value}`;
-  return `${day(from ?? 0)} to ${day(Date.parse(to ?? "") - 1)}`;
+  return `${day(from ?? 0)} to ${day(lastMoment(to) ?? 0)}`;
 }
 
 const SideCard: FC<{ report: DriftReport; side: Side; name: string }> = ({

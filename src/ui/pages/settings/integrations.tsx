@@ -1,11 +1,11 @@
 // What the pages of a source and of a sink have in common.
 import type { FC, PropsWithChildren } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
-import { type Changes, isIssuedBy, type LastError, newSecret } from "../../../api/integrations.ts";
+import { type Changes, type LastError, newSecretFor } from "../../../api/integrations.ts";
 import { canonicalJson } from "../../../core/hash.ts";
 import { defined } from "../../../core/values.ts";
 import { Code, Time } from "../../components/facts.tsx";
-import { ButtonLink, Outlet, TextArea } from "../../components/fields.tsx";
+import { ButtonLink, Input, Outlet, TextArea } from "../../components/fields.tsx";
 import { Card, Heading, Tabs } from "../../components/layout.tsx";
 import { Notice } from "../../components/notices.tsx";
 import { Listing, type Paged } from "../../components/table.tsx";
@@ -14,9 +14,7 @@ import { yamlOf } from "../../yaml.ts";
 
 /** A secret for a form that gave none, where it is the user's to choose. */
 export function secretFor(noun: "source" | "sink", form: Form): string | undefined {
-  const kind = form.text("kind");
-  const isOurs = !form.optional("secret") && kind !== "otlp" && !isIssuedBy(noun, kind);
-  return isOurs ? newSecret() : undefined;
+  return form.optional("secret") ? undefined : newSecretFor(noun, form.text("kind"));
 }
 
 export function madeSecretView(name: string, secret: string, next: string): View {
@@ -34,6 +32,10 @@ export function madeSecretView(name: string, secret: string, next: string): View
   );
   return { title: name, body };
 }
+
+export const NewSecretField: FC = () => (
+  <Input label="New secret" hint="Empty keeps the present one" name="secret" type="password" />
+);
 
 interface SettingsProps {
   action: string;

@@ -32,6 +32,7 @@ import {
   changesIn,
   LastErrorNotice,
   madeSecretView,
+  NewSecretField,
   RecentDeliveries,
   SettingsForm,
   secretFor,
@@ -180,12 +181,7 @@ export const sinkPages = [
           action={at`/settings/sinks/${name}`}
           settings={pick(sink, SinkConfig.keyof().options)}
         >
-          <Input
-            label="New secret"
-            hint="Empty keeps the present one"
-            name="secret"
-            type="password"
-          />
+          <NewSecretField />
         </SettingsForm>
         <RecentDeliveries url={url} page={deliveries} table={Deliveries} />
       </>

@@ -44,6 +44,7 @@ import {
   changesIn,
   LastErrorNotice,
   madeSecretView,
+  NewSecretField,
   RecentDeliveries,
   SettingsForm,
   secretFor,
@@ -166,9 +167,7 @@ const SourceSettings: FC<{ source: Source; isOpen?: boolean }> = ({ source, isOp
     settings={pick(source, SourceConfig.keyof().options)}
     isOpen={isOpen}
   >
-    {source.kind !== "otlp" && (
-      <Input label="New secret" hint="Empty keeps the present one" name="secret" type="password" />
-    )}
+    {source.kind !== "otlp" && <NewSecretField />}
     {source.kind === "openai" && <Input label="New API key" name="apiKey" type="password" />}
   </SettingsForm>
 );
