@@ -1,3 +1,4 @@
+import type { Proposal, ProposalRequest } from "../api/proposals.ts";
 import type {
   DiffQuery,
   PublishRequest,
@@ -27,6 +28,11 @@ export class Rubrics extends Resource {
   /** Saves the rubric as the open draft of its key. */
   create(rubric: RubricDefinition): Promise<SavedDraft> {
     return this.http.request("POST", "/v1/rubrics", { body: rubric });
+  }
+
+  /** Groups notes on bad outputs into failure modes, and gives a rubric for them. Stores nothing. */
+  propose(body: ProposalRequest): Promise<Proposal> {
+    return this.http.request("POST", "/v1/rubrics/propose", { body });
   }
 
   publish(ref: string, body: PublishRequest = {}): Promise<VersionSummary> {

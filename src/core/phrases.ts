@@ -19,6 +19,13 @@ export function shortened(text: string, most: number): string {
   return characters.length > most ? `${characters.slice(0, most).join("")}…` : text;
 }
 
+/** Keeps both ends of a long text, since a request is at one and its output at the other. */
+export function clipped(text: string | null | undefined, most: number): string {
+  const whole = text ?? "";
+  if (whole.length <= most) return whole;
+  return `${whole.slice(0, most / 2)} […] ${whole.slice(-most / 2)}`.toWellFormed();
+}
+
 /** 0.125 is "12.5%". */
 export function percentage(share: number): string {
   return `${(100 * share).toFixed(1)}%`;

@@ -6,6 +6,8 @@ import { isRecord } from "../core/values.ts";
 import type { Path } from "./findings.ts";
 import type { Rubric } from "./schema.ts";
 
+const MADE_KEY_LENGTH = 60;
+
 /** Lowercase words of any script, joined by hyphens. Empty when the text has no word. */
 export function slug(text: string): string {
   const words = text
@@ -14,6 +16,18 @@ export function slug(text: string): string {
     .toLowerCase()
     .match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu);
   return [...(words ?? []).join("-")].slice(0, LIMITS.keyLength).join("").replace(/-$/, "");
+}
+
+/** Makes keys from names, and never the same key twice. */
+export function keyMaker(): (name: string) => string {
+  const taken = new Set<string>();
+  return (name) => {
+    const stem = slug([...name].slice(0, MADE_KEY_LENGTH).join("")) || "criterion";
+    let key = stem;
+    for (let nth = 2; taken.has(key); nth++) key = `${stem}-${nth}`;
+    taken.add(key);
+    return key;
+  };
 }
 
 export function rubricKey({ key, name }: Pick<Rubric, "key" | "name">): string {

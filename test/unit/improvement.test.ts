@@ -2,7 +2,7 @@ import { mean } from "simple-statistics";
 import { describe, expect, it } from "vitest";
 import { adoption, cutoffChanges, recordedJudges } from "../../bench/support/improvement.ts";
 import { render } from "../../src/evaluators/prompting/render.ts";
-import { usableGuidelines } from "../../src/rubric/guidelines.ts";
+import { usableGuidelines } from "../../src/rubric/own-words.ts";
 import { calibrate } from "../../src/stats/calibration.ts";
 import { decide, shortageOf } from "../../src/stats/improvement.ts";
 import { seededRandom } from "../../src/stats/random.ts";

@@ -180,6 +180,7 @@ const ASKS: Record<string, Ask[]> = Object.fromEntries([
     "POST /v1/rubrics/{ref}/alignment",
   ),
   ...each({ params: { name: "gate" } }, "GET /v1/tests/{name}"),
+  ...each({}, "GET /v1/recent-outputs"),
   ...each({}, "page /", "GET /v1/overview", "GET /v1/tasks", "page /review"),
   ...each(
     {},

@@ -20,6 +20,8 @@ import { describeProblems, EXIT, type ExitCode } from "../errors.ts";
 import { readDocument } from "../files.ts";
 import { rubricLabel } from "../judging/verdict.ts";
 import { choice, encodingOption } from "../options.ts";
+import { importCommand, proposeCommand } from "../proposals/drafts.ts";
+import { markCommand } from "../proposals/mark.ts";
 import {
   diffArguments,
   isRubricFile,
@@ -30,7 +32,7 @@ import {
 import { fields, minute, paint, sections, table, tableOf, wrap } from "../terminal/text.ts";
 import { evaluateCommand } from "./evaluate.ts";
 
-const rubric = new Command("rubric").description("Check, publish and inspect rubrics");
+const rubric = new Command("rubric").description("Start, check, publish and inspect rubrics");
 
 rubric.command("list").description("List the rubrics").handle(list);
 rubric
@@ -71,7 +73,9 @@ rubric
   .command("retire <ref>")
   .description("Retire a version; its evaluations stay valid")
   .handle(retire);
-rubric.addCommand(evaluateCommand());
+for (const make of [markCommand, proposeCommand, importCommand, evaluateCommand]) {
+  rubric.addCommand(make());
+}
 
 export default rubric;
 

@@ -10,6 +10,7 @@ import { keyRoutes } from "./keys.ts";
 import { mcpRoutes } from "./mcp.ts";
 import { modelRoutes } from "./models.ts";
 import { promptRoutes } from "./prompts.ts";
+import { proposalRoutes } from "./proposals.ts";
 import { rubricRoutes } from "./rubrics.ts";
 import { runRoutes } from "./runs.ts";
 import { selfCheckRoutes } from "./self-check.ts";
@@ -26,6 +27,7 @@ import { transferRoutes } from "./transfer.ts";
 export const routes: Route[] = [
   ...serviceRoutes,
   ...rubricRoutes,
+  ...proposalRoutes,
   ...evaluationRoutes,
   ...subjectRoutes,
   ...batchRoutes,

@@ -4,24 +4,23 @@ import type { CalibrationPair } from "../../../api/calibration.ts";
 import type { Evaluation } from "../../../api/evaluations.ts";
 import { AssayError, JudgeFailure } from "../../../core/errors.ts";
 import { LIMITS } from "../../../core/limits.ts";
+import { clipped } from "../../../core/phrases.ts";
 import type { Context } from "../../../engine/context.ts";
 import { modelLeaves } from "../../../evaluators/model-leaves.ts";
 import type { Plan } from "../../../evaluators/plan.ts";
 import { render } from "../../../evaluators/prompting/render.ts";
-import { parseObject, valuesOf } from "../../../evaluators/reply/json.ts";
+import { valuesOf } from "../../../evaluators/reply/json.ts";
 import type { ChatRequest } from "../../../models/calls.ts";
-import { openModelClient } from "../../../models/client.ts";
-import { route } from "../../../models/router.ts";
 import type { Candidate } from "../../../models/routing.ts";
 import { isAnswered } from "../../../rubric/answers.ts";
 import { bothWays } from "../../../rubric/corrections.ts";
-import { usableGuidelines } from "../../../rubric/guidelines.ts";
+import { usableGuidelines } from "../../../rubric/own-words.ts";
 import type { Answer } from "../../../rubric/result.ts";
 import { peoplePass } from "../../../stats/confusion.ts";
 import { findEvaluation } from "../../../store/history/evaluations.ts";
 import { evaluationView } from "../../../store/history/views.ts";
-import { modelProfiles } from "../../../store/models.ts";
 import { fence, freshNonce, renderContent } from "../../../subject/message.ts";
+import { chatModels, openWriter } from "../../writer.ts";
 import { passingUnder } from "../pairs.ts";
 import type { Lesson } from "./candidates.ts";
 
@@ -30,15 +29,12 @@ const MISTAKES = { read: 40, shown: 8 };
 const CHARACTERS = { subject: 1200, remark: 300 };
 const ANSWERS_SHOWN = 4;
 const WORDS_EACH = 30;
-/** A caller waits for the call, and Node's fetch gives up on a reply after five minutes. */
-export const WRITING_MS = 280_000;
 
 /** The judge's own chat model, or else the one that an evaluation gets by default. */
 export async function writersFor(ctx: Context, { routing }: Plan): Promise<Candidate[]> {
   if (routing.chat.length > 0) return routing.chat;
-  const catalog = { profiles: await modelProfiles(ctx), secrets: ctx.secrets };
   try {
-    return route({ ...catalog, need: "chat", settings: {}, judgeModels: [] }).chat;
+    return await chatModels(ctx);
   } catch (error) {
     if (error instanceof AssayError) return [];
     throw error;
@@ -48,13 +44,6 @@ export async function writersFor(ctx: Context, { routing }: Plan): Promise<Candi
 /** They go first, where no delimiters of the template's own can be in force. */
 export function withGuidelines(template: string, guidelines: string[]): string {
   return `${render(wording, { given: { guidelines } })}\n\n${template}`;
-}
-
-/** Keeps both ends, since the request is at one and the output at the other. */
-function clipped(text: string | null | undefined, most: number): string {
-  const whole = text ?? "";
-  if (whole.length <= most) return whole;
-  return `${whole.slice(0, most / 2)} […] ${whole.slice(-most / 2)}`.toWellFormed();
 }
 
 const said = ({ notApplicable, level, value }: Answer): string =>
@@ -127,12 +116,6 @@ function requestFor({ planned: { version } }: Lesson, cases: string[]): ChatRequ
   };
 }
 
-function linesIn(reply: string): unknown[] {
-  const text = reply.split("</think>").at(-1) ?? "";
-  const start = text.indexOf("{");
-  return start < 0 ? [] : valuesOf(parseObject(text, start).object, "guidelines").flat();
-}
-
 interface Written {
   guidelines: string[];
   usage: Evaluation["usage"];
@@ -140,7 +123,6 @@ interface Written {
   fault?: string;
 }
 
-/** One call, within the model's limits. It is not stored, since it shows subjects and rationales. */
 export async function writeGuidelines(ctx: Context, lesson: Lesson): Promise<Written> {
   const { plan } = lesson.planned;
   const worst = bothWays(lesson.mistakes).slice(0, MISTAKES.read);
@@ -148,16 +130,9 @@ export async function writeGuidelines(ctx: Context, lesson: Lesson): Promise<Wri
     .filter((one) => one !== undefined)
     .sort((a, b) => Number(b.hasReason) - Number(a.hasReason))
     .slice(0, MISTAKES.shown);
-  const client = openModelClient({
-    routing: { chat: await writersFor(ctx, plan), decision: [], panel: [] },
-    secrets: ctx.secrets,
-    limiters: ctx.limiters,
-    settings: { timeoutMs: WRITING_MS },
-    endsAt: Date.now() + WRITING_MS,
-  });
+  const writer = openWriter(ctx, await writersFor(ctx, plan));
   const spent = (guidelines: string[], fault?: string): Written => {
-    const { calls, inputTokens, outputTokens, cost } = client.report().usage;
-    return { guidelines, fault, usage: { calls, inputTokens, outputTokens, cost } };
+    return { guidelines, fault, usage: writer.spent().usage };
   };
   if (cases.length === 0) return spent([], "The mistakes have been erased.");
   const request = requestFor(
@@ -165,12 +140,8 @@ export async function writeGuidelines(ctx: Context, lesson: Lesson): Promise<Wri
     cases.map(({ text }) => text),
   );
   try {
-    let reply = await client.services.chat(request);
-    // A model that has been seen to reason gets room for it from then on.
-    if (reply.truncated && reply.reasoned) reply = await client.services.chat(request);
-    if (reply.truncated) return spent([], "The model's reply was cut off.");
     const kept = usableGuidelines(
-      linesIn(reply.text),
+      valuesOf(await writer.ask(request), "guidelines").flat(),
       cases.flatMap(({ sources }) => sources),
     );
     if (kept.length > 0) return spent(kept);

@@ -18,12 +18,12 @@ import {
   type Trial,
 } from "../../../store/improvements.ts";
 import { versionBody } from "../../../store/rubrics.ts";
+import { WRITING_MS } from "../../writer.ts";
 import { readLabels } from "../labels.ts";
 import { agrees, widestFirst } from "../pairs.ts";
 import { writeCandidates } from "./candidates.ts";
 import { namingPrompt, refOf, saveWinner } from "./draft.ts";
 import { readVerdictsOf } from "./evidence.ts";
-import { WRITING_MS } from "./guidelines.ts";
 import { comparisonsOn, prepare } from "./plan.ts";
 import { itemsOf, readContents } from "./subjects.ts";
 import { batchesOf, totalOf, viewOf } from "./view.ts";
