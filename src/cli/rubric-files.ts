@@ -9,8 +9,9 @@ import {
 } from "../api/rubrics.ts";
 import type { AssayClient } from "../client/client.ts";
 import { AuthError, ConflictError, NotFoundError } from "../client/errors.ts";
+import type { MappingHint } from "../files/advice.ts";
 import type { Document } from "../files/document.ts";
-import { type Coverage, checkFields, type MappingHint } from "../files/subject-columns.ts";
+import { type Coverage, checkFields } from "../files/subject-columns.ts";
 import { type Diff, diffRubrics } from "../rubric/diff.ts";
 import { rubricKey } from "../rubric/names.ts";
 import { checkRubric, parseRubric } from "../rubric/parse.ts";

@@ -1,6 +1,7 @@
 import { inputError } from "../core/errors.ts";
 import { didYouMean, parsePath } from "../core/shapes.ts";
 import { isRecord, looseName } from "../core/values.ts";
+import { type Advice, FLAGS } from "./advice.ts";
 import { type Grid, headerKey, isBlank } from "./grid.ts";
 import { structureIn } from "./literals.ts";
 
@@ -22,6 +23,7 @@ export interface ColumnOptions<Name extends string> {
    * name, and an empty header says that the file has no such column.
    */
   mapping?: Record<string, string | undefined>;
+  advice?: Advice;
 }
 
 export interface Matched {
@@ -52,7 +54,7 @@ export function listHeaders(headers: readonly string[]): string {
 export function matchColumns(
   file: string,
   grid: Grid,
-  { columns, mapping = {} }: ColumnOptions<string>,
+  { columns, mapping = {}, advice = FLAGS }: ColumnOptions<string>,
 ): Matched {
   const { headers, records } = grid;
   const keys = headers.map(headerKey);
@@ -75,10 +77,10 @@ export function matchColumns(
     }
     positions.set(name, [position]);
   };
-  const missing = (header: string, advice: string): Error =>
+  const missing = (header: string, next: string): Error =>
     inputError(
       `${file} has no column "${header}".${didYouMean(header, headers)}`,
-      `Its columns are: ${listHeaders(headers)}.${advice}`,
+      `Its columns are: ${listHeaders(headers)}.${next}`,
     );
 
   const names = Object.keys(columns);
@@ -104,7 +106,7 @@ export function matchColumns(
     const position = (standIns === "never" ? undefined : found.find(isFilled)) ?? found[0];
     if (position !== undefined) take(name, position);
     if (required && !positions.has(name)) {
-      throw missing(name, ` Choose one with --column ${name}=HEADER.`);
+      throw missing(name, ` ${advice.chooseColumn(name)}`);
     }
   }
   // Stand-ins are taken last, so that no column loses its own header to another's stand-ins.
@@ -165,4 +167,27 @@ function follow(value: unknown, [step, ...rest]: string[]): unknown {
   if (step !== "*") return /^-?\d+$/.test(step) ? follow(parent.at(Number(step)), rest) : undefined;
   const gathered = parent.map((item) => follow(item, rest)).filter((item) => item !== undefined);
   return gathered.length > 0 || parent.length === 0 ? gathered : undefined;
+}
+
+const PATHS = { rows: 20, steps: 6, most: 100 };
+
+/** Dotted paths to what the first rows' cells hold, for a person to choose from. */
+export function pathsIn({ headers, records }: Grid): string[] {
+  const paths = new Set<string>();
+  const enter = (path: string, value: unknown, steps: number): void => {
+    const inner = Array.isArray(value)
+      ? Object.entries({ 0: value[0], ...(value.length > 1 && { "-1": value.at(-1) }) })
+      : Object.entries(isRecord(value) ? value : {});
+    for (const [step, item] of steps > 0 ? inner : []) {
+      if (item == null || /[.[\]]/.test(step) || paths.size >= PATHS.most) continue;
+      paths.add(`${path}.${step}`);
+      enter(`${path}.${step}`, item, steps - 1);
+    }
+  };
+  for (const { cells } of records.slice(0, PATHS.rows)) {
+    for (const [at, header] of headers.entries()) {
+      if (header) enter(header, opened(cells[at]), PATHS.steps);
+    }
+  }
+  return [...paths];
 }

@@ -6,7 +6,9 @@ import {
   headerRows,
   holdsData,
   likeliest,
+  ROOMY,
   ROWS_ABOVE_HEADER,
+  requireRoom,
 } from "./grid.ts";
 import { lineFinder, syntaxError } from "./text.ts";
 
@@ -19,7 +21,12 @@ interface Layout extends HeaderRow {
 }
 
 /** CSV or TSV. `known` holds the keys by which the header row is told from a title. */
-export function parseDelimited(source: string, name: string, known: Set<string>): Grid {
+export function parseDelimited(
+  source: string,
+  name: string,
+  known: Set<string>,
+  bounds = ROOMY,
+): Grid {
   // Excel's first line `sep=;` is blanked, not removed, so that the lines keep their numbers.
   const [directive = "", stated] =
     /^"?sep=(.)"?[,;\t]*$/im.exec(source.split("\n", 1)[0] ?? "") ?? [];
@@ -52,7 +59,7 @@ export function parseDelimited(source: string, name: string, known: Set<string>)
         const hint = `A cell that holds ${JSON.stringify(layout.separator)} needs "quotes" right around it.`;
         throw syntaxError(name, line, cause, hint);
       }
-      records.push({ line, cells: data });
+      requireRoom(name, records.push({ line, cells: data }), bounds);
     },
   });
   return { headers: header.map(bareHeader), records, isTyped: false };

@@ -1,3 +1,6 @@
+import { inputError } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
+import { count } from "../core/phrases.ts";
 import { looseName } from "../core/values.ts";
 
 /** A file's cells under their headers, before any is given a meaning. */
@@ -7,6 +10,29 @@ export interface Grid {
   records: { readonly line: number; cells: unknown[]; fault?: string }[];
   /** Whether the format tells a list or a number from text, as JSON does and CSV does not. */
   isTyped: boolean;
+  /** The sheet that it is, of a workbook. */
+  sheet?: string;
+}
+
+/** How much a reader takes on. A Worker has far less memory than a terminal. */
+export interface Bounds {
+  rows: number;
+  unpackedBytes: number;
+  workbookCells: number;
+  /** What to do with a file that is past them. */
+  hint?: string;
+}
+
+export const ROOMY: Bounds = {
+  rows: Number.POSITIVE_INFINITY,
+  unpackedBytes: LIMITS.fileBytes,
+  workbookCells: LIMITS.workbookCells,
+};
+
+/** Readers ask as they go, so that the rows past the limit are never held. */
+export function requireRoom(name: string, rows: number, bounds: Bounds): void {
+  if (rows <= bounds.rows) return;
+  throw inputError(`${name} has more than the limit of ${count(bounds.rows, "row")}.`, bounds.hint);
 }
 
 /** A cell whose value the spreadsheet lost. Its row is refused only if that column is read. */

@@ -1,7 +1,8 @@
 import { BatchItem } from "../api/batches.ts";
 import type { RefOrRubric } from "../api/rubrics.ts";
-import { AssayError, inputError } from "../core/errors.ts";
+import { AssayError, inputError, type Problem } from "../core/errors.ts";
 import { structureOf } from "../core/json.ts";
+import { LIMITS } from "../core/limits.ts";
 import { parseOrRefuse } from "../core/shapes.ts";
 import { defined, isRecord, looseName } from "../core/values.ts";
 import { CHECKLIST, CRITERIA_FIELD } from "../rubric/checklist.ts";
@@ -11,7 +12,7 @@ import { shapeInline } from "../subject/shape.ts";
 import { listHeaders } from "./columns.ts";
 import { CRITERIA_COLUMNS, CriteriaReader } from "./criteria.ts";
 import { isBlank } from "./grid.ts";
-import { asFlag, type Coverage, SUBJECT_COLUMNS } from "./subject-columns.ts";
+import { type Coverage, SUBJECT_COLUMNS } from "./subject-columns.ts";
 import { SubjectReader } from "./subjects.ts";
 import type { Row, Table } from "./table.ts";
 import { placeIn } from "./text.ts";
@@ -30,7 +31,7 @@ type Name = keyof typeof ITEM_COLUMNS;
 
 const JUDGED: Name[] = ["output", "answer", "messages", "subject", "text", "data"];
 
-type FileItem = BatchItem & { subject?: Subject };
+export type FileItem = BatchItem & { subject?: Subject };
 
 export interface ItemOptions {
   extraColumns: boolean;
@@ -47,6 +48,8 @@ function isChecklist(rubric?: RefOrRubric): boolean {
 
 interface BatchFile {
   items: FileItem[];
+  /** The bad rows, with `skipBadRows`. */
+  skipped: Problem[];
   coverage: Coverage;
   /** The file and line of an item. */
   placeOf(index: number): string;
@@ -71,19 +74,20 @@ export function itemsIn(
       : "";
     throw inputError(
       `${table.name} has no column "output".`,
-      `Its columns are: ${listHeaders(table.headers)}. Choose one with --column output=HEADER.${orElse}`,
+      `Its columns are: ${listHeaders(table.headers)}. ${table.advice.chooseColumn("output")}${orElse}`,
     );
   }
   const needsCriteria = isChecklist(options.rubric);
   if (needsCriteria && !table.fills("criteria")) {
     throw inputError(
       `The rubric takes its criteria from each row, and ${table.name} has no column "criteria".`,
-      `Its columns are: ${listHeaders(table.headers)}. Choose one with --column criteria=HEADER.`,
+      `Its columns are: ${listHeaders(table.headers)}. ${table.advice.chooseColumn("criteria")}`,
     );
   }
   const own = new CriteriaReader(table, needsCriteria);
   const reader = new SubjectReader(table, [...Object.keys(CONTENT_COLUMNS), ...own.unread]);
   const rows: Row<Name>[] = [];
+  const skipped: Problem[] = [];
   const items = table.map((row) => {
     try {
       const item = itemOf(table, reader, own, row, options.extraColumns);
@@ -94,11 +98,16 @@ export function itemsIn(
       return [item];
     } catch (error) {
       if (!(options.skipBadRows && error instanceof AssayError)) throw error;
-      note(`Skipped ${placeIn(table.name, row.line)}: ${error.message}`);
+      skipped.push({ path: placeIn(table.name, row.line), message: error.message });
       return [];
     }
   });
-  if (rows.length === 0) throw inputError(`${table.name} has no row that can be judged.`);
+  if (rows.length === 0)
+    throw inputError(
+      `${table.name} has no row that can be judged.`,
+      undefined,
+      skipped.slice(0, LIMITS.problemsShown),
+    );
   const [seen, unseen] = [reader.describeSeen(), reader.describeUnseen()];
   if (seen) note(`The judge sees: ${seen}.`);
   if (own.isUsed)
@@ -107,11 +116,12 @@ export function itemsIn(
   if (!own.isUsed && table.fills("criteria")) {
     const header = table.headerOf("criteria") ?? "";
     note(
-      `"${header}" has no points. To judge each row by its sentences too, add ${asFlag("criteria", header)}.`,
+      `"${header}" has no points. To judge each row by its sentences too, use ${table.advice.column("criteria", header)}.`,
     );
   }
   return {
     items: items.flat(),
+    skipped,
     coverage: reader.coverage(),
     placeOf: (index) => placeIn(table.name, rows[index]?.line ?? 0),
   };
@@ -154,7 +164,7 @@ function itemOf(
   };
   if (!BatchItem.shape.metadata.safeParse(metadata).success && extraColumns) {
     throw inputError(
-      "Its other columns are too large to keep as metadata. Add --no-extra-columns.",
+      `Its other columns are too large to keep as metadata. ${table.advice.dropExtraColumns}`,
     );
   }
   const item = {

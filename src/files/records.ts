@@ -3,7 +3,7 @@ import { LIMITS } from "../core/limits.ts";
 import { isRecord } from "../core/values.ts";
 import { readMessage } from "../subject/conversation/message.ts";
 import { isYamlName, parseDocument, withinDepth } from "./document.ts";
-import { type Grid, headerKey } from "./grid.ts";
+import { type Bounds, type Grid, headerKey, requireRoom } from "./grid.ts";
 import { parseJson, withoutNotFinite } from "./json.ts";
 import { placeIn, syntaxError } from "./text.ts";
 
@@ -18,7 +18,7 @@ interface Item {
 const MOST_UNREADABLE_LINES = 1000;
 
 /** JSON Lines, or a list in JSON or YAML. The headers are the fields of all its objects. */
-export function parseRecords(text: string, name: string, known: Set<string>): Grid {
+export function parseRecords(text: string, name: string, known: Set<string>, bounds: Bounds): Grid {
   const isLines = /\.(jsonl|ndjson)$/i.test(name)
     ? !/^\s*(\[|\{\s*\n)/.test(text)
     : !isYamlName(name) && /^\s*\{.*\}[ \t,]*\n\s*\S/.test(text);
@@ -35,7 +35,8 @@ export function parseRecords(text: string, name: string, known: Set<string>): Gr
     }
     return positions.get(key) ?? 0;
   };
-  const items = isLines ? itemsOfLines(text, name) : itemsOfList(text, name, known);
+  const items = isLines ? itemsOfLines(text, name, bounds) : itemsOfList(text, name, known);
+  requireRoom(name, items.length, bounds);
   const records = items.map(({ value, fault, line }) => {
     if (!isRecord(value)) fault ??= "A row must be an object with fields.";
     const cells: unknown[] = [];
@@ -57,11 +58,12 @@ export function parseRecords(text: string, name: string, known: Set<string>): Gr
   return { headers, records, isTyped: true };
 }
 
-function itemsOfLines(text: string, name: string): Item[] {
-  let unreadable = 0;
+function itemsOfLines(text: string, name: string, bounds: Bounds): Item[] {
+  let [rows, unreadable] = [0, 0];
   return text.split("\n").flatMap((written, index): Item | Item[] => {
     const json = written.trim().replace(/,$/, "");
     if (/^($|#|\/\/)/.test(json)) return [];
+    requireRoom(name, ++rows, bounds);
     const line = (): number => index + 1;
     try {
       return {

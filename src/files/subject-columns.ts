@@ -4,6 +4,7 @@ import { looseName } from "../core/values.ts";
 import { referencedPath } from "../rubric/rule.ts";
 import { pathsOf, type Rubric } from "../rubric/schema.ts";
 import { leaves } from "../rubric/tree.ts";
+import { FLAGS, type MappingHint } from "./advice.ts";
 import type { Column } from "./columns.ts";
 import { isDirective } from "./grid.ts";
 import type { Table } from "./table.ts";
@@ -129,12 +130,6 @@ export function refuseTwoOutputs(table: Table<string>, judged: string, say: Mapp
   );
 }
 
-/** Spells out how to map a column to a header, for an error's hint. */
-export type MappingHint = (column: string, header: string) => string;
-
-export const asFlag: MappingHint = (column, header) =>
-  `--column ${column}=${/^[\w.-]*$/.test(header) ? header : JSON.stringify(header)}`;
-
 /** Which fields a file's rows gave the judge, and which columns it did not see. */
 export interface Coverage {
   name: string;
@@ -165,7 +160,7 @@ export function checkFields(
   rubric: Rubric,
   { name, gives, rulesOut, unseen }: Coverage,
   note: (text: string) => void,
-  say: MappingHint = asFlag,
+  say: MappingHint = FLAGS.column,
 ): void {
   for (const field of fieldsRead(rubric)) {
     if (gives(field) || rulesOut(field)) continue;

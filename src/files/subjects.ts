@@ -5,17 +5,12 @@ import { defined, isRecord, looseName, numberFrom } from "../core/values.ts";
 import type { Subject } from "../subject/content.ts";
 import { readConversation, readTurns } from "../subject/conversation/read.ts";
 import { replyIn } from "../subject/view.ts";
+import type { MappingHint } from "./advice.ts";
 import { listHeaders } from "./columns.ts";
 import { isBlank, isDirective } from "./grid.ts";
 import { structureIn } from "./literals.ts";
 import { failedReply, failureIn, outcomeIn } from "./replies.ts";
-import {
-  asFlag,
-  type Coverage,
-  type MappingHint,
-  refuseMistyped,
-  refuseTwoOutputs,
-} from "./subject-columns.ts";
+import { type Coverage, refuseMistyped, refuseTwoOutputs } from "./subject-columns.ts";
 import type { Row, Table } from "./table.ts";
 
 // A table's rows as subjects. Batches, suites, labels and pairs all read them here, so that the
@@ -94,7 +89,7 @@ export class SubjectReader {
   constructor(
     table: Table<string>,
     columns: readonly string[],
-    say: MappingHint = asFlag,
+    say: MappingHint = table.advice.column,
     isProduced = false,
   ) {
     this.#table = table;

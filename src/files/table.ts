@@ -1,14 +1,15 @@
 import { AssayError, inputError, type Problem } from "../core/errors.ts";
 import { count } from "../core/phrases.ts";
+import { type Advice, FLAGS } from "./advice.ts";
 import { type ColumnOptions, knownHeaders, type Matched, matchColumns } from "./columns.ts";
 import { parseDelimited } from "./delimited.ts";
 import { isYamlName } from "./document.ts";
-import { countFilled, type Grid, isBlank, SpoiltCell } from "./grid.ts";
+import { type Bounds, countFilled, type Grid, isBlank, ROOMY, SpoiltCell } from "./grid.ts";
 import { numberReader } from "./numbers.ts";
 import { parseRecords } from "./records.ts";
 import { faultSummaryRows } from "./summary-rows.ts";
 import { decodeText, placeIn, unfenced } from "./text.ts";
-import { isWorkbookName, parseWorkbook } from "./workbook.ts";
+import { gridOfSheet, isWorkbookName, sheetsIn } from "./workbook.ts";
 
 /** How a file was saved, where the user has to say. */
 export interface Saved {
@@ -17,7 +18,7 @@ export interface Saved {
   sheet?: string;
 }
 
-export type TableOptions<Name extends string> = ColumnOptions<Name> & Saved;
+export type TableOptions<Name extends string> = ColumnOptions<Name> & Saved & { bounds?: Bounds };
 
 export interface Row<Name extends string> {
   /** Where the row starts in its file. */
@@ -40,6 +41,7 @@ export interface Row<Name extends string> {
 
 export interface Table<Name extends string> {
   name: string;
+  advice: Advice;
   headers: string[];
   /** Whether the format tells a list or a number from text, as JSON does and CSV does not. */
   isTyped: boolean;
@@ -74,8 +76,53 @@ export async function parseTable<Name extends string>(
   name: string,
   options: TableOptions<Name>,
 ): Promise<Table<Name>> {
-  const grid = await gridOf(bytes, name, options);
-  if (!grid?.records.length) throw inputError(`${name} has no rows.`);
+  const file = await openTable(bytes, name, options);
+  return tableOf(file.gridOf(options), name, options);
+}
+
+/** A file that has been unpacked or decoded. */
+interface OpenTable {
+  /** A workbook's sheets that hold anything. */
+  sheets: string[];
+  gridOf(options: TableOptions<string>): Grid;
+}
+
+/** The first step of `parseTable`, for a form that offers the sheets and headers even if the next fails. */
+export async function openTable(
+  bytes: Uint8Array,
+  name: string,
+  {
+    encoding = "utf-8",
+    advice,
+    bounds = ROOMY,
+  }: Pick<TableOptions<string>, "encoding" | "advice" | "bounds">,
+): Promise<OpenTable> {
+  const withRows = (grid?: Grid): Grid => {
+    if (grid?.records.length) return grid;
+    throw inputError(`${name} has no rows.`);
+  };
+  if (isWorkbookName(name)) {
+    const all = await sheetsIn(bytes, name, bounds);
+    return {
+      sheets: all.flatMap(({ sheet, rows }) => (rows.some(countFilled) ? sheet : [])),
+      gridOf: (options) => withRows(gridOfSheet(all, name, knownHeaders(options), options)),
+    };
+  }
+  const text = unfenced(decodeText(bytes, name, encoding, advice));
+  const parse = holdsRecords(text, name) ? parseRecords : parseDelimited;
+  return {
+    sheets: [],
+    gridOf: (options) =>
+      withRows(text.trim() ? parse(text, name, knownHeaders(options), bounds) : undefined),
+  };
+}
+
+/** The last step of `parseTable`. */
+export function tableOf<Name extends string>(
+  grid: Grid,
+  name: string,
+  options: ColumnOptions<Name>,
+): Table<Name> {
   faultSummaryRows(grid);
   const headers = [...grid.headers];
   const matched = matchColumns(name, grid, options);
@@ -87,6 +134,7 @@ export async function parseTable<Name extends string>(
     among.some((at) => !isBlank(cells[at]));
   return {
     name,
+    advice: options.advice ?? FLAGS,
     headers,
     isTyped: grid.isTyped,
     unused: labels.filter(
@@ -122,18 +170,6 @@ export async function parseTable<Name extends string>(
       throw inputError(`${name} has ${count(bad, "bad row")}.`, undefined, problems);
     },
   };
-}
-
-async function gridOf(
-  bytes: Uint8Array,
-  name: string,
-  options: TableOptions<string>,
-): Promise<Grid | undefined> {
-  const known = knownHeaders(options);
-  if (isWorkbookName(name)) return parseWorkbook(bytes, name, known, options.sheet);
-  const text = unfenced(decodeText(bytes, name, options.encoding ?? "utf-8"));
-  const parse = holdsRecords(text, name) ? parseRecords : parseDelimited;
-  return text.trim() ? parse(text, name, known) : undefined;
 }
 
 function holdsRecords(text: string, name: string): boolean {

@@ -1,11 +1,10 @@
 import { TextDecoder } from "@exodus/bytes/encoding.js";
 import { type AssayError, inputError } from "../core/errors.ts";
+import { FLAGS } from "./advice.ts";
 
 // Uses a library's decoder, since some releases of Node read windows-1252 as Latin-1.
 
-const NAME_IT =
-  'Add --encoding windows-1252 for Excel\'s plain CSV, or --encoding utf-16 for its "Unicode Text" and for PowerShell. ' +
-  'Or save it as UTF-8, which a spreadsheet calls "CSV UTF-8".';
+const OR_SAVE_IT = 'Or save it as UTF-8, which a spreadsheet calls "CSV UTF-8".';
 /** What to do with a file that is not text, by the ending of its name. */
 const ADVICE: [ending: RegExp, advice: string][] = [
   [/\.xls[xm]$/i, "A workbook is read only as a table of rows, as by `assay batch`."],
@@ -16,11 +15,16 @@ const ADVICE: [ending: RegExp, advice: string][] = [
 
 /**
  * A file's text, with lines that end in \n whichever system saved it. Without `encoding` the file
- * must be UTF-8, and a refusal does not offer `--encoding`.
+ * must be UTF-8, and a refusal does not offer to choose one.
  */
-export function decodeText(bytes: Uint8Array, name: string, encoding?: string): string {
+export function decodeText(
+  bytes: Uint8Array,
+  name: string,
+  encoding?: string,
+  { chooseEncoding, chooseUtf16 } = FLAGS,
+): string {
   const decoder = new TextDecoder(encoding, { fatal: true });
-  const general = encoding ? NAME_IT : "Save it as UTF-8.";
+  const general = encoding ? `${chooseEncoding} ${OR_SAVE_IT}` : "Save it as UTF-8.";
   const [, advice] = ADVICE.find(([ending]) => ending.test(name)) ?? [];
   const cause = `${name} is not ${decoder.encoding.toUpperCase()} text`;
   let text: string;
@@ -31,7 +35,7 @@ export function decodeText(bytes: Uint8Array, name: string, encoding?: string): 
   }
   if (text.includes("\0")) {
     const line = lineFinder(text)(text.indexOf("\0"));
-    const hint = `Remove it. If the file is UTF-16, ${encoding ? "add --encoding utf-16" : "save it as UTF-8"}.`;
+    const hint = `Remove it. If the file is UTF-16, ${encoding ? chooseUtf16 : "save it as UTF-8"}.`;
     throw inputError(`${cause}: line ${line} holds a NUL character.`, advice ?? hint);
   }
   // A lone CR ends lines only where the first line ends so. Elsewhere it is part of the text.

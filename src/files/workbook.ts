@@ -1,17 +1,20 @@
 import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
 import readWorkbook from "read-excel-file/universal";
 import { AssayError, inputError } from "../core/errors.ts";
-import { LIMITS } from "../core/limits.ts";
 import { didYouMean } from "../core/shapes.ts";
 import { looseName } from "../core/values.ts";
+import { type Advice, FLAGS } from "./advice.ts";
 import {
+  type Bounds,
   countFilled,
   type Grid,
   type HeaderRow,
   headerRows,
   holdsData,
   likeliest,
+  ROOMY,
   ROWS_ABOVE_HEADER,
+  requireRoom,
   SpoiltCell,
 } from "./grid.ts";
 
@@ -27,14 +30,23 @@ export function isWorkbookName(name: string): boolean {
   return /\.xls[xm]$/i.test(name);
 }
 
+interface Sheet {
+  sheet: string;
+  rows: (string | SpoiltCell)[][];
+}
+
 /** The sheet that is named, or else the one with known headers. A row's line is its number. */
-export async function parseWorkbook(
-  bytes: Uint8Array,
+export function gridOfSheet(
+  all: Sheet[],
   name: string,
   known: Set<string>,
-  wanted?: string,
-): Promise<Grid> {
-  const sheets = (await sheetsIn(bytes, name)).flatMap(({ sheet, rows }) => {
+  {
+    sheet: wanted,
+    advice = FLAGS,
+    bounds = ROOMY,
+  }: { sheet?: string; advice?: Advice; bounds?: Bounds },
+): Grid {
+  const sheets = all.flatMap(({ sheet, rows }) => {
     const top = rows.slice(0, ROWS_ABOVE_HEADER).map((row) => row.map(headerText));
     const found = likeliest(headerRows(top, known));
     return found ? { ...found, sheet, rows } : [];
@@ -54,25 +66,24 @@ export async function parseWorkbook(
   }
   if (another) {
     const cause = `${name} has a table on each of the sheets ${fitting.map(({ sheet }) => sheet).join(", ")}.`;
-    throw inputError(cause, "Choose one with --sheet NAME.");
+    throw inputError(cause, advice.chooseSheet);
   }
   const { header = [], rows = [], skip = 0 } = chosen ?? {};
   const records = rows.flatMap((cells, index) =>
     index > skip && holdsData(cells, header) ? { line: index + 1, cells } : [],
   );
-  return { headers: header.map((cell) => cell.trim()), records, isTyped: false };
+  requireRoom(name, records.length, bounds);
+  const headers = header.map((cell) => cell.trim());
+  return { headers, records, isTyped: false, sheet: chosen?.sheet };
 }
 
 function headerText(cell: string | SpoiltCell): string {
   return typeof cell === "string" ? cell : "";
 }
 
-async function sheetsIn(
-  bytes: Uint8Array,
-  name: string,
-): Promise<{ sheet: string; rows: (string | SpoiltCell)[][] }[]> {
+export async function sheetsIn(bytes: Uint8Array, name: string, bounds = ROOMY): Promise<Sheet[]> {
   try {
-    const { plain, merges } = unpacked(bytes, name);
+    const { plain, merges } = unpacked(bytes, name, bounds);
     return (await readWorkbook(plain, { trim: false })).map(({ sheet, data }) => {
       const rows = data.map((row) => row.map(cellOf));
       for (const merge of merges.get(sheet) ?? []) fillDown(rows, merge);
@@ -134,14 +145,15 @@ function cellOf(value: unknown): string | SpoiltCell {
 function unpacked(
   bytes: Uint8Array,
   name: string,
+  { unpackedBytes, workbookCells, hint }: Bounds,
 ): { plain: Uint8Array; merges: Map<string, Merge[]> } {
   let size = 0;
   const parts = unzipSync(bytes, {
     filter(part) {
       if (!/\.(xml|rels)$/i.test(part.name)) return false;
       size += part.originalSize;
-      if (size <= LIMITS.fileBytes) return true;
-      throw inputError(`${name} unpacks past the limit of ${LIMITS.fileBytes / 2 ** 20} MiB.`);
+      if (size <= unpackedBytes) return true;
+      throw inputError(`${name} unpacks past the limit of ${unpackedBytes / 2 ** 20} MiB.`, hint);
     },
   });
   const textOf = (path: string): string => strFromU8(parts[path] ?? new Uint8Array());
@@ -156,9 +168,9 @@ function unpacked(
     const computed = isUncomputed ? xml.replaceAll("</f><v>0</v>", "</f>") : xml;
     parts[path] = strToU8(withNumbersShown(withErrorsAsText(computed)));
   }
-  if (cells > LIMITS.workbookCells) {
+  if (cells > workbookCells) {
     throw inputError(
-      `${name} spans more than the limit of ${LIMITS.workbookCells.toLocaleString("en")} cells.`,
+      `${name} spans more than the limit of ${workbookCells.toLocaleString("en")} cells.`,
       "Clear any stray cell far below or beside the table, or save the sheet as CSV.",
     );
   }

@@ -13,6 +13,7 @@ import { errorView } from "./components/notices.tsx";
 import { Form, isScripted, type PageRoute, page, show, withQuery } from "./page.tsx";
 import { pages } from "./pages/index.ts";
 import { signInToken } from "./pages/sign-in.tsx";
+import { isUpload, readMultipart } from "./uploads/multipart.ts";
 
 const NO_PAGE = page.get("*", "public", () => {
   throw new AssayError(404, { code: "page_not_found", message: "There is no such page." });
@@ -42,6 +43,7 @@ function askToSignIn(http: Http, url: URL): Response {
 }
 
 async function readForm(http: Http): Promise<Form> {
+  if (isUpload(http)) return new Form(await readMultipart(http));
   let body = "";
   await limitBody(http, async () => {
     body = await http.req.text();

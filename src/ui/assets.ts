@@ -10,8 +10,9 @@ import judging from "./assets/judging.css";
 import layout from "./assets/layout.css";
 import pages from "./assets/pages.ui.js";
 import review from "./assets/review.ui.js";
+import uploads from "./assets/uploads.ui.js";
 
-export type ScriptName = "editor.js" | "review.js";
+export type ScriptName = "editor.js" | "review.js" | "uploads.js";
 
 const SCRIPT = "text/javascript";
 const ASSETS = new Map([
@@ -20,6 +21,7 @@ const ASSETS = new Map([
   ["pages.js", [SCRIPT, pages]],
   ["editor.js", [SCRIPT, editor]],
   ["review.js", [SCRIPT, review]],
+  ["uploads.js", [SCRIPT, uploads]],
 ] as const);
 
 let version: string | undefined;

@@ -101,9 +101,19 @@ export function withQuery(address: string | URL, query: Query): string {
 /** A posted form's fields. */
 export class Form {
   readonly #fields: URLSearchParams;
+  readonly #files = new Map<string, File>();
 
-  constructor(body = "") {
-    this.#fields = new URLSearchParams(body);
+  constructor(body: string | FormData = "") {
+    this.#fields = new URLSearchParams(typeof body === "string" ? body : "");
+    for (const [name, value] of typeof body === "string" ? [] : body) {
+      if (typeof value === "string") this.#fields.append(name, value);
+      // A file input that was left empty is sent as a file with no name.
+      else if (value.name) this.#files.set(name, value);
+    }
+  }
+
+  file(name: string): File | undefined {
+    return this.#files.get(name);
   }
 
   has(name: string): boolean {

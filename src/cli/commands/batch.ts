@@ -114,7 +114,8 @@ async function run(cli: Cli, file: string, options: RunOptions): Promise<ExitCod
       "Give --rubric <ref|file>, or a column of criteria.",
     );
   }
-  const { items, coverage, placeOf } = itemsIn(rows, { ...options, rubric }, cli.note);
+  const { items, skipped, coverage, placeOf } = itemsIn(rows, { ...options, rubric }, cli.note);
+  for (const { path, message } of skipped) cli.note(`Skipped ${path}: ${message}`);
   await checkColumns(cli, rubric, coverage);
   const { threshold: passThreshold, entity: subjectType, concurrency, metadata } = options;
   const request: BatchInput = {

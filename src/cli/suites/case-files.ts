@@ -1,11 +1,12 @@
 import { InlineJudge } from "../../api/tests.ts";
 import { check, problemsOf } from "../../core/shapes.ts";
 import { defined, isRecord, looseName } from "../../core/values.ts";
+import type { MappingHint } from "../../files/advice.ts";
 import { listHeaders } from "../../files/columns.ts";
 import { CRITERIA_COLUMNS, CriteriaReader, entriesIn } from "../../files/criteria.ts";
 import { isBlank } from "../../files/grid.ts";
 import { structureIn } from "../../files/literals.ts";
-import { type Coverage, type MappingHint, SUBJECT_COLUMNS } from "../../files/subject-columns.ts";
+import { type Coverage, SUBJECT_COLUMNS } from "../../files/subject-columns.ts";
 import { SubjectReader } from "../../files/subjects.ts";
 import type { Row } from "../../files/table.ts";
 import { placeIn } from "../../files/text.ts";
