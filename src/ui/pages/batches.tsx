@@ -16,6 +16,7 @@ import { Listing, Pager, RowLink, Table, timeColumn } from "../components/table.
 import { EvaluationTable, pinName } from "../components/verdict.tsx";
 import { count, money, plural } from "../format.ts";
 import { at, goTo, page, queryOf, refreshFor, withQuery } from "../page.tsx";
+import { JUDGE_FILE, uploadPages } from "./judge-file.tsx";
 
 const State: FC<{ batch: Batch }> = ({ batch: { status, paused } }) =>
   paused ? (
@@ -71,14 +72,19 @@ const BatchActions: FC<{ batch: Batch }> = ({ batch: { id, status, failed, pause
 );
 
 export const batchPages = [
+  // Before /batches/{id}, which would take "new" for an id.
+  ...uploadPages,
   page.get("/batches", ["read", "evaluate"], async ({ ctx, url, http }) => {
     const listed = await listBatches(ctx, queryOf(http, PageQuery));
     const isLive = listed.items.some(({ status }) => status === "Running");
     const body = (
       <div class="stack" data-refresh={isLive ? "" : undefined}>
-        <Heading title="Batches" />
+        <Heading title="Batches">
+          {may(ctx.caller, "evaluate") && <ButtonLink to={JUDGE_FILE}>Judge a file</ButtonLink>}
+        </Heading>
         <Listing url={url} page={listed} table={BatchTable} none="No batches yet">
-          Judge a whole file with <code>assay batch FILE --rubric KEY</code>, and watch it here.
+          A batch judges every row of a file. Start one with Judge a file, or with{" "}
+          <code>assay batch FILE --rubric KEY</code>.
         </Listing>
       </div>
     );
