@@ -38,11 +38,16 @@ function markingOf(row: Row<Name>): Pick<MarkedOutput, "mark" | "note"> {
   return { mark, note };
 }
 
-export function markedOutputsIn(table: Table<Name>): MarkedOutput[] {
-  const { items } = itemsIn(table, { extraColumns: false }, () => {});
-  const markings = table.map(markingOf);
+/** With `note`, a row that holds no output is passed over and named. Without, it is refused. */
+export function markedOutputsIn(table: Table<Name>, note?: (text: string) => void): MarkedOutput[] {
+  const markings = new Map(table.map((row, at) => [at, markingOf(row)]));
+  const options = { extraColumns: false, skipBadRows: false };
+  const { items, skipped } = itemsIn(table, options, () => {});
+  const [first] = skipped;
+  if (first)
+    note?.(`Left out ${count(skipped.length, "row")}, such as ${first.path}: ${first.message}`);
   return items.flatMap(({ subjectId: id, subject }, at) =>
-    subject ? defined({ id, subject, ...markings[at] }) : [],
+    subject ? defined({ id, subject, ...markings.get(at) }) : [],
   );
 }
 

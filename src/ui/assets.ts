@@ -8,11 +8,12 @@ import forms from "./assets/forms.css";
 import icon from "./assets/icon.svg";
 import judging from "./assets/judging.css";
 import layout from "./assets/layout.css";
+import marking from "./assets/marking.ui.js";
 import pages from "./assets/pages.ui.js";
 import review from "./assets/review.ui.js";
 import uploads from "./assets/uploads.ui.js";
 
-export type ScriptName = "editor.js" | "review.js" | "uploads.js";
+export type ScriptName = "editor.js" | "marking.js" | "review.js" | "uploads.js";
 
 const SCRIPT = "text/javascript";
 const ASSETS = new Map([
@@ -20,6 +21,7 @@ const ASSETS = new Map([
   ["icon.svg", ["image/svg+xml", icon]],
   ["pages.js", [SCRIPT, pages]],
   ["editor.js", [SCRIPT, editor]],
+  ["marking.js", [SCRIPT, marking]],
   ["review.js", [SCRIPT, review]],
   ["uploads.js", [SCRIPT, uploads]],
 ] as const);

@@ -12,6 +12,7 @@ import { verdict } from "../support/scripted-control.ts";
 import { startScriptedModel } from "../support/scripted-model.ts";
 import { startServer } from "../support/server.ts";
 import { describeDailyWork } from "./web/daily-work.ts";
+import { describeStarting } from "./web/starting.ts";
 
 const WIDE = { width: 1280, height: 800 };
 const PHONE = { width: 375, height: 740 };
@@ -253,6 +254,7 @@ describeInBrowser("the web pages", () => {
   });
 
   describeDailyWork(() => browser);
+  describeStarting(() => browser);
 
   describe("under assay demo", () => {
     let demo;

@@ -5,12 +5,10 @@ import { LIMITS } from "../../core/limits.ts";
 import { defined } from "../../core/values.ts";
 import { keyMaker } from "../../rubric/names.ts";
 import type { Criterion } from "../../rubric/schema.ts";
-import { parseDelimited } from "../delimited.ts";
 import { type Grid, headerKey, SpoiltCell } from "../grid.ts";
 import { numberReader } from "../numbers.ts";
-import type { Saved } from "../table.ts";
-import { decodeText, placeIn, unfenced } from "../text.ts";
-import { isWorkbookName, parseWorkbook } from "../workbook.ts";
+import { openTable, type Saved } from "../table.ts";
+import { placeIn } from "../text.ts";
 import { type Heading, type Level, levelsOf, namesLevel, pointsIn } from "./levels.ts";
 
 const COLUMNS = {
@@ -23,7 +21,8 @@ const COLUMNS = {
   notApplicable: ["n/a", "na", "not applicable"],
 };
 type Column = keyof typeof COLUMNS;
-const KNOWN = new Set([...Object.values(COLUMNS).flat(), "level"].map(headerKey));
+/** By these the header row is told from a title above it. */
+export const SHEET_COLUMNS = { level: { aliases: Object.values(COLUMNS).flat() } };
 
 const SCALE = "levels";
 const PASS_THRESHOLD = 0.7;
@@ -186,12 +185,11 @@ class Sheet {
 export async function rubricInSheet(
   bytes: Uint8Array,
   file: string,
-  { name, encoding = "utf-8", sheet: sheetName }: Saved & { name: string },
+  { name, ...saved }: Saved & { name: string },
 ): Promise<ImportedRubric> {
-  const grid = isWorkbookName(file)
-    ? await parseWorkbook(bytes, file, KNOWN, sheetName)
-    : parseDelimited(unfenced(decodeText(bytes, file, encoding)), file, KNOWN);
-  if (grid.records.length === 0) throw inputError(`${file} has no rows.`);
+  const options = { ...saved, columns: SHEET_COLUMNS };
+  const grid = (await openTable(bytes, file, options)).gridOf(options);
+  if (grid.isTyped) throw inputError(`${file} is no spreadsheet.`, "Save it as CSV or .xlsx.");
   if (Math.max(grid.records.length, grid.headers.length) > LIMITS.criteria) {
     throw inputError(`${file} is over the limit of ${LIMITS.criteria} rows or columns.`);
   }

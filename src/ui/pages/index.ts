@@ -24,13 +24,16 @@ import { modelPages } from "./settings/models.tsx";
 import { sinkPages } from "./settings/sinks.tsx";
 import { sourcePages } from "./settings/sources.tsx";
 import { signInPages } from "./sign-in.tsx";
+import { importPages } from "./start/import.tsx";
+import { markingPages } from "./start/marking.tsx";
+import { startPages } from "./start/start.tsx";
 
 /** The first match answers, so /evaluations/export comes before /evaluations/{id}. */
 export const pages: PageRoute[] = [
   [signInPages, overviewPage, referencePage],
   [listPages, evaluationPages, evaluatePages],
   [rubricListPage, criteriaPage, trendPage, changePage, versionPages],
-  [editorPages, trialPages],
+  [editorPages, trialPages, startPages, markingPages, importPages],
   [queuePages, taskPage, calibrationPage, briefPage, improvePages],
   [runListPage, runPages, batchPages],
   [modelPages, keyPages, sourcePages, sinkPages],

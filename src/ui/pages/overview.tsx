@@ -68,8 +68,11 @@ const FirstSteps: FC<{ ctx: Context }> = ({ ctx: { caller } }) => (
     <Heading title="Welcome to Assay" lead="Nothing has been judged yet. Here is how to begin." />
     <div class="steps">
       <Card title="1. Say what good looks like">
-        <p class="muted">Write a rubric of your own, or start from one of those that ship.</p>
-        <ButtonLink to="/rubrics">See the rubrics</ButtonLink>
+        <p class="muted">Mark some outputs and get a draft rubric, or take one that ships.</p>
+        <div class="row">
+          {may(caller, "admin") && <ButtonLink to="/editor/start">Start from outputs</ButtonLink>}
+          <ButtonLink to="/rubrics">See the rubrics</ButtonLink>
+        </div>
       </Card>
       <Card title="2. Connect a model">
         <p class="muted">Any OpenAI-compatible server can judge. Rules and people need none.</p>

@@ -2,6 +2,7 @@ import { listRubrics } from "../../../actions/rubrics.ts";
 import { PageQuery } from "../../../api/common.ts";
 import type { RubricSummary } from "../../../api/rubrics.ts";
 import { may } from "../../../core/caller.ts";
+import { ButtonLink } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Badge } from "../../components/notices.tsx";
 import { Pager, RowLink, Table, timeColumn } from "../../components/table.tsx";
@@ -15,9 +16,13 @@ export const rubricListPage = page.get("/rubrics", ["read"], async ({ ctx, url, 
     <>
       <Heading title="Rubrics" lead="What good looks like. A published version never changes.">
         {may(ctx.caller, "admin") && (
-          <a class="button primary" href="/editor">
-            New rubric
-          </a>
+          <>
+            <ButtonLink to="/editor/start">Start from outputs</ButtonLink>
+            <ButtonLink to="/editor/import">Import a spreadsheet</ButtonLink>
+            <a class="button primary" href="/editor">
+              New rubric
+            </a>
+          </>
         )}
       </Heading>
       <Card>
