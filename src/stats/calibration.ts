@@ -273,7 +273,8 @@ function aboutJudge({ tp, fp, fn, tn }: Confusion): Statement[] {
 function statementsAbout(table: Table): Statement[] {
   const confusion = countsOf(table);
   if (Object.values(confusion).every((count) => count === 0)) {
-    const message = "There are no labels, so nothing is known of this judge. Label some subjects.";
+    const message =
+      "No subject has both a label and a verdict, so nothing is known of this judge. Label some that it has judged, trials aside.";
     return [{ code: "no_labels", message }];
   }
   return [...aboutLabels(confusion), ...aboutJudge(effectiveCounts(table))];

@@ -1,6 +1,6 @@
 // Reads each label's probability from the tokens of a reply such as {"tone":"Good"}.
 import { sum } from "simple-statistics";
-import type { WrittenToken } from "../../models/calls.ts";
+import type { Token, WrittenToken } from "../../models/calls.ts";
 import { bytesOf } from "../../models/logprobs.ts";
 import type { Leaf } from "../../rubric/tree.ts";
 import type { Choice } from "./choices.ts";
@@ -91,11 +91,13 @@ function massOn(ways: Ways, tokens: WrittenToken[], start: number): number[] {
     for (const at of labels) mass[at] = (mass[at] ?? 0) + amount / labels.length;
   };
   let [offset, answer, reach] = [0, "", 1];
+  let opening: Token[] | undefined;
   for (const { bytes, probability, alternatives } of tokens) {
     // The first token of an answer may begin with the quote before it.
     const lead = bytes.slice(0, Math.max(0, start - offset));
     offset += bytes.length;
     if (offset <= start) continue;
+    opening ??= alternatives;
     for (const other of alternatives) {
       // Another token may lead up to the answer with other spaces and quotes.
       const begun = answer + (lead ? other.bytes.replace(/^[\s":]*/, "") : other.bytes);
@@ -110,7 +112,18 @@ function massOn(ways: Ways, tokens: WrittenToken[], start: number): number[] {
     give(fitting, reach);
     break;
   }
-  return mass;
+  return withUnlisted(mass, opening ?? []);
+}
+
+/**
+ * Where a server lists fewer alternatives than there are labels, those that it had no room for share
+ * what is left, up to the least that it listed. Left at 0, they would make a doubt look like confidence.
+ */
+function withUnlisted(mass: number[], listed: Token[]): number[] {
+  if (listed.length === 0 || listed.length >= mass.length) return mass;
+  const shown = listed.map(({ probability }) => probability);
+  const left = Math.max(0, 1 - sum(shown)) / mass.filter((one) => one === 0).length;
+  return mass.map((one) => one || Math.min(left, ...shown));
 }
 
 interface Written {

@@ -29,6 +29,13 @@ describe("probabilities from tokens", () => {
     expect(shares(YES_NO, answering(["Yes", 0.4, others]))).toEqual([[0.25, 0.75]]);
   });
 
+  it("does not sharpen a flat answer that has more labels than the server lists", () => {
+    const listed = { B: 0.12, C: 0.12, D: 0.12, E: 0.12 };
+    expect(shares([choice([..."ABCDEFGHIJ"])], answering(["A", 0.12, listed]))).toEqual([
+      [...Array(5).fill(0.12), ...Array(5).fill(0.08)],
+    ]);
+  });
+
   it("gives none where most of the probability fell on no label", () => {
     expect(shares(YES_NO, answering(["Yes", 0.02, { I: 0.9, No: 0.01 }]))).toEqual([undefined]);
   });
