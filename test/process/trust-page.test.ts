@@ -7,7 +7,7 @@ import { startServer } from "../support/server.ts";
 const server = await startServer();
 afterAll(server.stop);
 
-const page = readFileSync(join(checkout, "docs/trust.md"), "utf8");
+const page = readFileSync(join(checkout, "docs/improving.md"), "utf8");
 const steps = [...page.matchAll(/```console\n(.*?)\n```/gs)].flatMap(([, block]) =>
   block
     .split(/^\$ assay /m)
@@ -15,17 +15,12 @@ const steps = [...page.matchAll(/```console\n(.*?)\n```/gs)].flatMap(([, block])
     .map((step) => step.trimEnd().split("\n")),
 );
 
-it("prints what the trust page shows", { timeout: 180_000 }, async () => {
-  const options = { server, cwd: join(checkout, "examples/trust"), env: { ASSAY_REVIEWER: "me" } };
+it("prints what docs/improving.md shows", { timeout: 180_000 }, async () => {
+  const options = { server, cwd: join(checkout, "examples/trust") };
   const gates = [];
-  let task = "TASK";
   for (const [command, ...shown] of steps) {
-    const { code, stdout, stderr } = await runCli(
-      command.replace("TASK", task).split(" "),
-      options,
-    );
-    task = /review submit (\S+)/.exec(stdout)?.[1] ?? task;
-    const printed = (stdout + stderr).replaceAll(task, "TASK").split("\n");
+    const { code, stdout, stderr } = await runCli(command.split(" "), options);
+    const printed = (stdout + stderr).split("\n");
     expect(printed, command).toEqual(expect.arrayContaining(shown.filter((line) => line !== "…")));
     if (command.includes("--min-")) gates.push(code);
   }

@@ -10,8 +10,8 @@ import { leaves } from "../../../src/rubric/tree.ts";
 const root = new URL("../../../", import.meta.url);
 const read = (path) => readFileSync(new URL(path, root), "utf8");
 
-describe("docs/rubrics.md", () => {
-  const page = read("docs/rubrics.md");
+describe("docs/rubrics.md and docs/rules.md", () => {
+  const page = read("docs/rubrics.md") + read("docs/rules.md");
   const examples = [...page.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => parse(text));
   const named = (name) => parseValidRubric(examples.find((example) => example.name === name));
 
@@ -54,6 +54,6 @@ it("docs/library.md lists every shipped rubric with its criteria, and every judg
     expect(rowOf(key)).toContain(shown.join(", "));
   }
   for (const file of readdirSync(new URL("prompts/judges", root))) {
-    expect(rowOf(file.replace(".mustache", "")), file).toBeDefined();
+    expect(rows.join("\n")).toContain(`\`${file.replace(".mustache", "")}\``);
   }
 });
