@@ -1,7 +1,7 @@
 // What setting up a source and a sink have in common.
 
 import type { z } from "zod";
-import type { Changes, Rotation } from "../api/integrations.ts";
+import type { Changes, LastError, Rotation } from "../api/integrations.ts";
 import { AssayError, invalid, type Problem } from "../core/errors.ts";
 import { now } from "../core/ids.ts";
 import { HOUR_MS } from "../core/periods.ts";
@@ -9,9 +9,6 @@ import { parseOrRefuse } from "../core/shapes.ts";
 import type { Context } from "../engine/context.ts";
 import { type Credentials, seal, unseal } from "../integrations/secrets.ts";
 import { readSecret } from "../models/endpoint.ts";
-
-const SECRET_GONE =
-  "It was lost in an import or with ASSAY_ENCRYPTION_KEY. Give it again with this change (--secret).";
 
 /** The columns that hold a source's or sink's secrets. */
 interface Sealed {
@@ -66,17 +63,31 @@ export async function rotateSecrets(
   };
 }
 
-/** The request that would make the record as it is, with the changes. */
+/** The last error, unless nothing is left failed and a delivery has got through since. */
+export function standingError(
+  error: LastError | null,
+  failed: number,
+  lastSuccessAt: string | null,
+): LastError | null {
+  return error && (failed > 0 || error.at >= (lastSuccessAt ?? "")) ? error : null;
+}
+
+/**
+ * The request that would make the record as it is, with the changes. `secretField` names the field
+ * that is kept sealed, if the record cannot do without it.
+ */
 export function withChanges<Schema extends z.ZodObject>(
   schema: Schema,
   current: Changes,
   changes: Changes,
+  secretField: string | undefined,
 ): z.output<Schema> {
   const problems: Problem[] = (["name", "kind"] as const)
     .filter((field) => field in changes && changes[field] !== current[field])
     .map((path) => ({ path, message: "It cannot be changed. Make a new one." }));
-  if (current.kind !== "otlp" && current.secret === undefined && !("secret" in changes)) {
-    problems.push({ path: "secret", message: SECRET_GONE });
+  if (secretField && current[secretField] === undefined && !(secretField in changes)) {
+    const message = `It was lost in an import or with ASSAY_ENCRYPTION_KEY. Give it again with this change (--${secretField}).`;
+    problems.push({ path: secretField, message });
   }
   if (problems.length > 0) throw invalid("invalid_request", "The request", problems);
   // A misspelt field is kept, to be refused.

@@ -24,10 +24,24 @@ export const Rotation = strict({
 });
 export type Rotation = z.infer<typeof Rotation>;
 
-export const Changes = z
-  .record(z.string(), z.unknown())
-  .describe("Any fields but name and kind. Each replaces its old value, and null removes it.");
+/** Changes are checked once they are merged with the settings that stay. */
+export const Changes = z.record(z.string(), z.unknown());
 export type Changes = z.infer<typeof Changes>;
+
+/** For the API description: the fields of the request that makes one, each optional or null. */
+export function changesTo(request: z.ZodObject, id: string): z.ZodObject {
+  const { name: _name, kind: _kind, ...fields } = request.shape;
+  const changes = Object.entries<z.ZodType>(fields).map(([name, field]) => {
+    // A default would have a generated client reset every setting that it was not given.
+    const isWrapped = field instanceof z.ZodOptional || field instanceof z.ZodDefault;
+    const bare = (isWrapped ? field.unwrap() : field) as z.ZodType;
+    const change = z.union([bare, z.null()]).optional();
+    return [name, field.description ? change.describe(field.description) : change];
+  });
+  const description =
+    "Each field replaces its old value, and null removes it. A field that is left out stays as it is, and an unknown one is refused.";
+  return z.object(Object.fromEntries(changes)).meta({ id, description });
+}
 
 export const LastError = z.object({ message: z.string(), at: z.string() });
 export type LastError = z.infer<typeof LastError>;
@@ -36,7 +50,9 @@ export const integrationFields = {
   id: z.string(),
   name: z.string(),
   previousSecretUntil: z.string().nullable().describe("Set while a rotation is under way."),
-  lastError: LastError.nullable(),
+  lastError: LastError.nullable().describe(
+    "Null once a later delivery has got through and none is left Failed.",
+  ),
   createdAt: z.string(),
   updatedAt: z.string(),
 };
@@ -69,5 +85,5 @@ export function newSecret(): string {
 
 /** A new secret for a kind that has one, where it is the user's to choose. */
 export function newSecretFor(noun: keyof typeof ISSUERS, kind: string): string | undefined {
-  return kind === "otlp" || isIssuedBy(noun, kind) ? undefined : newSecret();
+  return ["otlp", "slack"].includes(kind) || isIssuedBy(noun, kind) ? undefined : newSecret();
 }

@@ -4,7 +4,7 @@ import { LIMITS } from "../core/limits.ts";
 import { strict } from "../core/shapes.ts";
 import { Label, pageFields } from "./common.ts";
 import { choiceFields } from "./evaluations.ts";
-import { IntegrationName, integrationFields, Secret } from "./integrations.ts";
+import { changesTo, IntegrationName, integrationFields, Secret } from "./integrations.ts";
 import { RefOrRubric } from "./rubrics.ts";
 
 export const Scalar = z.union([z.string(), z.number(), z.boolean()]);
@@ -152,6 +152,8 @@ export const SourceRequest = strict({
   ...configFields,
 });
 export type SourceRequest = z.infer<typeof SourceRequest>;
+
+export const SourceChanges = changesTo(SourceRequest, "SourceChanges");
 
 export const SourceConfig = z.object({ rubrics: z.array(z.string()), ...configFields });
 export type SourceConfig = z.infer<typeof SourceConfig>;

@@ -6,7 +6,7 @@ export type { Evaluation, JudgedCriterion, ModelCall } from "../api/evaluations.
 export type { ApiKey, Scope } from "../api/keys.ts";
 export type { RubricSummary, RubricVersion, VersionSummary } from "../api/rubrics.ts";
 export type { Storage } from "../api/service.ts";
-export type { Sink, SinkDelivery } from "../api/sinks.ts";
+export type { Sink, SinkDelivery, SinkTrial } from "../api/sinks.ts";
 export type { Source, SourceDelivery } from "../api/sources.ts";
 export { AssayError, type Problem } from "../core/errors.ts";
 export { type Diff, diffRubrics } from "../rubric/diff.ts";

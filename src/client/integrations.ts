@@ -1,6 +1,12 @@
 import type { z } from "zod";
-import type { Changes, Removed, Requeue, Requeued, Rotation } from "../api/integrations.ts";
-import type { Sink, SinkDelivery, SinkDeliveryStatus, SinkRequest } from "../api/sinks.ts";
+import type { Removed, Requeue, Requeued, Rotation } from "../api/integrations.ts";
+import type {
+  Sink,
+  SinkDelivery,
+  SinkDeliveryStatus,
+  SinkRequest,
+  SinkTrial,
+} from "../api/sinks.ts";
 import type {
   DeliveryStatus,
   KeptDelivery,
@@ -17,6 +23,8 @@ export type SourceInput = Omit<z.input<typeof SourceRequest>, "rubric" | "rubric
   rubrics?: (string | RubricDefinition)[];
 };
 export type SinkInput = z.input<typeof SinkRequest>;
+
+type Changes<Input> = { [Field in keyof Input]?: Input[Field] | null };
 
 /** The routes that sources and sinks have in common. */
 abstract class Integrations<Input, Shown, Delivery, Status extends string> extends Resource {
@@ -35,7 +43,7 @@ abstract class Integrations<Input, Shown, Delivery, Status extends string> exten
   }
 
   /** Each field replaces its old value, and null removes it. */
-  update(name: string, body: Changes): Promise<Shown> {
+  update(name: string, body: Changes<Input>): Promise<Shown> {
     return this.http.request("PATCH", this.base + route`/${name}`, { body });
   }
 
@@ -74,6 +82,11 @@ export class Sources extends Integrations<SourceInput, Source, SourceDelivery, D
 
 export class Sinks extends Integrations<SinkInput, Sink, SinkDelivery, SinkDeliveryStatus> {
   protected readonly base = "/v1/sinks";
+
+  /** Sends a test message to a Slack or webhook sink now, and says whether it arrived. */
+  test(name: string): Promise<SinkTrial> {
+    return this.http.request("POST", route`/v1/sinks/${name}/test`);
+  }
 
   /** Sends Pending and Failed deliveries now: those in `ids`, or else all. */
   retry(name: string, body: Requeue = {}): Promise<Requeued> {

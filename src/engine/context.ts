@@ -22,6 +22,8 @@ export interface Context extends Store {
   meter(keyId: string, perMinute: number): Promise<number>;
   /** Under `assay serve`, where a write to a full disk fails with no cause given. */
   isDiskFull(): Promise<boolean>;
+  /** Under `assay serve`, the port that it listens on, which may differ at each start. */
+  localPort(): Promise<number | undefined>;
   /** Lets work go on after the reply is sent, or the caller has left. */
   waitUntil(work: Promise<unknown>): void;
 }

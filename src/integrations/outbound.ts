@@ -1,4 +1,5 @@
 import { retryAfterMs } from "../core/retry.ts";
+import { readAtMost } from "../core/streams.ts";
 import { readCapped } from "./bytes.ts";
 import { unpacked } from "./json.ts";
 
@@ -27,19 +28,40 @@ export function urlUnder(base: string, path: string): string {
   return `${base.replace(/\/+$/, "")}${path}`;
 }
 
+/** A receiver whose host is not to be named, and whose refusals say more than their status. */
+export interface Receiver {
+  name: string;
+  /** Words of our own for a refusal's body, which may repeat the address and is never passed on. */
+  explain(body: string): string | undefined;
+}
+
+const REFUSAL_BYTES = 1000;
+
+async function reasonOf(response: Response, receiver?: Receiver): Promise<string | undefined> {
+  if (!receiver || response.status < 400) {
+    await response.body?.cancel();
+    return response.status < 400 ? "Redirects are not followed: set the final address." : undefined;
+  }
+  const body = await readAtMost(response.body, REFUSAL_BYTES).catch(() => null);
+  return body ? receiver.explain(new TextDecoder().decode(body)) : undefined;
+}
+
 /** Calls an address that an admin set or allowed. Redirects would lead elsewhere, and fail. */
-async function callOut(url: string, init: RequestInit = {}): Promise<Response> {
-  const { host } = new URL(url);
+async function callOut(
+  url: string,
+  init: RequestInit = {},
+  receiver?: Receiver,
+): Promise<Response> {
+  const host = receiver?.name ?? new URL(url).host;
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const response = await fetch(url, { ...init, signal, redirect: "manual" }).catch(() => {
     const cause = signal.aborted ? `gave no answer in ${TIMEOUT_MS / 1000} s` : "was not reached";
     throw new OutboundError(`${host} ${cause}.`, null);
   });
   if (response.ok) return response;
-  await response.body?.cancel();
-  const note = response.status < 400 ? " Redirects are not followed: set the final address." : "";
+  const reason = await reasonOf(response, receiver);
   throw new OutboundError(
-    `${host} answered ${response.status}.${note}`,
+    `${host} answered ${response.status}.${reason ? ` ${reason}` : ""}`,
     response.status,
     retryAfterMs(response.headers),
   );
@@ -55,11 +77,12 @@ export async function postJson(
   url: string,
   body: string,
   headers: Record<string, string>,
+  receiver?: Receiver,
 ): Promise<void> {
   const init = {
     method: "POST",
     body,
     headers: { "content-type": "application/json", ...headers },
   };
-  await (await callOut(url, init)).body?.cancel();
+  await (await callOut(url, init, receiver)).body?.cancel();
 }

@@ -50,7 +50,7 @@ export async function unseal(
       throw new AssayError(503, {
         code: "secret_unreadable",
         message: "This secret was stored under another ASSAY_ENCRYPTION_KEY.",
-        hint: "Restore that key, or set the secret again: assay sources|sinks update NAME --secret …",
+        hint: "Restore that key, or set the secret again: assay sources|sinks update NAME --secret … (for Slack, --url …)",
       });
     });
   return JSON.parse(new TextDecoder().decode(plain));

@@ -1,6 +1,6 @@
 import { Webhook } from "standardwebhooks";
 import type { Evaluation } from "../api/evaluations.ts";
-import type { SinkEvent, SinkKindName, SinkOptions } from "../api/sinks.ts";
+import type { DeliveryType, SinkKindName, SinkOptions } from "../api/sinks.ts";
 import { stableId } from "../core/ids.ts";
 import { textAt } from "./json.ts";
 import { OutboundError, postJson, urlUnder } from "./outbound.ts";
@@ -10,9 +10,9 @@ import { checkStandardSecret } from "./sources/signatures.ts";
 interface Message {
   /** The same on every attempt. */
   id: string;
-  type: SinkEvent;
+  type: DeliveryType | "sink.test";
   timestamp: string;
-  /** An evaluation, a batch or a drift report, as the API shows them. */
+  /** An evaluation, a batch or a drift report, as the API shows them, or an alert. */
   data: object;
 }
 
@@ -23,6 +23,10 @@ interface SinkKind {
   targetKey?: string;
   /** Why this text cannot be a secret of this kind. */
   checkSecret?(secret: string): string | undefined;
+}
+
+/** A kind that sends each delivery by itself, for a program to read. */
+interface Forwarder extends SinkKind {
   /**
    * The requests that carry a message, in the same order on every attempt. Each throws an
    * `OutboundError` unless the receiver has it, and a repeat must do no harm.
@@ -31,8 +35,8 @@ interface SinkKind {
 }
 
 /** A Standard Webhooks message. */
-const webhook: SinkKind = {
-  options: ["url", "events"],
+const webhook: Forwarder = {
+  options: ["url", "events", "alert", "linkBase"],
   required: ["url"],
   checkSecret: checkStandardSecret,
 
@@ -86,7 +90,7 @@ function environmentOf(evaluation: object): string | undefined {
 }
 
 /** Scores on a Langfuse trace. A repeat overwrites the score of the same id and timestamp. */
-const langfuse: SinkKind = {
+const langfuse: Forwarder = {
   options: ["url", "publicKey", "perCriterion"],
   required: ["publicKey"],
   targetKey: "traceId",
@@ -114,7 +118,7 @@ function unlessKnownAlready(error: unknown): void {
 }
 
 /** Feedback on a LangSmith run. */
-const langsmith: SinkKind = {
+const langsmith: Forwarder = {
   options: ["url", "workspaceId", "perCriterion"],
   targetKey: "runId",
 
@@ -139,4 +143,9 @@ const langsmith: SinkKind = {
   },
 };
 
-export const SINK_KINDS: Record<SinkKindName, SinkKind> = { webhook, langfuse, langsmith };
+export const FORWARDERS = { webhook, langfuse, langsmith };
+
+/** Messages for people, which `slack/` writes and posts. The address is the sink's secret. */
+const slack: SinkKind = { options: webhook.options, required: ["url"] };
+
+export const SINK_KINDS: Record<SinkKindName, SinkKind> = { ...FORWARDERS, slack };

@@ -28,6 +28,8 @@ export type Env = Record<string, unknown> & {
   ARCHIVE_INDEX: DurableObjectNamespace<ArchiveIndex>;
   /** Only under `assay serve`. It answers whether the data folder's disk is full. */
   LOCAL_DISK?: Fetcher;
+  /** Only under `assay serve`. It answers with the server's port, which is chosen after the bindings. */
+  LOCAL_PORT?: Fetcher;
 };
 
 /** Deployed installations hold the object under this name. */
@@ -61,6 +63,7 @@ export function openContext(
     },
     meter: (keyId, perMinute) => env.KEY_METER.getByName(keyId).take(perMinute),
     isDiskFull: async () => (await env.LOCAL_DISK?.fetch("http://disk/"))?.json<boolean>() ?? false,
+    localPort: async () => (await env.LOCAL_PORT?.fetch("http://port/"))?.json<number>(),
     waitUntil,
   };
 }

@@ -1,4 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
+import { checkAlert } from "../actions/sinks/alert.ts";
 import { deliver } from "../actions/sinks/deliver.ts";
 import { SYSTEM } from "../core/caller.ts";
 import { logError } from "../core/log.ts";
@@ -19,7 +20,8 @@ interface Orders {
 
 /**
  * Sends one sink's deliveries, so a dead sink holds up only itself. It polls D1 for them, which
- * keeps sinks off the path of a verdict and leaves no notification for a crash to lose.
+ * keeps sinks off the path of a verdict and leaves no notification for a crash to lose. Each round
+ * also checks the sink's alert, which therefore clears even when traffic has stopped.
  */
 export class Courier extends DurableObject<Env> {
   #pauseMs = LONGEST_PAUSE_MS;
@@ -40,7 +42,10 @@ export class Courier extends DurableObject<Env> {
       if (!sink?.enabled && Date.now() > (orders()?.wokenAt ?? 0) + SINK_AWAITED_MS) {
         return await storage.deleteAll();
       }
-      if (sink?.enabled && due.length > 0 && (await deliver(ctx, sink, due))) this.#pauseMs = 0;
+      if (sink?.enabled) {
+        if (await checkAlert(ctx, sink)) this.#pauseMs = 0;
+        if (due.length > 0 && (await deliver(ctx, sink, due))) this.#pauseMs = 0;
+      }
     } catch (error) {
       logError("courier_failed", error);
     }

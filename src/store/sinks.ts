@@ -1,4 +1,4 @@
-import { and, asc, desc, eq, inArray, isNull, lt, lte, type SQL, sql } from "drizzle-orm";
+import { and, asc, desc, eq, gt, inArray, isNull, lt, lte, type SQL, sql } from "drizzle-orm";
 import type { Page, PageQuery } from "../api/common.ts";
 import type { Sink, SinkDeliveryQuery, SinkDeliveryStatus } from "../api/sinks.ts";
 import { notFound } from "../core/errors.ts";
@@ -54,7 +54,7 @@ export function enabledWebhooks(store: Store): Promise<SinkRow[]> {
     .where(and(eq(sinks.enabled, true), isNull(sinks.targetKey)));
 }
 
-function deliveriesOf(sinkId: string, ...statuses: SinkDeliveryStatus[]): SQL | undefined {
+export function deliveriesOf(sinkId: string, ...statuses: SinkDeliveryStatus[]): SQL | undefined {
   return and(
     eq(sinkDeliveries.sinkId, sinkId),
     statuses.length > 0 ? inArray(sinkDeliveries.status, statuses) : undefined,
@@ -99,9 +99,17 @@ export async function requeueDeliveries(
       .update(sinkDeliveries)
       .set({ status: "Pending", attempts: 0, dueAt: 0 })
       .where(and(deliveriesOf(sinkId, "Pending", "Failed"), isAskedFor)),
-    db(store).update(sinks).set({ heldUntil: 0 }).where(eq(sinks.id, sinkId)),
+    db(store).update(sinks).set({ heldUntil: 0, restedAt: 0 }).where(eq(sinks.id, sinkId)),
   ]);
   return requeued?.meta.changes ?? 0;
+}
+
+/** Makes the deliveries that wait for another attempt due now, since the receiver is back. */
+export async function releaseDeliveries(store: Store, sinkId: string): Promise<void> {
+  await db(store)
+    .update(sinkDeliveries)
+    .set({ dueAt: 0 })
+    .where(and(deliveriesOf(sinkId, "Pending"), gt(sinkDeliveries.dueAt, Date.now())));
 }
 
 /** Stores how a round of deliveries went, and what it showed of the sink's health. */
@@ -111,16 +119,35 @@ export async function recordAttempts(
   attempts: (Partial<SinkDeliveryRow> & { seq: number })[],
   health: Partial<SinkRow>,
 ): Promise<void> {
-  const writes: Write[] = attempts.map(({ seq, ...result }) =>
+  const writes = attempts.map(({ seq, ...result }) =>
     db(store)
       .update(sinkDeliveries)
       .set(result)
       .where(and(eq(sinkDeliveries.seq, seq), deliveriesOf(sinkId))),
   );
+  await writeWithHealth(store, sinkId, writes, health);
+}
+
+export async function writeWithHealth(
+  store: Store,
+  sinkId: string,
+  results: Write[],
+  health: Partial<SinkRow>,
+): Promise<void> {
+  const writes = [...results];
   if (Object.keys(health).length > 0) {
     writes.push(db(store).update(sinks).set(health).where(eq(sinks.id, sinkId)));
   }
   await withRetries(() => transact(store, writes));
+}
+
+/** Written as the index on these deliveries has it. */
+export const IS_ALERT = sql.raw("type IN ('alert.fired', 'alert.cleared')");
+
+/** An alert's events go one at a time, so that none is said to clear before it has fired. */
+export function nextAlertOf(sinkId: string): SQL {
+  return sql`(SELECT seq FROM sink_deliveries INDEXED BY sink_deliveries_of_alerts
+    WHERE sink_id = ${sinkId} AND status = 'Pending' AND ${IS_ALERT} ORDER BY seq LIMIT 1)`;
 }
 
 /** The sink as it is now, and the deliveries whose turn has come. New ones go before retries. */
@@ -129,12 +156,13 @@ export async function dueDeliveries(
   sinkId: string,
   limit: number,
 ): Promise<{ sink?: SinkRow; due: SinkDeliveryRow[] }> {
+  const isInTurn = sql`(NOT ${IS_ALERT} OR ${sinkDeliveries.seq} = ${nextAlertOf(sinkId)})`;
   const [[sink], due] = await db(store).batch([
     db(store).select().from(sinks).where(eq(sinks.id, sinkId)),
     db(store)
       .select()
       .from(sinkDeliveries)
-      .where(and(deliveriesOf(sinkId, "Pending"), lte(sinkDeliveries.dueAt, Date.now())))
+      .where(and(deliveriesOf(sinkId, "Pending"), lte(sinkDeliveries.dueAt, Date.now()), isInTurn))
       .orderBy(asc(sinkDeliveries.dueAt), asc(sinkDeliveries.seq))
       .limit(limit),
   ]);
@@ -149,7 +177,7 @@ export async function queueDriftEvent(
   data: object,
 ): Promise<void> {
   await db(store).run(sql`INSERT INTO sink_events
-    VALUES ('drift.found', ${name}, ${rubricKey}, NULL, false, ${JSON.stringify(data)})`);
+    VALUES ('drift.found', ${name}, ${rubricKey}, NULL, false, 'failure', ${JSON.stringify(data)})`);
 }
 
 /** Deletes deliveries that ended with these statuses before a time. Says whether more are left. */

@@ -2,6 +2,7 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { SinkKindName } from "../../src/api/sinks.ts";
 import { SourceKindName } from "../../src/api/sources.ts";
 import { commands } from "../../src/cli/commands/index.ts";
 import { checkout, nodeFlags, scratchFolder, spawnProgram } from "../support/cli.ts";
@@ -104,7 +105,7 @@ it("the recipes of docs/integrations.md each make their source or sink", async (
   const kinds = async (path) =>
     new Set((await empty.api("GET", path)).body.items.map(({ kind }) => kind));
   expect(await kinds("/v1/sources")).toEqual(new Set(SourceKindName.options));
-  expect(await kinds("/v1/sinks")).toEqual(new Set(["webhook", "langsmith", "langfuse"]));
+  expect(await kinds("/v1/sinks")).toEqual(new Set(SinkKindName.options));
 });
 
 it("the examples of docs/client.md judge one subject and a batch", async () => {

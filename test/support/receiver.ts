@@ -17,7 +17,7 @@ export async function startReceiver(answer = (_request) => ({})) {
     if (request.body === null) return;
     receiver.requests.push(request);
     const { status = 200, body = {}, headers } = await receiver.answer(request);
-    response.writeHead(status, headers).end(JSON.stringify(body));
+    response.writeHead(status, headers).end(typeof body === "string" ? body : JSON.stringify(body));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return Object.assign(receiver, {

@@ -1,31 +1,21 @@
 import pLimit from "p-limit";
-import { AssayError } from "../../core/errors.ts";
+import type { AlertReport } from "../../api/sinks.ts";
 import { now } from "../../core/ids.ts";
-import { logError } from "../../core/log.ts";
 import { defined } from "../../core/values.ts";
 import type { Context } from "../../engine/context.ts";
-import { OutboundError } from "../../integrations/outbound.ts";
-import { SINK_KINDS } from "../../integrations/sinks.ts";
-import { clamp } from "../../stats/numbers.ts";
+import { FORWARDERS } from "../../integrations/sinks.ts";
+import { alertData } from "../../integrations/tallies.ts";
 import { findBatch } from "../../store/batches.ts";
 import { findEvaluation } from "../../store/history/evaluations.ts";
 import { batchView, evaluationView } from "../../store/history/views.ts";
 import { recordAttempts, type SinkDeliveryRow, type SinkRow } from "../../store/sinks.ts";
 import { openSecrets } from "../integration-settings.ts";
+import { linksOf } from "./link-base.ts";
+import { setbackOf } from "./setback.ts";
+import { deliverToSlack } from "./slack.ts";
 
 /** A Durable Object may have only six connections waiting for headers. */
 const AT_ONCE = 5;
-/** The pause after each failed attempt: about three days in all. */
-const BACK_OFF_SECONDS = [1, 5, 30, 120, 600, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400];
-/** Standard Webhooks' way for a receiver to unsubscribe. */
-const GONE = 410;
-
-const TOO_MANY_REQUESTS = 429;
-const UNAVAILABLE = 503;
-/** In milliseconds. `unstated` is for a 429 that names no wait. */
-const WAIT = { least: 1000, unstated: 5000, most: 86_400_000 };
-
-const NO_ANSWER = { status: null, retryAfterMs: undefined };
 
 type Attempt = Pick<SinkDeliveryRow, "seq" | "status" | "attempts" | "sent" | "dueAt" | "error"> & {
   gone?: boolean;
@@ -43,8 +33,12 @@ export async function deliver(
   sink: SinkRow,
   due: SinkDeliveryRow[],
 ): Promise<boolean> {
+  const { kind } = sink;
+  if (kind === "slack") return deliverToSlack(ctx, sink, due);
   const hold: Hold = { heldUntil: sink.heldUntil };
-  const made = await pLimit(AT_ONCE).map(due, (delivery) => attempt(ctx, sink, delivery, hold));
+  const made = await pLimit(AT_ONCE).map(due, (delivery) =>
+    attempt(ctx, { ...sink, kind }, delivery, hold),
+  );
   const attempts = made.filter((one) => one !== undefined);
   const at = now();
   const message = attempts.findLast(({ error }) => error !== null)?.error;
@@ -64,7 +58,7 @@ export async function deliver(
  */
 async function attempt(
   ctx: Context,
-  sink: SinkRow,
+  sink: SinkRow & { kind: keyof typeof FORWARDERS },
   delivery: SinkDeliveryRow,
   hold: Hold,
 ): Promise<Attempt | undefined> {
@@ -80,7 +74,7 @@ async function attempt(
     const data = await dataOf(ctx, sink, delivery);
     const options = { ...sink.config, ...(await openSecrets(ctx, sink)) };
     const requests = data
-      ? SINK_KINDS[sink.kind].requests({ id, type, timestamp, data }, options)
+      ? FORWARDERS[sink.kind].requests({ id, type, timestamp, data }, options)
       : [];
     for (const send of requests.slice(sent)) {
       if (isHeld()) return waiting(null);
@@ -90,27 +84,11 @@ async function attempt(
     const status = data ? "Delivered" : "Skipped";
     return { seq, status, attempts: attempts + 1, sent, dueAt: Date.now(), error: null };
   } catch (fault) {
-    const { status, retryAfterMs: asked } = fault instanceof OutboundError ? fault : NO_ANSWER;
-    const wait = clamp(asked ?? WAIT.unstated, WAIT.least, WAIT.most);
-    if (status === TOO_MANY_REQUESTS || (status === UNAVAILABLE && asked !== undefined)) {
-      hold.heldUntil = Math.max(hold.heldUntil, Date.now() + wait);
-      return waiting(`${describeFault(fault, sink)} Waiting ${Math.ceil(wait / 1000)} s.`);
-    }
     // A receiver that has just taken a score is not dead, so its back-off starts again.
-    const failures = sent > delivery.sent ? 0 : attempts;
-    const pause = BACK_OFF_SECONDS[failures];
-    // Spread out, so that what failed together does not come back together.
-    const backOff = Math.round((pause ?? 0) * (1000 + Math.random() * 200));
-    const gone = status === GONE;
-    return {
-      seq,
-      status: pause === undefined ? "Failed" : "Pending",
-      attempts: failures + 1,
-      sent,
-      dueAt: Date.now() + Math.max(backOff, asked === undefined ? 0 : wait),
-      error: describeFault(fault, sink) + (gone ? " The sink has been disabled." : ""),
-      gone,
-    };
+    const setback = setbackOf(fault, sink, sent > delivery.sent ? 0 : attempts);
+    if (!("heldUntil" in setback)) return { seq, sent, ...setback };
+    hold.heldUntil = Math.max(hold.heldUntil, setback.heldUntil);
+    return waiting(setback.error);
   }
 }
 
@@ -121,6 +99,7 @@ async function dataOf(
   delivery: SinkDeliveryRow,
 ): Promise<object | undefined> {
   const { type, about, data } = delivery;
+  if (type.startsWith("alert.")) return alertData(data as AlertReport, await linksOf(ctx, sink));
   if (data) return data;
   if (type === "batch.done") {
     const batch = await findBatch(ctx, about);
@@ -133,10 +112,4 @@ async function dataOf(
       ? row?.status !== "Withdrawn"
       : row?.status === "Submitted" && row.metadata[sink.targetKey] != null;
   return row && stands ? evaluationView(row) : undefined;
-}
-
-function describeFault(error: unknown, sink: SinkRow): string {
-  if (error instanceof OutboundError || error instanceof AssayError) return error.message;
-  logError("sending_failed", error, { sink: sink.name });
-  return "Sending failed inside Assay or its storage. See the server's log.";
 }

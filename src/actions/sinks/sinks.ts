@@ -5,6 +5,7 @@ import {
   type SinkConfig,
   type SinkDelivery,
   type SinkDeliveryQuery,
+  type SinkKindName,
   SinkOptions,
   SinkRequest,
 } from "../../api/sinks.ts";
@@ -13,6 +14,7 @@ import { newId, now } from "../../core/ids.ts";
 import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
 import { SINK_KINDS } from "../../integrations/sinks.ts";
+import { dropMarks } from "../../store/history/alerts.ts";
 import { mapPage } from "../../store/paging.ts";
 import {
   countDeliveries,
@@ -20,6 +22,7 @@ import {
   dropSink,
   insertSink,
   patchSink,
+  releaseDeliveries,
   requeueDeliveries,
   requireSink,
   type SinkDeliveryRow,
@@ -35,11 +38,18 @@ import {
   rotationEnd,
   sealSecrets,
   secretsToKeep,
+  standingError,
   withChanges,
 } from "../integration-settings.ts";
+import { linkBaseOf, originToKeep } from "./link-base.ts";
 
-export async function createSink(ctx: Context, request: SinkRequest): Promise<Sink> {
-  const { name, kind, enabled, secret } = request;
+/** `address` is the request's own, from which links in the sink's messages get theirs. */
+export async function createSink(
+  ctx: Context,
+  request: SinkRequest,
+  address: string,
+): Promise<Sink> {
+  const { name, kind, enabled } = request;
   const row = {
     id: newId(),
     name,
@@ -47,8 +57,11 @@ export async function createSink(ctx: Context, request: SinkRequest): Promise<Si
     enabled,
     targetKey: SINK_KINDS[kind].targetKey ?? null,
     config: await sinkConfig(ctx, request),
-    ...(await sealSecrets(ctx, { secret })),
+    ...(await sealSecrets(ctx, { secret: request[secretFieldOf(kind)] })),
     heldUntil: 0,
+    restedAt: 0,
+    origin: await originToKeep(ctx, address),
+    alertSince: null,
     lastDeliveredAt: null,
     lastError: null,
     createdAt: now(),
@@ -67,21 +80,35 @@ export async function listSinks(ctx: Context, query: PageQuery): Promise<Page<Si
   return mapPage(await sinkPage(ctx, query), (row) => sinkView(ctx, row));
 }
 
-export async function updateSink(ctx: Context, name: string, changes: Changes): Promise<Sink> {
+export async function updateSink(
+  ctx: Context,
+  name: string,
+  changes: Changes,
+  address: string,
+): Promise<Sink> {
   const row = await requireSink(ctx, name);
+  const { kind, enabled, config, targetKey } = row;
+  const secretField = secretFieldOf(kind);
   const secrets = await secretsToKeep(ctx, row);
-  const current = { name, kind: row.kind, enabled: row.enabled, secret: secrets.secret };
-  const request = withChanges(SinkRequest, { ...row.config, ...current }, changes);
-  if (row.kind !== "webhook" && request.url !== row.config.url) requireKeyAgain(changes, "secret");
+  const current = { ...config, name, kind, enabled, [secretField]: secrets.secret };
+  const request = withChanges(SinkRequest, current, changes, secretField);
+  const hasMoved = request.url !== current.url;
+  if (targetKey !== null && hasMoved) requireKeyAgain(changes, "secret");
   const changed = {
     enabled: request.enabled,
-    heldUntil: request.url === row.config.url ? row.heldUntil : 0,
-    config: await sinkConfig(ctx, request),
-    ...(await sealSecrets(ctx, { secret: request.secret }, { row, secrets })),
+    config: await sinkConfig(ctx, request, config),
+    ...(await sealSecrets(ctx, { secret: request[secretField] }, { row, secrets })),
+    origin: await originToKeep(ctx, address),
+    ...(hasMoved && { heldUntil: 0 }),
+    ...(!request.alert && { alertSince: null }),
   };
   await startDelivering(ctx, row.id);
-  const details = { fields: Object.keys(changes) };
-  return sinkView(ctx, await patchSink(ctx, row, changed, "sink.update", details));
+  const updated = await patchSink(ctx, row, changed, "sink.update", {
+    fields: Object.keys(changes),
+  });
+  if (hasMoved) await releaseDeliveries(ctx, row.id);
+  if (config.alert && !request.alert) await dropMarks(ctx, row.id);
+  return sinkView(ctx, updated);
 }
 
 /** Until the old secret expires, a webhook's messages are signed with both. */
@@ -108,20 +135,41 @@ async function startDelivering(ctx: Context, sinkId: string): Promise<void> {
   await Promise.all([ctx.traffic.wakeCourier(sinkId), ctx.scheduler.start()]);
 }
 
+/** Whoever knows a Slack webhook's address can post to its channel. */
+function secretFieldOf(kind: SinkKindName): "url" | "secret" {
+  return kind === "slack" ? "url" : "secret";
+}
+
 function secretProblems({ kind, secret }: Pick<SinkRequest, "kind" | "secret">): Problem[] {
-  const message = SINK_KINDS[kind].checkSecret?.(secret);
-  return message ? [{ path: "secret", message }] : [];
+  const problem = (message?: string): Problem[] => (message ? [{ path: "secret", message }] : []);
+  if (secretFieldOf(kind) === "url") {
+    return problem(
+      secret && "A Slack sink's only secret is its address. Give that as url (--url).",
+    );
+  }
+  if (secret === undefined) return problem(`The kind ${kind} needs it.`);
+  return problem(SINK_KINDS[kind].checkSecret?.(secret));
 }
 
 /** What is stored of a request, its secret aside. Rubrics become keys, which triggers compare. */
-async function sinkConfig(ctx: Context, request: SinkRequest): Promise<SinkConfig> {
+async function sinkConfig(
+  ctx: Context,
+  request: SinkRequest,
+  before?: SinkConfig,
+): Promise<SinkConfig> {
   const { name: _name, kind, secret: _secret, enabled: _enabled, ...config } = request;
   const problems = [
     ...secretProblems(request),
     ...optionProblems(request, Object.keys(SinkOptions.shape), SINK_KINDS[kind]),
   ];
+  if (config.events?.length === 0 && !config.alert) {
+    problems.push({ path: "events", message: "Choose at least one event, or set an alert." });
+  }
   if (problems.length > 0) throw invalid("invalid_request", "The sink", problems);
-  await Promise.all((config.sources ?? []).map((name) => requireSource(ctx, name)));
+  if (secretFieldOf(kind) === "url") delete config.url;
+  // A source that has been deleted since must not stand in the way of an unrelated change.
+  const added = (config.sources ?? []).filter((name) => !before?.sources?.includes(name));
+  await Promise.all(added.map((name) => requireSource(ctx, name)));
   if (!config.rubrics) return config;
   const named = await Promise.all(config.rubrics.map((ref) => findRubric(ctx, ref)));
   return { ...config, rubrics: named.map(({ rubric }) => rubric.key) };
@@ -130,16 +178,20 @@ async function sinkConfig(ctx: Context, request: SinkRequest): Promise<SinkConfi
 async function sinkView(ctx: Context, sink: SinkRow): Promise<Sink> {
   const { id, name, kind, enabled, config, lastDeliveredAt, lastError, createdAt, updatedAt } =
     sink;
+  const counts = await countDeliveries(ctx, id);
+  const hasLinks = kind === "slack" || config.alert !== undefined;
   return {
     id,
     name,
     kind,
     enabled,
     ...config,
+    ...(hasLinks && { linksTo: await linkBaseOf(ctx, sink) }),
+    ...(sink.alertSince && { firingSince: sink.alertSince }),
     previousSecretUntil: rotationEnd(sink),
-    counts: await countDeliveries(ctx, id),
+    counts,
     lastDeliveredAt,
-    lastError,
+    lastError: standingError(lastError, counts.failed, lastDeliveredAt),
     createdAt,
     updatedAt,
   };

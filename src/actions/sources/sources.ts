@@ -12,6 +12,7 @@ import {
 } from "../../api/sources.ts";
 import { invalid, notFound, type Problem } from "../../core/errors.ts";
 import { newId, now } from "../../core/ids.ts";
+import { LIMITS } from "../../core/limits.ts";
 import type { Context } from "../../engine/context.ts";
 import { planEvaluation } from "../../engine/plan.ts";
 import { findRubric, refByKey } from "../../engine/refs.ts";
@@ -36,6 +37,7 @@ import {
   rotationEnd,
   sealSecrets,
   secretsToKeep,
+  standingError,
   withChanges,
 } from "../integration-settings.ts";
 import { replayParcel, unpack } from "./parcels.ts";
@@ -67,12 +69,20 @@ export async function listSources(ctx: Context, query: PageQuery): Promise<Page<
   return mapPage(await sourcePage(ctx, query), (row) => sourceView(ctx, row));
 }
 
+/** To choose from, without the counts that a list has to ask each source for. */
+export async function sourceNames(ctx: Context): Promise<string[]> {
+  const { items } = await sourcePage(ctx, { limit: LIMITS.pageSize });
+  return items.map(({ name }) => name);
+}
+
 export async function updateSource(ctx: Context, name: string, changes: Changes): Promise<Source> {
   const row = await requireSource(ctx, name);
   const secrets = await secretsToKeep(ctx, row);
   const current = { name, kind: row.kind, secret: secrets.secret, apiKey: secrets.apiKey };
   const rubrics = "rubric" in changes ? undefined : row.config.rubrics;
-  const request = withChanges(SourceRequest, { ...row.config, rubrics, ...current }, changes);
+  const secretField = row.kind === "otlp" ? undefined : "secret";
+  const stored = { ...row.config, rubrics, ...current };
+  const request = withChanges(SourceRequest, stored, changes, secretField);
   // A rubric that has been retired since must not stand in the way of an unrelated change.
   const checked = JUDGING_FIELDS.some((field) => field in changes) ? undefined : rubrics;
   const { secret, apiKey } = request;
@@ -176,7 +186,7 @@ async function sourceView(ctx: Context, source: SourceRow): Promise<Source> {
     failedEvaluations: await countFailures(ctx, source),
     counts,
     lastReceivedAt,
-    lastError,
+    lastError: standingError(lastError, counts.failed, lastReceivedAt),
     createdAt,
     updatedAt,
   };

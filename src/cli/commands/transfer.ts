@@ -76,7 +76,8 @@ function describeSecrets({ needSecrets: { sources, sinks } }: ImportProgress): s
       (name) => `Source ${name} refuses deliveries until: assay sources update ${name} --secret …`,
     ),
     ...sinks.map(
-      (name) => `Sink ${name} is disabled until: assay sinks update ${name} --enabled --secret …`,
+      (name) =>
+        `Sink ${name} is disabled until: assay sinks update ${name} --enabled --secret … (for Slack, --url …)`,
     ),
   ];
 }

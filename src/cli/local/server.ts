@@ -47,6 +47,7 @@ export async function startLocalServer(
   await migrate(folder, manifest, log).catch((error) => {
     throw isDiskFull(folder) ? diskFull() : error;
   });
+  const address = Promise.withResolvers<URL>();
   const worker = {
     ...manifest.worker,
     modulesRoot: packageFile("dist"),
@@ -57,13 +58,17 @@ export async function startLocalServer(
       { type: "ESModule", path: packageFile("dist/worker.js") },
     ],
     bindings: { ...manifest.vars, ...settings },
-    serviceBindings: { LOCAL_DISK: () => Response.json(isDiskFull(folder)) },
+    serviceBindings: {
+      LOCAL_DISK: () => Response.json(isDiskFull(folder)),
+      LOCAL_PORT: async () => Response.json(Number((await address.promise).port)),
+    },
     // Straight to the Worker: Miniflare's usual port passes every request through one of its own.
     unsafeDirectSockets: [{ host: HOST, port }],
   } as V4WorkerOptions;
   const runtime = await startRuntime(folder, worker, log);
+  address.resolve(await runtime.unsafeGetDirectURL());
   return {
-    url: (await runtime.unsafeGetDirectURL()).origin,
+    url: (await address.promise).origin,
     settings,
     model,
     async stop() {

@@ -8,9 +8,17 @@ import {
   rotateSink,
   updateSink,
 } from "../../actions/sinks/sinks.ts";
+import { sendTestMessage } from "../../actions/sinks/test-message.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import { Changes, Removed, Requeue, Requeued, Rotation } from "../../api/integrations.ts";
-import { Sink, SinkDelivery, SinkDeliveryQuery, SinkRequest } from "../../api/sinks.ts";
+import {
+  Sink,
+  SinkChanges,
+  SinkDelivery,
+  SinkDeliveryQuery,
+  SinkRequest,
+  SinkTrial,
+} from "../../api/sinks.ts";
 import { route } from "../route.ts";
 
 export const sinkRoutes = [
@@ -20,7 +28,7 @@ export const sinkRoutes = [
     body: SinkRequest,
     status: 201,
     reply: Sink,
-    handle: ({ ctx, body }) => createSink(ctx, body),
+    handle: ({ ctx, body, http }) => createSink(ctx, body, http.req.url),
   }),
   route.get("/v1/sinks", {
     summary: "List sinks",
@@ -39,8 +47,9 @@ export const sinkRoutes = [
     summary: "Change a sink",
     scopes: ["admin"],
     body: Changes,
+    documentedBody: SinkChanges,
     reply: Sink,
-    handle: ({ ctx, params, body }) => updateSink(ctx, params.name, body),
+    handle: ({ ctx, params, body, http }) => updateSink(ctx, params.name, body, http.req.url),
   }),
   route.delete("/v1/sinks/{name}", {
     summary: "Delete a sink and its deliveries",
@@ -54,6 +63,12 @@ export const sinkRoutes = [
     body: Rotation,
     reply: Sink,
     handle: ({ ctx, params, body }) => rotateSink(ctx, params.name, body),
+  }),
+  route.post("/v1/sinks/{name}/test", {
+    summary: "Send a test message to a Slack or webhook sink, and say whether it arrived",
+    scopes: ["admin"],
+    reply: SinkTrial,
+    handle: ({ ctx, params }) => sendTestMessage(ctx, params.name),
   }),
   route.get("/v1/sinks/{name}/deliveries", {
     summary: "List a sink's recent deliveries",

@@ -17,6 +17,7 @@ import { Changes, Removed, Requeue, Requeued, Rotation } from "../../api/integra
 import {
   KeptDelivery,
   Source,
+  SourceChanges,
   SourceDelivery,
   SourceDeliveryQuery,
   SourceRequest,
@@ -50,6 +51,7 @@ export const sourceRoutes = [
     summary: "Change a source",
     scopes: ["admin"],
     body: Changes,
+    documentedBody: SourceChanges,
     reply: Source,
     handle: ({ ctx, params, body }) => updateSource(ctx, params.name, body),
   }),

@@ -1,7 +1,13 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Metadata } from "../../api/common.ts";
 import type { LastError } from "../../api/integrations.ts";
-import type { SinkConfig, SinkDeliveryStatus, SinkEvent, SinkKindName } from "../../api/sinks.ts";
+import type {
+  DeliveryType,
+  SinkConfig,
+  SinkDeliveryStatus,
+  SinkKindName,
+  Standing,
+} from "../../api/sinks.ts";
 import type { SourceConfig, SourceKindName } from "../../api/sources.ts";
 
 export const sources = sqliteTable("sources", {
@@ -43,6 +49,11 @@ export const sinks = sqliteTable("sinks", {
   previousSecretUntil: text(),
   /** In milliseconds: the receiver has asked to be sent nothing before this. */
   heldUntil: integer().notNull().default(0),
+  /** In milliseconds: when a chat sink will have its whole allowance of messages again. */
+  restedAt: integer().notNull().default(0),
+  /** The address at which Assay was reached when the sink was last saved. */
+  origin: text(),
+  alertSince: text(),
   lastDeliveredAt: text(),
   lastError: text({ mode: "json" }).$type<LastError>(),
   createdAt: text().notNull(),
@@ -53,7 +64,7 @@ export const sinkDeliveries = sqliteTable("sink_deliveries", {
   seq: integer().primaryKey(),
   id: text().notNull(),
   sinkId: text().notNull(),
-  type: text().$type<SinkEvent>().notNull(),
+  type: text().$type<DeliveryType>().notNull(),
   about: text().notNull(),
   status: text().$type<SinkDeliveryStatus>().notNull(),
   attempts: integer().notNull(),
@@ -66,6 +77,20 @@ export const sinkDeliveries = sqliteTable("sink_deliveries", {
   attemptedAt: text(),
   /** For an event with no record of its own. */
   data: text({ mode: "json" }).$type<object>(),
+  rubricKey: text(),
+  standing: text().$type<Standing>(),
+});
+
+export const alertMarks = sqliteTable("alert_marks", {
+  seq: integer().primaryKey(),
+  sinkId: text().notNull(),
+  evaluationId: text().notNull(),
+  rubricKey: text().notNull(),
+  standing: text().$type<Standing>().notNull(),
+  /** Whether its evaluation has been found to be traffic. */
+  counted: integer({ mode: "boolean" }).notNull(),
+  /** In milliseconds: when the evaluation ended. */
+  at: integer().notNull(),
 });
 
 export const passedOver = sqliteTable("passed_over", {

@@ -318,7 +318,8 @@ export function describeDailyWork(browser) {
         await click("Send now");
         await see("Queued again");
         await page.getByText("Edit the settings").click();
-        await field("settings").fill(`url: ${up.url}`);
+        await field("url").fill(up.url);
+        await page.locator('[name="rubrics"][value="sent"]').uncheck();
         await click("Save");
         await see("Saved.");
         await api("POST", "/v1/sinks/team/retry", {});

@@ -3,14 +3,12 @@ import type { FC, PropsWithChildren } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import { type Changes, type LastError, newSecretFor } from "../../../api/integrations.ts";
 import { canonicalJson } from "../../../core/hash.ts";
-import { defined } from "../../../core/values.ts";
 import { Code, Time } from "../../components/facts.tsx";
-import { ButtonLink, Input, Outlet, TextArea } from "../../components/fields.tsx";
+import { ButtonLink, Input } from "../../components/fields.tsx";
 import { Card, Heading, Tabs } from "../../components/layout.tsx";
 import { Notice } from "../../components/notices.tsx";
 import { Listing, type Paged } from "../../components/table.tsx";
 import { type Form, type View, withQuery } from "../../page.tsx";
-import { yamlOf } from "../../yaml.ts";
 
 /** A secret for a form that gave none, where it is the user's to choose. */
 export function secretFor(noun: "source" | "sink", form: Form): string | undefined {
@@ -37,61 +35,24 @@ export const NewSecretField: FC = () => (
   <Input label="New secret" hint="Empty keeps the present one" name="secret" type="password" />
 );
 
-interface SettingsProps {
-  action: string;
-  settings: object;
-  isOpen?: boolean;
-}
+export const SettingsCard: FC<PropsWithChildren<{ isOpen?: boolean }>> = ({ isOpen, children }) => (
+  <Card>
+    <details open={isOpen}>
+      <summary>Edit the settings</summary>
+      {children}
+    </details>
+  </Card>
+);
 
-/** The children are boxes for secrets, which are never shown. */
-export const SettingsForm: FC<PropsWithChildren<SettingsProps>> = (props) => {
-  const settings = defined(props.settings);
-  const text = yamlOf(settings);
-  return (
-    <Card>
-      <details open={props.isOpen}>
-        <summary>Edit the settings</summary>
-        <form class="stack tight" method="post" action={props.action}>
-          <input type="hidden" name="before" value={JSON.stringify(settings)} />
-          <TextArea
-            label="Settings"
-            hint="In YAML, under the API's names"
-            name="settings"
-            text={text}
-            class="mono"
-            rows={text.split("\n").length + 1}
-            spellcheck={false}
-          />
-          {props.children}
-          <Outlet />
-          <div>
-            <button type="submit">Save</button>
-          </div>
-        </form>
-      </details>
-    </Card>
-  );
-};
-
-/** Only what the person changed, so that another's change to another field stands. */
-export function changesIn(form: Form, ...secrets: string[]): Changes {
-  const [before, after] = [
-    form.fields("before", "The form"),
-    form.fields("settings", "The settings"),
-  ];
+/**
+ * Only what differs from the form's field `before`, so that another's change to another field stands.
+ */
+export function changedFields(form: Form, after: Changes): Changes {
+  const before = form.fields("before", "The form");
   const changed = Object.keys({ ...before, ...after })
     .filter((field) => canonicalJson(before[field] ?? null) !== canonicalJson(after[field] ?? null))
     .map((field) => [field, after[field] ?? null]);
-  return { ...Object.fromEntries(changed), ...form.pick(...secrets) };
-}
-
-/** The last error, unless nothing is left failed and a delivery has got through since. */
-export function standingError(
-  error: LastError | null,
-  failed: number,
-  lastSuccessAt: string | null,
-): LastError | null {
-  return error && (failed > 0 || error.at >= (lastSuccessAt ?? "")) ? error : null;
+  return Object.fromEntries(changed);
 }
 
 export const LastErrorNotice: FC<{ error: LastError | null }> = ({ error }) =>

@@ -8,11 +8,11 @@ import {
   retryDeliveries,
   updateSink,
 } from "../../../actions/sinks/sinks.ts";
+import { sendTestMessage } from "../../../actions/sinks/test-message.ts";
+import { sourceNames } from "../../../actions/sources/sources.ts";
 import { PageQuery } from "../../../api/common.ts";
-import type { LastError } from "../../../api/integrations.ts";
 import {
   type Sink,
-  SinkConfig,
   type SinkDelivery,
   SinkDeliveryQuery,
   type SinkDeliveryStatus,
@@ -20,27 +20,31 @@ import {
   SinkRequest,
 } from "../../../api/sinks.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
-import { pick } from "../../../core/values.ts";
-import { Input, Outlet, Post, Select, Submit } from "../../components/fields.tsx";
-import { Card, Heading } from "../../components/layout.tsx";
+import type { Context } from "../../../engine/context.ts";
+import { Time } from "../../components/facts.tsx";
+import { Outlet, Post, rubricChoices } from "../../components/fields.tsx";
+import { Card, Heading, Tabs } from "../../components/layout.tsx";
 import { Badge, Notice, type Tone } from "../../components/notices.tsx";
 import { Listing, RowLink, remarkColumn, Table, timeColumn } from "../../components/table.tsx";
 import { count, plural } from "../../format.ts";
-import { at, goTo, page, queryOf } from "../../page.tsx";
+import { at, goTo, page, queryOf, withQuery } from "../../page.tsx";
 import { settingsView } from "./frame.tsx";
 import {
-  changesIn,
   LastErrorNotice,
   madeSecretView,
-  NewSecretField,
   RecentDeliveries,
-  SettingsForm,
+  SettingsCard,
   secretFor,
-  standingError,
 } from "./integrations.tsx";
-
-const errorOf = ({ lastError, counts, lastDeliveredAt }: Sink): LastError | null =>
-  standingError(lastError, counts.failed, lastDeliveredAt);
+import {
+  type Choices,
+  COUNTING_NAMES,
+  KIND_NAMES,
+  SinkForm,
+  settingsIn,
+  sinkChangesIn,
+  takesMessages,
+} from "./sink-form.tsx";
 
 function questionBeforeRemoving({ name, counts: { pending, failed } }: Sink): string {
   const unsent = pending + failed;
@@ -57,30 +61,43 @@ const SinkTable: FC<{ rows: Sink[] }> = ({ rows }) => (
         head: "Name",
         cell: ({ name }) => <RowLink to={at`/settings/sinks/${name}`}>{name}</RowLink>,
       },
-      { head: "Kind", cell: ({ kind, enabled }) => [kind, " ", !enabled && <Badge>Paused</Badge>] },
-      remarkColumn("Last error", (sink) => errorOf(sink)?.message),
+      {
+        head: "Kind",
+        cell: ({ kind, enabled, firingSince }) => [
+          KIND_NAMES[kind],
+          " ",
+          enabled ? firingSince && <Badge tone="bad">Alert firing</Badge> : <Badge>Paused</Badge>,
+        ],
+      },
+      remarkColumn("Last error", ({ lastError }) => lastError?.message),
       { head: "Pending", class: "number", cell: ({ counts }) => count(counts.pending) },
       { head: "Failed", class: "number", cell: ({ counts }) => count(counts.failed) },
     ]}
   />
 );
 
-const SinkForm: FC = () => (
-  <form class="stack tight" method="post" action="/settings/sinks">
-    <Input label="Name" name="name" required />
-    <Select label="Kind" name="kind" options={SinkKindName.options} />
-    <Input label="URL" hint="A webhook's, or the platform's" name="url" type="url" />
-    <Input
-      label="Secret"
-      hint="The platform's key. For a webhook, one is made if you give none"
-      name="secret"
-      type="password"
-    />
-    <Input label="Public key" hint="For langfuse" name="publicKey" />
-    <Outlet />
-    <Submit>Add the sink</Submit>
-  </form>
-);
+async function choicesFor(ctx: Context): Promise<Choices> {
+  const [rubrics, sources] = await Promise.all([rubricChoices(ctx), sourceNames(ctx)]);
+  return {
+    rubrics: rubrics.map(({ key, name }) => [key, name]),
+    sources: sources.map((name) => [name, name]),
+  };
+}
+
+const AlertNotice: FC<{ sink: Sink }> = ({ sink: { alert, firingSince } }) => {
+  if (!alert) return null;
+  const counted = COUNTING_NAMES[alert.counting ?? "both"].toLowerCase();
+  const rule = `more than ${plural(alert.moreThan, "evaluation")} in an hour ${counted}`;
+  return firingSince ? (
+    <Notice tone="bad" title="The alert is firing:">
+      {rule}, at <Time at={firingSince} />.
+    </Notice>
+  ) : (
+    <Notice tone="plain" title="The alert is clear.">
+      It fires when {rule}.
+    </Notice>
+  );
+};
 
 const TONES: Record<SinkDeliveryStatus, Tone> = {
   Pending: "info",
@@ -117,28 +134,32 @@ const Deliveries: FC<{ rows: SinkDelivery[] }> = ({ rows }) => (
 export const sinkPages = [
   page.get("/settings/sinks", ["admin"], async ({ ctx, url, http }) => {
     const listed = await listSinks(ctx, queryOf(http, PageQuery));
+    const kind = SinkKindName.catch("slack").parse(url.searchParams.get("kind"));
+    const kinds = Object.entries(KIND_NAMES).map(([one, label]): [string, string] => [
+      label,
+      withQuery(url, { kind: one }),
+    ]);
     return settingsView(
       "Sinks",
       <Listing url={url} page={listed} table={SinkTable} none="No sinks">
-        A sink sends verdicts and drift alerts on: to a webhook, Langfuse or LangSmith.
+        A sink sends verdicts and alerts on: to Slack, a webhook, Langfuse or LangSmith.
       </Listing>,
       <Card title="New sink">
-        <SinkForm />
+        <Tabs label="Kind of sink" active={KIND_NAMES[kind]} tabs={kinds} />
+        <SinkForm kind={kind} choices={await choicesFor(ctx)} />
       </Card>,
     );
   }),
-  page.post("/settings/sinks", ["admin"], async ({ ctx, form, http }) => {
-    const typed = form.pick("name", "kind", "url", "secret", "publicKey");
+  page.post("/settings/sinks", ["admin"], async ({ ctx, form, url, http }) => {
+    const typed = { ...form.pick("name", "kind"), ...settingsIn(form) };
     const secret = secretFor("sink", form);
-    const { name } = await createSink(
-      ctx,
-      parseOrRefuse(SinkRequest, { secret, ...typed }, "The sink"),
-    );
+    const request = parseOrRefuse(SinkRequest, { secret, ...typed }, "The sink");
+    const { name } = await createSink(ctx, request, url.href);
     const next = at`/settings/sinks/${name}`;
     return secret ? madeSecretView(name, secret, next) : goTo(http, next, "saved");
   }),
   page.post("/settings/sinks/{name}", ["admin"], async ({ ctx, form, params: { name }, http }) => {
-    await updateSink(ctx, name, changesIn(form, "secret"));
+    await updateSink(ctx, name, sinkChangesIn(form), http.req.url);
     return goTo(http, at`/settings/sinks/${name}`, "saved");
   }),
   page.post("/settings/sinks/{name}/remove", ["admin"], async ({ ctx, params, http }) => {
@@ -151,8 +172,10 @@ export const sinkPages = [
     const query = queryOf(http, SinkDeliveryQuery);
     const deliveries = await listSinkDeliveries(ctx, name, query);
     const facts = [
-      kind,
+      KIND_NAMES[kind],
       target,
+      sink.onlyFailing && "only what is failing",
+      sink.linksTo && `links to ${sink.linksTo}`,
       `${count(counts.pending)} pending`,
       `${count(counts.failed)} failed`,
     ];
@@ -163,6 +186,9 @@ export const sinkPages = [
           lead={facts.filter(Boolean).join(" · ")}
           under={["Sinks", "/settings/sinks"]}
         >
+          {takesMessages(kind) && (
+            <Post to={at`/settings/sinks/${name}/test`}>Send a test message</Post>
+          )}
           {counts.failed + counts.pending > 0 && (
             <Post to={at`/settings/sinks/${name}/retry`}>
               {counts.pending > 0 ? "Send now" : "Retry the failed"}
@@ -175,25 +201,35 @@ export const sinkPages = [
             Remove
           </Post>
         </Heading>
+        <Outlet />
+        {enabled && <AlertNotice sink={sink} />}
         {!enabled && <Notice tone="plain">Paused: nothing is queued or sent.</Notice>}
-        <LastErrorNotice error={errorOf(sink)} />
-        <SettingsForm
-          action={at`/settings/sinks/${name}`}
-          settings={pick(sink, SinkConfig.keyof().options)}
-        >
-          <NewSecretField />
-        </SettingsForm>
+        <LastErrorNotice error={sink.lastError} />
+        <SettingsCard>
+          <SinkForm kind={kind} sink={sink} choices={await choicesFor(ctx)} />
+        </SettingsCard>
         <RecentDeliveries url={url} page={deliveries} table={Deliveries} />
       </>
     );
     return { title: name, body };
+  }),
+  page.post("/settings/sinks/{name}/test", ["admin"], async ({ ctx, params: { name } }) => {
+    const { error } = await sendTestMessage(ctx, name);
+    const body = error ? (
+      <Notice tone="bad" title="The test message did not arrive.">
+        {error}
+      </Notice>
+    ) : (
+      <Notice tone="good">The test message was delivered.</Notice>
+    );
+    return { title: name, body, part: true };
   }),
   page.post("/settings/sinks/{name}/retry", ["admin"], async ({ ctx, params: { name }, http }) => {
     await retryDeliveries(ctx, name, {});
     return goTo(http, at`/settings/sinks/${name}`, "requeued");
   }),
   page.post("/settings/sinks/{name}/enable", ["admin"], async ({ ctx, params: { name }, http }) => {
-    await updateSink(ctx, name, { enabled: http.req.query("enabled") === "true" });
+    await updateSink(ctx, name, { enabled: http.req.query("enabled") === "true" }, http.req.url);
     return goTo(http, at`/settings/sinks/${name}`, "saved");
   }),
 ];

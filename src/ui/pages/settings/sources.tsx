@@ -10,7 +10,6 @@ import {
   updateSource,
 } from "../../../actions/sources/sources.ts";
 import { PageQuery } from "../../../api/common.ts";
-import type { LastError } from "../../../api/integrations.ts";
 import type { RubricSummary } from "../../../api/rubrics.ts";
 import {
   type DeliveryStatus,
@@ -22,7 +21,7 @@ import {
   SourceRequest,
 } from "../../../api/sources.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
-import { pick } from "../../../core/values.ts";
+import { defined, pick } from "../../../core/values.ts";
 import { Code, Stats } from "../../components/facts.tsx";
 import {
   Input,
@@ -39,24 +38,21 @@ import { Badge, Empty, Notice, Prose, type Tone } from "../../components/notices
 import { Listing, RowLink, remarkColumn, Table, timeColumn } from "../../components/table.tsx";
 import { clip, count, percent, plural } from "../../format.ts";
 import { at, goTo, page, queryOf, withQuery } from "../../page.tsx";
+import { yamlOf } from "../../yaml.ts";
 import { settingsView } from "./frame.tsx";
 import {
-  changesIn,
+  changedFields,
   LastErrorNotice,
   madeSecretView,
   NewSecretField,
   RecentDeliveries,
-  SettingsForm,
+  SettingsCard,
   secretFor,
-  standingError,
 } from "./integrations.tsx";
 
 /** What a replay would take up: deliveries that failed, and those whose judging did. */
 const failedIn = ({ counts, failedEvaluations }: Source): number =>
   counts.failed + failedEvaluations;
-
-const errorOf = (source: Source): LastError | null =>
-  standingError(source.lastError, source.counts.failed, source.lastReceivedAt);
 
 function questionBeforeRemoving({ name, counts: { waiting, failed } }: Source): string {
   const unjudged = waiting + failed;
@@ -75,7 +71,7 @@ const SourceTable: FC<{ rows: Source[] }> = ({ rows }) => (
         cell: ({ name }) => <RowLink to={at`/settings/sources/${name}`}>{name}</RowLink>,
       },
       { head: "Kind", cell: ({ kind }) => kind },
-      remarkColumn("Last error", (source) => errorOf(source)?.message),
+      remarkColumn("Last error", ({ lastError }) => lastError?.message),
       { head: "Received", class: "number", cell: ({ counts }) => count(counts.received) },
       { head: "Failed", class: "number", cell: (source) => count(failedIn(source)) },
     ]}
@@ -161,16 +157,32 @@ const Deliveries: FC<{ source: string; rows: SourceDelivery[] }> = ({ source, ro
   />
 );
 
-const SourceSettings: FC<{ source: Source; isOpen?: boolean }> = ({ source, isOpen }) => (
-  <SettingsForm
-    action={at`/settings/sources/${source.name}`}
-    settings={pick(source, SourceConfig.keyof().options)}
-    isOpen={isOpen}
-  >
-    {source.kind !== "otlp" && <NewSecretField />}
-    {source.kind === "openai" && <Input label="New API key" name="apiKey" type="password" />}
-  </SettingsForm>
-);
+const SourceSettings: FC<{ source: Source; isOpen?: boolean }> = ({ source, isOpen }) => {
+  const settings = defined(pick(source, SourceConfig.keyof().options));
+  const text = yamlOf(settings);
+  return (
+    <SettingsCard isOpen={isOpen}>
+      <form class="stack tight" method="post" action={at`/settings/sources/${source.name}`}>
+        <input type="hidden" name="before" value={JSON.stringify(settings)} />
+        <TextArea
+          label="Settings"
+          hint="In YAML, under the API's names"
+          name="settings"
+          text={text}
+          class="mono"
+          rows={text.split("\n").length + 1}
+          spellcheck={false}
+        />
+        {source.kind !== "otlp" && <NewSecretField />}
+        {source.kind === "openai" && <Input label="New API key" name="apiKey" type="password" />}
+        <Outlet />
+        <div>
+          <button type="submit">Save</button>
+        </div>
+      </form>
+    </SettingsCard>
+  );
+};
 
 export const sourcePages = [
   page.get("/settings/sources", ["admin"], async ({ ctx, url, http }) => {
@@ -247,7 +259,7 @@ export const sourcePages = [
             Remove
           </Post>
         </Heading>
-        <LastErrorNotice error={errorOf(source)} />
+        <LastErrorNotice error={source.lastError} />
         <Card>
           <Stats stats={stats} />
         </Card>
@@ -273,7 +285,8 @@ export const sourcePages = [
     "/settings/sources/{name}",
     ["admin"],
     async ({ ctx, form, params: { name }, http }) => {
-      await updateSource(ctx, name, changesIn(form, "secret", "apiKey"));
+      const changes = changedFields(form, form.fields("settings", "The settings"));
+      await updateSource(ctx, name, { ...changes, ...form.pick("secret", "apiKey") });
       return goTo(http, at`/settings/sources/${name}`, "saved");
     },
   ),
@@ -285,7 +298,11 @@ export const sourcePages = [
       const title = `Delivery ${clip(id)}`;
       const body = (
         <>
-          <Heading title={title} under={[name, at`/settings/sources/${name}`]} />
+          <Heading
+            title="Delivery"
+            lead={<code>{id}</code>}
+            under={[name, at`/settings/sources/${name}`]}
+          />
           {error && (
             <Notice tone="bad" title={error.message}>
               {error.hint && <Prose text={error.hint} />}
