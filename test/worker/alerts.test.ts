@@ -267,6 +267,16 @@ it("sends a webhook a test message on request, and refuses one for a sink of sco
   expect((await api("POST", `${scores.path}/test`)).body.error.code).toBe("sink_takes_scores");
 });
 
+it("asks for a Slack sink's address again once an import has left it out", async () => {
+  const sink = await makeSink({ kind: "slack", enabled: false });
+  await env.DB.exec("UPDATE sinks SET secrets = NULL");
+  expect((await api("POST", `${sink.path}/test`)).body.error.hint).toContain("--url");
+  const refused = await api("PATCH", sink.path, { enabled: true });
+  expect(refused.body.error.problems).toMatchObject([{ path: "url" }]);
+  await ok("PATCH", sink.path, { enabled: true, url: RECEIVER });
+  expect(await ok("POST", `${sink.path}/test`)).toMatchObject({ delivered: true });
+});
+
 it("lets a sink be changed after one of its sources has been deleted", async () => {
   await ok("POST", "/v1/sources", { name: "gone", kind: "otlp", rubric: ruleRubric() });
   const sink = await makeSink({ sources: ["gone"] });

@@ -52,6 +52,8 @@ const Receiver: FC<Omit<Props, "choices">> = ({ kind, sink }) => {
         }
         name="url"
         type="password"
+        // Browsers ignore "off" here, and would fill in the key that was saved at sign-in.
+        autocomplete="new-password"
         placeholder={sink ? undefined : "https://hooks.slack.com/services/…"}
         required={!sink}
       />
@@ -147,9 +149,11 @@ const Narrowing: FC<{ name: keyof Choices; sink?: Sink; choices: Choices }> = ({
       <legend>
         Only these {name} <small>With none ticked, all</small>
       </legend>
-      {boxes.map(([value, label]) => (
-        <Check label={label} name={name} value={value} checked={chosen.includes(value)} />
-      ))}
+      <div class="row">
+        {boxes.map(([value, label]) => (
+          <Check label={label} name={name} value={value} checked={chosen.includes(value)} />
+        ))}
+      </div>
     </fieldset>
   );
 };

@@ -66,11 +66,11 @@ const SinkTable: FC<{ rows: Sink[] }> = ({ rows }) => (
         cell: ({ kind, enabled, firingSince }) => [
           KIND_NAMES[kind],
           " ",
-          enabled ? firingSince && <Badge tone="bad">Alert firing</Badge> : <Badge>Paused</Badge>,
+          enabled ? firingSince && <Badge tone="bad">Firing</Badge> : <Badge>Paused</Badge>,
         ],
       },
       remarkColumn("Last error", ({ lastError }) => lastError?.message),
-      { head: "Pending", class: "number", cell: ({ counts }) => count(counts.pending) },
+      { head: "Pending", class: "wide number", cell: ({ counts }) => count(counts.pending) },
       { head: "Failed", class: "number", cell: ({ counts }) => count(counts.failed) },
     ]}
   />
@@ -79,7 +79,9 @@ const SinkTable: FC<{ rows: Sink[] }> = ({ rows }) => (
 async function choicesFor(ctx: Context): Promise<Choices> {
   const [rubrics, sources] = await Promise.all([rubricChoices(ctx), sourceNames(ctx)]);
   return {
-    rubrics: rubrics.map(({ key, name }) => [key, name]),
+    rubrics: rubrics
+      .sort((a, b) => a.name.localeCompare(b.name))
+      .map(({ key, name }) => [key, name]),
     sources: sources.map((name) => [name, name]),
   };
 }
