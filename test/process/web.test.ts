@@ -11,6 +11,7 @@ import { runCli, scratchFolder } from "../support/cli.ts";
 import { verdict } from "../support/scripted-control.ts";
 import { startScriptedModel } from "../support/scripted-model.ts";
 import { startServer } from "../support/server.ts";
+import { describeAlerts } from "./web/alerts.ts";
 import { describeDailyWork } from "./web/daily-work.ts";
 import { describeStarting } from "./web/starting.ts";
 
@@ -255,6 +256,7 @@ describeInBrowser("the web pages", () => {
 
   describeDailyWork(() => browser);
   describeStarting(() => browser);
+  describeAlerts(() => browser);
 
   describe("under assay demo", () => {
     let demo;
