@@ -115,6 +115,38 @@ export type TestSummary = z.infer<typeof TestSummary>;
 export const Test = z.object({ ...TestSummary.shape, ...Subject.shape }).meta({ id: "Test" });
 export type Test = z.infer<typeof Test>;
 
+export const TestFromEvaluation = strict({
+  evaluationId: Label,
+  suite: Label.optional().describe("It is made if it does not exist. Default: no suite."),
+  name: Label.optional().describe("Default: made from the evaluation's id."),
+  reference: z.string().optional().describe("The answer that should have been given."),
+  critical: caseFields.critical,
+});
+export type TestFromEvaluation = z.infer<typeof TestFromEvaluation>;
+
+export const AddedTest = Test.extend({
+  added: z.boolean().describe("False if the evaluation was this test already."),
+  suiteAdded: z.boolean().describe("Whether the suite was new."),
+}).meta({ id: "AddedTest" });
+export type AddedTest = z.infer<typeof AddedTest>;
+
+/** What a case that is made from an evaluation is called. Erasure finds the copy by either. */
+export function originOfCase(
+  evaluationId: string,
+  name = `from-${evaluationId.slice(-12)}`,
+): { name: string; description: string } {
+  return { name, description: `From evaluation ${evaluationId}.` };
+}
+
+export function evaluationBehind({ description = "" }: CaseDefinition): string | undefined {
+  return /^From evaluation ([\da-f-]{36})\.$/.exec(description)?.[1];
+}
+
+/** Where a suite is named, this tells a file from a stored one. */
+export function isSuiteFile(argument: string): boolean {
+  return /\.(ya?ml|jsonc?)$/i.test(argument);
+}
+
 export const TestQuery = strict({ suite: z.string().optional(), ...pageFields });
 export type TestQuery = z.infer<typeof TestQuery>;
 

@@ -1,4 +1,5 @@
 import { sql } from "drizzle-orm";
+import { parse as parseLoosely } from "jsonc-parser";
 import { now, timeOfId } from "../core/ids.ts";
 import type { Content } from "../subject/content.ts";
 import { bucket, db } from "./connection.ts";
@@ -49,4 +50,16 @@ export async function putNamedPayloads(store: Store, subjects: NamedPayload[]): 
 /** Undefined once it has been erased. */
 export function getPayload(store: Store, digest: string): Promise<Content | undefined> {
   return withRetries(async () => (await bucket(store).get(payloadKey(digest)))?.json<Content>());
+}
+
+/** As much of a content as its first bytes hold, so that a large one costs no more than a small. */
+export async function getPayloadStart(
+  store: Store,
+  digest: string,
+  bytes: number,
+): Promise<Content | undefined> {
+  const object = await bucket(store).get(payloadKey(digest), { range: { length: bytes } });
+  if (!object) return undefined;
+  // This parser keeps what it has read of a text that breaks off.
+  return object.size > bytes ? parseLoosely(await object.text()) : object.json<Content>();
 }

@@ -13,10 +13,10 @@ import { suites, tests } from "./tables/batches.ts";
 import { subjects } from "./tables/evaluations.ts";
 
 type SuiteRow = typeof suites.$inferSelect;
-type TestRow = typeof tests.$inferSelect;
+export type TestRow = typeof tests.$inferSelect;
 
 /** `digest` is null once the content has been erased. */
-type StoredTest = TestRow & { digest: string | null };
+export type StoredTest = TestRow & { digest: string | null };
 
 function suiteView({ definition, ...row }: SuiteRow): Suite {
   return { ...definition, ...row };
@@ -72,8 +72,20 @@ export function testsIn(store: Store, names: string[], limit: number): Promise<S
   return readTests(store, inArray(tests.suite, listed(names)), limit);
 }
 
+export async function digestsOfTests(
+  store: Store,
+  names: string[],
+): Promise<Map<string, string | null>> {
+  const found = await readTests(store, inArray(tests.name, listed(names)), names.length);
+  return new Map(found.map(({ name, digest }) => [name, digest]));
+}
+
+export async function findTest(store: Store, name: string): Promise<StoredTest | undefined> {
+  return (await readTests(store, eq(tests.name, name), 1))[0];
+}
+
 export async function requireTest(store: Store, name: string): Promise<StoredTest> {
-  const [test] = await readTests(store, eq(tests.name, name), 1);
+  const test = await findTest(store, name);
   if (test) return test;
   const hint = "`assay test list` shows what is stored. For a case in a file, add --suite FILE.";
   throw notFound("test", name.slice(0, 200), hint);

@@ -134,6 +134,10 @@ it("turns an evaluation into a case, in a file or stored", async () => {
   const [{ evaluationId }] = JSON.parse(stdout).results[0].verdicts;
   const judged = await server.api("GET", `/v1/evaluations/${evaluationId}/subject`);
   expect(judged.body.data).toEqual({ input: "Refund?", output: "Gladly." });
+
+  const toSuite = () => assay("test", "add", "regressions", "--from-evaluation", body.id);
+  expect((await toSuite()).stdout).toContain("to the new suite regressions.");
+  expect(await toSuite()).toMatchObject({ code: 0, stdout: expect.stringContaining("already") });
 });
 
 it("cancels a run that is interrupted before its outputs are in", async () => {

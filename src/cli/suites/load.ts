@@ -58,10 +58,6 @@ interface Around {
 
 const OF_A_WHOLE_RUN = ["gate", "repeats", "baseline"] as const;
 
-export function isSuiteFile(argument: string): boolean {
-  return /\.(ya?ml|jsonc?)$/i.test(argument);
-}
-
 export function casesIn({ cases, suites }: LoadedSuite): LoadedCase[] {
   return [...cases, ...suites.flatMap(casesIn)];
 }

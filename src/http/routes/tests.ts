@@ -1,3 +1,4 @@
+import { addTestFromEvaluation } from "../../actions/suites/from-evaluation.ts";
 import {
   deleteSuite,
   deleteTest,
@@ -8,13 +9,15 @@ import {
   promoteCriteria,
   saveSuite,
   saveTest,
-} from "../../actions/suites.ts";
+} from "../../actions/suites/suites.ts";
 import { PageQuery, pageOf } from "../../api/common.ts";
 import {
+  AddedTest,
   Promotion,
   Suite,
   SuiteRequest,
   Test,
+  TestFromEvaluation,
   TestQuery,
   TestRequest,
   TestSummary,
@@ -29,6 +32,13 @@ export const testRoutes = [
     status: 201,
     reply: Test,
     handle: ({ ctx, body }) => saveTest(ctx, body),
+  }),
+  route.post("/v1/tests/from-evaluation", {
+    summary: "Make an evaluation's subject a test, once, in a suite that is made if need be",
+    scopes: ["admin"],
+    body: TestFromEvaluation,
+    reply: AddedTest,
+    handle: ({ ctx, body }) => addTestFromEvaluation(ctx, body),
   }),
   route.get("/v1/tests", {
     summary: "List tests",

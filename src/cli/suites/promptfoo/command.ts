@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Document, isScalar, visit } from "yaml";
+import { isSuiteFile } from "../../../api/tests.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import { count } from "../../../core/phrases.ts";
 import { byteLength } from "../../../core/values.ts";
@@ -9,7 +10,6 @@ import { Command } from "../../command.ts";
 import { EXIT, usageError } from "../../errors.ts";
 import { withSavedOptions } from "../../options.ts";
 import { sections, tableOf } from "../../terminal/text.ts";
-import { isSuiteFile } from "../load.ts";
 import type { SuiteFile } from "../schema.ts";
 import type { Imported } from "./convert.ts";
 

@@ -1,5 +1,5 @@
-import type { Page } from "../api/common.ts";
-import type { RefOrRubric } from "../api/rubrics.ts";
+import type { Page, PageQuery } from "../../api/common.ts";
+import type { RefOrRubric } from "../../api/rubrics.ts";
 import type {
   CaseDefinition,
   Oracle,
@@ -10,27 +10,28 @@ import type {
   TestQuery,
   TestRequest,
   TestSummary,
-} from "../api/tests.ts";
-import { AssayError, invalid } from "../core/errors.ts";
-import { hashOf } from "../core/hash.ts";
-import { now } from "../core/ids.ts";
-import { LIMITS } from "../core/limits.ts";
-import { byteLength } from "../core/values.ts";
-import type { Context } from "../engine/context.ts";
-import { findRubric, refByKey } from "../engine/refs.ts";
-import { storeSubject } from "../engine/subjects.ts";
-import { keepVersion, resolveVersion } from "../engine/versions.ts";
-import { criteriaOfCase } from "../rubric/checks.ts";
-import { rubricKey } from "../rubric/names.ts";
-import type { Rubric } from "../rubric/schema.ts";
-import { acceptCriteria } from "../rubric/validate-own.ts";
-import { requireAgent } from "../store/agents.ts";
-import { getPayload } from "../store/payloads.ts";
-import { rubricsCalled, versionsOf } from "../store/rubrics.ts";
-import type { Store } from "../store/store.ts";
-import { TEST_SUBJECT_TYPE } from "../store/subjects.ts";
+} from "../../api/tests.ts";
+import { AssayError, invalid, notFound } from "../../core/errors.ts";
+import { hashOf } from "../../core/hash.ts";
+import { now } from "../../core/ids.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { byteLength } from "../../core/values.ts";
+import type { Context } from "../../engine/context.ts";
+import { findRubric, refByKey } from "../../engine/refs.ts";
+import { storeSubject } from "../../engine/subjects.ts";
+import { keepVersion, resolveVersion } from "../../engine/versions.ts";
+import { criteriaOfCase } from "../../rubric/checks.ts";
+import { rubricKey } from "../../rubric/names.ts";
+import type { Rubric } from "../../rubric/schema.ts";
+import { acceptCriteria } from "../../rubric/validate-own.ts";
+import { requireAgent } from "../../store/agents.ts";
+import { getPayload } from "../../store/payloads.ts";
+import { rubricsCalled, versionsOf } from "../../store/rubrics.ts";
+import type { Store } from "../../store/store.ts";
+import { TEST_SUBJECT_TYPE } from "../../store/subjects.ts";
 import {
   allSuites,
+  digestsOfTests,
   dropSuite,
   dropTest,
   lineageOf,
@@ -41,14 +42,15 @@ import {
   testPage,
   testSummary,
   testsIn,
-} from "../store/suites.ts";
-import { hasOutput, inputDigestOf, subjectFrom, subjectIn } from "../subject/case.ts";
-import { contentOf } from "../subject/content.ts";
-import { shapeInline } from "../subject/shape.ts";
-import { saveDraft } from "./rubrics.ts";
-import { oracleOf, rubricOfCriteria } from "./runs/criteria.ts";
+} from "../../store/suites.ts";
+import { hasOutput, inputDigestOf, subjectFrom, subjectIn } from "../../subject/case.ts";
+import { contentOf } from "../../subject/content.ts";
+import { shapeInline } from "../../subject/shape.ts";
+import { excerptsOf } from "../excerpts.ts";
+import { saveDraft } from "../rubrics.ts";
+import { oracleOf, rubricOfCriteria } from "../runs/criteria.ts";
 
-export { suitePage as listSuites } from "../store/suites.ts";
+export { suitePage as listSuites } from "../../store/suites.ts";
 
 /** Makes the suite, or replaces the one of that name. Its tests stay in it. */
 export async function saveSuite(ctx: Context, request: SuiteRequest): Promise<Suite> {
@@ -127,6 +129,14 @@ export async function saveTest(ctx: Context, request: TestRequest): Promise<Test
     // edit.
     inputDigest: await inputDigestOf(subject),
   };
+  requireStorable(definition);
+  await storeSubject(ctx, TEST_SUBJECT_TYPE, name, contentOf(subject));
+  const row = { name, suite, hasOutput: hasOutput(subject), updatedAt: now(), definition };
+  await putTest(ctx, row);
+  return { ...testSummary(row), ...subject };
+}
+
+export function requireStorable(definition: CaseDefinition): void {
   if (byteLength(JSON.stringify(definition)) > LIMITS.definitionBytes) {
     throw new AssayError(413, {
       code: "test_too_large",
@@ -134,10 +144,6 @@ export async function saveTest(ctx: Context, request: TestRequest): Promise<Test
       hint: "Move its criteria into a rubric.",
     });
   }
-  await storeSubject(ctx, TEST_SUBJECT_TYPE, name, contentOf(subject));
-  const row = { name, suite, hasOutput: hasOutput(subject), updatedAt: now(), definition };
-  await putTest(ctx, row);
-  return { ...testSummary(row), ...subject };
 }
 
 /** Without its input and output, if those have been erased. */
@@ -152,9 +158,38 @@ export async function listTests(ctx: Context, query: TestQuery): Promise<Page<Te
   return testPage(ctx, query);
 }
 
-/** The test's runs stay, and so does its subject record, whose content their verdicts may share. */
-export async function deleteTest(ctx: Context, name: string): Promise<TestSummary> {
+export type StoredCase = TestSummary & { excerpt: string[]; erased: boolean };
+
+/** A suite's own tests, each with a few words of its subject. */
+export async function listCases(
+  ctx: Context,
+  suite: string,
+  query: PageQuery,
+): Promise<Page<StoredCase>> {
+  const page = await listTests(ctx, { ...query, suite });
+  const digests = await digestsOfTests(
+    ctx,
+    page.items.map(({ name }) => name),
+  );
+  const rows = page.items.map((test) => ({ test, subjectDigest: digests.get(test.name) ?? null }));
+  const excerpts = await excerptsOf(ctx, rows);
+  const items = rows.map((row) => ({
+    ...row.test,
+    excerpt: excerpts(row),
+    erased: row.subjectDigest === null,
+  }));
+  return { ...page, items };
+}
+
+/**
+ * The test's runs stay, and so does its subject record, whose content their verdicts may share.
+ * With `suite`, a test that is in another is left alone.
+ */
+export async function deleteTest(ctx: Context, name: string, suite?: string): Promise<TestSummary> {
   const test = await requireTest(ctx, name);
+  if (suite !== undefined && test.suite !== suite) {
+    throw notFound("test", name, "It has been moved out of this suite.");
+  }
   await dropTest(ctx, name);
   return testSummary(test);
 }
