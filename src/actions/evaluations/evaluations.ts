@@ -41,7 +41,7 @@ export async function getEvaluation(ctx: Context, id: string): Promise<Evaluatio
 
 export async function listEvaluations(
   ctx: Context,
-  query: HistoryQuery,
+  query: HistoryQuery & Pick<Selection, "without">,
 ): Promise<Page<Evaluation>> {
   const { limit, cursor, ...filter } = query;
   const blind = await blindOf(ctx);
@@ -92,7 +92,7 @@ async function requireEvaluation(ctx: Context, id: string): Promise<EvaluationRo
 /** Resolves a filter's names, and narrows it to what the caller may see. */
 export async function selectionOf(
   ctx: Context,
-  filter: HistoryFilter,
+  filter: HistoryFilter & Pick<Selection, "without">,
   blind: Blind,
 ): Promise<Selection> {
   const { rubric: ref, evaluator, passed, ...rest } = filter;

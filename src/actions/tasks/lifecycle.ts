@@ -161,3 +161,7 @@ export async function correctTask(
   const alongside = [supersedeOlderReviews([row]), writeTaskReview(ctx, id, row.id)];
   await commit(ctx, [{ row, exchanges: [] }], { alongside });
 }
+
+export async function submittedByCaller(ctx: Context, id: string): Promise<boolean> {
+  return (await requireTask(ctx, id)).submittedBy === ctx.caller.id;
+}

@@ -12,11 +12,13 @@ import { type EvaluationRow, evaluations as e, evaluationTags } from "../tables/
 import { fillPage, inInputOrder, newestFirst } from "./archive/pages.ts";
 import type { IdRange } from "./archive/segments.ts";
 import { termsFor } from "./archive/terms.ts";
+import { hasNoneOf, type NotTraffic, segmentsToRead, withoutAny } from "./not-traffic.ts";
 import { columns } from "./row.ts";
 import { isHiddenBy, type OpenTask } from "./withheld.ts";
 
 /** A history filter with its names resolved. */
 export interface Selection extends Omit<HistoryFilter, "rubric" | "passed"> {
+  without?: readonly NotTraffic[];
   passed?: boolean;
   rubricId?: string;
   versionId?: string;
@@ -101,6 +103,7 @@ function queryOf(store: Store, selection: Selection, range: IdRange, after: numb
     ...[...narrow, ...broad].map((test) => condition(test, leads(test))),
     condition({ column: e.versionId, value: selection.versionId }, false),
     passed === undefined ? undefined : eq(e.passed, passed),
+    withoutAny(selection.without),
     firstTag && hasTags(metadata),
     tasks.length > 0 ? not(isHiddenBy(tasks)) : undefined,
     range.from ? gte(id, range.from) : undefined,
@@ -142,7 +145,7 @@ export async function readHistory(
   selection: Selection,
   { limit, cursor }: PageQuery,
 ): Promise<Page<EvaluationRow>> {
-  const { batch, from, to } = selection;
+  const { batch, from, to, without } = selection;
   const after = (batch ? numberIn(cursor) : undefined) ?? -1;
   // One upper bound, so that the index is entered at the nearer of the two.
   const [before] = [to && idAtTime(to), batch ? undefined : idIn(cursor)].filter(Boolean).sort();
@@ -170,7 +173,9 @@ export async function readHistory(
         order,
         limit,
         inD1,
-        skips: (row) => changed.has(row.id) || hidden.has(row.subject_digest),
+        only: await segmentsToRead(store, without),
+        skips: (row) =>
+          changed.has(row.id) || hidden.has(row.subject_digest) || !hasNoneOf(row, without),
       });
   const last = more ? rows.at(-1) : undefined;
   return { items: rows, nextCursor: last ? String(batch ? last.batchIndex : last.id) : null };

@@ -62,6 +62,8 @@ interface Wanted {
   limit: number;
   /** The first `limit + 1` rows that D1 has. */
   inD1: EvaluationRow[];
+  /** The segments worth reading, where that is not all which fit the search. */
+  only?: ReadonlySet<number>;
   /** Rows to leave out: those that D1 has a newer state of, for one. */
   skips(row: ArchivedRow): boolean;
 }
@@ -69,7 +71,7 @@ interface Wanted {
 /** A page that the limits cut short is given as far as it is certain, unless that is nothing. */
 export async function fillPage(
   store: Store,
-  { search, order, limit, inD1, skips }: Wanted,
+  { search, order, limit, inD1, only, skips }: Wanted,
 ): Promise<Found> {
   const allowance = new Allowance();
   const seen = new Set(inD1.map(({ id }) => id));
@@ -77,6 +79,7 @@ export async function fillPage(
   for await (const [segment, isAhead] of order.segments) {
     const certain = rows.filter(isAhead);
     if (certain.length > limit) break;
+    if (only && !only.has(segment.seq)) continue;
     if (!allowance.take(segment)) {
       if (certain.length > 0) return { rows: certain, more: true };
       throw tooMuchToRead(segment, "filter by subjectId, contextId or a rarer value");
