@@ -10,6 +10,7 @@ import judging from "./assets/judging.css";
 import layout from "./assets/layout.css";
 import pages from "./assets/pages.ui.js";
 import review from "./assets/review.ui.js";
+import waiting from "./assets/waiting.ui.js";
 
 export type ScriptName = "editor.js" | "review.js";
 
@@ -17,7 +18,7 @@ const SCRIPT = "text/javascript";
 const ASSETS = new Map([
   ["assay.css", ["text/css", [base, layout, components, forms, charts, judging].join("\n")]],
   ["icon.svg", ["image/svg+xml", icon]],
-  ["pages.js", [SCRIPT, pages]],
+  ["pages.js", [SCRIPT, [waiting, pages].join("\n")]],
   ["editor.js", [SCRIPT, editor]],
   ["review.js", [SCRIPT, review]],
 ] as const);

@@ -122,8 +122,11 @@ describe("access to pages", () => {
   });
 
   it.each([
-    ["read", /^get \/($|evaluations|runs|batches|rubrics(?!.*(publish|improve)))/],
-    ["evaluate", /^get \/($|evaluations)|\/evaluate$|^\w+ \/(runs|batches)/],
+    ["read", /^get \/($|evaluations|suites|runs|batches|rubrics(?!.*(publish|improve)))/],
+    [
+      "evaluate",
+      /^get \/($|evaluations|suites)|\/evaluate(\/waiting)?$|\/suites.*run$|^\w+ \/(runs|batches)/,
+    ],
     ["review", /^get \/$|\/review/],
   ])("gives the scope %s its own pages and forms, and no others", async (scope, allowed) => {
     const cookie = await signIn(await keyWith(scope));

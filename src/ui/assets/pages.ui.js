@@ -1,5 +1,6 @@
 // On every page: forms that keep what was typed when they are refused, and parts that stay fresh.
 const REFRESH_MS = 1500;
+const BUSY = ["aria-busy", "aria-disabled"];
 const UNREACHABLE = "Assay could not be reached. Nothing you typed is lost: try again.";
 
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
@@ -51,18 +52,36 @@ function outletFor(form, button) {
 /** For each form, its last check. A save's answer can change the form, so they go one at a time. */
 const checks = new WeakMap();
 
+/**
+ * Posts a form whose answer waits on a model. That holds up its outlet alone, so that a draft can
+ * be saved during its trial. It gives nothing if the person stopped waiting.
+ */
+async function askAndWait(url, init, button, outlet) {
+  const stopper = new AbortController();
+  const answered = ask(url, { ...init, signal: stopper.signal });
+  const explain = async (place) => fill(place, (await ask(button.dataset.wait, init)).nodes);
+  const detail = { button, outlet, stopper, answered, explain };
+  document.dispatchEvent(new CustomEvent("assay:waiting", { detail }));
+  const answer = await answered;
+  return stopper.signal.aborted ? undefined : answer;
+}
+
 async function send(form, button) {
   const url = button?.getAttribute("formaction") ?? form.getAttribute("action");
-  form.dataset.busy = "";
-  button?.setAttribute("aria-busy", "true");
+  const waitsIn = button?.dataset.wait && outletFor(form, button);
+  const held = waitsIn || form;
+  held.dataset.busy = "";
+  for (const state of BUSY) button?.setAttribute(state, "true");
   await checks.get(form);
   const body = new URLSearchParams(new FormData(form, button?.isConnected ? button : null));
-  const answer = await ask(url, { method: "POST", body });
-  if (answer.ok)
+  const init = { method: "POST", body };
+  const answer = await (waitsIn ? askAndWait(url, init, button, waitsIn) : ask(url, init));
+  if (answer?.ok)
     form.dispatchEvent(new CustomEvent("assay:sent", { bubbles: true, detail: answer }));
-  if (answer.location) return location.assign(answer.location);
-  delete form.dataset.busy;
-  button?.removeAttribute("aria-busy");
+  if (answer?.location) return location.assign(answer.location);
+  delete held.dataset.busy;
+  for (const state of BUSY) button?.removeAttribute(state);
+  if (!answer) return;
   if (answer.main) return fill(document.querySelector("main"), answer.nodes);
   const outlet = outletFor(form, button);
   fill(outlet, answer.nodes);
@@ -74,7 +93,9 @@ document.addEventListener("submit", (event) => {
   if (form.method !== "post" || "plain" in form.dataset) return;
   event.preventDefault();
   const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
-  if ("busy" in form.dataset || (question && !confirm(question))) return;
+  const outlet = document.getElementById(event.submitter?.dataset.outlet);
+  const isBusy = [form, outlet].some((part) => part && "busy" in part.dataset);
+  if (isBusy || (question && !confirm(question))) return;
   send(form, event.submitter);
 });
 

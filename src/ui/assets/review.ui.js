@@ -142,12 +142,14 @@ const keepInTab = () =>
 
 /** The server says what it now holds, which the next save may replace. */
 function noteSaved({ target }) {
-  target.querySelector(".stale")?.scrollIntoView({ block: "nearest" });
+  const refusal = target.querySelector(".stale");
+  const others = [...form.querySelectorAll(".stale")].filter((one) => one !== refusal);
   const seen = target.querySelector("[data-seen]")?.dataset.seen;
+  if (refusal || seen) for (const outdated of others) outdated.remove();
+  refusal?.scrollIntoView({ block: "nearest" });
   if (!seen) return;
   form.elements.seen.value = seen;
   keepInTab();
-  for (const refusal of form.querySelectorAll(".stale")) refusal.remove();
 }
 
 /** At once in this tab, so that a reload loses nothing, and soon on the server. */

@@ -88,6 +88,13 @@ export const ButtonLink: FC<PropsWithChildren<{ to: string }>> = ({ to, children
   </a>
 );
 
+/** A link that leaves this page, and whatever is typed into it, as it is. */
+export const NewTab: FC<PropsWithChildren<{ to: string }>> = ({ to, children }) => (
+  <a href={to} target="_blank" rel="noopener">
+    {children}
+  </a>
+);
+
 /** A button that posts to an address, after a question if `confirm` holds one. */
 export const Post: FC<PropsWithChildren<{ to: string; confirm?: string; class?: string }>> = ({
   to,

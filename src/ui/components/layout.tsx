@@ -8,6 +8,7 @@ const SECTIONS: { name: string; href: string; paths: RegExp; scopes: Scope[] }[]
   { name: "Evaluations", href: "/evaluations", paths: /^\/evaluat/, scopes: ["read", "evaluate"] },
   { name: "Rubrics", href: "/rubrics", paths: /^\/(rubrics|editor)/, scopes: ["read"] },
   { name: "Review", href: "/review", paths: /^\/review/, scopes: ["review"] },
+  { name: "Suites", href: "/suites", paths: /^\/suites/, scopes: ["read", "evaluate"] },
   { name: "Runs", href: "/runs", paths: /^\/runs/, scopes: ["read", "evaluate"] },
   { name: "Batches", href: "/batches", paths: /^\/batches/, scopes: ["read", "evaluate"] },
   { name: "Settings", href: "/settings/models", paths: /^\/settings/, scopes: ["admin"] },

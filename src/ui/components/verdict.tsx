@@ -1,12 +1,14 @@
 import type { FC } from "hono/jsx";
+import type { Excerpts } from "../../actions/excerpts.ts";
 import type { Evaluation, RubricPin, Status } from "../../api/evaluations.ts";
 import { isMadeKey } from "../../rubric/own-criteria.ts";
 import type { Outcome } from "../../rubric/result.ts";
 import { causeOfUnjudged } from "../../rubric/unjudged.ts";
-import { clip, decimalBeside, NONE, subjectName, words } from "../format.ts";
+import { clip, decimalBeside, NONE, words } from "../format.ts";
 import { at } from "../page.tsx";
 import { Badge, type Tone } from "./notices.tsx";
-import { RowLink, remarkColumn, Table, timeColumn } from "./table.tsx";
+import { SubjectLink } from "./subject-link.tsx";
+import { remarkColumn, Table, timeColumn } from "./table.tsx";
 
 const TONES: Record<Outcome, Tone> = {
   Passed: "good",
@@ -60,11 +62,6 @@ export function pinName({ key, version }: Pick<RubricPin, "key" | "version">): s
   return key.startsWith("inline:") ? "Inline rubric" : `${key} ${version ?? "draft"}`;
 }
 
-/** A test's output has an id of Assay's making, and is better known by its case. */
-export function titleOf({ purpose, contextId, subjectId }: Evaluation): string {
-  return (purpose === "Test" && contextId) || subjectName(subjectId);
-}
-
 /** Why an evaluation did not pass, in a few words. */
 function remarkOn({ error, criteria, passed, unjudged, warnings }: Evaluation): string {
   if (error) return error.message;
@@ -80,17 +77,18 @@ function remarkOn({ error, criteria, passed, unjudged, warnings }: Evaluation): 
     .join(", ");
 }
 
-export const EvaluationTable: FC<{ evaluations: Evaluation[]; oneRubric?: boolean }> = ({
-  evaluations,
-  oneRubric,
-}) => (
+export const EvaluationTable: FC<{
+  evaluations: Evaluation[];
+  oneRubric?: boolean;
+  excerpts?: Excerpts;
+}> = ({ evaluations, excerpts, oneRubric }) => (
   <Table<Evaluation>
     label="Evaluations"
     rows={evaluations}
     columns={[
       {
         head: "Subject",
-        cell: (one) => <RowLink to={at`/evaluations/${one.id}`}>{titleOf(one)}</RowLink>,
+        cell: (one) => <SubjectLink to={at`/evaluations/${one.id}`} of={one} excerpts={excerpts} />,
       },
       { head: "Verdict", cell: (one) => <Verdict of={one} /> },
       {

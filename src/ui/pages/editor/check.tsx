@@ -2,6 +2,8 @@ import type { Child, FC } from "hono/jsx";
 import { getRubric, listVersions } from "../../../actions/rubrics.ts";
 import type { RubricCheck } from "../../../api/rubrics.ts";
 import type { Problem } from "../../../core/errors.ts";
+import { parsePath } from "../../../core/shapes.ts";
+import { ownAt } from "../../../core/values.ts";
 import type { Context } from "../../../engine/context.ts";
 import { diffRubrics } from "../../../rubric/diff.ts";
 import { checkRubric, parseRubric } from "../../../rubric/parse.ts";
@@ -12,9 +14,29 @@ import { bodyOf, type Draft } from "./draft.ts";
 
 const MOST_SHOWN = 30;
 
+/** The first leaf that counts, at or under a path. */
+function firstLeafAt(draft: unknown, path: string): string {
+  const criteria = ownAt(draft, [...parsePath(path), "criteria"]);
+  const index = Array.isArray(criteria) ? criteria.findIndex((node) => !node?.advisory) : -1;
+  return index < 0 ? path : firstLeafAt(draft, `${path}.criteria[${index}]`);
+}
+
+/** In the form, advice about the policy uses the form's words and leads to its field. */
+function asInForm(problem: Problem, draft?: Draft): Problem {
+  if (!draft || draft.lineOf || !problem.message.includes("notApplicablePolicy")) return problem;
+  const message = problem.message
+    .replace("notApplicablePolicy", "“If not applicable”")
+    .replace("NotAllowed", "“Not allowed”")
+    .replace("ExcludeAndRedistribute", "“Left out”");
+  const gated = /^(.+)\.gate$/.exec(problem.path)?.[1];
+  const path = gated ? `${firstLeafAt(draft.value, gated)}.notApplicablePolicy` : problem.path;
+  return { path, message };
+}
+
 const List: FC<{ problems: Problem[]; draft?: Draft }> = ({ problems, draft }) => (
   <ul>
-    {problems.slice(0, MOST_SHOWN).map(({ path, message }) => {
+    {problems.slice(0, MOST_SHOWN).map((problem) => {
+      const { path, message } = asInForm(problem, draft);
       const line = draft?.lineOf?.(path);
       const place = draft ? (
         <button type="button" class="link" data-path={path} data-line={line}>

@@ -3,8 +3,10 @@ import { defined, isRecord, pick } from "../../../core/values.ts";
 import { slug } from "../../../rubric/names.ts";
 import { limitProblem, parseRubric } from "../../../rubric/parse.ts";
 import { type Criterion, Rubric, type Scale } from "../../../rubric/schema.ts";
+import { scaleOf } from "../../../rubric/tree.ts";
 import type { Form } from "../../page.tsx";
 import { readYaml, type Typed } from "../../yaml.ts";
+import { readRule } from "./rule.tsx";
 
 /** What the editor holds, which need not be a valid rubric yet. */
 export type Draft = Typed;
@@ -77,20 +79,21 @@ function readLeaf(form: Form, path: string, node: Criterion, base: Rubric): obje
       form.text(`${path}.anchors.${index}`),
     ])
     .filter(([, text]) => text?.trim());
+  const typedAnchors = anchors.length > 0 ? Object.fromEntries(anchors) : undefined;
   const { rule } = node;
   return {
     scale: form.text(`${path}.scale`),
-    notApplicablePolicy: form.optional(`${path}.notApplicablePolicy`),
-    anchors: anchors.length > 0 ? Object.fromEntries(anchors) : undefined,
+    anchors: form.has(`${path}.anchored`) ? typedAnchors : node.anchors,
     rationaleRequired: form.has(`${path}.rationaleRequired`) || undefined,
     evidenceRequired: form.has(`${path}.evidenceRequired`) || undefined,
     rule:
-      rule &&
-      defined({
-        ...rule,
-        levelWhenTrue: relabel(form, base, node, rule.levelWhenTrue),
-        levelWhenFalse: relabel(form, base, node, rule.levelWhenFalse),
-      }),
+      rule && form.has(`${path}.rule.operator`)
+        ? readRule(form, `${path}.rule`, {
+            rule,
+            scale: scaleOf(base, node),
+            relabel: (label) => relabel(form, base, node, label),
+          })
+        : rule,
   };
 }
 
@@ -106,6 +109,7 @@ function readCriteria(form: Form, list: string, nodes: Criterion[], base: Rubric
       description: form.text(`${path}.description`) || undefined,
       weight: form.number(`${path}.weight`),
       gate: minimum === undefined ? undefined : { minimum },
+      notApplicablePolicy: form.optional(`${path}.notApplicablePolicy`),
       advisory: form.has(`${path}.advisory`) || undefined,
       ...(node.criteria
         ? {

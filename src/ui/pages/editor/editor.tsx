@@ -1,20 +1,21 @@
 import { listEvaluations } from "../../../actions/evaluations/evaluations.ts";
 import { getRubric, listVersions, newestVersionId, saveDraft } from "../../../actions/rubrics.ts";
 import { AssayError } from "../../../core/errors.ts";
-import { parsePath } from "../../../core/shapes.ts";
-import { ownAt } from "../../../core/values.ts";
 import type { Context } from "../../../engine/context.ts";
 import { parseRubric, rubricKey } from "../../../rubric/parse.ts";
-import type { Criterion, Rubric } from "../../../rubric/schema.ts";
+import type { Rubric } from "../../../rubric/schema.ts";
 import { nodes } from "../../../rubric/tree.ts";
-import { Outlet, TextArea } from "../../components/fields.tsx";
+import { NewTab, Outlet, TextArea } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Notice } from "../../components/notices.tsx";
+import { wordsFor } from "../../components/subject-link.tsx";
+import { WaitingTemplates } from "../../components/waiting.tsx";
 import { at, goTo, isScripted, page, type View, withQuery } from "../../page.tsx";
-import { yamlOf } from "../../yaml.ts";
+import { readYaml, yamlOf } from "../../yaml.ts";
 import { checkOf } from "./check.tsx";
 import { bodyOf, draftFrom } from "./draft.ts";
 import { Command, RubricFields } from "./fields.tsx";
+import { rearrange } from "./rearrange.ts";
 import { Trial } from "./trial.tsx";
 
 const STARTER: Rubric = {
@@ -33,33 +34,6 @@ const STARTER: Rubric = {
   },
   criteria: [{ key: "answers-the-question", name: "Answers the question", scale: "quality" }],
 };
-
-/**
- * Carries out a button's command, such as `remove criteria[1]`, on the rubric itself.
- * Gives the name of the field to go on typing in.
- */
-function rearrange(rubric: Rubric, command: string): string | undefined {
-  const [, verb, path = ""] = /^(\w+) (.+)$/s.exec(command) ?? [];
-  const steps = parsePath(path);
-  const index = Number(steps.at(-1));
-  const list = ownAt(rubric, Number.isInteger(index) ? steps.slice(0, -1) : steps);
-  if (!Array.isArray(list)) return undefined;
-  const leaf: Criterion = { key: "", name: "", scale: Object.keys(rubric.scales)[0] };
-  switch (verb) {
-    case "level":
-      return `${path}[${list.push({ label: "", value: 1 }) - 1}].label`;
-    case "add":
-      return `${path}[${list.push(leaf) - 1}].name`;
-    case "group":
-      return `${path}[${list.push({ key: "", name: "", criteria: [leaf] }) - 1}].name`;
-    case "raise":
-      list.splice(Math.max(0, index - 1), 0, ...list.splice(index, 1));
-      return path.replace(/\d+\]$/, `${index - 1}].name`);
-    case "remove":
-      list.splice(index, 1);
-  }
-  return undefined;
-}
 
 const PAST_SUBJECTS = 20;
 
@@ -114,6 +88,7 @@ async function editorView(ctx: Context, state: State): Promise<View> {
         </Command>
       </div>
       <Outlet id="refusal" />
+      <WaitingTemplates />
       <div class="split editor">
         <div class="stack" id="draft">
           {asYaml ? (
@@ -130,9 +105,11 @@ async function editorView(ctx: Context, state: State): Promise<View> {
           )}
         </div>
         <div class="stack pinned">
-          <Outlet id="check">{await checkOf(ctx, { value: rubric }, editing)}</Outlet>
+          <Outlet id="check">
+            {await checkOf(ctx, asYaml ? readYaml(yamlOf(rubric)) : { value: rubric }, editing)}
+          </Outlet>
           <Card title="Try it">
-            <Trial past={past.items} />
+            <Trial past={past.items} excerpts={await wordsFor(ctx, past.items)} />
           </Card>
           <Outlet id="trial" />
         </div>
@@ -167,9 +144,7 @@ async function conflictView(ctx: Context, key: string): Promise<View> {
   const body = (
     <Notice tone="bad" title="Not saved: this rubric was changed after you opened it.">
       What you typed is still here.{" "}
-      <a href={withQuery("/editor", { rubric: key })} target="_blank" rel="noopener">
-        Open the newer one in another tab
-      </a>{" "}
+      <NewTab to={withQuery("/editor", { rubric: key })}>Open the newer one in another tab</NewTab>{" "}
       to carry your changes over.{" "}
       <button
         type="submit"

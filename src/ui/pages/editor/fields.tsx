@@ -11,9 +11,10 @@ import {
   TextArea,
 } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
-import { anchorOf, describeAskOfEach, describeRule } from "../../components/rubric-tree.tsx";
+import { anchorOf, describeAskOfEach } from "../../components/rubric-tree.tsx";
 import { clip, plural } from "../../format.ts";
 import { scalePath } from "./draft.ts";
+import { RuleFields } from "./rule.tsx";
 
 const ROLLUPS: Option[] = [["", "Weighted mean"], "Minimum", "Maximum"];
 const POLICIES: Option[] = [
@@ -58,11 +59,7 @@ const LeafFields: FC<NodeProps> = ({ rubric, node, path }) => {
   const anchored = [...new Set([...points, ...Object.keys(node.anchors ?? {})])];
   return (
     <>
-      {node.rule && (
-        <p class="note">
-          Rule, edited in YAML: <code>{describeRule(node.rule)}</code>
-        </p>
-      )}
+      {node.rule && <RuleFields rule={node.rule} scale={scale} path={`${path}.rule`} />}
       <details open={!node.rule && !node.anchors}>
         <summary>What each answer means</summary>
         <div class="stack tight">
@@ -128,9 +125,10 @@ const NodeFields: FC<NodeProps> = ({ rubric, node, path }) => {
           value={node.gate?.minimum}
           placeholder="No gate"
         />
-        {!node.criteria && (
+        {/* It has no effect on a group, where it is shown only so that it can be cleared. */}
+        {(!node.criteria || node.notApplicablePolicy) && (
           <Select
-            label="Not applicable"
+            label="If not applicable"
             name={`${path}.notApplicablePolicy`}
             options={[["", "As the rubric says"], ...POLICIES]}
             value={node.notApplicablePolicy}
@@ -143,6 +141,11 @@ const NodeFields: FC<NodeProps> = ({ rubric, node, path }) => {
         {!node.criteria && flag("Needs a rationale", "rationaleRequired")}
         {!node.criteria && flag("Needs evidence", "evidenceRequired")}
         <span class="row push">
+          {!node.criteria && !node.askOfEach && (
+            <Command run={`${node.rule ? "unrule" : "rule"} ${path}`} class="quiet">
+              {node.rule ? "Drop the rule" : "Answer by a rule"}
+            </Command>
+          )}
           {!path.endsWith("[0]") && (
             <Command run={`raise ${path}`} class="quiet">
               Move up
@@ -228,7 +231,7 @@ export const RubricFields: FC<{ rubric: Rubric; isNew: boolean }> = ({ rubric, i
           value={rubric.evaluator}
         />
         <Select
-          label="Not applicable"
+          label="If not applicable"
           name="notApplicablePolicy"
           options={
             rubric.notApplicablePolicy ? POLICIES : [["", "Default (left out)"], ...POLICIES]

@@ -1,5 +1,6 @@
 import type { FC } from "hono/jsx";
 import { createEvaluation, getJudgedSubject } from "../../../actions/evaluations/evaluations.ts";
+import type { Excerpts } from "../../../actions/excerpts.ts";
 import { previewPrompt } from "../../../actions/prompts.ts";
 import type { Evaluation, EvaluationRequest } from "../../../api/evaluations.ts";
 import type { Context } from "../../../engine/context.ts";
@@ -18,17 +19,20 @@ import {
   SubjectFields,
   subjectFrom,
 } from "../../components/subject-fields.tsx";
-import { clip, decimal, plural, subjectName } from "../../format.ts";
+import { titleOf } from "../../components/subject-link.tsx";
+import { slowView } from "../../components/waiting.tsx";
+import { clip, decimal, plural } from "../../format.ts";
 import { type Form, page } from "../../page.tsx";
 import { draftFrom } from "./draft.ts";
 
-export const Trial: FC<{ past: Evaluation[] }> = ({ past }) => {
+export const Trial: FC<{ past: Evaluation[]; excerpts: Excerpts }> = ({ past, excerpts }) => {
   const usable = past.filter(({ subjectDigest, erasedAt }) => subjectDigest && !erasedAt);
   const options = [...Map.groupBy(usable, ({ subjectDigest }) => subjectDigest).values()].map(
     (verdicts): Option => {
-      const { id, subjectId, score } = verdicts[0] as Evaluation;
+      const newest = verdicts[0] as Evaluation;
+      const { id, score } = newest;
       const scored = score === null ? "no score" : `scored ${decimal(score)}`;
-      return [id, `${clip(subjectName(subjectId))}, ${scored}`];
+      return [id, `${clip(titleOf(newest, excerpts))}, ${scored}`];
     },
   );
   return (
@@ -40,7 +44,12 @@ export const Trial: FC<{ past: Evaluation[] }> = ({ past }) => {
         <SubjectFields />
       </div>
       <div class="row">
-        <button type="submit" formaction="/editor/try" data-outlet="trial">
+        <button
+          type="submit"
+          formaction="/editor/try"
+          data-outlet="trial"
+          data-wait="/editor/waiting"
+        >
           Try the draft
         </button>
         <button type="submit" formaction="/editor/preview" data-outlet="trial" class="quiet">
@@ -82,6 +91,9 @@ export const trialPages = [
     );
     return { title: "Trial", body, part: true };
   }),
+  page.post("/editor/waiting", ["admin"], async ({ ctx, form }) =>
+    slowView(ctx, await trialOf(ctx, form)),
+  ),
   page.post("/editor/preview", ["admin"], async ({ ctx, form }) => {
     const { calls, messages, evaluator } = await previewPrompt(ctx, await trialOf(ctx, form));
     const body =

@@ -24,10 +24,12 @@ import {
 } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Empty } from "../../components/notices.tsx";
+import { wordsFor } from "../../components/subject-link.tsx";
 import { Pager } from "../../components/table.tsx";
 import { EvaluationTable, statusName } from "../../components/verdict.tsx";
 import { clip, words } from "../../format.ts";
 import { page, queryOf, withQuery } from "../../page.tsx";
+import { asShownAt, HiddenNote, showsAll } from "./traffic.tsx";
 
 const ANY: Option = ["", "Any"];
 const OUTCOMES = Outcome.options.map((outcome): Option => [outcome, words(outcome)]);
@@ -67,6 +69,7 @@ const Filters: FC<{ url: URL; rubrics: RubricSummary[] }> = ({ url, rubrics }) =
   const evaluators = listEvaluators().map(({ name }) => name);
   return (
     <form class="stack tight" action="/evaluations" aria-label="Filters">
+      {showsAll(url) && <input type="hidden" name="show" value="all" />}
       {others
         .filter(([name]) => !IN_BOXES.includes(name))
         .map(([name, value]) => (
@@ -122,10 +125,13 @@ const Filters: FC<{ url: URL; rubrics: RubricSummary[] }> = ({ url, rubrics }) =
 export const listPages = [
   page.get("/evaluations", ["read", "evaluate"], async ({ ctx, url, http }) => {
     if (url.searchParams.has("tag")) return http.redirect(tidied(url));
+    const query = asShownAt(url, queryOf(http, HistoryQuery));
     const [{ items, nextCursor }, rubrics] = await Promise.all([
-      listEvaluations(ctx, queryOf(http, HistoryQuery)),
+      listEvaluations(ctx, query),
       rubricChoices(ctx),
     ]);
+    const excerpts = await wordsFor(ctx, items);
+    const isFiltered = [...url.searchParams.keys()].some((name) => name !== "show");
     const exportAs = (format: ExportFormat): string =>
       withQuery(`/evaluations/export${url.search}`, { format, cursor: null, limit: null });
     const body = (
@@ -144,15 +150,16 @@ export const listPages = [
           )}
         </Heading>
         <Filters url={url} rubrics={rubrics} />
+        <HiddenNote url={url} filter={query} />
         <Card>
-          {items.length > 0 && <EvaluationTable evaluations={items} />}
-          {items.length === 0 && url.search !== "" && (
+          {items.length > 0 && <EvaluationTable evaluations={items} excerpts={excerpts} />}
+          {items.length === 0 && isFiltered && (
             <Empty title="Nothing matches">
               <a href="/evaluations">Clear the filters</a>
             </Empty>
           )}
-          {items.length === 0 && url.search === "" && (
-            <Empty title="No evaluations yet">
+          {items.length === 0 && !isFiltered && (
+            <Empty title={showsAll(url) ? "No evaluations yet" : "No traffic yet"}>
               Every verdict is kept here, whether it came from a page, a command or the API.
             </Empty>
           )}
@@ -162,8 +169,8 @@ export const listPages = [
     );
     return { title: "Evaluations", body };
   }),
-  page.get("/evaluations/export", ["read", "evaluate"], async ({ ctx, http }) => {
-    const { format, ...filter } = queryOf(http, ExportQuery);
+  page.get("/evaluations/export", ["read", "evaluate"], async ({ ctx, url, http }) => {
+    const { format, ...filter } = asShownAt(url, queryOf(http, ExportQuery));
     return download("evaluations", format, await exportEvaluations(ctx, filter, format));
   }),
 ];

@@ -1,4 +1,5 @@
 import type { FC } from "hono/jsx";
+import { reviewsBeside } from "../../../actions/evaluations/beside.ts";
 import {
   getEvaluation,
   getJudgedSubject,
@@ -18,19 +19,24 @@ import { ButtonLink, Post } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Empty, Notice, PausedNotice } from "../../components/notices.tsx";
 import { Caveats, marksOf, VerdictCard } from "../../components/results.tsx";
+import { SideBySide } from "../../components/side-by-side.tsx";
 import { SubjectView } from "../../components/subject.tsx";
+import { titleOf, wordsFor } from "../../components/subject-link.tsx";
 import { Pager } from "../../components/table.tsx";
-import { EvaluationTable, pinName, titleOf } from "../../components/verdict.tsx";
+import { EvaluationTable, pinName } from "../../components/verdict.tsx";
 import { asText, clip, count, money, plural, words } from "../../format.ts";
 import { at, goTo, page, queryOf, unlessMissing, withQuery } from "../../page.tsx";
+import { suitePages } from "../suites/suites.tsx";
+import { addTestPage, testCardOf } from "./add-test.tsx";
+import { historyWith } from "./traffic.tsx";
 
-const Tags: FC<{ metadata: Evaluation["metadata"] }> = ({ metadata }) => (
+const Tags: FC<{ of: Evaluation }> = ({ of }) => (
   <div class="row">
-    {Object.entries(metadata).map(([key, value]) => {
+    {Object.entries(of.metadata).map(([key, value]) => {
       const text = asText(value, 0);
       if (typeof value === "object") return <code>{`${key}: ${text}`}</code>;
       return (
-        <a class="chip" href={withQuery("/evaluations", { [`metadata.${key}`]: text })}>
+        <a class="chip" href={historyWith(of, { [`metadata.${key}`]: text })}>
           {clip(`${key}: ${text}`)}
         </a>
       );
@@ -56,7 +62,7 @@ const Provenance: FC<{ evaluation: Evaluation }> = ({ evaluation }) => {
   return (
     <Facts
       facts={[
-        ["Metadata", Object.keys(metadata).length > 0 && <Tags metadata={metadata} />],
+        ["Metadata", Object.keys(metadata).length > 0 && <Tags of={evaluation} />],
         ["Evaluator", evaluator.name],
         ["Reviewer", evaluator.type === "Human" && evaluation.rater],
         ["Model", model],
@@ -128,12 +134,17 @@ export const evaluationPages = [
   page.get("/evaluations/{id}", ["read", "evaluate"], async ({ ctx, params: { id } }) => {
     const evaluation = await getEvaluation(ctx, id);
     const { rubric: pin, status, usage } = evaluation;
-    const [content, rubric, others] = await Promise.all([
+    const [content, rubric, others, reviews] = await Promise.all([
       unlessMissing(getJudgedSubject(ctx, id)),
       may(ctx.caller, "read") ? getRubric(ctx, `${pin.id}@${pin.versionId}`) : undefined,
       othersOn(ctx, evaluation),
+      reviewsBeside(ctx, evaluation),
     ]);
-    const title = titleOf(evaluation);
+    const [excerpts, testCard] = await Promise.all([
+      wordsFor(ctx, [evaluation, ...others]),
+      content && status !== "Pending" && testCardOf(ctx, id),
+    ]);
+    const title = titleOf(evaluation, excerpts);
     const rubricPage = withQuery(at`/rubrics/${pin.key}`, { version: pin.versionId });
     const lead = (
       <>
@@ -175,11 +186,19 @@ export const evaluationPages = [
               )}
             </Card>
           </div>
-          <VerdictCard evaluation={evaluation} rubric={rubric} />
+          <div class="stack">
+            {reviews.length > 0 && (
+              <Card title="The judge beside people">
+                <SideBySide verdicts={[evaluation, ...reviews]} rubric={rubric} />
+              </Card>
+            )}
+            <VerdictCard evaluation={evaluation} rubric={rubric} />
+            {testCard}
+          </div>
         </div>
         {others.length > 0 && (
           <Card title="Other verdicts on this subject">
-            <EvaluationTable evaluations={others} />
+            <EvaluationTable evaluations={others} excerpts={excerpts} />
           </Card>
         )}
         <Card title="How it was judged">
@@ -231,4 +250,6 @@ export const evaluationPages = [
       return { title, body };
     },
   ),
+  addTestPage,
+  ...suitePages,
 ];

@@ -1,5 +1,6 @@
 import { getCookie, setCookie } from "hono/cookie";
 import type { FC } from "hono/jsx";
+import type { Excerpts } from "../../../actions/excerpts.ts";
 import { correctTask } from "../../../actions/tasks/lifecycle.ts";
 import { fillQueue } from "../../../actions/tasks/queue.ts";
 import {
@@ -16,6 +17,7 @@ import {
   SkipRequest,
   type Task,
   TaskAnswers,
+  type TaskDetail,
   TaskQuery,
   type TaskStatus,
 } from "../../../api/reviews.ts";
@@ -25,9 +27,10 @@ import { parseOrRefuse } from "../../../core/shapes.ts";
 import { leaves } from "../../../rubric/tree.ts";
 import { Input, Outlet, RubricField, rubricChoices } from "../../components/fields.tsx";
 import { Card, Heading, Tabs } from "../../components/layout.tsx";
-import { Listing, RowLink, remarkColumn, Table, timeColumn } from "../../components/table.tsx";
+import { SubjectLink, wordsFor } from "../../components/subject-link.tsx";
+import { Listing, remarkColumn, Table, timeColumn } from "../../components/table.tsx";
 import { pinName } from "../../components/verdict.tsx";
-import { plural, subjectName } from "../../format.ts";
+import { plural } from "../../format.ts";
 import {
   at,
   goTo,
@@ -40,6 +43,7 @@ import {
 } from "../../page.tsx";
 import { answersFrom } from "./answers.tsx";
 import { refusalOfStale, stampOf } from "./stale.tsx";
+import { giveSecondOpinion, submittedView } from "./submitted.tsx";
 
 const STATUS_NAMES: Record<TaskStatus, string> = {
   Open: "Waiting",
@@ -48,16 +52,14 @@ const STATUS_NAMES: Record<TaskStatus, string> = {
   Done: "Done",
 };
 
-const TaskTable: FC<{ rows: Task[] }> = ({ rows }) => (
+const TaskTable: FC<{ rows: Task[]; excerpts: Excerpts }> = ({ rows, excerpts }) => (
   <Table<Task>
     label="Tasks"
     rows={rows}
     columns={[
       {
         head: "Subject",
-        cell: ({ id, subjectId }) => (
-          <RowLink to={at`/review/${id}`}>{subjectName(subjectId)}</RowLink>
-        ),
+        cell: (task) => <SubjectLink to={at`/review/${task.id}`} of={task} excerpts={excerpts} />,
       },
       { head: "Rubric", cell: ({ rubric }) => <span class="clip">{pinName(rubric)}</span> },
       remarkColumn("Why", ({ reasons, skips }) => skips.at(-1)?.note ?? reasons[0]?.message),
@@ -102,10 +104,14 @@ function rememberReviewer(input: Asking, typed: string): string {
   return name;
 }
 
+function isAboutDoneTask(error: unknown): boolean {
+  return error instanceof AssayError && error.details.code === "task_done";
+}
+
 /** A form's target that stores its answers, unless they would erase newer ones. */
 function answering(
   verb: "save" | "submit" | "correct",
-  store: (input: PageInput, id: string, answers: TaskAnswers) => Promise<View | Response>,
+  store: (input: PageInput, task: TaskDetail, answers: TaskAnswers) => Promise<View | Response>,
 ): PageRoute {
   return page.post(`/review/{id}/${verb}`, ["review"], async (input) => {
     const { ctx, form, params, url } = input;
@@ -117,14 +123,21 @@ function answering(
       explanation: form.optional("explanation"),
     };
     const given = parseOrRefuse(TaskAnswers, typed, "The review");
-    // A task that was submitted meanwhile has a refusal of its own.
-    const mayClash = (task.status === "Done") === (verb === "correct");
+    const mayClash =
+      (task.status === "Done") === (verb === "correct") && !form.has("secondOpinion");
     const refusal = mayClash && (await refusalOfStale(task, form, given, withQuery(url, {})));
-    return refusal || store(input, task.id, given);
+    if (refusal) return refusal;
+    try {
+      return await store(input, task, given);
+    } catch (error) {
+      if (!isAboutDoneTask(error)) throw error;
+      const done = await getTask(ctx, task.id, { reviewer });
+      return submittedView(ctx, done, reviewer, input.http.req.query("rubric"));
+    }
   });
 }
 
-function backToTask({ http }: PageInput, id: string, done?: "corrected"): Response {
+function backToTask({ http }: PageInput, id: string, done?: "corrected" | "saved"): Response {
   return goTo(http, withQuery(at`/review/${id}`, { rubric: http.req.query("rubric") }), done);
 }
 
@@ -154,6 +167,7 @@ export const queuePages = [
       listTasks(ctx, { ...query, status }),
       rubricChoices(ctx),
     ]);
+    const excerpts = await wordsFor(ctx, listed.items);
     const tabs = Object.entries(STATUS_NAMES).map(([value, name]): [string, string] => [
       name,
       withQuery(url, { status: value, cursor: null }),
@@ -170,7 +184,7 @@ export const queuePages = [
             <Listing
               url={url}
               page={listed}
-              table={TaskTable}
+              table={({ rows }) => <TaskTable rows={rows} excerpts={excerpts} />}
               none={`Nothing is ${STATUS_NAMES[status].toLowerCase()}`}
             >
               {status === "Open" && "Add subjects that have been judged to the queue."}
@@ -217,23 +231,31 @@ export const queuePages = [
     const reviewer = typed ? rememberReviewer(input, typed) : reviewerOf(input);
     return goToNext(input, reviewer, input.form.optional("rubric"));
   }),
-  answering("save", async ({ ctx }, id, given) => {
+  answering("save", async ({ ctx }, { id }, given) => {
     await saveTask(ctx, id, given);
     const body = <span data-seen={await stampOf(given)}>Draft saved</span>;
     return { title: "Draft saved", body, part: true };
   }),
-  answering("submit", async (input, id, given) => {
+  answering("submit", async (input, { id }, given) => {
     await submitTask(input.ctx, id, given);
     return backToTask(input, id);
   }),
-  answering("correct", async (input, id, given) => {
-    await correctTask(input.ctx, id, given);
-    return backToTask(input, id, "corrected");
+  answering("correct", async (input, task, given) => {
+    if (input.form.has("secondOpinion")) {
+      await giveSecondOpinion(input.ctx, task, given);
+      return backToTask(input, task.id, "saved");
+    }
+    await correctTask(input.ctx, task.id, given);
+    return backToTask(input, task.id, "corrected");
   }),
   page.post("/review/{id}/skip", ["review"], async (input) => {
     const reviewer = reviewerOf(input);
     const typed = { reviewer, note: input.form.optional("explanation") };
-    await skipTask(input.ctx, input.params.id, parseOrRefuse(SkipRequest, typed, "The comment"));
+    const request = parseOrRefuse(SkipRequest, typed, "The comment");
+    await skipTask(input.ctx, input.params.id, request).catch((error: unknown) => {
+      // One that has been submitted meanwhile needs no skipping.
+      if (!isAboutDoneTask(error)) throw error;
+    });
     return goToNext(input, reviewer, input.http.req.query("rubric"));
   }),
 ];

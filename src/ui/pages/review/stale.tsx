@@ -1,6 +1,7 @@
 // Two tabs may hold one review. A tab may replace only the answers that it last saw or wrote.
 import type { TaskAnswers, TaskDetail } from "../../../api/reviews.ts";
 import { hashOf } from "../../../core/hash.ts";
+import { NewTab } from "../../components/fields.tsx";
 import { Notice } from "../../components/notices.tsx";
 import { at, type Form, type View } from "../../page.tsx";
 
@@ -29,9 +30,7 @@ export async function refusalOfStale(
     <div class="stale">
       <Notice tone="bad" title="Not saved: this review was changed in another tab.">
         Your answers are still here.{" "}
-        <a href={at`/review/${task.id}`} target="_blank" rel="noopener">
-          See the other answers
-        </a>{" "}
+        <NewTab to={at`/review/${task.id}`}>See the other answers</NewTab>{" "}
         <button type="submit" formaction={retry} formnovalidate name="over" value={present}>
           Keep mine
         </button>

@@ -4,17 +4,19 @@ import type { TaskDetail, TaskVerdict } from "../../../api/reviews.ts";
 import { may } from "../../../core/caller.ts";
 import { byKey } from "../../../rubric/checklist.ts";
 import { leaves } from "../../../rubric/tree.ts";
+import { excerptOf } from "../../../subject/excerpt.ts";
 import { ButtonLink, Outlet, Submit, TextArea } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
-import { Badge, Empty, Notice } from "../../components/notices.tsx";
-import { answerText, Caveats, quotesOf } from "../../components/results.tsx";
+import { Empty, Notice } from "../../components/notices.tsx";
+import { Caveats, quotesOf } from "../../components/results.tsx";
+import { raterName, SideBySide } from "../../components/side-by-side.tsx";
 import { SubjectView } from "../../components/subject.tsx";
-import { Score, toneOf, Verdict } from "../../components/verdict.tsx";
-import { subjectName } from "../../format.ts";
+import { titleOf } from "../../components/subject-link.tsx";
 import { at, page, withQuery } from "../../page.tsx";
 import { AnswerFields } from "./answers.tsx";
 import { reviewerOf } from "./queue.tsx";
 import { presentStamp } from "./stale.tsx";
+import { isSubmitter } from "./submitted.tsx";
 
 const KEYS = [
   [["1", "2", "…"], "answer"],
@@ -92,10 +94,6 @@ const ScoringForm: FC<Props & { seen: string }> = ({ task, reviewer, rubric, see
   );
 };
 
-function raterName({ evaluator, shownAs, model }: TaskVerdict): string {
-  return evaluator.type === "Human" ? shownAs : `Judge (${model ?? evaluator.name})`;
-}
-
 /** The review beside the other verdicts, each judge's newest, once it has been submitted. */
 const Reveal: FC<{ task: TaskDetail }> = ({ task: { review, others, rubricBody } }) => {
   if (!review)
@@ -108,7 +106,6 @@ const Reveal: FC<{ task: TaskDetail }> = ({ task: { review, others, rubricBody }
   const raterOf = (one: TaskVerdict): string =>
     one.evaluator.type === "Human" ? one.id : raterName(one);
   const newest = [...Map.groupBy(others ?? [], raterOf).values()].flatMap(([one]) => one ?? []);
-  const verdicts = [review, ...newest];
   const alone = others
     ? "No other verdict to show"
     : "The others are hidden until your other task on this is done";
@@ -116,44 +113,7 @@ const Reveal: FC<{ task: TaskDetail }> = ({ task: { review, others, rubricBody }
   return (
     <Card title={title}>
       <Caveats evaluation={review} />
-      <dl class="raters">
-        {verdicts.map((one) => (
-          <div>
-            <dt>{raterName(one)}</dt>
-            <dd class="row">
-              <Score value={one.score} tone={toneOf(one)} mark={one.passThreshold} />
-              <Verdict of={one} />
-            </dd>
-          </div>
-        ))}
-      </dl>
-      <ol class="tree">
-        {leaves(rubricBody).map(({ key, name }) => {
-          const answers = verdicts.flatMap((verdict) => {
-            const answer = verdict.criteria.find((criterion) => criterion.key === key);
-            return answer ? { rater: raterName(verdict), answer } : [];
-          });
-          const scores = new Set(answers.flatMap(({ answer }) => answer.score ?? []));
-          return (
-            <li>
-              <h3>
-                {name} {scores.size > 1 && <Badge tone="warn">Differs</Badge>}
-              </h3>
-              <dl class="raters">
-                {answers.map(({ rater, answer }) => (
-                  <div>
-                    <dt>{rater}</dt>
-                    <dd>
-                      {answerText(answer)}
-                      {answer.rationale && <p class="text note">{answer.rationale}</p>}
-                    </dd>
-                  </div>
-                ))}
-              </dl>
-            </li>
-          );
-        })}
-      </ol>
+      <SideBySide verdicts={[review, ...newest]} rubric={rubricBody} />
     </Card>
   );
 };
@@ -163,10 +123,10 @@ export const taskPage = page.get("/review/{id}", ["review"], async (input) => {
   const reviewer = reviewerOf(input);
   const rubric = http.req.query("rubric");
   const task = await getTask(ctx, params.id, { reviewer });
-  const isOwn = task.review?.rater?.toLowerCase() === reviewer.toLowerCase() && task.subject;
+  const isOwn = task.subject && (await isSubmitter(ctx, task, reviewer));
   const isDone = task.status === "Done" && !(isOwn && url.searchParams.has("correct"));
   const holder = task.status === "Claimed" ? task.reviewer : null;
-  const title = `Review ${subjectName(task.subjectId)}`;
+  const title = `Review: ${titleOf(task, () => excerptOf(task.subject ?? {}))}`;
   const why = task.reasons.map(({ message }) => message).join(" ");
   const quotes = (isDone ? [task.review ?? [], task.others ?? []] : []).flat().flatMap(quotesOf);
   const body = (

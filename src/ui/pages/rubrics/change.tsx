@@ -1,62 +1,25 @@
 import type { Child, FC } from "hono/jsx";
+import { getEvaluation } from "../../../actions/evaluations/evaluations.ts";
+import type { Excerpts } from "../../../actions/excerpts.ts";
 import { findDrift } from "../../../actions/statistics/drift.ts";
-import { Time } from "../../../api/common.ts";
+import { listReleases } from "../../../actions/statistics/releases.ts";
 import { DriftQuery, type DriftReport } from "../../../api/statistics.ts";
-import { addDays } from "../../../core/periods.ts";
-import { parseOrRefuse } from "../../../core/shapes.ts";
-import { defined } from "../../../core/values.ts";
+import { AssayError } from "../../../core/errors.ts";
+import type { Context } from "../../../engine/context.ts";
 import { nodes } from "../../../rubric/tree.ts";
 import type { Drift } from "../../../stats/drift.ts";
 import { type Difference, Differences } from "../../components/differences.tsx";
 import { Stats } from "../../components/facts.tsx";
-import { Input } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
-import { Notice } from "../../components/notices.tsx";
+import { Notice, Refusal } from "../../components/notices.tsx";
+import { type Named, needsWords, SubjectLink, wordsFor } from "../../components/subject-link.tsx";
 import { Counted, LeftOut, summaryStats } from "../../components/summary.tsx";
-import { RowLink, Table } from "../../components/table.tsx";
+import { Table } from "../../components/table.tsx";
 import { Score } from "../../components/verdict.tsx";
-import { count, day, percent, subjectName } from "../../format.ts";
-import { at, page, queryOf, withQuery } from "../../page.tsx";
+import { count, day, percent } from "../../format.ts";
+import { at, type PageInput, page, queryOf, unlessMissing, withQuery } from "../../page.tsx";
+import { ChangeForms, endsOf, lastMoment } from "./change-forms.tsx";
 import { openRubric, rubricView } from "./frame.tsx";
-
-const DateInput: FC<{ label: string; name: string; time: string | null }> = ({
-  time,
-  ...input
-}) => <Input {...input} type="date" value={time?.slice(0, 10)} required />;
-
-// The API's periods end before their `to`. A person's "until" takes in the day that it names.
-
-const lastMoment = (to: string | null): string | null =>
-  to && new Date(Date.parse(to) - 1).toISOString();
-
-function endsOf({ searchParams }: URL): Pick<DriftQuery, "to" | "previousTo"> {
-  const after = (name: string): string | undefined => {
-    const day = searchParams.get(name);
-    return day ? addDays(parseOrRefuse(Time, day, "The last day"), 1) : undefined;
-  };
-  return defined({ to: after("until"), previousTo: after("previousUntil") });
-}
-
-const ChangeForms: FC<{ report: DriftReport }> = ({ report: { key, previous, current } }) => (
-  <details>
-    <summary>Compare other periods or releases</summary>
-    <div class="stack tight">
-      <form class="fields snug" aria-label="Two periods">
-        <DateInput label="Earlier period from" name="previousFrom" time={previous.from} />
-        <DateInput label="Until" name="previousUntil" time={lastMoment(previous.to)} />
-        <DateInput label="Later period from" name="from" time={current.from} />
-        <DateInput label="Until" name="until" time={lastMoment(current.to)} />
-        <button type="submit">Compare periods</button>
-      </form>
-      <form class="fields snug" aria-label="Two releases">
-        <Input label="Metadata key" name="key" value={key ?? "release"} required />
-        <Input label="Earlier value" name="previous" value={previous.value ?? ""} required />
-        <Input label="Later value" name="current" value={current.value ?? ""} required />
-        <button type="submit">Compare releases</button>
-      </form>
-    </div>
-  </details>
-);
 
 type Side = DriftReport["current"];
 
@@ -105,8 +68,10 @@ const SideCard: FC<{ report: DriftReport; side: Side; name: string }> = ({
 };
 
 const Slices: FC<{ report: DriftReport; focus: string }> = ({ report, focus }) => {
-  const { rubric, key, current } = report;
-  const later = { rubric: rubric.key, from: current.from, to: current.to };
+  const { rubric, key, current, population } = report;
+  const { purposes, evaluator } = population;
+  const purpose = purposes.length === 1 ? purposes[0] : null;
+  const later = { rubric: rubric.key, purpose, evaluator, from: current.from, to: current.to };
   const release = key === null ? {} : { [`metadata.${key}`]: current.value };
   const rows = report.slices.map((slice) => {
     const filter = { ...later, ...release, [`metadata.${slice.key}`]: slice.value };
@@ -121,17 +86,35 @@ const Slices: FC<{ report: DriftReport; focus: string }> = ({ report, focus }) =
   );
 };
 
-const Examples: FC<{ report: DriftReport; focus: string }> = ({ report, focus }) => (
+type Example = DriftReport["examples"][number] & Named;
+
+/** A report does not say whether an example has been erased, so one that needs words is read. */
+function examplesOf(ctx: Context, { examples }: DriftReport): Promise<Example[]> {
+  return Promise.all(
+    examples.map(async (example) => {
+      const bare = { ...example, subjectDigest: null };
+      const whole =
+        needsWords(bare) && (await unlessMissing(getEvaluation(ctx, example.evaluationId)));
+      return { ...bare, ...whole, score: example.score };
+    }),
+  );
+}
+
+const Examples: FC<{ rows: Example[]; excerpts: Excerpts; focus: string }> = ({
+  rows,
+  excerpts,
+  focus,
+}) => (
   <Card title="Lowest of the later verdicts" aside={focus}>
     <Table
       label="Examples"
-      rows={report.examples}
+      rows={rows}
       columns={[
         {
           head: "Subject",
           class: "fill",
-          cell: ({ evaluationId, subjectId }) => (
-            <RowLink to={at`/evaluations/${evaluationId}`}>{subjectName(subjectId)}</RowLink>
+          cell: (one) => (
+            <SubjectLink to={at`/evaluations/${one.evaluationId}`} of={one} excerpts={excerpts} />
           ),
         },
         { head: "Score", cell: ({ score }) => <Score value={score} /> },
@@ -140,51 +123,79 @@ const Examples: FC<{ report: DriftReport; focus: string }> = ({ report, focus })
   </Card>
 );
 
-export const changePage = page.get(
-  "/rubrics/{key}/change",
-  ["read"],
-  async ({ ctx, params: { key }, url, http }) => {
-    const opened = await openRubric(ctx, key);
-    const report = await findDrift(ctx, key, queryOf(http, DriftQuery, endsOf(url)));
-    const { previous, current } = report;
-    const names = new Map(nodes(opened.rubric.criteria).map((node) => [node.key, node.name]));
-    const nameOf = (criterion: string): string => names.get(criterion) ?? criterion;
-    const focus = report.focus === null ? "Overall score" : nameOf(report.focus);
-    // The link names dates, since "the last week" would be another week when it is opened.
-    const dates = { previousFrom: previous.from, previousTo: previous.to, to: current.to };
-    const lasting = withQuery(
-      url,
-      report.key
-        ? {}
-        : { ...dates, from: current.from, days: null, until: null, previousUntil: null },
-    );
-    const rows = [
-      differenceOf(<strong>Overall score</strong>, report.score),
-      ...(report.passRate.drop === null ? [] : [differenceOf("Pass rate", report.passRate)]),
-      ...report.criteria.map((drift) => differenceOf(nameOf(drift.key), drift)),
+/** The report, or the refusal of what was chosen, which is shown beside the forms. */
+async function reportOrRefusal(
+  { ctx, url, http }: PageInput,
+  key: string,
+): Promise<DriftReport | AssayError> {
+  try {
+    return await findDrift(ctx, key, queryOf(http, DriftQuery, endsOf(url)));
+  } catch (error) {
+    if (error instanceof AssayError && error.status === 400) return error;
+    throw error;
+  }
+}
+
+export const changePage = page.get("/rubrics/{key}/change", ["read"], async (input) => {
+  const {
+    ctx,
+    params: { key },
+    url,
+    http,
+  } = input;
+  const opened = await openRubric(ctx, key);
+  const counted = queryOf(http, DriftQuery.pick({ purpose: true, evaluator: true }));
+  const [report, releases] = await Promise.all([
+    reportOrRefusal(input, key),
+    listReleases(ctx, key, counted, url.searchParams.get("key") ?? undefined),
+  ]);
+  if (report instanceof AssayError) {
+    const content = [
+      <Refusal details={report.details} />,
+      <ChangeForms url={url} releases={releases} />,
     ];
-    return rubricView(
-      ctx,
-      opened,
-      "Change",
-      <>
-        <Notice tone={report.alert ? "bad" : "plain"}>
-          {report.message} <a href={lasting}>Link to this comparison</a>
-        </Notice>
-        <Counted url={url} population={report.population} />
-        <ChangeForms report={report} />
-        <div class="split even">
-          <SideCard report={report} side={previous} name="Before" />
-          <SideCard report={report} side={current} name="After" />
-        </div>
-        {previous.count + current.count > 0 && (
-          <Card title="By criterion">
-            <Differences of="Criterion" rows={rows} />
-          </Card>
-        )}
-        {report.slices.length > 0 && <Slices report={report} focus={focus} />}
-        {report.examples.length > 0 && <Examples report={report} focus={focus} />}
-      </>,
-    );
-  },
-);
+    return { ...rubricView(ctx, opened, "Change", content), status: 400 };
+  }
+  const examples = await examplesOf(ctx, report);
+  const excerpts = await wordsFor(ctx, examples);
+  const { previous, current } = report;
+  const names = new Map(nodes(opened.rubric.criteria).map((node) => [node.key, node.name]));
+  const nameOf = (criterion: string): string => names.get(criterion) ?? criterion;
+  const focus = report.focus === null ? "Overall score" : nameOf(report.focus);
+  // The link names dates, since "the last week" would be another week when it is opened.
+  const dates = { previousFrom: previous.from, previousTo: previous.to, to: current.to };
+  const lasting = withQuery(
+    url,
+    report.key
+      ? {}
+      : { ...dates, from: current.from, days: null, until: null, previousUntil: null },
+  );
+  const rows = [
+    differenceOf(<strong>Overall score</strong>, report.score),
+    ...(report.passRate.drop === null ? [] : [differenceOf("Pass rate", report.passRate)]),
+    ...report.criteria.map((drift) => differenceOf(nameOf(drift.key), drift)),
+  ];
+  return rubricView(
+    ctx,
+    opened,
+    "Change",
+    <>
+      <Notice tone={report.alert ? "bad" : "plain"}>
+        {report.message} <a href={lasting}>Link to this comparison</a>
+      </Notice>
+      <Counted url={url} population={report.population} />
+      <ChangeForms url={url} report={report} releases={releases} />
+      <div class="split even">
+        <SideCard report={report} side={previous} name="Before" />
+        <SideCard report={report} side={current} name="After" />
+      </div>
+      {previous.count + current.count > 0 && (
+        <Card title="By criterion">
+          <Differences of="Criterion" rows={rows} />
+        </Card>
+      )}
+      {report.slices.length > 0 && <Slices report={report} focus={focus} />}
+      {examples.length > 0 && <Examples rows={examples} excerpts={excerpts} focus={focus} />}
+    </>,
+  );
+});

@@ -73,7 +73,9 @@ const Frame: FC<Props> = ({ ctx, rubric, draft, isChosen, tab, children }) => {
         lead={isInline ? "Sent with a request" : lead}
         under={["Rubrics", "/rubrics"]}
       >
-        <ButtonLink to={withQuery("/evaluations", { rubric: key })}>Evaluations</ButtonLink>
+        <ButtonLink to={withQuery("/evaluations", { rubric: key, show: isInline ? "all" : null })}>
+          Evaluations
+        </ButtonLink>
         {status === "Published" && may(ctx.caller, "evaluate") && (
           <ButtonLink to={withQuery("/evaluate", { rubric: isChosen ? `${key}@${version}` : key })}>
             Evaluate

@@ -81,18 +81,20 @@ export const versionPages = [
           {
             head: "Version",
             cell: (one) => (
-              <a class="main" href={withQuery(at`/rubrics/${key}`, { version: one.versionId })}>
-                {versionName(one)}
-              </a>
+              <>
+                <a class="main" href={withQuery(at`/rubrics/${key}`, { version: one.versionId })}>
+                  {versionName(one)}
+                </a>{" "}
+                {one.version && <StatusBadge status={one.status} />}
+              </>
             ),
           },
-          { head: "Status", cell: ({ status }) => <StatusBadge status={status} /> },
           { head: "Bump", class: "wide", cell: ({ bump }) => bump },
-          { head: "Diff", class: "fill", cell: changes },
+          { head: "Diff", cell: changes },
           timeColumn("When", ({ publishedAt, createdAt }) => publishedAt ?? createdAt),
           may(ctx.caller, "admin") && {
             head: "",
-            class: "number",
+            class: "wrap moves",
             cell: (one) => <Moves of={one} />,
           },
         ]}
