@@ -4,14 +4,13 @@ import type { TaskDetail, TaskVerdict } from "../../../api/reviews.ts";
 import { may } from "../../../core/caller.ts";
 import { byKey } from "../../../rubric/checklist.ts";
 import { leaves } from "../../../rubric/tree.ts";
-import { excerptOf } from "../../../subject/excerpt.ts";
 import { ButtonLink, Outlet, Submit, TextArea } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Empty, Notice } from "../../components/notices.tsx";
 import { Caveats, quotesOf } from "../../components/results.tsx";
 import { raterName, SideBySide } from "../../components/side-by-side.tsx";
 import { SubjectView } from "../../components/subject.tsx";
-import { titleOf } from "../../components/subject-link.tsx";
+import { needsWords } from "../../components/subject-link.tsx";
 import { at, page, withQuery } from "../../page.tsx";
 import { AnswerFields } from "./answers.tsx";
 import { reviewerOf } from "./queue.tsx";
@@ -126,7 +125,7 @@ export const taskPage = page.get("/review/{id}", ["review"], async (input) => {
   const isOwn = task.subject && (await isSubmitter(ctx, task, reviewer));
   const isDone = task.status === "Done" && !(isOwn && url.searchParams.has("correct"));
   const holder = task.status === "Claimed" ? task.reviewer : null;
-  const title = `Review: ${titleOf(task, () => excerptOf(task.subject ?? {}))}`;
+  const title = `Review ${needsWords(task) ? "this subject" : task.subjectId}`;
   const why = task.reasons.map(({ message }) => message).join(" ");
   const quotes = (isDone ? [task.review ?? [], task.others ?? []] : []).flat().flatMap(quotesOf);
   const body = (
