@@ -12,6 +12,7 @@ import marking from "./assets/marking.ui.js";
 import pages from "./assets/pages.ui.js";
 import review from "./assets/review.ui.js";
 import uploads from "./assets/uploads.ui.js";
+import waiting from "./assets/waiting.ui.js";
 
 export type ScriptName = "editor.js" | "marking.js" | "review.js" | "uploads.js";
 
@@ -19,7 +20,7 @@ const SCRIPT = "text/javascript";
 const ASSETS = new Map([
   ["assay.css", ["text/css", [base, layout, components, forms, charts, judging].join("\n")]],
   ["icon.svg", ["image/svg+xml", icon]],
-  ["pages.js", [SCRIPT, pages]],
+  ["pages.js", [SCRIPT, [waiting, pages].join("\n")]],
   ["editor.js", [SCRIPT, editor]],
   ["marking.js", [SCRIPT, marking]],
   ["review.js", [SCRIPT, review]],
