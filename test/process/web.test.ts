@@ -13,6 +13,7 @@ import { startScriptedModel } from "../support/scripted-model.ts";
 import { startServer } from "../support/server.ts";
 import { describeAlerts } from "./web/alerts.ts";
 import { describeDailyWork } from "./web/daily-work.ts";
+import { describeLookingInto } from "./web/looking-into.ts";
 import { describeStarting } from "./web/starting.ts";
 
 const WIDE = { width: 1280, height: 800 };
@@ -257,6 +258,7 @@ describeInBrowser("the web pages", () => {
   describeDailyWork(() => browser);
   describeStarting(() => browser);
   describeAlerts(() => browser);
+  describeLookingInto(() => browser);
 
   describe("under assay demo", () => {
     let demo;

@@ -204,6 +204,7 @@ const NAMING_NOTHING = [
   /^GET \/v1\/(evaluators|pauses|rubrics|tests)$/,
   /^POST \/v1\/(rubrics\/(validate|diff)|score|calibrate(\/cascade)?|comparisons|traces|sign-in-links)$/,
   /^(page \/rubrics|(page|form) \/evaluate|tool get_rubric)$/,
+  /^(page \/suites(\/\{name\})?|form \/suites\/\{name\}\/run|form \/evaluate\/waiting)$/,
   // The queue chooses what it draws, and the tools are walked one by one.
   /^(POST \/v1\/rubrics\/\{ref\}\/queue|form \/review\/fill|(GET|POST) \/mcp)$/,
 ];

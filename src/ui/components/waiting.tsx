@@ -11,11 +11,14 @@ import type { View } from "../page.tsx";
 import { NewTab } from "./fields.tsx";
 import { Notice, Prose } from "./notices.tsx";
 
-/** For a page with a button marked `data-wait`, whose value is where to ask why it is slow. */
-export const WaitingTemplates: FC = () => (
+/**
+ * For a page with a button marked `data-wait`, whose value is where to ask why it is slow. Unless
+ * `isKept` is false, the work is a verdict, which is finished whether or not anyone waits.
+ */
+export const WaitingTemplates: FC<{ isKept?: boolean }> = ({ isKept = true }) => (
   <>
     <template id="waiting">
-      <Notice tone="info" title="Waiting for the judge:">
+      <Notice tone="info" title="Waiting for the model:">
         <span role="timer" aria-live="off">
           0 s
         </span>
@@ -25,8 +28,13 @@ export const WaitingTemplates: FC = () => (
     </template>
     <template id="stopped">
       <Notice tone="plain" title="You stopped waiting.">
-        What you typed is still here. Judging that has begun goes on, and its result is kept under{" "}
-        <NewTab to="/evaluations?show=all">Evaluations</NewTab>.
+        What you typed is still here.{" "}
+        {isKept && (
+          <>
+            Judging that has begun goes on, and its result is kept under{" "}
+            <NewTab to="/evaluations?show=all">Evaluations</NewTab>.
+          </>
+        )}
       </Notice>
     </template>
   </>

@@ -27,6 +27,7 @@ import { signInPages } from "./sign-in.tsx";
 import { importPages } from "./start/import.tsx";
 import { markingPages } from "./start/marking.tsx";
 import { startPages } from "./start/start.tsx";
+import { suitePages } from "./suites/suites.tsx";
 
 /** The first match answers, so /evaluations/export comes before /evaluations/{id}. */
 export const pages: PageRoute[] = [
@@ -35,6 +36,6 @@ export const pages: PageRoute[] = [
   [rubricListPage, criteriaPage, trendPage, changePage, versionPages],
   [editorPages, trialPages, startPages, markingPages, importPages],
   [queuePages, taskPage, calibrationPage, briefPage, improvePages],
-  [runListPage, runPages, batchPages],
+  [suitePages, runListPage, runPages, batchPages],
   [modelPages, keyPages, sourcePages, sinkPages],
 ].flat(2);

@@ -26,7 +26,6 @@ import { Pager } from "../../components/table.tsx";
 import { EvaluationTable, pinName } from "../../components/verdict.tsx";
 import { asText, clip, count, money, plural, words } from "../../format.ts";
 import { at, goTo, page, queryOf, unlessMissing, withQuery } from "../../page.tsx";
-import { suitePages } from "../suites/suites.tsx";
 import { addTestPage, testCardOf } from "./add-test.tsx";
 import { historyWith } from "./traffic.tsx";
 
@@ -251,5 +250,4 @@ export const evaluationPages = [
     },
   ),
   addTestPage,
-  ...suitePages,
 ];

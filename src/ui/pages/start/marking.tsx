@@ -4,6 +4,7 @@ import type { FC } from "hono/jsx";
 import { z } from "zod";
 import { proposeRubric } from "../../../actions/proposals/propose.ts";
 import { recentOutputs } from "../../../actions/proposals/recent.ts";
+import { WRITING_MS } from "../../../actions/writer.ts";
 import { Mark, type MarkedOutput, ProposalRequest, RecentQuery } from "../../../api/proposals.ts";
 import { now } from "../../../core/ids.ts";
 import { LIMITS } from "../../../core/limits.ts";
@@ -15,6 +16,7 @@ import { Input, Outlet, TextArea } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Empty } from "../../components/notices.tsx";
 import { SubjectView } from "../../components/subject.tsx";
+import { ModelAdvice, WaitingTemplates } from "../../components/waiting.tsx";
 import { type Form, page, queryOf, type View, withQuery } from "../../page.tsx";
 import { saveAsNew } from "./draft.tsx";
 import { ProposalView } from "./proposal.tsx";
@@ -117,7 +119,13 @@ function markingView(outputs: MarkedOutput[]): View {
               <Input label="Model" hint="optional" name="model" />
             </div>
             <div class="row">
-              <button type="submit" id="propose" class="primary" data-outlet="proposal">
+              <button
+                type="submit"
+                id="propose"
+                class="primary"
+                data-outlet="proposal"
+                data-wait="/editor/propose/waiting"
+              >
                 Group the notes and draft a rubric
               </button>
               <button type="submit" form="download">
@@ -128,6 +136,7 @@ function markingView(outputs: MarkedOutput[]): View {
         </form>
         <form id="download" method="post" action="/editor/marks" data-plain hidden />
         <Outlet id="proposal" />
+        <WaitingTemplates isKept={false} />
       </>
     );
   return { title: TITLE, body, script: outputs.length > 0 ? "marking.js" : undefined };
@@ -169,6 +178,15 @@ export const markingPages = [
     const proposal = await proposeRubric(ctx, request);
     const body = <ProposalView proposal={proposal} outputs={request.outputs} />;
     return { title: "Proposed rubric", part: true, body };
+  }),
+  page.post("/editor/propose/waiting", ["admin"], ({ ctx }) => {
+    const body = (
+      <p>
+        A local model can take minutes over this, and is given {WRITING_MS / 1000} s.{" "}
+        <ModelAdvice ctx={ctx} />
+      </p>
+    );
+    return { title: "Waiting", body, part: true };
   }),
   page.post("/editor/proposed", ["admin"], ({ ctx, form, http }) =>
     saveAsNew(ctx, http, {
