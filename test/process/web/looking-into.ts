@@ -303,7 +303,7 @@ export function describeLookingInto(browser) {
         await page.goto("/evaluate?rubric=awaited");
         await field("output").fill("Typed with care.");
         await click("Evaluate");
-        await see("Waiting for the judge");
+        await see("Waiting for the model");
         await page.clock.fastForward(75_000);
         await see("The model stuck has not finished answering");
         expect(await page.getByRole("timer").innerText()).toMatch(/^\d+ min \d+ s$/);
@@ -341,7 +341,7 @@ export function describeLookingInto(browser) {
         await field("instructions").fill("Be fair.");
         await click("Save draft");
         await page.locator("#saved").waitFor();
-        await see("Waiting for the judge");
+        await see("Waiting for the model");
         await expectFit();
         release();
         await page.locator("#trial").getByText("Passed").waitFor();
