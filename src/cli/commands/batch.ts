@@ -17,6 +17,7 @@ import { follow } from "../batches/follow.ts";
 import { type Cli, Command } from "../command.ts";
 import { EXIT, type ExitCode, usageError } from "../errors.ts";
 import { readTable, type TableFlags } from "../files.ts";
+import { showsDefault } from "../help.ts";
 import { type JudgeOptions, judgeChoice, withJudgeOptions } from "../judging/options.ts";
 import { makeDataFolder, writePrivate } from "../local/settings.ts";
 import { fraction, integer, keyValue, withTableOptions } from "../options.ts";
@@ -43,26 +44,27 @@ const batch = new Command("batch")
   .description("Judge every row of a file")
   .usage("<file> [--rubric <ref|file>] [options]");
 
-const runCommand = withJudgeOptions(
-  withExportOptions(withTableOptions(batch.command("run", { isDefault: true }))),
-)
+const runCommand = batch
+  .command("run", { isDefault: true })
   .description("Judge a file's rows; `assay batch FILE` is the same")
   .argument("<file>", "CSV, TSV, .xlsx, JSON Lines or JSON")
   .addOption(rubricOption())
-  .option("--no-extra-columns", "do not keep the other columns as metadata")
-  .option("--skip-bad-rows", "judge the good rows of a file that has bad ones")
+  .option("--dry-run", "estimate the calls, tokens and cost, and judge nothing");
+withExportOptions(runCommand)
   .option("--threshold <score>", "the score that passes, in place of the rubric's", fraction)
   .option(
     "--concurrency <n>",
     "rows judged at once (default: 20)",
     integer(1, LIMITS.batchConcurrency),
   )
+  .option("--restart", "start anew, even if this batch was interrupted");
+withTableOptions(runCommand.optionsGroup("How to read the file:"))
+  .option("--skip-bad-rows", "judge the good rows of a file that has bad ones")
+  .option("--no-extra-columns", "do not keep the other columns as metadata")
   .option("--entity <type>", "the subjects' type")
-  .option("--metadata <name=value>", "a tag for every row (repeatable)", keyValue)
-  .option("--dry-run", "estimate the calls and tokens, and judge nothing")
-  .option("--restart", "start anew, even if this batch was interrupted")
-  .handle(run);
-batch.addHelpText("after", () => `\n${runCommand.helpInformation()}`);
+  .option("--metadata <name=value>", "a tag for every row (repeatable)", keyValue);
+withJudgeOptions(runCommand).handle(run);
+showsDefault(batch, runCommand);
 
 batch
   .command("list")

@@ -4,7 +4,7 @@ import { parseDelimited } from "../../../files/delimited.ts";
 import { type Grid, headerKey, isBlank, SpoiltCell } from "../../../files/grid.ts";
 import { faultSummaryRows } from "../../../files/summary-rows.ts";
 import { placeIn, unfenced } from "../../../files/text.ts";
-import { gridOfSheet, isWorkbookName, sheetsIn } from "../../../files/workbook.ts";
+import { isWorkbookName, parseWorkbook } from "../../../files/workbook.ts";
 import { usageError } from "../../errors.ts";
 import { bytesOf, type Entry, FILE, isCode, textOf } from "./entry.ts";
 
@@ -89,9 +89,7 @@ async function gridOf(path: string, { varNames, encoding, sheet }: TableReading)
   const numbered = ["__expected1", "__expected2"];
   const names = [...DIRECTIVES.map((name) => `__${name}`), ...numbered, ...varNames];
   const known = new Set(names.map(headerKey));
-  if (isWorkbookName(path)) {
-    return gridOfSheet(await sheetsIn(bytesOf(path), path), path, known, { sheet });
-  }
+  if (isWorkbookName(path)) return parseWorkbook(bytesOf(path), path, known, sheet);
   return parseDelimited(unfenced(textOf(path, encoding ?? "utf-8")), path, known);
 }
 
