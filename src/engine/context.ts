@@ -2,6 +2,7 @@ import type { Caller } from "../core/caller.ts";
 import type { Secrets } from "../models/endpoint.ts";
 import type { ModelLimiters } from "../models/routing.ts";
 import type { Store } from "../store/store.ts";
+import type { Content } from "../subject/content.ts";
 import type { Jobs } from "./job.ts";
 import type { Traffic } from "./traffic.ts";
 
@@ -18,6 +19,8 @@ export interface Context extends Store {
     /** Takes a turn at whatever erasing is due, goes on unasked, and says when more will be. */
     work(): Promise<number | null>;
   };
+  /** `firstPayloads`, for a request that needs more reads of R2 than it may make itself. */
+  readPayloads(digests: string[]): Promise<(Content | null)[]>;
   /** Counts a request against a key's limit. Gives 0, or the milliseconds to wait. */
   meter(keyId: string, perMinute: number): Promise<number>;
   /** Under `assay serve`, where a write to a full disk fails with no cause given. */

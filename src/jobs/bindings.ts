@@ -59,6 +59,10 @@ export function openContext(
       },
       work: () => env.SCHEDULER.getByName(SCHEDULER_NAME).work(),
     },
+    async readPayloads(digests) {
+      const relay = env.RELAY.getByName(`payloads-${digests[0]?.[0]}`);
+      return JSON.parse(new TextDecoder().decode(await relay.readPayloads(digests)));
+    },
     meter: (keyId, perMinute) => env.KEY_METER.getByName(keyId).take(perMinute),
     isDiskFull: async () => (await env.LOCAL_DISK?.fetch("http://disk/"))?.json<boolean>() ?? false,
     waitUntil,

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import Papa from "papaparse";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { runCli, scratchFolder, spawnCli } from "../support/cli.ts";
 import { verdict } from "../support/scripted-control.ts";
@@ -74,6 +75,23 @@ describe("assay batch", () => {
     expect(refused.stderr).toMatch(/torn.jsonl:2: Not valid JSON.*\n.*:3: A row.*\n.*:4: .*twice/);
     const skipped = await batch("torn.jsonl -r r.yaml --skip-bad-rows --json");
     expect([skipped.code, JSON.parse(skipped.stdout).submitted]).toEqual([0, 1]);
+  });
+
+  it("writes each row's input and output beside its score", async () => {
+    await batch("saved.csv -r r.yaml --column output=botsaid -o beside.csv");
+    const text = readFileSync(join(cwd, "beside.csv"), "utf8");
+    expect(Papa.parse(text, { header: true, skipEmptyLines: true }).data).toMatchObject([
+      { subjectId: "a", input: "Hi?", output: "Hello", score: "1" },
+      { subjectId: "b", input: "Hi?", output: "Scram", score: "0" },
+    ]);
+  });
+
+  it("starts its help with the options that people use, and gives each once", async () => {
+    const { stdout } = await batch("--help");
+    expect(stdout).toMatch(
+      /\nOptions:\n +-r, --rubric .*--dry-run .*--column .*Commands:.* retry /s,
+    );
+    expect(stdout.match(/Usage:|--model /g)).toEqual(["Usage:", "--model "]);
   });
 
   it("writes a .json file as one list, in a folder that it makes", async () => {

@@ -1,30 +1,40 @@
+import type { SubjectsPlace } from "../../api/batches.ts";
 import type { Evaluation, ExportFormat, HistoryFilter } from "../../api/evaluations.ts";
 import { requireBatch } from "../../engine/batches.ts";
 import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
 import { csvLines } from "../../files/csv.ts";
+import { cellOf, SUBJECT_FIELDS } from "../../files/subject-cells.ts";
 import { CHECKLIST } from "../../rubric/checklist.ts";
 import { nodes } from "../../rubric/tree.ts";
 import { readHistory, type Selection } from "../../store/history/list.ts";
 import { versionBody } from "../../store/rubrics.ts";
 import { type Blind, blindOf, shownUnder } from "./blind.ts";
 import { selectionOf } from "./evaluations.ts";
+import { type Exported, withSubjects } from "./export-subjects.ts";
 
 // One request may make 1,000 queries and hold 128 MB, so pages are sized by the rows seen so far.
 const FIRST_PAGE = 20;
 const LARGEST_PAGE = 2000;
 const CHARACTERS_PER_PAGE = 6_000_000;
 
+type PartsOf = (page: Evaluation[]) => AsyncIterable<Exported[]> | Exported[][];
+
 /** The text of a download, in pieces. A bad filter is refused before the first of them. */
 export async function exportEvaluations(
   ctx: Context,
-  filter: HistoryFilter,
+  { subjects, ...filter }: HistoryFilter & { subjects?: SubjectsPlace },
   format: ExportFormat,
 ): Promise<AsyncIterable<string>> {
   const blind = await blindOf(ctx);
   const selection = await selectionOf(ctx, filter, blind);
   const pages = pagesOf(ctx, selection, blind);
-  return format === "csv" ? csvOf(pages, await criterionKeys(ctx, selection)) : linesOf(pages);
+  // Last, so that a program which reads the other columns by position finds them where they were.
+  const place = subjects ?? (filter.batch && format === "csv" ? "last" : "none");
+  const partsOf: PartsOf = (page) =>
+    place === "none" ? [page.map((evaluation) => ({ evaluation }))] : withSubjects(ctx, page);
+  if (format === "jsonl") return linesOf(pages, partsOf);
+  return csvOf(pages, partsOf, await criterionKeys(ctx, selection), place);
 }
 
 export async function* pagesOf(
@@ -45,8 +55,15 @@ export async function* pagesOf(
   }
 }
 
-async function* linesOf(pages: AsyncIterable<Evaluation[]>): AsyncGenerator<string> {
-  for await (const page of pages) yield page.map((one) => `${JSON.stringify(one)}\n`).join("");
+async function* linesOf(
+  pages: AsyncIterable<Evaluation[]>,
+  partsOf: PartsOf,
+): AsyncGenerator<string> {
+  const line = ({ evaluation, subject }: Exported): string =>
+    `${JSON.stringify({ ...evaluation, ...subject })}\n`;
+  for await (const page of pages) {
+    for await (const part of partsOf(page)) yield part.map(line).join("");
+  }
 }
 
 /** Criteria get columns of their own when the rows share a rubric. */
@@ -114,18 +131,35 @@ const OWN_COLUMNS: typeof COLUMNS = {
       .join("\n"),
 };
 
+/** Only the input and the output go first, so that the score stays in sight. */
+const BESIDE_SCORE = 2;
+
 /** The columns of the subjects' own criteria are added if the first rows have any. */
-async function* csvOf(pages: AsyncGenerator<Evaluation[]>, keys: string[]): AsyncGenerator<string> {
+async function* csvOf(
+  pages: AsyncGenerator<Evaluation[]>,
+  partsOf: PartsOf,
+  keys: string[],
+  place: SubjectsPlace,
+): AsyncGenerator<string> {
   const first: Evaluation[] = (await pages.next()).value ?? [];
   const hasOwn = first.some(({ points, rubric }) => points || rubric.key === CHECKLIST);
   const own = hasOwn ? OWN_COLUMNS : {};
   const perCriterion = keys.flatMap((key) => [`${key}.score`, `${key}.answer`, `${key}.rationale`]);
-  const lines = (page: Evaluation[]): string =>
-    csvLines(
-      page.map((one) => [...rowOf(one, keys), ...Object.values(own).map((read) => read(one))]),
+  const header = [...Object.keys(COLUMNS), ...perCriterion, ...Object.keys(own)];
+  const fields = place === "none" ? [] : SUBJECT_FIELDS;
+  const arranged = (verdict: unknown[], subject: readonly unknown[]): unknown[] => {
+    const moved = place === "first" ? BESIDE_SCORE : 0;
+    return [...verdict.toSpliced(1, 0, ...subject.slice(0, moved)), ...subject.slice(moved)];
+  };
+  const cellsOf = ({ evaluation, subject }: Exported): unknown[] =>
+    arranged(
+      [...rowOf(evaluation, keys), ...Object.values(own).map((read) => read(evaluation))],
+      fields.map((field) => cellOf(field, subject?.[field])),
     );
-  yield BYTE_ORDER_MARK +
-    csvLines([[...Object.keys(COLUMNS), ...perCriterion, ...Object.keys(own)]]);
-  if (first.length > 0) yield lines(first);
-  for await (const page of pages) yield lines(page);
+  async function* lines(page: Evaluation[]): AsyncGenerator<string> {
+    for await (const part of partsOf(page)) yield csvLines(part.map(cellsOf));
+  }
+  yield BYTE_ORDER_MARK + csvLines([arranged(header, fields)]);
+  if (first.length > 0) yield* lines(first);
+  for await (const page of pages) yield* lines(page);
 }

@@ -1,7 +1,9 @@
 import { DurableObject } from "cloudflare:workers";
+import { SYSTEM } from "../../core/caller.ts";
 import { readSecret } from "../../models/endpoint.ts";
 import { fetchFor } from "../../models/transport.ts";
-import type { Env } from "../bindings.ts";
+import { firstPayloads } from "../../store/many-payloads.ts";
+import { type Env, openContext } from "../bindings.ts";
 
 const TIMEOUT_HEADER = "Assay-Relay-Patience";
 const UNREACHED_HEADER = "Assay-Relay-Unreached";
@@ -10,8 +12,17 @@ const GRACE_MS = 50;
 /** Eastern North America, which every large provider serves. */
 const DEFAULT_LOCATION = "enam";
 
-/** Makes model calls for a coordinator, since each object has only six connections. */
+/**
+ * Lends its allowance: it makes model calls for a coordinator, since each object has only six
+ * connections, and reads R2 for an export, since each request has only 10,000 reads.
+ */
 export class Relay extends DurableObject<Env> {
+  /** As UTF-8 JSON, since objects could double in size and pass the limit of a call. */
+  async readPayloads(digests: string[]): Promise<Uint8Array> {
+    const contents = await firstPayloads(openContext(this.env, this.ctx, SYSTEM), digests);
+    return new TextEncoder().encode(JSON.stringify(contents));
+  }
+
   override async fetch(request: Request): Promise<Response> {
     const headers = new Headers(request.headers);
     // A caller's abort does not reach into an object, so the call is given its own time-out.

@@ -2,10 +2,13 @@ import type { FC } from "hono/jsx";
 import { cancelBatch, getBatch, listBatches, retryBatch } from "../../actions/batches.ts";
 import { unlessWithheld } from "../../actions/evaluations/blind.ts";
 import { listEvaluations } from "../../actions/evaluations/evaluations.ts";
+import { exportEvaluations } from "../../actions/evaluations/export.ts";
 import { batchPoints } from "../../actions/points.ts";
 import type { Batch } from "../../api/batches.ts";
 import { PageQuery } from "../../api/common.ts";
+import { ExportQuery } from "../../api/evaluations.ts";
 import { may } from "../../core/caller.ts";
+import { download } from "../../http/replies.ts";
 import { Progress } from "../charts/plot.tsx";
 import { Stats, Time } from "../components/facts.tsx";
 import { ButtonLink, Post } from "../components/fields.tsx";
@@ -122,7 +125,8 @@ export const batchPages = [
     const body = (
       <div class="stack" data-refresh={refreshFor(status)}>
         <Heading title={title} lead={lead} under={["Batches", "/batches"]}>
-          <ButtonLink to={withQuery("/evaluations/export", { batch: id })}>Export CSV</ButtonLink>
+          <ButtonLink to={at`/batches/${id}/export`}>Export CSV</ButtonLink>
+          <ButtonLink to={at`/batches/${id}/export?format=jsonl`}>JSON Lines</ButtonLink>
           {may(ctx.caller, "evaluate") && <BatchActions batch={batch} />}
         </Heading>
         <PausedNotice paused={batch.paused} />
@@ -140,6 +144,14 @@ export const batchPages = [
       </div>
     );
     return { title, body };
+  }),
+  page.get("/batches/{id}/export", ["read", "evaluate"], async ({ ctx, params: { id }, http }) => {
+    const { format } = queryOf(http, ExportQuery);
+    return download(
+      "batch",
+      format,
+      await exportEvaluations(ctx, { batch: id, subjects: "first" }, format),
+    );
   }),
   ...Object.entries({ cancel: cancelBatch, retry: retryBatch }).map(([verb, act]) =>
     page.post(
