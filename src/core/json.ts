@@ -35,8 +35,8 @@ export function structureOf(value: unknown): unknown {
 const [QUOTE, BACKSLASH, COMMA, BRACKET, BRACE] = [...'"\\,[{'].map((mark) => mark.charCodeAt(0));
 
 /** Counts before parsing, since three bytes of JSON can take sixty bytes of memory. */
-export function hasTooManyValues(json: string): boolean {
-  if (json.length <= LIMITS.jsonValues) return false;
+export function hasTooManyValues(json: string, most: number = LIMITS.jsonValues): boolean {
+  if (json.length <= most) return false;
   let count = 0;
   let inText = false;
   for (let at = 0; at < json.length; at++) {
@@ -45,7 +45,7 @@ export function hasTooManyValues(json: string): boolean {
     else if (inText) at += code === BACKSLASH ? 1 : 0;
     else if (code === COMMA || code === BRACKET || code === BRACE) count++;
   }
-  return count > LIMITS.jsonValues;
+  return count > most;
 }
 
 export function tooMany(limit: number, things: string): AssayError {

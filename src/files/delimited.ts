@@ -1,4 +1,5 @@
 import Papa from "papaparse";
+import { count } from "../core/phrases.ts";
 import {
   countFilled,
   type Grid,
@@ -8,6 +9,7 @@ import {
   likeliest,
   ROOMY,
   ROWS_ABOVE_HEADER,
+  refusePast,
   requireRoom,
 } from "./grid.ts";
 import { lineFinder, syntaxError } from "./text.ts";
@@ -60,6 +62,8 @@ export function parseDelimited(
         throw syntaxError(name, line, cause, hint);
       }
       requireRoom(name, records.push({ line, cells: data }), bounds);
+      if (records.length * header.length > bounds.values)
+        refusePast(name, count(bounds.values, "cell"), bounds);
     },
   });
   return { headers: header.map(bareHeader), records, isTyped: false };

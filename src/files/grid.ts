@@ -17,6 +17,9 @@ export interface Grid {
 /** How much a reader takes on. A Worker has far less memory than a terminal. */
 export interface Bounds {
   rows: number;
+  /** The cells of CSV, or the values of JSON, each of which takes far more memory than text. */
+  values: number;
+  yamlBytes: number;
   unpackedBytes: number;
   workbookCells: number;
   /** What to do with a file that is past them. */
@@ -25,14 +28,19 @@ export interface Bounds {
 
 export const ROOMY: Bounds = {
   rows: Number.POSITIVE_INFINITY,
+  values: Number.POSITIVE_INFINITY,
+  yamlBytes: Number.POSITIVE_INFINITY,
   unpackedBytes: LIMITS.fileBytes,
   workbookCells: LIMITS.workbookCells,
 };
 
 /** Readers ask as they go, so that the rows past the limit are never held. */
 export function requireRoom(name: string, rows: number, bounds: Bounds): void {
-  if (rows <= bounds.rows) return;
-  throw inputError(`${name} has more than the limit of ${count(bounds.rows, "row")}.`, bounds.hint);
+  if (rows > bounds.rows) refusePast(name, count(bounds.rows, "row"), bounds);
+}
+
+export function refusePast(name: string, limit: string, { hint }: Bounds): never {
+  throw inputError(`${name} has more than the limit of ${limit}.`, hint);
 }
 
 /** A cell whose value the spreadsheet lost. Its row is refused only if that column is read. */

@@ -1,9 +1,11 @@
 import { AssayError, inputError } from "../core/errors.ts";
+import { hasTooManyValues } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
+import { count } from "../core/phrases.ts";
 import { isRecord } from "../core/values.ts";
 import { readMessage } from "../subject/conversation/message.ts";
 import { isYamlName, parseDocument, withinDepth } from "./document.ts";
-import { type Bounds, type Grid, headerKey, requireRoom } from "./grid.ts";
+import { type Bounds, type Grid, headerKey, refusePast, requireRoom } from "./grid.ts";
 import { parseJson, withoutNotFinite } from "./json.ts";
 import { placeIn, syntaxError } from "./text.ts";
 
@@ -19,6 +21,10 @@ const MOST_UNREADABLE_LINES = 1000;
 
 /** JSON Lines, or a list in JSON or YAML. The headers are the fields of all its objects. */
 export function parseRecords(text: string, name: string, known: Set<string>, bounds: Bounds): Grid {
+  if (isYamlName(name) && text.length > bounds.yamlBytes)
+    refusePast(name, `${bounds.yamlBytes / 1024} KiB of YAML`, bounds);
+  if (hasTooManyValues(text, bounds.values))
+    refusePast(name, count(bounds.values, "value"), bounds);
   const isLines = /\.(jsonl|ndjson)$/i.test(name)
     ? !/^\s*(\[|\{\s*\n)/.test(text)
     : !isYamlName(name) && /^\s*\{.*\}[ \t,]*\n\s*\S/.test(text);

@@ -30,6 +30,16 @@ export function isWorkbookName(name: string): boolean {
   return /\.xls[xm]$/i.test(name);
 }
 
+/** For a reader that has no use for the other sheets. */
+export async function parseWorkbook(
+  bytes: Uint8Array,
+  name: string,
+  known: Set<string>,
+  sheet?: string,
+): Promise<Grid> {
+  return gridOfSheet(await sheetsIn(bytes, name), name, known, { sheet });
+}
+
 interface Sheet {
   sheet: string;
   rows: (string | SpoiltCell)[][];

@@ -50,6 +50,9 @@ async function prepare(ctx: Context, form: Form): Promise<Prepared> {
   return { outputs, ready: { request, seal } };
 }
 
+/** An estimate has no more digits to give, and its last ones differ from one preview to the next. */
+const roughly = (tokens: number): number => Number(tokens.toPrecision(2));
+
 const Cost: FC<PropsWithChildren<{ estimate: BatchEstimate; outputs: Outputs }>> = ({
   estimate: { items, refused, calls, inputTokens, inputCost },
   outputs: { placeOf, badRows },
@@ -64,7 +67,11 @@ const Cost: FC<PropsWithChildren<{ estimate: BatchEstimate; outputs: Outputs }>>
           note: badRows.length > 0 && `${count(badRows.length)} left out`,
         },
         { name: "Model calls", value: count(calls), note: calls > 0 && "before any retry" },
-        { name: "Input tokens", value: count(inputTokens), note: calls > 0 && "an estimate" },
+        {
+          name: "Input tokens",
+          value: count(roughly(inputTokens)),
+          note: calls > 0 && "an estimate",
+        },
         {
           name: "Input cost",
           value: money(inputCost),
