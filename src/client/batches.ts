@@ -1,9 +1,10 @@
 import type { Batch, BatchEstimate, BatchItem, BatchRequest } from "../api/batches.ts";
 import type { Evaluation, ExportFormat } from "../api/evaluations.ts";
+import { partAt } from "../core/parts.ts";
 import type { PointsReport } from "../stats/points.ts";
 import type { Subject } from "../subject/content.ts";
 import type { RubricDefinition } from "./define-rubric.ts";
-import { type CallOptions, partAt, poll, Resource, route, SLOWEST_POLL_MS } from "./http.ts";
+import { type CallOptions, poll, Resource, route, SLOWEST_POLL_MS } from "./http.ts";
 
 export type BatchItemInput = BatchItem & { subject?: Subject };
 

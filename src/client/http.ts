@@ -1,6 +1,5 @@
 import type { Page } from "../api/common.ts";
-import { LIMITS } from "../core/limits.ts";
-import { byteLength, jsonOr, sleep } from "../core/values.ts";
+import { jsonOr, sleep } from "../core/values.ts";
 import { ConnectionError, errorFromReply } from "./errors.ts";
 
 export interface ClientOptions {
@@ -206,16 +205,4 @@ export async function poll<State>(
     if (isFinal(state)) return state;
     await sleep(Math.max(0, next - Date.now()));
   }
-}
-
-/** Up to `most` items from `offset` on, and no more than fit easily in one request. */
-export function partAt<Item>(items: readonly Item[], offset: number, most: number): Item[] {
-  const part: Item[] = [];
-  let bytes = 0;
-  for (const item of items.slice(offset, offset + most)) {
-    bytes += byteLength(JSON.stringify(item));
-    if (bytes > LIMITS.requestBytes / 4 && part.length > 0) break;
-    part.push(item);
-  }
-  return part;
 }

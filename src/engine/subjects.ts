@@ -7,7 +7,12 @@ import { type FilledRubric, fill } from "../rubric/checklist.ts";
 import type { Rubric } from "../rubric/schema.ts";
 import { misfitOf } from "../rubric/validate-own.ts";
 import { transactKeepingPayloads } from "../store/erasure/keep-payloads.ts";
-import { mayStoreAs, subjectDigestOf, writeRecord } from "../store/history/subjects.ts";
+import {
+  mayStoreAs,
+  subjectDigestOf,
+  subjectDigestsOf,
+  writeRecord,
+} from "../store/history/subjects.ts";
 import { getPayload, putNamedPayloads } from "../store/payloads.ts";
 import type { Store } from "../store/store.ts";
 import { DEFAULT_SUBJECT_TYPE, type SubjectName, TEST_SUBJECT_TYPE } from "../store/subjects.ts";
@@ -42,6 +47,27 @@ export async function resolveSubject(
   ctx: Context,
   choice: SubjectChoice,
 ): Promise<ResolvedSubject> {
+  return resolveBy(ctx, choice, (name) => subjectDigestOf(ctx, ctx.caller, name));
+}
+
+/** `resolveSubject` for each of these choices, with their names looked up together. */
+export async function resolverFor(
+  ctx: Context,
+  choices: SubjectChoice[],
+): Promise<(choice: SubjectChoice) => Promise<ResolvedSubject>> {
+  const names = choices.flatMap(
+    ({ subject, subjectType: type = DEFAULT_SUBJECT_TYPE, subjectId: id }) =>
+      subject == null && id !== undefined ? { type, id } : [],
+  );
+  const lookUp = await subjectDigestsOf(ctx, ctx.caller, names);
+  return (choice) => resolveBy(ctx, choice, lookUp);
+}
+
+async function resolveBy(
+  ctx: Context,
+  choice: SubjectChoice,
+  lookUp: (name: SubjectName) => Promise<string | undefined> | string | undefined,
+): Promise<ResolvedSubject> {
   const { subject, criteria, subjectType: type = DEFAULT_SUBJECT_TYPE, subjectId: id } = choice;
   if (subject != null) {
     refuseReservedType(ctx, type);
@@ -54,7 +80,7 @@ export async function resolveSubject(
       hint: "Send one as subject, or name a stored record with subjectType and subjectId.",
     });
   }
-  const digest = await subjectDigestOf(ctx, ctx.caller, { type, id });
+  const digest = await lookUp({ type, id });
   if (digest !== undefined) {
     const stored = { type, id, digest };
     if (!criteria) return stored;

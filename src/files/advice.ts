@@ -14,6 +14,8 @@ export interface Advice {
   dropExtraColumns: string;
   /** Follows "give". */
   reviewer: string;
+  /** Follows "under". */
+  subjectType: string;
 }
 
 const asFlag: MappingHint = (column, header) =>
@@ -28,4 +30,5 @@ export const FLAGS: Advice = {
   chooseUtf16: "add --encoding utf-16",
   dropExtraColumns: "Add --no-extra-columns.",
   reviewer: "--reviewer NAME",
+  subjectType: "--entity",
 };

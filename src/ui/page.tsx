@@ -184,6 +184,7 @@ const DONE = {
   requeued: "Queued again.",
   queued: "Added to the review queue.",
   filled: "Tasks added to the review queue:",
+  labelled: "Labels imported:",
   corrected: "Corrected. Your earlier review is kept, and no longer counts.",
 };
 type Done = keyof typeof DONE;

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Evaluation } from "../../api/evaluations.ts";
 import type {
   ImportedLabel,
@@ -9,7 +10,7 @@ import { AssayError, invalid, type Problem } from "../../core/errors.ts";
 import { hashOf } from "../../core/hash.ts";
 import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
-import { type ResolvedSubject, resolveSubject } from "../../engine/subjects.ts";
+import { type ResolvedSubject, resolverFor, resolveSubject } from "../../engine/subjects.ts";
 import { resolveVersion, type Version } from "../../engine/versions.ts";
 import { commit } from "../../store/history/commit.ts";
 import type { EvaluationRow } from "../../store/history/evaluations.ts";
@@ -20,6 +21,7 @@ import {
 } from "../../store/history/labels.ts";
 import { recordDraws } from "../../store/history/statistics/records.ts";
 import { evaluationView } from "../../store/history/views.ts";
+import { READS_AT_ONCE } from "../../store/many-payloads.ts";
 import { putNamedPayloads } from "../../store/payloads.ts";
 import type { TaskRow } from "../../store/tasks.ts";
 import { finishTask, requireTask } from "../tasks/lifecycle.ts";
@@ -115,24 +117,41 @@ async function checkAll(
   version: Version,
   labels: ImportedLabel[],
 ): Promise<Checked[]> {
-  const checked: Checked[] = [];
-  const problems: Problem[] = [];
-  for (const [index, label] of labels.entries()) {
-    try {
-      const subject = await resolveSubject(ctx, label);
-      const draft = draftRow(ctx, version, subject, label.contextId);
-      const on = { draft, rubric: version.body, subject };
-      const row = await reviewedRow(ctx, on, label, { imported: true });
-      const requestHash = await hashOf([row.versionId, row.results, row.notes]);
-      checked.push({ subject, row: { ...row, requestHash } });
-    } catch (error) {
+  const resolve = await resolverFor(ctx, labels);
+  const problems: Problem[][] = labels.map(() => []);
+  const refused =
+    (index: number) =>
+    (error: unknown): undefined => {
       if (!(error instanceof AssayError)) throw error;
       const { message, problems: own = [{ message }] } = error.details;
-      problems.push(...own.map(({ message }) => ({ path: `labels[${index}]`, message })));
-    }
+      problems[index] = own.map(({ message }) => ({ path: `labels[${index}]`, message }));
+    };
+  // Ids are drawn in order, since a later label replaces an earlier. Checking reads R2, so it overlaps.
+  const drafts = [];
+  for (const [index, label] of labels.entries()) {
+    const subject = await resolve(label).catch(refused(index));
+    if (subject)
+      drafts.push({
+        index,
+        label,
+        subject,
+        draft: draftRow(ctx, version, subject, label.contextId),
+      });
   }
-  if (problems.length > 0) throw invalid("label_refused", "A label", problems);
-  return checked;
+  const checked = await pLimit(READS_AT_ONCE).map(
+    drafts,
+    async ({ index, label, subject, draft }) => {
+      const on = { draft, rubric: version.body, subject };
+      const row = await reviewedRow(ctx, on, label, { imported: true }).catch(refused(index));
+      if (!row) return [];
+      return {
+        subject,
+        row: { ...row, requestHash: await hashOf([row.versionId, row.results, row.notes]) },
+      };
+    },
+  );
+  if (problems.flat().length > 0) throw invalid("label_refused", "A label", problems.flat());
+  return checked.flat();
 }
 
 function reviewerAndSubject(label: StoredLabel): string {

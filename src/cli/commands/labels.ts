@@ -1,27 +1,15 @@
 import pLimit from "p-limit";
 import type { LabelledSubject } from "../../api/calibration.ts";
-import type { ImportedLabel, LabelImportResult } from "../../api/reviews.ts";
+import type { LabelImportResult } from "../../api/reviews.ts";
 import type { AssayClient } from "../../client/client.ts";
 import { ApiError } from "../../client/errors.ts";
-import { type Page, partAt, route } from "../../client/http.ts";
-import type { Problem } from "../../core/errors.ts";
-import { LIMITS } from "../../core/limits.ts";
+import { type Page, route } from "../../client/http.ts";
 import { count } from "../../core/phrases.ts";
-import {
-  answersIn,
-  gather,
-  idsWithOtherCriteria,
-  labelColumns,
-  type SheetLabel,
-  type SheetOptions,
-  showsStored,
-} from "../../files/labels/sheet.ts";
-import { placeIn } from "../../files/text.ts";
-import { fill } from "../../rubric/checklist.ts";
-import { type Leaf, leaves } from "../../rubric/tree.ts";
-import type { Subject } from "../../subject/content.ts";
+import { importSheet, type LabelStore } from "../../files/labels/import.ts";
+import { labelColumns, type SheetOptions } from "../../files/labels/sheet.ts";
+import { leaves } from "../../rubric/tree.ts";
 import { type Cli, Command } from "../command.ts";
-import { unlessMissing, usageError } from "../errors.ts";
+import { unlessMissing } from "../errors.ts";
 import { readTable, type TableFlags } from "../files.ts";
 import { rubricLabel } from "../judging/verdict.ts";
 import { list, withTableOptions } from "../options.ts";
@@ -84,94 +72,35 @@ export default labels;
 async function importFile(cli: Cli, file: string, options: Options): Promise<void> {
   const client = await cli.connect();
   const version = await client.rubrics.get(options.rubric);
-  const criteria = leaves(version);
-  const rows = await readTable(file, labelColumns(criteria, options), options);
-  const { name } = rows;
-  const leavesOf = new Map<string, Leaf[]>();
-  await pLimit(8).map(idsWithOtherCriteria(rows, criteria), async (id) => {
-    const stored = await unlessMissing(client.subjects.get(options.entity, id));
-    leavesOf.set(id, leaves(fill(version, stored?.criteria)));
-  });
-  const entries = answersIn(rows, criteria, { ...options, leavesOf }, cli.note);
-  const sheet = gather(name, entries, options.entity);
-  await matchStored(client, sheet, cli.note);
-
-  const shared = { rubric: `${version.id}@${version.versionId}`, random: options.random };
-  // Every part is checked before the first is stored.
-  const checked = await send(client, name, sheet, { ...shared, dryRun: true });
-  const result = options.dryRun ? checked : await send(client, name, sheet, shared);
-  const answered = new Set(entries.map(({ answer }) => answer.key));
-  const unlabelled = criteria.filter(({ key }) => !answered.has(key)).map(({ key }) => key);
-  if (unlabelled.length > 0) cli.note(`No labels for: ${unlabelled.join(", ")}.`);
-  cli.print(result, () => {
+  const rows = await readTable(file, labelColumns(leaves(version), options), options);
+  const asked = { ...options, subjectType: options.entity };
+  const { imported, unchanged } = await importSheet(
+    storeOver(client),
+    rows,
+    version,
+    asked,
+    cli.note,
+  );
+  cli.print({ imported, unchanged }, () => {
     const verb = options.dryRun ? "Would import" : "Imported";
     const kept =
-      result.unchanged > 0
-        ? ` ${count(result.unchanged, "label was", "labels were")} there already.`
-        : "";
-    return `${verb} ${count(result.imported, "label")} for ${rubricLabel(version)}.${kept}`;
+      unchanged > 0 ? ` ${count(unchanged, "label was", "labels were")} there already.` : "";
+    return `${verb} ${count(imported, "label")} for ${rubricLabel(version)}.${kept}`;
   });
 }
 
-/**
- * A row with both an id and content labels the subject stored under that id, if the two agree.
- * Otherwise the row labels the content shown, and keeps the id so that erasure can find the label.
- */
-async function matchStored(
-  client: AssayClient,
-  labels: SheetLabel[],
-  note: (text: string) => void,
-): Promise<void> {
-  const both = labels.map(({ label }) => label).filter((one) => one.subjectId && one.subject);
-  let differing = 0;
-  await pLimit(8).map(Map.groupBy(both, ({ subjectId }) => subjectId).values(), async (own) => {
-    const { subjectType = "", subjectId = "", subject } = own[0] as ImportedLabel;
-    const stored = await unlessMissing(client.subjects.get(subjectType, subjectId));
-    if (!stored) return;
-    if (showsStored(subject as Subject, stored)) for (const label of own) label.subject = undefined;
-    else differing += 1;
-  });
-  if (differing === 0) return;
-  note(
-    `The sheet shows other content than is stored under ${count(differing, "id")}. Those labels go to the content shown.`,
-  );
-}
-
-async function send(
-  client: AssayClient,
-  file: string,
-  sheet: SheetLabel[],
-  fields: object,
-): Promise<LabelImportResult> {
-  const total = { imported: 0, unchanged: 0 };
-  const problems: Problem[] = [];
-  for (let offset = 0; offset < sheet.length; ) {
-    const part = partAt(sheet, offset, LIMITS.labelsPerRequest);
-    offset += part.length;
-    const body = { ...fields, labels: part.map(({ label }) => label) };
-    try {
-      const result = await client.request<LabelImportResult>("POST", "/v1/reviews/import", {
-        body,
+function storeOver(client: AssayClient): LabelStore {
+  return {
+    async eachStored(type, ids, visit) {
+      await pLimit(8).map(ids, async (id) => {
+        const stored = await unlessMissing(client.subjects.get(type, id));
+        if (stored) visit(id, stored);
       });
-      total.imported += result.imported;
-      total.unchanged += result.unchanged;
-    } catch (error) {
-      if (!(error instanceof ApiError && error.problems?.length)) throw error;
-      for (const { path, message } of error.problems) {
-        const [, index, field] = /^labels\[(\d+)\]\.?(.*)/.exec(path) ?? [];
-        const item = part[Number(index)];
-        const place = item ? placeIn(file, item.line) : path;
-        problems.push({ path: place, message: field ? `${field}: ${message}` : message });
-      }
-    }
-  }
-  if (problems.length === 0) return total;
-  const hint =
-    "An id must be that of a subject judged or stored, under --entity. Otherwise add its input and output as columns.";
-  const isUnknown = problems.some(({ message }) => message.startsWith("There is no subject"));
-  throw usageError(
-    `${file} has ${count(problems.length, "bad label")}.`,
-    isUnknown ? hint : undefined,
-    problems,
-  );
+    },
+    send: (body) =>
+      client.request<LabelImportResult>("POST", "/v1/reviews/import", { body }).catch((error) => {
+        if (error instanceof ApiError && error.problems?.length) return error.problems;
+        throw error;
+      }),
+  };
 }

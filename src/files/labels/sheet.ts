@@ -1,13 +1,15 @@
 import { type ImportedLabel, tidyName } from "../../api/reviews.ts";
-import type { SubjectContent } from "../../api/subjects.ts";
 import { inputError, type Problem } from "../../core/errors.ts";
 import { canonicalJson } from "../../core/hash.ts";
 import { defined, isRecord, looseName } from "../../core/values.ts";
 import type { Answer } from "../../rubric/result.ts";
 import type { Leaf } from "../../rubric/tree.ts";
-import type { Subject } from "../../subject/content.ts";
+import type { Content, Subject } from "../../subject/content.ts";
 import { shapeInline } from "../../subject/shape.ts";
+import type { Advice } from "../advice.ts";
 import { type Column, listHeaders } from "../columns.ts";
+import { withoutGuards } from "../csv.ts";
+import { cellOf, fieldsOf } from "../subject-cells.ts";
 import { SUBJECT_COLUMNS } from "../subject-columns.ts";
 import { SubjectReader } from "../subjects.ts";
 import type { Row, Table } from "../table.ts";
@@ -35,21 +37,25 @@ interface Entry {
 const CONTENT = Object.keys(SUBJECT_COLUMNS);
 const REASONS = ["rationale", "reason", "why", "note", "notes", "comment", "comments"];
 const OWN: Record<string, Column> = {
-  id: { aliases: ["subjectId", "caseId", "customId", "recordId", "subject", "record", "item"] },
+  id: {
+    aliases: ["subjectId", "caseId", "customId", "recordId", "subject", "record", "item"],
+    notInExports: "id",
+  },
   reviewer: { aliases: ["rater", "annotator", "labeller", "labeler", "grader", "reviewedBy"] },
   criterion: { aliases: ["criterionKey", "criteria", "key", "dimension"] },
   // No stand-ins: beside a label that people have yet to fill in, "score" is the judge's.
   label: {
     aliases: ["level", "value", "grade", "rating", "human", "verdict", "score"],
     standIns: "never",
+    notInExports: "score",
   },
-  rationale: { aliases: [...REASONS, "explanation"] },
+  rationale: { aliases: [...REASONS, "explanation"], notInExports: "explanation" },
   contextId: {},
   ...SUBJECT_COLUMNS,
 };
 
 /** A criterion's column goes by its key, unless that is the name of the id or reviewer column. */
-function columnOf({ key }: Leaf): string {
+export function columnOf({ key }: Leaf): string {
   return ["id", "reviewer"].includes(looseName(key)) ? `criterion ${key}` : key;
 }
 
@@ -96,7 +102,7 @@ export function answersIn(
     throw missing(table, 'no column "id" or "output" to say what was labelled', "id");
   }
   if (people.length === 0 && !table.has("reviewer") && !options.reviewer) {
-    const hint = "Give --reviewer NAME, or choose a column with --column reviewer=HEADER.";
+    const hint = `Give ${table.advice.reviewer}, or name a column of reviewers. ${table.advice.chooseColumn("reviewer")}`;
     throw inputError(`${table.name} does not say whose labels these are.`, hint);
   }
   const reader = new SubjectReader(table, layout.content);
@@ -106,6 +112,7 @@ export function answersIn(
       reader,
       layout,
       options.leavesOf?.get(row.text("id") ?? "") ?? leaves,
+      table.advice,
       options.reviewer,
     ),
   );
@@ -164,7 +171,7 @@ function layoutOf(table: Table<string>, leaves: Leaf[], people: string[]): Layou
 }
 
 function missing(table: Table<string>, what: string, column: string): Error {
-  const hint = `Its columns are: ${listHeaders(table.headers)}. Choose one with --column ${column}=HEADER.`;
+  const hint = `Its columns are: ${listHeaders(table.headers)}. ${table.advice.chooseColumn(column)}`;
   return inputError(`${table.name} has ${what}.`, hint);
 }
 
@@ -173,6 +180,7 @@ function entriesOf(
   reader: SubjectReader,
   layout: Layout,
   leaves: Leaf[],
+  advice: Advice,
   fallback?: string,
 ): Entry[] {
   const filled = layout.cells.flatMap((cell) => {
@@ -189,7 +197,8 @@ function entriesOf(
   if (subjectId === undefined && !subject) throw inputError('It has no "id" and no "output".');
   return filled.map(
     ({ column, typed, leaf: fixed, reviewer = row.text("reviewer") ?? fallback }) => {
-      if (!reviewer) throw inputError('It has no "reviewer". Fill it in, or give --reviewer.');
+      if (!reviewer)
+        throw inputError(`It has no "reviewer". Fill it in, or give ${advice.reviewer}.`);
       const leaf = fixed ?? leafNamed(leaves, row.text("criterion") ?? "");
       const remark = row.text("rationale");
       const isAboutAll = fixed !== undefined && leaves.length > 1;
@@ -272,7 +281,18 @@ function holds(stored: unknown, sheet: Subject = {}): boolean {
   );
 }
 
-/** Whether a row shows what is stored under its id. A sheet may show only some of the fields. */
-export function showsStored(shown: Subject, { text, data }: SubjectContent): boolean {
-  return holds({ output: text, ...(isRecord(data) && data) }, shown);
+/**
+ * Whether a row shows what is stored under its id. A sheet may show only some of the fields, and may
+ * show them as an export does, since people add their labels to one.
+ */
+export function showsStored(shown: Subject, stored: Content): boolean {
+  const given = { output: stored.text, ...(isRecord(stored.data) && stored.data) };
+  const exported: Record<string, unknown> = fieldsOf(stored);
+  const bare = (cell: unknown): unknown => (typeof cell === "string" ? withoutGuards(cell) : cell);
+  return Object.entries(shown).every(
+    ([field, cell]) =>
+      holds(given, { [field]: cell }) ||
+      holds(exported, { [field]: cell }) ||
+      holds({ [field]: bare(cellOf(field, exported[field] ?? null)) }, { [field]: bare(cell) }),
+  );
 }

@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { ADMIN, type Caller, may, onlyMadeBy, SYSTEM } from "../../core/caller.ts";
 import { now } from "../../core/ids.ts";
-import { db, readValue } from "../connection.ts";
+import { listed, readColumn, readValue, rowsIn, transact } from "../connection.ts";
 import type { Store } from "../store.ts";
 import { type SubjectName, TEST_SUBJECT_TYPE } from "../subjects.ts";
 import { recallAbout } from "./archive/recall.ts";
@@ -51,10 +51,16 @@ function testDigest(caller: Caller, name: SubjectName): SQL {
 }
 
 /** A stored record speaks for its name, except to a key that reads only its own evaluations. */
-async function recallName(store: Store, name: SubjectName, evenIfStored = false): Promise<void> {
+async function recallNames(
+  store: Store,
+  names: SubjectName[],
+  evenIfStored = false,
+): Promise<void> {
   if (!(await hasArchive(store))) return;
-  const stored = evenIfStored ? [] : await db(store).all(sql`SELECT 1 FROM ${recordOf(name)}`);
-  if (stored.length === 0) await recallAbout(store, "subject_id", [name.id]);
+  const unstored = sql`SELECT value ->> 'id' FROM ${listed(names.map((name) => JSON.stringify(name)))}
+    WHERE NOT EXISTS (SELECT 1 FROM subjects WHERE type = value ->> 'type' AND id = value ->> 'id')`;
+  const ids = evenIfStored ? names.map(({ id }) => id) : await readColumn(store, unstored);
+  if (ids.length > 0) await recallAbout(store, "subject_id", ids);
 }
 
 /** The digest that a name stands for, among the content that the caller may read. */
@@ -63,7 +69,37 @@ export async function subjectDigestOf(
   caller: Caller,
   name: SubjectName,
 ): Promise<string | undefined> {
-  await recallName(store, name, onlyMadeBy(caller) !== undefined);
+  return (await subjectDigestsOf(store, caller, [name]))(name);
+}
+
+const NAMES_PER_QUERY = 200;
+const keyOf = ({ type, id }: SubjectName): string => JSON.stringify([type, id]);
+
+/** Looks up many names in few queries, since a request may make only 1,000. */
+export async function subjectDigestsOf(
+  store: Store,
+  caller: Caller,
+  names: SubjectName[],
+): Promise<(name: SubjectName) => string | undefined> {
+  const digests = new Map<string, string | undefined>();
+  for (let start = 0; start < names.length; start += NAMES_PER_QUERY) {
+    const some = names.slice(start, start + NAMES_PER_QUERY);
+    await recallNames(store, some, onlyMadeBy(caller) !== undefined);
+    const replies = await transact(
+      store,
+      some.map((name) => selectDigest(caller, name)),
+    );
+    for (const [at, name] of some.entries()) {
+      digests.set(
+        keyOf(name),
+        rowsIn<{ digest: string | null }>(replies[at])[0]?.digest ?? undefined,
+      );
+    }
+  }
+  return (name) => digests.get(keyOf(name));
+}
+
+function selectDigest(caller: Caller, name: SubjectName): SQL {
   const forAll = sql`coalesce(
     (SELECT digest FROM ${recordOf(name)}),
     (SELECT e.subject_digest FROM ${judgedAs(name)} ORDER BY ${byStanding(name, caller)} LIMIT 1))`;
@@ -79,7 +115,7 @@ export async function subjectDigestOf(
       ORDER BY e.subject_digest IS NOT ${forAll}, e.id DESC LIMIT 1))`;
   const ofRecord = onlyMadeBy(caller) ? withinReach : forAll;
   const digest = name.type === TEST_SUBJECT_TYPE ? testDigest(caller, name) : ofRecord;
-  return (await readValue<string | null>(store, sql`SELECT ${digest} AS digest`)) ?? undefined;
+  return sql`SELECT ${digest} AS digest`;
 }
 
 function isFreeFor(caller: Caller, name: SubjectName): SQL {
@@ -93,7 +129,7 @@ export async function mayStoreAs(
   name: SubjectName,
 ): Promise<boolean> {
   if (may(caller, "admin")) return true;
-  await recallName(store, name);
+  await recallNames(store, [name]);
   return (await readValue(store, sql`SELECT ${isFreeFor(caller, name)} AS free`)) === 1;
 }
 

@@ -25,11 +25,13 @@ function notice(text) {
 /** Leaves open what was unfolded, and the keyboard on the same control. */
 function showPreview(nodes) {
   const focused = document.activeElement;
-  const open = preview.querySelector("details")?.open;
+  const titleOf = (details) => details.firstElementChild.textContent;
+  const open = [...preview.querySelectorAll("details[open]")].map(titleOf);
   preview.replaceChildren(...nodes);
-  preview.querySelector("details")?.toggleAttribute("open", !!open);
+  for (const one of preview.querySelectorAll("details")) one.open ||= open.includes(titleOf(one));
   if (focused.isConnected) return;
-  const isSame = ({ name, type }) => name === focused.name && type === focused.type;
+  const isSame = ({ name, type, value }) =>
+    name === focused.name && (type === "select-one" || value === focused.value);
   [...form.elements].find(isSame)?.focus({ preventScroll: true });
 }
 

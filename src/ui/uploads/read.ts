@@ -41,7 +41,8 @@ const CONTROLS: Advice = {
     'Under Encoding, choose Western for Excel\'s plain CSV, or UTF-16 for its "Unicode Text".',
   chooseUtf16: "choose that under Encoding",
   dropExtraColumns: 'Untick "Keep the other columns".',
-  reviewer: "a name under Reviewer",
+  reviewer: "a name in the box Reviewer",
+  subjectType: "the Subject type given above",
 };
 
 /** What the person can mend, to show beside the controls that mend it. Anything else is thrown on. */

@@ -21,6 +21,7 @@ import { count, decimal, percent, plural, range, signed, subjectName } from "../
 import { at, page, queryOf, withQuery } from "../../page.tsx";
 import { openRubric, rubricView } from "../rubrics/frame.tsx";
 import { Assessment, adviceOn, ConfusionCard, EstimateCard, measureStats } from "./cards.tsx";
+import { labelPages, labelsPath } from "./labels.tsx";
 
 type Measures = Pick<CalibrationReport, "n" | "agreement" | "kappa" | "bias" | "intervals">;
 
@@ -157,16 +158,18 @@ interface Props {
   url: URL;
   queue?: string;
   improve?: string;
+  upload?: string;
 }
 
-const ImproveButton: FC<{ to?: string }> = ({ to }) =>
-  to ? (
+const NextSteps: FC<Pick<Props, "improve" | "upload">> = ({ improve, upload }) =>
+  improve || upload ? (
     <div class="row">
-      <ButtonLink to={to}>Improve the judge</ButtonLink>
+      {upload && <ButtonLink to={upload}>Upload labels</ButtonLink>}
+      {improve && <ButtonLink to={improve}>Improve the judge</ButtonLink>}
     </div>
   ) : null;
 
-const Report: FC<Props> = ({ whole, criterion, url, queue, improve }) => {
+const Report: FC<Props> = ({ whole, criterion, url, queue, improve, upload }) => {
   const report = criterion ?? whole;
   const people = report.people.agreement;
   const judge = whole.judge ? judgeName(whole.judge) : "The judge";
@@ -192,7 +195,7 @@ const Report: FC<Props> = ({ whole, criterion, url, queue, improve }) => {
       <Card title={title} aside={criterion ? back : queue && <a href={queue}>Label more</a>}>
         <Stats stats={measureStats(report)} />
         <p class="note">{notes.filter(Boolean).join(" ")}</p>
-        {!criterion && <ImproveButton to={improve} />}
+        {!criterion && <NextSteps improve={improve} upload={upload} />}
       </Card>
       {report.n > 0 && (
         <div class="split even">
@@ -222,7 +225,7 @@ const Report: FC<Props> = ({ whole, criterion, url, queue, improve }) => {
   );
 };
 
-export const calibrationPage = page.get(
+const reportPage = page.get(
   "/rubrics/{key}/calibration",
   ["read"],
   async ({ ctx, params: { key }, url, http }) => {
@@ -233,19 +236,29 @@ export const calibrationPage = page.get(
     const criterion = whole.criteria.find((one) => one.key === chosen);
     if (chosen && !criterion) throw notFound("criterion", chosen);
     const queue = may(ctx.caller, "review") ? withQuery("/review", { rubric: key }) : undefined;
+    const upload = queue && opened.rubric.status === "Published" ? labelsPath(key) : undefined;
     const mayImprove = may(ctx.caller, "admin") && whole.labels.subjects > 0;
     const improve = mayImprove ? at`/rubrics/${key}/improve` : undefined;
     const content = [whole, ...whole.criteria].some(({ n }) => n > 0) ? (
-      <Report whole={whole} criterion={criterion} url={url} queue={queue} improve={improve} />
+      <Report
+        whole={whole}
+        criterion={criterion}
+        url={url}
+        queue={queue}
+        improve={improve}
+        upload={upload}
+      />
     ) : (
       <Card>
         <Empty title="Nothing is known of this judge yet">
           Calibration compares its verdicts with people's on the same subjects.{" "}
           {leftOut(whole).join(" ")} {queue && <a href={queue}>Label some</a>}
         </Empty>
-        <ImproveButton to={improve} />
+        <NextSteps improve={improve} upload={upload} />
       </Card>
     );
     return rubricView(ctx, opened, "Calibration", content);
   },
 );
+
+export const calibrationPage = [reportPage, ...labelPages];
