@@ -106,10 +106,3 @@ export const BatchEstimate = z.object({
   inputCost: z.number().nullable().describe("Null without a routed model's price."),
 });
 export type BatchEstimate = z.infer<typeof BatchEstimate>;
-
-export const SubjectsPlace = z
-  .enum(["first", "last", "none"])
-  .describe(
-    "Where each row's input and output go: before its score, after the other columns, or nowhere. Default: last in a batch's CSV, and otherwise none.",
-  );
-export type SubjectsPlace = z.infer<typeof SubjectsPlace>;

@@ -4,14 +4,14 @@ import { isRecord, looseName } from "../core/values.ts";
 import { type Advice, FLAGS } from "./advice.ts";
 import { type Grid, headerKey, isBlank } from "./grid.ts";
 import { structureIn } from "./literals.ts";
-import { ERASED_HEADER } from "./subject-cells.ts";
+import { ERASED_HEADER, VERDICT_HEADERS } from "./subject-cells.ts";
 
 export interface Column {
   /** Other headers that mean the same, the likeliest first. */
   aliases?: readonly string[];
   required?: boolean;
-  /** The one of its headers that means something else in Assay's own export, and is passed over there. */
-  notInExports?: string;
+  /** In Assay's own export, "id" and "score" are the verdict's. This keeps such a header from matching. */
+  notOfVerdict?: boolean;
   /**
    * When another matching header may stand in for a blank cell. By default it may unless some row
    * fills the two differently, which would show that they hold different things.
@@ -98,13 +98,13 @@ export function matchColumns(
     if (position === undefined) throw missing(header, "");
     take(name, position);
   }
-  const isExport = named(ERASED_HEADER).length > 0;
+  const verdicts = named(ERASED_HEADER).length > 0 ? VERDICT_HEADERS.map(headerKey) : [];
   const untaken = (name: string): number[] => {
     if (matched.mapped.has(name)) return [];
     const taken = new Set([...positions.values()].flat());
-    const { aliases = [], notInExports } = columns[name] ?? {};
+    const { aliases = [], notOfVerdict } = columns[name] ?? {};
     const all = [name, ...aliases]
-      .filter((one) => !isExport || one !== notInExports)
+      .filter((one) => !(notOfVerdict && verdicts.includes(headerKey(one))))
       .flatMap(named);
     return [...new Set(all)].filter((at) => !taken.has(at));
   };

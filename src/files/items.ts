@@ -19,7 +19,7 @@ import { placeIn } from "./text.ts";
 
 const CONTENT_COLUMNS = { ...SUBJECT_COLUMNS, subject: {}, text: {}, data: {} };
 export const ITEM_COLUMNS = {
-  id: { aliases: ["subjectId", "caseId"], notInExports: "id" },
+  id: { aliases: ["subjectId", "caseId"], notOfVerdict: true },
   /** In a provider's batch, the user's own name for a request. */
   customId: {},
   ...CONTENT_COLUMNS,

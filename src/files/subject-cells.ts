@@ -10,6 +10,30 @@ export const ERASED_HEADER = "subjectErased";
 export const SUBJECT_FIELDS = ["input", "output", "context", "reference", ERASED_HEADER] as const;
 export type SubjectFields = Record<(typeof SUBJECT_FIELDS)[number], unknown>;
 
+/** The columns of an export that describe the verdict. */
+export const VERDICT_HEADERS = [
+  "status",
+  "score",
+  "outcome",
+  "passed",
+  "unjudged",
+  "error",
+  "warnings",
+  "explanation",
+  "rubric",
+  "version",
+  "evaluator",
+  "model",
+  "inputTokens",
+  "outputTokens",
+  "cost",
+  "metadata",
+  "subjectType",
+  "batchIndex",
+  "id",
+  "createdAt",
+] as const;
+
 export function fieldsOf(content: Content): Omit<SubjectFields, "subjectErased"> {
   const { input, messages, output, actualOutput, context, reference, expectedOutput } = isRecord(
     content.data,

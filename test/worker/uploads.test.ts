@@ -290,6 +290,18 @@ describe("a file of labels", () => {
     expect(await named(`/v1/rubrics/${key}/labels`)).toEqual(await named(`/v1${location}/results`));
   });
 
+  it("takes no column of a download's verdicts for the answers to a criterion of that name", async () => {
+    const [polite] = ruleRubric().criteria;
+    const { key } = await publish(ruleRubric({ criteria: [{ ...polite, key: "passed" }] }));
+    const location = await judge(["a.csv", "output\nHi"], { rubric: key });
+    const file = ["l.csv", (await browser.get(`${location}/export`)).body];
+    const { text } = await browser.post(`/rubrics/${key}/labels/preview`, {
+      file,
+      reviewer: "Ann",
+    });
+    expect(text).toContain('no column "label"');
+  });
+
   it("fits one request's allowance at its largest", async () => {
     const { key, path } = await fresh();
     const rows = times(UPLOAD_LABELS, (at) => ({

@@ -1,10 +1,10 @@
-import type { SubjectsPlace } from "../../api/batches.ts";
 import type { Evaluation, ExportFormat, HistoryFilter } from "../../api/evaluations.ts";
+import type { SubjectsPlace } from "../../api/subjects-place.ts";
 import { requireBatch } from "../../engine/batches.ts";
 import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
 import { csvLines } from "../../files/csv.ts";
-import { cellOf, SUBJECT_FIELDS } from "../../files/subject-cells.ts";
+import { cellOf, SUBJECT_FIELDS, type VERDICT_HEADERS } from "../../files/subject-cells.ts";
 import { CHECKLIST } from "../../rubric/checklist.ts";
 import { nodes } from "../../rubric/tree.ts";
 import { readHistory, type Selection } from "../../store/history/list.ts";
@@ -80,7 +80,9 @@ async function criterionKeys(ctx: Context, selection: Selection): Promise<string
   return [...keys];
 }
 
-const COLUMNS: Record<string, (evaluation: Evaluation) => unknown> = {
+type Read = (evaluation: Evaluation) => unknown;
+
+const COLUMNS: Record<"subjectId" | (typeof VERDICT_HEADERS)[number], Read> = {
   subjectId: (one) => one.subjectId,
   status: (one) => one.status,
   score: (one) => one.score,
@@ -118,7 +120,7 @@ function rowOf(evaluation: Evaluation, keys: string[]): unknown[] {
   ];
 }
 
-const OWN_COLUMNS: typeof COLUMNS = {
+const OWN_COLUMNS: Record<string, Read> = {
   earned: (one) => one.points?.earned,
   possible: (one) => one.points?.possible,
   ownCriteria: ({ criteria }) =>

@@ -39,7 +39,7 @@ const REASONS = ["rationale", "reason", "why", "note", "notes", "comment", "comm
 const OWN: Record<string, Column> = {
   id: {
     aliases: ["subjectId", "caseId", "customId", "recordId", "subject", "record", "item"],
-    notInExports: "id",
+    notOfVerdict: true,
   },
   reviewer: { aliases: ["rater", "annotator", "labeller", "labeler", "grader", "reviewedBy"] },
   criterion: { aliases: ["criterionKey", "criteria", "key", "dimension"] },
@@ -47,9 +47,9 @@ const OWN: Record<string, Column> = {
   label: {
     aliases: ["level", "value", "grade", "rating", "human", "verdict", "score"],
     standIns: "never",
-    notInExports: "score",
+    notOfVerdict: true,
   },
-  rationale: { aliases: [...REASONS, "explanation"], notInExports: "explanation" },
+  rationale: { aliases: [...REASONS, "explanation"], notOfVerdict: true },
   contextId: {},
   ...SUBJECT_COLUMNS,
 };
@@ -68,7 +68,7 @@ export function labelColumns(
     const reasons = [leaf.key, leaf.name].flatMap((name) => REASONS.map((why) => `${name} ${why}`));
     const answers = [leaf.key, leaf.name].flatMap((name) => [`${name} score`, `${name} label`]);
     return [
-      [columnOf(leaf), { aliases: [leaf.name, ...answers], standIns: "never" }],
+      [columnOf(leaf), { aliases: [leaf.name, ...answers], standIns: "never", notOfVerdict: true }],
       [`${leaf.key} rationale`, { aliases: reasons }],
     ];
   });
