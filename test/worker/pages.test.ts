@@ -122,7 +122,7 @@ describe("access to pages", () => {
   });
 
   it.each([
-    ["read", /^get \/($|evaluations|runs|batches|rubrics(?!.*(publish|improve|labels)))/],
+    ["read", /^get \/($|evaluations|runs|batches(?!\/new)|rubrics(?!.*(publish|improve|labels)))/],
     ["evaluate", /^get \/($|evaluations)|\/evaluate$|^\w+ \/(runs|batches)/],
     ["review", /^get \/$|\/review/],
   ])("gives the scope %s its own pages and forms, and no others", async (scope, allowed) => {
