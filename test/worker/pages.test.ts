@@ -122,7 +122,7 @@ describe("access to pages", () => {
   });
 
   it.each([
-    ["read", /^get \/($|evaluations|suites|runs|batches|rubrics(?!.*(publish|improve)))/],
+    ["read", /^get \/($|evaluations|suites|runs|batches(?!\/new)|rubrics(?!.*(publish|improve|labels)))/],
     [
       "evaluate",
       /^get \/($|evaluations|suites)|\/evaluate(\/waiting)?$|\/suites.*run$|^\w+ \/(runs|batches)/,
