@@ -7,6 +7,7 @@ import { Subject } from "../subject/content.ts";
 import { ErrorDetails, Label, Metadata, pageFields, Share, Time } from "./common.ts";
 import { Paused } from "./models.ts";
 import { RefOrRubric } from "./rubrics.ts";
+import { SubjectsPlace } from "./subjects-place.ts";
 
 export const Status = z.enum([
   "Pending",
@@ -222,7 +223,11 @@ export type HistoryQuery = z.infer<typeof HistoryQuery>;
 export const ExportFormat = z.enum(["csv", "jsonl"]);
 export type ExportFormat = z.infer<typeof ExportFormat>;
 
-export const ExportQuery = strict({ ...historyFields, format: ExportFormat.default("csv") });
+export const ExportQuery = strict({
+  ...historyFields,
+  format: ExportFormat.default("csv"),
+  subjects: SubjectsPlace.optional(),
+});
 
 export const ModelCall = z
   .object({

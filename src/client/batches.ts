@@ -1,5 +1,6 @@
 import type { Batch, BatchEstimate, BatchItem, BatchRequest } from "../api/batches.ts";
 import type { Evaluation, ExportFormat } from "../api/evaluations.ts";
+import type { SubjectsPlace } from "../api/subjects-place.ts";
 import { partAt } from "../core/parts.ts";
 import type { PointsReport } from "../stats/points.ts";
 import type { Subject } from "../subject/content.ts";
@@ -115,7 +116,7 @@ export class Batches extends Resource {
   }
 
   /** The results as a file, in a reply whose body is yet to be read. */
-  export(id: string, format: ExportFormat): Promise<Response> {
-    return this.http.send("GET", route`/v1/batches/${id}/export`, { query: { format } });
+  export(id: string, format: ExportFormat, subjects?: SubjectsPlace): Promise<Response> {
+    return this.http.send("GET", route`/v1/batches/${id}/export`, { query: { format, subjects } });
   }
 }

@@ -50,6 +50,8 @@ interface BatchFile {
   items: FileItem[];
   /** The bad rows, with `skipBadRows`. */
   skipped: Problem[];
+  /** Whether the table's row at this index gave an item. */
+  isKept(rowIndex: number): boolean;
   coverage: Coverage;
   /** The file and line of an item. */
   placeOf(index: number): string;
@@ -122,6 +124,7 @@ export function itemsIn(
   return {
     items: items.flat(),
     skipped,
+    isKept: (rowIndex) => items[rowIndex]?.length === 1,
     coverage: reader.coverage(),
     placeOf: (index) => placeIn(table.name, rows[index]?.line ?? 0),
   };

@@ -38,16 +38,16 @@ function markingOf(row: Row<Name>): Pick<MarkedOutput, "mark" | "note"> {
   return { mark, note };
 }
 
-/** With `note`, a row that holds no output is passed over and named. Without, it is refused. */
-export function markedOutputsIn(table: Table<Name>, note?: (text: string) => void): MarkedOutput[] {
-  const markings = new Map(table.map((row, at) => [at, markingOf(row)]));
-  const options = { extraColumns: false, skipBadRows: false };
-  const { items, skipped } = itemsIn(table, options, () => {});
+/** A row that holds no output is passed over, and `note` is told. */
+export function markedOutputsIn(table: Table<Name>, note: (text: string) => void): MarkedOutput[] {
+  const options = { extraColumns: false, skipBadRows: true };
+  const { items, skipped, isKept } = itemsIn(table, options, () => {});
+  const markings = table.flatMap((row, at) => (isKept(at) ? [markingOf(row)] : []));
   const [first] = skipped;
   if (first)
-    note?.(`Left out ${count(skipped.length, "row")}, such as ${first.path}: ${first.message}`);
+    note(`Left out ${count(skipped.length, "row")}, such as ${first.path}: ${first.message}`);
   return items.flatMap(({ subjectId: id, subject }, at) =>
-    subject ? defined({ id, subject, ...markings.get(at) }) : [],
+    subject ? defined({ id, subject, ...markings[at] }) : [],
   );
 }
 

@@ -86,6 +86,12 @@ describe("assay batch", () => {
     ]);
   });
 
+  it("puts them in JSON when asked", async () => {
+    await batch("flaky.csv -r r.yaml --subjects last -o asked.json");
+    const results = JSON.parse(readFileSync(join(cwd, "asked.json"), "utf8"));
+    expect(results).toMatchObject([{ output: "Hello" }, { output: "Flaky" }]);
+  });
+
   it("starts its help with the options that people use, and gives each once", async () => {
     const { stdout } = await batch("--help");
     expect(stdout).toMatch(

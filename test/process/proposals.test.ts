@@ -63,6 +63,13 @@ it("takes marks and notes from a spreadsheet, and does not guess what yes means"
   expect(existsSync(join(cwd, "b.yaml"))).toBe(false);
 });
 
+it("keeps each mark with its row when a row is left out", async () => {
+  const rows = [{ output: "A", mark: "good" }, { mark: "good" }, { output: "C", mark: "bad" }];
+  const { assay, marks } = inFolder({ "rows.json": JSON.stringify(rows) });
+  expect((await assay("mark rows.json")).stderr).toContain("Left out 1 row");
+  expect(marks().map(({ subject, mark }) => subject.output + mark)).toEqual(["Agood", "Cbad"]);
+});
+
 it("draws the same sample of a long file each time, and from all of it", async () => {
   const rows = Array.from({ length: 500 }, (_, at) => `${at},Reply ${at}`);
   const draw = async () => {

@@ -15,6 +15,7 @@ import { describeAlerts } from "./web/alerts.ts";
 import { describeDailyWork } from "./web/daily-work.ts";
 import { describeLookingInto } from "./web/looking-into.ts";
 import { describeStarting } from "./web/starting.ts";
+import { describeUploads } from "./web/uploads.ts";
 
 const WIDE = { width: 1280, height: 800 };
 const PHONE = { width: 375, height: 740 };
@@ -256,6 +257,7 @@ describeInBrowser("the web pages", () => {
   });
 
   describeDailyWork(() => browser);
+  describeUploads(() => browser);
   describeStarting(() => browser);
   describeAlerts(() => browser);
   describeLookingInto(() => browser);

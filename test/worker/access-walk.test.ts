@@ -68,7 +68,9 @@ const names = [
 ];
 const eachName = (rest) => sending(...names.map((name) => ({ ...name, ...rest })));
 const records = names.map(({ subjectType: type = "content", subjectId: id }) => ({ type, id }));
-const history = [{}, { subjectDigest: digest }, { batch: batch.id }].map((query) => ({ query }));
+const history = [{}, { subjects: "last" }, { subjectDigest: digest }, { batch: batch.id }].map(
+  (query) => ({ query }),
+);
 const ofRubric = { params: { ref: rubric, key: rubric } };
 const each = (asks: Ask | Ask[], ...doorNames) => doorNames.map((name) => [name, [asks].flat()]);
 
@@ -135,6 +137,7 @@ const ASKS: Record<string, Ask[]> = Object.fromEntries([
     "GET /v1/batches/{id}/points",
     "GET /v1/batches/{id}/export",
     "page /batches/{id}",
+    "page /batches/{id}/export",
   ),
   ...each(at(openBatch, { offset: 0, items }), "POST /v1/batches/{id}/items"),
   ...each(
@@ -205,6 +208,8 @@ const NAMING_NOTHING = [
   /^POST \/v1\/(rubrics\/(validate|diff)|score|calibrate(\/cascade)?|comparisons|traces|sign-in-links)$/,
   /^(page \/rubrics|(page|form) \/evaluate|tool get_rubric)$/,
   /^(page \/suites(\/\{name\})?|form \/suites\/\{name\}\/run|form \/evaluate\/waiting)$/,
+  // These take a file, and uploads.test.ts tries them with each scope. Labels need `read`.
+  /^((page|form) \/batches\/new|form \/rubrics\/\{key\}\/labels)(\/preview)?$/,
   // The queue chooses what it draws, and the tools are walked one by one.
   /^(POST \/v1\/rubrics\/\{ref\}\/queue|form \/review\/fill|(GET|POST) \/mcp)$/,
 ];

@@ -33,6 +33,23 @@ describe("a batch's export", () => {
     expect(line).toMatchObject({ ...subject, score: 1 });
   });
 
+  it("leaves them out when told to, as the history's route does unless asked", async () => {
+    const id = await judged([{ subjectId: "listed", subject: { output: "Listed" } }]);
+    const history = "/evaluations/export?subjectId=listed";
+    const files = [
+      await ok("GET", `/v1/batches/${id}/export?subjects=none`),
+      await ok("GET", `/v1${history}`),
+      await ok("GET", `/v1${history}&subjects=last`),
+      (await browser.get(history)).body,
+    ];
+    expect(files.map((csv) => rowsOf(csv)[0].output)).toEqual([
+      undefined,
+      undefined,
+      "Listed",
+      "Listed",
+    ]);
+  });
+
   it("shows a subject of any shape, as text that stays text", async () => {
     const messages = [
       { role: "user", content: "Hi" },

@@ -122,7 +122,10 @@ describe("access to pages", () => {
   });
 
   it.each([
-    ["read", /^get \/($|evaluations|suites|runs|batches(?!\/new)|rubrics(?!.*(publish|improve|labels)))/],
+    [
+      "read",
+      /^get \/($|evaluations|suites|runs|batches(?!\/new)|rubrics(?!.*(publish|improve|labels)))/,
+    ],
     [
       "evaluate",
       /^get \/($|evaluations|suites)|\/evaluate(\/waiting)?$|\/suites.*run$|^\w+ \/(runs|batches)/,

@@ -3,15 +3,17 @@ import { rename, rm } from "node:fs/promises";
 import { dirname, extname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { ExportFormat } from "../../api/evaluations.ts";
+import { SubjectsPlace } from "../../api/subjects-place.ts";
 import type { AssayClient } from "../../client/client.ts";
 import type { Command } from "../command.ts";
 import { usageError } from "../errors.ts";
 import { choice } from "../options.ts";
-import { printExport } from "../terminal/output.ts";
+import { printExport, wholeLines } from "../terminal/output.ts";
 
 export interface ExportOptions {
   out?: string;
   format?: ExportFormat;
+  subjects?: SubjectsPlace;
 }
 
 export function withExportOptions(command: Command): Command {
@@ -21,6 +23,11 @@ export function withExportOptions(command: Command): Command {
       "--format <format>",
       "csv or jsonl (default: by the file's name, or jsonl)",
       choice(ExportFormat.options),
+    )
+    .option(
+      "--subjects <where>",
+      "each row's input and output: first, last or none (default: last in CSV, or else none)",
+      choice(SubjectsPlace.options),
     );
 }
 
@@ -53,31 +60,39 @@ export function prepareExport({ out, format }: ExportOptions): void {
 export async function exportResults(
   client: AssayClient,
   id: string,
-  { out, format }: ExportOptions,
+  { out, format, subjects }: ExportOptions,
 ): Promise<void> {
   if (out === undefined) {
-    return printExport(await client.batches.export(id, format ?? "jsonl"), format ?? "jsonl");
+    return printExport(
+      await client.batches.export(id, format ?? "jsonl", subjects),
+      format ?? "jsonl",
+    );
   }
   prepareExport({ out, format });
   const ending = extname(out).toLowerCase();
-  const body =
-    !format && ending === ".json"
-      ? jsonList(client.batches.results(id))
-      : (await client.batches.export(id, format ?? (ending === ".csv" ? "csv" : "jsonl"))).body;
+  const reply = await client.batches.export(
+    id,
+    format ?? (ending === ".csv" ? "csv" : "jsonl"),
+    subjects,
+  );
+  const lines = reply.body ?? [];
+  const body = !format && ending === ".json" ? jsonList(lines) : lines;
   try {
-    await pipeline(body ?? [], createWriteStream(draftOf(out)));
+    await pipeline(body, createWriteStream(draftOf(out)));
     await rename(draftOf(out), out);
   } finally {
     await rm(draftOf(out), { force: true });
   }
 }
 
-async function* jsonList(items: AsyncIterable<unknown>): AsyncGenerator<string> {
+async function* jsonList(body: AsyncIterable<Uint8Array> | Uint8Array[]): AsyncGenerator<string> {
   let separator = "";
   yield "[";
-  for await (const item of items) {
-    yield `${separator}\n${JSON.stringify(item)}`;
-    separator = ",";
+  for await (const lines of wholeLines(body)) {
+    for (const line of lines.split("\n").filter(Boolean)) {
+      yield `${separator}\n${line}`;
+      separator = ",";
+    }
   }
   yield "\n]\n";
 }

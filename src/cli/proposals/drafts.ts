@@ -96,7 +96,7 @@ async function propose(
   options: Naming & TableFlags & { model?: string },
 ): Promise<void> {
   const out = newFileFor(options);
-  const all = markedOutputsIn(await readTable(file, MARK_COLUMNS, options));
+  const all = markedOutputsIn(await readTable(file, MARK_COLUMNS, options), cli.note);
   const marked = all.filter(({ mark }) => mark);
   if (marked.length === 0) {
     const hint =

@@ -53,7 +53,7 @@ async function outputsFor(
     throw usageError(`${out} exists, and would be replaced.`, hint);
   }
   if (file) {
-    const all = markedOutputsIn(await readTable(file, MARK_COLUMNS, options));
+    const all = markedOutputsIn(await readTable(file, MARK_COLUMNS, options), cli.note);
     return chooseOutputs(all, limit, cli.note);
   }
   if (!recent)
@@ -64,11 +64,13 @@ async function outputsFor(
   throw usageError("There is no recent traffic.", "Name a file of outputs instead.");
 }
 
-/** The file is written anew after each answer, so one with other columns would lose them. */
+/** The file is written anew after each answer, so other columns and bad rows would be lost. */
 async function begunIn(file: string): Promise<MarkedOutput[]> {
   const table = await readTable(file, MARK_COLUMNS);
   if (table.headers.every((header) => ["id", "subject", "mark", "note"].includes(header))) {
-    return markedOutputsIn(table);
+    return markedOutputsIn(table, (leftOut) => {
+      throw usageError(leftOut, "Mend or remove it, since it would be lost.");
+    });
   }
   const hint = `To read its outputs, run \`assay rubric mark ${file}\` with another --out.`;
   throw usageError(`${file} is not a file of marks.`, hint);

@@ -26,7 +26,9 @@ export function printJson(value: unknown): void {
   process.stdout.write(`${jsonWithoutCiCommands(json)}\n`);
 }
 
-async function* wholeLines(body: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+export async function* wholeLines(
+  body: AsyncIterable<Uint8Array> | Uint8Array[],
+): AsyncGenerator<string> {
   const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   let held = "";
   for await (const bytes of body) {

@@ -22,6 +22,7 @@ import {
 } from "../../api/batches.ts";
 import { PageQuery, pageFields, pageOf } from "../../api/common.ts";
 import { Evaluation, ExportFormat, historyFields } from "../../api/evaluations.ts";
+import { SubjectsPlace } from "../../api/subjects-place.ts";
 import { strict } from "../../core/shapes.ts";
 import { PointsReport } from "../../stats/points.ts";
 import { download } from "../replies.ts";
@@ -94,10 +95,14 @@ export const batchRoutes = [
   route.get("/v1/batches/{id}/export", {
     summary: "Download a batch's results as CSV or JSON Lines",
     scopes: ["read", "evaluate"],
-    query: strict({ format: ExportFormat.default("csv") }),
+    query: strict({ format: ExportFormat.default("csv"), subjects: SubjectsPlace.optional() }),
     reply: z.string(),
-    handle: async ({ ctx, params, query: { format } }) =>
-      download("batch", format, await exportEvaluations(ctx, { batch: params.id }, format)),
+    handle: async ({ ctx, params, query: { format, subjects } }) =>
+      download(
+        "batch",
+        format,
+        await exportEvaluations(ctx, { batch: params.id, subjects }, format),
+      ),
   }),
   route.post("/v1/batches/{id}/cancel", {
     summary: "Drop the items that have not begun",

@@ -15,6 +15,7 @@ import { ButtonLink, Post } from "../components/fields.tsx";
 import { Card, Heading } from "../components/layout.tsx";
 import { Badge, PausedNotice } from "../components/notices.tsx";
 import { PointsCard } from "../components/points.tsx";
+import { wordsFor } from "../components/subject-link.tsx";
 import { Listing, Pager, RowLink, Table, timeColumn } from "../components/table.tsx";
 import { EvaluationTable, pinName } from "../components/verdict.tsx";
 import { count, money, plural } from "../format.ts";
@@ -137,7 +138,11 @@ export const batchPages = [
         <PointsCard points={points} />
         {results.items.length > 0 && (
           <Card>
-            <EvaluationTable evaluations={results.items} oneRubric />
+            <EvaluationTable
+              evaluations={results.items}
+              excerpts={await wordsFor(ctx, results.items)}
+              oneRubric
+            />
           </Card>
         )}
         <Pager url={url} next={results.nextCursor} />

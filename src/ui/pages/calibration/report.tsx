@@ -1,5 +1,6 @@
 import type { FC } from "hono/jsx";
 import { storedCalibration } from "../../../actions/calibration/stored.ts";
+import { getEvaluation } from "../../../actions/evaluations/evaluations.ts";
 import {
   type Basis,
   type JudgeCalibration,
@@ -8,6 +9,7 @@ import {
 } from "../../../api/calibration.ts";
 import { may } from "../../../core/caller.ts";
 import { notFound } from "../../../core/errors.ts";
+import type { Context } from "../../../engine/context.ts";
 import type { CalibrationReport } from "../../../stats/calibration-report.ts";
 import { Scatter, ThresholdCurves } from "../../charts/calibration.tsx";
 import { Whisker } from "../../charts/plot.tsx";
@@ -15,9 +17,10 @@ import { Stats } from "../../components/facts.tsx";
 import { ButtonLink } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Badge, Empty, Notice } from "../../components/notices.tsx";
+import { SubjectLink, wordsFor } from "../../components/subject-link.tsx";
 import { type Column, RowLink, Table } from "../../components/table.tsx";
 import { Score } from "../../components/verdict.tsx";
-import { count, decimal, percent, plural, range, signed, subjectName } from "../../format.ts";
+import { count, decimal, percent, plural, range, signed } from "../../format.ts";
 import { at, page, queryOf, withQuery } from "../../page.tsx";
 import { openRubric, rubricView } from "../rubrics/frame.tsx";
 import { Assessment, adviceOn, ConfusionCard, EstimateCard, measureStats } from "./cards.tsx";
@@ -95,11 +98,13 @@ const ByJudge: FC<TableProps> = ({ whole, url }) => (
   </Card>
 );
 
-const Disagreements: FC<{ whole: StoredCalibration; report: CalibrationReport }> = ({
-  whole,
+const Disagreements: FC<{ ctx: Context; report: CalibrationReport }> = async ({
+  ctx,
   report: { disagreements, threshold, cutoff },
 }) => {
-  const subjects = new Map(whole.pairs.map((pair) => [pair.evaluationId, pair.subjectId]));
+  const verdicts = await Promise.all(disagreements.map(({ id = "" }) => getEvaluation(ctx, id)));
+  const excerpts = await wordsFor(ctx, verdicts);
+  const verdictOf = new Map(verdicts.map((verdict) => [verdict.id, verdict]));
   return (
     <Card title="Worst disagreements">
       <Table
@@ -109,9 +114,14 @@ const Disagreements: FC<{ whole: StoredCalibration; report: CalibrationReport }>
           {
             head: "Subject",
             class: "fill",
-            cell: ({ id = "" }) => (
-              <RowLink to={at`/evaluations/${id}`}>{subjectName(subjects.get(id) ?? id)}</RowLink>
-            ),
+            cell: ({ id = "" }) => {
+              const verdict = verdictOf.get(id);
+              return (
+                verdict && (
+                  <SubjectLink to={at`/evaluations/${id}`} of={verdict} excerpts={excerpts} />
+                )
+              );
+            },
           },
           { head: "People", cell: ({ expected }) => <Score value={expected} mark={threshold} /> },
           { head: "Judge", cell: ({ actual }) => <Score value={actual} mark={cutoff} /> },
@@ -153,6 +163,7 @@ const BASES: Record<Basis, string> = {
 };
 
 interface Props {
+  ctx: Context;
   whole: StoredCalibration;
   criterion?: StoredCalibration["criteria"][number];
   url: URL;
@@ -169,7 +180,7 @@ const NextSteps: FC<Pick<Props, "improve" | "upload">> = ({ improve, upload }) =
     </div>
   ) : null;
 
-const Report: FC<Props> = ({ whole, criterion, url, queue, improve, upload }) => {
+const Report: FC<Props> = ({ ctx, whole, criterion, url, queue, improve, upload }) => {
   const report = criterion ?? whole;
   const people = report.people.agreement;
   const judge = whole.judge ? judgeName(whole.judge) : "The judge";
@@ -190,7 +201,11 @@ const Report: FC<Props> = ({ whole, criterion, url, queue, improve, upload }) =>
   return (
     <>
       {report.statements.length > 0 && (
-        <Notice tone="warn">{report.statements.map(({ message }) => message).join(" ")}</Notice>
+        <Notice tone="warn">
+          {report.statements.map(({ message }) => (
+            <p>{message}</p>
+          ))}
+        </Notice>
       )}
       <Card title={title} aside={criterion ? back : queue && <a href={queue}>Label more</a>}>
         <Stats stats={measureStats(report)} />
@@ -220,7 +235,7 @@ const Report: FC<Props> = ({ whole, criterion, url, queue, improve, upload }) =>
       )}
       <ByCriterion whole={whole} url={url} />
       {whole.judges.length > 1 && <ByJudge whole={whole} url={url} />}
-      {report.disagreements.length > 0 && <Disagreements whole={whole} report={report} />}
+      {report.disagreements.length > 0 && <Disagreements ctx={ctx} report={report} />}
     </>
   );
 };
@@ -241,6 +256,7 @@ const reportPage = page.get(
     const improve = mayImprove ? at`/rubrics/${key}/improve` : undefined;
     const content = [whole, ...whole.criteria].some(({ n }) => n > 0) ? (
       <Report
+        ctx={ctx}
         whole={whole}
         criterion={criterion}
         url={url}

@@ -171,6 +171,10 @@ export const listPages = [
   }),
   page.get("/evaluations/export", ["read", "evaluate"], async ({ ctx, url, http }) => {
     const { format, ...filter } = asShownAt(url, queryOf(http, ExportQuery));
-    return download("evaluations", format, await exportEvaluations(ctx, filter, format));
+    return download(
+      "evaluations",
+      format,
+      await exportEvaluations(ctx, { subjects: "first", ...filter }, format),
+    );
   }),
 ];
