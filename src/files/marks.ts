@@ -42,7 +42,7 @@ function markingOf(row: Row<Name>): Pick<MarkedOutput, "mark" | "note"> {
 export function markedOutputsIn(table: Table<Name>, note: (text: string) => void): MarkedOutput[] {
   const options = { extraColumns: false, skipBadRows: true };
   const { items, skipped, isKept } = itemsIn(table, options, () => {});
-  const markings = table.flatMap((row, at) => (isKept(at) ? [markingOf(row)] : []));
+  const markings = table.map((row, at) => isKept(at) && markingOf(row)).filter(Boolean);
   const [first] = skipped;
   if (first)
     note(`Left out ${count(skipped.length, "row")}, such as ${first.path}: ${first.message}`);
