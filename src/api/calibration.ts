@@ -19,7 +19,10 @@ export const CalibrationRequest = strict({
   samples: z
     .array(
       z.object({
-        id: z.coerce.string().optional(),
+        id: z.coerce
+          .string()
+          .meta({ type: ["string", "number", "null"] })
+          .optional(),
         expected: Score.describe("The score that people gave."),
         actual: Score.describe("The score that the judge gave."),
       }),

@@ -45,13 +45,15 @@ export function pageOf<Item extends z.ZodType>(item: Item): z.ZodType<Page<z.out
   return z.object({ items: z.array(item), nextCursor: z.string().nullable() });
 }
 
-export const ErrorDetails = z.object({
-  code: z.string(),
-  message: z.string(),
-  hint: z.string().optional(),
-  problems: z.array(z.object({ path: z.string(), message: z.string() })).optional(),
-  retryAfterSeconds: z.int().optional(),
-  requestId: z.string().optional(),
-});
+export const ErrorDetails = z
+  .object({
+    code: z.string(),
+    message: z.string(),
+    hint: z.string().optional(),
+    problems: z.array(z.object({ path: z.string(), message: z.string() })).optional(),
+    retryAfterSeconds: z.int().optional(),
+    requestId: z.string().optional(),
+  })
+  .meta({ id: "ErrorDetails" });
 
 export const ErrorReply = z.object({ error: ErrorDetails }).meta({ id: "Error" });

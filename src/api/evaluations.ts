@@ -45,9 +45,12 @@ const { evaluator, settings, passThreshold } = judgingFields;
 export const choiceFields = { evaluator, settings, passThreshold };
 export type Choice = z.infer<z.ZodObject<typeof choiceFields>>;
 
+/** Left unchecked here, since its shape depends on the subject's type. */
+export const GivenSubject = z.unknown();
+
 /** The fields of any request that say what to judge. */
 export const subjectFields = {
-  subject: z.unknown().optional().describe("Without it, the stored record is judged."),
+  subject: GivenSubject.optional().describe("Without it, the stored record is judged."),
   subjectType: Label.optional().describe("Default: content."),
   subjectId: Label.optional().describe("Default: the content's digest."),
   criteria: GivenCriteria.optional(),
@@ -191,7 +194,9 @@ export const Evaluation = z
   .meta({ id: "Evaluation" });
 export type Evaluation = z.infer<typeof Evaluation>;
 
-export const FailedReply = z.object({ error: ErrorDetails, evaluation: Evaluation });
+export const FailedReply = z
+  .object({ error: ErrorDetails, evaluation: Evaluation })
+  .meta({ id: "CouldNotJudge" });
 
 export const historyFields = {
   rubric: z.string().optional().describe("A ref. Without a suffix, every version."),
@@ -210,7 +215,10 @@ export const historyFields = {
   model: z.string().optional(),
   agentId: z.string().optional(),
   batch: z.string().optional().describe("A batch's id. Its items then come in input order."),
-  metadata: z.record(z.string(), z.string()).optional().describe("Written as `metadata.KEY=`."),
+  metadata: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("Written as `metadata.KEY=`, so each key of this map starts with `metadata.`."),
   from: Time.optional().describe("Inclusive."),
   to: Time.optional().describe("Exclusive."),
 };

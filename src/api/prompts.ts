@@ -3,14 +3,15 @@ import { LIMITS } from "../core/limits.ts";
 import { strict } from "../core/shapes.ts";
 import { Answer } from "../rubric/result.ts";
 import { pageFields } from "./common.ts";
-import { EvaluationRequest, PromptPins, RubricPin } from "./evaluations.ts";
+import { EvaluationRequest, GivenSubject, PromptPins, RubricPin } from "./evaluations.ts";
 
 export const PromptKind = z.enum(["frame", "judge", "criterion"]);
 
 const PromptName = z
   .string()
-  .regex(
-    /^[\p{L}\p{N}][\p{L}\p{N}_.:-]{0,99}$/u,
+  // Not `.regex`, for the reason given at `Label`.
+  .refine(
+    (name) => /^[\p{L}\p{N}][\p{L}\p{N}_.:-]{0,99}$/u.test(name),
     "A name is up to 100 letters, digits and the marks _ . : -, such as support-judge.",
   );
 
@@ -24,7 +25,7 @@ const Taught = z
   );
 
 export const ExampleRequest = strict({
-  subject: z.unknown().optional().describe("As in an evaluation."),
+  subject: GivenSubject.optional().describe("As in an evaluation."),
   subjectDigest: z
     .string()
     .regex(/^[0-9a-f]{64}$/, "A digest is 64 hexadecimal digits.")

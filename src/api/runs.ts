@@ -7,7 +7,7 @@ import { RunComparison } from "../stats/run-comparison.ts";
 import { PassConditions, RunResult } from "../stats/run-decision.ts";
 import { Batch, BatchRequest } from "./batches.ts";
 import { Label, Metadata, pageFields, Share } from "./common.ts";
-import { choiceFields, RubricPin, Usage } from "./evaluations.ts";
+import { choiceFields, GivenSubject, RubricPin, Usage } from "./evaluations.ts";
 import { RefOrRubric } from "./rubrics.ts";
 import { WholeSuite } from "./tests.ts";
 
@@ -81,7 +81,7 @@ export const Side = z.enum(["current", "baseline"]);
 export type Side = z.infer<typeof Side>;
 
 export const RunOutput = strict({
-  subject: z.unknown().optional().describe("As in an evaluation."),
+  subject: GivenSubject.optional().describe("As in an evaluation."),
   criteria: GivenCriteria.optional().describe("For a case that gave a criteriaDigest."),
   error: z.string().min(1).max(1000).optional().describe("Why the target gave no output."),
 }).refine(

@@ -27,7 +27,7 @@ export const AuditEvent = z
     actorName: z.string(),
     action: z.string().describe("Such as `rubric.publish` or `subject.erase`."),
     target: z.string(),
-    details: z.record(z.string(), z.unknown()),
+    details: z.record(z.string(), z.unknown()).describe("Its fields depend on the action."),
     createdAt: z.string(),
   })
   .meta({ id: "AuditEvent" });

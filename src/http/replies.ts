@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { storageRefusal } from "../actions/health.ts";
 import type { Evaluation, ExportFormat } from "../api/evaluations.ts";
 import { NOBODY } from "../core/caller.ts";
@@ -25,7 +25,10 @@ export function verdictReply(
   return http.json({ error: { ...error, requestId: http.get("requestId") }, [noun]: verdict }, 424);
 }
 
-const MEDIA_TYPES = { csv: "text/csv; charset=utf-8", jsonl: "application/jsonl; charset=utf-8" };
+const MEDIA_TYPES = { csv: "text/csv", jsonl: "application/jsonl" };
+
+/** For the contract of a route that answers with `download`. */
+export const downloadReply = { reply: z.string(), replyTypes: Object.values(MEDIA_TYPES) };
 
 export function download(
   name: string,
@@ -33,7 +36,7 @@ export function download(
   text: AsyncIterable<string>,
 ): Response {
   const headers = {
-    "Content-Type": MEDIA_TYPES[format],
+    "Content-Type": `${MEDIA_TYPES[format]}; charset=utf-8`,
     "Content-Disposition": `attachment; filename="${name}.${format}"`,
   };
   const pieces = text[Symbol.asyncIterator]();

@@ -24,6 +24,15 @@ export interface RouteInput<Path, Body, Query> {
   http: Http;
 }
 
+/** One status of a route, for the API description. */
+export interface Answer {
+  description: string;
+  /** Without it, there is no body. */
+  schema?: z.ZodType;
+  /** Its media types. Default: JSON alone. */
+  types?: string[];
+}
+
 /** A route's contract and handler. Serving, scope checks and the API description all come from it. */
 export interface Route<
   Path extends string = string,
@@ -46,12 +55,16 @@ export interface Route<
   query?: z.ZodType<Query>;
   /** Takes an Idempotency-Key, which the handler is given as `idempotency`. */
   idempotent?: boolean;
-  status?: 200 | 201 | 202;
+  /** Other headers that the handler reads, each with what it does, for the API description. */
+  headers?: Record<string, string>;
+  status?: 200 | 201 | 202 | 405;
   /** The status for Assay's own faults, where senders would drop their data on a 500. */
   faultStatus?: 503;
   reply: z.ZodType<Reply>;
+  /** The reply's media types, where the handler gives more than JSON. */
+  replyTypes?: string[];
   /** Other answers that the handler gives as a Response, for the API description. */
-  otherReplies?: Record<number, { description: string; schema: z.ZodType }>;
+  otherReplies?: Record<number, Answer>;
   handle(
     input: RouteInput<Path, Body, Query>,
   ): Promise<NoInfer<Reply> | Response> | NoInfer<Reply> | Response;

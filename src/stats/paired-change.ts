@@ -17,7 +17,7 @@ export const Change = z
       .describe("The smallest true change that these cases would show four times in five."),
     verdict: z.enum(["regression", "improvement", "unchanged", "inconclusive"]),
   })
-  .meta({ id: "Change" });
+  .meta({ id: "ScoreChange" });
 export type Change = z.infer<typeof Change>;
 
 /** One measure of one case: its value on each repeat of each run. */

@@ -67,3 +67,23 @@ it("describes its API, with no key", async () => {
   expect(components.schemas.Criterion.properties.criteria.items.$ref).toMatch(/Criterion$/);
   expect(paths["/v1/evaluations"].get.parameters.map(({ name }) => name)).toContain("outcome");
 });
+
+it("describes a named shape as itself, and says null where it is used", async () => {
+  const { schemas } = (await ok("GET", "/openapi.json")).components;
+  const nullable = Object.keys(schemas).filter((name) =>
+    [schemas[name], ...(schemas[name].anyOf ?? [])].flatMap(({ type }) => type).includes("null"),
+  );
+  expect(nullable).toEqual([]);
+  expect(schemas.VersionSummary.properties.bump.anyOf).toEqual([
+    { $ref: "#/components/schemas/Bump" },
+    { type: "null" },
+  ]);
+});
+
+it("says which routes need a body, and which headers they read", async () => {
+  const { paths } = await ok("GET", "/openapi.json");
+  const { requestBody, parameters } = paths["/v1/evaluations"].post;
+  expect(requestBody.required).toBe(true);
+  expect(paths["/v1/doctor"].post.requestBody.required).toBe(false);
+  expect(parameters.map(({ name }) => name)).toEqual(["Idempotency-Key", "Prefer"]);
+});

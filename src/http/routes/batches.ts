@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { estimateBatch } from "../../actions/batch-estimate.ts";
 import {
   addItems,
@@ -24,7 +23,7 @@ import { PageQuery, pageFields, pageOf } from "../../api/common.ts";
 import { Evaluation, ExportFormat, historyFields } from "../../api/evaluations.ts";
 import { strict } from "../../core/shapes.ts";
 import { PointsReport } from "../../stats/points.ts";
-import { download } from "../replies.ts";
+import { download, downloadReply } from "../replies.ts";
 import { route } from "../route.ts";
 
 const { status, outcome } = historyFields;
@@ -95,7 +94,7 @@ export const batchRoutes = [
     summary: "Download a batch's results as CSV or JSON Lines",
     scopes: ["read", "evaluate"],
     query: strict({ format: ExportFormat.default("csv") }),
-    reply: z.string(),
+    ...downloadReply,
     handle: async ({ ctx, params, query: { format } }) =>
       download("batch", format, await exportEvaluations(ctx, { batch: params.id }, format)),
   }),

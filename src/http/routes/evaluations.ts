@@ -1,4 +1,3 @@
-import { z } from "zod";
 import {
   createEvaluation,
   getEvaluation,
@@ -19,7 +18,7 @@ import {
   ModelCall,
 } from "../../api/evaluations.ts";
 import { SubjectContent } from "../../api/subjects.ts";
-import { couldNotJudge, download, verdictReply } from "../replies.ts";
+import { couldNotJudge, download, downloadReply, verdictReply } from "../replies.ts";
 import { route } from "../route.ts";
 
 export const evaluationRoutes = [
@@ -27,8 +26,9 @@ export const evaluationRoutes = [
     summary: "Judge a subject against a rubric, and store the verdict",
     scopes: ["evaluate"],
     body: EvaluationRequest,
-    documentedBody: EvaluationBody,
+    documentedBody: EvaluationBody.meta({ id: "EvaluationRequest" }),
     idempotent: true,
+    headers: { Prefer: "With `respond-async`, it answers 202 at once and judges afterwards." },
     status: 201,
     reply: Evaluation,
     otherReplies: {
@@ -55,7 +55,7 @@ export const evaluationRoutes = [
     summary: "Download evaluations as CSV or JSON Lines",
     scopes: ["read", "evaluate"],
     query: ExportQuery,
-    reply: z.string(),
+    ...downloadReply,
     handle: async ({ ctx, query: { format, ...filter } }) =>
       download("evaluations", format, await exportEvaluations(ctx, filter, format)),
   }),

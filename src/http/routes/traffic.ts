@@ -25,6 +25,7 @@ export const trafficRoutes = [
     query: z.object({
       source: z.string().optional().describe("Or X-Assay-Source. Default: every otlp source."),
     }),
+    headers: { "X-Assay-Source": "The same as `source`." },
     documentedBody: z.object({ resourceSpans: z.array(z.unknown()) }),
     faultStatus: 503,
     reply: ExportReply,

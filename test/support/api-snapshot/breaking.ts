@@ -8,9 +8,14 @@ function scopesOf({ security = [] }) {
 /** A route's parameters, as the fields of one object. Those in the path go by their place. */
 function parametersOf({ parameters = [] }) {
   const named = parameters.filter((one) => one.in !== "path");
+  // A query or a header has no way to send null.
+  const sendable = ({ type, ...schema }) =>
+    Array.isArray(type)
+      ? { ...schema, type: type.filter((one) => one !== "null") }
+      : { ...schema, type };
   return {
     type: "object",
-    properties: Object.fromEntries(named.map(({ name, schema }) => [name, schema])),
+    properties: Object.fromEntries(named.map(({ name, schema }) => [name, sendable(schema)])),
     required: named.filter(({ required }) => required).map(({ name }) => name),
   };
 }

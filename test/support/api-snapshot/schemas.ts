@@ -10,9 +10,13 @@ function choicesOf(schema, api) {
   if ($ref) return choicesOf(api.components.schemas[$ref.split("/").at(-1)], api);
   if (allOf) return allOf.flatMap((one) => choicesOf(one, api)).reduce(merged, [own]);
   const options = anyOf ?? oneOf;
-  if (options) return options.flatMap((one) => choicesOf(one, api));
+  const usual = "default" in own && { default: own.default };
+  if (options) return options.flatMap((one) => choicesOf({ ...one, ...usual }, api));
   const values = "const" in own ? [own.const] : own.enum;
-  return [own.type ?? ANY].flat().map((type) => ({ ...own, type, enum: values }));
+  const listed = values?.filter((value) => value !== null);
+  // What a nullable schema says of its fields or values is not said of null.
+  const choice = (type) => (type === "null" ? { type } : { ...own, type, enum: listed });
+  return [own.type ?? ANY].flat().map(choice);
 }
 
 function merged([whole], part) {
