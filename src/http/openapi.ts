@@ -16,6 +16,12 @@ interface Parameter {
 
 const TEXT: JsonSchema = { type: "string" };
 
+/** A stream is described by one of its events. */
+const EVENT: JsonSchema = {
+  type: "object",
+  properties: { event: TEXT, data: { ...TEXT, description: "The JSON reply, as text." } },
+};
+
 function parametersOf(route: Route, schemaOf: SchemaOf, named: Record<string, JsonSchema>) {
   const inPath = [...route.path.matchAll(/\{(\w+)\}/g)].map(
     ([, name = ""]): Parameter => ({ name, in: "path", required: true, schema: TEXT }),
@@ -62,8 +68,11 @@ function repliesOf(route: Route): Record<string, Answer> {
 
 function contentOf({ schema, types = ["application/json"] }: Answer, schemaOf: SchemaOf) {
   if (!schema || types.length === 0) return undefined;
-  const inType = (type: string) => (type === "application/json" ? schemaOf(schema) : TEXT);
-  return Object.fromEntries(types.map((type) => [type, { schema: inType(type) }]));
+  const byType: Record<string, JsonSchema> = {
+    "application/json": schemaOf(schema),
+    "text/event-stream": EVENT,
+  };
+  return Object.fromEntries(types.map((type) => [type, { schema: byType[type] ?? TEXT }]));
 }
 
 const bodyOf = (route: Route): z.ZodType | undefined => route.documentedBody ?? route.body;
