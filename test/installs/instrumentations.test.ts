@@ -1,14 +1,10 @@
 // Real frameworks run an agent against the scripted model, and export its traces to the server.
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { viewOf } from "../../src/subject/view.ts";
-import {
-  describeWithPython,
-  INSTALL_MS,
-  installJavaScriptAgents,
-  installPythonAgents,
-  runAgent,
-} from "../support/agents.ts";
+import { installJavaScriptAgents, installPythonAgents, runAgent } from "../support/agents.ts";
+import { INSTALL_MS } from "../support/installing.ts";
 import { profileOn } from "../support/models.ts";
+import { describeWithPython } from "../support/python.ts";
 import { startJudgingServer } from "../support/server.ts";
 import { CLAIM, IMAGE, INSTRUCTIONS, openShop, QUESTION } from "../support/shop.ts";
 

@@ -6,7 +6,7 @@ import { seededRandom } from "../../src/stats/random.ts";
 import { exampleOf, soundRequests } from "../support/api-fuzz/examples.ts";
 import { ODD_TEXTS, ODD_VALUES, pathsIn, replaced } from "../support/odd-values.ts";
 import { modelRubric } from "../support/rubrics.ts";
-import { api, context, eventually, ok, publish } from "../support/worker.ts";
+import { api, context, eventually, modelUrl, ok, publish } from "../support/worker.ts";
 
 const TRIES_PER_FIELD = 3;
 const RAW_BODIES = ["null", "[]", "7", '"', "\0", '{"__proto__":{"name":"a"}}'];
@@ -29,7 +29,7 @@ const inherited = () =>
 const inheritedAtFirst = inherited();
 
 const { paths, components } = await ok("GET", "/openapi.json");
-const sound = await soundRequests();
+const sound = await soundRequests({ ok, eventually, modelUrl });
 const ends = ({ method, path }) => Number(method === "delete" || /cancel|retire|submit/.test(path));
 const operations = Object.entries(paths)
   .flatMap(([path, methods]) =>
@@ -53,7 +53,7 @@ function* oddRequests({ path, parameters = [], requestBody }) {
     `${path.replace(/\{(\w+)\}/g, (_, name) => odd[name] ?? sound.nameIn(path, name))}?${base}`;
 
   const schema = requestBody?.content["application/json"]?.schema;
-  const full = schema && exampleOf(schema, components.schemas);
+  const full = schema && exampleOf(schema, components.schemas, modelUrl);
   const required = Object.entries(full ?? {}).filter(([name]) => schema.required?.includes(name));
   const body = schema && (sound.bodies[path] ?? Object.fromEntries(required));
 

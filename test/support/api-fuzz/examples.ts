@@ -1,12 +1,11 @@
 // Sound requests for the routes, so that one odd value in them gets past every other check.
 import { SECRET } from "../platforms.ts";
 import { modelRubric } from "../rubrics.ts";
-import { eventually, modelUrl, ok, publish, scripted } from "../worker.ts";
 
 /** A value for a schema of the API description, with every field. URLs lead to the test's model. */
-export function exampleOf(given, schemas, name = "", depth = 0) {
+export function exampleOf(given, schemas, modelUrl, name = "", depth = 0) {
   const schema = given.$ref ? schemas[given.$ref.split("/").at(-1)] : given;
-  const inner = (one, innerName = name) => exampleOf(one, schemas, innerName, depth + 1);
+  const inner = (one, innerName = name) => exampleOf(one, schemas, modelUrl, innerName, depth + 1);
   const [choice] = schema.anyOf ?? schema.oneOf ?? schema.allOf ?? [];
   if (choice) return inner(choice);
   if (schema.enum) return schema.enum[0];
@@ -21,10 +20,11 @@ export function exampleOf(given, schemas, name = "", depth = 0) {
 }
 
 /** Makes one of each thing, and gives what names it in a path and a sound body for each route. */
-export async function soundRequests() {
-  const settings = { model: (await scripted({})).name };
+export async function soundRequests({ ok, eventually, modelUrl }) {
+  const settings = { model: `scripted-${crypto.randomUUID()}` };
   const whole = modelRubric({ settings });
-  const { key: rubric } = await publish(whole);
+  const { key: rubric } = await ok("POST", "/v1/rubrics", whole);
+  await ok("POST", `/v1/rubrics/${rubric}/publish`);
   const subject = { input: "Open?", output: "Until six." };
   const about = { rubric, subject, subjectType: "ticket", subjectId: "1" };
   const answers = ["accuracy", "tone"].map((key) => ({ key, level: "Good", rationale: "Sound." }));
