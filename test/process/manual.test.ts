@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
@@ -6,6 +6,8 @@ import { SinkKindName } from "../../src/api/sinks.ts";
 import { SourceKindName } from "../../src/api/sources.ts";
 import { commands } from "../../src/cli/commands/index.ts";
 import { checkout, nodeFlags, scratchFolder, spawnProgram } from "../support/cli.ts";
+import { grouping } from "../support/proposals.ts";
+import { scriptModel } from "../support/scripted-control.ts";
 import { startJudgingServer, startServer } from "../support/server.ts";
 import { traceOf } from "../support/traces.ts";
 
@@ -23,11 +25,14 @@ beforeAll(async () => {
 });
 afterAll(() => server.stop());
 
+const followed = new Set();
+
 /**
  * Runs a page's `assay` examples in order, as written but for addresses and for what a reader fills
  * in. Each must exit 0, unless `exits` gives its code under a text that only it holds.
  */
-async function follow(page, env, { files = {}, exits = {} } = {}) {
+async function follow(page, env, { files = {}, exits = {}, stdin } = {}) {
+  for (const one of [page].flat()) followed.add(one);
   const cwd = scratchFolder({
     "replies.csv": "question,reply\nWhen do you open?,At nine.\n",
     "pairs.csv": "input,a,b\nWhen do you open?,At nine.,Later.\n",
@@ -36,9 +41,10 @@ async function follow(page, env, { files = {}, exits = {} } = {}) {
   cpSync(join(checkout, "examples/support-reply"), join(cwd, "examples/support-reply"), {
     recursive: true,
   });
-  const script = examples(page, "sh")
+  const script = [page].flat().flatMap((one) => examples(one, "sh"))
     .filter((text) => /^assay /m.test(text))
     .join("")
+    .replace(/(?<=ASSAY_URL=)\S+/g, () => "$ASSAY_URL")
     .replace(/https?:\/\/\S+/g, server.model.url)
     // These sinks have a platform's own address by default.
     .replace(/^assay sinks create .*--kind lang\w+/gm, `$& --url ${server.model.url}`)
@@ -49,7 +55,7 @@ async function follow(page, env, { files = {}, exits = {} } = {}) {
     "${command.join('" "')}" "$@" || code=$?
     echo "$code $*" >> exit-codes
   }`;
-  const run = spawnProgram("bash", ["-ec", `${assay}\n${script}`], { cwd, env });
+  const run = spawnProgram("bash", ["-ec", `${assay}\n${script}`], { cwd, env, stdin });
   const { code, stdout, stderr } = await run.finished;
   expect(code, stdout + stderr).toBe(0);
   const ran = readFileSync(join(cwd, "exit-codes"), "utf8").trim().split("\n");
@@ -84,7 +90,7 @@ it("the examples of docs/models.md run, on a server that they start", async () =
   expect(stdout).toContain("of $20.00 today");
 });
 
-it("the recipes of docs/integrations.md each make their source or sink", async () => {
+it("the recipes of docs/integrations.md and docs/alerts.md each make their source or sink", async () => {
   // A server with no verdicts, so that the sinks have nothing to send.
   const empty = await startServer();
   onTestFinished(empty.stop);
@@ -97,7 +103,7 @@ it("the recipes of docs/integrations.md each make their source or sink", async (
     { attributes: { "session.id": "1" } },
   );
   const { stdout } = await follow(
-    "integrations.md",
+    ["integrations.md", "alerts.md"],
     { ASSAY_URL: empty.url, ASSAY_API_KEY: empty.key },
     { files: { "ticket.json": JSON.stringify({ ticket }), "export.json": JSON.stringify(trace) } },
   );
@@ -115,4 +121,44 @@ it("the examples of docs/client.md judge one subject and a batch", async () => {
   writeFileSync(file, program.replace('"assay-judge"', `"${client}"`));
   const { stdout, stderr } = await spawnProgram(process.execPath, [file], { env }).finished;
   expect(stdout, stderr).toMatch(/^false 0.2 A scripted rationale.\n\w+ 0.2\n$/);
+});
+
+it("the examples of docs/starting.md each write a rubric", async () => {
+  await scriptModel(server.model.url, "judge", grouping(["no-date"]));
+  onTestFinished(() => scriptModel(server.model.url, "judge", [{}]));
+  const files = { "criteria.csv": examples("starting.md", "csv")[0] };
+  const { stdout } = await follow("starting.md", env, { files, stdin: "b no date\n" });
+  expect(stdout).toMatch(/Wrote delivery-reply.yaml.*Wrote criteria.yaml, with 2 criteria/s);
+});
+
+const PROMPTFOO = `prompts: ["{{said}}"]
+providers: [echo]
+tests: [{ vars: { said: Hello }, assert: [{ type: contains, value: Hello }] }]
+`;
+
+// Exit 1 is the scripted model's verdict, or for the cascade too few subjects.
+it.each([
+  ["rubrics.md", {}],
+  ["cascades.md", { exits: { "--cascade small": 1 } }],
+  ["checklists.md", { exits: { evaluate: 1 } }],
+  ["claims.md", { exits: { evaluate: 1 } }],
+  ["agents.md", { exits: { "self-check support": 1 } }],
+  ["promptfoo.md", { files: { "promptfooconfig.yaml": PROMPTFOO } }],
+  ["data.md", {}],
+  ["archive.md", {}],
+])("the examples of docs/%s run", async (page, options) => {
+  expect((await follow(page, env, options)).stdout).not.toBe("");
+});
+
+it("the examples of docs/deploying.md run, on a server that stands for the deployed one", async () => {
+  const files = { ".assay-deployed/admin-key": server.key };
+  expect((await follow("deploying.md", env, { files })).stdout).toContain("checkout-app");
+});
+
+it("leaves no page's examples unrun", () => {
+  // suites.test.ts runs those of testing.md.
+  const unrun = readdirSync(join(checkout, "docs"))
+    .filter((page) => page.endsWith(".md") && page !== "testing.md" && !followed.has(page))
+    .filter((page) => examples(page, "sh").some((text) => /^assay /m.test(text)));
+  expect(unrun).toEqual([]);
 });

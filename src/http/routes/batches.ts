@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { estimateBatch } from "../../actions/batch-estimate.ts";
 import {
   addItems,
@@ -25,7 +24,7 @@ import { Evaluation, ExportFormat, historyFields } from "../../api/evaluations.t
 import { SubjectsPlace } from "../../api/subjects-place.ts";
 import { strict } from "../../core/shapes.ts";
 import { PointsReport } from "../../stats/points.ts";
-import { download } from "../replies.ts";
+import { download, downloadReply } from "../replies.ts";
 import { route } from "../route.ts";
 
 const { status, outcome } = historyFields;
@@ -96,7 +95,7 @@ export const batchRoutes = [
     summary: "Download a batch's results as CSV or JSON Lines",
     scopes: ["read", "evaluate"],
     query: strict({ format: ExportFormat.default("csv"), subjects: SubjectsPlace.optional() }),
-    reply: z.string(),
+    ...downloadReply,
     handle: async ({ ctx, params, query: { format, subjects } }) =>
       download(
         "batch",
