@@ -41,7 +41,9 @@ async function follow(page, env, { files = {}, exits = {}, stdin } = {}) {
   cpSync(join(checkout, "examples/support-reply"), join(cwd, "examples/support-reply"), {
     recursive: true,
   });
-  const script = [page].flat().flatMap((one) => examples(one, "sh"))
+  const script = [page]
+    .flat()
+    .flatMap((one) => examples(one, "sh"))
     .filter((text) => /^assay /m.test(text))
     .join("")
     .replace(/(?<=ASSAY_URL=)\S+/g, () => "$ASSAY_URL")
@@ -136,12 +138,12 @@ providers: [echo]
 tests: [{ vars: { said: Hello }, assert: [{ type: contains, value: Hello }] }]
 `;
 
-// Exit 1 is the scripted model's verdict, or for the cascade too few subjects.
+// The scripted model fails a subject and finds no claim in one, and the cascade has too few subjects.
 it.each([
   ["rubrics.md", {}],
   ["cascades.md", { exits: { "--cascade small": 1 } }],
   ["checklists.md", { exits: { evaluate: 1 } }],
-  ["claims.md", { exits: { evaluate: 1 } }],
+  ["claims.md", { exits: { evaluate: 3 } }],
   ["agents.md", { exits: { "self-check support": 1 } }],
   ["promptfoo.md", { files: { "promptfooconfig.yaml": PROMPTFOO } }],
   ["data.md", {}],
@@ -152,7 +154,7 @@ it.each([
 
 it("the examples of docs/deploying.md run, on a server that stands for the deployed one", async () => {
   const files = { ".assay-deployed/admin-key": server.key };
-  expect((await follow("deploying.md", env, { files })).stdout).toContain("checkout-app");
+  expect((await follow("deploying.md", env, { files })).stdout).toMatch(/ready to judge.*assay_\w+/s);
 });
 
 it("leaves no page's examples unrun", () => {
