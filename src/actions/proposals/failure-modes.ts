@@ -15,7 +15,7 @@ import { fence, freshNonce } from "../../subject/message.ts";
 import type { Writer } from "../writer.ts";
 
 export interface Read {
-  /** The subject as a judge would see it. */
+  /** The subject. The model is not shown it, since a small one gives it back as an anchor. */
   text: string;
   mark?: Mark;
   /** On one line, and empty if there is none. */
@@ -31,7 +31,7 @@ export interface Mode {
 }
 
 /** A call has to fit a small model's context. */
-const CHARACTERS = { example: 500, complaints: 16_000, praise: 2000 };
+const CHARACTERS = { complaints: 16_000, praise: 2000 };
 const NOTES_PER_CALL = 20;
 const CALLS_AT_ONCE = 4;
 const FAULTS_PER_NOTE = 3;
@@ -70,10 +70,6 @@ function fitted(notes: string[], room: number): string[] {
 
 export async function findModes(writer: Writer, outputs: Read[]): Promise<Mode[]> {
   const shown = {
-    examples: (["good", "bad"] as const).flatMap((mark) => {
-      const example = outputs.find((one) => one.mark === mark);
-      return example ? { mark, text: clipped(example.text, CHARACTERS.example) } : [];
-    }),
     praise: fitted(notesOn(outputs, "good").slice(0, NOTES_PER_CALL), CHARACTERS.praise),
     complaints: fitted(notesOn(outputs, "bad"), CHARACTERS.complaints),
   };
@@ -83,7 +79,8 @@ export async function findModes(writer: Writer, outputs: Read[]): Promise<Mode[]
   const reply = await writer.ask({
     label: "failure modes",
     messages: messagesOf({ find: { most } }, render(wording, { shown })),
-    replySchema: objectOf({ modes: { type: "array", items, maxItems: most } }),
+    // Without a summary first, a small model makes a mode of each note in turn.
+    replySchema: objectOf({ summary: text, modes: { type: "array", items, maxItems: most } }),
     maxTokens: 2000,
     temperature: 0,
   });
