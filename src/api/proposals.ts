@@ -63,6 +63,10 @@ export type Proposal = z.infer<typeof Proposal>;
 export const ImportRequest = strict({
   name: RubricName,
   table: z.string().max(LIMITS.rubricBytes).describe("CSV or TSV: criteria down, levels across."),
+  columns: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("From best, worst, weight, criterion, description, group or gate to its header."),
 });
 export type ImportRequest = z.infer<typeof ImportRequest>;
 

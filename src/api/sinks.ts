@@ -7,12 +7,11 @@ import { HttpUrl } from "./sources.ts";
 export const SinkKindName = z.enum(["webhook", "slack", "langfuse", "langsmith"]);
 export type SinkKindName = z.infer<typeof SinkKindName>;
 
-export const SinkEvent = z.enum([
-  "evaluation.submitted",
-  "evaluation.failed",
-  "batch.done",
-  "drift.found",
-]);
+export const SinkEvent = z
+  .enum(["evaluation.submitted", "evaluation.failed", "batch.done", "drift.found"])
+  .describe(
+    "An evaluation is sent with its quotes and rationales, and so is each item of a batch.",
+  );
 export type SinkEvent = z.infer<typeof SinkEvent>;
 
 /** The alert's events go to a sink that has an `alert`, whatever its `events` are. */

@@ -21,7 +21,9 @@ export const InlineJudge = strict({
       ),
     )
     .max(LIMITS.criteria)
-    .describe("Each is answered Met or Not met."),
+    .describe(
+      "Each is answered Met or Not met. Its key is made from its words, and erasure keeps that.",
+    ),
   strict: z.boolean().optional().describe("Every criterion must be Met."),
   ...choiceFields,
 });

@@ -42,7 +42,10 @@ function parametersOf(route: Route, schemaOf: SchemaOf, named: Record<string, Js
     }),
   );
   const headers = {
-    ...(route.idempotent && { "Idempotency-Key": "A repeat gives the first result." }),
+    ...(route.idempotent && {
+      "Idempotency-Key":
+        "A repeat gives the first result, even a Failed one. Keys are per API key, and never expire.",
+    }),
     ...route.headers,
   };
   const inHeaders = Object.entries(headers).map(

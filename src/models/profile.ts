@@ -85,7 +85,7 @@ export const ModelProfile = strict({
     .array(Name.toLowerCase())
     .max(20)
     .default(["judge"])
-    .describe("judge, reasoning, vision."),
+    .describe("judge, reasoning, vision, tight-schema."),
   tier: Name.optional(),
   structuredOutput: Share.default(0.5),
   reasoning: Share.default(0.5),
@@ -102,7 +102,11 @@ export const ModelProfile = strict({
   timeoutMs: Settings.shape.timeoutMs,
   maxConcurrency: z.int().positive().optional(),
   requestsPerMinute: z.int().positive().optional(),
-  dailySpendCap: z.number().nonnegative().optional().describe("In the currency of the prices."),
+  dailySpendCap: z
+    .number()
+    .nonnegative()
+    .optional()
+    .describe("In the currency of the prices. A call that times out counts as nothing."),
 })
   .refine(
     ({ dailySpendCap, inputPrice, outputPrice }) =>

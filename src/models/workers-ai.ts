@@ -9,7 +9,10 @@ import { type ModelProfile, plainProfile } from "./profile.ts";
 /** Marks a profile as the binding's. No name under .invalid resolves, so a stray fetch goes nowhere. */
 export const WORKERS_AI_URL = "https://workers-ai.invalid/v1";
 
-/** From Cloudflare's catalogue, December 2026. docs/deploying.md says why this model. */
+/**
+ * From Cloudflare's catalogue, December 2026. docs/deploying.md says why this model.
+ * Cloudflare allows it 300 requests a minute by default.
+ */
 export const WORKERS_AI_MODEL = "@cf/google/gemma-4-26b-a4b-it";
 const DEFAULT_MODEL_FACTS = {
   capabilities: ["judge", "reasoning", "vision"],

@@ -31,7 +31,9 @@ export type NumericScale = z.infer<typeof NumericScale>;
 export const Scale = z.discriminatedUnion("type", [LevelsScale, NumericScale]);
 export type Scale = z.infer<typeof Scale>;
 
-const RuleOutcome = z.union([z.string(), z.number()]);
+const RuleOutcome = z
+  .union([z.string(), z.number()])
+  .describe("Left out, the criterion is unanswered when the rule goes that way.");
 
 const CallMatch = strict({
   order: z.enum(["exact", "any"]).optional(),
@@ -61,7 +63,10 @@ export const Rule = strict({
     "noRepeatedCalls",
   ]),
   values: z.array(z.unknown()).optional(),
-  each: z.enum(["any", "all"]).optional().describe("Asks about the elements of a list."),
+  each: z
+    .enum(["any", "all"])
+    .optional()
+    .describe("Asks about the elements of a list. Of an empty one, all is true and any is false."),
   match: CallMatch.optional(),
   levelWhenTrue: RuleOutcome.optional(),
   levelWhenFalse: RuleOutcome.optional(),

@@ -44,7 +44,7 @@ export const Settings = strict({
     "The share of its own points that a subject needs beside a rubric's criteria. Default 0.7.",
   ),
   judgeThreshold: Share.optional().describe(
-    "The score at which an automated verdict passes. People's verdicts keep the rubric's threshold.",
+    "The score at which an automated verdict passes. People's verdicts keep the rubric's threshold. Dropped when a call names another evaluator, model or prompt.",
   ),
   timeoutMs: z.int().min(1).max(600_000).optional().describe("For each attempt at a model call."),
   deadlineMs: z

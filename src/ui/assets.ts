@@ -8,6 +8,7 @@ import forms from "./assets/forms.css";
 import icon from "./assets/icon.svg";
 import judging from "./assets/judging.css";
 import layout from "./assets/layout.css";
+import markingStyles from "./assets/marking.css";
 import marking from "./assets/marking.ui.js";
 import pages from "./assets/pages.ui.js";
 import review from "./assets/review.ui.js";
@@ -18,7 +19,10 @@ export type ScriptName = "editor.js" | "marking.js" | "review.js" | "uploads.js"
 
 const SCRIPT = "text/javascript";
 const ASSETS = new Map([
-  ["assay.css", ["text/css", [base, layout, components, forms, charts, judging].join("\n")]],
+  [
+    "assay.css",
+    ["text/css", [base, layout, components, forms, charts, judging, markingStyles].join("\n")],
+  ],
   ["icon.svg", ["image/svg+xml", icon]],
   ["pages.js", [SCRIPT, [waiting, pages].join("\n")]],
   ["editor.js", [SCRIPT, editor]],

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { SinkKindName } from "../../src/api/sinks.ts";
 import { SourceKindName } from "../../src/api/sources.ts";
 import { commands } from "../../src/cli/commands/index.ts";
-import { checkout, nodeFlags, scratchFolder, spawnProgram } from "../support/cli.ts";
+import { checkout, nodeFlags, runCli, scratchFolder, spawnProgram } from "../support/cli.ts";
 import { grouping } from "../support/proposals.ts";
 import { scriptModel } from "../support/scripted-control.ts";
 import { startJudgingServer, startServer } from "../support/server.ts";
@@ -154,7 +154,22 @@ it.each([
 
 it("the examples of docs/deploying.md run, on a server that stands for the deployed one", async () => {
   const files = { ".assay-deployed/admin-key": server.key };
-  expect((await follow("deploying.md", env, { files })).stdout).toMatch(/ready to judge.*assay_\w+/s);
+  expect((await follow("deploying.md", env, { files })).stdout).toMatch(
+    /ready to judge.*assay_\w+/s,
+  );
+});
+
+it("the tutorial's steps run, and a judge that passes everything is not trusted", async () => {
+  const steps = examples("trust.md", "console")
+    .join("")
+    .matchAll(/^\$ assay (.*)/gm);
+  const codes = [];
+  for (const [, step] of steps) {
+    codes.push(
+      (await runCli(step.split(" "), { server, cwd: join(checkout, "examples/trust") })).code,
+    );
+  }
+  expect(codes).toEqual([0, 0, 0, 1]);
 });
 
 it("leaves no page's examples unrun", () => {

@@ -9,7 +9,7 @@ export const MODES = [
 export function grouping(placed, modes = MODES) {
   const byNumber = Object.fromEntries(placed.map((faults, at) => [at + 1, [faults].flat()]));
   return [
-    { when: "Group the notes into failure modes", content: JSON.stringify({ modes }) },
+    { when: "notes into failure modes", content: JSON.stringify({ modes }) },
     { when: "numbered notes", content: JSON.stringify(byNumber) },
   ];
 }

@@ -9,9 +9,11 @@ const read = (text, file = "r.csv", saved = {}) =>
     name: "Reply",
     ...saved,
   });
-const levelsOf = async (headers) => {
+const levelsOf = async (headers, mapping?) => {
   const cells = headers.split(";").map(() => "Some words");
-  const { rubric } = await read(`Criterion;${headers}\nTone;${cells.join(";")}`);
+  const { rubric } = await read(`Criterion;${headers}\nTone;${cells.join(";")}`, "r.csv", {
+    mapping,
+  });
   return rubric.scales.levels.levels.map(({ label, value }) => `${label}=${value}`).join("; ");
 };
 
@@ -48,6 +50,19 @@ describe("a rubric's sheet", () => {
     ["an empty corner", csv(ROWS).replace("Criterion", "")],
     ["another word in the corner", csv(ROWS).replace("Criterion", "What we look at")],
     ["its levels the other way", csv(ROWS.map(([a, b, ...rest]) => [a, b, ...rest.reverse()]))],
+    [
+      "a form above it",
+      `Name: ___,,Date: ___,,,\n${csv([[...ROWS[0].with(0, "Category"), "Score (0-2)"], ...ROWS.slice(1)])}`,
+    ],
+    [
+      "weights below the names",
+      'Criteria,Good,Fair,Poor\n"Accuracy\n(3 pts)",All true,One slip,Wrong\n"Tone\n1 pt",Warm,,Rude',
+    ],
+    ["a footer", `${csv(ROWS)}\nTotal,,,,\nTeacher comments:,,,,`],
+    [
+      "other weights in the names",
+      "Criteria,Good,Fair,Poor\nAccuracy (x3),All true,One slip,Wrong\nTone - 1 pt,Warm,,Rude",
+    ],
     ["a total", `${csv(ROWS)}\nTotal,4,,,`],
     ["numbered rows", csv(ROWS.map((row, at) => [at || "#", ...row]))],
     ["columns to fill in", csv([[...ROWS[0], "Score", "Comments"], ...ROWS.slice(1)])],
@@ -76,26 +91,37 @@ describe("a rubric's sheet", () => {
   });
 
   it.each([
-    ["4;3;2;1", "1=0; 2=0.3333; 3=0.6667; 4=1"],
-    ["Gold (10);Silver (4);Tin (0)", "Tin (0)=0; Silver (4)=0.4; Gold (10)=1"],
+    ["4 pts;3 pts;1 pt", "1 pt=0; 3 pts=0.6667; 4 pts=1"],
+    ["優（３点）;可（１点）", "可（１点）=0; 優（３点）=1"],
     ["1 - Excellent;2 - Fair;3 - Poor", "3 - Poor=0; 2 - Fair=0.5; 1 - Excellent=1"],
-    ["Top 9-10;Middle 5-8;Bottom 0-1", "Bottom 0-1=0; Middle 5-8=0.6667; Top 9-10=1"],
-    ["Gut 1,5;Schlecht 0,5", "Schlecht 0,5=0; Gut 1,5=1"],
+    ["Tier 1 (best);Tier 2;Tier 3 (worst)", "Tier 3 (worst)=0; Tier 2=0.5; Tier 1 (best)=1"],
+    ["Good 9-10;Middle 5-8;Poor 0-1", "Poor 0-1=0; Middle 5-8=0.6667; Good 9-10=1"],
     ["Meets expectations;Does not meet", "Does not meet=0; Meets expectations=1"],
     ["PASS;So-so;FAIL", "FAIL=0; So-so=0.5; PASS=1"],
-    ["Level 1;Level 2;Owner", "Level 1=0; Level 2=1"],
+    ["Yes;No", "No=0; Yes=1"],
   ])("orders the levels %s", async (headers, expected) => {
     expect(await levelsOf(headers)).toBe(expected);
   });
 
   it.each([
+    ["1 (sehr gut);2;5", { best: "1 (sehr gut)" }, "5=0; 2=0.75; 1 (sehr gut)=1"],
+    ["4;3;2;1", { best: "4" }, "1=0; 2=0.3333; 3=0.6667; 4=1"],
+    ["Green;Amber;Red;Owner", { best: "green", worst: "red" }, "Red=0; Amber=0.5; Green=1"],
+    ["Level 1;Level 2;Owner", { worst: "Level 1" }, "Level 1=0; Level 2=1"],
+  ])("takes the user's word for the ends of %s", async (headers, mapping, expected) => {
+    expect(await levelsOf(headers, mapping)).toBe(expected);
+  });
+
+  it.each([
+    ["4;3;2;1", "does not say which of its levels is best"],
+    ["0 - No issues;1 - Minor issues;2 - Major issues", "does not say which of its levels is best"],
+    ["No errors;Partially correct;Good", "does not say which of its levels is best"],
     ["Red;Amber;Green", "does not say which of its levels is best"],
     ["Poor;Good;Owner", "does not say which of its levels is best"],
     ["Poor;Excellent;Fair", "does not say which of its levels is best"],
     ["Low;High", "does not say which of its levels is best"],
-    ["Yes;No", "No=0; Yes=1"],
-    ["Good (2);Fair (1);Poor", 'some levels have no points: "Poor"'],
-    ["A (1);B (1)", "the same points"],
+    ["Good (2);Fair (1);Poor", 'some levels have no number: "Poor"'],
+    ["A (1);B (1)", "the same number"],
     ["Description", "fewer than two levels"],
   ])("does not guess at %s", async (headers, expected) => {
     expect(await levelsOf(headers).catch(({ message }) => message)).toContain(expected);
@@ -120,15 +146,65 @@ describe("a rubric's sheet", () => {
     expect(score(rubric, answers).score).toBe(0.3);
   });
 
+  it.each([
+    "Criterion,Fail,Pass\nFacts (80%),,\nTrue,a,b\nStyle (20%),,\nKind,a,b\nBrief,a,b",
+    "Criterion,Weight,Fail,Pass\nFacts,80%,,\nTrue,100%,a,b\nStyle,20%,,\nKind,50%,a,b\nBrief,50%,a,b",
+  ])("gives a group the weight in its heading (%#)", async (text) => {
+    const answers = ["true", "kind", "brief"].map((key, at) => ({
+      key,
+      level: at ? "Fail" : "Pass",
+    }));
+    expect(score((await read(text)).rubric, answers).score).toBe(0.8);
+  });
+
+  it("scores points in the cells as their share of the total", async () => {
+    const text =
+      "Criteria,Good,Poor\nContent,Full (40 pts),Thin (10 pts)\nSpelling,Clean (10 pts),Many (2 pts)";
+    const answers = [
+      { key: "content", level: "Poor" },
+      { key: "spelling", level: "Good" },
+    ];
+    expect(score((await read(text)).rubric, answers).score).toBe(0.4);
+  });
+
+  it("asks whether a column of numbers holds the weights", async () => {
+    const text = "Criterion,Marks out of 20,Fail (0-39%),Pass (40%+)\nFacts,15,a,b\nTone,5,a,b";
+    await expect(read(text)).rejects.toThrow("may be the weights");
+    const weights = async (weight) =>
+      (await read(text, "r.csv", { mapping: { weight } })).rubric.criteria.map((one) => one.weight);
+    expect([await weights("Marks out of 20"), await weights("")]).toEqual([
+      [15, 5],
+      [undefined, undefined],
+    ]);
+  });
+
+  it("reads a scorecard's questions, points and automatic failures", async () => {
+    const { rubric } = await read(
+      "Section,Question,Max Points,Yes,No,Auto-fail\nOpening,Greets?,90,Did,Did not,\nLaw,Checks who?,10,Did,Did not,Y",
+    );
+    const answers = [
+      { key: "greets", level: "Yes" },
+      { key: "checks-who", level: "No" },
+    ];
+    expect(score(rubric, answers)).toMatchObject({ score: 0.9, outcome: "GateFailed" });
+  });
+
+  it("joins a header of two rows", async () => {
+    const { rubric } = await read("Criteria,2,1\n,Good,Poor\nTone,a,b");
+    expect(rubric.criteria[0].anchors).toEqual({ "1 Poor": "b", "2 Good": "a" });
+  });
+
   it("names what it leaves out, and gives equal names their own keys", async () => {
-    const { rubric, notes } = await read("Name,0,1,N/A,Owner\nTone,a,b,,me\nTone,c,d,,me\n★,e,f,,");
+    const { rubric, notes } = await read(
+      "Name,0 pts,1 pt,N/A,Owner\nTone,a,b,,me\nTone,c,d,,me\n★,e,f,,",
+    );
     expect(notes).toContain('The column "Owner" was left out.');
     expect(rubric.notApplicablePolicy).toBe("ExcludeAndRedistribute");
     expect(rubric.criteria.map(({ key }) => key)).toEqual(["tone", "tone-2", "criterion"]);
   });
 
   it.each([
-    ["Criterion,Weight,Poor,Good\nA,1,x,y\nB,,x,y", "r.csv:3: This criterion has no weight"],
+    ["Criterion,Weight,Poor,Good\nA,1,x,y\nB,,x,y", "r.csv:3: This row has no weight"],
     ["Criterion,Weight,Poor,Good\nA,much,x,y", "not a number"],
     ["Criterion,Poor,Good\nA,x,y\n,x,y", "r.csv:3: This row names no criterion"],
     ["Criterion,Poor,Good", "has no rows"],

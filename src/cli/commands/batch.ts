@@ -57,7 +57,7 @@ withExportOptions(runCommand)
     "rows judged at once (default: 20)",
     integer(1, LIMITS.batchConcurrency),
   )
-  .option("--restart", "start anew, even if this batch was interrupted");
+  .option("--restart", "start anew; an interrupted batch runs on until you cancel it");
 withTableOptions(runCommand.optionsGroup("How to read the file:"))
   .option("--skip-bad-rows", "judge the good rows of a file that has bad ones")
   .option("--no-extra-columns", "do not keep the other columns as metadata")

@@ -7,7 +7,6 @@ import { LIMITS } from "../../core/limits.ts";
 import { count, shortened } from "../../core/phrases.ts";
 import { chooseOutputs, MARK_COLUMNS, markedOutputsIn } from "../../files/marks.ts";
 import { rubricInSheet } from "../../files/rubric-sheet/sheet.ts";
-import type { Saved } from "../../files/table.ts";
 import { rubricKey } from "../../rubric/names.ts";
 import { checkRubric } from "../../rubric/parse.ts";
 import type { Rubric } from "../../rubric/schema.ts";
@@ -15,7 +14,7 @@ import { leaves } from "../../rubric/tree.ts";
 import { type Cli, Command } from "../command.ts";
 import { describeProblems, usageError } from "../errors.ts";
 import { nameOf, readBytes, readTable, type TableFlags } from "../files.ts";
-import { encodingOption, withTableOptions } from "../options.ts";
+import { withTableOptions } from "../options.ts";
 import { sections } from "../terminal/text.ts";
 
 interface Naming {
@@ -41,12 +40,13 @@ export function proposeCommand(): Command {
 }
 
 export function importCommand(): Command {
-  return new Command("import")
+  return withTableOptions(new Command("import"))
     .description("Turn a spreadsheet of criteria by levels into a rubric to edit")
-    .argument("<file>", "CSV, TSV or .xlsx")
+    .argument(
+      "<file>",
+      "CSV, TSV or .xlsx. --column names best, worst, weight, criterion and so on",
+    )
     .option("--name <name>", "the rubric's name (default: the file's)")
-    .option("--sheet <name>", "the sheet to read, of a workbook that has several tables")
-    .addOption(encodingOption("the file"))
     .option(...OUT)
     .handle(importSheet);
 }
@@ -113,12 +113,16 @@ async function propose(
 async function importSheet(
   cli: Cli,
   file: string,
-  options: Partial<Naming> & Saved,
+  options: Partial<Naming> & TableFlags,
 ): Promise<void> {
   const { name = basename(nameOf(file), extname(file)) } = options;
   const out = newFileFor({ ...options, name });
   const bytes = await readBytes(file, LIMITS.fileBytes);
-  const imported = await rubricInSheet(bytes, nameOf(file), { ...options, name });
+  const imported = await rubricInSheet(bytes, nameOf(file), {
+    ...options,
+    name,
+    mapping: options.column,
+  });
   const next = write(out, imported.rubric);
   cli.print({ ...imported, file: out }, () => [...imported.notes, next].join("\n"));
 }

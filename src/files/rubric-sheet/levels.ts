@@ -1,4 +1,5 @@
-// The levels of a rubric's sheet, from their headers. Which end is best is never guessed.
+// The levels of a rubric's sheet, from their headers. Which end is best is never guessed: in some
+// schools, and on a scale of severity, the lowest number is.
 import { inputError } from "../../core/errors.ts";
 import { someOf } from "../../core/phrases.ts";
 
@@ -12,59 +13,56 @@ export interface Level {
 export interface Heading {
   at: number;
   label: string;
-  /** From a row of points below the headers. Otherwise the label may hold them. */
+  /** From a row of points below the headers. Otherwise the label may hold a number. */
   points?: number;
+}
+
+/** The columns that the user chose as the two ends, and how to tell them to. */
+export interface Ends {
+  best?: number;
+  worst?: number;
+  advice: string;
 }
 
 /** From worst to best. "High" and "never" are not here: of a risk, they would mean the opposite. */
 const RANKS = [
-  "no|fails?|failed|miss|missing|absent|not met|unmet|not yet|incorrect|wrong|terrible|very (poor|bad)|unacceptable|does not meet|doesn't meet",
-  "poor|bad|weak|inadequate|insufficient|unsatisfactory|beginning|beginner|novice|below|limited",
-  "needs (improvement|work)|developing|emerging|approach(es|ing)|partial(ly)?|partly|fair|basic|marginal",
+  "worst|no|fails?|failed|miss|missing|absent|not met|unmet|not yet|incorrect|wrong|terrible|very (poor|bad)|unacceptable|does not meet|doesn't meet",
+  "poor|bad|weak|inadequate|insufficient|unsatisfactory|beginning|beginner|novice|below( average)?|limited",
+  "needs (improvement|work)|developing|emerging|approach(es|ing)|partial|(partially|partly)( met| meets| correct)?|fair|basic|marginal",
   "ok|okay|average|adequate|acceptable|satisfactory|competent",
   "yes|pass(es|ed)?|met|meets|good|proficient|correct|strong",
-  "very good|great|accomplished|above",
-  "excellent|exceeds|exemplary|outstanding|exceptional|advanced|expert|distinguished|superior|perfect",
-].map((words) => new RegExp(`^(?:${words})\\b`, "i"));
+  "very good|great|accomplished|above( average)?|merit",
+  "best|excellent|exceeds|exemplary|outstanding|exceptional|advanced|expert|distinguished|distinction|superior|perfect",
+].map((words) => new RegExp(`^(?:${words})(?: (?:expectation|standard|requirement)s?)?$`, "i"));
 
 const NUMBER = String.raw`\d+(?:[.,]\d+)?`;
-const POINTS = new RegExp(
-  String.raw`(?<![\p{L}\d])([-−]?${NUMBER})(?:\s*%?\s*(?:[-–—]|to)\s*(${NUMBER}))?`,
-  "u",
+const FIGURE = new RegExp(
+  String.raw`(?<![a-z\d])([-−]?${NUMBER})(?:\s*%?\s*(?:[-–—]|to)\s*(${NUMBER}))?`,
+  "i",
 );
+/** Whoever counts in these wants more of them. */
+const POINTS_UNIT = /\d\s*(pts?|points?|marks?)\b|\d\s*[点分]/i;
 const NAMES_SHOWN = 8;
-const ADD_POINTS = 'Put its points in each level\'s header, the most for the best: "Gold (3)".';
 
 /** A range, as in "9-10", stands for its middle. */
-export function pointsIn(text: string): number | undefined {
-  const [, from, to = from] = POINTS.exec(text) ?? [];
+export function numberIn(text: string): number | undefined {
+  const [, from, to = from] = FIGURE.exec(text.normalize("NFKC")) ?? [];
   const read = (digits = ""): number => Number(digits.replace(",", ".").replace("−", "-"));
   return from === undefined ? undefined : (read(from) + read(to)) / 2;
 }
 
-function rankOf(label: string): number | undefined {
-  const words = label.replace(/^(?:\P{L}|level\b|pts?\b|points?\b)+/iu, "");
-  const rank = RANKS.findIndex((pattern) => pattern.test(words));
+/** The words must be a whole part of the label: "No" is the worst, and "No errors" is not. */
+export function rankOf(label: string): number | undefined {
+  const parts = label.split(/[^\p{L}' ]+/u).map((part) => part.trim());
+  const rank = RANKS.findIndex((pattern) => parts.some((part) => pattern.test(part)));
   return rank < 0 ? undefined : rank;
 }
 
 export function namesLevel(text: string): boolean {
-  return pointsIn(text) !== undefined || rankOf(text) !== undefined;
+  return numberIn(text) !== undefined || rankOf(text) !== undefined;
 }
 
-/** Whether, of any two with known words, the one with the better word comes later. */
-function rises(headings: Heading[]): boolean {
-  const ranks = headings.flatMap(({ label }) => rankOf(label) ?? []);
-  return ranks.every((rank, at) => rank >= (ranks[at - 1] ?? rank));
-}
-
-function spread(headings: Heading[], places: number[]): Level[] {
-  const [least, most] = [Math.min(...places), Math.max(...places)];
-  return headings.map(({ at, label }, index) => {
-    const share = ((places[index] ?? least) - least) / (most - least);
-    return { at, label, value: Number(share.toFixed(4)) };
-  });
-}
+type Placed = Heading & { place: number };
 
 const listed = (headings: Heading[]): string =>
   someOf(
@@ -72,45 +70,71 @@ const listed = (headings: Heading[]): string =>
     NAMES_SHOWN,
   );
 
-function byPoints(file: string, scored: (Heading & { points: number })[]): Level[] {
-  const rising = scored.toSorted((a, b) => a.points - b.points);
-  const points = rising.map((heading) => heading.points);
-  if (new Set(points).size < points.length) {
-    throw inputError(`Two levels of ${file} have the same points: ${listed(scored)}.`, ADD_POINTS);
+/** In the order of their numbers, or else of their columns. Beside numbers, other words are no level. */
+function inOrder(file: string, headings: Heading[]): [Placed[], isNumbered: boolean] {
+  const numbered = headings.flatMap((one) => {
+    const place = one.points ?? numberIn(one.label);
+    return place === undefined ? [] : { ...one, place };
+  });
+  if (numbered.length < 2) return [headings.map((one, place) => ({ ...one, place })), false];
+  const others = headings.filter(({ at }) => !numbered.some((one) => one.at === at));
+  const lacking = others.filter(({ label }) => rankOf(label) !== undefined);
+  if (lacking.length > 0) {
+    const hint = "Give a number to every level, or to none.";
+    throw inputError(`In ${file}, some levels have no number: ${listed(lacking)}.`, hint);
   }
-  // "1 Excellent" to "4 Poor" numbers places, and not points.
-  const isRanking = !rises(rising) && rises(rising.toReversed());
-  if (!isRanking) return spread(rising, points);
-  return spread(rising.toReversed(), points.map((one) => -one).toReversed());
+  if (new Set(numbered.map(({ place }) => place)).size < numbered.length) {
+    throw inputError(`Two levels of ${file} have the same number: ${listed(numbered)}.`);
+  }
+  return [numbered.sort((a, b) => a.place - b.place), true];
 }
 
-function byWords(file: string, headings: Heading[]): Level[] {
-  const ends = [headings[0], headings.at(-1)].map((end) => rankOf(end?.label ?? ""));
-  const fitting = [headings, headings.toReversed()].filter(rises);
-  const [rising] = fitting;
-  if (!rising || fitting.length > 1 || ends.includes(undefined)) {
-    throw inputError(
-      `${file} does not say which of its levels is best: ${listed(headings)}.`,
-      `${ADD_POINTS} Remove any column that is no level.`,
-    );
+/** Whether the last is the best, or the first. Undefined where the sheet does not say. */
+function isRising(
+  ordered: Placed[],
+  isNumbered: boolean,
+  { best, worst }: Ends,
+): boolean | undefined {
+  const [first, last] = [ordered[0], ordered.at(-1)];
+  if (best !== undefined || worst !== undefined) {
+    const fits = (low?: Placed, high?: Placed): boolean =>
+      (worst ?? low?.at) === low?.at && (best ?? high?.at) === high?.at;
+    return fits(first, last) || (fits(last, first) ? false : undefined);
   }
-  return spread(rising, [...rising.keys()]);
+  // With no numbers, an unknown word at one end may be some other column.
+  if (!isNumbered && [first, last].some((end) => rankOf(end?.label ?? "") === undefined)) {
+    return undefined;
+  }
+  const ranks = ordered.flatMap(({ label }) => rankOf(label) ?? []);
+  const steps = new Set(ranks.slice(1).map((rank, at) => Math.sign(rank - (ranks[at] ?? 0))));
+  if (steps.has(1) !== steps.has(-1)) return steps.has(1);
+  const arePoints = ordered.some(
+    ({ points, label }) => points !== undefined || POINTS_UNIT.test(label.normalize("NFKC")),
+  );
+  return isNumbered && arePoints && !steps.has(1) ? true : undefined;
 }
 
-/** From worst, worth 0, to best, worth 1. Where levels have points, a column with none is no level. */
-export function levelsOf(file: string, headings: Heading[]): Level[] {
+/** From worst, worth 0, to best, worth 1. */
+export function levelsOf(file: string, all: Heading[], ends: Ends): Level[] {
+  const { best, worst, advice } = ends;
+  const isWithin = ({ at }: Heading): boolean =>
+    best === undefined || worst === undefined || (at - best) * (at - worst) <= 0;
+  const headings = all.filter(isWithin);
   if (headings.length < 2) {
     throw inputError(
       `${file} has fewer than two levels.`,
       "Give each criterion a row and each level a column, such as: Criterion, Poor, Fair, Good.",
     );
   }
-  const all = headings.map((one) => ({ ...one, points: one.points ?? pointsIn(one.label) }));
-  const scored = all.flatMap(({ points, ...one }) =>
-    points === undefined ? [] : { ...one, points },
-  );
-  if (scored.length < 2) return byWords(file, headings);
-  const unscored = all.filter(({ label, points }) => points === undefined && namesLevel(label));
-  if (unscored.length === 0) return byPoints(file, scored);
-  throw inputError(`In ${file}, some levels have no points: ${listed(unscored)}.`, ADD_POINTS);
+  const [ordered, isNumbered] = inOrder(file, headings);
+  const rising = isRising(ordered, isNumbered, ends);
+  if (rising === undefined) {
+    const cause = `${file} does not say which of its levels is best`;
+    throw inputError(`${cause}: ${listed(headings)}.`, advice);
+  }
+  const levels = rising ? ordered : ordered.toReversed();
+  const [low = 0, high = 1] = [levels[0]?.place, levels.at(-1)?.place];
+  return levels.map(({ at, label, place }) => {
+    return { at, label, value: Number(Math.abs((place - low) / (high - low)).toFixed(4)) };
+  });
 }

@@ -8,8 +8,15 @@ import {
   RecentOutputs,
   RecentQuery,
 } from "../../api/proposals.ts";
+import { type Advice, FLAGS } from "../../files/advice.ts";
 import { rubricInSheet } from "../../files/rubric-sheet/sheet.ts";
 import { route } from "../route.ts";
+
+const FIELDS: Advice = {
+  ...FLAGS,
+  column: (column, header) => `columns: ${JSON.stringify({ [column]: header })}`,
+  chooseColumn: (column) => `Give its header as columns.${column}.`,
+};
 
 export const proposalRoutes = [
   route.get("/v1/recent-outputs", {
@@ -31,7 +38,11 @@ export const proposalRoutes = [
     scopes: ["admin"],
     body: ImportRequest,
     reply: ImportedRubric,
-    handle: ({ body: { name, table } }) =>
-      rubricInSheet(new TextEncoder().encode(table), "table", { name }),
+    handle: ({ body: { name, table, columns } }) =>
+      rubricInSheet(new TextEncoder().encode(table), "table", {
+        name,
+        mapping: columns,
+        advice: FIELDS,
+      }),
   }),
 ];

@@ -55,7 +55,7 @@ function cutShort(what: string): Error {
 function noOutput(): Error {
   return unshapeable(
     "No span that could be judged in this trace has an output.",
-    'Turn on content capture in the instrumentation, or choose another "span" and replay.',
+    'Turn on content capture into spans or their events (log records are not read), or choose another "span" and replay.',
   );
 }
 

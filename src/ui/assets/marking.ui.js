@@ -8,6 +8,7 @@ const outputs = [...form.querySelectorAll(".marking")];
 const [propose, tally] = ["propose", "tally"].map((id) => document.getElementById(id));
 
 let current = 0;
+let isDownloading = false;
 
 const noteOf = (output) => output.querySelector("textarea");
 const markOf = (output, which = ":checked") => output.querySelector(`input${which}`)?.value;
@@ -15,14 +16,21 @@ const markOf = (output, which = ":checked") => output.querySelector(`input${whic
 /** What the file said. If that changes, the file has been edited, and it wins over what is kept. */
 const givenOf = (output) => `${markOf(output, "[checked]")} ${noteOf(output).defaultValue}`;
 
+/** Equal outputs are told apart by their order, since each has its own mark. */
+const keys = new Map(
+  [...Map.groupBy(outputs, ({ dataset }) => dataset.digest)].flatMap(([digest, equal]) =>
+    equal.map((output, nth) => [output, `${KEPT}${digest}:${nth}`]),
+  ),
+);
+
 function keep(output) {
   const [mark, note] = [markOf(output), noteOf(output).value];
   const kept = { mark, note, given: givenOf(output), at: Date.now() };
-  localStorage.setItem(KEPT + output.dataset.digest, JSON.stringify(kept));
+  localStorage.setItem(keys.get(output), JSON.stringify(kept));
 }
 
 function restore(output) {
-  const kept = JSON.parse(localStorage.getItem(KEPT + output.dataset.digest));
+  const kept = JSON.parse(localStorage.getItem(keys.get(output)));
   if (kept?.given !== givenOf(output)) return;
   noteOf(output).value = kept.note;
   for (const radio of output.querySelectorAll("input")) radio.checked = radio.value === kept.mark;
@@ -64,15 +72,17 @@ const COMMANDS = new Map([
   ["k", [() => show(current - 1)]],
 ]);
 
-function stepsFor({ key, target, shiftKey, ctrlKey, metaKey, altKey, isComposing, repeat }) {
+function stepsFor({ key, code, target, shiftKey, ctrlKey, metaKey, altKey, isComposing, repeat }) {
   if (ctrlKey || metaKey || altKey || isComposing || target.closest("#proposal")) return undefined;
   const inOutput = target.closest(".marking");
   if (inOutput && key === "Escape") return [() => show(current)];
   if (inOutput && key === "Enter" && !shiftKey && !target.closest("button, summary")) return [next];
   if (target.matches("textarea, input:not([type=radio])")) return undefined;
-  const steps = COMMANDS.get(key.toLowerCase());
+  // On a keyboard with no Latin letters, the key in the same place serves.
+  const letter = (/^\P{ASCII}$/u.test(key) ? code.replace("Key", "") : key).toLowerCase();
+  const steps = COMMANDS.get(letter);
   // A key that is held down would mark outputs unread.
-  return steps && repeat && /^[gb]$/i.test(key) ? [] : steps;
+  return steps && repeat && /^[gb]$/.test(letter) ? [] : steps;
 }
 
 document.addEventListener("keydown", (event) => {
@@ -93,7 +103,15 @@ form.addEventListener("input", ({ target }) => {
 });
 
 document.getElementById("download").addEventListener("formdata", ({ formData }) => {
+  isDownloading = true;
   for (const [name, value] of new FormData(form)) formData.set(name, value);
+});
+
+// A proposal has been paid for, and is kept nowhere until it is saved.
+addEventListener("beforeunload", (event) => {
+  if (!isDownloading && document.querySelector("#proposal form:not([data-busy])"))
+    event.preventDefault();
+  isDownloading = false;
 });
 
 forgetOld();

@@ -16,6 +16,8 @@ interface FormProps {
   preview: string;
   /** The first card's other fields. */
   fields?: Child;
+  /** What the file may be, where that is not any table. */
+  formats?: string;
 }
 
 /** Its page needs `script: "uploads.js"`. Its children stand under the preview. */
@@ -23,6 +25,7 @@ export const UploadForm: FC<PropsWithChildren<FormProps>> = ({
   action,
   preview,
   fields,
+  formats = `CSV, TSV, Excel (.xlsx), JSON Lines or JSON, up to ${UPLOAD_SIZE} and ${count(UPLOAD_BOUNDS.rows)} rows`,
   children,
 }) => (
   <form
@@ -41,7 +44,7 @@ export const UploadForm: FC<PropsWithChildren<FormProps>> = ({
       {fields}
       <Input
         label="File"
-        hint={`CSV, TSV, Excel (.xlsx), JSON Lines or JSON, up to ${UPLOAD_SIZE} and ${count(UPLOAD_BOUNDS.rows)} rows`}
+        hint={formats}
         name="file"
         type="file"
         required

@@ -33,7 +33,7 @@ export const selectFor = (column: string): string => `column.${column}`;
 export const NO_COLUMN = "none";
 export const choiceOf = (header: string): string => (header ? `=${header}` : NO_COLUMN);
 
-const CONTROLS: Advice = {
+export const CONTROLS: Advice = {
   column: (column, header) => `${header ? `"${header}"` : '"None"'} under ${words(column)}`,
   chooseColumn: (column) => `Choose one under ${words(column)}.`,
   chooseSheet: "Choose one under Sheet.",

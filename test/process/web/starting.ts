@@ -8,7 +8,7 @@ import { scriptModel } from "../../support/scripted-control.ts";
 import { startJudgingServer } from "../../support/server.ts";
 
 const quoted = (text) => `"${text.replaceAll('"', '""')}"`;
-const REPLIES = `id,Question,Bot said\nr1,When?,Friday.\nr2,When?,Soon.\nr3,When?,${quoted(MARKUP)}\nr4,When?,Wait.\n`;
+const REPLIES = `id,Question,Bot said\nr1,When?,Friday.\nr2,When?,Soon.\nr3,When?,${quoted(MARKUP)}\nr4,When?,Soon.\n`;
 
 export function describeStarting(browser) {
   describe("with no rubric", () => {
@@ -117,11 +117,12 @@ export function describeStarting(browser) {
       await page.goto("/editor/import");
       await upload("Tone.csv", "Criterion,Red,Green\nWarmth,Rude,Warm");
       await see("does not say which of its levels is best");
-      await upload("Tone.csv", "Criterion,Red (0),Green (1)\nWarmth,Rude,Warm");
+      await page.locator('[name="column.best"]').selectOption({ label: "Green" });
+      await see('The levels score "Red" 0, "Green" 1.');
       await click("Save as a draft");
       await see("Another rubric has that name.");
       await isClean();
-      await page.getByLabel("Name").fill("Warmth");
+      await page.locator("[name=name]").fill("Warmth");
       await click("Save as a draft");
       await see("Edit Warmth");
       expect(await versionsOf("warmth")).toEqual(["Draft"]);

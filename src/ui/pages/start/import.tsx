@@ -1,16 +1,24 @@
 import type { ImportedRubric } from "../../../api/proposals.ts";
 import type { ErrorDetails } from "../../../core/errors.ts";
-import { rubricInSheet, SHEET_COLUMNS } from "../../../files/rubric-sheet/sheet.ts";
+import { KNOWN_COLUMNS } from "../../../files/rubric-sheet/layout.ts";
+import { rubricInSheet } from "../../../files/rubric-sheet/sheet.ts";
 import { Input } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { RubricTree } from "../../components/rubric-tree.tsx";
 import { type Form, page, type View } from "../../page.tsx";
 import { Mapping, Notes, UploadForm } from "../../uploads/form.tsx";
-import { readUpload, refusalIn, type Upload } from "../../uploads/read.ts";
+import { CONTROLS, readUpload, refusalIn, type Upload } from "../../uploads/read.ts";
 import { SaveDraft, saveAsNew } from "./draft.tsx";
 
 const IMPORT = "/editor/import";
 const TITLE = "Import a spreadsheet";
+
+const COLUMNS = [
+  { column: "best", hint: "level" },
+  { column: "worst", hint: "level" },
+  { column: "weight" },
+];
+const MORE = ["criterion", "description", "group", "gate"].map((column) => ({ column }));
 
 interface Read {
   upload: Upload;
@@ -19,11 +27,12 @@ interface Read {
 }
 
 async function readSheet(form: Form): Promise<Read> {
-  const upload = await readUpload(form, SHEET_COLUMNS);
+  const upload = await readUpload(form, KNOWN_COLUMNS);
   const file = form.file("file");
   if (!upload.headers || !file) return { upload, refusal: upload.refusal };
   const name = form.optional("name") ?? file.name.replace(/\.\w+$/, "");
-  const options = { name, encoding: upload.encoding, sheet: upload.sheet.chosen };
+  const { encoding, mapping, sheet } = upload;
+  const options = { name, encoding, mapping, sheet: sheet.chosen, advice: CONTROLS };
   try {
     return { upload, imported: await rubricInSheet(await file.bytes(), file.name, options) };
   } catch (error) {
@@ -34,7 +43,12 @@ async function readSheet(form: Form): Promise<Read> {
 function previewOf({ upload, imported, refusal }: Read): View {
   const body = (
     <>
-      <Mapping upload={upload} columns={[]} refusal={refusal}>
+      <Mapping
+        upload={{ ...upload, table: undefined }}
+        columns={COLUMNS}
+        more={MORE}
+        refusal={refusal}
+      >
         <Notes notes={imported?.notes ?? []} />
       </Mapping>
       {imported && (
@@ -60,7 +74,12 @@ export const importPages = [
           lead="Give each criterion a row and each level a column, such as Poor, Fair and Good. Each cell says what that level looks like. Columns for Weight, Description and Group are read too."
           under={["Rubrics", "/rubrics"]}
         />
-        <UploadForm action={IMPORT} preview={`${IMPORT}/preview`} fields={name} />
+        <UploadForm
+          action={IMPORT}
+          preview={`${IMPORT}/preview`}
+          fields={name}
+          formats="CSV, TSV or Excel (.xlsx)"
+        />
       </div>
     );
     return { title: TITLE, body, script: "uploads.js" };

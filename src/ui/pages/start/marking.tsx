@@ -82,11 +82,11 @@ const Output: FC<{ output: MarkedOutput; at: number; of: number }> = async ({ ou
   );
 };
 
-function markingView(outputs: MarkedOutput[]): View {
+function markingView(outputs: MarkedOutput[], toGoOn: string): View {
   const heading = (
     <Heading
       title={TITLE}
-      lead="Your marks are kept in this browser. To go on later, open this address or upload the same file again."
+      lead={`Your marks are kept in this browser. To go on later, ${toGoOn}.`}
       under={["Start from outputs", START]}
     />
   );
@@ -162,9 +162,11 @@ export const markingPages = [
     const query = queryOf(http, RecentQuery);
     // With the time in its address, the page shows the same outputs whenever it is opened.
     if (!query.to) return http.redirect(withQuery(url, { to: now() }));
-    return markingView((await recentOutputs(ctx, query)).items);
+    return markingView((await recentOutputs(ctx, query)).items, "open this address again");
   }),
-  page.post("/editor/mark", ["admin"], ({ form }) => markingView(outputsIn(form))),
+  page.post("/editor/mark", ["admin"], ({ form }) =>
+    markingView(outputsIn(form), "upload the same file again"),
+  ),
   page.post("/editor/marks", ["admin"], ({ form, http }) =>
     http.body(marksFile(markedIn(form)), 200, {
       "Content-Type": "application/x-ndjson; charset=utf-8",

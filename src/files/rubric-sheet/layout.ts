@@ -1,0 +1,168 @@
+// What each column of a rubric's sheet holds.
+import { inputError } from "../../core/errors.ts";
+import type { Advice } from "../advice.ts";
+import { listHeaders } from "../columns.ts";
+import { type Grid, headerKey, SpoiltCell } from "../grid.ts";
+import { placeIn } from "../text.ts";
+import { type Heading, type Level, levelsOf, namesLevel, numberIn, rankOf } from "./levels.ts";
+
+const SHEET_COLUMNS = {
+  criterion: { aliases: ["criteria", "name", "dimension", "aspect", "trait", "title"] },
+  group: { aliases: ["section", "category", "area"] },
+  key: { aliases: ["id"] },
+  description: { aliases: ["definition", "question", "details"] },
+  weight: { aliases: ["weighting", "weights", "wt.", "importance", "max points", "max score"] },
+  gate: { aliases: ["auto-fail", "critical", "must pass"] },
+  /** These two are the levels at the ends, and are known only when the user names them. */
+  best: { aliases: [] },
+  worst: { aliases: [] },
+};
+export type Column = Exclude<keyof typeof SHEET_COLUMNS, "best" | "worst">;
+const READ = Object.keys(SHEET_COLUMNS).slice(0, -2) as Column[];
+
+/** By these the header row is told from the lines above it. */
+export const KNOWN_COLUMNS = {
+  ...SHEET_COLUMNS,
+  unread: { aliases: ["score", "points", "comments", "notes"] },
+};
+
+const ROW_NUMBER = /^(#|no\.|nr\.?)$/i;
+const FOR_THE_READER = /^(score|points|total|comments?|notes?)( ?\(.*\))?$/i;
+const NOT_APPLICABLE = /^(n\/?a|not applicable)$/i;
+const TOTAL = /^(grand |sub-? ?)?totals?( (points|score))?\W*$/i;
+export const BARE_NUMBER = /^[-–−\d.,%\s]*\d[%\s]*(pts?\.?|points?)?$/i;
+
+export interface Row {
+  line: number;
+  cells: string[];
+}
+
+export interface Layout {
+  file: string;
+  rows: Row[];
+  columns: Partial<Record<Column, number>>;
+  levels: Level[];
+  allowsNotApplicable: boolean;
+  /** The headers of the filled columns that are not read. */
+  leftOut: string[];
+}
+
+export const oneLine = (text = ""): string => text.replace(/\s+/g, " ").trim();
+
+function textRows(file: string, { headers, records }: Grid): Row[] {
+  const rows = records.map(({ line, cells }) => {
+    const spoilt = cells.find((cell) => cell instanceof SpoiltCell);
+    if (spoilt) throw inputError(`${placeIn(file, line)}: A cell ${spoilt.cause}.`);
+    return { line, cells: headers.map((_, at) => String(cells[at] ?? "").trim()) };
+  });
+  return [{ line: 1, cells: headers }, ...rows];
+}
+
+/** Some sheets have their levels down the side. */
+function upright(rows: Row[]): Row[] {
+  const [corner = "", ...across] = rows[0]?.cells ?? [];
+  const down = rows.slice(1).map(({ cells }) => cells[0] ?? "");
+  const isSaid = /^(levels?|scores?|ratings?|grades?|points)$/i.test(corner);
+  const isTurned =
+    isSaid || (down.every((one) => rankOf(one) !== undefined) && !across.some(namesLevel));
+  if (!isTurned || down.length < 2 || !down.every(namesLevel)) return rows;
+  return [corner, ...across].map((_, at) => ({
+    line: 1,
+    cells: rows.map(({ cells }, row) => (at + row === 0 ? "" : (cells[at] ?? ""))),
+  }));
+}
+
+type Mapping = Record<string, string | undefined>;
+
+/** The position of each column that the user named, or -1 where they said that there is none. */
+function chosenIn(file: string, headers: string[], mapping: Mapping): Record<string, number> {
+  const chosen = Object.entries(mapping).flatMap(([name, header]) => {
+    if (!Object.hasOwn(SHEET_COLUMNS, name)) {
+      const names = Object.keys(SHEET_COLUMNS).join(", ");
+      throw inputError(`Cannot map a column to "${name}".`, `Use ${names}.`);
+    }
+    if (header === undefined) return [];
+    const at = header ? headers.findIndex((one) => headerKey(one) === headerKey(header)) : -1;
+    if (at >= 0 || header === "") return [[name, at] as const];
+    throw inputError(
+      `${file} has no column "${header}".`,
+      `Its columns are: ${listHeaders(headers)}.`,
+    );
+  });
+  return Object.fromEntries(chosen);
+}
+
+function columnsIn(headers: string[], chosen: Record<string, number>): Layout["columns"] {
+  const keys = headers.map((header, at) =>
+    Object.values(chosen).includes(at) ? "" : headerKey(header.replace(/\(.*\)|[:%?]/g, "")),
+  );
+  const find = (column: Column): number => {
+    const names = [column, ...SHEET_COLUMNS[column].aliases].map(headerKey);
+    return chosen[column] ?? keys.findIndex((key) => names.includes(key));
+  };
+  const found = READ.map((column) => [column, find(column)] as const).filter(([, at]) => at >= 0);
+  const columns: Layout["columns"] = Object.fromEntries(found);
+  if (columns.criterion !== undefined) return columns;
+  // With no header that says so, a section's questions are the criteria, or else the first column.
+  const isAsked = columns.group !== undefined && columns.description !== undefined;
+  const first = headers.findIndex((one, at) => !ROW_NUMBER.test(one) && at !== columns.weight);
+  const criterion = isAsked ? columns.description : first;
+  return { ...Object.fromEntries(found.filter(([, at]) => at !== criterion)), criterion };
+}
+
+export function layoutOf(file: string, grid: Grid, mapping: Mapping, advice: Advice): Layout {
+  const [header, ...body] = upright(textRows(file, grid));
+  const headers = (header?.cells ?? []).map(oneLine);
+  const chosen = chosenIn(file, headers, mapping);
+  const columns = columnsIn(headers, chosen);
+  const nameIn = (row?: Row): string => row?.cells[columns.criterion ?? 0] ?? "";
+  const open = [...headers.keys()].filter(
+    (at) => !Object.values(columns).includes(at) && !ROW_NUMBER.test(headers[at] ?? ""),
+  );
+  // The header may go on in a second row, with the levels' points or their names.
+  const second = /^(points?|scores?|)\W*$/i.test(nameIn(body[0])) ? body.shift()?.cells : undefined;
+  const rows = body.filter((row) => !TOTAL.test(nameIn(row)));
+  const filledIn = (at: number): string[] => rows.flatMap(({ cells }) => cells[at] || []);
+
+  const holdsNumbers = (at: number): boolean =>
+    filledIn(at).length > 0 && filledIn(at).every((cell) => BARE_NUMBER.test(cell));
+  const isLevel = (at: number, label: string): boolean =>
+    [chosen.best, chosen.worst].includes(at) ||
+    rankOf(label) !== undefined ||
+    BARE_NUMBER.test(label);
+  const figures = open.filter((at) => holdsNumbers(at) && !isLevel(at, headers[at] ?? ""));
+  const unclear = headers[figures[0] ?? -1];
+  if (unclear && columns.weight === undefined && chosen.weight === undefined) {
+    throw inputError(
+      `The column "${unclear}" of ${file} holds numbers, which may be the weights.`,
+      `If they are, use ${advice.column("weight", unclear)}. If not, use ${advice.column("weight", "")}.`,
+    );
+  }
+
+  const headings = open.flatMap((at): Heading[] => {
+    const [above = "", below = ""] = [headers[at], second?.[at]];
+    const isPoints = above !== "" && BARE_NUMBER.test(below);
+    const label = isPoints ? above : oneLine(`${above} ${below}`);
+    const isOther =
+      figures.includes(at) || FOR_THE_READER.test(label) || NOT_APPLICABLE.test(label);
+    return !label || isOther ? [] : [{ at, label, points: isPoints ? numberIn(below) : undefined }];
+  });
+  const end = (name: string): number | undefined =>
+    chosen[name] === -1 ? undefined : chosen[name];
+  const levels = levelsOf(file, headings, {
+    best: end("best"),
+    worst: end("worst"),
+    advice: `Name the best level. ${advice.chooseColumn("best")} If some of these are no levels, name the worst too.`,
+  });
+  const unread = open.filter(
+    (at) => filledIn(at).length > 0 && !levels.some((one) => one.at === at),
+  );
+  return {
+    file,
+    rows,
+    columns,
+    levels,
+    allowsNotApplicable: headers.some((one) => NOT_APPLICABLE.test(one)),
+    leftOut: unread.map((at) => headers[at] || `column ${at + 1}`),
+  };
+}
