@@ -127,6 +127,7 @@ export type TestFromEvaluation = z.infer<typeof TestFromEvaluation>;
 export const AddedTest = Test.extend({
   added: z.boolean().describe("False if the evaluation was this test already."),
   suiteAdded: z.boolean().describe("Whether the suite was new."),
+  warning: z.string().optional().describe("Set if people fail the output and the judge passes it."),
 }).meta({ id: "AddedTest" });
 export type AddedTest = z.infer<typeof AddedTest>;
 

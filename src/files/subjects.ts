@@ -1,9 +1,15 @@
-import { inputError } from "../core/errors.ts";
+import { AssayError, inputError } from "../core/errors.ts";
 import { structureOf } from "../core/json.ts";
 import { someOf } from "../core/phrases.ts";
 import { defined, isRecord, looseName, numberFrom } from "../core/values.ts";
 import type { Subject } from "../subject/content.ts";
 import { readConversation, readTurns } from "../subject/conversation/read.ts";
+import {
+  looksLikeTranscript,
+  opensWithUser,
+  readTranscript,
+  type Said,
+} from "../subject/conversation/transcript.ts";
 import { replyIn } from "../subject/view.ts";
 import type { MappingHint } from "./advice.ts";
 import { listHeaders } from "./columns.ts";
@@ -33,6 +39,8 @@ interface RowSubject {
 const ASSERTION =
   /^(not-)?(i?contains(-any|-all|-json)?|equals|regex|starts-with|is-json|similar|llm-rubric|factuality|model-graded-\w+|javascript|python|grade|fn)(\([\d.]+\))?:/;
 const NAMES_SHOWN = 100;
+/** A transcript may open with a bracket too, as in "[10:02] User: …". */
+const MEANT_AS_JSON = /^\s*(\{|\[\s*([[{\]"']|$))/;
 
 /** One row's cells that may go into its subject, with a record of the ones that did. */
 class Cells {
@@ -155,7 +163,7 @@ export class SubjectReader {
     this.#hasTurns ||= messages !== undefined || replyIn(output) !== undefined;
     const files = listIn(cells.filled("files"), isRecord);
     if (output === undefined && !messages && !about.failure) {
-      const whole = cells.use("subject", structureOrRefuse(cells.filled("subject"), "subject"));
+      const whole = cells.use("subject", structureOrRefuse(cells, "subject"));
       if (whole !== undefined) return { subject: whole as Subject };
       const [text, data] = [cells.filled("text"), structureOf(cells.filled("data"))];
       if ((text ?? data) !== undefined) {
@@ -189,10 +197,13 @@ export class SubjectReader {
     if (Array.isArray(given) && given.every(isRecord)) return given.length > 0 ? given : undefined;
     const { turns, rest = {} } = readConversation(given) ?? {};
     if (turns && Object.keys(rest).length === 0) return turns;
+    const text = String(written);
+    if (typeof given === "object" || MEANT_AS_JSON.test(text))
+      return structureOrRefuse(cells, "messages");
     // Beside an output, a "conversation" may be its number or its title.
-    const isStray = typeof given !== "object" && !/^\s*[[{]/.test(String(written));
-    if (isStray && cells.filled(this.#judged) !== undefined) return undefined;
-    return structureOrRefuse(written, "messages");
+    const isBesideOutput = cells.filled(this.#judged) !== undefined;
+    if (isBesideOutput && !opensWithUser(text) && !looksLikeTranscript(text)) return undefined;
+    return transcriptIn(text, cells.row.headerOf("messages") ?? "messages");
   }
 
   #outputOf(
@@ -310,8 +321,25 @@ function listIn(cell: unknown, fits: (item: unknown) => boolean): unknown[] | un
   return Array.isArray(list) && list.length > 0 && list.every(fits) ? list : undefined;
 }
 
-function structureOrRefuse(cell: unknown, column: string): unknown {
+function transcriptIn(text: string, header: string): Said[] {
+  try {
+    return readTranscript(text);
+  } catch (error) {
+    if (!(error instanceof AssayError)) throw error;
+    // A row's refusal is listed without a hint, so the advice goes into its message.
+    const { message, hint } = error.details;
+    throw inputError(
+      `In "${header}": ${message} ${hint} For plain text, use a column named output.`,
+    );
+  }
+}
+
+function structureOrRefuse(cells: Cells, column: string): unknown {
+  const cell = cells.filled(column);
   const value = typeof cell === "string" ? structureIn(cell) : cell;
   if (value !== undefined || cell === undefined) return value;
-  throw inputError(`"${column}" must hold JSON. For plain text, use a column named output.`);
+  const header = cells.row.headerOf(column) ?? column;
+  throw inputError(
+    `"${header}" is not valid JSON. Check its quotes, commas and braces. For plain text, use a column named output.`,
+  );
 }

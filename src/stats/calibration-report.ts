@@ -47,6 +47,9 @@ export const CalibrationReport = z
     cutoff: z.number().describe("Where the judge passes: `judgeThreshold`, or else the threshold."),
     ...Measures.shape,
     confusion: Confusion,
+    confusionShares: Confusion.optional().describe(
+      "Where subjects weigh unequally: each cell's share of the traffic, from which the measures come.",
+    ),
     constantAgreement: measure("What always passing, or always failing, would agree."),
     recommendedThreshold: z.number().describe("Threshold plus bias. Prefer `adjustment`."),
     assessment: z.enum(["well-calibrated", "usable-with-adjustment", "needs-attention"]),
@@ -82,6 +85,10 @@ export const CalibrationReport = z
   })
   .meta({ id: "CalibrationReport" });
 export type CalibrationReport = z.infer<typeof CalibrationReport>;
+
+/** Goes with the shares, wherever a table shows them beside its counts. */
+export const WHY_SHARES_DIFFER =
+  "The counts take each labelled subject once. The percentages, like agreement and failures caught, weigh it by the traffic that it stands for: an output that came twice counts twice, and a label counts for more where fewer were drawn.";
 
 /** Words shown in place of any assessment, the gravest first. */
 const DOUBTS: [Statement["code"], string][] = [

@@ -10,6 +10,7 @@ import {
   type LabelledScore,
   passFailFigures,
   peoplePass,
+  sharesOf,
   type Table,
   tableOf,
 } from "./confusion.ts";
@@ -92,6 +93,7 @@ export function calibrate(input: CalibrationInput): CalibrationReport {
     cutoff,
     ...values,
     confusion: countsOf(table),
+    confusionShares: sharesOf(table),
     constantAgreement: constantAgreement(table),
     recommendedThreshold: thresholdPlusBias(samples, threshold),
     assessment: assess(values, input),

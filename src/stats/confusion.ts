@@ -86,6 +86,13 @@ export function countsOf(table: Table): Confusion {
   return eachCell(table, ({ count }) => count);
 }
 
+/** Each cell's share of the weight. Undefined where subjects weigh alike, and the counts say it all. */
+export function sharesOf(table: Table): Confusion | undefined {
+  const all = wholeOf(table);
+  if (effectiveSize(all) === all.count) return undefined;
+  return eachCell(table, ({ weight }) => round(weight / all.weight));
+}
+
 /** The counts of an equally weighted sample of the same precision. They need not be whole. */
 export function effectiveCounts(table: Table): Confusion {
   const all = wholeOf(table);

@@ -1,4 +1,4 @@
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { insertCopiedTest } from "../../src/store/history/add-test.ts";
 import { finished } from "../support/archive.ts";
 import { ruleRubric } from "../support/rubrics.ts";
@@ -85,4 +85,26 @@ it("is reached by erasure, kept or removed, and copies nothing that is erased", 
   await insertCopiedTest(context(), copy);
   for (const path of ["tests", "suites", "subjects/stored-test"])
     expect((await api("GET", `/v1/${path}/late`)).status, path).toBe(404);
+});
+
+describe("a failure that the judge missed", () => {
+  it.each([
+    ["Do please", ["Poor"], true],
+    ["Go please", ["Poor", "Good"], true],
+    ["Sit please", ["Poor", "Good", "Good"], false],
+    ["Stay please", [], false],
+    ["Caught", ["Poor"], false],
+  ])("is told of when %j is labelled %j: %s", async (output, levels, isTold) => {
+    const { key: rubric } = await publish(ruleRubric());
+    const subject = { output };
+    const ids = [(await ok("POST", "/v1/evaluations", { rubric, subject })).id];
+    for (const [at, level] of levels.entries()) {
+      const review = { rubric, subject, reviewer: `r${at}`, answers: [{ key: "polite", level }] };
+      ids.push((await ok("POST", "/v1/reviews", review)).id);
+    }
+    for (const evaluationId of ids) {
+      const { warning = "" } = await ok("POST", "/v1/tests/from-evaluation", { evaluationId });
+      expect(warning.includes("until this case fails on its recorded output")).toBe(isTold);
+    }
+  });
 });

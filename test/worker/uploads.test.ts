@@ -9,6 +9,7 @@ import { workbook } from "../support/workbook.ts";
 import { eventually, keyWith, modelUrl, ok, publish, scripted } from "../support/worker.ts";
 
 const JUDGE = "/batches/new";
+const purpose = "Evaluation";
 const browser = await signedIn();
 const { key: rubric } = await publish(ruleRubric());
 const preview = (file, fields = {}) =>
@@ -16,7 +17,7 @@ const preview = (file, fields = {}) =>
 const batchCount = async () => (await ok("GET", "/v1/batches?limit=200")).items.length;
 
 async function judge(file, fields = {}) {
-  const { location } = await browser.confirm(JUDGE, { file, rubric, ...fields });
+  const { location } = await browser.confirm(JUDGE, { file, rubric, purpose, ...fields });
   await eventually(`/v1${location}`, { status: "Done" });
   return location;
 }
@@ -124,17 +125,31 @@ describe("a file of outputs", () => {
 
   it("starts one batch for a visit, however often it is confirmed", async () => {
     const before = await batchCount();
-    const fields = { file: ["a.csv", TEXT], rubric, visit: "first" };
+    const fields = { file: ["a.csv", TEXT], rubric, purpose, visit: "first" };
     const answers = await Promise.all(times(3, () => browser.confirm(JUDGE, fields)));
     expect(new Set(answers.map(({ location }) => location)).size).toBe(1);
     await browser.confirm(JUDGE, { ...fields, visit: "second" });
     expect(await batchCount()).toBe(before + 2);
   });
 
+  it("is not judged until it is called real or a trial, and then is judged as that", async () => {
+    const before = await batchCount();
+    const fields = { file: ["a.csv", TEXT], rubric, visit: "undecided" };
+    for (const given of [{}, { purpose: "Test" }]) {
+      const { status, text } = await browser.confirm(JUDGE, { ...fields, ...given });
+      expect([status, text]).toEqual([400, expect.stringContaining("real outputs or a trial")]);
+    }
+    expect(await batchCount()).toBe(before);
+    for (const chosen of ["Experiment", "Evaluation"]) {
+      const { location } = await browser.confirm(JUDGE, { ...fields, purpose: chosen });
+      expect((await ok("GET", `/v1${location}`)).purpose).toBe(chosen);
+    }
+  });
+
   it("starts anew once the visit's batch was cancelled", async () => {
     const [{ key }, model] = [await publish(modelRubric()), await scripted({ delayMs: 500 })];
     const file = ["a.csv", `output\n${times(100, String).join("\n")}`];
-    const fields = { file, rubric: key, model: model.name, visit: "again" };
+    const fields = { file, rubric: key, model: model.name, purpose, visit: "again" };
     const first = await browser.confirm(JUDGE, fields);
     await ok("POST", `/v1${first.location}/cancel`);
     const second = await browser.confirm(JUDGE, fields);
@@ -182,7 +197,7 @@ describe("a file of outputs", () => {
   });
 
   it("is judged by a key that may not read, and by none that may not evaluate", async () => {
-    const fields = { file: ["a.csv", TEXT], rubric };
+    const fields = { file: ["a.csv", TEXT], rubric, purpose };
     const [judging, reading] = [
       await signedIn(await keyWith("evaluate")),
       await signedIn(await keyWith("read")),
@@ -288,6 +303,33 @@ describe("a file of labels", () => {
     const named = async (list) =>
       (await ok("GET", list)).items.map((one) => `${one.subjectId} ${one.subjectDigest}`).sort();
     expect(await named(`/v1/rubrics/${key}/labels`)).toEqual(await named(`/v1${location}/results`));
+  });
+
+  it("gives a file's own columns back, and takes none of them for the subject", async () => {
+    const { key, path } = await fresh();
+    const rows = times(30, (at) => ({
+      Ticket: `00${at}`,
+      Said: `Reply ${at}`,
+      Team: at === 29 ? "=Late" : "",
+      Score: "high",
+      Context: "not shown",
+    }));
+    const mapping = { "column.output": "=Said", "column.context": "none" };
+    const location = await judge(["a.csv", Papa.unparse(rows)], { rubric: key, ...mapping });
+    const { body } = await browser.get(`${location}/export`);
+    const { data } = Papa.parse(body, { header: true, skipEmptyLines: true });
+    expect(data).toHaveLength(30);
+    expect(data[29]).toMatchObject({
+      Ticket: "0029",
+      Team: "'=Late",
+      "Score (metadata)": "high",
+      "Context (metadata)": "not shown",
+      score: "0",
+    });
+    const file = ["l.csv", Papa.unparse(data.map((row) => ({ ...row, polite: "Good" })))];
+    const { text } = await browser.post(`${path}/preview`, { file, reviewer: "Ann" });
+    expect(text).toContain("Reply 0 Ann");
+    expect(text).not.toContain("other content than is stored");
   });
 
   it("takes no column of a download's verdicts for the answers to a criterion of that name", async () => {

@@ -203,7 +203,8 @@ function judgeCaveats({ hasWording, summary }: Judge, isWanted: boolean): Statem
 
 function samplingCaveats(weighed: Weighed): Statement[] {
   const { basis, samples, unanswered, unjudged, unreached } = weighed;
-  const drawn = samples.length + unanswered.size + unjudged.size;
+  const size = samples.length + unanswered.size + unjudged.size;
+  const whole = `the ${size} subjects ${basis === "all" ? "in the traffic by then" : "drawn"}`;
   const statements: (Statement | false)[] = [
     basis === "chosen" &&
       samples.length > 0 && {
@@ -212,15 +213,15 @@ function samplingCaveats(weighed: Weighed): Statement[] {
       },
     unanswered.size > 0 && {
       code: "labels_missing",
-      message: `Skipped, or left without a label to use: ${unanswered.size} of the ${drawn} subjects drawn. The intervals allow for any answer on those.`,
+      message: `Skipped, or left without a label to use: ${unanswered.size} of ${whole}. The intervals allow for any answer on those.`,
     },
     unjudged.size > 0 && {
       code: "verdicts_missing",
-      message: `Labelled, with no verdict from this judge: ${unjudged.size} of the ${drawn} subjects drawn. The intervals allow for any verdict on those. Judge them to narrow the intervals.`,
+      message: `Labelled, with no verdict from this judge: ${unjudged.size} of ${whole}. The intervals allow for any verdict on those. Judge them to narrow the intervals.`,
     },
     unreached > MOSTLY_UNREACHED && {
       code: "traffic_unreached",
-      message: `These figures say nothing of ${(100 * unreached).toFixed(0)}% of the traffic, from which no label has been drawn. Fill the review queue again.`,
+      message: `These figures say nothing of ${(100 * unreached).toFixed(0)}% of the traffic, ${basis === "all" ? "which came after the labels. Label the random lane of the review queue" : "from which no label has been drawn. Fill the review queue again"}.`,
     },
   ];
   return statements.filter((statement) => statement !== false);

@@ -1,9 +1,11 @@
 import type { Evaluation, ExportFormat, HistoryFilter } from "../../api/evaluations.ts";
 import type { SubjectsPlace } from "../../api/subjects-place.ts";
+import { ownAt } from "../../core/values.ts";
 import { requireBatch } from "../../engine/batches.ts";
 import type { Context } from "../../engine/context.ts";
 import { findRubric } from "../../engine/refs.ts";
 import { csvLines } from "../../files/csv.ts";
+import { metadataColumns } from "../../files/metadata-columns.ts";
 import { cellOf, SUBJECT_FIELDS, type VERDICT_HEADERS } from "../../files/subject-cells.ts";
 import { CHECKLIST } from "../../rubric/checklist.ts";
 import { nodes } from "../../rubric/tree.ts";
@@ -136,7 +138,10 @@ const OWN_COLUMNS: Record<string, Read> = {
 /** Only the input and the output go first, so that the score stays in sight. */
 const BESIDE_SCORE = 2;
 
-/** The columns of the subjects' own criteria are added if the first rows have any. */
+/**
+ * The columns of the subjects' own criteria are added if the first rows have any. So are those of
+ * their metadata, where the subjects go first, as they do for people.
+ */
 async function* csvOf(
   pages: AsyncGenerator<Evaluation[]>,
   partsOf: PartsOf,
@@ -144,24 +149,31 @@ async function* csvOf(
   place: SubjectsPlace,
 ): AsyncGenerator<string> {
   const first: Evaluation[] = (await pages.next()).value ?? [];
+  // A column of someone's file may well be blank in its first few rows.
+  const second: Evaluation[] = (place === "first" && (await pages.next()).value) || [];
   const hasOwn = first.some(({ points, rubric }) => points || rubric.key === CHECKLIST);
   const own = hasOwn ? OWN_COLUMNS : {};
   const perCriterion = keys.flatMap((key) => [`${key}.score`, `${key}.answer`, `${key}.rationale`]);
   const header = [...Object.keys(COLUMNS), ...perCriterion, ...Object.keys(own)];
   const fields = place === "none" ? [] : SUBJECT_FIELDS;
+  const tags =
+    place === "first" ? metadataColumns([...first, ...second], [...header, ...fields]) : [];
   const arranged = (verdict: unknown[], subject: readonly unknown[]): unknown[] => {
     const moved = place === "first" ? BESIDE_SCORE : 0;
     return [...verdict.toSpliced(1, 0, ...subject.slice(0, moved)), ...subject.slice(moved)];
   };
-  const cellsOf = ({ evaluation, subject }: Exported): unknown[] =>
-    arranged(
+  const cellsOf = ({ evaluation, subject }: Exported): unknown[] => [
+    ...arranged(
       [...rowOf(evaluation, keys), ...Object.values(own).map((read) => read(evaluation))],
       fields.map((field) => cellOf(field, subject?.[field])),
-    );
+    ),
+    ...tags.map(({ key }) => cellOf("metadata", ownAt(evaluation.metadata, [key]))),
+  ];
   async function* lines(page: Evaluation[]): AsyncGenerator<string> {
     for await (const part of partsOf(page)) yield csvLines(part.map(cellsOf));
   }
-  yield BYTE_ORDER_MARK + csvLines([arranged(header, fields)]);
-  if (first.length > 0) yield* lines(first);
+  yield BYTE_ORDER_MARK +
+    csvLines([[...arranged(header, fields), ...tags.map((tag) => tag.header)]]);
+  for (const page of [first, second]) if (page.length > 0) yield* lines(page);
   for await (const page of pages) yield* lines(page);
 }

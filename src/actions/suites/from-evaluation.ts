@@ -1,4 +1,5 @@
 import type { Evaluation } from "../../api/evaluations.ts";
+import { isMissedFailure, MISSED_FAILURE } from "../../api/missed-failure.ts";
 import {
   type AddedTest,
   type CaseDefinition,
@@ -21,7 +22,7 @@ import { allSuites, findTest, type StoredTest, testSummary } from "../../store/s
 import { inputDigestOf, subjectFrom } from "../../subject/case.ts";
 import { digestOf } from "../../subject/content.ts";
 import { shapeInline } from "../../subject/shape.ts";
-import { getEvaluation, getJudgedSubject } from "../evaluations/evaluations.ts";
+import { getEvaluation, getJudgedSubject, listEvaluations } from "../evaluations/evaluations.ts";
 import { ownCriteriaOf } from "../runs/criteria.ts";
 import { getTest, requireStorable } from "./suites.ts";
 
@@ -54,7 +55,17 @@ export async function addTestFromEvaluation(
   }
   requireSameTest(stored, copy, request);
   const added = !earlier && stored.updatedAt === copy.row.updatedAt;
-  return { ...(await getTest(ctx, name)), added, suiteAdded: added && isNewSuite };
+  const warning = await warningAbout(ctx, await getEvaluation(ctx, evaluationId));
+  return { ...(await getTest(ctx, name)), added, suiteAdded: added && isNewSuite, warning };
+}
+
+/** Why a test made from this evaluation would prove nothing yet, if that is so. */
+export async function warningAbout(
+  ctx: Context,
+  evaluation: Evaluation,
+): Promise<string | undefined> {
+  const isMissed = await isMissedFailure(evaluation, (query) => listEvaluations(ctx, query));
+  return isMissed ? MISSED_FAILURE : undefined;
 }
 
 /** The test that was made from this evaluation under the usual name, if it is still stored. */

@@ -6,6 +6,7 @@ import {
   type CalibrationReport,
   doubtAbout,
   type Measure,
+  WHY_SHARES_DIFFER,
 } from "../../stats/calibration-report.ts";
 import type { Estimate } from "../../stats/estimate.ts";
 import { aboutUnreached } from "../../stats/summary.ts";
@@ -58,7 +59,9 @@ const METHODS: Record<Adjustment["method"], string> = {
 export function describeCalibration(report: CalibrationReport): string {
   const caveats = report.statements.map(({ message }) => wrap(`Note: ${message}`)).join("\n");
   if (report.n === 0) return caveats;
-  const { tp, fp, fn, tn } = report.confusion;
+  const { confusion, confusionShares: shares } = report;
+  const cell = (name: keyof typeof confusion): string | number =>
+    shares ? `${confusion[name]} (${percent(shares[name])})` : confusion[name];
   return sections(
     headline(report),
     caveats,
@@ -74,10 +77,11 @@ export function describeCalibration(report: CalibrationReport): string {
     table(
       ["", "Judge passes", "Judge fails"],
       [
-        ["People pass", tp, fn],
-        ["People fail", fp, tn],
+        ["People pass", cell("tp"), cell("fn")],
+        ["People fail", cell("fp"), cell("tn")],
       ],
     ),
+    shares && wrap(WHY_SHARES_DIFFER),
     describeAdjustment(report.adjustment),
     report.estimate && describeEstimate(report.estimate),
     describeDisagreements(report.disagreements),

@@ -1,3 +1,4 @@
+import { isMissedFailure, MISSED_FAILURE } from "../../api/missed-failure.ts";
 import { type AddedTest, isSuiteFile, originOfCase } from "../../api/tests.ts";
 import { parseOrRefuse } from "../../core/shapes.ts";
 import { defined } from "../../core/values.ts";
@@ -42,12 +43,14 @@ async function addToStored(cli: Cli, suite: string | undefined, options: Options
   cli.print(test, () =>
     test.added ? `Added ${test.name}${place}.` : `${test.name} was added already.`,
   );
+  if (test.warning) cli.note(test.warning);
 }
 
 async function addToFile(cli: Cli, path: string, options: Options): Promise<void> {
   const { fromEvaluation: id, critical, reference } = options;
   const client = await cli.connect();
-  const { rubric } = await client.evaluations.get(id);
+  const evaluation = await client.evaluations.get(id);
+  const { rubric } = evaluation;
   const content = await getContent(client, id);
   const subject = { ...subjectFrom(content), ...defined({ reference }) };
   parseOrRefuse(Subject, subject, "The case");
@@ -74,6 +77,10 @@ async function addToFile(cli: Cli, path: string, options: Options): Promise<void
     rubric: (definition.rubric ?? definition.agent) ? undefined : rubric.key,
     output: suite.target ? undefined : given.output,
   });
+  const isMissed = await isMissedFailure(evaluation, (query) =>
+    cli.request("GET", "/v1/evaluations", { query }),
+  );
   await addCase(path, added);
   cli.print(added, () => `Added ${added.name} to ${path}.`);
+  if (isMissed) cli.note(MISSED_FAILURE);
 }

@@ -103,7 +103,8 @@ function caseOf(row: Row<Name>, own: CriteriaReader, subject: Subject): FileCase
   const json = (name: Name): unknown => {
     const value = filled(name);
     const parsed = typeof value === "string" ? structureIn(value) : value;
-    if (value !== undefined && parsed === undefined) throw usageError(`"${name}" must hold JSON.`);
+    if (value !== undefined && parsed === undefined)
+      throw usageError(`"${row.headerOf(name) ?? name}" must hold JSON.`);
     return parsed;
   };
   const criteria = own.read(row);

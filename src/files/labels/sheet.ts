@@ -230,6 +230,8 @@ function shownIn(subject: Subject): Subject | undefined {
 export interface SheetLabel {
   line: number;
   label: ImportedLabel;
+  /** What the sheet shows of the subject, which the label drops if its id names the same. */
+  shown?: Subject;
 }
 
 const subjectKey = ({ subjectId, subject }: Entry): string => subjectId ?? canonicalJson(subject);
@@ -265,7 +267,7 @@ export function gather(file: string, entries: Entry[], subjectType: string): She
     const { subject } = shown.get(subjectKey(entry)) ?? {};
     const answers = [...firsts.values()].map(({ answer }) => answer);
     const label = { subjectType, subjectId, subject, contextId, reviewer, answers, explanation };
-    return { line, label };
+    return { line, label, shown: subject };
   });
   if (problems.length === 0) return labels;
   throw inputError(`${file} contradicts itself.`, "Keep one of each such pair of rows.", problems);

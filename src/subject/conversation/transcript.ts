@@ -97,7 +97,7 @@ function refuse(message: string, hint: string): never {
   throw new AssayError(400, { code: "unclear_transcript", message, hint });
 }
 
-const RENAME = "Start each turn with “User:” or “Assistant:”, or paste the messages as JSON.";
+const RENAME = "Start each turn with “User:” or “Assistant:”, or give the messages as JSON.";
 
 function refuseLabel({ number, name }: Line): never {
   refuse(
@@ -141,6 +141,12 @@ export function looksLikeTranscript(text: string): boolean {
   return new Set(speaking.map(({ role }) => role)).size === 2 && !speaking.every(isAlsoWord);
 }
 
+/** Whether a text opens with the user's turn, as a conversation that awaits its reply may. */
+export function opensWithUser(text: string): boolean {
+  const first = { number: 1, text, ...labelIn(text.trimStart(), false) };
+  return first.role === "user" && !isAlsoWord(first);
+}
+
 /** The turns of a text that was given as a conversation. It refuses what it cannot place. */
 export function readTranscript(text: string): Said[] {
   const lines = linesOf(text);
@@ -150,11 +156,16 @@ export function readTranscript(text: string): Said[] {
     refuse(`The conversation does not say ${among}.`, RENAME);
   }
   const turns: { role: string; lines: string[] }[] = [];
-  for (const { number, text: whole, role, rest = "" } of lines) {
+  for (const { number, text: whole, name, role, rest = "" } of lines) {
     const turn = turns.at(-1);
     if (role) turns.push({ role, lines: [rest] });
     else if (turn) turn.lines.push(whole);
-    else if (whole.trim() !== "") {
+    else if (name) {
+      refuse(
+        `Line ${number} of the conversation starts with “${name}”, which is not known as a speaker.`,
+        `If it is one, rename it “User” or “Assistant” in each of its turns. If not, move the line to the context.`,
+      );
+    } else if (whole.trim() !== "") {
       refuse(
         `Line ${number} of the conversation comes before any speaker.`,
         `Delete it, or move it to the context. ${RENAME}`,

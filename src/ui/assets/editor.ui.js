@@ -30,6 +30,14 @@ document.addEventListener("change", ({ target }) => {
   redraw.click();
 });
 
+// Each test of a rule takes other values.
+document.addEventListener("change", ({ target }) => {
+  if (!target.name.endsWith(".rule.operator")) return;
+  const values = target.closest(".rule").querySelector("[data-hints]");
+  const hint = values.closest("label").querySelector("small");
+  hint.textContent = JSON.parse(values.dataset.hints)[target.value];
+});
+
 function selectLine(source, line) {
   const lines = source.value.split("\n");
   const start = lines.slice(0, line - 1).reduce((length, text) => length + text.length + 1, 0);

@@ -63,13 +63,16 @@ export const Select: FC<Labelled & { options: readonly Option[]; value?: string 
   );
 };
 
-export const Check: FC<Labelled & { value?: string; checked?: boolean }> = ({
-  label,
-  hint,
-  ...input
-}) => (
+interface CheckProps extends Labelled {
+  type?: "radio";
+  value?: string;
+  checked?: boolean;
+  required?: boolean;
+}
+
+export const Check: FC<CheckProps> = ({ type = "checkbox", label, hint, ...input }) => (
   <label class="check">
-    <input type="checkbox" {...input} />
+    <input type={type} {...input} />
     <span>
       {label} {hint && <small>{hint}</small>}
     </span>

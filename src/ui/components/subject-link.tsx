@@ -11,8 +11,10 @@ export type Named = Listed &
   Pick<Evaluation, "subjectId"> &
   Partial<Pick<Evaluation, "purpose" | "contextId">>;
 
-/** A digest, a UUID, a trace's id, or a run's id with a case's place. */
-const MACHINE_MADE = /^[0-9a-f-]{32,}(:\d+)?$/i;
+/** A digest, a UUID, a trace's id, a run's id with a case's place, or a case made from an evaluation. */
+export function isMachineMade(name: string): boolean {
+  return /^([0-9a-f-]{32,}(:\d+)?|from-[0-9a-f]{12})$/i.test(name);
+}
 
 /** A test's output has an id of Assay's making, and is better known by its case. */
 function idOf({ purpose, contextId, subjectId }: Named): string {
@@ -20,7 +22,7 @@ function idOf({ purpose, contextId, subjectId }: Named): string {
 }
 
 export function needsWords(row: Named): boolean {
-  return MACHINE_MADE.test(idOf(row));
+  return isMachineMade(idOf(row));
 }
 
 /** Reads only the subjects that need it. */

@@ -1,4 +1,5 @@
-import type { FC } from "hono/jsx";
+import type { Child, FC } from "hono/jsx";
+import { type Endings, endingsOf } from "../../actions/batch-endings.ts";
 import { cancelBatch, getBatch, listBatches, retryBatch } from "../../actions/batches.ts";
 import { unlessWithheld } from "../../actions/evaluations/blind.ts";
 import { listEvaluations } from "../../actions/evaluations/evaluations.ts";
@@ -9,11 +10,12 @@ import { PageQuery } from "../../api/common.ts";
 import { ExportQuery } from "../../api/evaluations.ts";
 import { may } from "../../core/caller.ts";
 import { download } from "../../http/replies.ts";
+import { NOT_JUDGED, NOT_PASSED } from "../../integrations/tallies.ts";
 import { Progress } from "../charts/plot.tsx";
-import { Stats, Time } from "../components/facts.tsx";
+import { type Stat, Stats, Time } from "../components/facts.tsx";
 import { ButtonLink, Post } from "../components/fields.tsx";
 import { Card, Heading } from "../components/layout.tsx";
-import { Badge, PausedNotice } from "../components/notices.tsx";
+import { Badge, Notice, PausedNotice } from "../components/notices.tsx";
 import { PointsCard } from "../components/points.tsx";
 import { wordsFor } from "../components/subject-link.tsx";
 import { Listing, Pager, RowLink, Table, timeColumn } from "../components/table.tsx";
@@ -29,18 +31,55 @@ const State: FC<{ batch: Batch }> = ({ batch: { status, paused } }) =>
     <Badge tone={status === "Running" ? "info" : "plain"}>{status}</Badge>
   );
 
-const BatchProgress: FC<{ batch: Batch }> = ({ batch }) => (
-  <Progress
-    total={batch.total}
-    parts={{
-      [batch.status === "Running" ? "info" : "spent"]: batch.submitted,
-      unjudged: batch.failed,
-    }}
-  />
-);
+type Counted = Batch & { endings?: Endings };
 
-const BatchTable: FC<{ rows: Batch[] }> = ({ rows }) => (
-  <Table<Batch>
+const BatchProgress: FC<{ batch: Counted }> = ({ batch }) => {
+  const { passed = 0, notPassed = 0, partlyJudged = 0 } = batch.endings ?? {};
+  const rest = Math.max(0, batch.submitted - passed - notPassed - partlyJudged);
+  const parts = {
+    good: passed,
+    bad: notPassed,
+    [batch.status === "Running" ? "info" : "spent"]: rest,
+    unjudged: batch.failed + partlyJudged,
+  };
+  return <Progress total={batch.total} parts={parts} />;
+};
+
+const RARER_ENDINGS = [
+  ["partlyJudged", "Partly unjudged"],
+  ["undecided", "Neither pass nor fail"],
+  ["withdrawn", "Withdrawn"],
+] as const;
+
+function endingStats({ id, submitted, failed }: Batch, endings?: Endings): Stat[] {
+  const link = (filter: Record<string, string>, text: string): Child => (
+    <a href={withQuery("/evaluations", { batch: id, ...filter })}>{text}</a>
+  );
+  const notJudged = {
+    name: "Could not judge",
+    value: count(failed),
+    note: failed > 0 && link(NOT_JUDGED, "See why"),
+  };
+  if (!endings) {
+    const note = link(NOT_PASSED, "See what did not pass");
+    return [{ name: "Judged", value: count(submitted), note }, notJudged];
+  }
+  return [
+    { name: "Passed", value: count(endings.passed) },
+    {
+      name: "Did not pass",
+      value: count(endings.notPassed),
+      note: endings.notPassed > 0 && link(NOT_PASSED, "See which"),
+    },
+    notJudged,
+    ...RARER_ENDINGS.flatMap(([ending, name]) =>
+      endings[ending] > 0 ? { name, value: count(endings[ending]) } : [],
+    ),
+  ];
+}
+
+const BatchTable: FC<{ rows: Counted[] }> = ({ rows }) => (
+  <Table<Counted>
     label="Batches"
     rows={rows}
     columns={[
@@ -51,11 +90,13 @@ const BatchTable: FC<{ rows: Batch[] }> = ({ rows }) => (
       { head: "Status", cell: (batch) => <State batch={batch} /> },
       { head: "Progress", class: "wide fill", cell: (batch) => <BatchProgress batch={batch} /> },
       {
-        head: "Submitted",
-        class: "number",
+        head: "Judged",
+        class: "wide number",
         cell: ({ submitted, total }) => `${count(submitted)} of ${count(total)}`,
       },
-      { head: "Failed", class: "wide number", cell: ({ failed }) => count(failed) },
+      { head: "Passed", class: "number", cell: ({ endings }) => count(endings?.passed) },
+      { head: "Did not pass", class: "number", cell: ({ endings }) => count(endings?.notPassed) },
+      { head: "Could not judge", class: "wide number", cell: ({ failed }) => count(failed) },
       timeColumn("Started", ({ createdAt }) => createdAt),
     ]}
   />
@@ -80,13 +121,17 @@ export const batchPages = [
   ...uploadPages,
   page.get("/batches", ["read", "evaluate"], async ({ ctx, url, http }) => {
     const listed = await listBatches(ctx, queryOf(http, PageQuery));
+    const endings = await endingsOf(ctx, listed.items);
+    const items = listed.items.map(
+      (batch): Counted => ({ ...batch, endings: endings.get(batch.id) }),
+    );
     const isLive = listed.items.some(({ status }) => status === "Running");
     const body = (
       <div class="stack" data-refresh={isLive ? "" : undefined}>
         <Heading title="Batches">
           {may(ctx.caller, "evaluate") && <ButtonLink to={JUDGE_FILE}>Judge a file</ButtonLink>}
         </Heading>
-        <Listing url={url} page={listed} table={BatchTable} none="No batches yet">
+        <Listing url={url} page={{ ...listed, items }} table={BatchTable} none="No batches yet">
           A batch judges every row of a file. Start one with Judge a file, or with{" "}
           <code>assay batch FILE --rubric KEY</code>.
         </Listing>
@@ -109,14 +154,9 @@ export const batchPages = [
         {pinName(batch.rubric)} · {batch.evaluator.name} · <Time at={batch.createdAt} />
       </>
     );
-    const failures = withQuery("/evaluations", { batch: id, status: "Failed" });
+    const endings = (await endingsOf(ctx, [batch])).get(id);
     const stats = [
-      { name: "Submitted", value: count(submitted) },
-      {
-        name: "Failed",
-        value: count(failed),
-        note: failed > 0 && <a href={failures}>See why</a>,
-      },
+      ...endingStats(batch, endings),
       {
         name: status === "Cancelled" ? "Not run" : "Waiting",
         value: count(total - submitted - failed),
@@ -131,8 +171,13 @@ export const batchPages = [
           {may(ctx.caller, "evaluate") && <BatchActions batch={batch} />}
         </Heading>
         <PausedNotice paused={batch.paused} />
+        {batch.purpose === "Experiment" && (
+          <Notice tone="plain" title="This is a trial.">
+            It counts in no statistics or calibration, and reaches no sink or alert.
+          </Notice>
+        )}
         <Card title="Progress" aside={<State batch={batch} />}>
-          <BatchProgress batch={batch} />
+          <BatchProgress batch={{ ...batch, endings }} />
           <Stats stats={stats} />
         </Card>
         <PointsCard points={points} />

@@ -11,6 +11,7 @@ import type { Context } from "../../engine/context.ts";
 import { Stats } from "../components/facts.tsx";
 import {
   automatedEvaluators,
+  Check,
   Input,
   RubricField,
   rubricChoices,
@@ -118,6 +119,38 @@ async function previewOf(
 
 const NO_RUBRIC = inputError("No rubric is chosen.", "Choose one above, to see the cost.").details;
 
+const PURPOSES = [
+  {
+    value: "Evaluation",
+    label: "Real outputs of my product",
+    hint: "They count in the rubric's statistics, go to your sinks, such as Slack, and can fire an alert. Calibration needs this: it compares only these verdicts with people's labels.",
+  },
+  {
+    value: "Experiment",
+    label: "A trial",
+    hint: "They are judged and kept, but count in no statistics or calibration, and reach no sink or alert.",
+  },
+] as const;
+
+/** Neither is chosen for the person: one may page a team, and the other leaves calibration empty. */
+const PurposeChoice: FC = () => (
+  <fieldset class="stack tight" data-no-preview>
+    <legend>What are these rows?</legend>
+    {PURPOSES.map((purpose) => (
+      <Check type="radio" name="purpose" required {...purpose} />
+    ))}
+  </fieldset>
+);
+
+function purposeIn(form: Form): BatchRequest["purpose"] {
+  const chosen = PURPOSES.find(({ value }) => value === form.text("purpose"));
+  if (chosen) return chosen.value;
+  throw inputError(
+    "Nothing was judged yet.",
+    "Under “What are these rows?”, say whether they are real outputs or a trial.",
+  );
+}
+
 /** One visit that confirms one preview gets one batch, however often it asks, until that is cancelled. */
 async function startOnce(ctx: Context, request: BatchRequest, asked: string[]): Promise<Batch> {
   const requestHash = await hashOf(asked);
@@ -130,15 +163,18 @@ export const uploadPages = [
   page.get(JUDGE_FILE, ["evaluate"], async ({ ctx, url }) => {
     const rubrics = (await rubricChoices(ctx)).filter(({ status }) => status === "Published");
     const fields = (
-      <div class="fields">
-        <RubricField rubrics={rubrics} value={url.searchParams.get("rubric")} none="Choose one" />
-        <Select
-          label="Evaluator"
-          name="evaluator"
-          options={[["", "The rubric's own"], ...automatedEvaluators()]}
-        />
-        <Input label="Model" hint="optional" name="model" />
-      </div>
+      <>
+        <div class="fields">
+          <RubricField rubrics={rubrics} value={url.searchParams.get("rubric")} none="Choose one" />
+          <Select
+            label="Evaluator"
+            name="evaluator"
+            options={[["", "The rubric's own"], ...automatedEvaluators()]}
+          />
+          <Input label="Model" hint="optional" name="model" />
+        </div>
+        <PurposeChoice />
+      </>
     );
     const body = (
       <div class="medium stack">
@@ -159,7 +195,9 @@ export const uploadPages = [
     const prepared = await prepare(ctx, form);
     const { ready } = prepared;
     if (!ready || !wasShown(form, ready.seal)) return previewOf(ctx, prepared, true);
-    const { id } = await startOnce(ctx, ready.request, [form.text("visit"), ready.seal]);
+    const request = { ...ready.request, purpose: purposeIn(form) };
+    const asked = [form.text("visit"), ready.seal, form.text("purpose")];
+    const { id } = await startOnce(ctx, request, asked);
     return goTo(http, at`/batches/${id}`);
   }),
 ];

@@ -56,8 +56,14 @@ export function describeAlerts(browser) {
       await page.reload();
       await see("The alert is firing:");
       expect(await page.content()).not.toContain("hidden-token");
-      await page.goto(linksOf(alert())["See what did not pass"]);
-      expect(await page.locator("td a").allInnerTexts()).toEqual(["rude-2", "rude-1"]);
+      const onPage = await page
+        .getByRole("link", { name: "See what did not pass" })
+        .getAttribute("href");
+      for (const address of [onPage, linksOf(alert())["See what did not pass"]]) {
+        await page.goto(address);
+        expect(await page.locator("td a").allInnerTexts()).toEqual(["rude-2", "rude-1"]);
+        expect(await page.locator(".chip").innerText()).toMatch(/^From .*\d:\d\d(?!:\d\d\.)/);
+      }
     });
 
     it("edit a sink in fields, and change only what was touched", async () => {

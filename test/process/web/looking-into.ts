@@ -104,6 +104,7 @@ export function describeLookingInto(browser) {
       await expectFit();
       await click("Judge the recorded outputs");
       await page.getByRole("cell", { name: "Failed", exact: true }).nth(1).waitFor();
+      await page.getByLabel("Cases table").getByText("When are you open?").waitFor();
 
       await follow("Suites");
       await expectFit();
@@ -214,6 +215,11 @@ export function describeLookingInto(browser) {
         "Tone Judge (lenient) Good A scripted rationale. Ann Good",
       ]);
       await expectFit();
+      await see("The judge misses this failure.");
+      await click("Add to the suite");
+      await see("It will pass until the judge catches this failure.");
+      await page.reload();
+      await see("until this case fails on its recorded output");
 
       const blind = await tabOfNewKey("bob", ["read", "review"]);
       await api("POST", "/v1/tasks", { rubric: "disputed", subject, assignee: "bob" });
@@ -233,7 +239,7 @@ export function describeLookingInto(browser) {
         await page.goto("/editor");
         await field("name").fill("Ruled");
         await click("Answer by a rule");
-        await see("contains takes exactly one value");
+        await see(": Values This is empty.");
         await page.locator('[name="criteria[0].rule.values"]:focus').fill("sorry");
         await field("criteria[0].rule.levelWhenFalse").selectOption("Partial");
         await field("scales.quality.levels[1].label").fill("Half");
@@ -253,6 +259,39 @@ export function describeLookingInto(browser) {
         await see("Answer by a rule");
         await save();
         expect((await draft("ruled")).criteria[0]).not.toHaveProperty("rule");
+      });
+
+      it("bans phrases in any letter case, and shows them again as they were typed", async () => {
+        const [test, values] = ["operator", "values"].map((name) =>
+          field(`criteria[0].rule.${name}`),
+        );
+        await page.goto("/editor");
+        await field("name").fill("Banning");
+        await click("Answer by a rule");
+        await see("One text, in exactly this letter case.");
+        await values.fill("stop asking\n$5 (net)");
+        await see("For several phrases, choose the test “contains none of these phrases”");
+        await test.selectOption("contains none of these phrases");
+        await see("One phrase a line.");
+        for (const [output, score] of [
+          ["STOP Asking!", "0.00"],
+          ["It is 5 net.", "1.00"],
+        ]) {
+          await field("output").fill(output);
+          await click("Try the draft");
+          await page.locator("#trial .figure", { hasText: score }).waitFor();
+        }
+        await save();
+        const { rule } = (await draft("banning")).criteria[0];
+        expect(rule).toMatchObject({ operator: "matches", levelWhenFalse: "Meets" });
+        await page.reload();
+        expect([await test.inputValue(), await values.inputValue()]).toEqual([
+          "noPhrase",
+          "stop asking\n$5 (net)",
+        ]);
+        await expectFit();
+        await save();
+        expect((await draft("banning")).criteria[0].rule).toEqual(rule);
       });
 
       it("leads from a warning to the policy, and keeps all that was not touched", async () => {
@@ -275,7 +314,7 @@ export function describeLookingInto(browser) {
         await page.goto("/editor?rubric=warned");
         await see("Set “If not applicable” to “Not allowed”");
         await expectFit();
-        await page.locator("#check button", { hasText: "notApplicablePolicy" }).click();
+        await page.locator("#check button", { hasText: "If not applicable" }).click();
         await page.locator("select:focus").selectOption("Not allowed");
         await field("criteria[2].rule.values").press("Control+End");
         await page.keyboard.type("\nadded");

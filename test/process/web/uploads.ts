@@ -32,6 +32,8 @@ export function describeUploads(browser) {
       await page.keyboard.press("Enter");
       await page.getByRole("link", { name: "Judge a file" }).click();
       await page.waitForURL("/batches/new");
+      expect(await page.locator('[name="purpose"]:checked').count()).toBe(0);
+      await page.getByLabel("Real outputs of my product").check();
     });
     afterEach(async () => {
       expect(page.faults).toEqual([]);
@@ -107,6 +109,53 @@ export function describeUploads(browser) {
       await see("From 2 labelled subjects");
     });
 
+    it("asks whether the rows are real, and keeps a trial out of the history", async () => {
+      await page.goto("/batches/new");
+      const before = await batches();
+      await field("rubric").selectOption("polite");
+      await choose("chats.csv", 'id,conversation\ntried,"User: Hi\nAssistant: Stop asking"');
+      await button("Judge 1 row").click();
+      await page.locator('[name="purpose"]:focus').waitFor();
+      expect(await batches()).toBe(before);
+      await page.getByLabel("A trial").check();
+      await button("Judge 1 row").click();
+      await see("This is a trial.");
+      await page.getByRole("link", { name: "See which" }).waitFor();
+      await expectAccessible();
+      await page.getByRole("link", { name: "See which" }).click();
+      await page.waitForURL(/evaluations/);
+      await see("tried");
+      await page.goto("/evaluations");
+      expect(await page.getByText("tried").count()).toBe(0);
+      await page.goto("/batches");
+      await expectAccessible();
+    });
+
+    it("says why a calibration's table and figures differ, where an output came twice", async () => {
+      await server.api("POST", "/v1/rubrics", ruleRubric({ key: "twice" }));
+      await server.api("POST", "/v1/rubrics/twice/publish", {});
+      await page.reload();
+      await page.getByLabel("Real outputs of my product").check();
+      await field("rubric").selectOption("twice");
+      await choose("a.csv", "output\nNo\nNo\nA please\nB please\nC please\nD please");
+      await button("Judge 6 rows").click();
+      await page.getByText("Done", { exact: true }).waitFor();
+      await page.goto("/rubrics/twice/labels");
+      await field("reviewer").fill("Ann");
+      await choose(
+        "l.csv",
+        "output,polite\nNo,Poor\nA please,Poor\nB please,Poor\nC please,Good\nD please,Good",
+      );
+      await button("Import 5 labels").click();
+      await see("an output that came twice counts twice");
+      const words = (await page.locator("main").innerText()).replace(/\s+/g, " ");
+      expect(words).toMatch(/Agreement on pass or fail 67% .* Failures caught 50%/i);
+      expect(words).toContain("2 Missed failure 33% of traffic 2 Both pass 33% of traffic");
+      expect(words).toContain("1 Both fail 33% of traffic");
+      expect(words).not.toMatch(/\d random label|subjects drawn\./);
+      await expectAccessible();
+    });
+
     it("asks which sheet is meant", async () => {
       await field("rubric").selectOption("polite");
       await choose(
@@ -128,6 +177,7 @@ export function describeUploads(browser) {
       await see("Assay could not be reached");
       expect(await batches()).toBe(before + 1);
       await page.reload();
+      await page.getByLabel("Real outputs of my product").check();
       await mapOutputs();
       await button("Judge 2 rows").dblclick();
       await landed();

@@ -242,3 +242,30 @@ it.each(["Accuracy,,50%", "Total,2 questions,1 correct"])("names the footer %s",
 it("refuses a conversation in which nobody has replied", async () => {
   expect(await refusal(jsonl(lines({ messages: [user("Q")] })))).toContain("no reply");
 });
+
+describe("a transcript in a cell", () => {
+  const sheet = (row) => csv(Papa.unparse([row]));
+
+  it.each([
+    [{ conversation: "User: Hi\nAssistant: Stop" }, { messages: [user("Hi"), assistant("Stop")] }],
+    [
+      { messages: "[10:02] Customer: Hi\n[10:03] Agent: Yes" },
+      { messages: [user("Hi"), assistant("Yes")] },
+    ],
+    [
+      { conversation: "User: Hi", output: "Ho" },
+      { messages: [user("Hi")], output: "Ho" },
+    ],
+    [{ conversation: "Question: refunds", output: "Ho" }, { output: "Ho" }],
+  ])("is read as when it is pasted: %j", async (row, subject) => {
+    expect((await sheet(row)).subjects).toEqual([subject]);
+  });
+
+  it.each([
+    ["Kunde: Hallo\nAgent: Ja", /In "Conversation": Line 1 .*“Kunde”.* rename it “User”/],
+    ["Just words", /In "Conversation": .* who speaks.* a column named output/],
+    ['[{"role": "user"', /"Conversation" is not valid JSON/],
+  ])("is refused under the file's own header: %j", async (Conversation, cause) => {
+    expect(await refusal(sheet({ Conversation }))).toMatch(cause);
+  });
+});

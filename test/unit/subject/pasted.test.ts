@@ -52,6 +52,7 @@ describe("a pasted conversation", () => {
   it.each([
     ["Ann: Hi\nBob: Hello", "which of Ann, Bob"],
     ["Just some words", "who speaks"],
+    ["Kunde: Hallo\nAgent: Guten Tag", "“Kunde”, which is not known as a speaker"],
     ["Ticket 7\nUser: Hi\nAssistant: Hello", "Line 1"],
     ["User: It broke.\nModel: XPS 13\nAssistant: Sorry.", "Line 2"],
     ["User: Hi\nAssistant: You run\nSystem: Linux", "Line 3"],

@@ -1,11 +1,13 @@
 import type { FC } from "hono/jsx";
 import { storedCalibration } from "../../../actions/calibration/stored.ts";
 import { listEvaluations } from "../../../actions/evaluations/evaluations.ts";
+import type { Basis } from "../../../api/calibration.ts";
 import type { Context } from "../../../engine/context.ts";
 import {
   type CalibrationReport,
   doubtAbout,
   type Measure,
+  WHY_SHARES_DIFFER,
 } from "../../../stats/calibration-report.ts";
 import type { Estimate } from "../../../stats/estimate.ts";
 import { aboutUnreached } from "../../../stats/summary.ts";
@@ -56,14 +58,22 @@ export function measureStats(report: Pick<CalibrationReport, Measure | "interval
   ];
 }
 
-const Cell: FC<{ n: number; tone: string; name: string }> = ({ n, tone, name }) => (
+const Cell: FC<{ n: number; share?: number; tone: string; name: string }> = ({
+  n,
+  share,
+  tone,
+  name,
+}) => (
   <td class={n > 0 ? tone : "plain"}>
     <span class="figure">{count(n)}</span>
     <p class="note">{name}</p>
+    {share !== undefined && <p class="note">{percent(share)} of traffic</p>}
   </td>
 );
 
-export const ConfusionCard: FC<Props> = ({ report: { confusion, threshold, cutoff } }) => (
+export const ConfusionCard: FC<Props> = ({
+  report: { confusion, confusionShares: shares, threshold, cutoff },
+}) => (
   <Card
     title="Pass or fail"
     aside={`At ${decimal(threshold)}${cutoff === threshold ? "" : `, and the judge at ${decimal(cutoff)}`}`}
@@ -76,15 +86,16 @@ export const ConfusionCard: FC<Props> = ({ report: { confusion, threshold, cutof
       </tr>
       <tr>
         <th scope="row">Judge passes</th>
-        <Cell n={confusion.fp} tone="bad" name="Missed failure" />
-        <Cell n={confusion.tp} tone="info" name="Both pass" />
+        <Cell n={confusion.fp} share={shares?.fp} tone="bad" name="Missed failure" />
+        <Cell n={confusion.tp} share={shares?.tp} tone="info" name="Both pass" />
       </tr>
       <tr>
         <th scope="row">Judge fails</th>
-        <Cell n={confusion.tn} tone="info" name="Both fail" />
-        <Cell n={confusion.fn} tone="bad" name="False alarm" />
+        <Cell n={confusion.tn} share={shares?.tn} tone="info" name="Both fail" />
+        <Cell n={confusion.fn} share={shares?.fn} tone="bad" name="False alarm" />
       </tr>
     </table>
+    {shares && <p class="note">{WHY_SHARES_DIFFER}</p>}
   </Card>
 );
 
@@ -107,7 +118,16 @@ function corrected(name: string, figure: Estimate["passRate"], format: Format): 
   return { name, value: format(figure.mean), note };
 }
 
-export const EstimateCard: FC<Props> = ({ report: { estimate } }) => (
+/** The estimate counts an output each time that it came, so it may have more labels than subjects. */
+function restsOn({ labelled, unlabelled, passRate }: Estimate, basis?: Basis): string {
+  const picked = basis === "all" ? "" : " drawn at random";
+  const others = unlabelled > 0 ? `, and the judge's scores on ${plural(unlabelled, "other")}` : "";
+  return `From people's labels on ${plural(labelled, "output")}${picked}, counting repeats${others}. About ${count(passRate.moreLabelsToHalve)} more, drawn at random, would halve the pass rate's interval.`;
+}
+
+export const EstimateCard: FC<{ report: CalibrationReport & { basis?: Basis } }> = ({
+  report: { estimate, basis },
+}) => (
   <Card title="What people would say of all traffic">
     {estimate ? (
       <>
@@ -117,11 +137,7 @@ export const EstimateCard: FC<Props> = ({ report: { estimate } }) => (
             corrected("Corrected mean score", estimate, decimal),
           ]}
         />
-        <p class="muted">
-          {plural(estimate.labelled, "random label")} correct the judge's scores on{" "}
-          {plural(estimate.unlabelled, "other subject")}. About{" "}
-          {count(estimate.passRate.moreLabelsToHalve)} more would halve the pass rate's interval.
-        </p>
+        <p class="muted">{restsOn(estimate, basis)}</p>
         {estimate.missingShare > 0 && <p class="muted">{aboutUnreached(estimate)}</p>}
       </>
     ) : (

@@ -12,6 +12,7 @@ import { Stats } from "../../components/facts.tsx";
 import { Check } from "../../components/fields.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Notice } from "../../components/notices.tsx";
+import { isMachineMade } from "../../components/subject-link.tsx";
 import { Table } from "../../components/table.tsx";
 import { asText, clip, count, plural, subjectName } from "../../format.ts";
 import { Confirm } from "../../uploads/confirm.tsx";
@@ -61,9 +62,10 @@ const People: FC<{ headers: string[]; people: string[] }> = ({ headers, people }
   </details>
 );
 
-function subjectIn({ label: { subjectId, subject } }: SheetLabel): string {
-  if (subjectId !== undefined) return subjectName(subjectId);
-  return clip(asText(viewOf(contentOf(subject ?? {})).output ?? subject, 0));
+function subjectIn({ label: { subjectId }, shown }: SheetLabel): string {
+  if (subjectId !== undefined && !(shown && isMachineMade(subjectId)))
+    return subjectName(subjectId);
+  return clip(asText(viewOf(contentOf(shown ?? {})).output ?? shown, 0));
 }
 
 const Samples: FC<{ labels: SheetLabel[]; version: RubricVersion }> = ({ labels, version }) => {

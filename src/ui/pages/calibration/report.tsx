@@ -192,6 +192,7 @@ const Report: FC<Props> = ({ ctx, whole, criterion, url, queue, improve, upload 
   );
   const notes = [
     `From ${plural(report.n, "labelled subject")}${BASES[report.basis]}, with 95% intervals.`,
+    report.confusionShares && "Each is weighed by the traffic that it stands for.",
     report.basis !== "chosen" && whole.population.description,
     people.n > 0 &&
       `Two people agree ${percent(people.value)} of the time (${range(people.interval, percent)}).`,
@@ -267,8 +268,8 @@ const reportPage = page.get(
     ) : (
       <Card>
         <Empty title="Nothing is known of this judge yet">
-          Calibration compares its verdicts with people's on the same subjects.{" "}
-          {leftOut(whole).join(" ")} {queue && <a href={queue}>Label some</a>}
+          Calibration compares its verdicts with people's on the same subjects. A trial's verdicts
+          do not count. {leftOut(whole).join(" ")} {queue && <a href={queue}>Label some</a>}
         </Empty>
         <NextSteps improve={improve} upload={upload} />
       </Card>

@@ -9,8 +9,9 @@ import { diffRubrics } from "../../../rubric/diff.ts";
 import { checkRubric, parseRubric } from "../../../rubric/parse.ts";
 import { BUMP_MEANINGS } from "../../components/changes.tsx";
 import { Notice } from "../../components/notices.tsx";
-import { plural } from "../../format.ts";
+import { clip, plural, words } from "../../format.ts";
 import { bodyOf, type Draft } from "./draft.ts";
+import { aboutValues } from "./rule-tests.ts";
 
 const MOST_SHOWN = 30;
 
@@ -21,9 +22,34 @@ function firstLeafAt(draft: unknown, path: string): string {
   return index < 0 ? path : firstLeafAt(draft, `${path}.criteria[${index}]`);
 }
 
-/** In the form, advice about the policy uses the form's words and leads to its field. */
+const FIELD_NAMES = new Map([
+  ["notApplicablePolicy", "If not applicable"],
+  ["levelWhenTrue", "Rule's answer"],
+  ["levelWhenFalse", "Rule's answer"],
+  ["operator", "Test"],
+  ["each", "In a list"],
+  ["path", "Rule's field"],
+]);
+
+/** A place in a criterion as the form shows it, such as "Tone: Values". Any other keeps its path. */
+function placeInForm(path: string, draft: Draft): string {
+  const [, holder, rest = ""] = /^((?:\.?criteria\[\d+\])+)\.?(.*)$/s.exec(path) ?? [];
+  if (!holder) return path;
+  const steps = parsePath(holder);
+  const name = ownAt(draft.value, [...steps, "name"]);
+  const number = steps.flatMap((step) => (step === "criteria" ? [] : Number(step) + 1)).join(".");
+  const criterion =
+    typeof name === "string" && name.trim() ? clip(name, 40) : `Criterion ${number}`;
+  const field = /^(?:rule\.)?(\w+)/.exec(rest)?.[1];
+  return field ? `${criterion}: ${FIELD_NAMES.get(field) ?? words(field)}` : criterion;
+}
+
+/** In the form, advice about the policy or a rule's values uses the form's words and leads to its field. */
 function asInForm(problem: Problem, draft?: Draft): Problem {
-  if (!draft || draft.lineOf || !problem.message.includes("notApplicablePolicy")) return problem;
+  if (!draft || draft.lineOf) return problem;
+  if (problem.path.endsWith(".rule.values"))
+    return { ...problem, message: aboutValues(problem.message) };
+  if (!problem.message.includes("notApplicablePolicy")) return problem;
   const message = problem.message
     .replace("notApplicablePolicy", "“If not applicable”")
     .replace("NotAllowed", "“Not allowed”")
@@ -40,7 +66,7 @@ const List: FC<{ problems: Problem[]; draft?: Draft }> = ({ problems, draft }) =
       const line = draft?.lineOf?.(path);
       const place = draft ? (
         <button type="button" class="link" data-path={path} data-line={line}>
-          {line ? `Line ${line}` : path}
+          {line ? `Line ${line}` : placeInForm(path, draft)}
         </button>
       ) : (
         <code>{path}</code>

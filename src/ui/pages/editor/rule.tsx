@@ -1,28 +1,16 @@
 // A criterion's rule in the editor's form: its fields, and reading them back.
 import type { FC } from "hono/jsx";
 import { defined } from "../../../core/values.ts";
-import { textOfValues, valuesIn } from "../../../rubric/rule-values.ts";
 import type { Rule, Scale } from "../../../rubric/schema.ts";
 import { Check, Input, type Option, Select, TextArea } from "../../components/fields.tsx";
 import type { Form } from "../../page.tsx";
+import { asShown, asStored, type ShownRule, TESTS } from "./rule-tests.ts";
 
-const OPERATORS: Record<Rule["operator"], string> = {
-  contains: "contains",
-  matches: "matches the pattern",
-  equals: "equals",
-  notEquals: "does not equal",
-  in: "is one of",
-  notIn: "is none of",
-  exists: "is present",
-  isJson: "is JSON",
-  matchesSchema: "fits the JSON Schema",
-  lengthBetween: "has a length between",
-  gte: "is at least",
-  lte: "is at most",
-  between: "is between",
-  callsMatch: "has the tool calls",
-  noRepeatedCalls: "repeats no tool call",
-};
+const TEST_OPTIONS = Object.entries(TESTS).map(([test, [name]]): Option => [test, name]);
+/** For the script, which changes the hint with the test. */
+const HINTS = JSON.stringify(
+  Object.fromEntries(Object.entries(TESTS).map(([test, [, hint]]) => [test, hint])),
+);
 
 const EACH: Option[] = [
   ["", "Default"],
@@ -67,9 +55,13 @@ const OutcomeField: FC<{ label: string; name: string; value: Outcome; scale?: Sc
     <Input {...field} inputmode="decimal" value={String(value)} placeholder="No answer" />
   );
 
-const toolsText = ({ match }: Rule): string => match?.tools?.join(", ") ?? "";
+const toolsText = ({ match }: ShownRule): string => match?.tools?.join(", ") ?? "";
 
-export const RuleFields: FC<{ rule: Rule; scale?: Scale; path: string }> = ({
+export const RuleFields: FC<{ rule: Rule; scale?: Scale; path: string }> = ({ rule, ...rest }) => (
+  <ShownFields rule={asShown(rule, starterRule(rest.scale))} {...rest} />
+);
+
+const ShownFields: FC<{ rule: ShownRule; scale?: Scale; path: string }> = ({
   rule,
   scale,
   path,
@@ -78,18 +70,14 @@ export const RuleFields: FC<{ rule: Rule; scale?: Scale; path: string }> = ({
     <legend class="unseen">Rule</legend>
     <div class="fields">
       <Input label="Rule: the field" name={`${path}.path`} value={rule.path} class="mono" />
-      <Select
-        label="Test"
-        name={`${path}.operator`}
-        options={Object.entries(OPERATORS)}
-        value={rule.operator}
-      />
+      <Select label="Test" name={`${path}.operator`} options={TEST_OPTIONS} value={rule.test} />
     </div>
     <TextArea
       label="Values"
-      hint={'One a line: text, a number, JSON, or {path: reference} for another field. "5" is text'}
+      hint={TESTS[rule.test]?.[1] ?? ""}
+      data-hints={HINTS}
       name={`${path}.values`}
-      text={textOfValues(rule)}
+      text={rule.text}
       class="mono"
       spellcheck={false}
       rows={1}
@@ -146,7 +134,12 @@ interface Reading {
 }
 
 /** A field that was left as it was shown keeps the draft's own value, with its type. */
-export function readRule(form: Form, path: string, { rule, scale, relabel }: Reading): object {
+export function readRule(
+  form: Form,
+  path: string,
+  { rule: stored, scale, relabel }: Reading,
+): object {
+  const rule = asShown(stored, starterRule(scale));
   const typed = (name: string): string => form.text(`${path}.${name}`);
   const chosen = (name: string): string | undefined => form.optional(`${path}.${name}`);
   const outcome = (name: "levelWhenTrue" | "levelWhenFalse"): Outcome => {
@@ -155,9 +148,7 @@ export function readRule(form: Form, path: string, { rule, scale, relabel }: Rea
       ? relabel(typed(name) || undefined)
       : form.number(`${path}.${name}`);
   };
-  const operator = typed("operator");
-  const isAsShown = operator === rule.operator && typed("values") === textOfValues(rule);
-  const values = valuesIn(typed("values"), operator);
+  const [test, text] = [typed("operator"), typed("values")];
   const tools = typed("match.tools")
     .split(",")
     .map((name) => name.trim())
@@ -171,15 +162,18 @@ export function readRule(form: Form, path: string, { rule, scale, relabel }: Rea
           ? tools
           : undefined,
   });
-  return defined({
+  // What was typed is checked with the rest of the rubric.
+  const read = asStored({
     ...rule,
     path: typed("path") === rule.path ? rule.path : typed("path").trim(),
-    operator,
-    values: isAsShown ? rule.values : values.length > 0 ? values : undefined,
+    test,
+    text,
     each: chosen("each"),
     match: Object.keys(match).length > 0 ? match : undefined,
     levelWhenTrue: outcome("levelWhenTrue"),
     levelWhenFalse: outcome("levelWhenFalse"),
     notApplicableWhenMissing: form.has(`${path}.notApplicableWhenMissing`) || undefined,
-  });
+  } as ShownRule);
+  const isAsShown = test === rule.test && text === rule.text;
+  return defined({ ...read, values: isAsShown ? stored.values : read.values });
 }

@@ -1,6 +1,11 @@
 import type { Child, FC } from "hono/jsx";
-import { addTestFromEvaluation, testMadeFrom } from "../../../actions/suites/from-evaluation.ts";
+import {
+  addTestFromEvaluation,
+  testMadeFrom,
+  warningAbout,
+} from "../../../actions/suites/from-evaluation.ts";
 import { listSuites } from "../../../actions/suites/suites.ts";
+import type { Evaluation } from "../../../api/evaluations.ts";
 import { TestFromEvaluation, type TestSummary } from "../../../api/tests.ts";
 import { may } from "../../../core/caller.ts";
 import { AssayError } from "../../../core/errors.ts";
@@ -25,22 +30,32 @@ const Whereabouts: FC<{ test: TestSummary }> = ({ test: { name, suite } }) =>
   );
 
 /** The form that makes this evaluation a test, or where to find the test that it has become. */
-export async function testCardOf(ctx: Context, id: string): Promise<Child> {
+export async function testCardOf(ctx: Context, evaluation: Evaluation): Promise<Child> {
+  const { id, rubric } = evaluation;
   const test = await testMadeFrom(ctx, id);
+  const isAdmin = may(ctx.caller, "admin");
+  if (!test && !isAdmin) return undefined;
+  const warning = await warningAbout(ctx, evaluation);
+  const missed = warning && (
+    <Notice tone="warn" title="The judge misses this failure.">
+      {warning} {isAdmin && <a href={at`/rubrics/${rubric.key}/improve`}>Improve the judge</a>}
+    </Notice>
+  );
   if (test) {
     return (
       <Card title="Kept as a test">
         <p>
           <Whereabouts test={test} />
         </p>
+        {missed}
       </Card>
     );
   }
-  if (!may(ctx.caller, "admin")) return undefined;
   const { items } = await listSuites(ctx, { limit: LIMITS.pageSize });
   const options: Option[] = [...items.map(({ name }) => name), ["", "A new suite…"]];
   return (
     <Card title="Keep it as a test">
+      {missed}
       <form class="stack tight" method="post" action={at`/evaluations/${id}/test`}>
         <div class="fields suite-choice">
           {items.length > 0 && <Select label="Suite" name="suite" options={options} />}
@@ -71,7 +86,8 @@ export const addTestPage = page.post(
     const done = test.suiteAdded ? "Added to a new suite." : "Added.";
     const title = test.added ? done : "It was added already.";
     const body = (
-      <Notice tone={test.added ? "good" : "info"} title={title}>
+      <Notice tone={test.added && !test.warning ? "good" : "info"} title={title}>
+        {test.warning && "It will pass until the judge catches this failure. "}
         <Whereabouts test={test} />
       </Notice>
     );

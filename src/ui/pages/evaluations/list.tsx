@@ -14,6 +14,7 @@ import { may } from "../../../core/caller.ts";
 import { listEvaluators } from "../../../evaluators/registry.ts";
 import { download } from "../../../http/replies.ts";
 import { Outcome } from "../../../rubric/result.ts";
+import { Time } from "../../components/facts.tsx";
 import {
   ButtonLink,
   Input,
@@ -27,7 +28,7 @@ import { Empty } from "../../components/notices.tsx";
 import { wordsFor } from "../../components/subject-link.tsx";
 import { Pager } from "../../components/table.tsx";
 import { EvaluationTable, statusName } from "../../components/verdict.tsx";
-import { clip, words } from "../../format.ts";
+import { clip, day, words } from "../../format.ts";
 import { page, queryOf, withQuery } from "../../page.tsx";
 import { asShownAt, HiddenNote, showsAll } from "./traffic.tsx";
 
@@ -58,6 +59,23 @@ function tidied({ searchParams }: URL): string {
 const DayOrTime: FC<{ label: string; name: string; value?: string }> = (input) => (
   <Input {...input} hint="UTC" type={input.value?.includes("T") ? "text" : "date"} />
 );
+
+const ChipText: FC<{ name: string; value: string }> = ({ name, value }) => {
+  const time = new Date(value);
+  if ((name !== "from" && name !== "to") || Number.isNaN(time.getTime())) {
+    return <>{clip(`${name.replace(/^metadata\./, "")}: ${value}`)}</>;
+  }
+  const when = value.includes("T") ? (
+    <Time at={time.toISOString()} />
+  ) : (
+    `${day(value)} ${time.getUTCFullYear()}`
+  );
+  return (
+    <span>
+      {name === "from" ? "From" : "Before"} {when}
+    </span>
+  );
+};
 
 const Filters: FC<{ url: URL; rubrics: RubricSummary[] }> = ({ url, rubrics }) => {
   const given = Object.fromEntries(url.searchParams);
@@ -113,7 +131,7 @@ const Filters: FC<{ url: URL; rubrics: RubricSummary[] }> = ({ url, rubrics }) =
         <div class="row">
           {others.map(([name, value]) => (
             <a class="chip" href={withQuery(url, { [name]: null, cursor: null })} title="Remove">
-              {clip(`${name.replace(/^metadata\./, "")}: ${value}`)} ×
+              <ChipText name={name} value={value} /> ×
             </a>
           ))}
         </div>

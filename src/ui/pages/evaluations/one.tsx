@@ -141,7 +141,7 @@ export const evaluationPages = [
     ]);
     const [excerpts, testCard] = await Promise.all([
       wordsFor(ctx, [evaluation, ...others]),
-      content && status !== "Pending" && testCardOf(ctx, id),
+      content && status !== "Pending" && testCardOf(ctx, evaluation),
     ]);
     const title = titleOf(evaluation, excerpts);
     const rubricPage = withQuery(at`/rubrics/${pin.key}`, { version: pin.versionId });

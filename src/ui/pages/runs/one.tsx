@@ -1,4 +1,5 @@
 import type { Child, FC } from "hono/jsx";
+import { type Excerpts, excerptsOf } from "../../../actions/excerpts.ts";
 import { runPoints } from "../../../actions/points.ts";
 import {
   cancelRun,
@@ -18,6 +19,7 @@ import { type Option, Post, Select } from "../../components/fields.tsx";
 import { Card, Heading } from "../../components/layout.tsx";
 import { Badge, Notice, PausedNotice, Prose, type Tone } from "../../components/notices.tsx";
 import { PointsCard } from "../../components/points.tsx";
+import { isMachineMade } from "../../components/subject-link.tsx";
 import { Pager, RowLink, Table } from "../../components/table.tsx";
 import { pinName, Score } from "../../components/verdict.tsx";
 import {
@@ -36,10 +38,18 @@ import { at, goTo, page, refreshFor } from "../../page.tsx";
 import { RunProgress, StateBadge, TONES } from "./list.tsx";
 
 /** A case leads to its worst verdict, which is the one that someone will want to read. */
-const Name: FC<{ of: RunCase }> = ({ of: { name, verdicts } }) => {
+const Name: FC<{ of: RunCase; excerpts: Excerpts }> = ({ of: { name, verdicts }, excerpts }) => {
   const [worst] = verdicts.toSorted((a, b) => (a.score ?? -1) - (b.score ?? -1));
   if (!worst) return <span class="clip">{name}</span>;
-  return <RowLink to={at`/evaluations/${worst.evaluationId}`}>{name}</RowLink>;
+  const lines = isMachineMade(name) ? verdicts.slice(0, 1).flatMap(excerpts) : [];
+  return (
+    <>
+      <RowLink to={at`/evaluations/${worst.evaluationId}`}>{name}</RowLink>
+      {lines.map((line) => (
+        <span class="clip note">{line}</span>
+      ))}
+    </>
+  );
 };
 
 /** The case lacks verdicts only because the run was cancelled. */
@@ -49,12 +59,15 @@ function wasCutOff(run: Run, { status, verdicts }: RunCase): boolean {
   );
 }
 
-const Cases: FC<{ label: string; run: Run; cases: RunCase[]; comparison?: RunComparisonReply }> = ({
-  label,
-  run,
-  cases,
-  comparison,
-}) => {
+interface CasesProps {
+  label: string;
+  run: Run;
+  cases: RunCase[];
+  excerpts: Excerpts;
+  comparison?: RunComparisonReply;
+}
+
+const Cases: FC<CasesProps> = ({ excerpts, label, run, cases, comparison }) => {
   const moved = new Map(comparison?.moved.map((one) => [one.id, one]));
   const apart = new Set([comparison?.unpaired ?? [], comparison?.incomparable ?? []].flat());
   const changeIn = ({ name }: RunCase): number => moved.get(name)?.difference ?? 0;
@@ -65,7 +78,7 @@ const Cases: FC<{ label: string; run: Run; cases: RunCase[]; comparison?: RunCom
       label={label}
       rows={cases.toSorted((a, b) => changeIn(a) - changeIn(b))}
       columns={[
-        { head: "Case", class: "name", cell: (one) => <Name of={one} /> },
+        { head: "Case", class: "name", cell: (one) => <Name of={one} excerpts={excerpts} /> },
         {
           head: "Result",
           cell: (one) =>
@@ -225,6 +238,11 @@ export const runPages = [
       .filter(({ difference, flipped }) => difference < 0 || flipped === "broken")
       .map((one) => one.id);
     const fallen = await namedRunCases(ctx, id, fell.slice(0, LIMITS.pageSize));
+    const unnamed = [...fallen, ...cases.items].filter(({ name }) => isMachineMade(name));
+    const excerpts = await excerptsOf(
+      ctx,
+      unnamed.flatMap(({ verdicts }) => verdicts.slice(0, 1)),
+    );
     const hasPoints = run.result && cases.items.some(({ criteriaDigest }) => criteriaDigest);
     const points = hasPoints ? await runPoints(ctx, id) : undefined;
     const others = siblings.items.filter((other) => other.id !== id && other.result);
@@ -271,11 +289,23 @@ export const runPages = [
               fell.length > fallen.length && `The worst ${fallen.length} of ${count(fell.length)}`
             }
           >
-            <Cases label="Cases that fell" run={run} cases={fallen} comparison={comparison} />
+            <Cases
+              label="Cases that fell"
+              run={run}
+              cases={fallen}
+              excerpts={excerpts}
+              comparison={comparison}
+            />
           </Card>
         )}
         <Card title="Case by case">
-          <Cases label="Cases" run={run} cases={cases.items} comparison={comparison} />
+          <Cases
+            label="Cases"
+            run={run}
+            cases={cases.items}
+            excerpts={excerpts}
+            comparison={comparison}
+          />
         </Card>
         <Pager url={url} next={cases.nextCursor} />
       </div>

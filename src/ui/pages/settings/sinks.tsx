@@ -19,8 +19,10 @@ import {
   SinkKindName,
   SinkRequest,
 } from "../../../api/sinks.ts";
+import { HOUR_MS } from "../../../core/periods.ts";
 import { parseOrRefuse } from "../../../core/shapes.ts";
 import type { Context } from "../../../engine/context.ts";
+import { NOT_JUDGED, NOT_PASSED } from "../../../integrations/tallies.ts";
 import { Time } from "../../components/facts.tsx";
 import { Outlet, Post, rubricChoices } from "../../components/fields.tsx";
 import { Card, Heading, Tabs } from "../../components/layout.tsx";
@@ -86,13 +88,29 @@ async function choicesFor(ctx: Context): Promise<Choices> {
   };
 }
 
-const AlertNotice: FC<{ sink: Sink }> = ({ sink: { alert, firingSince } }) => {
+/** From the hour that fired the alert. The history filters by one rubric or by none. */
+function listBehind({ rubrics }: Sink, firingSince: string, filter: object): string {
+  const from = new Date(Date.parse(firingSince) - HOUR_MS).toISOString();
+  const [only = null] = rubrics?.length === 1 ? rubrics : [];
+  return withQuery("/evaluations", { ...filter, rubric: only, from });
+}
+
+const AlertNotice: FC<{ sink: Sink }> = ({ sink }) => {
+  const { alert, firingSince } = sink;
   if (!alert) return null;
   const counted = COUNTING_NAMES[alert.counting ?? "both"].toLowerCase();
   const rule = `more than ${plural(alert.moreThan, "evaluation")} in an hour ${counted}`;
   return firingSince ? (
     <Notice tone="bad" title="The alert is firing:">
       {rule}, at <Time at={firingSince} />.
+      <div class="row">
+        {alert.counting !== "couldNotJudge" && (
+          <a href={listBehind(sink, firingSince, NOT_PASSED)}>See what did not pass</a>
+        )}
+        {alert.counting !== "failures" && (
+          <a href={listBehind(sink, firingSince, NOT_JUDGED)}>See what could not be judged</a>
+        )}
+      </div>
     </Notice>
   ) : (
     <Notice tone="plain" title="The alert is clear.">
