@@ -11,7 +11,7 @@ const MOST_READ = 50;
 /** Whether half or more of those who labelled its subject fail it, and the newest verdict passes it. */
 export async function isMissedFailure(
   evaluation: Evaluation,
-  list: (query: HistoryQuery) => Promise<Page<Evaluation>>,
+  list: (query: Omit<HistoryQuery, "metadata">) => Promise<Page<Evaluation>>,
 ): Promise<boolean> {
   const { subjectDigest, rubric } = evaluation;
   if (!subjectDigest) return false;

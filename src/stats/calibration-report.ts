@@ -88,7 +88,7 @@ export type CalibrationReport = z.infer<typeof CalibrationReport>;
 
 /** Goes with the shares, wherever a table shows them beside its counts. */
 export const WHY_SHARES_DIFFER =
-  "The counts take each labelled subject once. The percentages, like agreement and failures caught, weigh it by the traffic that it stands for: an output that came twice counts twice, and a label counts for more where fewer were drawn.";
+  "The counts take each labelled subject once. The percentages, like agreement and failures caught, weigh it by the traffic that it stands for: an output given on two occasions counts twice, and a label counts for more where fewer were drawn.";
 
 /** Words shown in place of any assessment, the gravest first. */
 const DOUBTS: [Statement["code"], string][] = [

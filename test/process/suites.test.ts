@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { parse } from "yaml";
 import { Target } from "../../src/cli/suites/schema.ts";
 import { checkout, runCli, scratchFolder, spawnCli } from "../support/cli.ts";
-import { leaf, rubricOf } from "../support/rubrics.ts";
+import { leaf, rubricOf, ruleRubric } from "../support/rubrics.ts";
 import { verdict } from "../support/scripted-control.ts";
 import { startJudgingServer, startServer } from "../support/server.ts";
 
@@ -250,4 +250,19 @@ it("takes a file's answers as the right ones when a target gives the outputs", a
   );
   const { results } = await run("--target-command", "cat");
   expect(results.map(({ score }) => score)).toEqual([1, 0]);
+});
+
+it("says when an added case is a failure that the judge misses", async () => {
+  const rubric = "missed";
+  await server.api("POST", "/v1/rubrics", ruleRubric({ key: rubric }));
+  await server.api("POST", `/v1/rubrics/${rubric}/publish`, {});
+  const subject = { output: "Go away, please" };
+  const { body } = await server.api("POST", "/v1/evaluations", { rubric, subject });
+  const answers = [{ key: "polite", level: "Poor" }];
+  await server.api("POST", "/v1/reviews", { rubric, subject, reviewer: "Ann", answers });
+  const { assay } = project({}, { "s.yaml": "name: Missed\n" });
+  for (const suite of ["s.yaml", "missed"]) {
+    const { stderr } = await assay("test", "add", suite, "--from-evaluation", body.id);
+    expect(stderr.replace(/\s+/g, " ")).toContain("until this case fails on its recorded output");
+  }
 });

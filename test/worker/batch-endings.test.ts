@@ -24,7 +24,7 @@ describe("how a batch ended", () => {
       "Passed 1 Did not pass 3 See which Could not judge 1 See why",
     );
     expect(await wordsAt("/batches?limit=1")).toMatch(
-      /Judged Passed Did not pass Could not judge .* 4 of 5 1 3 1 /,
+      /Judged Passed Did not pass Could not judge .* 4 of 5 1 of 5 3 1 /,
     );
     const { items } = await ok("GET", `/v1/batches/${id}/results`);
     await ok("POST", `/v1/evaluations/${items[1].id}/withdraw`, {});

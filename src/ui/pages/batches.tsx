@@ -20,7 +20,7 @@ import { PointsCard } from "../components/points.tsx";
 import { wordsFor } from "../components/subject-link.tsx";
 import { Listing, Pager, RowLink, Table, timeColumn } from "../components/table.tsx";
 import { EvaluationTable, pinName } from "../components/verdict.tsx";
-import { count, money, plural } from "../format.ts";
+import { count, money, NONE, plural } from "../format.ts";
 import { at, goTo, page, queryOf, refreshFor, withQuery } from "../page.tsx";
 import { JUDGE_FILE, uploadPages } from "./judge-file.tsx";
 
@@ -94,7 +94,12 @@ const BatchTable: FC<{ rows: Counted[] }> = ({ rows }) => (
         class: "wide number",
         cell: ({ submitted, total }) => `${count(submitted)} of ${count(total)}`,
       },
-      { head: "Passed", class: "number", cell: ({ endings }) => count(endings?.passed) },
+      {
+        head: "Passed",
+        class: "number",
+        cell: ({ endings, total }) =>
+          endings ? `${count(endings.passed)} of ${count(total)}` : NONE,
+      },
       { head: "Did not pass", class: "number", cell: ({ endings }) => count(endings?.notPassed) },
       { head: "Could not judge", class: "wide number", cell: ({ failed }) => count(failed) },
       timeColumn("Started", ({ createdAt }) => createdAt),

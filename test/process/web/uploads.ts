@@ -137,17 +137,21 @@ export function describeUploads(browser) {
       await page.reload();
       await page.getByLabel("Real outputs of my product").check();
       await field("rubric").selectOption("twice");
-      await choose("a.csv", "output\nNo\nNo\nA please\nB please\nC please\nD please");
+      await choose(
+        "a.csv",
+        "Ticket,output\n1,No\n2,No\n3,A please\n4,B please\n5,C please\n6,D please",
+      );
       await button("Judge 6 rows").click();
       await page.getByText("Done", { exact: true }).waitFor();
       await page.goto("/rubrics/twice/labels");
       await field("reviewer").fill("Ann");
+      await field("reviewer").blur();
       await choose(
         "l.csv",
         "output,polite\nNo,Poor\nA please,Poor\nB please,Poor\nC please,Good\nD please,Good",
       );
       await button("Import 5 labels").click();
-      await see("an output that came twice counts twice");
+      await see("an output given on two occasions counts twice");
       const words = (await page.locator("main").innerText()).replace(/\s+/g, " ");
       expect(words).toMatch(/Agreement on pass or fail 67% .* Failures caught 50%/i);
       expect(words).toContain("2 Missed failure 33% of traffic 2 Both pass 33% of traffic");
