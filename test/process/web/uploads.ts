@@ -156,7 +156,12 @@ export function describeUploads(browser) {
       expect(words).toMatch(/Agreement on pass or fail 67% .* Failures caught 50%/i);
       expect(words).toContain("2 Missed failure 33% of traffic 2 Both pass 33% of traffic");
       expect(words).toContain("1 Both fail 33% of traffic");
-      expect(words).not.toMatch(/\d random label|subjects drawn\./);
+
+      // Nothing was drawn, so nothing is said to have been.
+      const later = { rubric: "twice", subject: { output: "Later please" } };
+      await server.api("POST", "/v1/evaluations", later);
+      await page.reload();
+      await see("From people's labels on 6 outputs, counting repeats");
       await expectAccessible();
     });
 

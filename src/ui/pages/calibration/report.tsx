@@ -192,7 +192,6 @@ const Report: FC<Props> = ({ ctx, whole, criterion, url, queue, improve, upload 
   );
   const notes = [
     `From ${plural(report.n, "labelled subject")}${BASES[report.basis]}, with 95% intervals.`,
-    report.confusionShares && "Each is weighed by the traffic that it stands for.",
     report.basis !== "chosen" && whole.population.description,
     people.n > 0 &&
       `Two people agree ${percent(people.value)} of the time (${range(people.interval, percent)}).`,
