@@ -267,8 +267,8 @@ const reportPage = page.get(
     ) : (
       <Card>
         <Empty title="Nothing is known of this judge yet">
-          Calibration compares its verdicts with people's on the same subjects.{" "}
-          {leftOut(whole).join(" ")} {queue && <a href={queue}>Label some</a>}
+          Calibration compares its verdicts with people's on the same subjects. A trial's verdicts
+          do not count. {leftOut(whole).join(" ")} {queue && <a href={queue}>Label some</a>}
         </Empty>
         <NextSteps improve={improve} upload={upload} />
       </Card>
