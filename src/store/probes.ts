@@ -3,7 +3,7 @@ import { bucket, db, readColumn } from "./connection.ts";
 import type { Store } from "./store.ts";
 
 /** The last file in migrations/, which this code needs to have been applied. A test keeps it so. */
-export const LATEST_MIGRATION = "0017_improvements.sql";
+export const LATEST_MIGRATION = "0018_alerts.sql";
 
 export function appliedMigrations(store: Store): Promise<string[]> {
   return readColumn(store, sql`SELECT name FROM d1_migrations ORDER BY name`);

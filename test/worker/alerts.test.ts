@@ -295,8 +295,9 @@ it("describes the fields that change a source or a sink, each nullable and with 
     const { properties, required } = components.schemas[$ref.split("/").at(-1)];
     expect([required, properties.name, field in properties]).toEqual([undefined, undefined, true]);
     for (const one of Object.values(properties)) {
-      expect(one.anyOf).toContainEqual({ type: "null" });
-      expect([one, ...one.anyOf].some((part) => "default" in part)).toBe(false);
+      const parts = [one, ...(one.anyOf ?? [])];
+      expect(parts.flatMap(({ type }) => type)).toContain("null");
+      expect(parts.some((part) => "default" in part)).toBe(false);
     }
   }
 });

@@ -100,7 +100,11 @@ const BatchTable: FC<{ rows: Counted[] }> = ({ rows }) => (
         cell: ({ endings, total }) =>
           endings ? `${count(endings.passed)} of ${count(total)}` : NONE,
       },
-      { head: "Did not pass", class: "number", cell: ({ endings }) => count(endings?.notPassed) },
+      {
+        head: "Did not pass",
+        class: "wide number",
+        cell: ({ endings }) => count(endings?.notPassed),
+      },
       { head: "Could not judge", class: "wide number", cell: ({ failed }) => count(failed) },
       timeColumn("Started", ({ createdAt }) => createdAt),
     ]}
