@@ -58,6 +58,35 @@ describe("a rubric's sheet", () => {
       "weights below the names",
       'Criteria,Good,Fair,Poor\n"Accuracy\n(3 pts)",All true,One slip,Wrong\n"Tone\n1 pt",Warm,,Rude',
     ],
+    [
+      "a total with words",
+      `${csv(ROWS)}\nTOTAL (out of 4),4,,,\nSumme,4,,,\nGrade scale,,A: 90,B: 75,C: 60`,
+    ],
+    [
+      "a blank column to fill in",
+      csv(ROWS.map((row, at) => row.toSpliced(3, 0, at ? "" : "Evidence"))),
+    ],
+    [
+      "a merged header",
+      csv([
+        ["Criterion", "Weight", "Performance", "", ""],
+        ["", "", ...ROWS[0].slice(2)],
+        ...ROWS.slice(1),
+      ]),
+    ],
+    [
+      "a name and date to fill in",
+      `Name: ___,,Date: ___,,\n${csv(ROWS).replace("Criterion,Weight", "What,Weight")}`,
+    ],
+    [
+      "weights in words",
+      "Criteria,Good,Fair,Poor\nAccuracy (max 3 points),All true,One slip,Wrong\nTone (/1),Warm,,Rude",
+    ],
+    [
+      "a turned row of weights",
+      "Level,Accuracy,Tone\nWeight,3,1\nGood,All true,Warm\nFair,One slip,\nPoor,Wrong,Rude",
+    ],
+    ["an empty first column", csv(ROWS.map((row, at) => [at ? "" : "Section", ...row]))],
     ["a footer", `${csv(ROWS)}\nTotal,,,,\nTeacher comments:,,,,`],
     [
       "other weights in the names",
@@ -98,7 +127,7 @@ describe("a rubric's sheet", () => {
     ["Good 9-10;Middle 5-8;Poor 0-1", "Poor 0-1=0; Middle 5-8=0.6667; Good 9-10=1"],
     ["Meets expectations;Does not meet", "Does not meet=0; Meets expectations=1"],
     ["PASS;So-so;FAIL", "FAIL=0; So-so=0.5; PASS=1"],
-    ["Yes;No", "No=0; Yes=1"],
+    ["Yes;No;Partially", "No=0; Partially=0.5; Yes=1"],
   ])("orders the levels %s", async (headers, expected) => {
     expect(await levelsOf(headers)).toBe(expected);
   });
@@ -118,7 +147,7 @@ describe("a rubric's sheet", () => {
     ["No errors;Partially correct;Good", "does not say which of its levels is best"],
     ["Red;Amber;Green", "does not say which of its levels is best"],
     ["Poor;Good;Owner", "does not say which of its levels is best"],
-    ["Poor;Excellent;Fair", "does not say which of its levels is best"],
+    ["No errors (0 points off);Major (5 points off)", "does not say which of its levels is best"],
     ["Low;High", "does not say which of its levels is best"],
     ["Good (2);Fair (1);Poor", 'some levels have no number: "Poor"'],
     ["A (1);B (1)", "the same number"],
@@ -149,6 +178,7 @@ describe("a rubric's sheet", () => {
   it.each([
     "Criterion,Fail,Pass\nFacts (80%),,\nTrue,a,b\nStyle (20%),,\nKind,a,b\nBrief,a,b",
     "Criterion,Weight,Fail,Pass\nFacts,80%,,\nTrue,100%,a,b\nStyle,20%,,\nKind,50%,a,b\nBrief,50%,a,b",
+    "Category,Criterion,Fail,Pass\nFacts (80%),True,a,b\nStyle (20%),Kind,a,b\n,Brief,a,b",
   ])("gives a group the weight in its heading (%#)", async (text) => {
     const answers = ["true", "kind", "brief"].map((key, at) => ({
       key,
@@ -187,6 +217,25 @@ describe("a rubric's sheet", () => {
       { key: "checks-who", level: "No" },
     ];
     expect(score(rubric, answers)).toMatchObject({ score: 0.9, outcome: "GateFailed" });
+  });
+
+  it("keeps a first criterion in any script", async () => {
+    const { rubric } = await read("标准,优秀 (5分),差 (1分)\n内容,完整,缺失\nЯзык,да,нет");
+    expect(rubric.criteria.map(({ name }) => name)).toEqual(["内容", "Язык"]);
+  });
+
+  it.each(["0,3", "None (0 points off),Many (5 points off)", "Misses 0 points,Misses 3 points"])(
+    "takes %s for anchors, and not for points",
+    async (cells) => {
+      const { rubric } = await read(`Criterion,Good,Poor\nErrors,${cells}`);
+      expect(score(rubric, [{ key: "errors", level: "Good" }]).score).toBe(1);
+      expect(Object.values(rubric.criteria[0].anchors).reverse().join()).toBe(cells);
+    },
+  );
+
+  it("weighs 0.5 as 50% beside percentages", async () => {
+    const { rubric } = await read("Criterion,Weight,Good,Poor\nA,0.5,x,y\nB,30%,x,y\nC,20,x,y");
+    expect(rubric.criteria.map(({ weight }) => weight)).toEqual([50, 30, 20]);
   });
 
   it("joins a header of two rows", async () => {

@@ -9,7 +9,7 @@ import { chooseOutputs, MARK_COLUMNS, markedOutputsIn } from "../../files/marks.
 import { rubricInSheet } from "../../files/rubric-sheet/sheet.ts";
 import { rubricKey } from "../../rubric/names.ts";
 import { checkRubric } from "../../rubric/parse.ts";
-import type { Rubric } from "../../rubric/schema.ts";
+import type { Criterion, Rubric } from "../../rubric/schema.ts";
 import { leaves } from "../../rubric/tree.ts";
 import { type Cli, Command } from "../command.ts";
 import { describeProblems, usageError } from "../errors.ts";
@@ -110,6 +110,15 @@ async function propose(
   cli.print({ ...proposal, file: out }, () => sections(describeModes(proposal, outputs), next));
 }
 
+function describeCriteria(criteria: Criterion[], indent = ""): string {
+  return criteria
+    .flatMap(({ name, weight = 1, gate, criteria: inner }) => [
+      `${indent}${name}: weight ${weight}${gate ? ", a gate" : ""}`,
+      ...(inner ? [describeCriteria(inner, `${indent}  `)] : []),
+    ])
+    .join("\n");
+}
+
 async function importSheet(
   cli: Cli,
   file: string,
@@ -124,5 +133,7 @@ async function importSheet(
     mapping: options.column,
   });
   const next = write(out, imported.rubric);
-  cli.print({ ...imported, file: out }, () => [...imported.notes, next].join("\n"));
+  cli.print({ ...imported, file: out }, () =>
+    sections(describeCriteria(imported.rubric.criteria), imported.notes.join("\n"), next),
+  );
 }

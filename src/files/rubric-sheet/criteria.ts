@@ -5,27 +5,34 @@ import { keyMaker } from "../../rubric/names.ts";
 import type { Criterion, LevelsScale } from "../../rubric/schema.ts";
 import { numberReader } from "../numbers.ts";
 import { placeIn } from "../text.ts";
-import { BARE_NUMBER, type Column, type Layout, oneLine, type Row } from "./layout.ts";
+import { BARE_NUMBER, oneLine, type Row } from "./header.ts";
+import { type Column, type Layout, YES } from "./layout.ts";
 import { numberIn } from "./levels.ts";
 
 export const SHARED_SCALE = "levels";
 
 const FIGURE = String.raw`(\d+(?:[.,]\d+)?)`;
 const UNIT = String.raw`(?:%|[x×]|pts?\.?|points?|marks?)`;
-/** "Accuracy (30%)", "Accuracy - 3 pts", "Accuracy x3" or "Accuracy [weight 3]". */
+/** "Accuracy (30% of the grade)", "Accuracy (/30)", "Accuracy - 3 pts" or "Accuracy x3". */
 const WEIGHT_IN_NAME = new RegExp(
-  String.raw`[\s:–—-]*[([]?(?:(?<!\p{L})(?:[x×]|weight:?)\s*${FIGURE}%?|(?<=[([:\s–—-])${FIGURE}\s*${UNIT})[)\]]?$`,
+  String.raw`[\s:–—-]*(?:[([](?:(?:max\.?|worth|up to)\s*)?${FIGURE}\s*${UNIT}(?: of [^()]*)?[)\]]` +
+    String.raw`|[([]?(?<![\p{L}\d])(?:[x×/]|weight:?|out of)\s*${FIGURE}%?[)\]]?|(?<=[:\s–—-])${FIGURE}\s*${UNIT})$`,
   "iu",
 );
-const POINTS_IN_CELL = /\d+(?:[.,]\d+)?\s*(?:pts?|points?|marks?)\b/i;
-const YES = /^(y|yes|x|true|1|✓|✔)$/i;
-const NO = /^(n|no|false|0|-|)$/i;
+/** In brackets and alone, since "misses 3 points" is an anchor's own words. */
+const POINTS_IN_CELL = /[([]\d+(?:[.,]\d+)?\s*(?:pts?\.?|points?|marks?)?[)\]]/i;
+const TOTAL = /^((grand|sub)[- ]?)?totals?( (points|score|weight))?( possible)?\s*(\(.*\))?:?$/i;
+/** Rows at the foot that are about the sheet, though they have text under the levels. */
+const FOOTER = /:$|^(points|score|grad(e|ing) scale|.*\b(comments|feedback|signature))$/i;
+
+const weightIn = (title: string): string =>
+  WEIGHT_IN_NAME.exec(title)?.slice(1).find(Boolean) ?? "";
 
 interface Placed {
   row: Row;
   group: string;
-  /** The row that heads its group, if one does. */
-  heading?: Row;
+  /** The group's own, as written in its heading or its name. */
+  groupWeight: string;
 }
 
 export class CriteriaReader {
@@ -74,30 +81,38 @@ export class CriteriaReader {
       );
       return number === undefined || number < 0 ? [] : [[label, number]];
     });
-    const isGraded = new Set(points.map(([, number]) => number)).size > 1;
-    return isGraded && points.length === anchors.length ? points : undefined;
+    // Numbers that fall as the levels rise count something else, such as errors.
+    const rise = points.every(([, number], at) => number > (points[at - 1]?.[1] ?? -1));
+    return rise && points.length > 1 && points.length === anchors.length ? points : undefined;
   }
 
   #refuse(row: Row, cause: string, hint: string): never {
     throw inputError(`${placeIn(this.#layout.file, row.line)}: ${cause}`, hint);
   }
 
-  /** A percent sign is dropped, so that 30% and 30 in one column weigh the same. */
   #writtenWeight(row: Row): string {
-    const cell = this.#cell(row, "weight").replace(/^[x×]\s*|\s*([%x×]|pts?\.?|points?)$/gi, "");
-    const [, before, after] = WEIGHT_IN_NAME.exec(this.#title(row)) ?? [];
-    const points = this.#points(row)?.map(([, number]) => number);
-    return cell || before || after || (points ? String(Math.max(...points)) : "");
+    const cell = this.#cell(row, "weight").replace(/^[x×]\s*|\s*([x×]|pts?\.?|points?)$/gi, "");
+    const points = this.#points(row)?.at(-1)?.[1];
+    return cell || weightIn(this.#title(row)) || String(points ?? "");
   }
 
-  /** Siblings have a weight each, or none has. */
-  #weights(rows: Row[]): (number | undefined)[] {
-    const written = rows.map((row) => this.#writtenWeight(row));
-    const read = numberReader(written, "Weight");
-    return rows.map((row, at) => {
-      if (written[at]) return read(written[at]);
-      if (written.every((cell) => !cell)) return undefined;
-      return this.#refuse(row, "This row has no weight, and others have.", "Give it one.");
+  /** Siblings have a weight each, or none has. In one column, 30% weighs as 30 does, and as 0.3. */
+  #weights(written: { row: Row; text: string }[]): (number | undefined)[] {
+    const texts = written.map(({ text }) => text);
+    const read = numberReader(texts, "Weight");
+    const hasPercent = texts.some((text) => text.includes("%"));
+    return written.map(({ row, text }) => {
+      if (texts.every((one) => !one)) return undefined;
+      if (!BARE_NUMBER.test(text)) {
+        const cause = text
+          ? `The weight "${text}" is not a number.`
+          : "This row has no weight, and others have.";
+        this.#refuse(row, cause, "Give a number to every criterion, or to none.");
+      }
+      const weight = read(text.replace("%", ""));
+      return hasPercent && !text.includes("%") && weight <= 1
+        ? Number((100 * weight).toPrecision(12))
+        : weight;
     });
   }
 
@@ -114,10 +129,8 @@ export class CriteriaReader {
 
   /** Its worst level alone fails the subject. */
   #gate(row: Row, scale: string): Criterion["gate"] {
-    const cell = this.#cell(row, "gate");
-    if (NO.test(cell)) return undefined;
-    if (YES.test(cell)) return { minimum: this.scales[scale]?.levels[1]?.value };
-    return this.#refuse(row, "It is not clear whether this is a gate.", "Write yes or no.");
+    const isGate = YES.test(this.#cell(row, "gate"));
+    return isGate ? { minimum: this.scales[scale]?.levels[1]?.value } : undefined;
   }
 
   #leaf(row: Row, weight: number | undefined): Criterion {
@@ -126,7 +139,9 @@ export class CriteriaReader {
     const name = this.#name(row);
     const key = this.#cell(row, "key") || this.#keyFor(name);
     const scale = this.#scale(row, key);
-    const anchors = this.#anchors(row).filter(([, cell]) => !BARE_NUMBER.test(cell));
+    const anchors = this.#anchors(row).filter(
+      ([, cell]) => !(this.#points(row) && BARE_NUMBER.test(cell)),
+    );
     return defined({
       key,
       name,
@@ -138,46 +153,51 @@ export class CriteriaReader {
     });
   }
 
-  /** Among rows with anchors, a name alone is a heading if the sheet opens with one, or a footer. */
+  /** Where other rows describe their levels, one that does not is a heading or a footer. */
   #placed(): Placed[] {
-    const { rows } = this.#layout;
+    const rows = this.#layout.rows.filter((row) => !TOTAL.test(this.#title(row)));
     const isBare = (row: Row): boolean =>
       this.#anchors(row).length === 0 && !this.#cell(row, "description");
-    const last = rows.findLastIndex((row) => !isBare(row));
-    const hasHeadings = last > 0 && isBare(rows[0] as Row);
-    let heading: Row | undefined;
-    let group = "";
+    const last = rows.findLastIndex((row) => !isBare(row) && !FOOTER.test(this.#title(row)));
+    const opensBare = isBare(rows[0] ?? { line: 0, cells: [] });
+    let [group, groupWeight] = ["", ""];
     return rows.flatMap((row, at) => {
-      if (hasHeadings && at < last && isBare(row)) {
-        [heading, group] = [row, this.#name(row)];
+      const weight = this.#writtenWeight(row);
+      if (at < last && isBare(row) && (opensBare || !weight)) {
+        [group, groupWeight] = [this.#name(row), weight];
         this.notes.push(`"${group}" was read as the heading of a group.`);
         return [];
       }
-      if (last >= 0 && at > last && !this.#writtenWeight(row)) {
-        this.notes.push(`The row "${this.#title(row)}" describes no level, and was left out.`);
+      if (last >= 0 && at > last) {
+        this.notes.push(`The row "${this.#title(row)}" was read as a footer, and left out.`);
         return [];
       }
       // A merged cell is saved with its text in its first row alone.
-      group = oneLine(this.#cell(row, "group")) || group;
-      return { row, group, heading };
+      const named = oneLine(this.#cell(row, "group"));
+      if (named) [group, groupWeight] = [named.replace(WEIGHT_IN_NAME, ""), weightIn(named)];
+      return { row, group, groupWeight };
     });
   }
 
   read(): Criterion[] {
     const placed = this.#placed();
     const groups = [...Map.groupBy(placed, ({ group }) => group)];
-    const headings = groups.flatMap(([, [first]]) => first?.heading ?? []);
-    const headed = this.#weights(headings);
-    const weightsOf = (some: Placed[]): (number | undefined)[] =>
-      this.#weights(some.map(({ row }) => row));
+    const firsts = groups.flatMap(([, [first]]) => first ?? []);
+    const own = this.#weights(firsts.map(({ row, groupWeight }) => ({ row, text: groupWeight })));
+    const weightsOf = (some: Placed[]): [Placed, number | undefined][] => {
+      const weights = this.#weights(
+        some.map(({ row }) => ({ row, text: this.#writtenWeight(row) })),
+      );
+      return some.map((one, at) => [one, weights[at]]);
+    };
     // Unless the groups have weights of their own, all the criteria are weighed against each other.
-    if (headed[0] === undefined) weightsOf(placed);
+    const rivals = own[0] === undefined ? [placed] : groups.map(([, members]) => members);
+    const weights = new Map(rivals.flatMap(weightsOf));
     return groups.flatMap(([name, members], at) => {
-      const weights = weightsOf(members);
-      const criteria = members.map(({ row }, place) => this.#leaf(row, weights[place]));
+      const criteria = members.map((one) => this.#leaf(one.row, weights.get(one)));
       if (!name) return criteria;
       const sum = criteria.reduce((total, { weight = 1 }) => total + weight, 0);
-      const weight = headed[at] ?? Number(sum.toPrecision(12));
+      const weight = own[at] ?? Number(sum.toPrecision(12));
       return { key: this.#keyFor(name), name, weight, criteria };
     });
   }

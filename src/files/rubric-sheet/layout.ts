@@ -2,9 +2,9 @@
 import { inputError } from "../../core/errors.ts";
 import type { Advice } from "../advice.ts";
 import { listHeaders } from "../columns.ts";
-import { type Grid, headerKey, SpoiltCell } from "../grid.ts";
-import { placeIn } from "../text.ts";
-import { type Heading, type Level, levelsOf, namesLevel, numberIn, rankOf } from "./levels.ts";
+import { type Grid, headerKey } from "../grid.ts";
+import { BARE_NUMBER, headed, type Row } from "./header.ts";
+import { type Heading, type Level, levelsOf, namesLevel, rankOf } from "./levels.ts";
 
 const SHEET_COLUMNS = {
   criterion: { aliases: ["criteria", "name", "dimension", "aspect", "trait", "title"] },
@@ -29,13 +29,8 @@ export const KNOWN_COLUMNS = {
 const ROW_NUMBER = /^(#|no\.|nr\.?)$/i;
 const FOR_THE_READER = /^(score|points|total|comments?|notes?)( ?\(.*\))?$/i;
 const NOT_APPLICABLE = /^(n\/?a|not applicable)$/i;
-const TOTAL = /^(grand |sub-? ?)?totals?( (points|score))?\W*$/i;
-export const BARE_NUMBER = /^[-–−\d.,%\s]*\d[%\s]*(pts?\.?|points?)?$/i;
-
-export interface Row {
-  line: number;
-  cells: string[];
-}
+export const YES = /^(y|yes|x|true|1|✓|✔)$/i;
+const NO = /^(n|no|false|0|-)$/i;
 
 export interface Layout {
   file: string;
@@ -45,31 +40,6 @@ export interface Layout {
   allowsNotApplicable: boolean;
   /** The headers of the filled columns that are not read. */
   leftOut: string[];
-}
-
-export const oneLine = (text = ""): string => text.replace(/\s+/g, " ").trim();
-
-function textRows(file: string, { headers, records }: Grid): Row[] {
-  const rows = records.map(({ line, cells }) => {
-    const spoilt = cells.find((cell) => cell instanceof SpoiltCell);
-    if (spoilt) throw inputError(`${placeIn(file, line)}: A cell ${spoilt.cause}.`);
-    return { line, cells: headers.map((_, at) => String(cells[at] ?? "").trim()) };
-  });
-  return [{ line: 1, cells: headers }, ...rows];
-}
-
-/** Some sheets have their levels down the side. */
-function upright(rows: Row[]): Row[] {
-  const [corner = "", ...across] = rows[0]?.cells ?? [];
-  const down = rows.slice(1).map(({ cells }) => cells[0] ?? "");
-  const isSaid = /^(levels?|scores?|ratings?|grades?|points)$/i.test(corner);
-  const isTurned =
-    isSaid || (down.every((one) => rankOf(one) !== undefined) && !across.some(namesLevel));
-  if (!isTurned || down.length < 2 || !down.every(namesLevel)) return rows;
-  return [corner, ...across].map((_, at) => ({
-    line: 1,
-    cells: rows.map(({ cells }, row) => (at + row === 0 ? "" : (cells[at] ?? ""))),
-  }));
 }
 
 type Mapping = Record<string, string | undefined>;
@@ -111,18 +81,18 @@ function columnsIn(headers: string[], chosen: Record<string, number>): Layout["c
 }
 
 export function layoutOf(file: string, grid: Grid, mapping: Mapping, advice: Advice): Layout {
-  const [header, ...body] = upright(textRows(file, grid));
-  const headers = (header?.cells ?? []).map(oneLine);
+  const { headers, points, rows } = headed(file, grid);
+  const filledIn = (at: number): string[] => rows.flatMap(({ cells }) => cells[at] || []);
   const chosen = chosenIn(file, headers, mapping);
   const columns = columnsIn(headers, chosen);
-  const nameIn = (row?: Row): string => row?.cells[columns.criterion ?? 0] ?? "";
+  // "Critical" may head a level as well.
+  if (!filledIn(columns.gate ?? -1).every((cell) => YES.test(cell) || NO.test(cell))) {
+    if (chosen.gate !== undefined) throw inputError(`The gates of ${file} must be yes or no.`);
+    delete columns.gate;
+  }
   const open = [...headers.keys()].filter(
     (at) => !Object.values(columns).includes(at) && !ROW_NUMBER.test(headers[at] ?? ""),
   );
-  // The header may go on in a second row, with the levels' points or their names.
-  const second = /^(points?|scores?|)\W*$/i.test(nameIn(body[0])) ? body.shift()?.cells : undefined;
-  const rows = body.filter((row) => !TOTAL.test(nameIn(row)));
-  const filledIn = (at: number): string[] => rows.flatMap(({ cells }) => cells[at] || []);
 
   const holdsNumbers = (at: number): boolean =>
     filledIn(at).length > 0 && filledIn(at).every((cell) => BARE_NUMBER.test(cell));
@@ -139,13 +109,13 @@ export function layoutOf(file: string, grid: Grid, mapping: Mapping, advice: Adv
     );
   }
 
+  const hasAnchors = open.some((at) => filledIn(at).length > 0);
   const headings = open.flatMap((at): Heading[] => {
-    const [above = "", below = ""] = [headers[at], second?.[at]];
-    const isPoints = above !== "" && BARE_NUMBER.test(below);
-    const label = isPoints ? above : oneLine(`${above} ${below}`);
+    const label = headers[at] ?? "";
+    const isToFillIn = hasAnchors && filledIn(at).length === 0 && !namesLevel(label);
     const isOther =
       figures.includes(at) || FOR_THE_READER.test(label) || NOT_APPLICABLE.test(label);
-    return !label || isOther ? [] : [{ at, label, points: isPoints ? numberIn(below) : undefined }];
+    return !label || isToFillIn || isOther ? [] : [{ at, label, points: points[at] }];
   });
   const end = (name: string): number | undefined =>
     chosen[name] === -1 ? undefined : chosen[name];

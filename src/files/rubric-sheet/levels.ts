@@ -40,8 +40,8 @@ const FIGURE = new RegExp(
   String.raw`(?<![a-z\d])([-−]?${NUMBER})(?:\s*%?\s*(?:[-–—]|to)\s*(${NUMBER}))?`,
   "i",
 );
-/** Whoever counts in these wants more of them. */
-const POINTS_UNIT = /\d\s*(pts?|points?|marks?)\b|\d\s*[点分]/i;
+/** Whoever counts in these wants more of them, unless they are "points off". */
+const POINTS_UNIT = /(?<![-−])\d\s*(pts?\.?|points?|marks?|[点分])\s*([)\]:–—-]|$)/i;
 const NAMES_SHOWN = 8;
 
 /** A range, as in "9-10", stands for its middle. */
@@ -76,7 +76,16 @@ function inOrder(file: string, headings: Heading[]): [Placed[], isNumbered: bool
     const place = one.points ?? numberIn(one.label);
     return place === undefined ? [] : { ...one, place };
   });
-  if (numbered.length < 2) return [headings.map((one, place) => ({ ...one, place })), false];
+  if (numbered.length < 2) {
+    // Known words have an order of their own, as in "Yes, No, Partially".
+    const ranks = new Set(headings.map(({ label }) => rankOf(label)));
+    const isRanked = !ranks.has(undefined) && ranks.size === headings.length;
+    const rank = ({ label }: Heading): number => (isRanked && rankOf(label)) || 0;
+    return [
+      headings.toSorted((a, b) => rank(a) - rank(b)).map((one, place) => ({ ...one, place })),
+      false,
+    ];
+  }
   const others = headings.filter(({ at }) => !numbered.some((one) => one.at === at));
   const lacking = others.filter(({ label }) => rankOf(label) !== undefined);
   if (lacking.length > 0) {
@@ -96,13 +105,19 @@ function isRising(
   { best, worst }: Ends,
 ): boolean | undefined {
   const [first, last] = [ordered[0], ordered.at(-1)];
+  const isKnown = ({ label }: Heading): boolean => rankOf(label) !== undefined;
   if (best !== undefined || worst !== undefined) {
+    // Among known words, an unknown one at the end that was not named may be some other column.
+    const isInDoubt = (end?: Placed): boolean =>
+      !!end && !isKnown(end) && ![best, worst].includes(end.at);
+    if (!isNumbered && ordered.filter(isKnown).length > 1 && [first, last].some(isInDoubt))
+      return undefined;
     const fits = (low?: Placed, high?: Placed): boolean =>
       (worst ?? low?.at) === low?.at && (best ?? high?.at) === high?.at;
     return fits(first, last) || (fits(last, first) ? false : undefined);
   }
   // With no numbers, an unknown word at one end may be some other column.
-  if (!isNumbered && [first, last].some((end) => rankOf(end?.label ?? "") === undefined)) {
+  if (!isNumbered && [first, last].some((end) => !end || !isKnown(end))) {
     return undefined;
   }
   const ranks = ordered.flatMap(({ label }) => rankOf(label) ?? []);
