@@ -48,6 +48,9 @@ export async function estimateBatch(ctx: Context, request: BatchRequest): Promis
   };
 }
 
+/** A random code counts as more or fewer tokens, which would give one batch different estimates. */
+const TYPICAL_NONCE = "3f9a0c71e4b85d26a7c09e1f5b3d8462";
+
 /** Nobody can tell beforehand what a cascade's first model will doubt, so it is taken to doubt all. */
 async function spendsOn(
   ctx: Context,
@@ -62,7 +65,7 @@ async function spendsOn(
   const spendOf = async (question: Question | undefined, models: Candidate[]): Promise<Spend[]> => {
     const calls = question?.evaluator.needs?.(question.version, question.settings).calls;
     if (!calls) return [];
-    const requests = await rehearse(ctx, planned, subject, question);
+    const requests = await rehearse(ctx, planned, subject, question, TYPICAL_NONCE);
     const inputTokens = estimateTokens(requests.flatMap(textsOf));
     // A panel's members each read an equal share of the tokens.
     const prices = models.map(({ profile }) => profile.inputPrice ?? Number.NaN);

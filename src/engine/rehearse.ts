@@ -24,6 +24,7 @@ export async function rehearse(
   planned: Planned,
   subject: { type: string; id: string; content: Content },
   question?: Question,
+  nonce = freshNonce(subject.content),
 ): Promise<ChatRequest[]> {
   const { content, type, id } = subject;
   const asked = question ?? usualQuestion(planned, content);
@@ -41,7 +42,7 @@ export async function rehearse(
       ...about,
       content,
       subject: { type, id },
-      nonce: freshNonce(content),
+      nonce,
       rehearsal: true,
       services: { chat, prompts: await loadPrompts(ctx, planned.plan.prompts) },
     });

@@ -288,6 +288,7 @@ describe("a cascade", () => {
     ];
     const both = await estimate({ model: usual.name, samples: 3, cascade });
     expect(both.calls).toBe(8);
+    expect(await estimate({ model: usual.name, samples: 3, cascade })).toEqual(both);
     expect(both.inputTokens).toBeCloseTo(apart[0].inputTokens + apart[1].inputTokens, -2);
     expect(both.inputCost).toBeCloseTo(apart[0].inputCost + apart[1].inputCost, 3);
   });
