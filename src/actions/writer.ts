@@ -2,7 +2,7 @@
 import type { Evaluation } from "../api/evaluations.ts";
 import { JudgeFailure } from "../core/errors.ts";
 import type { Context } from "../engine/context.ts";
-import { type Fields, parseObject } from "../evaluators/reply/json.ts";
+import { Fields, parseObject } from "../evaluators/reply/json.ts";
 import type { ChatRequest } from "../models/calls.ts";
 import { openModelClient } from "../models/client.ts";
 import { route } from "../models/router.ts";
@@ -42,7 +42,7 @@ export function openWriter({ secrets, limiters }: Context, chat: Candidate[]): W
         throw new JudgeFailure("reply_truncated", "The model's reply was cut off.");
       const text = reply.text.split("</think>").at(-1) ?? "";
       const start = text.indexOf("{");
-      return (start < 0 ? parseObject("{}", 0) : parseObject(text, start)).object;
+      return start < 0 ? new Fields() : parseObject(text, start).object;
     },
     spent() {
       const { model, usage } = client.report();

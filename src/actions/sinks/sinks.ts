@@ -136,7 +136,7 @@ async function startDelivering(ctx: Context, sinkId: string): Promise<void> {
 }
 
 /** Whoever knows a Slack webhook's address can post to its channel. */
-function secretFieldOf(kind: SinkKindName): "url" | "secret" {
+export function secretFieldOf(kind: SinkKindName): "url" | "secret" {
   return kind === "slack" ? "url" : "secret";
 }
 

@@ -10,6 +10,7 @@ import { postToSlack } from "../../integrations/slack/post.ts";
 import { recordAttempts, releaseDeliveries, requireSink, type SinkRow } from "../../store/sinks.ts";
 import { openSecrets } from "../integration-settings.ts";
 import { linksOf } from "./link-base.ts";
+import { secretFieldOf } from "./sinks.ts";
 
 /** Sends it within the request, once, and even if the sink is disabled. */
 export async function sendTestMessage(ctx: Context, name: string): Promise<SinkTrial> {
@@ -22,7 +23,7 @@ export async function sendTestMessage(ctx: Context, name: string): Promise<SinkT
     });
   }
   if (sink.secrets === null) {
-    const option = sink.kind === "slack" ? "--url" : "--secret";
+    const option = `--${secretFieldOf(sink.kind)}`;
     throw new AssayError(409, {
       code: "secret_missing",
       message: "This sink lost its secret in an import.",

@@ -35,7 +35,8 @@ export async function addTestFromEvaluation(
   request: TestFromEvaluation,
 ): Promise<AddedTest> {
   const { evaluationId, suite } = request;
-  const copy = await copyOf(ctx, request);
+  const evaluation = await getEvaluation(ctx, evaluationId);
+  const copy = await copyOf(ctx, evaluation, request);
   const { name } = copy.row;
   const isNewSuite = suite !== undefined && !(await allSuites(ctx)).has(suite);
   if (isNewSuite) requireRunnableName(suite);
@@ -55,7 +56,7 @@ export async function addTestFromEvaluation(
   }
   requireSameTest(stored, copy, request);
   const added = !earlier && stored.updatedAt === copy.row.updatedAt;
-  const warning = await warningAbout(ctx, await getEvaluation(ctx, evaluationId));
+  const warning = await warningAbout(ctx, evaluation);
   return { ...(await getTest(ctx, name)), added, suiteAdded: added && isNewSuite, warning };
 }
 
@@ -74,9 +75,12 @@ export async function testMadeFrom(ctx: Context, id: string): Promise<TestSummar
   return test && testSummary(test);
 }
 
-async function copyOf(ctx: Context, request: TestFromEvaluation): Promise<CopiedTest> {
+async function copyOf(
+  ctx: Context,
+  evaluation: Evaluation,
+  request: TestFromEvaluation,
+): Promise<CopiedTest> {
   const { evaluationId, suite = null, reference, critical } = request;
-  const evaluation = await getEvaluation(ctx, evaluationId);
   const { text, data, files, criteria } = await getJudgedSubject(ctx, evaluationId);
   const judged = defined({ text, data, files });
   const content =

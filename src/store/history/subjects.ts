@@ -1,6 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { ADMIN, type Caller, may, onlyMadeBy, SYSTEM } from "../../core/caller.ts";
 import { now } from "../../core/ids.ts";
+import { chunks } from "../../core/values.ts";
 import { listed, readColumn, readValue, rowsIn, transact } from "../connection.ts";
 import type { Store } from "../store.ts";
 import { type SubjectName, TEST_SUBJECT_TYPE } from "../subjects.ts";
@@ -82,8 +83,7 @@ export async function subjectDigestsOf(
   names: SubjectName[],
 ): Promise<(name: SubjectName) => string | undefined> {
   const digests = new Map<string, string | undefined>();
-  for (let start = 0; start < names.length; start += NAMES_PER_QUERY) {
-    const some = names.slice(start, start + NAMES_PER_QUERY);
+  for (const some of chunks(names, NAMES_PER_QUERY)) {
     await recallNames(store, some, onlyMadeBy(caller) !== undefined);
     const replies = await transact(
       store,

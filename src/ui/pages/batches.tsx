@@ -22,7 +22,7 @@ import { Listing, Pager, RowLink, Table, timeColumn } from "../components/table.
 import { EvaluationTable, pinName } from "../components/verdict.tsx";
 import { count, money, NONE, plural } from "../format.ts";
 import { at, goTo, page, queryOf, refreshFor, withQuery } from "../page.tsx";
-import { JUDGE_FILE, uploadPages } from "./judge-file.tsx";
+import { JUDGE_FILE } from "./judge-file.tsx";
 
 const State: FC<{ batch: Batch }> = ({ batch: { status, paused } }) =>
   paused ? (
@@ -126,8 +126,6 @@ const BatchActions: FC<{ batch: Batch }> = ({ batch: { id, status, failed, pause
 );
 
 export const batchPages = [
-  // Before /batches/{id}, which would take "new" for an id.
-  ...uploadPages,
   page.get("/batches", ["read", "evaluate"], async ({ ctx, url, http }) => {
     const listed = await listBatches(ctx, queryOf(http, PageQuery));
     const endings = await endingsOf(ctx, listed.items);

@@ -2,6 +2,7 @@ import type { PageRoute } from "../page.tsx";
 import { batchPages } from "./batches.tsx";
 import { briefPage } from "./calibration/cards.tsx";
 import { improvePages } from "./calibration/improve.tsx";
+import { labelPages } from "./calibration/labels.tsx";
 import { calibrationPage } from "./calibration/report.tsx";
 import { referencePage } from "./docs.tsx";
 import { editorPages } from "./editor/editor.tsx";
@@ -9,6 +10,7 @@ import { trialPages } from "./editor/trial.tsx";
 import { listPages } from "./evaluations/list.tsx";
 import { evaluatePages } from "./evaluations/new.tsx";
 import { evaluationPages } from "./evaluations/one.tsx";
+import { uploadPages } from "./judge-file.tsx";
 import { overviewPage } from "./overview.tsx";
 import { queuePages } from "./review/queue.tsx";
 import { taskPage } from "./review/task.tsx";
@@ -29,13 +31,13 @@ import { markingPages } from "./start/marking.tsx";
 import { startPages } from "./start/start.tsx";
 import { suitePages } from "./suites/suites.tsx";
 
-/** The first match answers, so /evaluations/export comes before /evaluations/{id}. */
+/** The first match answers, so /evaluations/export and /batches/new come before their /{id}. */
 export const pages: PageRoute[] = [
   [signInPages, overviewPage, referencePage],
   [listPages, evaluationPages, evaluatePages],
   [rubricListPage, criteriaPage, trendPage, changePage, versionPages],
   [editorPages, trialPages, startPages, markingPages, importPages],
-  [queuePages, taskPage, calibrationPage, briefPage, improvePages],
-  [suitePages, runListPage, runPages, batchPages],
+  [queuePages, taskPage, calibrationPage, labelPages, briefPage, improvePages],
+  [suitePages, runListPage, runPages, uploadPages, batchPages],
   [modelPages, keyPages, sourcePages, sinkPages],
 ].flat(2);

@@ -51,7 +51,7 @@ async function prepare(ctx: Context, form: Form): Promise<Prepared> {
   return { outputs, ready: { request, seal } };
 }
 
-/** An estimate has no more digits to give, and its last ones differ from one preview to the next. */
+/** An estimate has no more digits to give. */
 const roughly = (tokens: number): number => Number(tokens.toPrecision(2));
 
 const Cost: FC<PropsWithChildren<{ estimate: BatchEstimate; outputs: Outputs }>> = ({

@@ -60,7 +60,7 @@ function mappingIn(form: Form, columns: string[]): Record<string, string> {
   );
 }
 
-/** Reads the fields of `FileField` and `Mapping`. Only a missing or oversize file is thrown. */
+/** Reads the fields of `UploadForm` and `Mapping`. Only a missing or oversize file is thrown. */
 export async function readUpload<Name extends string>(
   form: Form,
   columns: Record<Name, Column>,

@@ -1,7 +1,7 @@
 // Ordinary jobs on the pages that must lose no work and give no wrong answer. web.test.ts runs them.
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it } from "vitest";
 import { LIMITS } from "../../../src/core/limits.ts";
-import { newPage, seriousViolations } from "../../support/browser.ts";
+import { seriousViolations } from "../../support/browser.ts";
 import { startReceiver } from "../../support/receiver.ts";
 import {
   group,
@@ -13,51 +13,16 @@ import {
   YES_NO,
 } from "../../support/rubrics.ts";
 import { verdict } from "../../support/scripted-control.ts";
-import { startJudgingServer } from "../../support/server.ts";
+import { inSignedInTabs } from "../../support/tabs.ts";
 
 export function describeDailyWork(browser) {
   describe("in daily work", () => {
     let server;
-    let session;
     let page;
-    let tabs;
-
-    async function openTab(path?) {
-      const tab = await newPage(browser(), server.url);
-      tabs.push(tab);
-      await tab.context().addCookies(session);
-      if (path) expect((await tab.goto(path)).status(), path).toBe(200);
-      return tab;
-    }
-
-    beforeAll(async () => {
-      server = await startJudgingServer();
-      [session, tabs] = [[], []];
-      const first = await openTab();
-      await first.goto(server.signInUrl);
-      session = await first.context().cookies();
-      await first.close();
-    });
-    afterAll(() => server?.stop());
-    beforeEach(async () => {
-      tabs = [];
-      page = await openTab();
-    });
-    afterEach(async () => {
-      expect(tabs.flatMap(({ faults }) => faults)).toEqual([]);
-      for (const tab of tabs) await tab.close();
+    const { openTab, api, see, click, field, publish } = inSignedInTabs(browser, (begun) => {
+      ({ server, page } = begun);
     });
 
-    const see = (text, tab = page) => tab.getByText(text).first().waitFor();
-    const click = (name, tab = page) => tab.getByRole("button", { name }).first().click();
-    const field = (name, tab = page) => tab.locator(`[name="${name}"]`).first();
-    const api = async (...call) => {
-      const { status, body } = await server.api(...call);
-      expect(status, JSON.stringify(body)).toBeLessThan(300);
-      return body;
-    };
-    const publish = async (rubric) =>
-      api("POST", `/v1/rubrics/${(await api("POST", "/v1/rubrics", rubric)).key}/publish`, {});
     /** Clicks a button, turns down its question, and gives the question. */
     const questionOf = async (button) => {
       const asked = page.waitForEvent("dialog").then(async (dialog) => {

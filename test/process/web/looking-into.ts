@@ -1,26 +1,19 @@
 // From a verdict to its cause and to a test, and the forms on the way. web.test.ts runs them.
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "vitest";
-import { newPage, seriousViolations } from "../../support/browser.ts";
+import { beforeAll, describe, expect, it } from "vitest";
+import { seriousViolations } from "../../support/browser.ts";
 import { group, leaf, modelRubric, rubricOf, ruleRubric } from "../../support/rubrics.ts";
 import { verdict } from "../../support/scripted-control.ts";
-import { startJudgingServer } from "../../support/server.ts";
+import { inSignedInTabs } from "../../support/tabs.ts";
 
 const PHONE = { width: 375, height: 740 };
 
 export function describeLookingInto(browser) {
   describe("in looking into verdicts", () => {
     let server;
-    let session;
     let page;
-    let tabs;
-
-    async function openTab(path?, cookies = session) {
-      const tab = await newPage(browser(), server.url);
-      tabs.push(tab);
-      await tab.context().addCookies(cookies);
-      if (path) expect((await tab.goto(path)).status(), path).toBe(200);
-      return tab;
-    }
+    const { openTab, api, see, click, field, publish } = inSignedInTabs(browser, (begun) => {
+      ({ server, page } = begun);
+    });
 
     async function tabOfNewKey(name, scopes) {
       const { key } = await api("POST", "/v1/keys", { name, scopes });
@@ -31,41 +24,13 @@ export function describeLookingInto(browser) {
       return tab;
     }
 
-    beforeAll(async () => {
-      server = await startJudgingServer();
-      [session, tabs] = [[], []];
-      const first = await openTab();
-      await first.goto(server.signInUrl);
-      session = await first.context().cookies();
-      await first.close();
-    });
-    afterAll(() => server?.stop());
-    beforeEach(async () => {
-      tabs = [];
-      page = await openTab();
-    });
-    afterEach(async () => {
-      expect(tabs.flatMap(({ faults }) => faults)).toEqual([]);
-      for (const tab of tabs) await tab.close();
-    });
-
-    const see = (text, tab = page) => tab.getByText(text).first().waitFor();
-    const click = (name, tab = page) => tab.getByRole("button", { name }).first().click();
     const follow = async (name, tab = page) => {
       const link = tab.getByRole("link", { name }).first();
       const address = await link.evaluate(({ href }) => href);
       await link.click();
       await tab.waitForURL(address);
     };
-    const field = (name, tab = page) => tab.locator(`[name="${name}"]`).first();
     const listed = () => page.locator("td a").allInnerTexts();
-    const api = async (...call) => {
-      const { status, body } = await server.api(...call);
-      expect(status, JSON.stringify(body)).toBeLessThan(300);
-      return body;
-    };
-    const publish = async (rubric) =>
-      api("POST", `/v1/rubrics/${(await api("POST", "/v1/rubrics", rubric)).key}/publish`, {});
     const judge = (rubric, subject, more = {}) =>
       api("POST", "/v1/evaluations", { rubric, subject, ...more });
     /** Accessible, and on a phone no wider than the screen. */

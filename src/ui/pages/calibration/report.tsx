@@ -24,7 +24,7 @@ import { count, decimal, percent, plural, range, signed } from "../../format.ts"
 import { at, page, queryOf, withQuery } from "../../page.tsx";
 import { openRubric, rubricView } from "../rubrics/frame.tsx";
 import { Assessment, adviceOn, ConfusionCard, EstimateCard, measureStats } from "./cards.tsx";
-import { labelPages, labelsPath } from "./labels.tsx";
+import { labelsPath } from "./labels.tsx";
 
 type Measures = Pick<CalibrationReport, "n" | "agreement" | "kappa" | "bias" | "intervals">;
 
@@ -240,7 +240,7 @@ const Report: FC<Props> = ({ ctx, whole, criterion, url, queue, improve, upload 
   );
 };
 
-const reportPage = page.get(
+export const calibrationPage = page.get(
   "/rubrics/{key}/calibration",
   ["read"],
   async ({ ctx, params: { key }, url, http }) => {
@@ -276,5 +276,3 @@ const reportPage = page.get(
     return rubricView(ctx, opened, "Calibration", content);
   },
 );
-
-export const calibrationPage = [reportPage, ...labelPages];
